@@ -1,0 +1,50 @@
+//! What the computation refuses.
+
+use crate::MAX_SAMPLES;
+
+/// An impossible input. Messages start in lower case, so that a caller can put the place first.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// A signal is empty or too large.
+    #[error("a size of {width} × {height} is outside the limits of 1 to {MAX_SAMPLES} samples")]
+    Size {
+        /// The width asked for.
+        width: usize,
+        /// The height asked for.
+        height: usize,
+    },
+    /// A setting has a value that cannot work.
+    #[error("`{name}` is {value}, but it must be {expected}")]
+    Setting {
+        /// The setting, as the user writes it.
+        name: &'static str,
+        /// What was given.
+        value: String,
+        /// What is allowed.
+        expected: String,
+    },
+    /// A source of draws outside this crate failed.
+    #[error(transparent)]
+    Source(Box<dyn std::error::Error + Send + Sync>),
+}
+
+impl Error {
+    pub(crate) fn setting(name: &'static str, value: impl ToString, expected: impl ToString) -> Self {
+        Self::Setting { name, value: value.to_string(), expected: expected.to_string() }
+    }
+}
+
+/// Checks a numeric setting against its range, which also keeps NaN out.
+///
+/// # Errors
+/// Fails, naming the setting and the range, if `value` lies outside it.
+pub fn within<T: PartialOrd + std::fmt::Display>(
+    name: &'static str,
+    value: T,
+    range: std::ops::RangeInclusive<T>,
+) -> Result<T, Error> {
+    if range.contains(&value) {
+        return Ok(value);
+    }
+    Err(Error::setting(name, value, format!("from {} to {}", range.start(), range.end())))
+}

@@ -1,0 +1,144 @@
+//! Sizes of signals, and the pictures that fill them.
+
+use crate::Error;
+
+/// The most samples in one signal: 2,048 × 2,048 pixels.
+pub const MAX_SAMPLES: usize = 1 << 22;
+
+/// The size of a signal. One of height 1 is one-dimensional.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shape {
+    width: usize,
+    height: usize,
+}
+
+impl Shape {
+    /// ```
+    /// # use revcor_core::Shape;
+    /// assert_eq!(Shape::new(240, 375)?.samples(), 90_000);
+    /// assert!(Shape::new(0, 375).is_err());
+    /// # Ok::<(), revcor_core::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Fails unless there are between 1 and [`MAX_SAMPLES`] samples.
+    pub fn new(width: usize, height: usize) -> Result<Self, Error> {
+        let valid = (1..=MAX_SAMPLES).contains(&width.saturating_mul(height));
+        valid.then_some(Self { width, height }).ok_or(Error::Size { width, height })
+    }
+
+    /// For working grids, whose size follows from that of a checked shape.
+    pub(crate) fn grid(width: usize, height: usize) -> Self {
+        Self { width, height }
+    }
+
+    /// Samples in a row.
+    pub fn width(self) -> usize {
+        self.width
+    }
+
+    /// Rows.
+    pub fn height(self) -> usize {
+        self.height
+    }
+
+    /// Width times height.
+    pub fn samples(self) -> usize {
+        self.width * self.height
+    }
+
+    /// Whether this is a one-dimensional signal.
+    pub fn is_line(self) -> bool {
+        self.height == 1
+    }
+
+    /// The length of a line, or the side of a square of the same area.
+    pub fn extent(self) -> f64 {
+        if self.is_line() { self.width as f64 } else { (self.samples() as f64).sqrt() }
+    }
+
+    /// The dimensions as NumPy gives them: `[samples]` or `[height, width]`.
+    pub fn dimensions(self) -> Vec<usize> {
+        if self.is_line() { vec![self.width] } else { vec![self.height, self.width] }
+    }
+}
+
+impl std::fmt::Display for Shape {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if self.is_line() {
+            write!(f, "{} samples", self.width)
+        } else {
+            write!(f, "{} × {} pixels", self.width, self.height)
+        }
+    }
+}
+
+/// A grey or colour picture in contrast units: grey level `g` of 0 to 255 is `(g − 128) / 128`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Picture {
+    shape: Shape,
+    values: Vec<f32>,
+}
+
+impl Picture {
+    /// `values` holds one plane (grey) or three (red, green, blue), each row by row from the top.
+    ///
+    /// # Panics
+    /// If `values` fills neither one plane nor three.
+    pub fn new(shape: Shape, values: Vec<f32>) -> Self {
+        assert!([1, 3].map(|planes| planes * shape.samples()).contains(&values.len()));
+        Self { shape, values }
+    }
+
+    /// From planes of 8-bit levels, laid out as for [`Picture::new`].
+    pub fn from_levels(shape: Shape, levels: &[u8]) -> Self {
+        Self::new(shape, levels.iter().map(|&level| to_contrast(f32::from(level))).collect())
+    }
+
+    /// The size of one plane.
+    pub fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    /// 1 for grey, 3 for colour.
+    pub fn channels(&self) -> usize {
+        self.values.len() / self.shape.samples()
+    }
+
+    /// All planes, one after another.
+    pub fn values(&self) -> &[f32] {
+        &self.values
+    }
+
+    /// One plane. A grey picture gives its only plane for every channel.
+    pub fn plane(&self, channel: usize) -> &[f32] {
+        &self.values[channel % self.channels() * self.shape.samples()..][..self.shape.samples()]
+    }
+
+    /// The mean of the planes, which is what noise that is equal in all of them acts on.
+    pub fn grey(&self) -> Vec<f32> {
+        let channels = self.channels();
+        (0..self.shape.samples())
+            .map(|i| self.values[i..].iter().step_by(self.shape.samples()).sum::<f32>() / channels as f32)
+            .collect()
+    }
+
+    /// The planes as 8-bit levels.
+    pub fn levels(&self) -> Vec<u8> {
+        self.values.iter().map(|&value| to_level(value) as u8).collect()
+    }
+}
+
+/// A grey level of 0 to 255 in contrast units.
+#[inline(always)]
+pub fn to_contrast(level: f32) -> f32 {
+    (level - 128.0) / 128.0
+}
+
+/// The whole grey level that shows a contrast: clamped to 0 to 255, with ties rounded to even.
+#[inline(always)]
+pub fn to_level(contrast: f32) -> f32 {
+    // From 2²³ up, an f32 has no fraction bits, so adding this rounds on every CPU without a library call.
+    const ROUNDER: f32 = 8_388_608.0;
+    ((128.0 + 128.0 * contrast).clamp(0.0, 255.0) + ROUNDER) - ROUNDER
+}

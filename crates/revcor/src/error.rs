@@ -1,0 +1,56 @@
+//! Errors that name the place, the cause and the fix.
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+/// The result of anything that reads or writes a study.
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// Why a command failed, in words a researcher can act on.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// Something that the user gave is wrong.
+    #[error("{place}: {cause}. {fix}.")]
+    Input {
+        /// The file, with its row or setting, or the option.
+        place: String,
+        /// What is wrong there.
+        cause: String,
+        /// What to do about it.
+        fix: String,
+    },
+    /// The operating system refused a file.
+    #[error("{}: {source}. {}.", .path.display(), io_fix(.source))]
+    Io {
+        /// The file or folder.
+        path: PathBuf,
+        /// The system's reason.
+        source: std::io::Error,
+    },
+}
+
+impl Error {
+    /// `cause` starts in lower case and `fix` with a capital; neither ends with a full stop.
+    pub(crate) fn input(place: impl Display, cause: impl Display, fix: impl Display) -> Self {
+        Self::Input { place: place.to_string(), cause: cause.to_string(), fix: fix.to_string() }
+    }
+}
+
+fn io_fix(error: &std::io::Error) -> &'static str {
+    match error.kind() {
+        std::io::ErrorKind::NotFound => "Check the spelling of the path",
+        std::io::ErrorKind::StorageFull => "Free some space on the disk and try again",
+        _ => "Check that the path is right and that you may use it",
+    }
+}
+
+/// Attaches the path to an error of the operating system.
+pub(crate) trait AtPath<T> {
+    fn at(self, path: &Path) -> Result<T>;
+}
+
+impl<T> AtPath<T> for std::io::Result<T> {
+    fn at(self, path: &Path) -> Result<T> {
+        self.map_err(|source| Error::Io { path: path.to_owned(), source })
+    }
+}
