@@ -1,0 +1,56 @@
+//! Colour bars.
+
+use revcor_core::{Picture, to_contrast, to_level};
+
+use super::axes::{Axis, Side};
+use super::paint::{ADDED_CONTRAST, Paint};
+use super::raster::grid;
+use super::svg::{Area, INK, Svg};
+use super::ticks::Ticks;
+
+pub(super) const THICKNESS: f64 = 12.0;
+const SHADES: usize = 255;
+
+/// A horizontal diverging bar, as the shared scale of a table of thumbnails.
+pub(crate) fn colour_bar(unit: &str, limit: f32) -> String {
+    let area = Area { left: 25.0, top: 6.0, width: 250.0, height: THICKNESS };
+    let limit = f64::from(usable(limit).unwrap_or(1.0));
+    let axis = Axis::horizontal(unit, (-limit, limit), area.width, 0.0);
+    let width = area.right() + area.left;
+    let mut svg = Svg::new(width, area.bottom() + axis.thickness());
+    draw(&mut svg, Paint::Diverging, &axis, area, width - 10.0);
+    svg.finish()
+}
+
+/// A limit that values can be divided by.
+pub(super) fn usable(limit: f32) -> Option<f32> {
+    (limit.is_finite() && limit > 0.0).then_some(limit)
+}
+
+/// The axis of an upright bar. A map that is added to its base is measured in grey levels.
+pub(super) fn upright_axis<'a>(paint: Paint, unit: &'a str, limit: f32) -> Axis<'a> {
+    let (label, limit) = match paint {
+        Paint::AddedTo(_) => ("grey levels added", to_level(ADDED_CONTRAST) - to_level(0.0)),
+        _ => (unit, limit),
+    };
+    let range = (-f64::from(limit), f64::from(limit));
+    Axis { label, side: Side::Right, range, ticks: Ticks::linear(range, range.1 / 3.5) }
+}
+
+/// Paints a ramp just as the map is painted, with plain grey standing in for any base.
+pub(super) fn draw(svg: &mut Svg, paint: Paint, axis: &Axis, area: Area, label_room: f64) {
+    let plain = Picture::new(grid(1, 1), vec![to_contrast(128.0)]);
+    let paint = match paint {
+        Paint::Over(_) => Paint::Over(&plain),
+        Paint::AddedTo(_) => Paint::AddedTo(&plain),
+        without_base => without_base,
+    };
+    let (shape, first) = match axis.side {
+        Side::Left | Side::Right => (grid(1, SHADES), 1.0),
+        Side::Bottom | Side::Slanted => (grid(SHADES, 1), -1.0),
+    };
+    let ramp: Vec<f32> = (0..SHADES).map(|i| first * (1.0 - 2.0 * i as f32 / (SHADES - 1) as f32)).collect();
+    paint.apply(&ramp, shape, 1.0).draw(svg, area);
+    svg.rectangle(area, INK);
+    axis.draw(svg, area, label_room);
+}

@@ -1,0 +1,171 @@
+//! Maps and stimuli on axes of pixels.
+
+use revcor_core::{Picture, Shape, to_level};
+
+use super::axes::{Axis, Side};
+use super::paint::Paint;
+use super::raster::{Raster, longest_side, reduced, resample};
+use super::svg::{Area, INK, Svg, headroom};
+use super::ticks::Ticks;
+use super::{bar, line, outline};
+
+/// The same for every map, so that text has one size across a row of them.
+const WIDTH: f64 = 430.0;
+/// The most that the picture itself takes up.
+const PICTURE_SIZE: (f64, f64) = (272.0, 330.0);
+/// What a colour bar and the labels beside a flat picture get.
+const LEAST_HEIGHT: f64 = 130.0;
+const BAR_GAP: f64 = 12.0;
+const MOST_PIXELS: usize = 512;
+const MOST_OUTLINE_BYTES: usize = 500_000;
+
+const THUMBNAIL_SIZE: (f64, f64) = (220.0, 108.0);
+const THUMBNAIL_PIXELS: usize = 96;
+// With base64 and two outlines, these keep a thumbnail under 25 KB.
+const THUMBNAIL_PNG_BYTES: usize = 13_000;
+const THUMBNAIL_OUTLINE_BYTES: usize = 3_000;
+
+const STRIP_HEIGHT: usize = 32;
+
+/// A signed map, such as a classification image.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct MapFigure<'a> {
+    pub title: &'a str,
+    /// The label of the colour bar, or of a line's y axis.
+    pub unit: &'a str,
+    pub shape: Shape,
+    /// One for each sample of `shape`.
+    pub values: &'a [f32],
+    pub paint: Paint<'a>,
+    /// The magnitude at both ends of the scale. By default the largest among the values.
+    pub limit: Option<f32>,
+    /// +1, −1 or 0 for each sample. Regions of +1 get a solid outline, and of −1 a dashed one.
+    pub marks: Option<&'a [i8]>,
+}
+
+impl MapFigure<'_> {
+    /// The figure with its title, axes and scale.
+    pub fn svg(&self) -> String {
+        let limit = self.limit();
+        if self.shape.is_line() {
+            let range = self.limit.map(|_| line::padded(limit));
+            return line::chart(self.title, self.unit, self.values, range, self.marks);
+        }
+        let scale = bar::upright_axis(self.paint, self.unit, limit);
+        let (mut svg, area) = frame(self.title, self.shape, BAR_GAP + bar::THICKNESS + scale.thickness());
+        self.raster(reduced(self.shape, MOST_PIXELS), limit).draw(&mut svg, area);
+        svg.rectangle(area, INK);
+        if let Some(marks) = self.marks {
+            outline::draw(&mut svg, marks, self.shape, area, 1.2, MOST_OUTLINE_BYTES);
+        }
+        let height = area.height.max(LEAST_HEIGHT);
+        let top = area.centre().1 - height / 2.0;
+        let bar_area = Area { left: area.right() + BAR_GAP, top, width: bar::THICKNESS, height };
+        bar::draw(&mut svg, self.paint, &scale, bar_area, height + 20.0);
+        svg.finish()
+    }
+
+    /// The painted map alone, one pixel for each sample. A line becomes a strip.
+    pub fn png(&self) -> Vec<u8> {
+        let (width, limit) = (self.shape.width(), self.limit());
+        if !self.shape.is_line() {
+            return self.raster(self.shape, limit).png();
+        }
+        let paint = if matches!(self.paint, Paint::Grey | Paint::AddedTo(_)) {
+            Paint::Grey
+        } else {
+            Paint::Diverging
+        };
+        let strip = Shape::new(width, STRIP_HEIGHT).unwrap_or(self.shape);
+        Self { paint, ..*self }.raster(strip, limit).png()
+    }
+
+    /// A small figure without text, for tables.
+    pub fn thumbnail(&self) -> String {
+        let limit = self.limit();
+        if self.shape.is_line() {
+            return line::sparkline(self.values, limit, self.marks);
+        }
+        let (width, height) = fitted(self.shape, THUMBNAIL_SIZE);
+        let area = Area { left: 1.0, top: 1.0, width, height };
+        let mut svg = Svg::new(width + 2.0, height + 2.0);
+        let mut cells = reduced(self.shape, THUMBNAIL_PIXELS);
+        let mut png = self.raster(cells, limit).png();
+        while png.len() > THUMBNAIL_PNG_BYTES {
+            cells = reduced(self.shape, longest_side(cells) - 1);
+            png = self.raster(cells, limit).png();
+        }
+        svg.image(&png, area, true);
+        svg.rectangle(area, r##"fill="none" stroke="#999" stroke-width="0.6""##);
+        if let Some(marks) = self.marks {
+            outline::draw(&mut svg, marks, self.shape, area, 0.8, THUMBNAIL_OUTLINE_BYTES);
+        }
+        svg.finish()
+    }
+
+    fn limit(&self) -> f32 {
+        let largest = || self.values.iter().filter_map(|value| bar::usable(value.abs())).reduce(f32::max);
+        self.limit.and_then(bar::usable).or_else(largest).unwrap_or(1.0)
+    }
+
+    /// Averages values and not colours, because a mix of red and blue is not on the colour bar.
+    fn raster(&self, cells: Shape, limit: f32) -> Raster {
+        self.paint.apply(&resample(self.values, self.shape, cells), cells, limit)
+    }
+}
+
+/// A stimulus as it is, on the same axes as a map.
+pub(crate) fn picture_figure(title: &str, picture: &Picture) -> String {
+    let shape = picture.shape();
+    if shape.is_line() {
+        return line::chart(title, "contrast", &picture.grey(), None, None);
+    }
+    let cells = reduced(shape, MOST_PIXELS);
+    let mut planes = Vec::new();
+    for channel in 0..picture.channels() {
+        planes.extend(
+            resample(picture.plane(channel), shape, cells).iter().map(|&value| to_level(value) as u8),
+        );
+    }
+    let (mut svg, area) = frame(title, shape, 20.0);
+    Raster { shape: cells, planes }.draw(&mut svg, area);
+    svg.rectangle(area, INK);
+    svg.finish()
+}
+
+/// The largest size with the proportions of `shape` that fits in the one given.
+fn fitted(shape: Shape, (most_width, most_height): (f64, f64)) -> (f64, f64) {
+    let (width, height) = (shape.width() as f64, shape.height() as f64);
+    let scale = (most_width / width).min(most_height / height);
+    (scale * width, scale * height)
+}
+
+/// Starts a figure with its title and axes, and gives the area for the picture.
+fn frame(title: &str, shape: Shape, right_margin: f64) -> (Svg, Area) {
+    let (width, height) = fitted(shape, PICTURE_SIZE);
+    let (columns, rows) = (shape.width() as f64, shape.height() as f64);
+    // Pixels are numbered at their centres, and both axes share a step because they share a scale.
+    let step = (44.0 * columns / width).max(1.0);
+    let axis = |label, side, range, count: f64| {
+        let mut ticks = Ticks::linear((0.0, count - 1.0), step);
+        // A short side gets its last pixel's number, if there is room for it.
+        if ticks.values.len() == 1 && (count - 1.0) * width / columns >= 20.0 {
+            ticks.values.push(count - 1.0);
+            ticks.labels.push((count - 1.0).to_string());
+        }
+        Axis { label, side, range, ticks }
+    };
+    let x = axis("x (pixels)", Side::Bottom, (-0.5, columns - 0.5), columns);
+    let y = axis("y (pixels)", Side::Left, (rows - 0.5, -0.5), rows);
+
+    let needed = y.thickness() + width + right_margin;
+    let figure_width = needed.max(WIDTH);
+    let padding = (LEAST_HEIGHT - height).max(0.0) / 2.0;
+    let left = (y.thickness() + (figure_width - needed) / 2.0).round();
+    let area = Area { left, top: headroom(title) + padding, width, height };
+    let mut svg = Svg::new(figure_width, area.bottom() + x.thickness().max(padding + 14.0));
+    svg.title(title, area.centre().0, figure_width);
+    x.draw(&mut svg, area, WIDTH);
+    y.draw(&mut svg, area, WIDTH);
+    (svg, area)
+}

@@ -1,0 +1,24 @@
+//! Figures as standalone SVG 1.1, fit both for a paper and for a 300-pixel column of the report.
+
+mod axes;
+mod bar;
+mod chart;
+mod colour;
+mod legend;
+mod line;
+mod map;
+mod outline;
+mod paint;
+mod raster;
+mod series;
+mod svg;
+#[cfg(test)]
+mod tests;
+mod text;
+mod ticks;
+
+pub(crate) use bar::colour_bar;
+pub(crate) use chart::Chart;
+pub(crate) use map::{MapFigure, picture_figure};
+pub(crate) use paint::Paint;
+pub(crate) use series::{Series, Style};

@@ -1,0 +1,160 @@
+//! The lines, markers, bands and error bars of a chart.
+
+use std::collections::HashSet;
+
+use super::colour::OKABE_ITO;
+use super::svg::{Point, ROUNDED, Short, Svg, polyline};
+
+/// Stretches that a long curve is thinned to: about one for each pixel of a chart's width.
+const STRETCHES: usize = 400;
+/// Beyond this many points, markers shrink and error bars lose their caps.
+const CROWD: usize = 40;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Style {
+    #[default]
+    Line,
+    Dashed,
+    Points,
+    LineAndPoints,
+    /// Thin and grey, behind the other series: for many participants.
+    Faint,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Series {
+    /// Empty to stay out of the legend. Series with the same label share a colour and an entry.
+    pub label: String,
+    pub style: Style,
+    pub points: Vec<(f64, f64)>,
+    /// Empty, or low and high for each point: a band around a line, error bars on points.
+    pub intervals: Vec<(f64, f64)>,
+}
+
+/// The part of a series that can be drawn.
+#[derive(Default)]
+pub(super) struct Trace {
+    pub points: Vec<Point>,
+    /// x, low and high.
+    pub intervals: Vec<[f64; 3]>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Pen {
+    pub style: Style,
+    /// Chooses colour and marker together, so that series can be told apart in grey print too.
+    pub number: usize,
+}
+
+impl Pen {
+    fn colour(self) -> &'static str {
+        if self.style == Style::Faint { "#b4b4b4" } else { OKABE_ITO[self.number % OKABE_ITO.len()] }
+    }
+
+    fn has_markers(self) -> bool {
+        matches!(self.style, Style::Points | Style::LineAndPoints)
+    }
+
+    /// Draws intervals given in page coordinates.
+    pub fn intervals(self, svg: &mut Svg, intervals: &[[f64; 3]]) {
+        let colour = self.colour();
+        let envelope: Vec<[f64; 3]> = intervals
+            .chunks(intervals.len().div_ceil(STRETCHES).max(1))
+            .map(|stretch| {
+                let ends = stretch.iter().flat_map(|&[_, low, high]| [low, high]);
+                [
+                    stretch[stretch.len() / 2][0],
+                    ends.clone().fold(f64::MAX, f64::min),
+                    ends.fold(f64::MIN, f64::max),
+                ]
+            })
+            .collect();
+        if self.has_markers() || intervals.len() == 1 {
+            let cap = if intervals.len() > CROWD { 0.0 } else { 3.0 };
+            let bar = |&[x, top, bottom]: &[f64; 3]| {
+                let caps = [top, bottom].map(|y| polyline([(x - cap, y), (x + cap, y)]));
+                polyline([(x, top), (x, bottom)]) + &caps.concat()
+            };
+            let bars: String = envelope.iter().map(bar).collect();
+            svg.path(&bars, &format!(r#"fill="none" stroke="{colour}" stroke-width="1.3""#));
+        } else {
+            let upper = envelope.iter().map(|&[x, top, _]| (x, top));
+            let lower = envelope.iter().rev().map(|&[x, _, bottom]| (x, bottom));
+            svg.path(&polyline(upper.chain(lower)), &format!(r#"fill="{colour}" fill-opacity="0.18""#));
+        }
+    }
+
+    /// Joins points given in page coordinates, if the style has a line.
+    pub fn line(self, svg: &mut Svg, points: &[Point]) {
+        let width = match self.style {
+            Style::Points => return,
+            _ if points.len() == 1 => 5.0,
+            Style::Faint => 0.8,
+            _ if points.len() > STRETCHES => 1.2,
+            _ => 2.0,
+        };
+        let dashes = if self.style == Style::Dashed { r#" stroke-dasharray="5 5""# } else { "" };
+        let attributes =
+            format!(r#"fill="none" stroke="{}" stroke-width="{width}" {ROUNDED}{dashes}"#, self.colour());
+        svg.path(&polyline(thin(points, STRETCHES)), &attributes);
+    }
+
+    /// Marks points given in page coordinates, if the style has markers.
+    pub fn markers(self, svg: &mut Svg, points: &[Point]) {
+        if !self.has_markers() {
+            return;
+        }
+        let radius = if points.len() > CROWD { 2.2 } else { 3.8 };
+        // A marker that another would all but cover is left out.
+        let mut taken = HashSet::new();
+        let visible = points.iter().filter(|(x, y)| taken.insert(((x / 1.5) as i32, (y / 1.5) as i32)));
+        svg.add(format_args!(r##"<g fill="{}" stroke="#fff" stroke-width="0.6">"##, self.colour()));
+        for &(x, y) in visible {
+            let corners: &[Point] = match self.number % 4 {
+                0 => {
+                    svg.add(format_args!(r#"<circle cx="{}" cy="{}" r="{radius}"/>"#, Short(x), Short(y)));
+                    continue;
+                }
+                1 => &[(-0.9, -0.9), (0.9, -0.9), (0.9, 0.9), (-0.9, 0.9)],
+                2 => &[(0.0, -1.4), (1.25, 0.8), (-1.25, 0.8)],
+                _ => &[(0.0, -1.3), (1.3, 0.0), (0.0, 1.3), (-1.3, 0.0)],
+            };
+            svg.path(
+                &(polyline(corners.iter().map(|(dx, dy)| (x + radius * dx, y + radius * dy))) + "z"),
+                "",
+            );
+        }
+        svg.add("</g>");
+    }
+}
+
+/// Keeps both ends of a long curve and the extremes of each stretch, so that no peak is lost.
+pub(super) fn thin(points: &[Point], stretches: usize) -> Vec<Point> {
+    if points.len() <= 2 * stretches {
+        return points.to_vec();
+    }
+    let length = points.len().div_ceil(stretches);
+    let by_height = |a: &usize, b: &usize| points[*a].1.total_cmp(&points[*b].1);
+    let mut kept = vec![0, points.len() - 1];
+    for start in (0..points.len()).step_by(length) {
+        let stretch = start..points.len().min(start + length);
+        kept.extend(stretch.clone().min_by(by_height).into_iter().chain(stretch.max_by(by_height)));
+    }
+    kept.sort_unstable();
+    kept.dedup();
+    kept.into_iter().map(|index| points[index]).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn thinning_keeps_peaks_ends_and_order() {
+        let mut points: Vec<Point> = (0..10_000).map(|x| (f64::from(x), 0.0)).collect();
+        (points[4_321].1, points[4_322].1) = (9.0, -9.0);
+        let thinned = thin(&points, 100);
+        assert!(thinned.len() <= 202 && thinned.is_sorted_by(|a, b| a.0 < b.0));
+        assert!([0, 4_321, 4_322, 9_999].iter().all(|&index| thinned.contains(&points[index])));
+    }
+}
