@@ -1,0 +1,66 @@
+//! Numbers as people and spreadsheets write them.
+
+use std::borrow::Cow;
+
+/// A finite number with a decimal point or comma. `1,234` is `None`, because it may be 1234 or 1.234.
+pub fn parse_real(text: &str) -> Option<f64> {
+    let text = text.trim();
+    parse_decimal(text).filter(|_| possible_thousands_mark(text) != Some(','))
+}
+
+/// A finite number, in which a point or a comma is taken as the decimal mark.
+pub fn parse_decimal(text: &str) -> Option<f64> {
+    let respelled = || text.replace(['−', '–'], "-").replace(',', ".").parse();
+    text.parse().or_else(|_| respelled()).ok().filter(|number: &f64| number.is_finite())
+}
+
+/// The point or comma in a number such as `1,234` or `12.500`, which could separate thousands.
+pub fn possible_thousands_mark(text: &str) -> Option<char> {
+    match text.trim_start_matches(['+', '-', '−', '–']).as_bytes() {
+        [b'1'..=b'9', middle @ .., mark @ (b'.' | b','), a, b, c]
+            if middle.len() < 3 && middle.iter().chain([a, b, c]).all(u8::is_ascii_digit) =>
+        {
+            Some(char::from(*mark))
+        }
+        _ => None,
+    }
+}
+
+/// The point or comma in a number such as `0,5`, which can only be a decimal mark.
+pub fn certain_decimal_mark(text: &str) -> Option<char> {
+    let mark = text.chars().find(|c| matches!(c, '.' | ','))?;
+    (possible_thousands_mark(text).is_none() && parse_decimal(text).is_some()).then_some(mark)
+}
+
+/// Text for a CSV cell. An apostrophe goes before whatever a spreadsheet would run as a formula.
+pub fn spreadsheet_text(text: &str) -> Cow<'_, str> {
+    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) && parse_decimal(text).is_none();
+    if is_formula { format!("'{text}").into() } else { text.into() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_only_numbers_with_one_meaning() {
+        let numbers =
+            [(" +1 ", 1.0), ("−0,5", -0.5), ("0,125", 0.125), ("1234,500", 1234.5), ("1.234", 1.234)];
+        for (text, number) in numbers {
+            assert_eq!(parse_real(text), Some(number), "{text}");
+        }
+        for text in ["", "1,234", "-12,500", "1,234.5", "1 234", "inf", "NaN", "1e999", "5%"] {
+            assert_eq!(parse_real(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn formulas_stay_text_and_numbers_stay_numbers() {
+        for text in ["=A1", "+A1", "-1+2", "@sum", "\t=A1", "-inf"] {
+            assert_eq!(spreadsheet_text(text), format!("'{text}"));
+        }
+        for text in ["-1", "+0.5", "-1e-3", "p=1", ""] {
+            assert_eq!(spreadsheet_text(text), text);
+        }
+    }
+}
