@@ -23,6 +23,24 @@ pub enum Error {
         /// What is allowed.
         expected: String,
     },
+    /// A filter leaves nothing of the noise.
+    #[error("the spectrum passes no frequency; this width has 0 to {highest} cycles per image")]
+    EmptySpectrum {
+        /// The highest horizontal frequency.
+        highest: usize,
+    },
+    /// An observer has nothing to tell the categories apart by.
+    #[error("the observer's templates are the same for every category, or lie wholly outside the noise")]
+    SameTemplates,
+    /// A trial's draw is of another kind than the study's noise.
+    #[error("a trial was made with another kind of noise than the study has")]
+    ForeignDraw,
+    /// Recorded noise is the same on every trial.
+    #[error("the noise is the same on every trial")]
+    ConstantNoise,
+    /// A dataset or one of its participants is empty.
+    #[error("there are no trials to analyse")]
+    NoTrials,
     /// A source of draws outside this crate failed.
     #[error(transparent)]
     Source(Box<dyn std::error::Error + Send + Sync>),

@@ -1,7 +1,33 @@
 //! The computation behind revcor. It knows no files, network, clock or terminal.
+//!
+//! A [`design::Sampler`] chooses trials, a person or an [`observer::Observer`] answers them, and
+//! [`analysis::analyse`] relates the answers to the [`noise::Noise`]. No result depends on the thread count.
 
+pub mod analysis;
+pub mod design;
 mod error;
+pub mod estimate;
+pub mod faces;
+pub mod infer;
+mod kernel;
+pub mod noise;
+pub mod observer;
+mod periodogram;
 mod picture;
+pub mod random;
+mod smooth;
+mod statistics;
 
 pub use error::{Error, within};
 pub use picture::{MAX_SAMPLES, Picture, Shape, to_contrast, to_level};
+pub use statistics::{correlation, median};
+
+/// Is told, from any thread, how many more trials have been dealt with.
+pub type Progress<'a> = &'a (dyn Fn(usize) + Sync);
+
+/// Property tests run the same few cases every time.
+#[cfg(test)]
+fn seeded_cases() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}

@@ -1,0 +1,214 @@
+//! The analysis of a study: images and tests for each participant, and then for everyone.
+
+use rayon::prelude::*;
+
+use crate::design::Record;
+use crate::estimate::{Bin, DrawWeights, Images, Layout, Stage, Weights, settling};
+use crate::infer::{BubbleTest, FieldTest, Search, TestedMap, Verdict};
+use crate::noise::{Draw, Noise};
+use crate::random::Key;
+use crate::{Error, Progress, within};
+
+/// Trials of one design, from people or from model observers.
+#[derive(Clone, Copy)]
+pub struct Dataset<'a> {
+    /// What the trials' draws stand for.
+    pub noise: &'a Noise,
+    /// How many categories there are; 0 for Bubbles data that do not say.
+    pub categories: usize,
+    /// Each participant's trials, in order.
+    pub participants: &'a [&'a [Record]],
+}
+
+/// The choices that an analysis leaves open.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Seeds the null replicates.
+    pub seed: u64,
+    /// The samples to search; all, if `None`.
+    pub region: Option<Vec<bool>>,
+    /// The smoothing widths to search in additive noise, in pixels. By default they follow from the size.
+    pub smoothing: Option<Vec<f64>>,
+    /// Whether Bubbles also looks for regions that harm accuracy.
+    pub two_sided: bool,
+    /// A model observer's truth for each category, to score the image against; empty for people.
+    pub truth: Vec<Vec<f32>>,
+}
+
+/// A classification image and its test.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Map {
+    /// The category that is set against the rest, or shown through the bubbles. `None` is the first of two
+    /// categories against the second, or all Bubbles trials together.
+    pub category: Option<u32>,
+    /// The classic image, in the units of the noise or the mask.
+    pub average: Vec<f32>,
+    /// The z maps and the marks.
+    pub tested: TestedMap,
+}
+
+/// What the trials of one participant, or of everyone, show.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Findings {
+    /// The test for any signal.
+    pub verdict: Verdict,
+    /// Whether the answers varied at all, beyond what the signal or the bubble count explains.
+    pub answers_vary: bool,
+    /// One family of maps.
+    pub maps: Vec<Map>,
+    /// The mean noise by signal and response. Bubbles have none.
+    pub bins: Vec<Bin>,
+}
+
+/// The outcome for everyone.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Overall {
+    /// The pooled trials' findings. They are about these participants, not a population.
+    pub findings: Findings,
+    /// How the image settles.
+    pub stages: Vec<Stage>,
+    /// The samples that were searched.
+    pub region: Vec<bool>,
+    /// The smoothing widths that were searched; none for Bubbles.
+    pub smoothing: Vec<f64>,
+}
+
+impl Dataset<'_> {
+    fn records(&self) -> impl Iterator<Item = &Record> {
+        self.participants.iter().copied().flatten()
+    }
+
+    /// About how much [`analyse`] will report to its progress callback.
+    pub fn work(&self) -> usize {
+        let passes = match self.noise {
+            Noise::Recorded(_) => 3 + usize::from(self.participants.len() > 1),
+            _ => 1,
+        };
+        passes * self.records().count()
+    }
+}
+
+enum Test<'a> {
+    Fields(FieldTest<'a>),
+    Bubbles(BubbleTest),
+}
+
+impl<'a> Test<'a> {
+    fn new(
+        dataset: &Dataset<'a>,
+        search: &Search<'_>,
+        options: &Options,
+        progress: Progress<'_>,
+    ) -> Result<Self, Error> {
+        Ok(match dataset.noise {
+            Noise::Gaussian(noise) => {
+                let key = Key::named(options.seed, "null fields");
+                Self::Fields(FieldTest::of_gaussian(noise, search, dataset.participants.len(), key)?)
+            }
+            Noise::Recorded(recording) => {
+                let row = |record: &Record| match record.trial.draw {
+                    Draw::Row { index, .. } => Ok(index),
+                    _ => Err(Error::ForeignDraw),
+                };
+                let mut rows = dataset.records().map(row).collect::<Result<Vec<u32>, Error>>()?;
+                rows.sort_unstable();
+                rows.dedup();
+                Self::Fields(FieldTest::of_recording(recording.as_ref(), &rows, search, progress)?)
+            }
+            Noise::Bubbles(bubbles) => {
+                let centres = dataset.records().flat_map(|record| record.trial.draw.centres()).copied();
+                Self::Bubbles(BubbleTest::new(bubbles, centres, search.region, options.two_sided))
+            }
+        })
+    }
+
+    fn findings(
+        &self,
+        images: &Images<'_>,
+        trials: &[(&[Record], &Weights)],
+        key: Key,
+        progress: Progress<'_>,
+    ) -> Result<Findings, Error> {
+        let columns = images.layout.columns;
+        let weights = DrawWeights::new(trials, columns);
+        let (verdict, tested) = match self {
+            Self::Fields(test) => {
+                test.test(&weights, (0..columns).map(|column| images.sum(column)).collect(), key, progress)?
+            }
+            Self::Bubbles(test) => test.test(&weights, key),
+        };
+        let maps = tested.into_iter().enumerate().map(|(column, tested)| {
+            let column = (columns > 1 && column < columns).then_some(column);
+            Map { category: column.map(|column| column as u32), average: images.average(column), tested }
+        });
+        Ok(Findings {
+            verdict,
+            answers_vary: !weights.are_all_zero(),
+            maps: maps.collect(),
+            bins: images.bins(),
+        })
+    }
+}
+
+/// Analyses a dataset. Each participant's findings go to `keep` as they are ready, with the participant's
+/// index, so that no more than a few are in memory. What `keep` makes of them is returned in order.
+///
+/// # Errors
+/// Fails if there are no trials, if an option is impossible, if recorded noise is constant or cannot be
+/// read, or if `keep` fails.
+pub fn analyse<T: Send, E: From<Error> + Send>(
+    dataset: &Dataset<'_>,
+    options: &Options,
+    progress: Progress<'_>,
+    keep: impl Fn(usize, &Findings) -> Result<T, E> + Sync,
+) -> Result<(Vec<T>, Overall), E> {
+    let shape = dataset.noise.shape();
+    if dataset.participants.is_empty() || dataset.participants.iter().any(|records| records.is_empty()) {
+        return Err(Error::NoTrials.into());
+    }
+    if let Some(sigmas) = &options.smoothing {
+        within("the number of widths in smoothing", sigmas.len(), 1..=16)?;
+        for &sigma in sigmas {
+            within("smoothing", sigma, 0.0..=shape.width().max(shape.height()) as f64)?;
+        }
+    }
+    let layout = Layout::new(dataset.noise, dataset.categories, dataset.participants);
+    let region = options.region.clone().unwrap_or_else(|| vec![true; shape.samples()]);
+    let search = Search { region: &region, sigmas: options.smoothing.as_deref(), maps: layout.columns };
+    let test = Test::new(dataset, &search, options, progress)?;
+    let weights: Vec<Weights> =
+        dataset.participants.par_iter().map(|records| layout.weights(records)).collect();
+    let trials: Vec<(&[Record], &Weights)> = dataset.participants.iter().copied().zip(&weights).collect();
+    let key = Key::named(options.seed, "rearrangements");
+
+    let (mut kept, mut everyone, mut only) = (Vec::new(), Images::empty(&layout), None);
+    let at_once = rayon::current_num_threads() * ((1 << 16) / (shape.samples() * layout.columns)).clamp(1, 8);
+    for first in (0..trials.len()).step_by(at_once) {
+        let round = (first..trials.len().min(first + at_once)).into_par_iter().with_max_len(1).map(|index| {
+            let images = Images::new(&layout, trials[index].0, trials[index].1, progress)?;
+            let findings = test.findings(
+                &images,
+                &trials[index..=index],
+                key.at(index as u32).branch("participant"),
+                progress,
+            )?;
+            Ok((keep(index, &findings)?, images, (trials.len() == 1).then_some(findings)))
+        });
+        for (summary, images, findings) in round.collect::<Result<Vec<_>, E>>()? {
+            kept.push(summary);
+            everyone.merge(&images);
+            only = findings;
+        }
+    }
+    let findings =
+        only.map_or_else(|| test.findings(&everyone, &trials, key.branch("everyone"), progress), Ok)?;
+
+    let (region, smoothing) = match &test {
+        Test::Fields(test) => (region.clone(), test.sigmas()),
+        Test::Bubbles(test) => (test.region(), Vec::new()),
+    };
+    let sigmas: Vec<f64> =
+        findings.maps.iter().map(|map| map.tested.smoothed.as_ref().map_or(0.0, |z| z.sigma)).collect();
+    let stages = settling(&everyone, shape, &sigmas, &region, &options.truth);
+    Ok((kept, Overall { findings, stages, region, smoothing }))
+}

@@ -1,0 +1,45 @@
+//! What is shown on each trial, and what is kept of it.
+
+mod sampler;
+mod staircase;
+mod task;
+
+pub use sampler::{Order, Sampler, UniformSampler};
+pub use staircase::{Rule, Staircase};
+pub use task::{MAX_CATEGORIES, Signal, Task};
+
+use crate::noise::Draw;
+
+/// All that is needed to render one stimulus.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Trial {
+    /// The signal shown, if it is known and there is one.
+    pub signal: Option<u32>,
+    /// The right answer, if there is one.
+    pub category: Option<u32>,
+    /// The signal's contrast, or the number of bubbles.
+    pub level: f32,
+    /// The noise or the mask.
+    pub draw: Draw,
+}
+
+/// An answered trial. People, model observers and imports all leave these.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Record {
+    /// What was shown.
+    pub trial: Trial,
+    /// The category answered. Imported Bubbles data may have only `correct`.
+    pub response: Option<u32>,
+    /// Whether the answer was right, if there is a right answer.
+    pub correct: Option<bool>,
+    /// The response time in seconds.
+    pub seconds: Option<f32>,
+}
+
+impl Record {
+    /// The record of `trial` answered with the category `response`.
+    pub fn new(trial: Trial, response: u32) -> Self {
+        let correct = trial.category.map(|category| category == response);
+        Self { trial, response: Some(response), correct, seconds: None }
+    }
+}

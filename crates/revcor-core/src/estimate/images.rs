@@ -1,0 +1,233 @@
+//! The classic images, from one pass over a participant's trials.
+//!
+//! With the weights `c` of [`super::weights`] and fields `n`, `Σ c n / Σ c²` is the mean field of one answer
+//! less that of the others. Two categories give Ahumada's (2002) image: that difference is taken for each
+//! category shown, and the two are added. For Bubbles it is the mean mask of correct trials less that of
+//! errors.
+
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use super::{Sums, Weights, weighted_sums};
+use crate::design::{Record, Trial};
+use crate::kernel::{add_scaled, scale};
+use crate::noise::{Draw, Noise};
+use crate::{Error, Progress};
+
+/// The most values that the bins may hold, and likewise the stages, before they are made coarser.
+const MOST_VALUES: usize = 1 << 24;
+
+/// The mean noise of the trials with one signal and one answer.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bin {
+    /// The signal shown, unless signals are too many and are pooled.
+    pub signal: Option<u32>,
+    /// The category shown, if it is known.
+    pub category: Option<u32>,
+    /// The answer.
+    pub response: u32,
+    /// How many such trials there were.
+    pub trials: usize,
+    /// Their mean noise, without the signal.
+    pub mean: Vec<f32>,
+}
+
+/// A bin's signal, category and response.
+type BinKey = (Option<u32>, Option<u32>, u32);
+
+/// Which sums a study needs: one for each stage, half and part, and then one for each bin.
+pub(crate) struct Layout<'a> {
+    noise: &'a Noise,
+    /// Columns of weights.
+    pub columns: usize,
+    /// Equal stretches of each participant's trials.
+    pub stages: usize,
+    /// Whether the parts are the two categories shown. Otherwise they are the columns.
+    splits_by_shown: bool,
+    bins_by_signal: bool,
+    bins: BTreeMap<BinKey, usize>,
+}
+
+impl<'a> Layout<'a> {
+    pub fn new(noise: &'a Noise, categories: usize, participants: &[&[Record]]) -> Self {
+        let (samples, is_bubbles) = (noise.shape().samples(), matches!(noise, Noise::Bubbles(_)));
+        let splits_by_shown = categories == 2 && !is_bubbles;
+        let columns = if splits_by_shown { 1 } else { categories.max(1) };
+        let stages = (MOST_VALUES / (2 * categories.max(1) * samples)).clamp(1, 8);
+        let mut layout =
+            Self { noise, columns, stages, splits_by_shown, bins_by_signal: true, bins: BTreeMap::new() };
+        if !is_bubbles {
+            layout.find_bins(participants);
+            if layout.bins.len() > (MOST_VALUES / samples).min(256) {
+                layout.bins_by_signal = false;
+                layout.find_bins(participants);
+            }
+        }
+        layout
+    }
+
+    fn find_bins(&mut self, participants: &[&[Record]]) {
+        let mut keys = std::collections::BTreeSet::new();
+        for record in participants.iter().copied().flatten() {
+            keys.extend(self.bin_key(record));
+        }
+        self.bins = keys.into_iter().zip(0..).collect();
+    }
+
+    fn bin_key(&self, record: &Record) -> Option<BinKey> {
+        Some((record.trial.signal.filter(|_| self.bins_by_signal), record.trial.category, record.response?))
+    }
+
+    fn bin(&self, record: &Record) -> Option<usize> {
+        self.bins.get(&self.bin_key(record)?).copied()
+    }
+
+    fn parts(&self) -> usize {
+        if self.splits_by_shown { 2 } else { self.columns }
+    }
+
+    fn parts_of(&self, column: usize) -> std::ops::Range<usize> {
+        if self.splits_by_shown { 0..2 } else { column..column + 1 }
+    }
+
+    fn part(&self, trial: &Trial, column: usize) -> usize {
+        if !self.splits_by_shown {
+            return column;
+        }
+        let has_two_signals = self.bins.keys().next_back().is_some_and(|key| key.0 == Some(1));
+        trial.category.or(trial.signal.filter(|_| has_two_signals)).unwrap_or(0) as usize
+    }
+
+    fn output(&self, stage: usize, half: usize, part: usize) -> usize {
+        (stage * 2 + half) * self.parts() + part
+    }
+
+    fn bin_output(&self, bin: usize) -> usize {
+        self.output(self.stages, 0, bin)
+    }
+
+    /// The weights of one participant's trials.
+    pub fn weights(&self, records: &[Record]) -> Weights {
+        match self.noise {
+            Noise::Bubbles(_) => Weights::of_accuracy(records, self.columns),
+            _ => Weights::of_answers(records, self.columns),
+        }
+    }
+}
+
+/// Which of two independent halves a draw belongs to, whoever saw it.
+fn half_of(draw: &Draw) -> usize {
+    let mut hasher = DefaultHasher::new();
+    match draw {
+        Draw::Row { index, .. } => index.hash(&mut hasher),
+        draw => draw.hash(&mut hasher),
+    }
+    (hasher.finish() & 1) as usize
+}
+
+/// The sums of one participant, or of several merged.
+pub(crate) struct Images<'a> {
+    pub layout: &'a Layout<'a>,
+    sums: Sums,
+    /// `Σ c²` for each part.
+    squares: Vec<f64>,
+    bin_trials: Vec<usize>,
+    pub stage_trials: Vec<usize>,
+}
+
+impl<'a> Images<'a> {
+    pub fn empty(layout: &'a Layout<'a>) -> Self {
+        Self {
+            layout,
+            sums: Sums::new(layout.bin_output(layout.bins.len()), layout.noise.shape().samples()),
+            squares: vec![0.0; layout.parts()],
+            bin_trials: vec![0; layout.bins.len()],
+            stage_trials: vec![0; layout.stages],
+        }
+    }
+
+    pub fn new(
+        layout: &'a Layout<'a>,
+        records: &[Record],
+        weights: &Weights,
+        progress: Progress<'_>,
+    ) -> Result<Self, Error> {
+        let stage = |trial: usize| trial * layout.stages / records.len();
+        let parts = |trial: usize| {
+            let weighted = weights.of_trial(trial).iter().enumerate().filter(|&(_, &weight)| weight != 0.0);
+            weighted.map(move |(column, &weight)| (layout.part(&records[trial].trial, column), weight))
+        };
+        let mut images = Self::empty(layout);
+        for (trial, record) in records.iter().enumerate() {
+            parts(trial).for_each(|(part, weight)| images.squares[part] += f64::from(weight * weight));
+            layout.bin(record).into_iter().for_each(|bin| images.bin_trials[bin] += 1);
+            images.stage_trials[stage(trial)] += 1;
+        }
+        let field = |trial: usize, out: &mut [f32]| layout.noise.field(&records[trial].trial.draw, out);
+        let terms = |trial: usize, terms: &mut Vec<(usize, f32)>| {
+            let half = half_of(&records[trial].trial.draw);
+            terms
+                .extend(parts(trial).map(|(part, weight)| (layout.output(stage(trial), half, part), weight)));
+            terms.extend(layout.bin(&records[trial]).map(|bin| (layout.bin_output(bin), 1.0)));
+        };
+        images.sums = weighted_sums(images.sums, records.len(), field, terms, progress)?;
+        Ok(images)
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.sums.merge(&other.sums);
+        self.squares.iter_mut().zip(&other.squares).for_each(|(sum, other)| *sum += other);
+        self.bin_trials.iter_mut().zip(&other.bin_trials).for_each(|(sum, other)| *sum += other);
+        self.stage_trials.iter_mut().zip(&other.stage_trials).for_each(|(sum, other)| *sum += other);
+    }
+
+    fn sum_of_parts(&self, parts: std::ops::Range<usize>) -> Vec<f32> {
+        let halves = (0..self.layout.stages).flat_map(|stage| [(stage, 0), (stage, 1)]);
+        self.sums.total(
+            halves.flat_map(|(stage, half)| {
+                parts.clone().map(move |part| self.layout.output(stage, half, part))
+            }),
+        )
+    }
+
+    /// `Σ c n` for one column.
+    pub fn sum(&self, column: usize) -> Vec<f32> {
+        self.sum_of_parts(self.layout.parts_of(column))
+    }
+
+    /// The same over one stage and half.
+    pub fn partial_sum(&self, column: usize, stage: usize, half: usize) -> Vec<f32> {
+        self.sums.total(self.layout.parts_of(column).map(|part| self.layout.output(stage, half, part)))
+    }
+
+    fn difference_of_means(&self, parts: std::ops::Range<usize>) -> Vec<f32> {
+        let squares: f64 = self.squares[parts.clone()].iter().sum();
+        let mut image = self.sum_of_parts(parts);
+        scale(&mut image, if squares > 0.0 { squares.recip() as f32 } else { 0.0 });
+        image
+    }
+
+    /// The classic image of one column, or of all columns of a Bubbles study together.
+    pub fn average(&self, column: Option<usize>) -> Vec<f32> {
+        if !self.layout.splits_by_shown {
+            return self
+                .difference_of_means(column.map_or(0..self.layout.columns, |column| column..column + 1));
+        }
+        let mut image = self.difference_of_means(0..1);
+        add_scaled(&mut image, 1.0, &self.difference_of_means(1..2));
+        image
+    }
+
+    /// The bins that have trials.
+    pub fn bins(&self) -> Vec<Bin> {
+        let filled = self.layout.bins.iter().filter(|&(_, &bin)| self.bin_trials[bin] > 0);
+        filled
+            .map(|(&(signal, category, response), &bin)| {
+                let (trials, mut mean) =
+                    (self.bin_trials[bin], self.sums.total([self.layout.bin_output(bin)]));
+                scale(&mut mean, 1.0 / trials as f32);
+                Bin { signal, category, response, trials, mean }
+            })
+            .collect()
+    }
+}

@@ -1,0 +1,13 @@
+//! Classification images: sums of the trials' fields under weights that come from the answers.
+
+mod images;
+mod settling;
+mod sums;
+mod weights;
+
+pub use images::Bin;
+pub(crate) use images::{Images, Layout};
+pub use settling::Stage;
+pub(crate) use settling::settling;
+pub(crate) use sums::{Sums, weighted_sums};
+pub(crate) use weights::{DrawWeights, Weights};

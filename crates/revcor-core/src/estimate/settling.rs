@@ -1,0 +1,54 @@
+//! How the image settles as trials accumulate.
+
+use super::Images;
+use crate::kernel::add_scaled;
+use crate::smooth::Blur;
+use crate::{Shape, correlation};
+
+/// The image from the first part of everyone's trials. Correlations are over the region and all categories.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Stage {
+    /// How many trials it has.
+    pub trials: usize,
+    /// Its correlation with the final image, which ends at 1 even for pure noise.
+    pub with_final: f64,
+    /// The correlation between its two independent halves, which stays near 0 for pure noise.
+    pub between_halves: f64,
+    /// Its correlation with a model observer's truth, if there is one.
+    pub with_truth: Option<f64>,
+}
+
+/// `sigmas` smooths each column's image. `truth` has a map for each column, or is empty.
+pub(crate) fn settling(
+    images: &Images<'_>,
+    shape: Shape,
+    sigmas: &[f64],
+    region: &[bool],
+    truth: &[Vec<f32>],
+) -> Vec<Stage> {
+    let inside = |map: &[f32]| -> Vec<f32> {
+        map.iter().zip(region).filter_map(|(&value, &inside)| inside.then_some(value)).collect()
+    };
+    let joined = |map: &dyn Fn(usize) -> Vec<f32>| -> Vec<f32> {
+        (0..images.layout.columns)
+            .flat_map(|column| inside(&Blur::new(sigmas[column]).of(shape, &map(column))))
+            .collect()
+    };
+    let last = joined(&|column| images.sum(column));
+    let truth: Vec<f32> = truth.iter().take(images.layout.columns).flat_map(|map| inside(map)).collect();
+    let (mut halves, mut trials) = ([vec![0.0; last.len()], vec![0.0; last.len()]], 0);
+    let stages = (0..images.layout.stages).map(|stage| {
+        trials += images.stage_trials[stage];
+        for (half, sum) in halves.iter_mut().enumerate() {
+            add_scaled(sum, 1.0, &joined(&|column| images.partial_sum(column, stage, half)));
+        }
+        let both: Vec<f32> = halves[0].iter().zip(&halves[1]).map(|(a, b)| a + b).collect();
+        Stage {
+            trials,
+            with_final: correlation(&both, &last),
+            between_halves: correlation(&halves[0], &halves[1]),
+            with_truth: (!truth.is_empty()).then(|| correlation(&both, &truth)),
+        }
+    });
+    stages.collect()
+}

@@ -1,0 +1,123 @@
+//! What each trial counts for: its answer, less what is known without looking at the noise.
+//!
+//! - Additive noise: `c = [answer is k] − (share of k among the trials with the same signal)`. Two categories
+//!   need one column of weights; more need one each, which sets it against the rest.
+//! - Bubbles: `e` is the residual of correctness after regression on 1 and `ln(1 + count)` among the trials
+//!   of one category, and stands in that category's column.
+//!
+//! Both are taken within one participant.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use crate::design::Record;
+use crate::noise::Draw;
+
+/// One participant's weights, as `[trial][column]`.
+pub(crate) struct Weights {
+    columns: usize,
+    values: Vec<f32>,
+}
+
+impl Weights {
+    pub fn of_answers(records: &[Record], columns: usize) -> Self {
+        // Centring uses up one trial of each group, so rarely repeated signals are grouped by category.
+        const TRIALS_PER_SIGNAL: usize = 4;
+        let mut groups = groups_by(records, |record| {
+            (record.trial.signal, record.trial.category, record.trial.level == 0.0)
+        });
+        if groups.len() * TRIALS_PER_SIGNAL > records.len() && groups.len() > columns + 1 {
+            groups = groups_by(records, |record| record.trial.category);
+        }
+        let mut values = vec![0.0; records.len() * columns];
+        for group in groups {
+            for column in 0..columns {
+                let chose = |trial: usize| f64::from(records[trial].response == Some(column as u32));
+                let share = mean(&group, chose);
+                group
+                    .iter()
+                    .for_each(|&trial| values[trial * columns + column] = (chose(trial) - share) as f32);
+            }
+        }
+        Self { columns, values }
+    }
+
+    pub fn of_accuracy(records: &[Record], columns: usize) -> Self {
+        let correct = |trial: usize| f64::from(records[trial].correct == Some(true));
+        let count = |trial: usize| libm::log1p(records[trial].trial.draw.centres().len() as f64);
+        let mut values = vec![0.0; records.len() * columns];
+        for group in groups_by(records, |record| record.trial.category) {
+            let (accuracy, mean_count) = (mean(&group, correct), mean(&group, count));
+            let variance = mean(&group, |trial| (count(trial) - mean_count).powi(2));
+            let covariance = mean(&group, |trial| (count(trial) - mean_count) * (correct(trial) - accuracy));
+            let slope = if variance > 1e-18 { covariance / variance } else { 0.0 };
+            for &trial in &group {
+                let residual = correct(trial) - accuracy - slope * (count(trial) - mean_count);
+                // Where the count explains everything, what is left is rounding, not data.
+                let residual = if residual.abs() < 1e-9 { 0.0 } else { residual as f32 };
+                values[trial * columns + records[trial].trial.category.unwrap_or(0) as usize] = residual;
+            }
+        }
+        Self { columns, values }
+    }
+
+    pub fn of_trial(&self, trial: usize) -> &[f32] {
+        &self.values[trial * self.columns..][..self.columns]
+    }
+}
+
+fn groups_by<K: Ord>(records: &[Record], key: impl Fn(&Record) -> K) -> Vec<Vec<usize>> {
+    let mut groups = std::collections::BTreeMap::<K, Vec<usize>>::new();
+    records.iter().enumerate().for_each(|(trial, record)| groups.entry(key(record)).or_default().push(trial));
+    groups.into_values().collect()
+}
+
+fn mean(trials: &[usize], value: impl Fn(usize) -> f64) -> f64 {
+    trials.iter().map(|&trial| value(trial)).sum::<f64>() / trials.len() as f64
+}
+
+/// Weights summed over the trials that showed the same draw. Draws, not trials, are the independent units
+/// of every test, because people may share stimuli or see one twice.
+pub(crate) struct DrawWeights<'a> {
+    pub columns: usize,
+    /// Each draw, with the participant and the category that it was first shown for.
+    pub draws: Vec<(Cow<'a, Draw>, u32, Option<u32>)>,
+    values: Vec<f32>,
+}
+
+impl<'a> DrawWeights<'a> {
+    pub fn new(participants: &[(&'a [Record], &Weights)], columns: usize) -> Self {
+        let trials = participants.iter().map(|(records, _)| records.len()).sum();
+        let mut merged = Self { columns, draws: Vec::with_capacity(trials), values: Vec::new() };
+        let mut places = HashMap::with_capacity(trials);
+        for (participant, (records, weights)) in (0..).zip(participants) {
+            for (trial, record) in records.iter().enumerate() {
+                let (draw, sign) = match record.trial.draw {
+                    Draw::Row { index, negated: true } => {
+                        (Cow::Owned(Draw::Row { index, negated: false }), -1.0)
+                    }
+                    ref draw => (Cow::Borrowed(draw), 1.0),
+                };
+                let place = *places.entry(draw.clone()).or_insert_with(|| {
+                    merged.draws.push((draw, participant, record.trial.category));
+                    merged.values.resize(merged.draws.len() * columns, 0.0);
+                    merged.draws.len() - 1
+                });
+                for (sum, weight) in merged.values[place * columns..].iter_mut().zip(weights.of_trial(trial))
+                {
+                    *sum += sign * weight;
+                }
+            }
+        }
+        merged
+    }
+
+    pub fn of_draw(&self, draw: usize) -> &[f32] {
+        &self.values[draw * self.columns..][..self.columns]
+    }
+
+    /// Whether there is nothing to relate the noise to, as when the answer never varies.
+    pub fn are_all_zero(&self) -> bool {
+        self.values.iter().all(|weight| weight.abs() < 1e-6)
+    }
+}

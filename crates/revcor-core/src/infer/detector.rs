@@ -1,0 +1,196 @@
+//! Scores a sum of additive noise, and marks it.
+//!
+//! The peak is the highest |z| over the region at any of several smoothing widths (Poline & Mazoyer 1994).
+//! Large fields are first summed in blocks, and a wide smoothing runs on blocks of half its width.
+
+use rayon::prelude::*;
+
+use super::Smoothed;
+use super::gate::Gate;
+use super::marks::mark;
+use super::null::Scores;
+use crate::kernel::{add_scaled, inverse_sd, peak};
+use crate::periodogram::Periodogram;
+use crate::smooth::{Blocks, Blur};
+use crate::{Error, Shape};
+
+/// Where fields are tested: the region, the blocks that they are summed in, and the smoothing widths.
+pub(super) struct Grid {
+    shape: Shape,
+    region: Vec<bool>,
+    is_whole: bool,
+    blocks: Blocks,
+    scales: Vec<Scale>,
+}
+
+struct Scale {
+    sigma: f64,
+    /// Over the grid's own blocks.
+    blocks: Blocks,
+    blur: Blur,
+}
+
+impl Scale {
+    fn smooth(&self, blur: &Blur, reduced: &[f32]) -> Vec<f32> {
+        blur.of(self.blocks.shape(), &self.blocks.sums(reduced))
+    }
+}
+
+/// No smoothing, and up to four powers of two that end near a sixteenth of the field's extent.
+fn default_sigmas(shape: Shape) -> Vec<f64> {
+    let widest = libm::log2(shape.extent() / 16.0).round() as i32;
+    [0.0].into_iter().chain(((widest - 3).max(0)..=widest).map(|k| f64::from(1 << k))).collect()
+}
+
+impl Grid {
+    pub fn new(shape: Shape, region: &[bool], sigmas: Option<&[f64]>, maps: usize) -> Self {
+        let blocks = Blocks::at_most(shape, ((1 << 18) / maps).clamp(1 << 12, 1 << 16));
+        let mut sigmas = sigmas.map_or_else(|| default_sigmas(shape), <[f64]>::to_vec);
+        sigmas.sort_by(f64::total_cmp);
+        let scale = |sigma: f64| {
+            let width = sigma / blocks.side() as f64;
+            let side = ((width / 2.0) as usize).max(1);
+            Scale { sigma, blocks: Blocks::new(blocks.shape(), side), blur: Blur::new(width / side as f64) }
+        };
+        let scales = sigmas.into_iter().map(scale).collect();
+        Self { shape, region: region.to_vec(), is_whole: !region.contains(&false), blocks, scales }
+    }
+
+    pub fn length(&self) -> usize {
+        self.blocks.shape().samples()
+    }
+
+    /// Whether [`Self::reduce`] changes nothing.
+    pub fn is_plain(&self) -> bool {
+        self.is_whole && self.blocks.side() == 1
+    }
+
+    /// The field's sums over the blocks, within the region.
+    pub fn reduce(&self, field: &[f32]) -> Vec<f32> {
+        if self.is_whole { self.blocks.sums(field) } else { self.blocks.sums(&self.confined(field)) }
+    }
+
+    /// The field with 0 outside the region.
+    pub fn confined(&self, field: &[f32]) -> Vec<f32> {
+        field.iter().zip(&self.region).map(|(&value, &inside)| if inside { value } else { 0.0 }).collect()
+    }
+
+    /// The sample of the field that stands for a cell of a scale.
+    fn sample(&self, scale: &Scale, cell: usize) -> usize {
+        self.blocks.middle(scale.blocks.middle(cell))
+    }
+
+    /// For white noise of unit variance: the power of each term, and then the variances at each scale.
+    pub fn white_moments(&self) -> Vec<Vec<f32>> {
+        let variances = self.reduce(&vec![1.0; self.shape.samples()]);
+        let power = vec![variances.iter().sum(); Periodogram::new(self.blocks.shape()).terms().count()];
+        [power]
+            .into_iter()
+            .chain(self.scales.iter().map(|scale| scale.smooth(&scale.blur.squared(), &variances)))
+            .collect()
+    }
+
+    /// The same for any noise, from `count` fields of mean 0.
+    pub fn measured_moments(
+        &self,
+        count: usize,
+        field: impl Fn(usize, &mut [f32]) -> Result<(), Error> + Sync,
+    ) -> Result<Vec<Vec<f32>>, Error> {
+        const CHUNKS: usize = 16;
+        let periodogram = Periodogram::new(self.blocks.shape());
+        let add = |sums: &mut Vec<Vec<f32>>, weight: f32, moments: Vec<Vec<f32>>| {
+            sums.resize(moments.len().max(sums.len()), Vec::new());
+            for (sum, moment) in sums.iter_mut().zip(moments) {
+                sum.resize(moment.len(), 0.0);
+                add_scaled(sum, weight, &moment);
+            }
+        };
+        let chunks = (0..CHUNKS).into_par_iter().map(|chunk| {
+            let (mut sums, mut values) = (Vec::new(), vec![0.0; self.shape.samples()]);
+            for index in (chunk..count).step_by(CHUNKS) {
+                field(index, &mut values)?;
+                let reduced = self.reduce(&values);
+                let squares =
+                    |scale: &Scale| scale.smooth(&scale.blur, &reduced).iter().map(|v| v * v).collect();
+                let moments =
+                    [periodogram.power(&reduced)].into_iter().chain(self.scales.iter().map(squares));
+                add(&mut sums, 1.0 / count as f32, moments.collect());
+            }
+            Ok(sums)
+        });
+        let mut total = Vec::new();
+        chunks.collect::<Result<Vec<_>, Error>>()?.into_iter().for_each(|sums| add(&mut total, 1.0, sums));
+        Ok(total)
+    }
+}
+
+pub(super) struct Detector {
+    pub grid: Grid,
+    gate: Gate,
+    /// For each scale and cell, what turns the smoothed field into z.
+    standardisers: Vec<Vec<f32>>,
+    /// The same, but 0 outside the region.
+    tested: Vec<Vec<f32>>,
+}
+
+impl Detector {
+    pub fn new(grid: Grid, moments: &[Vec<f32>]) -> Self {
+        let standardise = |variances: &Vec<f32>| -> Vec<f32> {
+            // Samples that never vary are left with rounding error, which must not be blown up.
+            let floor = 1e-9 * variances.iter().copied().fold(0.0, f32::max);
+            variances
+                .iter()
+                .map(|&variance| if variance > floor { inverse_sd(f64::from(variance)) } else { 0.0 })
+                .collect()
+        };
+        let standardisers: Vec<Vec<f32>> = moments[1..].iter().map(standardise).collect();
+        let confine = |(scale, factors): (&Scale, &Vec<f32>)| {
+            let cells = factors.iter().enumerate();
+            cells
+                .map(|(cell, &factor)| if grid.region[grid.sample(scale, cell)] { factor } else { 0.0 })
+                .collect()
+        };
+        let tested = grid.scales.iter().zip(&standardisers).map(confine).collect();
+        Self { gate: Gate::new(grid.blocks.shape(), &moments[0]), grid, standardisers, tested }
+    }
+
+    pub fn sigmas(&self) -> Vec<f64> {
+        self.grid.scales.iter().map(|scale| scale.sigma).collect()
+    }
+
+    fn peaks(&self, reduced: &[f32]) -> impl Iterator<Item = f32> {
+        let scales = self.grid.scales.iter().zip(&self.tested);
+        scales.map(move |(scale, tested)| {
+            if scale.sigma == 0.0 {
+                peak(reduced, tested)
+            } else {
+                peak(&scale.smooth(&scale.blur, reduced), tested)
+            }
+        })
+    }
+
+    /// `reduced` comes from [`Grid::reduce`], of a sum that is scaled like one field of the moments.
+    pub fn scores(&self, reduced: &[f32]) -> Scores {
+        Scores { peak: self.peaks(reduced).fold(0.0, f32::max), spread: self.gate.log_bayes_factor(reduced) }
+    }
+
+    /// The z map at one width, and its marks past `cut`. Smoothing spreads a mark, so the width is the
+    /// finest that passes twice over, or else the one with the highest peak.
+    pub fn map(&self, reduced: &[f32], cut: f32) -> (Smoothed, Vec<i8>) {
+        let peaks: Vec<f32> = self.peaks(reduced).collect();
+        let highest = peaks.iter().copied().fold(0.0, f32::max);
+        let chosen = peaks.iter().position(|&peak| peak >= highest.min(2.0 * cut)).unwrap_or(0);
+        let scale = &self.grid.scales[chosen];
+        let mut cells = scale.smooth(&scale.blur, reduced);
+        cells.iter_mut().zip(&self.standardisers[chosen]).for_each(|(value, factor)| *value *= factor);
+        let z = self.grid.confined(&self.grid.blocks.spread(&scale.blocks.spread(&cells)));
+        let tested = cells.iter().enumerate().map(|(cell, &z)| (self.grid.sample(scale, cell), z));
+        let marks = mark(
+            self.grid.shape,
+            &z,
+            tested.filter(|&(sample, z)| z.abs() > cut && self.grid.region[sample]),
+            cut,
+        );
+        (Smoothed { sigma: scale.sigma, z }, marks)
+    }
+}

@@ -1,0 +1,139 @@
+//! Tests for additive noise, on `z = Σ c n / (σ ‖c‖)`.
+//!
+//! If the answers ignore Gaussian noise, z is itself one field of that noise, whatever the bias, runs, drift
+//! or staircase. So fresh fields are exact null replicates, and one set serves all participants. Recorded
+//! noise has no known law; its replicates come from [`super::permute`].
+
+use rayon::prelude::*;
+
+use super::detector::{Detector, Grid};
+use super::null::{Null, Scores};
+use super::permute::Recorded;
+use super::{TestedMap, Verdict};
+use crate::estimate::DrawWeights;
+use crate::kernel::{inverse_sd, scale};
+use crate::noise::{Draw, Gaussian, Recording};
+use crate::random::Key;
+use crate::{Error, Progress};
+
+pub(crate) struct FieldTest<'a> {
+    detector: Detector,
+    law: Law<'a>,
+}
+
+enum Law<'a> {
+    Known { variance: f64, null: Null },
+    Recorded(Recorded<'a>),
+}
+
+/// What is searched for a signal.
+pub(crate) struct Search<'a> {
+    pub region: &'a [bool],
+    pub sigmas: Option<&'a [f64]>,
+    /// The maps in one family.
+    pub maps: usize,
+}
+
+impl<'a> FieldTest<'a> {
+    pub fn of_gaussian(
+        noise: &Gaussian,
+        search: &Search<'_>,
+        participants: usize,
+        key: Key,
+    ) -> Result<Self, Error> {
+        const MEASURED_FIELDS: usize = 2048;
+        let samples = noise.shape().samples();
+        let unit_field = |key: Key, out: &mut [f32]| {
+            noise.fill(key, out);
+            scale(out, noise.sd().recip());
+        };
+        let grid = Grid::new(noise.shape(), search.region, search.sigmas, search.maps);
+        let moments = if noise.is_white() {
+            grid.white_moments()
+        } else {
+            let key = key.branch("moments");
+            grid.measured_moments(MEASURED_FIELDS, |index, out| {
+                unit_field(key.at(index as u32), out);
+                Ok(())
+            })?
+        };
+        let detector = Detector::new(grid, &moments);
+
+        // Everyone's p values share this sample's luck, so it grows with the number that rest on it.
+        let wanted = 1000 * (search.maps * participants.isqrt()).clamp(2, 20);
+        let affordable = ((1 << 28) / samples / 1000 * 1000).max(1000);
+        let count = wanted.min(affordable).max(200 * search.maps) - 1;
+        let replicates = (0..count as u32).into_par_iter().map_init(
+            || vec![0.0; samples],
+            |field, number| {
+                unit_field(key.at(number), field);
+                detector.scores(&detector.grid.reduce(field))
+            },
+        );
+        let null = Null::new(&replicates.collect::<Vec<_>>(), search.maps);
+        Ok(Self { detector, law: Law::Known { variance: f64::from(noise.sd()).powi(2), null } })
+    }
+
+    /// `rows` are those that the trials use, in rising order.
+    pub fn of_recording(
+        recording: &'a dyn Recording,
+        rows: &[u32],
+        search: &Search<'_>,
+        progress: Progress<'_>,
+    ) -> Result<Self, Error> {
+        let grid = Grid::new(recording.shape(), search.region, search.sigmas, search.maps);
+        let (recorded, moments) = Recorded::measure(recording, rows, &grid, progress)?;
+        Ok(Self { detector: Detector::new(grid, &moments), law: Law::Recorded(recorded) })
+    }
+
+    /// The smoothing widths that are searched, in pixels.
+    pub fn sigmas(&self) -> Vec<f64> {
+        self.detector.sigmas()
+    }
+
+    fn variance(&self, draw: &Draw) -> f64 {
+        match &self.law {
+            Law::Known { variance, .. } => *variance,
+            Law::Recorded(recorded) => f64::from(recorded.energy(draw)),
+        }
+    }
+
+    /// Tests the family of `sums`, which are `Σ c n` for each column of `weights`.
+    pub fn test(
+        &self,
+        weights: &DrawWeights<'_>,
+        mut sums: Vec<Vec<f32>>,
+        key: Key,
+        progress: Progress<'_>,
+    ) -> Result<(Verdict, Vec<TestedMap>), Error> {
+        let standardiser = |column: usize| {
+            let draws = weights.draws.iter().enumerate();
+            inverse_sd(
+                draws
+                    .map(|(i, draw)| f64::from(weights.of_draw(i)[column]).powi(2) * self.variance(&draw.0))
+                    .sum(),
+            )
+        };
+        let standardisers: Vec<f32> = (0..weights.columns).map(standardiser).collect();
+        sums.iter_mut().zip(&standardisers).for_each(|(sum, &factor)| scale(sum, factor));
+        let reduced: Vec<_> = sums.iter().map(|sum| self.detector.grid.reduce(sum)).collect();
+        let scores: Vec<_> = reduced.iter().map(|reduced| self.detector.scores(reduced)).collect();
+
+        let permuted;
+        let null = match &self.law {
+            Law::Known { null, .. } => null,
+            Law::Recorded(recorded) => {
+                permuted = recorded.null(weights, &standardisers, &self.detector, key, progress)?;
+                sums.iter_mut().for_each(|sum| recorded.even_out(sum));
+                &permuted
+            }
+        };
+        let verdict = null.verdict(scores.iter().copied().fold(Scores::LOWEST, Scores::max));
+        let maps = sums.iter().zip(reduced).zip(scores).map(|((sum, reduced), Scores { peak, .. })| {
+            let (smoothed, significant) = self.detector.map(&reduced, verdict.cut());
+            let z = self.detector.grid.confined(sum);
+            TestedMap { z, smoothed: Some(smoothed), significant, peak, p: null.peak_p(peak, &verdict) }
+        });
+        Ok((verdict, maps.collect()))
+    }
+}

@@ -1,0 +1,80 @@
+//! Significant regions. Tests run on a grid of points; a region grows from each point that passes, as far
+//! as the map stays past the threshold.
+
+use crate::Shape;
+
+/// Visits the samples that `take` accepts, from `start` outwards through sides and corners.
+fn flood(shape: Shape, start: usize, mut take: impl FnMut(usize) -> bool) {
+    let (width, height) = (shape.width(), shape.height());
+    let mut open = vec![start];
+    while let Some(sample) = open.pop() {
+        let (x, y) = (sample % width, sample / width);
+        for y in y.saturating_sub(1)..height.min(y + 2) {
+            open.extend(
+                (x.saturating_sub(1)..width.min(x + 2)).map(|x| y * width + x).filter(|&next| take(next)),
+            );
+        }
+    }
+}
+
+/// `passed` lists the samples that passed the test, each with its tested z.
+pub(super) fn mark(shape: Shape, z: &[f32], passed: impl Iterator<Item = (usize, f32)>, cut: f32) -> Vec<i8> {
+    let mut marks = vec![0; z.len()];
+    for (start, tested) in passed {
+        let sign = tested.signum();
+        marks[start] = sign as i8;
+        flood(shape, start, |sample| {
+            let joins = marks[sample] == 0 && sign * z[sample] > cut;
+            marks[sample] += if joins { sign as i8 } else { 0 };
+            joins
+        });
+    }
+    marks
+}
+
+/// A connected set of marked samples with one sign.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Region {
+    /// How many samples it has.
+    pub size: usize,
+    /// The column of its peak.
+    pub x: usize,
+    /// The row of its peak.
+    pub y: usize,
+    /// The z there.
+    pub z: f32,
+}
+
+/// The regions of a significance map, from the highest |z| down.
+pub fn regions(shape: Shape, z: &[f32], marks: &[i8]) -> Vec<Region> {
+    let mut marked: Vec<usize> = (0..marks.len()).filter(|&sample| marks[sample] != 0).collect();
+    marked.sort_by(|&a, &b| z[b].abs().total_cmp(&z[a].abs()));
+    let (mut seen, mut found) = (vec![false; marks.len()], Vec::new());
+    for peak in marked {
+        if seen[peak] {
+            continue;
+        }
+        let mut size = 0;
+        flood(shape, peak, |sample| {
+            let joins = marks[sample] == marks[peak] && !std::mem::replace(&mut seen[sample], true);
+            size += usize::from(joins);
+            joins
+        });
+        found.push(Region { size, x: peak % shape.width(), y: peak / shape.width(), z: z[peak] });
+    }
+    found
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_regions_with_a_passing_point_are_marked() {
+        let (shape, z) = (Shape::grid(8, 1), [4.0, 5.0, -6.0, -4.0, 0.0, 4.5, 4.5, 2.0]);
+        let marks = mark(shape, &z, [(1, 5.0), (3, -4.0)].into_iter(), 3.0);
+        assert_eq!(marks, [1, 1, -1, -1, 0, 0, 0, 0]);
+        let expected = [Region { size: 2, x: 2, y: 0, z: -6.0 }, Region { size: 2, x: 1, y: 0, z: 5.0 }];
+        assert_eq!(regions(shape, &z, &marks), expected);
+    }
+}

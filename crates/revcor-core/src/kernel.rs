@@ -1,0 +1,134 @@
+//! Vector loops that everything else is built from.
+//!
+//! Each is plain Rust, compiled once for the baseline and once for each listed instruction set. None uses
+//! fused multiply-add, and sums run in a fixed order, so every CPU gives the same bits.
+
+/// Compiles a function for each instruction set and picks one at run time.
+///
+/// Tests reach the baseline build as `NAME::baseline`.
+macro_rules! vectorised {
+    ($(#[$meta:meta])* $vis:vis fn $name:ident($($arg:ident: $type:ty),* $(,)?) $(-> $output:ty)? $body:block) => {
+        $(#[$meta])*
+        #[multiversion::multiversion(targets("x86_64+avx2"))]
+        $vis fn $name($($arg: $type),*) $(-> $output)? $body
+
+        #[cfg(test)]
+        #[allow(dead_code, unused_imports)]
+        pub(crate) mod $name {
+            use super::*;
+            pub(crate) fn baseline($($arg: $type),*) $(-> $output)? $body
+        }
+    };
+}
+pub(crate) use vectorised;
+
+/// Partial results kept side by side: enough to hide the latency of an addition.
+const LANES: usize = 32;
+
+/// `sum += weight * values`, for use inside a vectorised function.
+#[inline(always)]
+pub(crate) fn add_scaled_inline(sum: &mut [f32], weight: f32, values: &[f32]) {
+    for (sum, value) in sum.iter_mut().zip(values) {
+        *sum += weight * value;
+    }
+}
+
+/// The sum of `term` over the matching values of slices of one length, for use inside a vectorised function.
+#[inline(always)]
+pub(crate) fn sum_terms<const N: usize>(slices: [&[f32]; N], term: impl Fn([f32; N]) -> f32) -> f32 {
+    let length = slices[0].len();
+    let runs = slices.map(|slice| slice[..length].as_chunks::<LANES>().0);
+    let mut partial = [0.0; LANES];
+    for index in 0..length / LANES {
+        let run = runs.map(|runs| &runs[index]);
+        for (lane, partial) in partial.iter_mut().enumerate() {
+            *partial += term(run.map(|run| run[lane]));
+        }
+    }
+    let rest = (length - length % LANES..length).map(|i| term(slices.map(|slice| slice[i])));
+    partial.iter().sum::<f32>() + rest.sum::<f32>()
+}
+
+/// The larger of two numbers that are not NaN, in the form that compiles to one instruction.
+#[inline(always)]
+pub(crate) fn larger(a: f32, b: f32) -> f32 {
+    if a > b { a } else { b }
+}
+
+vectorised! {
+    /// `sum += weight * values`.
+    pub(crate) fn add_scaled(sum: &mut [f32], weight: f32, values: &[f32]) {
+        add_scaled_inline(sum, weight, values);
+    }
+}
+
+vectorised! {
+    /// The dot product of two slices of one length.
+    pub(crate) fn dot(a: &[f32], b: &[f32]) -> f32 {
+        sum_terms([a, b], |[a, b]| a * b)
+    }
+}
+
+vectorised! {
+    /// The largest `|value * scale|`.
+    pub(crate) fn peak(values: &[f32], scales: &[f32]) -> f32 {
+        let ((value_runs, value_rest), (scale_runs, scale_rest)) =
+            (values.as_chunks::<LANES>(), scales.as_chunks::<LANES>());
+        let mut partial = [0.0; LANES];
+        for (values, scales) in value_runs.iter().zip(scale_runs) {
+            for lane in 0..LANES {
+                partial[lane] = larger((values[lane] * scales[lane]).abs(), partial[lane]);
+            }
+        }
+        let rest = value_rest.iter().zip(scale_rest).map(|(value, scale)| (value * scale).abs());
+        rest.chain(partial).fold(0.0, larger)
+    }
+}
+
+/// Multiplies every value by `factor`.
+pub(crate) fn scale(values: &mut [f32], factor: f32) {
+    values.iter_mut().for_each(|value| *value *= factor);
+}
+
+/// `1 / √variance`, or 0 where nothing varies, so that a constant standardises to 0.
+pub(crate) fn inverse_sd(variance: f64) -> f32 {
+    if variance > 0.0 { variance.sqrt().recip() as f32 } else { 0.0 }
+}
+
+/// Writes the transpose of `rows`, which are `width` long, to `out`.
+#[inline(always)]
+pub(crate) fn transpose<T: Copy>(rows: &[T], width: usize, out: &mut [T]) {
+    // Strips keep the reads of a column within a few cache lines.
+    const STRIP: usize = 8;
+    let height = rows.len() / width;
+    for (strip, rows) in rows.chunks(STRIP * width).enumerate() {
+        if rows.len() == STRIP * width {
+            let rows: [&[T]; STRIP] = std::array::from_fn(|y| &rows[y * width..][..width]);
+            for (x, column) in out.chunks_exact_mut(height).take(width).enumerate() {
+                column[strip * STRIP..][..STRIP].copy_from_slice(&rows.map(|row| row[x]));
+            }
+        } else {
+            for (y, row) in rows.chunks_exact(width).enumerate() {
+                for (x, &value) in row.iter().enumerate() {
+                    out[x * height + strip * STRIP + y] = value;
+                }
+            }
+        }
+    }
+}
+
+/// The dot product of every row of `left` with every row of `right`, as `[left row][right row]`.
+///
+/// This may use fused multiply-add, so stimuli must never depend on it.
+pub(crate) fn products(left: &[f32], right: &[f32], length: usize) -> Vec<f32> {
+    // Below this many rows, packing them for a matrix product costs more than it saves.
+    const FEW: usize = 8;
+    if left.len().min(right.len()) < FEW * length {
+        let rows = |values| <[f32]>::chunks_exact(values, length);
+        return rows(left).flat_map(|a| rows(right).map(move |b| dot(a, b))).collect();
+    }
+    fn matrix(values: &[f32], length: usize) -> ndarray::ArrayView2<'_, f32> {
+        ndarray::ArrayView2::from_shape((values.len() / length, length), values).expect("whole rows")
+    }
+    matrix(left, length).dot(&matrix(right, length).t()).into_iter().collect()
+}

@@ -1,0 +1,164 @@
+//! Bubbles masks (Gosselin & Schyns 2001):
+//!
+//! `m(p) = min(1, Σ_b exp(−|p − p_b|² / 2σ²))`
+//!
+//! A bubble is the product of two one-dimensional profiles, each cut at 4σ, where it is under 0.05 grey
+//! levels. Bubbles are added in the order of their centres. The result is frozen.
+
+use crate::kernel::{add_scaled_inline, vectorised};
+use crate::random::Key;
+use crate::{Error, Shape, within};
+
+/// The most bubbles in one mask.
+pub const MAX_BUBBLES: usize = 100_000;
+
+/// The centre of a bubble, in whole pixels from the top left.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Centre {
+    /// The column, from 0.
+    pub x: u32,
+    /// The row, from 0.
+    pub y: u32,
+}
+
+/// Bubbles of one width, and the places where they may fall.
+#[derive(Clone, Debug)]
+pub struct Bubbles {
+    shape: Shape,
+    sigma: f64,
+    reach: usize,
+    /// One bubble's profile, centred on index `reach + RUN`, with zeros at both ends.
+    profile: Vec<f32>,
+    places: Vec<Centre>,
+}
+
+/// Rows are added in whole runs of this many pixels, so that short rows need no scalar tail.
+const RUN: usize = 8;
+
+impl Bubbles {
+    /// Bubbles with a standard deviation of `sigma` pixels that may fall on any pixel.
+    ///
+    /// # Errors
+    /// Fails unless `sigma` is between 0.25 and the length of the longer side.
+    pub fn new(shape: Shape, sigma: f64) -> Result<Self, Error> {
+        within("sigma", sigma, 0.25..=shape.width().max(shape.height()) as f64)?;
+        let reach = (4.0 * sigma) as usize;
+        let profile = (0..=2 * (reach + RUN))
+            .map(|i| i.abs_diff(reach + RUN))
+            .map(|d| {
+                if d > reach { 0.0 } else { libm::exp(-(d as f64 * d as f64) / (2.0 * sigma * sigma)) as f32 }
+            })
+            .collect();
+        Self { shape, sigma, reach, profile, places: Vec::new() }.placed(1, None)
+    }
+
+    /// Confines the centres to the middles of cells `spacing` pixels wide, and to the pixels of `region`.
+    ///
+    /// # Errors
+    /// Fails if fewer than two places remain.
+    pub fn placed(self, spacing: usize, region: Option<&[bool]>) -> Result<Self, Error> {
+        let (width, height) = (self.shape.width(), self.shape.height());
+        within("spacing", spacing, 1..=width.max(height))?;
+        let along = move |length: usize| ((spacing / 2).min(length - 1)..length).step_by(spacing);
+        let places: Vec<Centre> = along(height)
+            .flat_map(|y| along(width).map(move |x| (x, y)))
+            .filter(|(x, y)| region.is_none_or(|region| region[y * width + x]))
+            .map(|(x, y)| Centre { x: x as u32, y: y as u32 })
+            .collect();
+        if places.len() < 2 {
+            return Err(Error::setting(
+                "spacing",
+                spacing,
+                "small enough to leave bubbles two places to fall",
+            ));
+        }
+        Ok(Self { places, ..self })
+    }
+
+    /// The size of a mask.
+    pub fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    /// A bubble's standard deviation in pixels. Not its full width at half maximum.
+    pub fn sigma(&self) -> f64 {
+        self.sigma
+    }
+
+    /// `count` centres, each uniform over the places and independent of the others.
+    pub fn draw(&self, key: Key, count: usize) -> Box<[Centre]> {
+        let mut generator = key.generator();
+        (0..count).map(|_| self.places[generator.below(self.places.len())]).collect()
+    }
+
+    /// Writes the mask to `out`.
+    pub fn fill(&self, centres: &[Centre], out: &mut [f32]) {
+        fill(self, centres, out);
+    }
+}
+
+vectorised! {
+    fn fill(bubbles: &Bubbles, centres: &[Centre], out: &mut [f32]) {
+        let (width, height, reach) = (bubbles.shape.width(), bubbles.shape.height(), bubbles.reach);
+        let middle = reach + RUN;
+        out.fill(0.0);
+        for centre in centres {
+            let (x, y) = (centre.x as usize, centre.y as usize);
+            let left = x.saturating_sub(reach);
+            let length = ((x + reach + 1).min(width) - left).next_multiple_of(RUN).min(width);
+            let left = left.min(width - length);
+            let (runs, rest) = bubbles.profile[middle + left - x..][..length].as_chunks::<RUN>();
+            for row in y.saturating_sub(reach)..(y + reach + 1).min(height) {
+                let weight = bubbles.profile[middle + row - y];
+                let (sums, last) = out[row * width + left..][..length].as_chunks_mut::<RUN>();
+                for (sum, run) in sums.iter_mut().zip(runs) {
+                    *sum = std::array::from_fn(|i| sum[i] + weight * run[i]);
+                }
+                add_scaled_inline(last, weight, rest);
+            }
+        }
+        for value in out {
+            *value = if *value < 1.0 { *value } else { 1.0 };
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded_cases())]
+
+        #[test]
+        fn masks_follow_the_formula_on_both_paths(
+            width in 2usize..70, height in 1usize..40, share in 0.13..1.0, count in 0usize..12, seed: u64,
+        ) {
+            let sigma = 0.25 + share * share * (width as f64 - 0.25);
+            let bubbles = Bubbles::new(Shape::new(width, height)?, sigma)?;
+            let centres = bubbles.draw(Key::named(seed, "test"), count);
+            let (mut mask, mut plain) = (vec![9.0; width * height], vec![9.0; width * height]);
+            bubbles.fill(&centres, &mut mask);
+            fill::baseline(&bubbles, &centres, &mut plain);
+            prop_assert_eq!(&mask, &plain);
+            for (i, value) in mask.iter().enumerate() {
+                let distance = |c: &Centre| (f64::from(c.x) - (i % width) as f64).hypot(f64::from(c.y) - (i / width) as f64);
+                let sum: f64 = centres.iter().map(|c| (-distance(c).powi(2) / (2.0 * sigma * sigma)).exp()).sum();
+                prop_assert!((f64::from(*value) - sum.min(1.0)).abs() <= 1e-6 + count as f64 * (-8f64).exp());
+            }
+        }
+    }
+
+    #[test]
+    fn centres_keep_to_the_lattice_and_the_region() -> Result<(), Error> {
+        let top_half: Vec<bool> = (0..60 * 60).map(|i| i < 60 * 30).collect();
+        let bubbles = Bubbles::new(Shape::new(60, 60)?, 5.0)?.placed(15, Some(&top_half))?;
+        let seen: std::collections::HashSet<_> =
+            bubbles.draw(Key::named(1, "test"), 500).into_iter().collect();
+        assert_eq!(seen.len(), 8);
+        assert!(seen.iter().all(|c| c.x % 15 == 7 && [7, 22].contains(&c.y)));
+        Ok(())
+    }
+}

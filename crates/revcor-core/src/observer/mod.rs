@@ -1,0 +1,91 @@
+//! Model observers, in two stages: an [`Observer`] weighs the evidence in a stimulus, and its [`Habits`]
+//! turn that evidence into an answer.
+
+mod habits;
+mod masked;
+mod regions;
+mod simulate;
+mod template;
+
+pub use habits::Habits;
+pub use masked::{MaskedMatcher, RegionObserver};
+pub use regions::{spots, telling_spots};
+pub use simulate::simulate;
+pub use template::{Matching, TemplateObserver};
+
+use crate::design::{Task, Trial};
+use crate::kernel::add_scaled;
+
+/// Trials to be judged together, with their noise fields or masks.
+pub struct Batch<'a> {
+    /// The task that they belong to.
+    pub task: &'a Task,
+    /// What is shown.
+    pub trials: &'a [Trial],
+    /// The trials' fields, one after another.
+    pub fields: &'a [f32],
+}
+
+impl Batch<'_> {
+    /// Each trial with its field.
+    pub fn iter(&self) -> impl Iterator<Item = (&Trial, &[f32])> {
+        self.trials.iter().zip(self.fields.chunks(self.task.shape().samples()))
+    }
+
+    /// The stimuli as they are shown, clamped and rounded, in grey, one after another.
+    pub fn grey_stimuli(&self) -> Vec<f32> {
+        let (samples, channels) = (self.task.shape().samples(), self.task.channels());
+        let mut stimuli = vec![0.0; self.fields.len()];
+        let mut plane = vec![0.0; if channels > 1 { samples } else { 0 }];
+        for ((trial, field), stimulus) in self.iter().zip(stimuli.chunks_mut(samples)) {
+            if channels == 1 {
+                self.task.render(trial, field, 0, stimulus);
+                continue;
+            }
+            for channel in 0..channels {
+                self.task.render(trial, field, channel, &mut plane);
+                add_scaled(stimulus, 1.0 / channels as f32, &plane);
+            }
+        }
+        stimuli
+    }
+
+    /// Evidence of `strength` for the right answer and none for the others.
+    fn for_right_answer(&self, strength: impl Fn(&Trial, &[f32]) -> f64) -> Vec<f64> {
+        let categories = self.task.categories();
+        let mut evidence = vec![0.0; self.trials.len() * categories];
+        for ((trial, field), row) in self.iter().zip(evidence.chunks_mut(categories)) {
+            if let Some(category) = trial.category {
+                row[category as usize] = strength(trial, field);
+            }
+        }
+        evidence
+    }
+}
+
+/// Weighs stimuli.
+pub trait Observer: Sync {
+    /// The evidence for each category, as `[trial][category]`. A difference of 1 between two categories is
+    /// one standard deviation of an internal noise of 1.
+    fn evidence(&self, batch: &Batch<'_>) -> Vec<f64>;
+
+    /// For each category, the weight that the observer gives each sample; empty if it uses none.
+    fn truth(&self) -> Vec<Vec<f32>>;
+}
+
+/// An observer with no template: nothing in the noise or in the bubbles' places moves it.
+#[derive(Clone, Copy, Debug)]
+pub struct Blind {
+    /// Evidence for the right answer for each unit of the level. At 0 it only guesses.
+    pub gain: f64,
+}
+
+impl Observer for Blind {
+    fn evidence(&self, batch: &Batch<'_>) -> Vec<f64> {
+        batch.for_right_answer(|trial, _| self.gain * f64::from(trial.level))
+    }
+
+    fn truth(&self) -> Vec<Vec<f32>> {
+        Vec::new()
+    }
+}

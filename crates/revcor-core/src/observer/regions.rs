@@ -1,0 +1,59 @@
+//! Regions for an observer to attend to.
+
+use crate::Shape;
+use crate::design::Task;
+use crate::kernel::add_scaled;
+use crate::smooth::Blur;
+
+/// Weights that are 1 at each of `places`, given as `[x, y]`, and fall off as a Gaussian of `radius` pixels.
+pub fn spots(shape: Shape, places: &[[f64; 2]], radius: f64) -> Vec<f32> {
+    let weight = |i: usize| {
+        let (x, y) = ((i % shape.width()) as f64, (i / shape.width()) as f64);
+        let nearest = places
+            .iter()
+            .map(|place| (x - place[0]).powi(2) + (y - place[1]).powi(2))
+            .fold(f64::INFINITY, f64::min);
+        // Tails are cut, because arithmetic on subnormal numbers is very slow.
+        if nearest > (6.0 * radius).powi(2) {
+            0.0
+        } else {
+            libm::exp(-nearest / (2.0 * radius * radius)) as f32
+        }
+    };
+    (0..shape.samples()).map(weight).collect()
+}
+
+/// For each category, spots on the two places, at least three radii apart, where its mean image differs most
+/// from the other categories'. A task without signals gets one spot a category, in a row across the middle.
+pub fn telling_spots(task: &Task, radius: f64) -> Vec<Vec<f32>> {
+    let (shape, categories) = (task.shape(), task.categories());
+    if task.signals().is_empty() {
+        let place = |category| {
+            [
+                shape.width() as f64 * (category + 1) as f64 / (categories + 1) as f64,
+                (shape.height() / 2) as f64,
+            ]
+        };
+        return (0..categories).map(|category| spots(shape, &[place(category)], radius)).collect();
+    }
+    let prototypes: Vec<_> = (0..categories).map(|category| task.prototype(category)).collect();
+    let mut mean = vec![0.0; shape.samples()];
+    prototypes.iter().for_each(|prototype| add_scaled(&mut mean, 1.0 / categories as f32, prototype));
+    let place = |i: usize| [(i % shape.width()) as f64, (i / shape.width()) as f64];
+    let telling = |prototype: &Vec<f32>| {
+        let squares: Vec<f32> =
+            prototype.iter().zip(&mean).map(|(own, mean)| (own - mean) * (own - mean)).collect();
+        let energy = Blur::new(radius).of(shape, &squares);
+        let mut places: Vec<[f64; 2]> = Vec::new();
+        for _ in 0..2 {
+            let is_far = |&i: &usize| {
+                places.iter().all(|[x, y]| (place(i)[0] - x).hypot(place(i)[1] - y) >= 3.0 * radius)
+            };
+            places.extend(
+                (0..energy.len()).filter(is_far).max_by(|&a, &b| energy[a].total_cmp(&energy[b])).map(place),
+            );
+        }
+        spots(shape, &places, radius)
+    };
+    prototypes.iter().map(telling).collect()
+}

@@ -1,0 +1,135 @@
+//! Runs a model observer through a sampler, as a person would go through it.
+
+use rayon::prelude::*;
+
+use super::{Batch, Habits, Observer};
+use crate::design::{Record, Sampler, Task, Trial};
+use crate::noise::Draw;
+use crate::random::Key;
+use crate::{Error, Progress};
+
+/// The records of `trials` trials. `chance` drives the observer's own randomness.
+///
+/// # Errors
+/// Fails if the habits are impossible, or if the sampler draws another kind of noise than the task has.
+pub fn simulate(
+    task: &Task,
+    sampler: &mut dyn Sampler,
+    (observer, habits): (&dyn Observer, &Habits),
+    trials: usize,
+    chance: Key,
+    progress: Progress<'_>,
+) -> Result<Vec<Record>, Error> {
+    habits.check()?;
+    let mut run =
+        Run { task, sampler, observer, habits, trials, chance, records: Vec::with_capacity(trials) };
+    if run.sampler.is_adaptive() {
+        run.one_by_one(progress)?
+    } else {
+        run.in_batches(progress)?
+    }
+    Ok(run.records)
+}
+
+struct Run<'a> {
+    task: &'a Task,
+    sampler: &'a mut dyn Sampler,
+    observer: &'a dyn Observer,
+    habits: &'a Habits,
+    trials: usize,
+    chance: Key,
+    records: Vec<Record>,
+}
+
+impl Run<'_> {
+    fn left(&self) -> usize {
+        self.trials - self.records.len()
+    }
+
+    fn answer(&mut self, trial: Trial, evidence: &[f64]) {
+        let (number, last) = (self.records.len(), self.records.last().and_then(|record| record.response));
+        let progress = (number as f64 + 0.5) / self.trials as f64;
+        let response =
+            self.habits.answer(evidence, last, progress, &mut self.chance.at(number as u32).generator());
+        self.records.push(Record::new(trial, response));
+        self.sampler.observe(&self.records[number]);
+    }
+
+    fn in_batches(&mut self, progress: Progress<'_>) -> Result<(), Error> {
+        const BATCH: usize = 8;
+        let (task, observer, samples) = (self.task, self.observer, self.task.shape().samples());
+        while self.left() > 0 {
+            let round = ((1 << 24) / samples).clamp(16 * BATCH, 1 << 14).min(self.left());
+            let trials: Vec<Trial> = (0..round).map(|_| self.sampler.next_trial()).collect();
+            let evidence = trials.par_chunks(BATCH).map_init(Vec::new, |fields, trials| {
+                fields.resize(trials.len() * samples, 0.0);
+                for (trial, field) in trials.iter().zip(fields.chunks_mut(samples)) {
+                    task.noise().field(&trial.draw, field)?;
+                }
+                Ok(observer.evidence(&Batch { task, trials, fields }))
+            });
+            let evidence = evidence.collect::<Result<Vec<_>, Error>>()?.concat();
+            for (trial, evidence) in trials.into_iter().zip(evidence.chunks(task.categories())) {
+                self.answer(trial, evidence);
+            }
+            progress(round);
+        }
+        Ok(())
+    }
+
+    /// Each trial waits for the last answer, but other threads can make the next round's noise meanwhile.
+    fn one_by_one(&mut self, progress: Progress<'_>) -> Result<(), Error> {
+        let (task, samples) = (self.task, self.task.shape().samples());
+        let round = ((1 << 19) / samples).clamp(4, 1024);
+        let (mut ready, mut coming) = (Prepared::default(), Prepared::default());
+        while self.left() > 0 {
+            let count = round.min(self.left());
+            let next = self.records.len() + count;
+            let ahead = (next..self.trials.min(next + round))
+                .map_while(|number| self.sampler.draw_ahead(number as u32));
+            coming.draws = ahead.collect();
+            let (answered, prepared) = rayon::join(|| self.answer_round(count, &ready), || coming.fill(task));
+            answered.and(prepared)?;
+            std::mem::swap(&mut ready, &mut coming);
+            progress(count);
+        }
+        Ok(())
+    }
+
+    fn answer_round(&mut self, count: usize, ready: &Prepared) -> Result<(), Error> {
+        let samples = self.task.shape().samples();
+        let mut made = Vec::new();
+        for index in 0..count {
+            let trial = self.sampler.next_trial();
+            let fields = if ready.draws.get(index) == Some(&trial.draw) {
+                &ready.fields[index * samples..][..samples]
+            } else {
+                made.resize(samples, 0.0);
+                self.task.noise().field(&trial.draw, &mut made)?;
+                &made
+            };
+            let evidence = self.observer.evidence(&Batch {
+                task: self.task,
+                trials: std::slice::from_ref(&trial),
+                fields,
+            });
+            self.answer(trial, &evidence);
+        }
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+struct Prepared {
+    draws: Vec<Draw>,
+    fields: Vec<f32>,
+}
+
+impl Prepared {
+    fn fill(&mut self, task: &Task) -> Result<(), Error> {
+        let samples = task.shape().samples();
+        self.fields.resize(self.draws.len() * samples, 0.0);
+        let fields = self.fields.par_chunks_mut(samples).with_max_len(((1 << 15) / samples).max(1));
+        fields.zip(&self.draws).try_for_each(|(field, draw)| task.noise().field(draw, field))
+    }
+}

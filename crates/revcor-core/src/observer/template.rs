@@ -1,0 +1,172 @@
+//! Template matching in additive noise (Gold, Cohen & Shiffrin 2006, Eq. 1 and 2).
+//!
+//! With `S` the stimulus less its base, `c` the trial's contrast and `σ` the noise's standard deviation, a
+//! template `t` for the signal `s` has the log likelihood `a = c (S·t − c s·t / 2) / σ²`.
+
+use super::{Batch, Observer};
+use crate::Error;
+use crate::design::Task;
+use crate::kernel::{add_scaled, dot, products};
+use crate::noise::Gaussian;
+use crate::statistics::log_sum_exp;
+
+/// How the members of a category are combined.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Matching {
+    /// One template for each category: the mean of its members.
+    Single,
+    /// One for each member, with their likelihoods added. This is the ideal observer in white noise.
+    Multiple,
+    /// One for each member, of which only the best match counts.
+    Max,
+}
+
+struct Template {
+    category: usize,
+    weights: Vec<f32>,
+    /// The match with a signal of contrast 1 at which this template neither gains nor loses.
+    criterion: f32,
+}
+
+/// Compares the stimulus with one or more templates for each category.
+pub struct TemplateObserver {
+    categories: usize,
+    samples: usize,
+    /// The templates' weights, one after another.
+    weights: Vec<f32>,
+    /// Each template's category, criterion and match with the base.
+    terms: Vec<(usize, f32, f32)>,
+    /// The noise variance that likelihoods are added under, or `None` to take the best.
+    pooling_variance: Option<f64>,
+    /// The standard deviation that the noise gives the difference of two categories' matches.
+    unit: f64,
+}
+
+impl TemplateObserver {
+    /// Uses the task's own signals as templates, each weighted by its category's `regions` if given.
+    ///
+    /// # Errors
+    /// Fails if the templates cannot tell the categories apart.
+    pub fn of_signals(
+        task: &Task,
+        noise: &Gaussian,
+        matching: Matching,
+        regions: Option<&[Vec<f32>]>,
+    ) -> Result<Self, Error> {
+        let signals: Vec<(usize, Vec<f32>)> = match matching {
+            Matching::Single => {
+                (0..task.categories()).map(|category| (category, task.prototype(category))).collect()
+            }
+            _ => task
+                .signals()
+                .iter()
+                .map(|signal| (signal.category as usize, signal.picture.grey()))
+                .collect(),
+        };
+        // Likelihoods compare only over the same samples, so every category attends to all the regions.
+        let attended = regions.map(|regions| {
+            let largest = |i: usize| regions.iter().map(|region| region[i]).fold(0.0, f32::max);
+            (0..task.shape().samples()).map(largest).collect::<Vec<f32>>()
+        });
+        let templates = signals.into_iter().map(|(category, signal)| {
+            let weights: Vec<f32> = match &attended {
+                Some(attended) => signal.iter().zip(attended).map(|(value, weight)| value * weight).collect(),
+                None => signal.clone(),
+            };
+            Template { category, criterion: dot(&weights, &signal) / 2.0, weights }
+        });
+        Self::new(task, noise, templates.collect(), matching == Matching::Multiple)
+    }
+
+    /// Uses the given templates: one for each category, or one that speaks for the first of two categories.
+    /// Each criterion lies at the template's mean match with the signals.
+    ///
+    /// # Errors
+    /// Fails if their number does not fit the task, or if they cannot tell the categories apart.
+    pub fn of_templates(task: &Task, noise: &Gaussian, mut templates: Vec<Vec<f32>>) -> Result<Self, Error> {
+        if templates.len() == 1 && task.categories() == 2 {
+            templates.push(vec![0.0; task.shape().samples()]);
+        }
+        if templates.len() != task.categories() {
+            let expected = format!("one for each of the {} categories", task.categories());
+            return Err(Error::setting("file", format!("{} templates", templates.len()), expected));
+        }
+        let prototypes: Vec<_> = (0..task.categories()).map(|category| task.prototype(category)).collect();
+        let templates = templates.into_iter().enumerate().map(|(category, weights)| {
+            let matches = prototypes.iter().map(|prototype| dot(prototype, &weights));
+            Template { category, criterion: matches.sum::<f32>() / prototypes.len() as f32, weights }
+        });
+        Self::new(task, noise, templates.collect(), false)
+    }
+
+    fn new(task: &Task, noise: &Gaussian, templates: Vec<Template>, pools: bool) -> Result<Self, Error> {
+        let unit = rival_variance(&templates, noise).sqrt();
+        if unit < 1e-6 * f64::from(noise.sd()) {
+            return Err(Error::SameTemplates);
+        }
+        let base = task.base().grey();
+        Ok(Self {
+            categories: task.categories(),
+            samples: base.len(),
+            terms: templates.iter().map(|t| (t.category, t.criterion, dot(&t.weights, &base))).collect(),
+            weights: templates.into_iter().flat_map(|template| template.weights).collect(),
+            pooling_variance: pools.then(|| f64::from(noise.sd()).powi(2)),
+            unit,
+        })
+    }
+
+    /// Combines one category's matches, in units of `a · σ² / c`, which stay finite at a contrast of 0.
+    fn pool(&self, matches: impl Iterator<Item = f64> + Clone, contrast: f64) -> f64 {
+        let Some(variance) = self.pooling_variance else { return matches.fold(f64::NEG_INFINITY, f64::max) };
+        let sharpness = (contrast / variance).max(1e-6);
+        let members = matches.clone().count() as f64;
+        (log_sum_exp(matches.map(|value| sharpness * value)) - libm::log(members)) / sharpness
+    }
+}
+
+/// The mean variance that the noise gives the difference between two templates of different categories.
+fn rival_variance(templates: &[Template], noise: &Gaussian) -> f64 {
+    const MOST_PAIRS: usize = 200;
+    let pairs = || {
+        templates
+            .iter()
+            .flat_map(|a| templates.iter().filter(|b| a.category < b.category).map(move |b| (a, b)))
+    };
+    let variances = pairs().step_by(pairs().count().div_ceil(MOST_PAIRS).max(1)).map(|(a, b)| {
+        let mut difference = a.weights.clone();
+        add_scaled(&mut difference, -1.0, &b.weights);
+        noise.variance_along(&difference)
+    });
+    let variances: Vec<f64> = variances.collect();
+    variances.iter().sum::<f64>() / variances.len().max(1) as f64
+}
+
+impl Observer for TemplateObserver {
+    fn evidence(&self, batch: &Batch<'_>) -> Vec<f64> {
+        let matches = products(&batch.grey_stimuli(), &self.weights, self.samples);
+        let mut evidence = Vec::with_capacity(batch.trials.len() * self.categories);
+        for (trial, matches) in batch.trials.iter().zip(matches.chunks(self.terms.len())) {
+            evidence.extend((0..self.categories).map(|category| {
+                let own = self.terms.iter().zip(matches).filter(|(term, _)| term.0 == category);
+                let gains = own
+                    .map(|((_, criterion, base), value)| f64::from(value - base - trial.level * criterion));
+                self.pool(gains, f64::from(trial.level)) / self.unit
+            }));
+        }
+        evidence
+    }
+
+    /// Each category's mean template, less the mean of the other categories'.
+    fn truth(&self) -> Vec<Vec<f32>> {
+        let members = |category: usize| self.terms.iter().filter(|term| term.0 == category).count() as f32;
+        let against_rest = |category: usize| {
+            let mut truth = vec![0.0; self.samples];
+            for ((owner, ..), weights) in self.terms.iter().zip(self.weights.chunks(self.samples)) {
+                let sign = if *owner == category { 1.0 } else { -1.0 / (self.categories - 1) as f32 };
+                add_scaled(&mut truth, sign / members(*owner), weights);
+            }
+            truth
+        };
+        (0..self.categories).map(against_rest).collect()
+    }
+}
