@@ -7,7 +7,7 @@ use crate::estimate::{Bin, DrawWeights, Images, Layout, Stage, Weights, settling
 use crate::infer::{BubbleTest, FieldTest, Search, TestedMap, Verdict};
 use crate::noise::{Draw, Noise};
 use crate::random::Key;
-use crate::{Error, Progress, within};
+use crate::{Error, Progress, Shape, within};
 
 /// Trials of one design, from people or from model observers.
 #[derive(Clone, Copy)]
@@ -33,6 +33,19 @@ pub struct Options {
     pub two_sided: bool,
     /// A model observer's truth for each category, to score the image against; empty for people.
     pub truth: Vec<Vec<f32>>,
+}
+
+impl Options {
+    /// # Errors
+    /// Fails if the smoothing widths are none, over 16, negative, or wider than `shape`.
+    pub fn check(&self, shape: Shape) -> Result<(), Error> {
+        let Some(sigmas) = &self.smoothing else { return Ok(()) };
+        if !(1..=16).contains(&sigmas.len()) {
+            return Err(Error::setting("smoothing", format!("{} long", sigmas.len()), "1 to 16 long"));
+        }
+        let widest = shape.width().max(shape.height()) as f64;
+        sigmas.iter().try_for_each(|&sigma| within("smoothing", sigma, 0.0..=widest).map(drop))
+    }
 }
 
 /// A classification image and its test.
@@ -166,12 +179,7 @@ pub fn analyse<T: Send, E: From<Error> + Send>(
     if dataset.participants.is_empty() || dataset.participants.iter().any(|records| records.is_empty()) {
         return Err(Error::NoTrials.into());
     }
-    if let Some(sigmas) = &options.smoothing {
-        within("the number of widths in smoothing", sigmas.len(), 1..=16)?;
-        for &sigma in sigmas {
-            within("smoothing", sigma, 0.0..=shape.width().max(shape.height()) as f64)?;
-        }
-    }
+    options.check(shape)?;
     let layout = Layout::new(dataset.noise, dataset.categories, dataset.participants);
     let region = options.region.clone().unwrap_or_else(|| vec![true; shape.samples()]);
     let search = Search { region: &region, sigmas: options.smoothing.as_deref(), maps: layout.columns };

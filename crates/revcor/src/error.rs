@@ -27,6 +27,21 @@ pub enum Error {
         /// The system's reason.
         source: std::io::Error,
     },
+    /// The computation refused something that no file or option is to blame for.
+    #[error("{0}.")]
+    Core(revcor_core::Error),
+}
+
+impl From<revcor_core::Error> for Error {
+    fn from(error: revcor_core::Error) -> Self {
+        match error {
+            revcor_core::Error::Source(source) => match source.downcast::<Self>() {
+                Ok(own) => *own,
+                Err(other) => Self::Core(revcor_core::Error::Source(other)),
+            },
+            other => Self::Core(other),
+        }
+    }
 }
 
 impl Error {
@@ -52,5 +67,26 @@ pub(crate) trait AtPath<T> {
 impl<T> AtPath<T> for std::io::Result<T> {
     fn at(self, path: &Path) -> Result<T> {
         self.map_err(|source| Error::Io { path: path.to_owned(), source })
+    }
+}
+
+/// Attaches the place and the fix to something that the computation refused.
+pub(crate) trait Blame<T> {
+    fn blame(self, place: impl Display, fix: &str) -> Result<T>;
+}
+
+impl<T> Blame<T> for std::result::Result<T, revcor_core::Error> {
+    fn blame(self, place: impl Display, fix: &str) -> Result<T> {
+        self.map_err(|error| Error::input(place, error, fix))
+    }
+}
+
+/// The fix for a word that is not among the `known` ones.
+pub(crate) fn suggest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let known: Vec<&str> = known.into_iter().collect();
+    let likeness = |candidate: &str| strsim::jaro_winkler(&word.to_lowercase(), &candidate.to_lowercase());
+    match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
+        Some(nearest) if likeness(nearest) > 0.8 => format!("Write `{nearest}`, if that is what you meant"),
+        _ => format!("Use one of `{}`", known.join("`, `")),
     }
 }

@@ -1,14 +1,16 @@
 //! The file formats that researchers bring and take away: tables, NumPy arrays and pictures.
 
+pub mod names;
 pub mod npy;
 mod numbers;
 pub mod pictures;
 mod records;
+pub mod sheet;
 pub mod table;
 
 use std::fs::File;
 use std::io::{BufRead, BufReader};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::error::{AtPath, Error, Result};
 
@@ -27,6 +29,30 @@ fn open(path: &Path) -> Result<(BufReader<File>, u64)> {
         return Err(Error::input(path.display(), "the file is empty", "Save or copy it again"));
     }
     Ok((reader, length))
+}
+
+/// A scratch folder whose contents can be renamed into `folder`, which need not exist yet.
+pub fn scratch_near(folder: &Path) -> Result<tempfile::TempDir> {
+    // A rename cannot cross file systems.
+    let nearest = folder.ancestors().find(|path| path.exists()).unwrap_or(Path::new("."));
+    if !nearest.is_dir() {
+        return Err(Error::input(nearest.display(), "this is a file", "Name a folder"));
+    }
+    tempfile::Builder::new().prefix(".revcor-unfinished-").tempdir_in(nearest).at(nearest)
+}
+
+/// A folder's entries by name, without those that systems leave behind.
+pub fn visible_entries(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for entry in std::fs::read_dir(folder).at(folder)? {
+        let entry = entry.at(folder)?;
+        let name = entry.file_name().to_string_lossy().to_lowercase();
+        if !name.starts_with('.') && !["__macosx", "thumbs.db", "desktop.ini"].contains(&name.as_str()) {
+            paths.push(entry.path());
+        }
+    }
+    paths.sort();
+    Ok(paths)
 }
 
 #[cfg(test)]

@@ -1,0 +1,142 @@
+//! `revcor check`: what a study will show, and how long it will take.
+
+use revcor_core::design::{Rule, Sampler, Trial};
+use revcor_core::noise::Noise;
+use revcor_core::random::Key;
+use revcor_core::{Picture, Shape};
+
+use crate::error::AtPath;
+use crate::figure::picture_figure;
+use crate::files::pictures::encode_png;
+use crate::report::{CLIPPING_THAT_MATTERS, clipping};
+use crate::results::folder::RESULTS;
+use crate::store::{Access, Source};
+use crate::study::Stimuli;
+use crate::wording::{count, list, percent, rounded};
+use crate::{Monitor, Result, Study};
+
+/// Describes a study, which opening it has validated, and writes sample stimuli to `results/`.
+///
+/// # Errors
+/// Fails if the trials cannot be read or the samples cannot be written.
+pub fn check(study: &Study, monitor: &dyn Monitor) -> Result<()> {
+    let (participants, shape) =
+        (study.store(Access::Read)?.participants(&study.fingerprint)?, study.design.shape());
+    monitor.say(&format!("{} is a valid study.", study.folder.display()));
+    let noise = match study.design.noise() {
+        Noise::Gaussian(noise) => {
+            format!("{} noise with sd {}", if noise.is_white() { "white" } else { "filtered" }, noise.sd())
+        }
+        Noise::Bubbles(bubbles) => format!("bubbles with sigma {}", bubbles.sigma()),
+        Noise::Recorded(_) => "imported noise".to_owned(),
+    };
+    monitor.say(&format!("Stimuli: {shape}, {}, {noise}.", count(study.design.signals().len(), "signal")));
+    if !study.categories().is_empty() {
+        monitor.say(&format!("Categories: {}.", list(study.categories())));
+    }
+    if let Some(stimuli) = study.design.stimuli() {
+        describe_stimuli(study, stimuli, monitor)?;
+    }
+    for (source, label) in [(Source::Human, "People"), (Source::Simulated, "Simulated")] {
+        let stored: Vec<_> = participants
+            .iter()
+            .filter(|participant| participant.source == source && participant.is_current)
+            .collect();
+        if !stored.is_empty() {
+            let trials = count(stored.iter().map(|participant| participant.trials).sum(), "trial");
+            monitor.say(&format!(
+                "{label}: {trials} of {}.",
+                list(stored.iter().map(|participant| &participant.name))
+            ));
+        }
+    }
+    let stale = participants.iter().filter(|participant| !participant.is_current).count();
+    if stale > 0 {
+        monitor.say(&format!(
+            "Set aside: {} that ran under other settings.",
+            count(stale, "simulated participant")
+        ));
+    }
+    Ok(())
+}
+
+fn describe_stimuli(study: &Study, stimuli: &Stimuli, monitor: &dyn Monitor) -> Result<()> {
+    let Stimuli { task, staircase, trials, .. } = stimuli;
+    let mut sampler = stimuli.sampler(Key::named(study.settings.seed, "samples"))?;
+    let samples: Vec<Trial> = (0..15 * task.categories()).map(|_| sampler.next_trial()).collect();
+    if !task.signals().is_empty() {
+        let rule = match staircase.rule() {
+            Rule::Fixed => "throughout".to_owned(),
+            Rule::Weighted { target } => format!("at first, then a staircase to {} correct", percent(target)),
+            Rule::UpDown { down } => format!("at first, then a {down}-down 1-up staircase"),
+        };
+        monitor.say(&format!(
+            "{}: {} {rule}.",
+            if study.design.is_bubbles() { "Bubbles" } else { "Contrast" },
+            staircase.level()
+        ));
+    }
+    if let Some((first, second)) = twins(study, stimuli) {
+        monitor.warn(&format!(
+            "{first} and {second} are the same image in different categories, so nobody can tell them apart."
+        ));
+    }
+    if !study.design.is_bubbles() {
+        let clipped = clipping(task, &samples.iter().collect::<Vec<_>>())?;
+        monitor.say(&format!("Clipping: {} of the values at the start.", percent(clipped)));
+        if clipped >= CLIPPING_THAT_MATTERS {
+            monitor.warn("That much clipping weakens the noise in light and dark parts. Lower `sd`, or the contrast of the images.");
+        }
+    }
+    let seconds = study.settings.task.seconds_per_trial.unwrap_or(2.0);
+    let minutes = rounded(*trials as f64 * seconds / 60.0);
+    monitor.say(&format!(
+        "Duration: about {minutes} minutes a person, for {} of {seconds} s (`seconds_per_trial`).",
+        count(*trials, "trial")
+    ));
+
+    let folder = study.folder.join(RESULTS);
+    let (name, content) = if task.shape().is_line() {
+        ("samples.svg", picture_figure("A sample stimulus", &task.stimulus(&samples[0])?).into_bytes())
+    } else {
+        ("samples.png", contact_sheet(stimuli, &samples)?)
+    };
+    std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(folder.join(name), content)).at(&folder)?;
+    monitor.say(&format!("Sample stimuli: {}", folder.join(name).display()));
+    Ok(())
+}
+
+/// The names of two equal signals of different categories.
+fn twins<'a>(study: &'a Study, stimuli: &Stimuli) -> Option<(&'a String, &'a String)> {
+    let signals = || stimuli.task.signals().iter().zip(&study.design.signal_names);
+    signals().find_map(|(a, first)| {
+        Some((first, signals().find(|(b, _)| a.category < b.category && a.picture == b.picture)?.1))
+    })
+}
+
+/// Stimuli pixel for pixel, with a column for each of the first categories.
+fn contact_sheet(stimuli: &Stimuli, samples: &[Trial]) -> Result<Vec<u8>> {
+    const GAP: usize = 4;
+    const MOST_PIXELS: usize = revcor_core::MAX_SAMPLES;
+    let (task, shape) = (&stimuli.task, stimuli.task.shape());
+    let cell = (shape.width() + GAP) * (shape.height() + GAP);
+    let columns = task.categories().min(8).min(MOST_PIXELS / cell).max(1);
+    let rows = (MOST_PIXELS / (cell * columns)).clamp(1, 3);
+    let sheet = Shape::new(columns * (shape.width() + GAP) - GAP, rows * (shape.height() + GAP) - GAP)?;
+    let mut planes = vec![u8::MAX; sheet.samples() * task.channels()];
+    for column in 0..columns {
+        let own = samples.iter().enumerate().filter(|(number, trial)| {
+            trial.category.map_or(number % columns, |category| category as usize) == column
+        });
+        for (row, (_, trial)) in own.take(rows).enumerate() {
+            for (line, levels) in Picture::levels(&task.stimulus(trial)?).chunks(shape.width()).enumerate() {
+                let y = line / shape.height() * sheet.height()
+                    + row * (shape.height() + GAP)
+                    + line % shape.height();
+                planes[y * sheet.width() + column * (shape.width() + GAP)..][..levels.len()]
+                    .copy_from_slice(levels);
+            }
+        }
+    }
+    Ok(encode_png(sheet, task.channels(), &planes))
+}

@@ -1,0 +1,82 @@
+//! Stimuli exactly as they are shown. File names say nothing of the right answer; the key does.
+
+use std::fs;
+use std::path::Path;
+
+use rayon::prelude::*;
+use revcor_core::design::{Sampler, Task, Trial};
+use revcor_core::random::Key;
+use revcor_core::within;
+
+use super::trials::{stimulus_cells, stimulus_header};
+use super::{Export, chosen};
+use crate::error::{AtPath, Blame};
+use crate::files::names::FileNames;
+use crate::files::pictures::encode_png;
+use crate::files::sheet::Sheet;
+use crate::store::Access;
+use crate::study::MAX_TRIALS;
+use crate::{Monitor, Result, Study, wording};
+
+pub(super) fn write(study: &Study, options: &Export, folder: &Path, monitor: &dyn Monitor) -> Result<String> {
+    let task = &study.stimuli("export")?.task;
+    within("trials", options.trials.unwrap_or(1), 1..=MAX_TRIALS)
+        .blame("--trials", "Choose another number")?;
+    let sets = trials_by_participant(study, options, monitor)?;
+    let total = sets.iter().map(|(_, trials)| trials.len()).sum();
+    monitor.start("Writing stimuli", total);
+
+    fs::create_dir(folder).at(folder)?;
+    let mut key = Sheet::create(
+        &folder.join("stimuli.csv"),
+        [vec!["participant", "trial", "file"], stimulus_header(study)].concat(),
+    )?;
+    let mut names = FileNames::default();
+    for (participant, trials) in &sets {
+        let (stem, digits) = (names.make(participant), trials.len().to_string().len().max(4));
+        let file = |index: usize| format!("{stem}-{:0digits$}.png", index + 1);
+        trials.par_iter().enumerate().try_for_each(|(index, trial)| {
+            monitor.advance(1);
+            write_stimulus(task, trial, &folder.join(file(index)))
+        })?;
+        for (index, trial) in trials.iter().enumerate() {
+            key.row(
+                [participant.clone(), (index + 1).to_string(), file(index)]
+                    .into_iter()
+                    .chain(stimulus_cells(study, trial)),
+            )?;
+        }
+    }
+    key.finish().map(|()| format!("{} and their key, stimuli.csv,", wording::count(total, "image")))
+}
+
+fn write_stimulus(task: &Task, trial: &Trial, path: &Path) -> Result<()> {
+    fs::write(path, encode_png(task.shape(), task.channels(), &task.stimulus(trial)?.levels())).at(path)
+}
+
+/// The trials that were run or, for someone who has run none, those that would be.
+fn trials_by_participant(
+    study: &Study,
+    options: &Export,
+    monitor: &dyn Monitor,
+) -> Result<Vec<(String, Vec<Trial>)>> {
+    let (stimuli, store) = (study.stimuli("export")?, study.store(Access::Read)?);
+    let mut sets = Vec::new();
+    for participant in chosen(study, &store, options)? {
+        let records = store.records(&participant)?.into_iter().take(options.trials.unwrap_or(usize::MAX));
+        sets.push((participant.name, records.map(|record| record.trial).collect()));
+    }
+    if sets.is_empty() {
+        let name = options.participant.clone().unwrap_or_else(|| "p1".to_owned());
+        let mut sampler = stimuli.sampler(Key::named(study.settings.seed, "human").branch(&name))?;
+        if sampler.is_adaptive() {
+            let start = wording::rounded(stimuli.staircase.level());
+            monitor.warn(&format!("A staircase needs answers, so all these stimuli have its starting level, {start}. Set it under [staircase]."));
+        }
+        sets.push((
+            name,
+            (0..options.trials.unwrap_or(stimuli.trials)).map(|_| sampler.next_trial()).collect(),
+        ));
+    }
+    Ok(sets)
+}

@@ -1,0 +1,74 @@
+//! `revcor export`: trials and stimuli for other programs.
+
+mod images;
+mod trials;
+
+use std::path::{Path, PathBuf};
+
+use crate::error::AtPath;
+use crate::store::{Participant, Store};
+use crate::{Error, Monitor, Result, Study};
+
+/// What can be exported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// A folder of stimuli as PNG files, with a key
+    Images,
+    /// A table of all trials
+    Csv,
+}
+
+/// What to export, and where.
+#[derive(Clone, Debug, clap::Args)]
+pub struct Export {
+    /// What to write
+    #[arg(long, value_name = "FORMAT")]
+    pub to: Format,
+    /// The file or folder to write. It must be new
+    #[arg(long, value_name = "PATH")]
+    pub out: PathBuf,
+    /// Only this participant. With `images`, a new identifier gets fresh stimuli of its own
+    #[arg(long, value_name = "ID")]
+    pub participant: Option<String>,
+    /// With `images`, the number of trials for each participant [default: all]
+    #[arg(long, value_name = "N")]
+    pub trials: Option<usize>,
+}
+
+/// Writes the export, whole or not at all.
+///
+/// # Errors
+/// Fails if there is nothing to export, or if the path is taken or cannot be written.
+pub fn export(study: &Study, options: &Export, monitor: &dyn Monitor) -> Result<()> {
+    let out = &options.out;
+    let is_empty_folder = std::fs::read_dir(out).is_ok_and(|mut entries| entries.next().is_none());
+    if out.exists() && !(is_empty_folder && options.to == Format::Images) {
+        return Err(Error::input(
+            out.display(),
+            "this is already there",
+            "Give --out a new name, or remove it first",
+        ));
+    }
+    let scratch = crate::files::scratch_near(out.parent().unwrap_or(Path::new(".")))?;
+    let draft = scratch.path().join("export");
+    let summary = match options.to {
+        Format::Images => images::write(study, options, &draft, monitor)?,
+        Format::Csv => trials::write(study, options, &draft, monitor)?,
+    };
+    out.parent().map_or(Ok(()), std::fs::create_dir_all).at(out)?;
+    if is_empty_folder {
+        std::fs::remove_dir(out).at(out)?;
+    }
+    std::fs::rename(&draft, out).at(out)?;
+    monitor.say(&format!("Wrote {summary} to {}.", out.display()));
+    Ok(())
+}
+
+/// The participants of the present design that the options ask for.
+fn chosen(study: &Study, store: &Store, options: &Export) -> Result<Vec<Participant>> {
+    let mut participants = store.participants(&study.fingerprint)?;
+    participants.retain(|participant| {
+        participant.is_current && options.participant.as_ref().is_none_or(|name| *name == participant.name)
+    });
+    Ok(participants)
+}

@@ -1,0 +1,145 @@
+//! `revcor import bubbles`: where the bubbles were on each trial, and whether the answer was right.
+
+use std::path::{Path, PathBuf};
+
+use revcor_core::Shape;
+use revcor_core::design::{Record, Trial};
+use revcor_core::noise::{Bubbles, Centre, Draw, MAX_BUBBLES};
+
+use super::codes::Codes;
+use super::rows::{Gatherer, renumber};
+use super::{Scenery, SettingsText, finish, parse_size};
+use crate::error::Blame;
+use crate::files::pictures;
+use crate::files::table::{Column, Row, Table};
+use crate::store::Session;
+use crate::study::Staging;
+use crate::study::settings::quoted;
+use crate::{Error, Monitor, Result, wording};
+
+/// Where Bubbles data are, and what they mean.
+#[derive(Clone, Debug, clap::Args)]
+pub struct BubblesImport {
+    /// A table with the columns participant, correct, x and y, and perhaps category. x and y are
+    /// space-separated lists of the bubbles' centres, in pixels from 0 at the top left
+    pub file: PathBuf,
+    /// The size of the stimuli
+    #[arg(long, value_name = "WxH", value_parser = parse_size)]
+    pub size: Shape,
+    /// A bubble's standard deviation in pixels
+    #[arg(long, value_name = "PX")]
+    pub sigma: f64,
+    /// The mask and the backdrop.
+    #[command(flatten)]
+    pub scenery: Scenery,
+}
+
+/// Makes a study of Bubbles data in `folder`.
+///
+/// # Errors
+/// Fails if the folder already holds a study, or, naming the row, if the table is wrong.
+pub fn bubbles(folder: &Path, options: &BubblesImport, monitor: &dyn Monitor) -> Result<()> {
+    let shape = options.size;
+    Bubbles::new(shape, options.sigma).blame("--sigma", "Give the standard deviation in pixels")?;
+    let staging = Staging::new(folder)?;
+    let analysis = options.scenery.store(&staging, shape)?;
+
+    let mut table = Table::open(&options.file, &["participant", "correct", "x", "y"])?;
+    let [correct, x, y] = [table.required("correct")?, table.required("x")?, table.required("y")?];
+    let category = table.column("category")?;
+    let mut gatherer = Gatherer::new(&table, &[Some(correct), Some(x), Some(y), category])?;
+    let mut codes = Codes::default();
+    while let Some(row) = table.next_row()? {
+        let Some(correct) = row.flag(correct)? else {
+            gatherer.skip();
+            continue;
+        };
+        let named = |column| {
+            codes
+                .read(&row, column)?
+                .ok_or_else(|| row.error(column, "the cell is empty", "Name the category on every row"))
+        };
+        let (category, centres) = (category.map(named).transpose()?, centres(&row, x, y, shape)?);
+        let trial =
+            Trial { signal: None, category, level: centres.len() as f32, draw: Draw::Centres(centres) };
+        gatherer.add(&row, Record { trial, response: None, correct: Some(correct), seconds: None })?;
+    }
+    let (mut sessions, lines) = gatherer.finish(&options.file, monitor)?;
+    let (categories, places) = codes.ordered(None);
+    renumber(&mut sessions, &places);
+    check_places(&sessions, options, monitor)?;
+
+    let text = SettingsText {
+        task: vec![("size", format!("[{}, {}]", shape.width(), shape.height()))],
+        noise: vec![("kind", quoted("bubbles")), ("sigma", options.sigma.to_string())],
+        analysis,
+        ..SettingsText::default()
+    };
+    finish(staging, text, &categories, &sessions)?;
+    lines.iter().for_each(|line| monitor.say(line));
+    if !categories.is_empty() {
+        monitor.say(&format!("Categories: {}.", wording::list(&categories)));
+    }
+    Ok(())
+}
+
+fn centres(row: &Row<'_>, x: Column, y: Column, shape: Shape) -> Result<Box<[Centre]>> {
+    let pixels = |column: Column, length: usize| -> Result<Vec<u32>> {
+        let pixel = |value: f64| {
+            if (0.0..length as f64).contains(&value) || (-0.5..0.0).contains(&value) {
+                return Ok((value.round() as u32).min(length as u32 - 1));
+            }
+            let fix =
+                "Count pixels from 0 (subtract 1 from MATLAB's or R's), and give --size as width x height";
+            Err(row.error(
+                column,
+                format!("{value} is outside the image, which runs from 0 to {}", length - 1),
+                fix,
+            ))
+        };
+        row.reals(column)?.into_iter().map(pixel).collect()
+    };
+    let (xs, ys) = (pixels(x, shape.width())?, pixels(y, shape.height())?);
+    if xs.len() != ys.len() {
+        let cause = format!("it has {}, but `x` has {}", wording::count(ys.len(), "value"), xs.len());
+        return Err(row.error(
+            y,
+            cause,
+            "Give one x and one y for each bubble; the file may have been cut off",
+        ));
+    }
+    if xs.len() > MAX_BUBBLES {
+        return Err(row.error(
+            x,
+            format!("there are over {MAX_BUBBLES} bubbles"),
+            "List the bubbles' centres, not a mask's pixels",
+        ));
+    }
+    Ok(xs.into_iter().zip(ys).map(|(x, y)| Centre { x, y }).collect())
+}
+
+/// Catches coordinates that are in range but in another unit or order, which would give a plausible map.
+fn check_places(sessions: &[Session], options: &BubblesImport, monitor: &dyn Monitor) -> Result<()> {
+    let centres = || {
+        sessions.iter().flat_map(|session| &session.records).flat_map(|record| record.trial.draw.centres())
+    };
+    let (total, width) = (centres().count(), options.size.width());
+    if centres().all(|centre| centre.x <= 1 && centre.y <= 1) && options.size.samples() > 4 {
+        let cause = if total == 0 { "no trial has a bubble" } else { "no bubble lies past pixel 1" };
+        return Err(Error::input(
+            options.file.display(),
+            cause,
+            "Give the centres in `x` and `y`, in pixels",
+        ));
+    }
+    if let Some(path) = &options.scenery.mask {
+        let (_, mask) = pictures::read_mask(path)?;
+        let outside =
+            centres().filter(|centre| mask[centre.y as usize * width + centre.x as usize] == 0.0).count();
+        if outside * 100 > total {
+            let share = wording::percent(outside as f64 / total as f64);
+            monitor.warn(&format!("{share} of the bubbles lie outside the mask. If none should, check that x is the column and y the row from the top."));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,52 @@
+//! `revcor import`: a study from trials that were run elsewhere.
+
+mod bubbles;
+mod codes;
+mod matrix;
+mod rows;
+mod scenery;
+mod signals;
+
+use askama::Template;
+pub use bubbles::{BubblesImport, bubbles};
+pub use matrix::{MatrixImport, matrix};
+use revcor_core::Shape;
+pub use scenery::Scenery;
+
+use crate::Result;
+use crate::store::{Access, Session};
+use crate::study::Staging;
+use crate::study::settings::quoted;
+
+/// Reads `WxH`, or one number for a line of samples.
+///
+/// # Errors
+/// Fails if the text is neither, or if the size is past the limit.
+pub fn parse_size(text: &str) -> std::result::Result<Shape, String> {
+    let (width, height) = text.split_once(['x', 'X', '×']).unwrap_or((text, "1"));
+    match (width.trim().parse(), height.trim().parse()) {
+        (Ok(width), Ok(height)) => Shape::new(width, height).map_err(|error| error.to_string()),
+        _ => Err("write the width and the height, like 128x128".to_owned()),
+    }
+}
+
+/// The lines of an imported study's `study.toml`, with values as TOML.
+#[derive(Default, Template)]
+#[template(path = "imported.toml", escape = "none")]
+struct SettingsText {
+    title: String,
+    task: Vec<(&'static str, String)>,
+    categories: Vec<String>,
+    noise: Vec<(&'static str, String)>,
+    analysis: Vec<(&'static str, String)>,
+}
+
+fn finish(staging: Staging, text: SettingsText, categories: &[String], sessions: &[Session]) -> Result<()> {
+    let categories = categories.iter().map(|name| quoted(name)).collect();
+    let study =
+        staging.open(&SettingsText { title: quoted(&staging.title()), categories, ..text }.to_string())?;
+    study.store(Access::Write)?.add(&study.fingerprint, None, sessions, false)?;
+    // Some systems cannot move a folder while a file in it is open.
+    drop(study);
+    staging.commit()
+}

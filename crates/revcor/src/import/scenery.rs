@@ -1,0 +1,56 @@
+//! The mask and the backdrop of an imported study.
+
+use std::path::{Path, PathBuf};
+
+use revcor_core::{Picture, Shape};
+
+use crate::files::pictures;
+use crate::study::Staging;
+use crate::study::settings::quoted;
+use crate::{Error, Result};
+
+/// Images that help to analyse and show imported trials.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Scenery {
+    /// An image that is white where to search
+    #[arg(long, value_name = "IMAGE")]
+    pub mask: Option<PathBuf>,
+    /// An image to draw the maps over, such as the mean face
+    #[arg(long, value_name = "IMAGE")]
+    pub base: Option<PathBuf>,
+}
+
+impl Scenery {
+    /// Copies them into the study, and gives their settings.
+    pub(super) fn store(&self, staging: &Staging, shape: Shape) -> Result<Vec<(&'static str, String)>> {
+        let given = [("mask", &self.mask), ("backdrop", &self.base)].into_iter();
+        given
+            .filter_map(|(setting, path)| Some(add_image(staging, setting, path.as_deref()?, shape)))
+            .collect()
+    }
+}
+
+fn add_image(
+    staging: &Staging,
+    setting: &'static str,
+    path: &Path,
+    shape: Shape,
+) -> Result<(&'static str, String)> {
+    let picture = if setting == "mask" {
+        let (shape, weights) = pictures::read_mask(path)?;
+        let levels: Vec<u8> = weights.iter().map(|weight| (255.0 * weight).round() as u8).collect();
+        Picture::from_levels(shape, &levels)
+    } else {
+        pictures::read(path)?
+    };
+    if picture.shape() != shape {
+        let cause = format!("it has {}, but the stimuli have {shape}", picture.shape());
+        return Err(Error::input(
+            path.display(),
+            cause,
+            "Make it the same size; --size gives the width first",
+        ));
+    }
+    let name = format!("images/{setting}.png");
+    staging.add_picture(&name, &picture).map(|()| (setting, quoted(&name)))
+}

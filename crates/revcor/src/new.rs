@@ -1,0 +1,253 @@
+//! `revcor new`: a study that runs as it is.
+
+use std::path::{Path, PathBuf};
+
+use askama::Template;
+use rayon::prelude::*;
+use revcor_core::faces::{self, Expression, Identity};
+use revcor_core::noise::Bubbles;
+use revcor_core::{Picture, Shape, within};
+
+use crate::error::Blame;
+use crate::files::names::FileNames;
+use crate::files::{pictures, visible_entries};
+use crate::study::settings::quoted;
+use crate::study::{MAX_TRIALS, Staging, usual_bubbles};
+use crate::{Error, Monitor, Result, wording};
+
+/// The kinds of study.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Kind {
+    /// Signals in noise, sorted into categories. Yes/no is a case of it
+    Categories,
+    /// Images seen through random apertures
+    Bubbles,
+}
+
+/// What may be chosen for a new study.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct NewStudy {
+    /// A folder with a sub-folder of images for each category [default: revcor's drawn faces]
+    #[arg(long, value_name = "FOLDER")]
+    pub images: Option<PathBuf>,
+    /// An image shown under the noise on every trial. On its own, it makes a yes/no judgement
+    #[arg(long, value_name = "IMAGE")]
+    pub base: Option<PathBuf>,
+    /// Trials for each participant [default: 1000, or 1500 for Bubbles]
+    #[arg(long, value_name = "N")]
+    pub trials: Option<usize>,
+    /// Scale all images to cover this size, and crop their centres
+    #[arg(long, value_name = "WxH", value_parser = crate::import::parse_size)]
+    pub size: Option<Shape>,
+    /// A bubble's standard deviation in pixels [default: 16 for 240x375, and in proportion]
+    #[arg(long, value_name = "PX")]
+    pub sigma: Option<f64>,
+    /// The seed of all noise [default: a random one]
+    #[arg(long, value_name = "S", value_parser = clap::value_parser!(u64).range(..=i64::MAX as u64))]
+    pub seed: Option<u64>,
+}
+
+#[derive(Template)]
+#[template(path = "study.toml", escape = "none")]
+struct SettingsText {
+    title: String,
+    seed: u64,
+    trials: usize,
+    base: Option<String>,
+    /// Each category's name and members, quoted.
+    categories: Vec<(String, String)>,
+    has_signals: bool,
+    bubbles: Option<BubbleSettings>,
+}
+
+struct BubbleSettings {
+    sigma: f64,
+    count: f64,
+}
+
+/// A picture, and the file that it came from or is to be called after.
+type Member = (PathBuf, Picture);
+
+/// Makes a study in `folder`.
+///
+/// # Errors
+/// Fails if the folder already holds a study, or if the images cannot be read or differ in size.
+pub fn create(kind: Kind, folder: &Path, options: &NewStudy, monitor: &dyn Monitor) -> Result<()> {
+    if kind == Kind::Bubbles && options.base.is_some() {
+        return Err(Error::input(
+            "--base",
+            "Bubbles reveal the images of categories",
+            "Give --images, with a sub-folder for each",
+        ));
+    }
+    if kind != Kind::Bubbles && options.sigma.is_some() {
+        return Err(Error::input("--sigma", "only Bubbles have one", "Leave it out"));
+    }
+    let trials = options.trials.unwrap_or(if kind == Kind::Bubbles { 1500 } else { 1000 });
+    within("trials", trials, 1..=MAX_TRIALS).blame("--trials", "Choose another number")?;
+    let staging = Staging::new(folder)?;
+
+    let base = options.base.as_deref().map(|path| read(path, options.size)).transpose()?;
+    let categories = match (&options.images, &base) {
+        (Some(images), _) => read_categories(images, kind, options.size, monitor)?,
+        (None, Some(_)) => vec![("yes".to_owned(), Vec::new()), ("no".to_owned(), Vec::new())],
+        (None, None) => drawn_categories(kind, options.size)?,
+    };
+    let shape = common_shape(categories.iter().flat_map(|(_, members)| members).chain(&base))?;
+    let bubbles = (kind == Kind::Bubbles).then(|| bubble_settings(shape, options.sigma)).transpose()?;
+
+    let mut folders = FileNames::default();
+    let base = base.map(|(path, picture)| {
+        let name = format!("images/{}", file_name(&mut folders, "base", &path));
+        staging.add_picture(&name, &picture).map(|()| quoted(&name))
+    });
+    let listed = categories.iter().map(|(name, members)| {
+        let (folder, mut files) = (format!("images/{}", folders.make(name)), FileNames::default());
+        let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        let names: Vec<_> = members
+            .iter()
+            .map(|(path, _)| format!("{folder}/{}", file_name(&mut files, &stem(path), path)))
+            .collect();
+        names
+            .par_iter()
+            .zip(members)
+            .try_for_each(|(name, (_, picture))| staging.add_picture(name, picture))?;
+        Ok((quoted(name), if members.is_empty() { String::new() } else { quoted(&folder) }))
+    });
+    let text = SettingsText {
+        title: quoted(&staging.title()),
+        seed: options.seed.map_or_else(random_seed, Ok)?,
+        trials,
+        base: base.transpose()?,
+        categories: listed.collect::<Result<_>>()?,
+        has_signals: categories.iter().any(|(_, members)| !members.is_empty()),
+        bubbles,
+    };
+    staging.open(&text.to_string())?;
+    staging.commit()?;
+
+    let described = categories
+        .iter()
+        .map(|(name, members)| format!("{name} ({})", wording::count(members.len(), "image")));
+    monitor.say(&format!("Made {}: {} of {shape}.", folder.display(), wording::count(trials, "trial")));
+    monitor.say(&format!("Categories: {}.", wording::list(described)));
+    Ok(())
+}
+
+/// Under 2⁵³, so that it survives JSON and spreadsheets.
+fn random_seed() -> Result<u64> {
+    getrandom::u64()
+        .map(|bits| bits >> 11)
+        .map_err(|error| Error::input("the system's randomness", error, "Give --seed"))
+}
+
+/// Arrays stay arrays, since a PNG would round them. All else is stored decoded, as PNG.
+fn file_name(names: &mut FileNames, stem: &str, source: &Path) -> String {
+    let is_array = source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"));
+    format!("{}.{}", names.make(stem), if is_array { "npy" } else { "png" })
+}
+
+fn read(path: &Path, size: Option<Shape>) -> Result<Member> {
+    let picture = size.map_or_else(|| pictures::read(path), |shape| pictures::read_resized(path, shape))?;
+    Ok((path.to_owned(), picture))
+}
+
+fn read_categories(
+    images: &Path,
+    kind: Kind,
+    size: Option<Shape>,
+    monitor: &dyn Monitor,
+) -> Result<Vec<(String, Vec<Member>)>> {
+    let mut found = Vec::new();
+    for folder in visible_entries(images)?.into_iter().filter(|path| path.is_dir()) {
+        let (files, others): (Vec<_>, Vec<_>) =
+            visible_entries(&folder)?.into_iter().partition(|path| pictures::is_picture(path));
+        if let Some(other) = others.first() {
+            if files.is_empty() {
+                return Err(Error::input(
+                    other.display(),
+                    "this is not an image that revcor reads",
+                    "Put PNG, JPEG or TIFF files directly in each category's folder",
+                ));
+            }
+            monitor.warn(&format!(
+                "Left out, as not images: {}.",
+                wording::list(others.iter().map(|path| path.to_string_lossy()))
+            ));
+        }
+        if files.is_empty() && kind == Kind::Bubbles {
+            return Err(Error::input(folder.display(), "the folder has no images", "Fill it or remove it"));
+        }
+        found.push((folder.file_name().unwrap_or_default().to_string_lossy().into_owned(), files));
+    }
+    let total: usize = found.iter().map(|(_, files)| files.len()).sum();
+    if total == 0 || (found.len() == 1 && kind == Kind::Bubbles) {
+        let cause = format!(
+            "it has {} with {}",
+            wording::count(found.len(), "sub-folder"),
+            wording::count(total, "image")
+        );
+        return Err(Error::input(
+            images.display(),
+            cause,
+            "Put each category's images in a sub-folder with its name",
+        ));
+    }
+    if found.len() == 1 {
+        found.push((if found[0].0 == "absent" { "noise alone" } else { "absent" }.to_owned(), Vec::new()));
+    }
+    // The first of two categories is the positive one, and in a yes/no task that is the signal.
+    found.sort_by_key(|(_, files)| files.is_empty());
+    monitor.start("Reading images", total);
+    let read_all = |files: &[PathBuf]| {
+        let members: Vec<_> =
+            files.par_iter().map(|path| read(path, size).inspect(|_| monitor.advance(1))).collect();
+        members.into_iter().collect::<Result<Vec<_>>>()
+    };
+    found.into_iter().map(|(name, files)| Ok((name, read_all(&files)?))).collect()
+}
+
+fn drawn_categories(kind: Kind, size: Option<Shape>) -> Result<Vec<(String, Vec<Member>)>> {
+    let (expressions, identities, usual_size) = match kind {
+        Kind::Categories => {
+            (&[Expression::Happy, Expression::Angry][..], &Identity::ALL[..1], Shape::new(128, 128)?)
+        }
+        Kind::Bubbles => (&Expression::ALL[..], &Identity::ALL[..], Shape::new(240, 375)?),
+    };
+    let face = |identity: &Identity, expression| {
+        let picture = faces::draw(*identity, expression, size.unwrap_or(usual_size));
+        (PathBuf::from(identity.name()), Picture::from_levels(picture.shape(), &picture.levels()))
+    };
+    let category = |&expression: &Expression| {
+        (
+            expression.name().to_owned(),
+            identities.par_iter().map(|identity| face(identity, expression)).collect(),
+        )
+    };
+    Ok(expressions.iter().map(category).collect())
+}
+
+/// The size that all members have. The odd one out is blamed, not the first.
+fn common_shape<'a>(members: impl Iterator<Item = &'a Member> + Clone) -> Result<Shape> {
+    let sharing = |shape: Shape| members.clone().filter(|(_, picture)| picture.shape() == shape).count();
+    let (usual_path, usual) =
+        members.clone().take(3).max_by_key(|(_, picture)| sharing(picture.shape())).expect("a member");
+    let shape = usual.shape();
+    let Some((path, odd)) = members.clone().find(|(_, picture)| picture.shape() != shape) else {
+        return Ok(shape);
+    };
+    let cause = format!("it has {}, but {} has {shape}", odd.shape(), usual_path.display());
+    let fix = format!(
+        "Make all images the same size, or add --size {}x{} to scale and crop them",
+        shape.width(),
+        shape.height()
+    );
+    Err(Error::input(path.display(), cause, fix))
+}
+
+fn bubble_settings(shape: Shape, sigma: Option<f64>) -> Result<BubbleSettings> {
+    let in_proportion = (10.0 * shape.extent() * 16.0 / 300.0).round() / 10.0;
+    let sigma = sigma.unwrap_or(in_proportion.max(0.5));
+    Bubbles::new(shape, sigma).blame("--sigma", "Choose another width")?;
+    Ok(BubbleSettings { sigma, count: usual_bubbles(shape, sigma) })
+}

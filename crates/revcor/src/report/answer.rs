@@ -1,0 +1,217 @@
+//! The opening of the report: whether there is evidence of anything, and the image.
+
+use revcor_core::analysis::Map;
+use revcor_core::correlation;
+use revcor_core::infer::regions;
+
+use super::page::{Block, Page};
+use super::{map_name, sample_word};
+use crate::figure::{MapFigure, Paint};
+use crate::results::cohort::{Cohort, truth_of};
+use crate::results::maps::{Z_LIMIT, category_stems};
+use crate::store::Source;
+use crate::wording::{count, list, p_value, rounded};
+use crate::{Result, Study};
+
+/// The answer in a sentence or two.
+pub(crate) fn headline(study: &Study, cohort: &Cohort) -> String {
+    let findings = &cohort.overall.findings;
+    let data = format!("{} of {}", count(cohort.trials(), "trial"), cohort.who());
+    let link = if study.design.is_bubbles() {
+        "accuracy depends on where the bubbles fell"
+    } else {
+        "the answers depend on the noise"
+    };
+    let p = p_value(findings.verdict.p);
+    if !findings.answers_vary {
+        let what = if study.design.is_bubbles() {
+            "accuracy never varies, other than with the bubble count"
+        } else {
+            "the answer never varies for a given signal"
+        };
+        return format!("No image can be made from {data}: {what}.");
+    }
+    if !findings.verdict.found_signal() {
+        return format!("No evidence of a signal: {data} do not show that {link} (p = {p}).");
+    }
+    let marked = || findings.maps.iter().filter(|map| map.tested.significant.iter().any(|&mark| mark != 0));
+    let names: Vec<_> = marked().filter_map(|map| study.category(map.category)).collect();
+    let places = match marked().next() {
+        None => "It is too weak or too spread out for any one place to be marked.".to_owned(),
+        Some(_) if !names.is_empty() => format!("Significant regions are marked for {}.", list(names)),
+        Some(map) => {
+            let found = regions(study.design.shape(), map.tested.tested_z(), &map.tested.significant).len();
+            format!(
+                "{} marked.",
+                count(found, "significant region") + if found == 1 { " is" } else { " are" }
+            )
+        }
+    };
+    format!("There is evidence of a signal: in {data}, {link} (p = {p}). {places}")
+}
+
+pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
+    let findings = &cohort.overall.findings;
+    let found = findings.verdict.found_signal();
+    page.add(Block::Verdict(headline(study, cohort), found));
+    if cohort.source == Source::Simulated {
+        page.text("These trials are simulated. They show what the design can find, not what people do.");
+    }
+    if !findings.answers_vary {
+        page.text("A classification image compares trials with different outcomes. Check how the answers were coded, or make the task harder.");
+        return Ok(());
+    }
+    if !found {
+        page.text("That does not show that nothing was used: more trials may find a weak signal. The maps below are on a fixed scale, and any pattern in them may be chance.");
+    }
+    // The map of all trials, where there is one, leads.
+    let maps = findings
+        .maps
+        .iter()
+        .filter(|map| map.category.is_none())
+        .chain(findings.maps.iter().filter(|map| map.category.is_some()));
+    for map in maps {
+        if findings.maps.len() > 1 && (found || !cohort.truth.is_empty()) {
+            page.add(Block::Subheading(map_name(study, map.category)));
+        }
+        Panel::new(study, cohort, map).describe(page, found)?;
+    }
+    Ok(())
+}
+
+/// The figures of one map.
+struct Panel<'a> {
+    study: &'a Study,
+    cohort: &'a Cohort,
+    map: &'a Map,
+    stem: String,
+}
+
+impl<'a> Panel<'a> {
+    fn new(study: &'a Study, cohort: &'a Cohort, map: &'a Map) -> Self {
+        let category = map.category.map(|category| category_stems(study).swap_remove(category as usize));
+        Self {
+            study,
+            cohort,
+            map,
+            stem: [Some(cohort.stem.clone()), category].into_iter().flatten().collect::<Vec<_>>().join("-"),
+        }
+    }
+
+    fn figure<'b>(
+        &self,
+        title: &'b str,
+        unit: &'b str,
+        values: &'b [f32],
+        paint: Paint<'b>,
+    ) -> MapFigure<'b> {
+        MapFigure { title, unit, shape: self.study.design.shape(), values, paint, limit: None, marks: None }
+    }
+
+    fn add(
+        &self,
+        page: &mut Page<'_>,
+        name: &str,
+        figure: MapFigure<'_>,
+        caption: impl Into<String>,
+    ) -> Result<()> {
+        page.figure(&format!("{}-{name}", self.stem), &figure.svg(), caption)
+    }
+
+    fn describe(&self, page: &mut Page<'_>, found: bool) -> Result<()> {
+        self.z_map(page, found)?;
+        self.truth(page)?;
+        if found {
+            self.classic(page)?;
+            self.look(page)?;
+        }
+        Ok(())
+    }
+
+    fn z_map(&self, page: &mut Page<'_>, found: bool) -> Result<()> {
+        let (tested, study) = (&self.map.tested, self.study);
+        let title = map_name(study, self.map.category);
+        let figure =
+            self.figure(&title, "z", tested.tested_z(), self.cohort.backdrops.paint(self.map.category));
+        let figure = MapFigure {
+            limit: Some(tested.peak.max(Z_LIMIT) * 1.05),
+            marks: Some(&tested.significant),
+            ..figure
+        };
+        let is_line = study.design.shape().is_line();
+        let answer = study.category(self.map.category.or(Some(0)).filter(|_| !study.design.is_bubbles()));
+        let reading = match (found, answer, is_line) {
+            (false, ..) => "Not a finding: the z map, for inspection only.".to_owned(),
+            (_, None, false) => "Red: seeing this part made right answers more likely.".to_owned(),
+            (_, None, true) => "Above zero: getting this part made right answers more likely.".to_owned(),
+            (_, Some(answer), false) => {
+                format!("Lighter noise in the red parts, and darker noise in the blue, led to “{answer}”.")
+            }
+            (_, Some(answer), true) => format!(
+                "Higher noise where the curve is above zero, and lower where it is below, led to “{answer}”."
+            ),
+        };
+        let marks = match (tested.significant.iter().any(|&mark| mark != 0), is_line) {
+            (false, _) => " Nothing is significant.",
+            (true, true) => " Shaded stretches are significant.",
+            (true, false) if tested.significant.contains(&-1) => {
+                " Outlined regions are significant (dashed: negative)."
+            }
+            (true, false) => " Outlined regions are significant.",
+        };
+        let smoothing = tested.smoothed.as_ref().filter(|smoothed| smoothed.sigma > 0.0);
+        let smoothing = smoothing.map_or_else(String::new, |smoothed| {
+            format!(" Smoothed with σ = {} {}s.", rounded(smoothed.sigma), sample_word(study))
+        });
+        self.add(page, "z", figure, format!("{reading}{marks}{smoothing}"))
+    }
+
+    fn truth(&self, page: &mut Page<'_>) -> Result<()> {
+        let Some(truth) = truth_of(self.study, &self.cohort.truth, self.map.category) else { return Ok(()) };
+        let r = correlation(&truth, self.map.tested.tested_z());
+        let figure =
+            self.figure("The truth", "weight", &truth, self.cohort.backdrops.paint(self.map.category));
+        self.add(
+            page,
+            "truth",
+            figure,
+            format!("What the model observers really used. The z map correlates {r:.2} with it."),
+        )
+    }
+
+    fn classic(&self, page: &mut Page<'_>) -> Result<()> {
+        let (unit, caption) = match (self.study.design.is_bubbles(), self.study.categories().len()) {
+            (true, _) => (
+                "visibility",
+                "The mean mask of right answers less that of errors, with the bubble count removed.",
+            ),
+            (false, 2) => (
+                "noise",
+                "The mean noise of the first answer less that of the second, added over the categories shown. Not smoothed.",
+            ),
+            (false, _) => ("noise", "The mean noise of this answer less that of the others. Not smoothed."),
+        };
+        self.add(page, "average", self.figure("Classic image", unit, &self.map.average, Paint::Grey), caption)
+    }
+
+    /// The base as each of two answers would have it.
+    fn look(&self, page: &mut Page<'_>) -> Result<()> {
+        let (Some(base), [first, second], false) =
+            (self.cohort.backdrops.common(), &self.study.categories()[..], self.study.design.is_bubbles())
+        else {
+            return Ok(());
+        };
+        for (name, sign, answer) in [("added", 1.0, first), ("subtracted", -1.0, second)] {
+            let values: Vec<f32> = self.map.tested.tested_z().iter().map(|z| sign * z).collect();
+            let caption =
+                format!("The z map {name}, at an arbitrary strength: what tends to be called “{answer}”.");
+            self.add(
+                page,
+                name,
+                self.figure(&format!("Towards “{answer}”"), "", &values, Paint::AddedTo(base)),
+                caption,
+            )?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,42 @@
+//! The pictures that maps are drawn over.
+
+use revcor_core::Picture;
+
+use crate::Study;
+use crate::figure::Paint;
+
+pub(crate) struct Backdrops {
+    common: Option<Picture>,
+    /// For Bubbles, each category's mean image.
+    by_category: Vec<Picture>,
+}
+
+impl Backdrops {
+    /// The backdrop that the settings name, or else the base, or else the mean of the study's own signals.
+    pub fn new(study: &Study) -> Self {
+        let (design, shape) = (&study.design, study.design.shape());
+        let task = design.stimuli().map(|stimuli| &stimuli.task);
+        let Some(task) = task.filter(|_| design.backdrop.is_none()) else {
+            return Self { common: design.backdrop.clone(), by_category: Vec::new() };
+        };
+        let prototypes: Vec<_> = (0..task.categories()).map(|category| task.prototype(category)).collect();
+        let mean = (0..shape.samples())
+            .map(|i| prototypes.iter().map(|image| image[i]).sum::<f32>() / prototypes.len() as f32);
+        let candidates = [task.base().clone(), Picture::new(shape, mean.collect())];
+        let common =
+            candidates.into_iter().find(|picture| picture.values().iter().any(|value| value.abs() > 0.02));
+        let by_category =
+            prototypes.into_iter().filter(|_| design.is_bubbles()).map(|image| Picture::new(shape, image));
+        Self { common: common.filter(|_| !shape.is_line()), by_category: by_category.collect() }
+    }
+
+    pub fn common(&self) -> Option<&Picture> {
+        self.common.as_ref()
+    }
+
+    /// How to paint a signed map of `category`.
+    pub fn paint(&self, category: Option<u32>) -> Paint<'_> {
+        let own = category.and_then(|category| self.by_category.get(category as usize));
+        own.or(self.common()).map_or(Paint::Diverging, Paint::Over)
+    }
+}

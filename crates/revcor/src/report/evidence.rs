@@ -1,0 +1,150 @@
+//! What the answer rests on: the tests, the bins, and how the image settles.
+
+use revcor_core::estimate::Stage;
+use revcor_core::infer::regions;
+
+use super::page::{Block, Cell, Page};
+use super::{map_name, sample_word};
+use crate::figure::{Chart, MapFigure, Paint, Series, Style};
+use crate::results::cohort::Cohort;
+use crate::wording::{count, p_value, thousands};
+use crate::{Result, Study};
+
+pub(super) fn describe_tests(page: &mut Page<'_>, study: &Study, cohort: &Cohort) {
+    const MOST_REGIONS: usize = 8;
+    let (findings, shape) = (&cohort.overall.findings, study.design.shape());
+    let verdict = findings.verdict;
+    page.heading("Tests");
+    let blur = if study.design.is_bubbles() {
+        "a bubble's width"
+    } else {
+        "the width of the smoothing and of the noise's own grain"
+    };
+    page.text(format!(
+        "The signal test asks whether there is anything at all, and the peak tests ask where. If there is nothing, the chance that any of them passes is at most 5%. A region must pass z = {:.2}, and is located only to within {blur}. The smallest p that {} can give is about {}.",
+        verdict.threshold,
+        count(verdict.replicates, "null replicate"),
+        p_value(1.0 / (verdict.replicates + 1) as f64),
+    ));
+    if cohort.people.len() > 1 {
+        page.text("These tests pool all trials. They speak of these participants taken together, not of a population: one person with a strong signal can carry them.");
+    }
+    let spread = if study.design.is_bubbles() { "mean z²" } else { "log Bayes factor" };
+    let test = |name: String, statistic: String, p: f64| {
+        vec![Cell::Text(name), Cell::Number(statistic), Cell::Number(p_value(p))]
+    };
+    let signal = test("Any signal".to_owned(), format!("{spread} = {:.2}", verdict.statistic), verdict.p);
+    let peaks = findings.maps.iter().map(|map| {
+        test(
+            format!("Peak: {}", map_name(study, map.category)),
+            format!("z = {:.2}", map.tested.peak),
+            map.tested.p,
+        )
+    });
+    page.table(&["Test", "Statistic", "p (family-wise)"], std::iter::once(signal).chain(peaks).collect());
+
+    let (mut rows, mut total) = (Vec::new(), 0);
+    for map in &findings.maps {
+        let found = regions(shape, map.tested.tested_z(), &map.tested.significant);
+        total += found.len();
+        rows.extend(found.iter().take(MOST_REGIONS).map(|region| {
+            let place =
+                if shape.is_line() { region.x.to_string() } else { format!("{}, {}", region.x, region.y) };
+            let numbers = [place, format!("{:.2}", region.z), thousands(region.size)].map(Cell::Number);
+            [Cell::Text(map_name(study, map.category))].into_iter().chain(numbers).collect::<Vec<_>>()
+        }));
+    }
+    if total > 0 {
+        page.add(Block::Subheading("Significant regions".to_owned()));
+        if rows.len() < total {
+            page.text(format!(
+                "These are the strongest of {}; tables/regions.csv has all.",
+                thousands(total)
+            ));
+        }
+        let (place, size) = (
+            if shape.is_line() { "Peak sample" } else { "Peak x, y" },
+            format!("Size ({}s)", sample_word(study)),
+        );
+        page.table(&["Map", place, "Peak z", &size], rows);
+    }
+}
+
+pub(super) fn describe_bins(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
+    const MOST_SHOWN: usize = 16;
+    let findings = &cohort.overall.findings;
+    if findings.bins.is_empty() || !findings.verdict.found_signal() {
+        return Ok(());
+    }
+    page.heading("By signal and response");
+    if findings.bins.len() > MOST_SHOWN {
+        page.text(format!(
+            "The mean noise of all {} combinations of signal and response is in maps/.",
+            thousands(findings.bins.len())
+        ));
+        return Ok(());
+    }
+    page.text("The mean noise of each kind of trial, without the signal, on one scale. Those with few trials are noisier.");
+    let fullest = findings.bins.iter().map(|bin| bin.trials).max().unwrap_or(0);
+    let well_filled = findings.bins.iter().filter(|bin| bin.trials * 10 >= fullest);
+    let limit = well_filled.flat_map(|bin| &bin.mean).map(|value| value.abs()).reduce(f32::max);
+    for (number, bin) in (1..).zip(&findings.bins) {
+        let answer = study.category(Some(bin.response)).unwrap_or_default();
+        let shown = study.design.signal_name(bin.signal).map(|name| format!("Signal {name}"));
+        let shown = shown
+            .or(study.category(bin.category).map(|name| format!("Category {name}")))
+            .unwrap_or("Noise".to_owned());
+        let title = format!("Answered “{answer}”");
+        let figure = MapFigure {
+            title: &title,
+            unit: "noise",
+            shape: study.design.shape(),
+            values: &bin.mean,
+            paint: Paint::Grey,
+            limit,
+            marks: None,
+        };
+        page.figure(
+            &format!("{}-bin{number}", cohort.stem),
+            &figure.svg(),
+            format!("{shown}, answered “{answer}”: {}.", count(bin.trials, "trial")),
+        )?;
+    }
+    Ok(())
+}
+
+pub(super) fn describe_settling(page: &mut Page<'_>, cohort: &Cohort) -> Result<()> {
+    let stages = &cohort.overall.stages;
+    let Some(last) = stages.last().filter(|_| cohort.overall.findings.answers_vary) else { return Ok(()) };
+    page.heading("How the image settles");
+    page.text(format!(
+        "Images from two independent halves of all trials correlate {:.2}. That curve stays near 0 for pure noise, and while it rises, more trials still help. Agreement with the final image always ends at 1, so it shows only when the picture stopped changing.",
+        last.between_halves
+    ));
+    let series = |label: &str, style, value: fn(&Stage) -> Option<f64>| Series {
+        label: label.to_owned(),
+        style,
+        points: stages.iter().filter_map(|stage| Some((stage.trials as f64, value(stage)?))).collect(),
+        intervals: Vec::new(),
+    };
+    let mut series = vec![
+        series("between halves", Style::LineAndPoints, |stage| Some(stage.between_halves)),
+        series("with the final image", Style::Dashed, |stage| Some(stage.with_final)),
+        series("with the truth", Style::LineAndPoints, |stage| stage.with_truth),
+    ];
+    series.retain(|series| !series.points.is_empty());
+    let lowest = series.iter().flat_map(|series| &series.points).map(|point| point.1).fold(0.0, f64::min);
+    let chart = Chart {
+        x_label: "trials",
+        y_label: "correlation",
+        series,
+        y_range: Some((lowest, 1.0)),
+        reference: Some(0.0),
+        ..Chart::default()
+    };
+    page.figure(
+        &format!("{}-settling", cohort.stem),
+        &chart.svg(),
+        "The image from the first part of every participant's trials, smoothed as above.",
+    )
+}

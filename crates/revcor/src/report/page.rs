@@ -1,0 +1,87 @@
+//! A self-contained page, built from blocks. All text is escaped by the template, and every figure is also
+//! saved as a file.
+
+use askama::Template;
+use base64::Engine;
+
+use crate::Result;
+use crate::results::folder::ResultsFolder;
+
+pub(crate) const FILE: &str = "report.html";
+
+pub(crate) struct Figure {
+    uri: String,
+    caption: String,
+    file: String,
+}
+
+pub(crate) enum Cell {
+    Text(String),
+    Number(String),
+    /// Addresses from [`data_uri`].
+    Images(Vec<String>),
+}
+
+pub(crate) enum Block {
+    Heading(String),
+    Subheading(String),
+    /// The answer in plain words, and whether it is a finding.
+    Verdict(String, bool),
+    Text(String),
+    Warning(String),
+    /// Text that is meant to be copied.
+    Quote(String),
+    Figures(Vec<Figure>),
+    Table(Vec<String>, Vec<Vec<Cell>>),
+    References(Vec<&'static str>),
+}
+
+#[derive(Template)]
+#[template(path = "report.html")]
+pub(crate) struct Page<'a> {
+    title: &'a str,
+    folder: &'a ResultsFolder,
+    blocks: Vec<Block>,
+}
+
+pub(crate) fn data_uri(svg: &str) -> String {
+    format!("data:image/svg+xml;base64,{}", base64::engine::general_purpose::STANDARD.encode(svg))
+}
+
+impl<'a> Page<'a> {
+    pub fn new(title: &'a str, folder: &'a ResultsFolder) -> Self {
+        Self { title: if title.is_empty() { "revcor report" } else { title }, folder, blocks: Vec::new() }
+    }
+
+    pub fn add(&mut self, block: Block) {
+        self.blocks.push(block);
+    }
+
+    pub fn heading(&mut self, text: impl Into<String>) {
+        self.add(Block::Heading(text.into()));
+    }
+
+    pub fn text(&mut self, text: impl Into<String>) {
+        self.add(Block::Text(text.into()));
+    }
+
+    pub fn table(&mut self, header: &[&str], rows: Vec<Vec<Cell>>) {
+        self.add(Block::Table(header.iter().map(ToString::to_string).collect(), rows));
+    }
+
+    /// Saves a figure as `figures/name.svg`, and shows it beside the figures just before it.
+    pub fn figure(&mut self, name: &str, svg: &str, caption: impl Into<String>) -> Result<()> {
+        let figure =
+            Figure { uri: data_uri(svg), caption: caption.into(), file: format!("figures/{name}.svg") };
+        self.folder.write(&figure.file, svg)?;
+        match self.blocks.last_mut() {
+            Some(Block::Figures(row)) => row.push(figure),
+            _ => self.add(Block::Figures(vec![figure])),
+        }
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<()> {
+        self.folder.write(FILE, self.to_string())
+    }
+}

@@ -1,0 +1,123 @@
+//! Data quality: careless answering, the staircase, and clipping.
+
+use rayon::prelude::*;
+use revcor_core::design::{Rule, Task, Trial};
+use revcor_core::median;
+use revcor_core::noise::Noise;
+
+use super::page::{Block, Cell, Page};
+use crate::figure::{Chart, Series, Style};
+use crate::results::cohort::{Cohort, Person};
+use crate::wording::{count, percent, rounded, thousands};
+use crate::{Result, Study};
+
+/// The share of clipped values from which the noise shown differs noticeably from the noise analysed.
+pub(crate) const CLIPPING_THAT_MATTERS: f64 = 0.01;
+
+/// The mean share of values that are clipped, over an even sample of `trials`.
+pub(crate) fn clipping(task: &Task, trials: &[&Trial]) -> Result<f64> {
+    let sample: Vec<_> = trials.iter().step_by(trials.len().div_ceil(100).max(1)).collect();
+    let shares = sample
+        .par_iter()
+        .map(|trial| task.clipped_share(trial))
+        .collect::<std::result::Result<Vec<_>, _>>()?;
+    Ok(shares.iter().sum::<f64>() / shares.len().max(1) as f64)
+}
+
+pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
+    page.heading("Data quality");
+    describe_flags(page, cohort);
+    if let Some(stimuli) = study.design.stimuli() {
+        describe_display(page, &stimuli.task, cohort)?;
+        let ceiling = stimuli.staircase.ceiling() as f32;
+        let stuck = cohort.records().filter(|record| record.trial.level >= 0.95 * ceiling).count() as f64
+            / cohort.trials() as f64;
+        if stimuli.staircase.rule() != Rule::Fixed && !stimuli.task.signals().is_empty() && stuck > 0.2 {
+            let warning = format!(
+                "The staircase was at its maximum on {} of the trials, so the task may be too hard.",
+                percent(stuck)
+            );
+            page.add(Block::Warning(warning));
+        }
+    }
+    describe_levels(page, study, cohort)
+}
+
+fn describe_flags(page: &mut Page<'_>, cohort: &Cohort) {
+    const MOST_ROWS: usize = 200;
+    let flagged: Vec<&Person> =
+        cohort.people.iter().filter(|person| !person.quality.flags.is_empty()).collect();
+    if flagged.is_empty() {
+        page.text("No participant is flagged. The checks, where the data allow them, are for very fast answers, one favourite answer, long runs, alternation, missing trials, and accuracy at chance or at ceiling.");
+        return;
+    }
+    page.text(format!("Flagged: {} of {}. Flags only warn; nobody is excluded. tables/participants.csv has these figures for everyone.", thousands(flagged.len()), cohort.who()));
+    let row = |person: &&Person| {
+        let quality = &person.quality;
+        let numbers = [
+            quality.accuracy.map(percent),
+            quality.top_answer_share.map(percent),
+            quality.longest_run.map(thousands),
+            quality.median_seconds.map(|seconds| format!("{seconds:.2} s")),
+        ];
+        let flags: Vec<_> = quality.flags.iter().map(|flag| flag.describe()).collect();
+        let numbers = numbers.map(|number| Cell::Number(number.unwrap_or("–".to_owned())));
+        [person.name.clone(), flags.join("; ")].map(Cell::Text).into_iter().chain(numbers).collect()
+    };
+    let header = ["Participant", "Flags", "Correct", "Most frequent answer", "Longest run", "Median time"];
+    page.table(&header, flagged.iter().take(MOST_ROWS).map(row).collect());
+}
+
+fn describe_display(page: &mut Page<'_>, task: &Task, cohort: &Cohort) -> Result<()> {
+    let Noise::Gaussian(noise) = task.noise() else { return Ok(()) };
+    let clipped = clipping(task, &cohort.records().map(|record| &record.trial).collect::<Vec<_>>())?;
+    let text = format!(
+        "{} of the stimuli's values lay outside the display's range and were clipped.",
+        percent(clipped)
+    );
+    if clipped >= CLIPPING_THAT_MATTERS {
+        page.add(Block::Warning(format!(
+            "{text} The tests still hold, but the image is weaker where stimuli are very light or dark."
+        )));
+    } else {
+        page.text(text);
+    }
+    // Rounding adds a variance of 1/12 of a grey level squared, which is 2% of the noise's at this point.
+    if noise.sd() * 128.0 < 2.0 {
+        page.add(Block::Warning(format!("The noise's standard deviation is only {} grey levels, so rounding to 8 bits changes it noticeably.", rounded(f64::from(noise.sd()) * 128.0))));
+    }
+    Ok(())
+}
+
+fn describe_levels(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
+    const MOST_LINES: usize = 30;
+    let first = cohort.people[0].records[0].trial.level;
+    if cohort.records().all(|record| record.trial.level == first) {
+        return Ok(());
+    }
+    let name = if study.design.is_bubbles() { "bubbles" } else { "contrast" };
+    let longest = cohort.people.iter().map(|person| person.records.len()).max().unwrap_or(0);
+    let numbers = || (0..longest).step_by(longest.div_ceil(300));
+    let level = |person: &Person, number: usize| person.records.get(number).map(|record| record.trial.level);
+    let line = |label: &str, style, level: &dyn Fn(usize) -> Option<f32>| {
+        let points =
+            numbers().filter_map(|number| Some((number as f64 + 1.0, f64::from(level(number)?)))).collect();
+        Series { label: label.to_owned(), style, points, intervals: Vec::new() }
+    };
+    let shown = cohort.people.iter().take(if cohort.people.len() > 1 { MOST_LINES } else { 0 });
+    let mut series: Vec<_> =
+        shown.map(|person| line("participants", Style::Faint, &|number| level(person, number))).collect();
+    let label = if series.is_empty() { "" } else { "median" };
+    series.push(line(label, Style::Line, &|number| {
+        median(cohort.people.iter().filter_map(|person| level(person, number)))
+    }));
+    let log_y = !study.design.is_bubbles() && cohort.records().all(|record| record.trial.level > 0.0);
+    let middle = median(cohort.records().map(|record| record.trial.level)).unwrap_or(first);
+    let chart = Chart { x_label: "trial", y_label: name, series, log_y, ..Chart::default() };
+    let caption = format!(
+        "The {name} from trial to trial. The median over {} is {}.",
+        count(cohort.trials(), "trial"),
+        rounded(f64::from(middle))
+    );
+    page.figure(&format!("{}-levels", cohort.stem), &chart.svg(), caption)
+}

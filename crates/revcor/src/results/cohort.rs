@@ -1,0 +1,193 @@
+//! The analysis of all people, or of all model observers, of a study.
+
+use std::collections::BTreeMap;
+
+use revcor_core::analysis::{Dataset, Findings, Options, Overall, analyse};
+use revcor_core::design::Record;
+use revcor_core::infer::{Quality, Verdict};
+use revcor_core::noise::Noise;
+
+use super::folder::ResultsFolder;
+use super::index::{Index, MapEntry, ParticipantEntry, Scope, TestEntry};
+use super::maps::MapWriter;
+use crate::figure::Paint;
+use crate::files::names::FileNames;
+use crate::report::{Backdrops, thumbnails};
+use crate::store::{Participant, Source, Store};
+use crate::{Monitor, Result, Study, wording};
+
+/// What is kept of one participant once the maps are on disk.
+pub(crate) struct Person {
+    pub name: String,
+    pub observer: Option<String>,
+    pub records: Vec<Record>,
+    pub quality: Quality,
+    pub summary: Summary,
+}
+
+pub(crate) struct Summary {
+    pub verdict: Verdict,
+    pub answers_vary: bool,
+    /// The highest tested z, and the marked samples, over all maps.
+    pub peak: f32,
+    pub marked: usize,
+    /// Small figures of the maps; none for participants past the report's limit.
+    pub thumbnails: Vec<String>,
+    maps: Vec<MapEntry>,
+    tests: Vec<TestEntry>,
+}
+
+pub(crate) struct Cohort {
+    pub source: Source,
+    /// What the files of everyone's results are named after.
+    pub stem: String,
+    pub people: Vec<Person>,
+    pub overall: Overall,
+    pub backdrops: Backdrops,
+    /// The model observers' mean truth for each category; empty if they have none.
+    pub truth: Vec<Vec<f32>>,
+}
+
+impl Cohort {
+    /// Analyses `participants`, who have one source, and writes their maps.
+    pub fn analyse(
+        study: &Study,
+        (store, participants): (&Store, &[&Participant]),
+        (folder, names, index): (&ResultsFolder, &mut FileNames, &mut Index),
+        monitor: &dyn Monitor,
+    ) -> Result<Self> {
+        let source = participants[0].source;
+        let records =
+            participants.iter().map(|participant| store.records(participant)).collect::<Result<Vec<_>>>()?;
+        let (specs, truth) = observers(study, store, participants)?;
+        let stem = names.make("everyone");
+        let stems: Vec<String> =
+            participants.iter().map(|participant| names.make(&participant.name)).collect();
+        let slices: Vec<&[Record]> = records.iter().map(Vec::as_slice).collect();
+        let dataset = Dataset {
+            noise: study.design.noise(),
+            categories: study.categories().len(),
+            participants: &slices,
+        };
+        let backdrops = Backdrops::new(study);
+
+        monitor.start("Analysing", dataset.work());
+        let keep = |number: usize, findings: &Findings| {
+            let scope = Scope::new(source, Some(&participants[number].name));
+            let mut writer = MapWriter::new(study, folder, scope.clone(), &stems[number]);
+            writer.findings(findings)?;
+            let tested = || findings.maps.iter().map(|map| &map.tested);
+            Result::Ok(Summary {
+                verdict: findings.verdict,
+                answers_vary: findings.answers_vary,
+                peak: tested().map(|map| map.peak).fold(0.0, f32::max),
+                marked: tested().flat_map(|map| &map.significant).filter(|&&mark| mark != 0).count(),
+                thumbnails: thumbnails(study, &backdrops, findings, number),
+                maps: writer.entries,
+                tests: test_entries(study, &scope, findings),
+            })
+        };
+        let options = Options { truth: truth.clone(), ..study.design.options.clone() };
+        let (summaries, overall) = analyse(&dataset, &options, &|trials| monitor.advance(trials), keep)?;
+
+        let scope = Scope::new(source, None);
+        let mut writer = MapWriter::new(study, folder, scope.clone(), &stem);
+        writer.findings(&overall.findings)?;
+        for map in &overall.findings.maps {
+            if let Some(truth) = truth_of(study, &truth, map.category) {
+                writer.values("truth", map.category, &truth, Paint::Diverging, None)?;
+            }
+        }
+        index.maps.append(&mut writer.entries);
+        index.tests.extend(test_entries(study, &scope, &overall.findings));
+
+        let planned =
+            study.design.stimuli().filter(|_| source == Source::Human).map(|stimuli| stimuli.trials);
+        let people =
+            participants.iter().zip(records).zip(summaries).map(|((participant, records), mut summary)| {
+                let quality = Quality::new(&records, study.categories().len(), planned);
+                let observer = participant.observer.map(|id| specs[&id].clone());
+                index.maps.append(&mut summary.maps);
+                index.tests.append(&mut summary.tests);
+                index.participants.push(ParticipantEntry {
+                    id: participant.name.clone(),
+                    source,
+                    group: None,
+                    observer: observer.clone(),
+                    signal_p: summary.verdict.p,
+                    infoval: None,
+                    quality: quality.clone(),
+                });
+                Person { name: participant.name.clone(), observer, records, quality, summary }
+            });
+        Ok(Self { source, stem, people: people.collect(), overall, backdrops, truth })
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = &Record> {
+        self.people.iter().flat_map(|person| &person.records)
+    }
+
+    pub fn trials(&self) -> usize {
+        self.people.iter().map(|person| person.records.len()).sum()
+    }
+
+    /// `3 model observers` or `140 participants`.
+    pub fn who(&self) -> String {
+        wording::count(
+            self.people.len(),
+            if self.source == Source::Simulated { "model observer" } else { "participant" },
+        )
+    }
+}
+
+/// The truth that a map of `category` estimates, scaled to a peak of 1.
+pub(crate) fn truth_of(study: &Study, truth: &[Vec<f32>], category: Option<u32>) -> Option<Vec<f32>> {
+    let mut map = truth.get(category.unwrap_or(0) as usize)?.clone();
+    if category.is_none() && study.design.is_bubbles() {
+        truth[1..].iter().for_each(|other| map.iter_mut().zip(other).for_each(|(sum, value)| *sum += value));
+    }
+    let peak = map.iter().map(|value| value.abs()).fold(f32::MIN_POSITIVE, f32::max);
+    Some(map.iter().map(|value| value / peak).collect())
+}
+
+type Specs = BTreeMap<i64, String>;
+
+/// The observers' specifications, and the mean of their truths, each of unit length, over all trials.
+fn observers(study: &Study, store: &Store, participants: &[&Participant]) -> Result<(Specs, Vec<Vec<f32>>)> {
+    let mut trials = BTreeMap::<i64, usize>::new();
+    for participant in participants {
+        participant.observer.iter().for_each(|&id| *trials.entry(id).or_default() += participant.trials);
+    }
+    let (mut specs, mut mean) = (Specs::new(), Vec::new());
+    for (id, trials) in trials {
+        let observer = store.observer(id)?;
+        let length =
+            observer.truth.iter().map(|value| value * value).sum::<f32>().sqrt().max(f32::MIN_POSITIVE);
+        mean.resize(mean.len().max(observer.truth.len()), 0.0);
+        mean.iter_mut().zip(&observer.truth).for_each(|(sum, value)| *sum += value / length * trials as f32);
+        specs.insert(id, observer.spec);
+    }
+    Ok((specs, mean.chunks(study.design.shape().samples()).map(<[f32]>::to_vec).collect()))
+}
+
+fn test_entries(study: &Study, scope: &Scope, findings: &Findings) -> Vec<TestEntry> {
+    let Verdict { p, statistic, threshold, replicates } = findings.verdict;
+    let (spread, null) = match study.design.noise() {
+        Noise::Gaussian(_) => ("log Bayes factor of a smooth or striped template", "fresh noise fields"),
+        Noise::Recorded(_) => {
+            ("log Bayes factor of a smooth or striped template", "permutations of the responses")
+        }
+        Noise::Bubbles(_) => ("mean square of z", "rearrangements of the bubbles"),
+    };
+    let method = format!("{spread}, or peak z, whichever ranks higher among {replicates} {null}");
+    let signal = TestEntry { name: "signal", scope: scope.clone(), p, statistic, method, threshold: None };
+    let peaks = findings.maps.iter().map(|map| TestEntry {
+        name: "peak",
+        scope: scope.of_category(study.category(map.category)),
+        p: map.tested.p,
+        statistic: map.tested.peak,
+        method: format!("peak z among the maxima of {replicates} {null}, family-wise"),
+        threshold: Some(threshold),
+    });
+    std::iter::once(signal).chain(peaks).collect()
+}

@@ -1,0 +1,105 @@
+//! `results.json`: the index of all results, for scripts. `docs/results.md` describes it.
+
+use revcor_core::infer::Quality;
+use serde::Serialize;
+
+use crate::store::Source;
+
+#[derive(Serialize)]
+pub(crate) struct Index {
+    format: u32,
+    revcor: &'static str,
+    pub categories: Vec<String>,
+    pub maps: Vec<MapEntry>,
+    pub participants: Vec<ParticipantEntry>,
+    pub tests: Vec<TestEntry>,
+    pub findings: Vec<()>,
+}
+
+impl Index {
+    pub fn new(categories: &[&str]) -> Self {
+        Self {
+            format: 1,
+            revcor: env!("CARGO_PKG_VERSION"),
+            categories: categories.iter().map(ToString::to_string).collect(),
+            maps: Vec::new(),
+            participants: Vec::new(),
+            tests: Vec::new(),
+            findings: Vec::new(),
+        }
+    }
+}
+
+/// Whose trials, and which of them, a map or a test is about. `None` is everyone, or all.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct Scope {
+    pub source: Source,
+    pub participant: Option<String>,
+    pub group: Option<String>,
+    pub category: Option<String>,
+    pub signal: Option<u32>,
+    pub response: Option<String>,
+    base: Option<String>,
+    band: Option<u32>,
+    pub comparison: Option<String>,
+    axes: Option<Vec<String>>,
+}
+
+impl Scope {
+    pub fn new(source: Source, participant: Option<&str>) -> Self {
+        Self {
+            source,
+            participant: participant.map(str::to_owned),
+            group: None,
+            category: None,
+            signal: None,
+            response: None,
+            base: None,
+            band: None,
+            comparison: None,
+            axes: None,
+        }
+    }
+
+    pub fn of_category(&self, category: Option<&str>) -> Self {
+        Self { category: category.map(str::to_owned), ..self.clone() }
+    }
+}
+
+#[derive(Clone, Serialize)]
+pub(crate) struct MapEntry {
+    pub name: &'static str,
+    #[serde(flatten)]
+    pub scope: Scope,
+    pub file: String,
+    pub picture: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trials: Option<usize>,
+    /// The width of the smoothing in pixels.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sigma: Option<f64>,
+}
+
+#[derive(Serialize)]
+pub(crate) struct ParticipantEntry {
+    pub id: String,
+    pub source: Source,
+    pub group: Option<String>,
+    pub observer: Option<String>,
+    pub signal_p: f64,
+    pub infoval: Option<f64>,
+    #[serde(flatten)]
+    pub quality: Quality,
+}
+
+#[derive(Clone, Serialize)]
+pub(crate) struct TestEntry {
+    pub name: &'static str,
+    #[serde(flatten)]
+    pub scope: Scope,
+    pub p: f64,
+    pub statistic: f32,
+    pub method: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub threshold: Option<f32>,
+}

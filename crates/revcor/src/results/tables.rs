@@ -1,0 +1,90 @@
+//! The numbers of the report as tidy tables.
+
+use revcor_core::infer::regions;
+
+use super::cohort::Cohort;
+use super::folder::ResultsFolder;
+use super::index::Index;
+use crate::files::sheet::{Sheet, cell};
+use crate::{Result, Study};
+
+pub(crate) fn write_table(
+    folder: &ResultsFolder,
+    name: &str,
+    header: &str,
+    rows: impl IntoIterator<Item = Vec<String>>,
+) -> Result<()> {
+    let mut sheet = Sheet::create(&folder.path(&format!("tables/{name}.csv")), header.split(' '))?;
+    rows.into_iter().try_for_each(|row| sheet.row(row))?;
+    sheet.finish()
+}
+
+/// A row of cells from values of any printable type.
+macro_rules! row {
+    ($($value:expr),* $(,)?) => { vec![$($value.to_string()),*] };
+}
+
+pub(super) fn write(study: &Study, cohorts: &[Cohort], index: &Index, folder: &ResultsFolder) -> Result<()> {
+    let people =
+        cohorts.iter().flat_map(|cohort| cohort.people.iter().map(|person| (cohort.source.name(), person)));
+    let people = people.map(|(source, person)| {
+        let (quality, summary) = (&person.quality, &person.summary);
+        let flags: Vec<_> = quality.flags.iter().map(|flag| flag.describe()).collect();
+        row![
+            person.name,
+            source,
+            cell(person.observer.as_ref()),
+            quality.trials,
+            cell(quality.accuracy),
+            cell(quality.top_answer_share),
+            cell(quality.longest_run),
+            cell(quality.median_seconds),
+            summary.verdict.p,
+            summary.peak,
+            summary.marked,
+            flags.join("; "),
+        ]
+    });
+    let header = "participant source observer trials accuracy top_answer_share longest_run median_rt_s signal_p peak_z marked flags";
+    write_table(folder, "participants", header, people)?;
+
+    let tests = index.tests.iter().map(|test| {
+        let (who, category) = (cell(test.scope.participant.as_ref()), cell(test.scope.category.as_ref()));
+        row![
+            test.name,
+            test.scope.source.name(),
+            who,
+            category,
+            test.statistic,
+            cell(test.threshold),
+            test.p,
+            test.method
+        ]
+    });
+    write_table(folder, "tests", "test source participant category statistic threshold p method", tests)?;
+
+    let maps = cohorts
+        .iter()
+        .flat_map(|cohort| cohort.overall.findings.maps.iter().map(|map| (cohort.source.name(), map)));
+    let found = maps.flat_map(|(source, map)| {
+        let found = regions(study.design.shape(), map.tested.tested_z(), &map.tested.significant).into_iter();
+        found.map(move |region| {
+            row![source, cell(study.category(map.category)), region.x, region.y, region.z, region.size]
+        })
+    });
+    write_table(folder, "regions", "source category peak_x peak_y peak_z size", found)?;
+
+    let stages = cohorts.iter().flat_map(|cohort| {
+        let stages = cohort.overall.stages.iter();
+        stages.map(|stage| {
+            row![
+                cohort.source.name(),
+                stage.trials,
+                stage.with_final,
+                stage.between_halves,
+                cell(stage.with_truth)
+            ]
+        })
+    });
+    write_table(folder, "settling", "source trials r_with_final r_between_halves r_with_truth", stages)
+}

@@ -1,0 +1,101 @@
+//! `revcor simulate`: model observers take part in a study.
+
+mod spec;
+
+use rayon::prelude::*;
+use revcor_core::random::Key;
+use spec::Model;
+
+use crate::store::{Access, ObserverEntry, Session, Source};
+use crate::study::MAX_TRIALS;
+use crate::{Error, Monitor, Result, Study, wording};
+
+/// What may be chosen for a simulation.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Simulation {
+    /// The model observer, as `KIND` or `KIND:setting=value,...`
+    ///
+    /// Kinds: `template` matches the stimulus with templates (the default in noise); `region` uses some parts
+    /// of it (the default for Bubbles); `count` is helped by the level alone; `blind` guesses.
+    ///
+    /// Settings of all: internal_noise (1), bias, drift, learning, lapse, repeat (0).
+    /// Of `template`: rule=single|multiple|max, or file=IMAGE.
+    /// Of `region`: at=72x157+168x157 and radius=PX, or file=MASK. Write at.happy=... for one category.
+    #[arg(long, value_name = "SPEC")]
+    pub observer: Option<String>,
+    /// How many participants to add [default: 1]
+    #[arg(long, value_name = "N")]
+    pub participants: Option<usize>,
+    /// Trials for each [default: the study's]
+    #[arg(long, value_name = "N")]
+    pub trials: Option<usize>,
+    /// Another seed gives the same participants other noise and other luck
+    #[arg(long, value_name = "S", default_value_t = 0)]
+    pub seed: u64,
+    /// First remove the simulated participants that the study has
+    #[arg(long)]
+    pub replace: bool,
+}
+
+/// Adds simulated participants to a study, all or none.
+///
+/// # Errors
+/// Fails if the study was imported, if the observer is wrong or cannot do the task, or past the limit of trials.
+pub fn simulate(study: &Study, options: &Simulation, monitor: &dyn Monitor) -> Result<()> {
+    let stimuli = study.stimuli("simulate")?;
+    let model = Model::new(options.observer.as_deref(), stimuli, &study.categories())?;
+    let (participants, trials) =
+        (options.participants.unwrap_or(1), options.trials.unwrap_or(stimuli.trials));
+    let mut earlier = study.store(Access::Read)?.participants(&study.fingerprint)?;
+    earlier.retain(|participant| {
+        participant.source == Source::Simulated && participant.is_current && !options.replace
+    });
+    let (added, kept) =
+        (participants.saturating_mul(trials), earlier.iter().map(|participant| participant.trials).sum());
+    if added == 0 || added.saturating_add(kept) > MAX_TRIALS {
+        let cause = format!("a study holds 1 to {} simulated trials", wording::thousands(MAX_TRIALS));
+        return Err(Error::input("--participants and --trials", cause, "Choose other numbers"));
+    }
+
+    monitor.start("Simulating", added);
+    let sessions =
+        (earlier.len()..earlier.len() + participants).into_par_iter().with_max_len(1).map(|index| {
+            let name = format!("sim{}", index + 1);
+            let key =
+                Key::named(study.settings.seed, "simulated").branch(&options.seed.to_string()).branch(&name);
+            let (mut sampler, observer) = (stimuli.sampler(key)?, (model.observer.as_ref(), &model.habits));
+            let progress = |trials| monitor.advance(trials);
+            let records = revcor_core::observer::simulate(
+                &stimuli.task,
+                &mut sampler,
+                observer,
+                trials,
+                key.branch("observer"),
+                &progress,
+            )?;
+            Ok(Session { name, records, extras: Vec::new() })
+        });
+    let sessions = sessions.collect::<Result<Vec<_>>>()?;
+    let entry = ObserverEntry { spec: model.spec, truth: model.observer.truth().concat() };
+    study.store(Access::Write)?.add(&study.fingerprint, Some(&entry), &sessions, options.replace)?;
+
+    let correct = sessions
+        .iter()
+        .flat_map(|session| &session.records)
+        .filter(|record| record.correct == Some(true))
+        .count();
+    let accuracy = if stimuli.task.signals().is_empty() {
+        String::new()
+    } else {
+        format!(": {} correct", wording::percent(correct as f64 / added as f64))
+    };
+    let size =
+        format!("{} of {}", wording::count(participants, "participant"), wording::count(trials, "trial"));
+    monitor.say(&format!("Simulated {size} with the observer `{}`{accuracy}.", entry.spec));
+    if !earlier.is_empty() {
+        let earlier = wording::count(earlier.len(), "earlier simulated participant");
+        monitor
+            .warn(&format!("`analyze` will pool these with the study's {earlier}. --replace starts afresh."));
+    }
+    Ok(())
+}

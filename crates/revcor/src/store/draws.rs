@@ -1,0 +1,70 @@
+//! A draw as bytes: one that tells its kind, and then its numbers, little-endian.
+
+use revcor_core::noise::{Centre, Draw};
+use revcor_core::random::Key;
+
+const SEEDED: u8 = 1;
+const CENTRES: u8 = 2;
+const ROW: u8 = 3;
+
+pub(super) fn encode(draw: &Draw, bytes: &mut Vec<u8>) {
+    bytes.clear();
+    match draw {
+        Draw::Seeded(key) => {
+            bytes.push(SEEDED);
+            bytes.extend(
+                [key.seed, key.stream]
+                    .iter()
+                    .flat_map(|word| word.to_le_bytes())
+                    .chain(key.number.to_le_bytes()),
+            );
+        }
+        Draw::Centres(centres) => {
+            bytes.push(CENTRES);
+            bytes.extend(centres.iter().flat_map(|centre| [centre.x, centre.y]).flat_map(u32::to_le_bytes));
+        }
+        Draw::Row { index, negated } => {
+            bytes.push(ROW);
+            bytes.extend([*index, u32::from(*negated)].into_iter().flat_map(u32::to_le_bytes));
+        }
+    }
+}
+
+pub(super) fn decode(bytes: &[u8]) -> Option<Draw> {
+    let (&kind, numbers) = bytes.split_first()?;
+    let halves =
+        |word: &[u8; 8]| (u64::from_le_bytes(*word) as u32, (u64::from_le_bytes(*word) >> 32) as u32);
+    match (kind, numbers.as_chunks::<8>()) {
+        (SEEDED, (&[seed, stream], number)) => Some(Draw::Seeded(Key {
+            seed: u64::from_le_bytes(seed),
+            stream: u64::from_le_bytes(stream),
+            number: u32::from_le_bytes(number.try_into().ok()?),
+        })),
+        (CENTRES, (centres, [])) => {
+            Some(Draw::Centres(centres.iter().map(halves).map(|(x, y)| Centre { x, y }).collect()))
+        }
+        (ROW, ([word], [])) => Some(Draw::Row { index: halves(word).0, negated: halves(word).1 == 1 }),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kind_comes_back_and_a_cut_one_does_not() {
+        let draws = [
+            Draw::Seeded(Key { seed: u64::MAX, stream: 7, number: 9 }),
+            Draw::Centres([Centre { x: 70_000, y: 2 }, Centre { x: 3, y: 4 }].into()),
+            Draw::Centres([].into()),
+            Draw::Row { index: 5, negated: true },
+        ];
+        let mut bytes = Vec::new();
+        for draw in draws {
+            encode(&draw, &mut bytes);
+            assert_eq!(decode(&bytes), Some(draw));
+            assert_eq!(decode(&bytes[..bytes.len() - 1]), None);
+        }
+    }
+}

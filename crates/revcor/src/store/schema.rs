@@ -1,0 +1,92 @@
+//! The tables of `trials.db`, and the way from each format to the next.
+
+use rusqlite::{Connection, TransactionBehavior};
+
+/// `RVCR`, which tells our files from other SQLite databases.
+const APPLICATION_ID: i32 = 0x5256_4352;
+
+/// Step `n` turns format `n` into format `n + 1`, and format 0 is an empty file. Released steps never change.
+pub(super) const MIGRATIONS: &[&str] = &["
+    CREATE TABLE designs (id INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE) STRICT;
+    CREATE TABLE observers (id INTEGER PRIMARY KEY, spec TEXT NOT NULL, truth BLOB NOT NULL) STRICT;
+    CREATE TABLE participants (
+        id INTEGER PRIMARY KEY,
+        name TEXT NOT NULL,
+        source TEXT NOT NULL CHECK (source IN ('human', 'simulated')),
+        design INTEGER NOT NULL REFERENCES designs,
+        observer INTEGER REFERENCES observers,
+        UNIQUE (design, source, name)
+    ) STRICT;
+    CREATE TABLE trials (
+        participant INTEGER NOT NULL REFERENCES participants ON DELETE CASCADE,
+        number INTEGER NOT NULL,
+        signal INTEGER,
+        category INTEGER,
+        level REAL NOT NULL,
+        draw BLOB NOT NULL,
+        response INTEGER,
+        correct INTEGER,
+        seconds REAL,
+        extra TEXT,
+        PRIMARY KEY (participant, number)
+    ) STRICT, WITHOUT ROWID;
+"];
+
+/// Why a database cannot be brought up to date.
+#[derive(Debug, PartialEq)]
+pub(super) enum Refusal {
+    Foreign,
+    Newer(usize),
+}
+
+/// Runs the steps that the database lacks, all or none.
+pub(super) fn migrate(connection: &mut Connection, steps: &[&str]) -> rusqlite::Result<Result<(), Refusal>> {
+    let read =
+        |connection: &Connection, name| connection.pragma_query_value(None, name, |row| row.get::<_, i32>(0));
+    let format = read(connection, "user_version")? as usize;
+    if read(connection, "application_id")? != APPLICATION_ID && read(connection, "schema_version")? != 0 {
+        return Ok(Err(Refusal::Foreign));
+    }
+    if format >= steps.len() {
+        return Ok(if format == steps.len() { Ok(()) } else { Err(Refusal::Newer(format)) });
+    }
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    // Another process may have migrated while this one waited for the lock.
+    for step in steps.iter().skip(read(&transaction, "user_version")? as usize) {
+        transaction.execute_batch(step)?;
+    }
+    transaction.pragma_update(None, "application_id", APPLICATION_ID)?;
+    transaction.pragma_update(None, "user_version", steps.len() as i32)?;
+    transaction.commit().map(Ok)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_migration_keeps_the_data_and_a_failed_one_changes_nothing() -> rusqlite::Result<()> {
+        let mut connection = Connection::open_in_memory()?;
+        assert_eq!(migrate(&mut connection, MIGRATIONS)?, Ok(()));
+        connection.execute("INSERT INTO designs VALUES (1, 'kept')", [])?;
+        let next = [MIGRATIONS, &["ALTER TABLE designs ADD COLUMN note TEXT DEFAULT 'new'"]].concat();
+
+        assert!(migrate(&mut connection, &[&next[..], &["NOT SQL"]].concat()).is_err());
+        assert!(connection.prepare("SELECT note FROM designs").is_err());
+
+        assert_eq!(migrate(&mut connection, &next)?, Ok(()));
+        let row: String =
+            connection.query_row("SELECT fingerprint || note FROM designs", [], |row| row.get(0))?;
+        assert_eq!(row, "keptnew");
+        assert_eq!(migrate(&mut connection, MIGRATIONS)?, Err(Refusal::Newer(next.len())));
+        Ok(())
+    }
+
+    #[test]
+    fn another_programs_database_is_left_alone() -> rusqlite::Result<()> {
+        let mut connection = Connection::open_in_memory()?;
+        connection.execute("CREATE TABLE theirs (x)", [])?;
+        assert_eq!(migrate(&mut connection, MIGRATIONS)?, Err(Refusal::Foreign));
+        Ok(())
+    }
+}

@@ -1,0 +1,79 @@
+//! A study's task, noise and analysis options, in the form that the core works with.
+
+use std::collections::BTreeMap;
+
+use revcor_core::analysis::Options;
+use revcor_core::design::{Order, Staircase, Task, UniformSampler};
+use revcor_core::noise::Noise;
+use revcor_core::random::Key;
+use revcor_core::{Picture, Shape};
+
+use crate::Result;
+
+/// What a study needs to make its own stimuli.
+pub(crate) struct Stimuli {
+    pub task: Task,
+    pub staircase: Staircase,
+    pub order: Order,
+    pub trials: usize,
+}
+
+impl Stimuli {
+    pub fn sampler(&self, participant: Key) -> Result<UniformSampler<'_>> {
+        Ok(UniformSampler::new(&self.task, self.staircase.clone(), self.order, participant)?)
+    }
+}
+
+pub(super) enum Source {
+    Own(Stimuli),
+    Imported { noise: Noise, signals: Vec<Picture> },
+}
+
+pub(crate) struct Design {
+    pub(super) source: Source,
+    /// Each signal's file, or its index if it was imported.
+    pub signal_names: Vec<String>,
+    /// What maps are drawn over, if the settings name it.
+    pub backdrop: Option<Picture>,
+    pub options: Options,
+    /// A digest of every file that shapes the stimuli, by the setting that names it.
+    pub digests: BTreeMap<String, String>,
+}
+
+impl Design {
+    pub fn stimuli(&self) -> Option<&Stimuli> {
+        match &self.source {
+            Source::Own(stimuli) => Some(stimuli),
+            Source::Imported { .. } => None,
+        }
+    }
+
+    pub fn noise(&self) -> &Noise {
+        match &self.source {
+            Source::Own(stimuli) => stimuli.task.noise(),
+            Source::Imported { noise, .. } => noise,
+        }
+    }
+
+    pub fn shape(&self) -> Shape {
+        self.noise().shape()
+    }
+
+    pub fn is_bubbles(&self) -> bool {
+        matches!(self.noise(), Noise::Bubbles(_))
+    }
+
+    /// The signals, if they are known.
+    pub fn signals(&self) -> Vec<&Picture> {
+        match &self.source {
+            Source::Own(stimuli) => stimuli.task.signals().iter().map(|signal| &signal.picture).collect(),
+            Source::Imported { signals, .. } => signals.iter().collect(),
+        }
+    }
+
+    pub fn signal_name(&self, signal: Option<u32>) -> Option<String> {
+        signal.map(|signal| {
+            self.signal_names.get(signal as usize).cloned().unwrap_or_else(|| signal.to_string())
+        })
+    }
+}

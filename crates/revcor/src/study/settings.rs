@@ -1,0 +1,123 @@
+//! `study.toml`, as it is written. `docs/study.md` describes each setting.
+
+use revcor_core::design::Order;
+use serde::{Deserialize, Serialize};
+
+/// The version of `study.toml` that this release writes.
+pub(crate) const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Settings {
+    pub format: u32,
+    #[serde(default)]
+    pub title: String,
+    pub seed: u64,
+    pub imported: Option<bool>,
+    #[serde(default)]
+    pub task: TaskSettings,
+    #[serde(default, rename = "category")]
+    pub categories: Vec<Category>,
+    pub noise: NoiseSettings,
+    #[serde(default)]
+    pub staircase: StaircaseSettings,
+    #[serde(default)]
+    pub analysis: AnalysisSettings,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct TaskSettings {
+    pub trials: Option<usize>,
+    pub seconds_per_trial: Option<f64>,
+    pub order: Option<Order>,
+    pub size: Option<Vec<usize>>,
+    pub base: Option<String>,
+    pub signals: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Category {
+    pub name: String,
+    #[serde(default)]
+    pub members: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum NoiseKind {
+    White,
+    Filtered,
+    Bubbles,
+    Recorded,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct NoiseSettings {
+    pub kind: NoiseKind,
+    pub sd: Option<f64>,
+    pub exponent: Option<f64>,
+    pub band: Option<[f64; 2]>,
+    pub orientation: Option<[f64; 2]>,
+    pub curve: Option<Vec<[f64; 2]>>,
+    pub amplitudes: Option<String>,
+    pub sigma: Option<f64>,
+    pub spacing: Option<usize>,
+    pub region: Option<String>,
+    pub file: Option<String>,
+}
+
+impl NoiseKind {
+    /// The settings of `[noise]` that this kind takes.
+    pub fn settings(self) -> &'static [&'static str] {
+        match self {
+            Self::White => &["kind", "sd"],
+            Self::Filtered => &["kind", "sd", "exponent", "band", "orientation", "curve", "amplitudes"],
+            Self::Bubbles => &["kind", "sigma", "spacing", "region"],
+            Self::Recorded => &["kind", "file"],
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum StaircaseRule {
+    #[default]
+    Weighted,
+    UpDown,
+    Fixed,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct StaircaseSettings {
+    pub rule: Option<StaircaseRule>,
+    pub start: Option<f64>,
+    pub min: Option<f64>,
+    pub max: Option<f64>,
+    pub target: Option<f64>,
+    pub down: Option<u32>,
+    pub step: Option<f64>,
+    pub first_step: Option<f64>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct AnalysisSettings {
+    pub mask: Option<String>,
+    pub smoothing: Option<Vec<f64>>,
+    pub two_sided: Option<bool>,
+    pub backdrop: Option<String>,
+}
+
+/// The settings of a table that the file gives, by name.
+pub(crate) fn given(table: &impl Serialize) -> toml::Table {
+    toml::Table::try_from(table).expect("settings were read from TOML")
+}
+
+/// `text` as a TOML string.
+pub(crate) fn quoted(text: &str) -> String {
+    toml::Value::from(text).to_string()
+}

@@ -1,0 +1,56 @@
+//! Numbers and lists as they are written for people.
+
+/// `12,345`.
+pub(crate) fn thousands(number: usize) -> String {
+    let digits = number.to_string();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
+    groups.join(",")
+}
+
+/// `1 trial` or `2,000 trials`.
+pub(crate) fn count(number: usize, thing: &str) -> String {
+    format!("{} {thing}{}", thousands(number), if number == 1 { "" } else { "s" })
+}
+
+/// `a, b and c`, cut short after a dozen.
+pub(crate) fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
+    const MOST: usize = 12;
+    let mut items: Vec<String> = items.into_iter().map(|item| item.as_ref().to_owned()).collect();
+    if items.len() > MOST {
+        let more = items.drain(MOST - 1..).count();
+        items.push(format!("{} more", thousands(more)));
+    }
+    match items.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+/// A p value without its leading zero, rounded up, so that it never looks smaller than it is.
+pub(crate) fn p_value(p: f64) -> String {
+    let rounded = (p * 1000.0 - 1e-9).ceil().max(1.0) / 1000.0;
+    format!("{rounded:.3}").trim_start_matches('0').to_owned()
+}
+
+/// A share as a percentage.
+pub(crate) fn percent(share: f64) -> String {
+    format!("{:.*}%", if share > 0.0 && share < 0.01 { 2 } else { 1 }, 100.0 * share)
+}
+
+/// A number to three significant digits.
+pub(crate) fn rounded(value: f64) -> String {
+    format!("{value:.2e}").parse::<f64>().unwrap_or(value).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_read_as_a_paper_would_print_them() {
+        assert_eq!([count(1, "trial"), count(1_234_000, "trial")], ["1 trial", "1,234,000 trials"]);
+        assert_eq!([0.0002, 0.05, 0.0501, 1.0].map(p_value), [".001", ".050", ".051", "1.000"]);
+        assert_eq!([list(["a"]), list(["a", "b", "c"])], ["a", "a, b and c"]);
+        assert_eq!([0.012_345, 16.0].map(rounded), ["0.0123", "16"]);
+    }
+}
