@@ -33,19 +33,28 @@ pub(crate) fn add_scaled_inline(sum: &mut [f32], weight: f32, values: &[f32]) {
     }
 }
 
-/// The sum of `term` over the matching values of slices of one length, for use inside a vectorised function.
+/// The same for a length that is known in advance.
 #[inline(always)]
-pub(crate) fn sum_terms<const N: usize>(slices: [&[f32]; N], term: impl Fn([f32; N]) -> f32) -> f32 {
-    let length = slices[0].len();
-    let runs = slices.map(|slice| slice[..length].as_chunks::<LANES>().0);
+pub(crate) fn add_run<const N: usize>(sum: &mut [f32; N], weight: f32, values: &[f32; N]) {
+    // Working on copies tells the compiler that the two do not overlap.
+    let (mut total, values) = (*sum, *values);
+    for i in 0..N {
+        total[i] += weight * values[i];
+    }
+    *sum = total;
+}
+
+/// `Σ term(a, b, c)` over slices of one length, for use inside a vectorised function.
+#[inline(always)]
+pub(crate) fn sum_terms([a, b, c]: [&[f32]; 3], term: impl Fn([f32; 3]) -> f32) -> f32 {
+    let (a, b, c) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>(), c.as_chunks::<LANES>());
     let mut partial = [0.0; LANES];
-    for index in 0..length / LANES {
-        let run = runs.map(|runs| &runs[index]);
-        for (lane, partial) in partial.iter_mut().enumerate() {
-            *partial += term(run.map(|run| run[lane]));
+    for ((a, b), c) in a.0.iter().zip(b.0).zip(c.0) {
+        for lane in 0..LANES {
+            partial[lane] += term([a[lane], b[lane], c[lane]]);
         }
     }
-    let rest = (length - length % LANES..length).map(|i| term(slices.map(|slice| slice[i])));
+    let rest = a.1.iter().zip(b.1).zip(c.1).map(|((&a, &b), &c)| term([a, b, c]));
     partial.iter().sum::<f32>() + rest.sum::<f32>()
 }
 
@@ -65,7 +74,7 @@ vectorised! {
 vectorised! {
     /// The dot product of two slices of one length.
     pub(crate) fn dot(a: &[f32], b: &[f32]) -> f32 {
-        sum_terms([a, b], |[a, b]| a * b)
+        sum_terms([a, b, b], |[a, b, _]| a * b)
     }
 }
 
@@ -103,9 +112,10 @@ pub(crate) fn transpose<T: Copy>(rows: &[T], width: usize, out: &mut [T]) {
     let height = rows.len() / width;
     for (strip, rows) in rows.chunks(STRIP * width).enumerate() {
         if rows.len() == STRIP * width {
-            let rows: [&[T]; STRIP] = std::array::from_fn(|y| &rows[y * width..][..width]);
             for (x, column) in out.chunks_exact_mut(height).take(width).enumerate() {
-                column[strip * STRIP..][..STRIP].copy_from_slice(&rows.map(|row| row[x]));
+                for (y, value) in column[strip * STRIP..][..STRIP].iter_mut().enumerate() {
+                    *value = rows[y * width + x];
+                }
             }
         } else {
             for (y, row) in rows.chunks_exact(width).enumerate() {

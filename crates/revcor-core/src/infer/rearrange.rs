@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::null::{REARRANGEMENTS, Scores};
 use crate::Shape;
 use crate::estimate::DrawWeights;
-use crate::kernel::{add_scaled, inverse_sd, larger, vectorised};
+use crate::kernel::{add_run, add_scaled, inverse_sd, larger, vectorised};
 use crate::noise::{Bubbles, Centre};
 use crate::random::Key;
 use crate::smooth::Blur;
@@ -234,15 +234,14 @@ vectorised! {
             let place = if place < centres.len() { place } else { place - centres.len() };
             let weights: Lanes = *weights[place..].first_chunk().expect("the start is repeated at the end");
             let ((x, right), (y, down)) = (lattice.shares[centre.x as usize], lattice.shares[centre.y as usize]);
-            let mut add = |node: usize, share: f32| sums[node] = std::array::from_fn(|lane| sums[node][lane] + share * weights[lane]);
             let (node, width) = (y * lattice.shape.width() + x, lattice.shape.width());
             // A share of 0 may belong to a node beyond the edge; adding it to this node instead spares a branch.
             let beside = usize::from(right > 0.0);
-            add(node, (1.0 - right) * (1.0 - down));
-            add(node + beside, right * (1.0 - down));
+            add_run(&mut sums[node], (1.0 - right) * (1.0 - down), &weights);
+            add_run(&mut sums[node + beside], right * (1.0 - down), &weights);
             if down > 0.0 {
-                add(node + width, (1.0 - right) * down);
-                add(node + width + beside, right * down);
+                add_run(&mut sums[node + width], (1.0 - right) * down, &weights);
+                add_run(&mut sums[node + width + beside], right * down, &weights);
             }
         }
     }

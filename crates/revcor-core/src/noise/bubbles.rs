@@ -5,7 +5,7 @@
 //! A bubble is the product of two one-dimensional profiles, each cut at 4σ, where it is under 0.05 grey
 //! levels. Bubbles are added in the order of their centres. The result is frozen.
 
-use crate::kernel::{add_scaled_inline, vectorised};
+use crate::kernel::{add_run, add_scaled_inline, vectorised};
 use crate::random::Key;
 use crate::{Error, Shape, within};
 
@@ -112,13 +112,13 @@ vectorised! {
                 let weight = bubbles.profile[middle + row - y];
                 let (sums, last) = out[row * width + left..][..length].as_chunks_mut::<RUN>();
                 for (sum, run) in sums.iter_mut().zip(runs) {
-                    *sum = std::array::from_fn(|i| sum[i] + weight * run[i]);
+                    add_run(sum, weight, run);
                 }
                 add_scaled_inline(last, weight, rest);
             }
         }
         for value in out {
-            *value = if *value < 1.0 { *value } else { 1.0 };
+            *value = value.min(1.0);
         }
     }
 }

@@ -25,14 +25,16 @@ fn factors(mut length: usize) -> Vec<usize> {
 }
 
 /// Complex values, with the real and the imaginary parts apart.
+#[derive(Default)]
 pub(super) struct Split {
     pub re: Vec<f32>,
     pub im: Vec<f32>,
 }
 
 impl Split {
-    pub fn zeros(length: usize) -> Self {
-        Self { re: vec![0.0; length], im: vec![0.0; length] }
+    pub fn resize(&mut self, length: usize) {
+        self.re.resize(length, 0.0);
+        self.im.resize(length, 0.0);
     }
 }
 
@@ -110,25 +112,54 @@ impl Stage<'_> {
         to: &mut Split,
     ) {
         let turn = self.roots.len() / RADIX;
-        let mut inputs = [Wide::<N> { re: [0.0; N], im: [0.0; N] }; RADIX];
+        let mut inputs = [Wide::<N>::ZERO; RADIX];
         for (j, input) in inputs.iter_mut().enumerate() {
             let start = (group + j * (turn / self.done)) * self.run + at;
             input.re.copy_from_slice(&from.re[start..][..N]);
             input.im.copy_from_slice(&from.im[start..][..N]);
         }
-        for k in 0..RADIX {
-            let mut sum = inputs[0];
-            for (j, input) in inputs.iter().enumerate().skip(1) {
-                sum = sum.plus(input.turned::<RADIX>(j * k % RADIX, self.roots[j * k % RADIX * turn]));
-            }
-            if k > 0 {
-                sum = sum.times(self.roots[group * k * self.done]);
-            }
+        let outputs = transform_few(&inputs, |steps| self.roots[steps % RADIX * turn]);
+        for (k, output) in outputs.iter().enumerate() {
+            let sum = if k == 0 { *output } else { output.times(self.roots[group * k * self.done]) };
             let start = (group * RADIX + k) * self.run + at;
             to.re[start..][..N].copy_from_slice(&sum.re);
             to.im[start..][..N].copy_from_slice(&sum.im);
         }
     }
+}
+
+/// The transform of `RADIX` values. `root` gives a turn by so many steps of `1 / RADIX`.
+#[inline(always)]
+fn transform_few<const RADIX: usize, const N: usize>(
+    x: &[Wide<N>; RADIX],
+    root: impl Fn(usize) -> (f32, f32),
+) -> [Wide<N>; RADIX] {
+    let mut out = *x;
+    match RADIX {
+        2 => (out[0], out[1]) = x[0].sum_and_difference(x[1]),
+        4 => {
+            let (even, odd) = (x[0].sum_and_difference(x[2]), x[1].sum_and_difference(x[3]));
+            (out[0], out[2]) = even.0.sum_and_difference(odd.0);
+            (out[1], out[3]) = even.1.sum_and_difference(odd.1.quarter_turned());
+        }
+        _ => {
+            // Opposite inputs share their cosines and sines, and so do opposite outputs.
+            let mut folded = *x;
+            for j in 1..RADIX / 2 + 1 {
+                (folded[j], folded[RADIX - j]) = x[j].sum_and_difference(x[RADIX - j]);
+                out[0] = out[0].plus(1.0, folded[j]);
+            }
+            for k in 1..RADIX / 2 + 1 {
+                let (mut cosines, mut sines) = (x[0], Wide::ZERO);
+                for j in 1..RADIX / 2 + 1 {
+                    let (cos, sin) = root(j * k);
+                    (cosines, sines) = (cosines.plus(cos, folded[j]), sines.plus(sin, folded[RADIX - j]));
+                }
+                (out[k], out[RADIX - k]) = cosines.sum_and_difference(sines.quarter_turned());
+            }
+        }
+    }
+    out
 }
 
 #[derive(Clone, Copy)]
@@ -138,6 +169,8 @@ struct Wide<const N: usize> {
 }
 
 impl<const N: usize> Wide<N> {
+    const ZERO: Self = Self { re: [0.0; N], im: [0.0; N] };
+
     #[inline(always)]
     fn map(mut self, change: impl Fn(usize, f32, f32) -> (f32, f32)) -> Self {
         for i in 0..N {
@@ -147,8 +180,13 @@ impl<const N: usize> Wide<N> {
     }
 
     #[inline(always)]
-    fn plus(self, other: Self) -> Self {
-        self.map(|i, re, im| (re + other.re[i], im + other.im[i]))
+    fn plus(self, weight: f32, other: Self) -> Self {
+        self.map(|i, re, im| (re + weight * other.re[i], im + weight * other.im[i]))
+    }
+
+    #[inline(always)]
+    fn sum_and_difference(self, other: Self) -> (Self, Self) {
+        (self.plus(1.0, other), self.plus(-1.0, other))
     }
 
     #[inline(always)]
@@ -156,16 +194,9 @@ impl<const N: usize> Wide<N> {
         self.map(|_, re, im| (re * cos - im * sin, re * sin + im * cos))
     }
 
-    /// Rotated by `steps / RADIX` of a turn, which is `root`. Quarter turns need no multiplication.
     #[inline(always)]
-    fn turned<const RADIX: usize>(self, steps: usize, root: (f32, f32)) -> Self {
-        match (4 * steps % RADIX, 4 * steps / RADIX) {
-            (0, 0) => self,
-            (0, 1) => self.map(|_, re, im| (-im, re)),
-            (0, 2) => self.map(|_, re, im| (-re, -im)),
-            (0, _) => self.map(|_, re, im| (im, -re)),
-            _ => self.times(root),
-        }
+    fn quarter_turned(self) -> Self {
+        self.map(|_, re, im| (-im, re))
     }
 }
 
@@ -181,7 +212,8 @@ mod tests {
     fn agrees_with_a_library_and_with_its_own_baseline() {
         for (length, columns) in [(1, 3), (2, 1), (64, 33), (210, 1), (375, 9), (28, 8)] {
             let input = || {
-                let mut values = Split::zeros(length * columns);
+                let mut values = Split::default();
+                values.resize(length * columns);
                 Key::named(1, "re").fill_normal(1.0, &mut values.re);
                 Key::named(1, "im").fill_normal(1.0, &mut values.im);
                 values

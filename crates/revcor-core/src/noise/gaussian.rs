@@ -3,6 +3,8 @@
 //! Filtered noise is drawn as Fourier terms, weighted by the spectrum and transformed back. A side with a
 //! prime factor above 7 is cut from the next larger one that has none.
 
+use std::cell::RefCell;
+
 use super::Spectrum;
 use super::fourier::{Split, Transform, next_length};
 use crate::kernel::{dot, transpose};
@@ -56,7 +58,9 @@ impl Gaussian {
     pub fn fill(&self, key: Key, out: &mut [f32]) {
         match &self.filter {
             None => key.fill_normal(self.sd, out),
-            Some(filter) => filter.fill(key, self.shape.width(), out),
+            Some(filter) => {
+                SCRATCH.with_borrow_mut(|scratch| filter.fill(key, self.shape.width(), scratch, out))
+            }
         }
     }
 
@@ -78,6 +82,11 @@ impl Gaussian {
             })
             .sum()
     }
+}
+
+thread_local! {
+    /// Fresh memory for every field would cost as much as the transform.
+    static SCRATCH: RefCell<[Split; 2]> = RefCell::default();
 }
 
 #[derive(Clone, Debug)]
@@ -116,25 +125,24 @@ impl Filter {
         self.size.width() / 2 + 1
     }
 
-    fn fill(&self, key: Key, out_width: usize, out: &mut [f32]) {
+    fn fill(&self, key: Key, out_width: usize, [values, spare]: &mut [Split; 2], out: &mut [f32]) {
         let (width, height, columns) = (self.size.width(), self.size.height(), self.columns());
         let (terms, pairs) = (self.gains.len(), height.div_ceil(2));
-        let room = terms.max(width * pairs);
-        let (mut values, mut spare) = (Split::zeros(room), Split::zeros(room));
+        values.resize(2 * terms);
+        spare.resize(2 * terms);
 
-        let mut normals = vec![0.0; 2 * terms];
-        key.fill_normal(1.0, &mut normals);
-        for (part, normals) in [&mut values.re, &mut values.im].into_iter().zip(normals.chunks(terms)) {
+        key.fill_normal(1.0, &mut spare.re);
+        for (part, normals) in [&mut values.re, &mut values.im].into_iter().zip(spare.re.chunks(terms)) {
             for ((value, normal), gain) in part.iter_mut().zip(normals).zip(&self.gains) {
                 *value = normal * gain;
             }
         }
-        self.down.run(columns, &mut values, &mut spare);
+        self.down.run(columns, values, spare);
 
         transpose(&values.re[..terms], columns, &mut spare.re[..terms]);
         transpose(&values.im[..terms], columns, &mut spare.im[..terms]);
-        self.pair_rows(&spare, &mut values);
-        self.across.run(pairs, &mut values, &mut spare);
+        self.pair_rows(spare, values);
+        self.across.run(pairs, values, spare);
 
         transpose(&values.re[..width * pairs], pairs, &mut spare.re[..width * pairs]);
         transpose(&values.im[..width * pairs], pairs, &mut spare.im[..width * pairs]);

@@ -8,7 +8,8 @@ const ROUNDS: u32 = 10;
 pub(super) fn block(counter: [u32; 4], key: [u32; 2]) -> [u32; 4] {
     // Words ride in 64 bits with stray upper halves, which the vector multiply ignores. That spares the
     // shuffles that packing them would cost in every round.
-    let [mut a, mut b, mut c, mut d] = counter.map(u64::from);
+    let (mut a, mut b) = (u64::from(counter[0]), u64::from(counter[1]));
+    let (mut c, mut d) = (u64::from(counter[2]), u64::from(counter[3]));
     for round in 0..ROUNDS {
         let first = (a & 0xFFFF_FFFF) * MULTIPLIERS[0];
         let second = (c & 0xFFFF_FFFF) * MULTIPLIERS[1];

@@ -119,24 +119,31 @@ impl<'a> Panel<'a> {
     }
 
     fn describe(&self, page: &mut Page<'_>, found: bool) -> Result<()> {
-        self.z_map(page, found)?;
+        // Outlines would hide the thin features that additive noise finds, so there they get a figure of their own.
+        let outlines = self.study.design.is_bubbles() || self.study.design.shape().is_line();
+        self.z_map(page, found, outlines)?;
         self.truth(page)?;
         if found {
+            if !outlines {
+                self.marks(page)?;
+            }
             self.classic(page)?;
             self.look(page)?;
         }
         Ok(())
     }
 
-    fn z_map(&self, page: &mut Page<'_>, found: bool) -> Result<()> {
+    fn has_marks(&self) -> bool {
+        self.map.tested.significant.iter().any(|&mark| mark != 0)
+    }
+
+    fn z_map(&self, page: &mut Page<'_>, found: bool, outlines: bool) -> Result<()> {
         let (tested, study) = (&self.map.tested, self.study);
         let title = map_name(study, self.map.category);
-        let figure =
-            self.figure(&title, "z", tested.tested_z(), self.cohort.backdrops.paint(self.map.category));
         let figure = MapFigure {
-            limit: Some(tested.peak.max(Z_LIMIT) * 1.05),
-            marks: Some(&tested.significant),
-            ..figure
+            limit: Some(tested.tested_z().iter().map(|z| z.abs()).fold(Z_LIMIT, f32::max)),
+            marks: outlines.then_some(&tested.significant),
+            ..self.figure(&title, "z", tested.tested_z(), self.cohort.backdrops.paint(self.map.category))
         };
         let is_line = study.design.shape().is_line();
         let answer = study.category(self.map.category.or(Some(0)).filter(|_| !study.design.is_bubbles()));
@@ -151,19 +158,37 @@ impl<'a> Panel<'a> {
                 "Higher noise where the curve is above zero, and lower where it is below, led to “{answer}”."
             ),
         };
-        let marks = match (tested.significant.iter().any(|&mark| mark != 0), is_line) {
-            (false, _) => " Nothing is significant.",
-            (true, true) => " Shaded stretches are significant.",
-            (true, false) if tested.significant.contains(&-1) => {
-                " Outlined regions are significant (dashed: negative)."
-            }
-            (true, false) => " Outlined regions are significant.",
+        let marks = match (self.has_marks(), outlines, is_line) {
+            (false, ..) => " No single place is significant.",
+            (_, false, _) => "",
+            (_, _, true) => " Shaded stretches are significant.",
+            _ if tested.significant.contains(&-1) => " Outlined regions are significant (dashed: negative).",
+            _ => " Outlined regions are significant.",
         };
         let smoothing = tested.smoothed.as_ref().filter(|smoothed| smoothed.sigma > 0.0);
         let smoothing = smoothing.map_or_else(String::new, |smoothed| {
-            format!(" Smoothed with σ = {} {}s.", rounded(smoothed.sigma), sample_word(study))
+            format!(" Smoothed with σ = {} (in {}s).", rounded(smoothed.sigma), sample_word(study))
         });
         self.add(page, "z", figure, format!("{reading}{marks}{smoothing}"))
+    }
+
+    fn marks(&self, page: &mut Page<'_>) -> Result<()> {
+        if !self.has_marks() {
+            return Ok(());
+        }
+        let marks: Vec<f32> = self.map.tested.significant.iter().map(|&mark| f32::from(mark)).collect();
+        let figure = self.figure(
+            "Significant regions",
+            "direction",
+            &marks,
+            self.cohort.backdrops.paint(self.map.category),
+        );
+        self.add(
+            page,
+            "significant",
+            figure,
+            "Where the z map is significant, with a family-wise error of 5%.",
+        )
     }
 
     fn truth(&self, page: &mut Page<'_>) -> Result<()> {

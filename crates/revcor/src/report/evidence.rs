@@ -33,11 +33,12 @@ pub(super) fn describe_tests(page: &mut Page<'_>, study: &Study, cohort: &Cohort
     let test = |name: String, statistic: String, p: f64| {
         vec![Cell::Text(name), Cell::Number(statistic), Cell::Number(p_value(p))]
     };
+    let widths = if cohort.overall.smoothing.len() > 1 { " at the best width" } else { "" };
     let signal = test("Any signal".to_owned(), format!("{spread} = {:.2}", verdict.statistic), verdict.p);
     let peaks = findings.maps.iter().map(|map| {
         test(
             format!("Peak: {}", map_name(study, map.category)),
-            format!("z = {:.2}", map.tested.peak),
+            format!("z = {:.2}{widths}", map.tested.peak),
             map.tested.p,
         )
     });
