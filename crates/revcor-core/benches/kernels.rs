@@ -4,9 +4,12 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use revcor_core::noise::{Bubbles, Gaussian, Spectrum};
+use revcor_core::design::{Order, Signal, Staircase, Task, UniformSampler};
+use revcor_core::estimate::bins;
+use revcor_core::noise::{Bubbles, Gaussian, Noise, Spectrum};
+use revcor_core::observer::{Habits, Matching, TemplateObserver, simulate};
 use revcor_core::random::Key;
-use revcor_core::{Error, Shape};
+use revcor_core::{Error, Picture, Shape};
 
 fn time(name: &str, shape: Shape, calls: u32, mut fill: impl FnMut(Key, &mut [f32])) {
     let (mut field, mut best, start) = (vec![0.0; shape.samples()], Duration::MAX, Instant::now());
@@ -28,5 +31,22 @@ fn main() -> Result<(), Error> {
     }
     let bubbles = Bubbles::new(face, 16.0)?;
     time("mask", face, 100, |key, out| bubbles.fill(&bubbles.draw(key, 10), out));
+    let seconds =
+        (0..5).map(|_| rayon::scope(|_| simulate_and_average(small))).collect::<Result<Vec<_>, _>>()?;
+    println!("simulate_and_average {:e}", seconds.into_iter().fold(f64::MAX, f64::min));
     Ok(())
+}
+
+/// The seconds for 45,000 yes/no trials. Noise is made twice, as it is in a study: to show it and to sum it.
+fn simulate_and_average(shape: Shape) -> Result<f64, Error> {
+    let (noise, key) = (Gaussian::white(shape, 0.2)?, Key::named(1, "benchmark"));
+    let signal =
+        |category, value| Signal { category, picture: Picture::new(shape, vec![value; shape.samples()]) };
+    let task = Task::new(Noise::Gaussian(noise.clone()), 2, vec![signal(0, 1.0), signal(1, 0.0)], None)?;
+    let observer = TemplateObserver::of_signals(&task, &noise, Matching::Single, None)?;
+    let start = Instant::now();
+    let mut sampler = UniformSampler::new(&task, Staircase::fixed(0.006)?, Order::Random, key)?;
+    let records = simulate(&task, &mut sampler, (&observer, &Habits::default()), 45_000, key, &|_| ())?;
+    black_box(bins(task.noise(), 2, &records)?);
+    Ok(start.elapsed().as_secs_f64())
 }

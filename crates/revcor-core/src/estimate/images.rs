@@ -115,6 +115,15 @@ impl<'a> Layout<'a> {
     }
 }
 
+/// The mean noise of one participant's trials by signal and response, without any test.
+///
+/// # Errors
+/// Fails if a draw is not of this noise or cannot be read.
+pub fn bins(noise: &Noise, categories: usize, records: &[Record]) -> Result<Vec<Bin>, Error> {
+    let layout = Layout::new(noise, categories, &[records]);
+    Ok(Images::new(&layout, records, &Weights::zero(records.len()), &|_| ())?.bins())
+}
+
 /// Which of two independent halves a draw belongs to, whoever saw it.
 fn half_of(draw: &Draw) -> usize {
     let mut hasher = DefaultHasher::new();

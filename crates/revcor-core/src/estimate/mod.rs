@@ -5,7 +5,7 @@ mod settling;
 mod sums;
 mod weights;
 
-pub use images::Bin;
+pub use images::{Bin, bins};
 pub(crate) use images::{Images, Layout};
 pub use settling::Stage;
 pub(crate) use settling::settling;

@@ -20,6 +20,10 @@ pub(crate) struct Weights {
 }
 
 impl Weights {
+    pub fn zero(trials: usize) -> Self {
+        Self { columns: 1, values: vec![0.0; trials] }
+    }
+
     pub fn of_answers(records: &[Record], columns: usize) -> Self {
         // Centring uses up one trial of each group, so rarely repeated signals are grouped by category.
         const TRIALS_PER_SIGNAL: usize = 4;

@@ -20,6 +20,7 @@ pub enum Format {
 
 /// What to export, and where.
 #[derive(Clone, Debug, clap::Args)]
+#[group(skip)]
 pub struct Export {
     /// What to write
     #[arg(long, value_name = "FORMAT")]

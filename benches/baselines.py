@@ -1,0 +1,66 @@
+"""The same jobs in well-vectorised NumPy: float32, batched, and through BLAS wherever it applies."""
+
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import fft
+
+Array = NDArray[np.float32]
+RNG = np.random.default_rng(1)
+
+
+def normals(out: Array) -> None:
+    RNG.standard_normal(out=out, dtype=np.float32)
+
+
+def pink_gains(height: int, width: int) -> Array:
+    frequency = np.hypot(fft.fftfreq(height)[:, None], fft.rfftfreq(width))
+    gains: Array = (1 / np.where(frequency > 0, frequency, np.inf)).astype(np.float32)
+    return gains
+
+
+def pink_noise(gains: Array, width: int, count: int) -> None:
+    terms = RNG.standard_normal((count, *gains.shape, 2), dtype=np.float32).view(np.complex64)[..., 0]
+    fft.irfft2(terms * gains, s=(len(gains), width), overwrite_x=True)
+
+
+def bubble_profiles(length: int, sigma: float) -> Array:
+    """One profile for each centre. Far tails are cut, since subnormal numbers would slow BLAS down."""
+    distance = np.abs(np.arange(length)[:, None] - np.arange(length)) / sigma
+    profiles: Array = np.where(distance <= 4, np.exp(-0.5 * distance**2), 0).astype(np.float32)
+    return profiles
+
+
+def mask(rows: Array, columns: Array, bubbles: int, out: Array) -> None:
+    ys, xs = RNG.integers(len(rows), size=bubbles), RNG.integers(len(columns), size=bubbles)
+    np.matmul(rows[ys].T, columns[xs], out=out)
+    np.minimum(out, 1, out=out)
+
+
+def simulate_and_average(trials: int, samples: int, batch: int = 100) -> Array:
+    """A yes/no observer and its four bins. It makes the noise once, and neither renders nor stores trials."""
+    template = np.full(samples, samples**-0.5, np.float32)
+    noise, sums = np.empty((batch, samples), np.float32), np.zeros((4, samples), np.float32)
+    for _ in range(trials // batch):
+        normals(noise)
+        present = RNG.integers(2, size=batch)
+        says_yes = noise @ template + 1.9 * (present - 0.5) + RNG.standard_normal(batch) > 0
+        sums += np.eye(4, dtype=np.float32)[2 * present + says_yes].T @ noise
+    return sums
+
+
+def permutation_threshold(noise_file: Path, responses: Array) -> float:
+    """The usual pixel test of imported noise: 999 permutations in one product, without smoothing."""
+    noise = np.load(noise_file).reshape(len(responses), -1)
+    weights = RNG.permuted(np.tile(responses - responses.mean(), (999, 1)), axis=1)
+    return float(np.quantile(np.abs(weights @ noise / noise.std(0)).max(1), 0.95))
+
+
+def bubbles_threshold(pixels: NDArray[np.int64], weights: Array, size: int, sigma: float) -> float:
+    """999 rearrangements of one participant's bubbles, blurred by two products."""
+    profiles = bubble_profiles(size, sigma)
+    planes = np.empty((999, size, size), np.float32)
+    for plane in planes:
+        plane[:] = np.bincount(pixels, RNG.permutation(weights), size * size).reshape(size, size)
+    return float(np.quantile((profiles @ planes @ profiles).max((1, 2)), 0.95))

@@ -1,0 +1,52 @@
+//! Stored studies hold only keys, so the stimuli of a key must never change. If one of these hashes does,
+//! mend the code, not the hash.
+
+use revcor_core::design::{Order, Sampler, Signal, Staircase, Task, UniformSampler};
+use revcor_core::noise::{Bubbles, Gaussian, Noise, Spectrum};
+use revcor_core::random::Key;
+use revcor_core::{Error, Picture, Shape};
+
+/// FNV-1a over the bits of three trials' fields and over their 8-bit colour stimuli.
+fn hash(noise: Noise, level: f64) -> Result<u64, Error> {
+    let shape = noise.shape();
+    let levels = |step: usize| (0..3 * shape.samples()).map(|i| (i * step) as u8).collect::<Vec<_>>();
+    let signals = [0, 1].map(|category| Signal {
+        category,
+        picture: Picture::from_levels(shape, &levels(3 + category as usize)),
+    });
+    let base = matches!(noise, Noise::Gaussian(_)).then(|| Picture::from_levels(shape, &levels(7)));
+    let task = Task::new(noise, 2, signals.to_vec(), base)?;
+    let mut sampler =
+        UniformSampler::new(&task, Staircase::fixed(level)?, Order::Balanced, Key::named(2027, "p1"))?;
+    let (mut bytes, mut field) = (Vec::new(), vec![0.0; shape.samples()]);
+    for _ in 0..3 {
+        let trial = sampler.next_trial();
+        task.noise().field(&trial.draw, &mut field)?;
+        bytes.extend(
+            field.iter().flat_map(|value| value.to_le_bytes()).chain(task.stimulus(&trial)?.levels()),
+        );
+    }
+    Ok(bytes
+        .iter()
+        .fold(0xCBF2_9CE4_8422_2325, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01B3)))
+}
+
+#[test]
+fn stimuli_stay_the_same_bit_for_bit() -> Result<(), Error> {
+    let (image, line) = (Shape::new(41, 30)?, Shape::new(100, 1)?);
+    let spectrum = Spectrum {
+        exponent: Some(1.2),
+        band: Some([1.0, 15.0]),
+        orientation: Some([30.0, 50.0]),
+        curve: Some(vec![[0.0, 1.0], [10.0, 3.0]]),
+        amplitudes: Some(Picture::new(image, (0..image.samples()).map(|i| (i % 5) as f32).collect())),
+    };
+    let hashes = [
+        hash(Noise::Gaussian(Gaussian::white(image, 0.2)?), 0.3)?,
+        hash(Noise::Gaussian(Gaussian::filtered(image, 0.2, &spectrum)?), 0.3)?,
+        hash(Noise::Gaussian(Gaussian::filtered(line, 0.1, &spectrum)?), 0.3)?,
+        hash(Noise::Bubbles(Bubbles::new(image, 3.5)?), 9.0)?,
+    ];
+    assert_eq!(hashes.map(|hash| format!("{hash:016x}")), ["69ed3ea36c93b597", "ecd438760208f1e7", "df904356cebe7627", "0c432aed5b41d002"]);
+    Ok(())
+}

@@ -1,0 +1,7 @@
+//! The `revcor` command, used as a researcher would use it.
+
+mod faults;
+mod imports;
+mod lab;
+mod real_data;
+mod studies;

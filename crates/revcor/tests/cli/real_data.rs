@@ -1,0 +1,92 @@
+//! Real faces, real people's trials and outside templates, from `../shared/data`.
+
+use revcor_core::{correlation, median};
+
+use crate::lab::{Lab, read_array};
+
+#[test]
+fn bubbles_on_real_faces_mark_the_regions_that_the_observer_used() {
+    let Some(lab) = Lab::with_shared_data() else { return };
+    let used = [
+        ("happy", [120, 265]),
+        ("angry", [168, 157]),
+        ("neutral", [72, 157]),
+        ("disgusted", [120, 212]),
+        ("surprised", [120, 90]),
+    ];
+    let places = used.map(|(name, [x, y])| format!("at.{name}={x}x{y}")).join(",");
+    lab.run("new bubbles s --images data/faces/expressions --seed 1");
+    lab.run(&format!("simulate s --observer region:{places}"));
+    lab.run("analyze s");
+    for (name, [x, y]) in used {
+        let marks = lab.results("s").map("significant", Some(name));
+        assert_eq!(marks[y * 240 + x], 1.0, "{name}");
+        // A mark reaches about three bubble widths from what was used, and no farther.
+        let distance = |i: usize| ((i % 240) as f64 - x as f64).hypot((i / 240) as f64 - y as f64);
+        assert!((0..marks.len()).all(|i| marks[i] == 0.0 || distance(i) < 4.0 * 16.0), "{name}");
+    }
+}
+
+#[test]
+fn people_use_both_eyes_to_tell_the_sex_of_a_face() {
+    let Some(lab) = Lab::with_shared_data() else { return };
+    let folder = "data/human/face_sex_bubbles";
+    lab.run(&format!("import bubbles s {folder}/trials_140x300.csv.gz --size 128x128 --sigma 3 --mask {folder}/search_mask.png"));
+    lab.run("analyze s");
+    let results = lab.results("s");
+    let (z, marks) = (results.map("z", None), results.map("significant", None));
+    assert_eq!([marks[52 * 128 + 48], marks[53 * 128 + 88]], [1.0; 2]);
+    assert!(marks.iter().sum::<f32>() < 0.05 * 11_429.0);
+
+    let face = image::open(lab.path(&format!("{folder}/search_mask.png"))).unwrap().into_luma8();
+    let on_face = |map: &[f32]| -> Vec<f32> {
+        map.iter().zip(face.iter()).filter(|(_, level)| **level > 0).map(|(z, _)| *z).collect()
+    };
+    // With the bubble count left in, the median is 3.7.
+    assert!(median(on_face(&z)).unwrap().abs() < 0.5);
+    let expected = read_array(&lab.path(&format!("{folder}/z_bubble_count_removed.npy")));
+    assert!(correlation(&on_face(&z), &on_face(&expected)) > 0.97);
+}
+
+#[test]
+fn the_temporal_gabor_gives_its_expected_image() {
+    let Some(lab) = Lab::with_shared_data() else { return };
+    let table = lab.read("data/human/temporal_gabor/trials.csv");
+    let noise: Vec<f32> = table
+        .lines()
+        .skip(1)
+        .flat_map(|row| row.split(',').skip(3))
+        .map(|value| value.parse().unwrap())
+        .collect();
+    lab.write_array("noise.npy", &[3584, 32], &noise);
+    lab.run("import matrix s --noise noise.npy --responses data/human/temporal_gabor/trials.csv");
+    lab.run("analyze s");
+    let expected: serde_json::Value =
+        serde_json::from_str(&lab.read("data/human/temporal_gabor/expected.json")).unwrap();
+    let (results, expected) =
+        (lab.results("s"), expected["ci_H_plus_FA_minus_M_minus_CR"].as_array().unwrap());
+    assert_eq!(results.map("average", None).len(), expected.len());
+    for (value, expected) in results.map("average", None).iter().zip(expected) {
+        assert!((f64::from(*value) - expected.as_f64().unwrap()).abs() < 2e-6);
+    }
+    assert!(results.signal_p() < 0.01);
+}
+
+#[test]
+fn the_signal_test_finds_each_template_in_a_thousand_trials() {
+    let Some(lab) = Lab::with_shared_data() else { return };
+    lab.write_array("blank.npy", &[64, 64], &[0.0; 4096]);
+    lab.run("new categories s --base blank.npy --seed 1");
+    for template in ["blob", "edge", "face", "field", "gabor", "ring"] {
+        lab.run(&format!(
+            "simulate s --participants 10 --replace --observer template:file=data/templates/{template}.png"
+        ));
+        lab.run("analyze s");
+        let results = lab.results("s");
+        let found = results
+            .entries("participants")
+            .iter()
+            .filter(|entry| entry["signal_p"].as_f64().unwrap() <= 0.05);
+        assert!(found.count() >= 9, "{template}");
+    }
+}
