@@ -1,5 +1,7 @@
 //! The analysis of a study: images and tests for each participant, and then for everyone.
 
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
 
 use crate::design::Record;
@@ -119,18 +121,24 @@ impl<'a> Test<'a> {
                 Self::Fields(FieldTest::of_gaussian(noise, search, dataset.participants.len(), key)?)
             }
             Noise::Recorded(recording) => {
-                let row = |record: &Record| match record.trial.draw {
-                    Draw::Row { index, .. } => Ok(index),
-                    _ => Err(Error::ForeignDraw),
-                };
-                let mut rows = dataset.records().map(row).collect::<Result<Vec<u32>, Error>>()?;
-                rows.sort_unstable();
-                rows.dedup();
-                Self::Fields(FieldTest::of_recording(recording.as_ref(), &rows, search, progress)?)
+                let mut owners = BTreeMap::new();
+                for (participant, records) in dataset.participants.iter().enumerate() {
+                    for record in *records {
+                        let Draw::Row { index, .. } = record.trial.draw else {
+                            return Err(Error::ForeignDraw);
+                        };
+                        owners.entry(index).or_insert(participant);
+                    }
+                }
+                Self::Fields(FieldTest::of_recording(recording.as_ref(), &owners, search, progress)?)
             }
             Noise::Bubbles(bubbles) => {
                 let centres = dataset.records().flat_map(|record| record.trial.draw.centres()).copied();
-                Self::Bubbles(BubbleTest::new(bubbles, centres, search.region, options.two_sided))
+                let test = BubbleTest::new(bubbles, centres, search.region, options.two_sided);
+                if !test.region().contains(&true) {
+                    return Err(Error::NothingToSearch);
+                }
+                Self::Bubbles(test)
             }
         })
     }

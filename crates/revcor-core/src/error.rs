@@ -38,6 +38,11 @@ pub enum Error {
     /// Recorded noise is the same on every trial.
     #[error("the noise is the same on every trial")]
     ConstantNoise,
+    /// Bubbles never vary within the searched region.
+    #[error(
+        "the bubbles never fall in the searched region, or always in one place; check the mask and the positions"
+    )]
+    NothingToSearch,
     /// A dataset or one of its participants is empty.
     #[error("there are no trials to analyse")]
     NoTrials,

@@ -73,7 +73,7 @@ vectorised! {
 
 vectorised! {
     /// The dot product of two slices of one length.
-    pub(crate) fn dot(a: &[f32], b: &[f32]) -> f32 {
+    pub fn dot(a: &[f32], b: &[f32]) -> f32 {
         sum_terms([a, b, b], |[a, b, _]| a * b)
     }
 }
@@ -141,4 +141,32 @@ pub(crate) fn products(left: &[f32], right: &[f32], length: usize) -> Vec<f32> {
         ndarray::ArrayView2::from_shape((values.len() / length, length), values).expect("whole rows")
     }
     matrix(left, length).dot(&matrix(right, length).t()).into_iter().collect()
+}
+
+vectorised! {
+    /// `out[i] = Σ_t taps[t] · input[i + t · stride]`.
+    pub(crate) fn convolve(input: &[f32], taps: &[f32], stride: usize, out: &mut [f32]) {
+        match out.len() {
+            0..8 => convolve_runs::<1>(input, taps, stride, out),
+            8..32 => convolve_runs::<8>(input, taps, stride, out),
+            32..64 => convolve_runs::<32>(input, taps, stride, out),
+            _ => convolve_runs::<64>(input, taps, stride, out),
+        }
+    }
+}
+
+#[inline(always)]
+fn convolve_runs<const RUN: usize>(input: &[f32], taps: &[f32], stride: usize, out: &mut [f32]) {
+    for start in (0..out.len()).step_by(RUN) {
+        // The last run overlaps the one before it, and writes the same values again.
+        let start = start.min(out.len() - RUN);
+        let mut sums = [0.0; RUN];
+        for (t, tap) in taps.iter().enumerate() {
+            let values = &input[start + t * stride..][..RUN];
+            for i in 0..RUN {
+                sums[i] += tap * values[i];
+            }
+        }
+        out[start..][..RUN].copy_from_slice(&sums);
+    }
 }

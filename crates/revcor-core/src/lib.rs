@@ -3,6 +3,7 @@
 //! A [`design::Sampler`] chooses trials, a person or an [`observer::Observer`] answers them, and
 //! [`analysis::analyse`] relates the answers to the [`noise::Noise`]. No result depends on the thread count.
 
+mod algebra;
 pub mod analysis;
 pub mod design;
 mod error;
@@ -15,10 +16,13 @@ pub mod observer;
 mod periodogram;
 mod picture;
 pub mod random;
+pub mod several;
 mod smooth;
 mod statistics;
+pub mod summary;
 
 pub use error::{Error, within};
+pub use kernel::dot;
 pub use picture::{MAX_SAMPLES, Picture, Shape, to_contrast, to_level};
 pub use statistics::{correlation, median};
 

@@ -56,6 +56,10 @@ impl Periodogram {
 
     /// `|F|²` for each term of the unnormalised transform.
     pub fn power(&self, field: &[f32]) -> Vec<f32> {
+        self.transform(field).iter().map(Complex32::norm_sqr).collect()
+    }
+
+    pub fn transform(&self, field: &[f32]) -> Vec<Complex32> {
         let columns = self.shape.width() / 2 + 1;
         let mut rows = vec![Complex32::ZERO; columns * self.shape.height()];
         let (mut input, mut scratch) = (self.across.make_input_vec(), self.across.make_scratch_vec());
@@ -66,6 +70,6 @@ impl Periodogram {
         let mut terms = vec![Complex32::ZERO; rows.len()];
         transpose(&rows, columns, &mut terms);
         self.down.process(&mut terms);
-        terms.iter().map(Complex32::norm_sqr).collect()
+        terms
     }
 }

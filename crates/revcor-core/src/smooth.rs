@@ -1,7 +1,7 @@
 //! Gaussian smoothing, and moving fields between pixels and coarser grids.
 
 use crate::Shape;
-use crate::kernel::{add_scaled, vectorised};
+use crate::kernel::{add_scaled, convolve};
 
 /// A separable Gaussian with a peak of 1, cut at 3.5σ. Outside the field, values count as 0.
 #[derive(Clone, Debug)]
@@ -48,34 +48,6 @@ impl Blur {
     }
 }
 
-vectorised! {
-    /// `out[i] = Σ_t taps[t] · input[i + t · stride]`.
-    fn convolve(input: &[f32], taps: &[f32], stride: usize, out: &mut [f32]) {
-        match out.len() {
-            0..8 => convolve_runs::<1>(input, taps, stride, out),
-            8..32 => convolve_runs::<8>(input, taps, stride, out),
-            32..64 => convolve_runs::<32>(input, taps, stride, out),
-            _ => convolve_runs::<64>(input, taps, stride, out),
-        }
-    }
-}
-
-#[inline(always)]
-fn convolve_runs<const RUN: usize>(input: &[f32], taps: &[f32], stride: usize, out: &mut [f32]) {
-    for start in (0..out.len()).step_by(RUN) {
-        // The last run overlaps the one before it, and writes the same values again.
-        let start = start.min(out.len() - RUN);
-        let mut sums = [0.0; RUN];
-        for (t, tap) in taps.iter().enumerate() {
-            let values = &input[start + t * stride..][..RUN];
-            for i in 0..RUN {
-                sums[i] += tap * values[i];
-            }
-        }
-        out[start..][..RUN].copy_from_slice(&sums);
-    }
-}
-
 /// A grid of square blocks over a field. Blocks at the right and the bottom may be partial.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Blocks {
@@ -119,6 +91,14 @@ impl Blocks {
             }
         }
         out
+    }
+
+    /// A field in which every sample has the value of its block.
+    pub fn repeat(self, values: &[f32]) -> Vec<f32> {
+        let (width, columns) = (self.field.width(), self.shape().width());
+        (0..self.field.samples())
+            .map(|i| values[i / width / self.side * columns + i % width / self.side])
+            .collect()
     }
 
     /// The sample of the field that lies nearest the middle of a block.

@@ -47,6 +47,9 @@ fn stimuli_stay_the_same_bit_for_bit() -> Result<(), Error> {
         hash(Noise::Gaussian(Gaussian::filtered(line, 0.1, &spectrum)?), 0.3)?,
         hash(Noise::Bubbles(Bubbles::new(image, 3.5)?), 9.0)?,
     ];
-    assert_eq!(hashes.map(|hash| format!("{hash:016x}")), ["69ed3ea36c93b597", "ecd438760208f1e7", "df904356cebe7627", "0c432aed5b41d002"]);
+    assert_eq!(
+        hashes.map(|hash| format!("{hash:016x}")),
+        ["69ed3ea36c93b597", "ecd438760208f1e7", "df904356cebe7627", "0c432aed5b41d002"]
+    );
     Ok(())
 }

@@ -1,14 +1,13 @@
 //! `revcor check`: what a study will show, and how long it will take.
 
+use revcor_core::Shape;
 use revcor_core::design::{Rule, Sampler, Trial};
-use revcor_core::noise::Noise;
 use revcor_core::random::Key;
-use revcor_core::{Picture, Shape};
 
 use crate::error::AtPath;
 use crate::figure::picture_figure;
 use crate::files::pictures::encode_png;
-use crate::report::{CLIPPING_THAT_MATTERS, clipping};
+use crate::report::{CLIPPING_THAT_MATTERS, clipping, describe_display, describe_noise};
 use crate::results::folder::RESULTS;
 use crate::store::{Access, Source};
 use crate::study::Stimuli;
@@ -20,17 +19,11 @@ use crate::{Monitor, Result, Study};
 /// # Errors
 /// Fails if the trials cannot be read or the samples cannot be written.
 pub fn check(study: &Study, monitor: &dyn Monitor) -> Result<()> {
-    let (participants, shape) =
-        (study.store(Access::Read)?.participants(&study.fingerprint)?, study.design.shape());
+    let (participants, size) =
+        (study.store(Access::Read)?.participants(&study.fingerprint)?, study.design.size());
     monitor.say(&format!("{} is a valid study.", study.folder.display()));
-    let noise = match study.design.noise() {
-        Noise::Gaussian(noise) => {
-            format!("{} noise with sd {}", if noise.is_white() { "white" } else { "filtered" }, noise.sd())
-        }
-        Noise::Bubbles(bubbles) => format!("bubbles with sigma {}", bubbles.sigma()),
-        Noise::Recorded(_) => "imported noise".to_owned(),
-    };
-    monitor.say(&format!("Stimuli: {shape}, {}, {noise}.", count(study.design.signals().len(), "signal")));
+    let noise = describe_noise(study);
+    monitor.say(&format!("Stimuli: {size}, {}. {noise}", count(study.design.signals().len(), "signal")));
     if !study.categories().is_empty() {
         monitor.say(&format!("Categories: {}.", list(study.categories())));
     }
@@ -64,6 +57,7 @@ fn describe_stimuli(study: &Study, stimuli: &Stimuli, monitor: &dyn Monitor) -> 
     let Stimuli { task, staircase, trials, .. } = stimuli;
     let mut sampler = stimuli.sampler(Key::named(study.settings.seed, "samples"))?;
     let samples: Vec<Trial> = (0..15 * task.categories()).map(|_| sampler.next_trial()).collect();
+    describe_display(study).iter().for_each(|display| monitor.say(display));
     if !task.signals().is_empty() {
         let rule = match staircase.rule() {
             Rule::Fixed => "throughout".to_owned(),
@@ -96,13 +90,18 @@ fn describe_stimuli(study: &Study, stimuli: &Stimuli, monitor: &dyn Monitor) -> 
     ));
 
     let folder = study.folder.join(RESULTS);
-    let (name, content) = if task.shape().is_line() {
-        ("samples.svg", picture_figure("A sample stimulus", &task.stimulus(&samples[0])?).into_bytes())
+    let (name, content) = if stimuli.screen.size().is_line() {
+        ("samples.svg", picture_figure("A sample stimulus", &stimuli.picture(&samples[0])?).into_bytes())
     } else {
         ("samples.png", contact_sheet(stimuli, &samples)?)
     };
     std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(folder.join(name), content)).at(&folder)?;
-    monitor.say(&format!("Sample stimuli: {}", folder.join(name).display()));
+    let layout = if name.ends_with("png") && !task.signals().is_empty() {
+        ", with a column for each category"
+    } else {
+        ""
+    };
+    monitor.say(&format!("Sample stimuli{layout}: {}", folder.join(name).display()));
     Ok(())
 }
 
@@ -118,7 +117,7 @@ fn twins<'a>(study: &'a Study, stimuli: &Stimuli) -> Option<(&'a String, &'a Str
 fn contact_sheet(stimuli: &Stimuli, samples: &[Trial]) -> Result<Vec<u8>> {
     const GAP: usize = 4;
     const MOST_PIXELS: usize = revcor_core::MAX_SAMPLES;
-    let (task, shape) = (&stimuli.task, stimuli.task.shape());
+    let (task, shape) = (&stimuli.task, stimuli.screen.size());
     let cell = (shape.width() + GAP) * (shape.height() + GAP);
     let columns = task.categories().min(8).min(MOST_PIXELS / cell).max(1);
     let rows = (MOST_PIXELS / (cell * columns)).clamp(1, 3);
@@ -129,7 +128,7 @@ fn contact_sheet(stimuli: &Stimuli, samples: &[Trial]) -> Result<Vec<u8>> {
             trial.category.map_or(number % columns, |category| category as usize) == column
         });
         for (row, (_, trial)) in own.take(rows).enumerate() {
-            for (line, levels) in Picture::levels(&task.stimulus(trial)?).chunks(shape.width()).enumerate() {
+            for (line, levels) in stimuli.picture(trial)?.levels().chunks(shape.width()).enumerate() {
                 let y = line / shape.height() * sheet.height()
                     + row * (shape.height() + GAP)
                     + line % shape.height();

@@ -1,10 +1,14 @@
 //! What is shown on each trial, and what is kept of it.
 
+mod drawing;
 mod sampler;
+mod screen;
 mod staircase;
 mod task;
 
+pub use drawing::{Drawing, FEATURE_SD, Feature, Variation};
 pub use sampler::{Order, Sampler, UniformSampler};
+pub use screen::{Fixation, Screen};
 pub use staircase::{Rule, Staircase};
 pub use task::{MAX_CATEGORIES, Signal, Task};
 

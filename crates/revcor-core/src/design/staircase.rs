@@ -20,6 +20,17 @@ pub enum Rule {
     },
 }
 
+impl Rule {
+    /// The accuracy that it settles at.
+    pub fn accuracy(self) -> Option<f64> {
+        match self {
+            Self::Fixed => None,
+            Self::Weighted { target } => Some(target),
+            Self::UpDown { down } => Some(libm::pow(0.5, 1.0 / f64::from(down))),
+        }
+    }
+}
+
 /// A level that follows the answers.
 #[derive(Clone, Debug)]
 pub struct Staircase {

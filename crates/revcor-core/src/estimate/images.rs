@@ -6,12 +6,11 @@
 //! errors.
 
 use std::collections::BTreeMap;
-use std::hash::{DefaultHasher, Hash, Hasher};
 
 use super::{Sums, Weights, weighted_sums};
 use crate::design::{Record, Trial};
 use crate::kernel::{add_scaled, scale};
-use crate::noise::{Draw, Noise};
+use crate::noise::Noise;
 use crate::{Error, Progress};
 
 /// The most values that the bins may hold, and likewise the stages, before they are made coarser.
@@ -124,16 +123,6 @@ pub fn bins(noise: &Noise, categories: usize, records: &[Record]) -> Result<Vec<
     Ok(Images::new(&layout, records, &Weights::zero(records.len()), &|_| ())?.bins())
 }
 
-/// Which of two independent halves a draw belongs to, whoever saw it.
-fn half_of(draw: &Draw) -> usize {
-    let mut hasher = DefaultHasher::new();
-    match draw {
-        Draw::Row { index, .. } => index.hash(&mut hasher),
-        draw => draw.hash(&mut hasher),
-    }
-    (hasher.finish() & 1) as usize
-}
-
 /// The sums of one participant, or of several merged.
 pub(crate) struct Images<'a> {
     pub layout: &'a Layout<'a>,
@@ -174,7 +163,7 @@ impl<'a> Images<'a> {
         }
         let field = |trial: usize, out: &mut [f32]| layout.noise.field(&records[trial].trial.draw, out);
         let terms = |trial: usize, terms: &mut Vec<(usize, f32)>| {
-            let half = half_of(&records[trial].trial.draw);
+            let half = records[trial].trial.draw.half();
             terms
                 .extend(parts(trial).map(|(part, weight)| (layout.output(stage(trial), half, part), weight)));
             terms.extend(layout.bin(&records[trial]).map(|bin| (layout.bin_output(bin), 1.0)));

@@ -27,6 +27,23 @@ impl Sums {
         total
     }
 
+    /// One sum; empty if nothing was added to it.
+    pub fn get(&self, output: usize) -> &[f32] {
+        &self.outputs[output]
+    }
+
+    pub fn add(&mut self, output: usize, values: &[f32]) {
+        add_to(&mut self.outputs[output], values);
+    }
+
+    /// The sums in runs of `outputs`.
+    pub fn split(self, outputs: usize) -> Vec<Self> {
+        let (runs, mut sums) = (self.outputs.len() / outputs, self.outputs.into_iter());
+        (0..runs)
+            .map(|_| Self { length: self.length, outputs: sums.by_ref().take(outputs).collect() })
+            .collect()
+    }
+
     pub fn merge(&mut self, other: &Self) {
         self.outputs.par_iter_mut().zip(&other.outputs).for_each(|(sum, other)| add_to(sum, other));
     }

@@ -96,12 +96,7 @@ impl<'a> DrawWeights<'a> {
         let mut places = HashMap::with_capacity(trials);
         for (participant, (records, weights)) in (0..).zip(participants) {
             for (trial, record) in records.iter().enumerate() {
-                let (draw, sign) = match record.trial.draw {
-                    Draw::Row { index, negated: true } => {
-                        (Cow::Owned(Draw::Row { index, negated: false }), -1.0)
-                    }
-                    ref draw => (Cow::Borrowed(draw), 1.0),
-                };
+                let (draw, sign) = record.trial.draw.unsigned();
                 let place = *places.entry(draw.clone()).or_insert_with(|| {
                     merged.draws.push((draw, participant, record.trial.category));
                     merged.values.resize(merged.draws.len() * columns, 0.0);

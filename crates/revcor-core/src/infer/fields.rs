@@ -4,11 +4,13 @@
 //! or staircase. So fresh fields are exact null replicates, and one set serves all participants. Recorded
 //! noise has no known law; its replicates come from [`super::permute`].
 
+use std::collections::BTreeMap;
+
 use rayon::prelude::*;
 
 use super::detector::{Detector, Grid};
 use super::null::{Null, Scores};
-use super::permute::Recorded;
+use super::recorded::Recorded;
 use super::{TestedMap, Verdict};
 use crate::estimate::DrawWeights;
 use crate::kernel::{inverse_sd, scale};
@@ -19,6 +21,8 @@ use crate::{Error, Progress};
 pub(crate) struct FieldTest<'a> {
     detector: Detector,
     law: Law<'a>,
+    /// For each sample, the noise's overall standard deviation over its own.
+    evenness: Vec<f32>,
 }
 
 enum Law<'a> {
@@ -71,19 +75,21 @@ impl<'a> FieldTest<'a> {
             },
         );
         let null = Null::new(&replicates.collect::<Vec<_>>(), search.maps);
-        Ok(Self { detector, law: Law::Known { variance: f64::from(noise.sd()).powi(2), null } })
+        let evenness =
+            noise.sample_sds().iter().map(|sd| inverse_sd(f64::from(sd / noise.sd()).powi(2))).collect();
+        Ok(Self { detector, law: Law::Known { variance: f64::from(noise.sd()).powi(2), null }, evenness })
     }
 
-    /// `rows` are those that the trials use, in rising order.
+    /// `owners` has each row that trials use, with the first participant who saw it.
     pub fn of_recording(
         recording: &'a dyn Recording,
-        rows: &[u32],
+        owners: &BTreeMap<u32, usize>,
         search: &Search<'_>,
         progress: Progress<'_>,
     ) -> Result<Self, Error> {
         let grid = Grid::new(recording.shape(), search.region, search.sigmas, search.maps);
-        let (recorded, moments) = Recorded::measure(recording, rows, &grid, progress)?;
-        Ok(Self { detector: Detector::new(grid, &moments), law: Law::Recorded(recorded) })
+        let (recorded, moments, evenness) = Recorded::measure(recording, owners, &grid, progress)?;
+        Ok(Self { detector: Detector::new(grid, &moments), law: Law::Recorded(recorded), evenness })
     }
 
     /// The smoothing widths that are searched, in pixels.
@@ -124,14 +130,14 @@ impl<'a> FieldTest<'a> {
             Law::Known { null, .. } => null,
             Law::Recorded(recorded) => {
                 permuted = recorded.null(weights, &standardisers, &self.detector, key, progress)?;
-                sums.iter_mut().for_each(|sum| recorded.even_out(sum));
                 &permuted
             }
         };
         let verdict = null.verdict(scores.iter().copied().fold(Scores::LOWEST, Scores::max));
         let maps = sums.iter().zip(reduced).zip(scores).map(|((sum, reduced), Scores { peak, .. })| {
             let (smoothed, significant) = self.detector.map(&reduced, verdict.cut());
-            let z = self.detector.grid.confined(sum);
+            let mut z = self.detector.grid.confined(sum);
+            z.iter_mut().zip(&self.evenness).for_each(|(value, factor)| *value *= factor);
             TestedMap { z, smoothed: Some(smoothed), significant, peak, p: null.peak_p(peak, &verdict) }
         });
         Ok((verdict, maps.collect()))

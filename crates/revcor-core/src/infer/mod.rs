@@ -13,6 +13,7 @@ mod null;
 mod permute;
 mod quality;
 mod rearrange;
+mod recorded;
 
 pub(crate) use bubbles::BubbleTest;
 pub(crate) use fields::{FieldTest, Search};

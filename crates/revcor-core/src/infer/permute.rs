@@ -8,99 +8,14 @@
 
 use rayon::prelude::*;
 
-use super::detector::{Detector, Grid};
+use super::detector::Detector;
 use super::null::{Null, REARRANGEMENTS, Scores};
+use super::recorded::{Recorded, row_of};
 use crate::estimate::{DrawWeights, Sums, weighted_sums};
-use crate::kernel::{add_scaled, dot, inverse_sd, scale};
-use crate::noise::{Draw, Recording};
 use crate::random::Key;
 use crate::{Error, Progress};
 
-/// Recorded noise, with what has been measured of it.
-pub(super) struct Recorded<'a> {
-    recording: &'a dyn Recording,
-    mean: Vec<f32>,
-    /// Each row's mean square about the mean.
-    energies: Vec<f32>,
-    /// For each sample, the noise's overall standard deviation over its own.
-    evenness: Vec<f32>,
-}
-
-fn row_of(draw: &Draw) -> usize {
-    match draw {
-        Draw::Row { index, .. } => *index as usize,
-        _ => unreachable!("summing the trials has already refused other draws"),
-    }
-}
-
-impl<'a> Recorded<'a> {
-    /// Also gives the moments of the noise on `grid`, scaled to unit variance.
-    pub fn measure(
-        recording: &'a dyn Recording,
-        rows: &[u32],
-        grid: &Grid,
-        progress: Progress<'_>,
-    ) -> Result<(Self, Vec<Vec<f32>>), Error> {
-        const MOST_MEASURED: usize = 4096;
-        let samples = recording.shape().samples();
-        let measured: Vec<usize> =
-            rows.iter().step_by(rows.len().div_ceil(MOST_MEASURED)).map(|&row| row as usize).collect();
-        let mean_of = |field: &(dyn Fn(usize, &mut [f32]) -> Result<(), Error> + Sync)| {
-            let share = |_, terms: &mut Vec<_>| terms.push((0, 1.0 / measured.len() as f32));
-            let field = |index: usize, out: &mut [f32]| field(measured[index], out);
-            weighted_sums(Sums::new(1, samples), measured.len(), field, share, &|_| ())
-                .map(|sums| sums.total([0]))
-        };
-        // Measured from the first row, a sample that never varies has exactly its own value as its mean.
-        let mut recorded =
-            Self { recording, mean: vec![0.0; samples], energies: Vec::new(), evenness: Vec::new() };
-        recording.read(measured[0], &mut recorded.mean)?;
-        let shift = mean_of(&|row, out| recorded.centred(row, out))?;
-        add_scaled(&mut recorded.mean, 1.0, &shift);
-
-        let variances =
-            mean_of(&|row, out| recorded.centred(row, out).map(|()| out.iter_mut().for_each(|v| *v *= *v)))?;
-        let overall = variances.iter().map(|&variance| f64::from(variance)).sum::<f64>() / samples as f64;
-        if overall == 0.0 {
-            return Err(Error::ConstantNoise);
-        }
-        let unit = |index: usize, out: &mut [f32]| {
-            recorded.centred(measured[index], out).map(|()| scale(out, inverse_sd(overall)))
-        };
-        let moments = grid.measured_moments(measured.len(), unit)?;
-
-        let energies = rows.par_chunks(256).map(|rows| {
-            let mut field = vec![0.0; samples];
-            progress(rows.len());
-            rows.iter()
-                .map(|&row| {
-                    recorded.centred(row as usize, &mut field).map(|()| dot(&field, &field) / samples as f32)
-                })
-                .collect()
-        });
-        let energies = energies.collect::<Result<Vec<Vec<f32>>, Error>>()?.concat();
-        recorded.energies = vec![0.0; rows.last().map_or(0, |&last| last as usize + 1)];
-        rows.iter().zip(energies).for_each(|(&row, energy)| recorded.energies[row as usize] = energy);
-        recorded.evenness =
-            variances.iter().map(|&variance| inverse_sd(f64::from(variance) / overall)).collect();
-        Ok((recorded, moments))
-    }
-
-    fn centred(&self, row: usize, out: &mut [f32]) -> Result<(), Error> {
-        self.recording.read(row, out)?;
-        add_scaled(out, -1.0, &self.mean);
-        Ok(())
-    }
-
-    pub fn energy(&self, draw: &Draw) -> f32 {
-        self.energies[row_of(draw)]
-    }
-
-    /// Gives unit variance to each sample of a sum that has it on average.
-    pub fn even_out(&self, sum: &mut [f32]) {
-        sum.iter_mut().zip(&self.evenness).for_each(|(value, factor)| *value *= factor);
-    }
-
+impl Recorded<'_> {
     /// The draws in the order that they are grouped in. Ties are shuffled, or a file that is sorted by
     /// response would give groups of equal weights.
     fn grouping_order(&self, weights: &DrawWeights<'_>, key: Key) -> Vec<usize> {
@@ -134,10 +49,10 @@ impl<'a> Recorded<'a> {
         let field = |item: usize, out: &mut [f32]| {
             let row = row_of(&weights.draws[order[place(item)]].0);
             if grid.is_plain() {
-                return self.recording.read(row, out);
+                return self.centred(row, out);
             }
-            let mut whole = vec![0.0; self.mean.len()];
-            self.recording.read(row, &mut whole).map(|()| out.copy_from_slice(&grid.reduce(&whole)))
+            let mut whole = vec![0.0; self.samples()];
+            self.centred(row, &mut whole).map(|()| out.copy_from_slice(&grid.reduce(&whole)))
         };
         let terms = |item: usize, terms: &mut Vec<(usize, f32)>| {
             let place = place(item);

@@ -1,23 +1,25 @@
-//! White and filtered Gaussian noise. The way from a key to a field is frozen.
-//!
-//! Filtered noise is drawn as Fourier terms, weighted by the spectrum and transformed back. A side with a
-//! prime factor above 7 is cut from the next larger one that has none.
-
-use std::cell::RefCell;
+//! Gaussian noise: white, filtered, or in a subspace. The way from a key to a field is frozen.
 
 use super::Spectrum;
-use super::fourier::{Split, Transform, next_length};
-use crate::kernel::{dot, transpose};
-use crate::periodogram::{Periodogram, signed_frequency};
+use super::filter::Filter;
+use crate::kernel::{convolve, dot, products};
 use crate::random::Key;
 use crate::{Error, Shape, within};
 
-/// Gaussian noise with mean 0 and the same standard deviation at every sample.
+/// Gaussian noise with mean 0.
 #[derive(Clone, Debug)]
 pub struct Gaussian {
     shape: Shape,
     sd: f32,
-    filter: Option<Filter>,
+    structure: Structure,
+}
+
+#[derive(Clone, Debug)]
+enum Structure {
+    White,
+    Filtered(Filter),
+    /// The basis images, one after another, scaled for weights of standard deviation 1.
+    Subspace(Vec<f32>),
 }
 
 impl Gaussian {
@@ -26,7 +28,7 @@ impl Gaussian {
     /// # Errors
     /// Fails unless `sd` is between 0.001 and 10.
     pub fn white(shape: Shape, sd: f64) -> Result<Self, Error> {
-        Ok(Self { shape, sd: within("sd", sd, 0.001..=10.0)? as f32, filter: None })
+        Ok(Self { shape, sd: within("sd", sd, 0.001..=10.0)? as f32, structure: Structure::White })
     }
 
     /// Noise with the given spectrum.
@@ -36,7 +38,52 @@ impl Gaussian {
     pub fn filtered(shape: Shape, sd: f64, spectrum: &Spectrum) -> Result<Self, Error> {
         spectrum.check()?;
         let white = Self::white(shape, sd)?;
-        Ok(Self { filter: Some(Filter::new(shape, sd, spectrum)?), ..white })
+        Ok(Self { structure: Structure::Filtered(Filter::new(shape, sd, spectrum)?), ..white })
+    }
+
+    /// Independent Gaussian weights on the images of `basis`, which need not be orthogonal (Ringach, Sapiro &
+    /// Shapley 1997). They are scaled together, so that the root mean square over the samples is `sd`.
+    ///
+    /// # Errors
+    /// Fails if `sd` is invalid, or if the basis is not whole images or has one that is all 0.
+    pub fn subspace(shape: Shape, sd: f64, basis: &[f32]) -> Result<Self, Error> {
+        let white = Self::white(shape, sd)?;
+        let is_blank =
+            |image: &[f32]| image.len() < shape.samples() || image.iter().all(|&value| value == 0.0);
+        if basis.is_empty() || basis.chunks(shape.samples()).any(is_blank) {
+            return Err(Error::setting(
+                "basis",
+                "blank in an image",
+                format!("images of {shape} that are not all 0"),
+            ));
+        }
+        let energy = basis.iter().fold(0.0, |sum, &value| sum + f64::from(value) * f64::from(value));
+        let gain = sd / libm::sqrt(energy / shape.samples() as f64);
+        Ok(Self {
+            structure: Structure::Subspace(
+                basis.iter().map(|&value| (gain * f64::from(value)) as f32).collect(),
+            ),
+            ..white
+        })
+    }
+
+    /// For noise in a subspace: the noise whose fields are the weights that the same keys give here.
+    pub fn weights(&self) -> Option<Self> {
+        let Structure::Subspace(basis) = &self.structure else { return None };
+        Some(Self {
+            shape: Shape::grid(basis.len() / self.shape.samples(), 1),
+            sd: 1.0,
+            structure: Structure::White,
+        })
+    }
+
+    /// The standard deviation of each sample.
+    pub(crate) fn sample_sds(&self) -> Vec<f32> {
+        let samples = self.shape.samples();
+        let Structure::Subspace(basis) = &self.structure else { return vec![self.sd; samples] };
+        (0..samples)
+            .map(|i| basis[i..].iter().step_by(samples).map(|value| value * value).sum::<f32>().sqrt())
+            .collect()
     }
 
     /// The size of a field.
@@ -44,141 +91,50 @@ impl Gaussian {
         self.shape
     }
 
-    /// The standard deviation of one sample.
+    /// The root mean square of a sample.
     pub fn sd(&self) -> f32 {
         self.sd
     }
 
     /// Whether the samples are independent.
     pub fn is_white(&self) -> bool {
-        self.filter.is_none()
+        matches!(self.structure, Structure::White)
     }
 
     /// Writes the field of `key` to `out`.
     pub fn fill(&self, key: Key, out: &mut [f32]) {
-        match &self.filter {
-            None => key.fill_normal(self.sd, out),
-            Some(filter) => {
-                SCRATCH.with_borrow_mut(|scratch| filter.fill(key, self.shape.width(), scratch, out))
+        match &self.structure {
+            Structure::White => key.fill_normal(self.sd, out),
+            Structure::Filtered(filter) => filter.fill(key, self.shape.width(), out),
+            Structure::Subspace(basis) => {
+                let mut weights = vec![0.0; basis.len() / out.len()];
+                key.fill_normal(1.0, &mut weights);
+                convolve(basis, &weights, out.len(), out);
             }
+        }
+    }
+
+    /// How a field's dot product with `template` depends on the independent deviates behind the field. The
+    /// dot product of two templates' loadings is their covariance.
+    pub(crate) fn loadings(&self, template: &[f32]) -> Vec<f32> {
+        match &self.structure {
+            Structure::White => template.iter().map(|weight| weight * self.sd).collect(),
+            Structure::Filtered(filter) => filter.loadings(template, self.shape.width()),
+            Structure::Subspace(basis) => products(template, basis, template.len()),
         }
     }
 
     /// The variance of a field's dot product with `template`.
     pub fn variance_along(&self, template: &[f32]) -> f64 {
-        let Some(filter) = &self.filter else {
-            return f64::from(self.sd * self.sd * dot(template, template));
-        };
-        let mut padded = vec![0.0; filter.size.samples()];
-        for (to, from) in padded.chunks_mut(filter.size.width()).zip(template.chunks(self.shape.width())) {
-            to[..from.len()].copy_from_slice(from);
-        }
-        let periodogram = Periodogram::new(filter.size);
-        let terms = periodogram.terms().zip(periodogram.power(&padded));
-        terms
-            .map(|(term, power)| {
-                let gain = filter.gains[term.ky * filter.columns() + term.kx];
-                f64::from(gain * gain * power) * term.copies * term.copies
-            })
-            .sum()
-    }
-}
-
-thread_local! {
-    /// Fresh memory for every field would cost as much as the transform.
-    static SCRATCH: RefCell<[Split; 2]> = RefCell::default();
-}
-
-#[derive(Clone, Debug)]
-struct Filter {
-    size: Shape,
-    /// The standard deviation of each term's real and imaginary part, as `[ky][kx]` for `kx ≥ 0`.
-    gains: Vec<f32>,
-    down: Transform,
-    across: Transform,
-}
-
-impl Filter {
-    fn new(shape: Shape, sd: f64, spectrum: &Spectrum) -> Result<Self, Error> {
-        let (width, height) = (next_length(shape.width()), next_length(shape.height()));
-        let mut variance = 0.0;
-        let mut gains = Vec::new();
-        for ky in 0..height {
-            for kx in 0..=width / 2 {
-                let fx = kx as f64 / width as f64;
-                let amplitude = spectrum.amplitude(fx, signed_frequency(ky, height), shape.width());
-                // The first and last column lose their imaginary half; the others stand for their mirror too.
-                let unpaired = (2 * kx).is_multiple_of(width);
-                variance += amplitude * amplitude * if unpaired { 1.0 } else { 2.0 };
-                gains.push(amplitude * if unpaired { 1.0 } else { std::f64::consts::FRAC_1_SQRT_2 });
-            }
-        }
-        if variance == 0.0 {
-            return Err(Error::EmptySpectrum { highest: shape.width() / 2 });
-        }
-        let gains = gains.iter().map(|gain| (gain * sd / libm::sqrt(variance)) as f32).collect();
-        let size = Shape::grid(width, height);
-        Ok(Self { size, gains, down: Transform::new(height), across: Transform::new(width) })
-    }
-
-    fn columns(&self) -> usize {
-        self.size.width() / 2 + 1
-    }
-
-    fn fill(&self, key: Key, out_width: usize, [values, spare]: &mut [Split; 2], out: &mut [f32]) {
-        let (width, height, columns) = (self.size.width(), self.size.height(), self.columns());
-        let (terms, pairs) = (self.gains.len(), height.div_ceil(2));
-        values.resize(2 * terms);
-        spare.resize(2 * terms);
-
-        key.fill_normal(1.0, &mut spare.re);
-        for (part, normals) in [&mut values.re, &mut values.im].into_iter().zip(spare.re.chunks(terms)) {
-            for ((value, normal), gain) in part.iter_mut().zip(normals).zip(&self.gains) {
-                *value = normal * gain;
-            }
-        }
-        self.down.run(columns, values, spare);
-
-        transpose(&values.re[..terms], columns, &mut spare.re[..terms]);
-        transpose(&values.im[..terms], columns, &mut spare.im[..terms]);
-        self.pair_rows(spare, values);
-        self.across.run(pairs, values, spare);
-
-        transpose(&values.re[..width * pairs], pairs, &mut spare.re[..width * pairs]);
-        transpose(&values.im[..width * pairs], pairs, &mut spare.im[..width * pairs]);
-        let rows = spare.re.chunks(width).take(pairs).chain(spare.im.chunks(width));
-        for (out, row) in out.chunks_mut(out_width).zip(rows) {
-            out.copy_from_slice(&row[..out_width]);
-        }
-    }
-
-    /// Packs each row of the top half and its partner below as the real and imaginary part of one transform.
-    fn pair_rows(&self, half: &Split, whole: &mut Split) {
-        let (width, height) = (self.size.width(), self.size.height());
-        let pairs = height.div_ceil(2);
-        for kx in 0..width {
-            let source = kx.min(width - kx) * height;
-            let sign = if (2 * kx).is_multiple_of(width) {
-                0.0
-            } else if 2 * kx < width {
-                1.0
-            } else {
-                -1.0
-            };
-            let (top_re, bottom_re) = half.re[source..][..height].split_at(pairs);
-            let (top_im, bottom_im) = half.im[source..][..height].split_at(pairs);
-            let (re, im) = (&mut whole.re[kx * pairs..][..pairs], &mut whole.im[kx * pairs..][..pairs]);
-            re.copy_from_slice(top_re);
-            im.iter_mut().zip(top_im).for_each(|(im, top)| *im = sign * top);
-            re.iter_mut().zip(bottom_im).for_each(|(re, bottom)| *re -= sign * bottom);
-            im.iter_mut().zip(bottom_re).for_each(|(im, bottom)| *im += bottom);
-        }
+        let loadings = self.loadings(template);
+        f64::from(dot(&loadings, &loadings))
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::periodogram::{Periodogram, signed_frequency};
 
     fn fields(noise: &Gaussian, count: u32) -> impl Iterator<Item = Vec<f32>> {
         (0..count).map(|number| {

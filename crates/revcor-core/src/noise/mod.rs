@@ -1,9 +1,13 @@
 //! What is drawn at random on a trial, and how it becomes a field of samples.
 
 mod bubbles;
+mod filter;
 mod fourier;
 mod gaussian;
 mod spectrum;
+
+use std::borrow::Cow;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
 pub use bubbles::{Bubbles, Centre, MAX_BUBBLES};
 pub use gaussian::Gaussian;
@@ -29,6 +33,21 @@ pub enum Draw {
 }
 
 impl Draw {
+    /// The draw that this one is, or is the negative of, and the sign between them.
+    pub(crate) fn unsigned(&self) -> (Cow<'_, Self>, f32) {
+        match *self {
+            Self::Row { index, negated: true } => (Cow::Owned(Self::Row { index, negated: false }), -1.0),
+            _ => (Cow::Borrowed(self), 1.0),
+        }
+    }
+
+    /// Which of two independent halves the draw belongs to, whoever saw it.
+    pub(crate) fn half(&self) -> usize {
+        let mut hasher = DefaultHasher::new();
+        self.unsigned().0.hash(&mut hasher);
+        (hasher.finish() & 1) as usize
+    }
+
     /// The bubbles' centres; none for other noise.
     pub fn centres(&self) -> &[Centre] {
         match self {
@@ -52,7 +71,7 @@ pub trait Recording: Send + Sync {
 
 /// Every way to perturb a stimulus.
 pub enum Noise {
-    /// White or filtered Gaussian noise, added to the stimulus.
+    /// Gaussian noise that is white, filtered or in a subspace, added to the stimulus.
     Gaussian(Gaussian),
     /// A mask of Gaussian apertures, which multiplies the stimulus.
     Bubbles(Bubbles),

@@ -47,8 +47,6 @@ impl Habits {
         progress: f64,
         chance: &mut Generator,
     ) -> u32 {
-        // Even an observer without internal noise must break ties fairly.
-        const LEAST_NOISE: f64 = 1e-9;
         if let Some(last) = last.filter(|_| chance.uniform() < self.repeat) {
             return last;
         }
@@ -57,9 +55,25 @@ impl Habits {
         }
         let gain = libm::exp(self.learning * (progress - 0.5));
         let bias = self.bias + self.drift * (2.0 * progress - 1.0);
+        self.choose(
+            evidence.iter().map(|evidence| gain * evidence),
+            bias,
+            std::iter::repeat_with(|| chance.normal()),
+        )
+    }
+
+    /// The category that feels best, given a standard normal deviate for each.
+    pub(super) fn choose(
+        &self,
+        evidence: impl Iterator<Item = f64>,
+        bias: f64,
+        deviates: impl Iterator<Item = f64>,
+    ) -> u32 {
+        // Even an observer without internal noise must break ties fairly.
+        const LEAST_NOISE: f64 = 1e-9;
         let noise = self.internal_noise.max(LEAST_NOISE) * std::f64::consts::FRAC_1_SQRT_2;
-        let felt = (0..).zip(evidence).map(|(category, evidence)| {
-            (category, gain * evidence + noise * chance.normal() + if category == 0 { bias } else { 0.0 })
+        let felt = (0..).zip(evidence).zip(deviates).map(|((category, evidence), deviate)| {
+            (category, evidence + noise * deviate + if category == 0 { bias } else { 0.0 })
         });
         felt.max_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |(category, _)| category)
     }

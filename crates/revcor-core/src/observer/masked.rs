@@ -1,6 +1,6 @@
 //! Observers of stimuli that are seen through bubbles.
 
-use super::{Batch, Observer};
+use super::{Batch, Observer, Viewer};
 use crate::Error;
 use crate::design::Task;
 use crate::kernel::{dot, sum_terms, vectorised};
@@ -45,10 +45,12 @@ impl RegionObserver {
 }
 
 impl Observer for RegionObserver {
-    fn evidence(&self, batch: &Batch<'_>) -> Vec<f64> {
-        batch.for_right_answer(|trial, mask| {
-            let category = trial.category.unwrap_or(0) as usize;
-            self.gains[category] * f64::from(dot(&self.regions[category], mask))
+    fn viewer(&self) -> Box<dyn Viewer + '_> {
+        Box::new(|batch: &Batch<'_>| {
+            batch.for_right_answer(|trial, mask| {
+                let category = trial.category.unwrap_or(0) as usize;
+                self.gains[category] * f64::from(dot(&self.regions[category], mask))
+            })
         })
     }
 
@@ -115,13 +117,15 @@ vectorised! {
 }
 
 impl Observer for MaskedMatcher {
-    fn evidence(&self, batch: &Batch<'_>) -> Vec<f64> {
-        let stimuli = batch.grey_stimuli();
-        let shown = stimuli.chunks(batch.task.shape().samples()).zip(batch.iter());
-        shown
-            .flat_map(|(stimulus, (_, mask))| self.distances(stimulus, mask))
-            .map(|distance| -self.gain * distance)
-            .collect()
+    fn viewer(&self) -> Box<dyn Viewer + '_> {
+        Box::new(|batch: &Batch<'_>| {
+            let stimuli = batch.grey_stimuli();
+            let shown = stimuli.chunks(batch.task.shape().samples()).zip(batch.iter());
+            shown
+                .flat_map(|(stimulus, (_, mask))| self.distances(stimulus, mask))
+                .map(|distance| -self.gain * distance)
+                .collect()
+        })
     }
 
     /// Where each category's members differ from the most similar signal of another category.

@@ -1,17 +1,23 @@
 //! Model observers, in two stages: an [`Observer`] weighs the evidence in a stimulus, and its [`Habits`]
 //! turn that evidence into an answer.
 
+mod exemplar;
 mod habits;
 mod masked;
+mod matching;
 mod regions;
 mod simulate;
 mod template;
+mod threshold;
 
+pub use exemplar::ExemplarObserver;
 pub use habits::Habits;
 pub use masked::{MaskedMatcher, RegionObserver};
+pub use matching::Matching;
 pub use regions::{spots, telling_spots};
 pub use simulate::simulate;
-pub use template::{Matching, TemplateObserver};
+pub use template::TemplateObserver;
+pub use threshold::{Precision, Rehearsal};
 
 use crate::design::{Task, Trial};
 use crate::kernel::add_scaled;
@@ -63,14 +69,38 @@ impl Batch<'_> {
     }
 }
 
-/// Weighs stimuli.
+/// A way to weigh stimuli, which many participants can share.
 pub trait Observer: Sync {
+    /// The observer as one participant, who has seen nothing yet.
+    fn viewer(&self) -> Box<dyn Viewer + '_>;
+
+    /// For each category, the weight that the observer gives each sample; empty if it has no fixed ones.
+    fn truth(&self) -> Vec<Vec<f32>>;
+}
+
+/// Weighs one participant's stimuli, in order.
+pub trait Viewer: Send {
     /// The evidence for each category, as `[trial][category]`. A difference of 1 between two categories is
     /// one standard deviation of an internal noise of 1.
-    fn evidence(&self, batch: &Batch<'_>) -> Vec<f64>;
+    fn evidence(&mut self, batch: &Batch<'_>) -> Vec<f64>;
 
-    /// For each category, the weight that the observer gives each sample; empty if it uses none.
-    fn truth(&self) -> Vec<Vec<f32>>;
+    /// The viewer as a function, if it has no memory, so that threads can share its batches.
+    fn as_function(&self) -> Option<&Weigh<'_>> {
+        None
+    }
+}
+
+/// Gives the evidence of a batch, as [`Viewer::evidence`] does.
+pub type Weigh<'a> = dyn Fn(&Batch<'_>) -> Vec<f64> + Sync + 'a;
+
+impl<F: Fn(&Batch<'_>) -> Vec<f64> + Send + Sync> Viewer for F {
+    fn evidence(&mut self, batch: &Batch<'_>) -> Vec<f64> {
+        self(batch)
+    }
+
+    fn as_function(&self) -> Option<&Weigh<'_>> {
+        Some(self)
+    }
 }
 
 /// An observer with no template: nothing in the noise or in the bubbles' places moves it.
@@ -81,8 +111,8 @@ pub struct Blind {
 }
 
 impl Observer for Blind {
-    fn evidence(&self, batch: &Batch<'_>) -> Vec<f64> {
-        batch.for_right_answer(|trial, _| self.gain * f64::from(trial.level))
+    fn viewer(&self) -> Box<dyn Viewer + '_> {
+        Box::new(|batch: &Batch<'_>| batch.for_right_answer(|trial, _| self.gain * f64::from(trial.level)))
     }
 
     fn truth(&self) -> Vec<Vec<f32>> {

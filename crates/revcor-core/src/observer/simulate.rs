@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Batch, Habits, Observer};
+use super::{Batch, Habits, Observer, Viewer};
 use crate::design::{Record, Sampler, Task, Trial};
 use crate::noise::Draw;
 use crate::random::Key;
@@ -21,8 +21,15 @@ pub fn simulate(
     progress: Progress<'_>,
 ) -> Result<Vec<Record>, Error> {
     habits.check()?;
-    let mut run =
-        Run { task, sampler, observer, habits, trials, chance, records: Vec::with_capacity(trials) };
+    let mut run = Run {
+        task,
+        sampler,
+        viewer: observer.viewer(),
+        habits,
+        trials,
+        chance,
+        records: Vec::with_capacity(trials),
+    };
     if run.sampler.is_adaptive() {
         run.one_by_one(progress)?
     } else {
@@ -34,7 +41,7 @@ pub fn simulate(
 struct Run<'a> {
     task: &'a Task,
     sampler: &'a mut dyn Sampler,
-    observer: &'a dyn Observer,
+    viewer: Box<dyn Viewer + 'a>,
     habits: &'a Habits,
     trials: usize,
     chance: Key,
@@ -56,19 +63,30 @@ impl Run<'_> {
     }
 
     fn in_batches(&mut self, progress: Progress<'_>) -> Result<(), Error> {
-        const BATCH: usize = 8;
-        let (task, observer, samples) = (self.task, self.observer, self.task.shape().samples());
+        let (task, samples) = (self.task, self.task.shape().samples());
+        let batch = ((1 << 15) / samples).clamp(8, 64);
+        let fill = |trials: &[Trial], fields: &mut Vec<f32>| {
+            fields.resize(trials.len() * samples, 0.0);
+            trials
+                .iter()
+                .zip(fields.chunks_mut(samples))
+                .try_for_each(|(trial, field)| task.noise().field(&trial.draw, field))
+        };
         while self.left() > 0 {
-            let round = ((1 << 24) / samples).clamp(16 * BATCH, 1 << 14).min(self.left());
+            let is_shared = self.viewer.as_function().is_some();
+            let round = if is_shared { ((1 << 24) / samples).clamp(16 * batch, 1 << 14) } else { 128 }
+                .min(self.left());
             let trials: Vec<Trial> = (0..round).map(|_| self.sampler.next_trial()).collect();
-            let evidence = trials.par_chunks(BATCH).map_init(Vec::new, |fields, trials| {
-                fields.resize(trials.len() * samples, 0.0);
-                for (trial, field) in trials.iter().zip(fields.chunks_mut(samples)) {
-                    task.noise().field(&trial.draw, field)?;
-                }
-                Ok(observer.evidence(&Batch { task, trials, fields }))
-            });
-            let evidence = evidence.collect::<Result<Vec<_>, Error>>()?.concat();
+            let evidence = if let Some(weigh) = self.viewer.as_function() {
+                let batches = trials.par_chunks(batch).map_init(Vec::new, |fields, trials| {
+                    fill(trials, fields).map(|()| weigh(&Batch { task, trials, fields }))
+                });
+                batches.collect::<Result<Vec<_>, Error>>()?.concat()
+            } else {
+                let mut fields = Vec::new();
+                fill(&trials, &mut fields)?;
+                self.viewer.evidence(&Batch { task, trials: &trials, fields: &fields })
+            };
             for (trial, evidence) in trials.into_iter().zip(evidence.chunks(task.categories())) {
                 self.answer(trial, evidence);
             }
@@ -108,7 +126,7 @@ impl Run<'_> {
                 self.task.noise().field(&trial.draw, &mut made)?;
                 &made
             };
-            let evidence = self.observer.evidence(&Batch {
+            let evidence = self.viewer.evidence(&Batch {
                 task: self.task,
                 trials: std::slice::from_ref(&trial),
                 fields,

@@ -3,23 +3,11 @@
 //! With `S` the stimulus less its base, `c` the trial's contrast and `σ` the noise's standard deviation, a
 //! template `t` for the signal `s` has the log likelihood `a = c (S·t − c s·t / 2) / σ²`.
 
-use super::{Batch, Observer};
+use super::{Batch, Matching, Observer, Viewer};
 use crate::Error;
 use crate::design::Task;
 use crate::kernel::{add_scaled, dot, products};
 use crate::noise::Gaussian;
-use crate::statistics::log_sum_exp;
-
-/// How the members of a category are combined.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Matching {
-    /// One template for each category: the mean of its members.
-    Single,
-    /// One for each member, with their likelihoods added. This is the ideal observer in white noise.
-    Multiple,
-    /// One for each member, of which only the best match counts.
-    Max,
-}
 
 struct Template {
     category: usize,
@@ -36,8 +24,8 @@ pub struct TemplateObserver {
     weights: Vec<f32>,
     /// Each template's category, criterion and match with the base.
     terms: Vec<(usize, f32, f32)>,
-    /// The noise variance that likelihoods are added under, or `None` to take the best.
-    pooling_variance: Option<f64>,
+    matching: Matching,
+    variance: f64,
     /// The standard deviation that the noise gives the difference of two categories' matches.
     unit: f64,
 }
@@ -75,7 +63,7 @@ impl TemplateObserver {
             };
             Template { category, criterion: dot(&weights, &signal) / 2.0, weights }
         });
-        Self::new(task, noise, templates.collect(), matching == Matching::Multiple)
+        Self::new(task, noise, templates.collect(), matching)
     }
 
     /// Uses the given templates: one for each category, or one that speaks for the first of two categories.
@@ -96,10 +84,15 @@ impl TemplateObserver {
             let matches = prototypes.iter().map(|prototype| dot(prototype, &weights));
             Template { category, criterion: matches.sum::<f32>() / prototypes.len() as f32, weights }
         });
-        Self::new(task, noise, templates.collect(), false)
+        Self::new(task, noise, templates.collect(), Matching::Single)
     }
 
-    fn new(task: &Task, noise: &Gaussian, templates: Vec<Template>, pools: bool) -> Result<Self, Error> {
+    fn new(
+        task: &Task,
+        noise: &Gaussian,
+        templates: Vec<Template>,
+        matching: Matching,
+    ) -> Result<Self, Error> {
         let unit = rival_variance(&templates, noise).sqrt();
         if unit < 1e-6 * f64::from(noise.sd()) {
             return Err(Error::SameTemplates);
@@ -110,17 +103,36 @@ impl TemplateObserver {
             samples: base.len(),
             terms: templates.iter().map(|t| (t.category, t.criterion, dot(&t.weights, &base))).collect(),
             weights: templates.into_iter().flat_map(|template| template.weights).collect(),
-            pooling_variance: pools.then(|| f64::from(noise.sd()).powi(2)),
+            matching,
+            variance: f64::from(noise.sd()).powi(2),
             unit,
         })
     }
 
-    /// Combines one category's matches, in units of `a · σ² / c`, which stay finite at a contrast of 0.
-    fn pool(&self, matches: impl Iterator<Item = f64> + Clone, contrast: f64) -> f64 {
-        let Some(variance) = self.pooling_variance else { return matches.fold(f64::NEG_INFINITY, f64::max) };
-        let sharpness = (contrast / variance).max(1e-6);
-        let members = matches.clone().count() as f64;
-        (log_sum_exp(matches.map(|value| sharpness * value)) - libm::log(members)) / sharpness
+    /// Measures internal noise and bias in this spread of the decision, from a [`super::Rehearsal`]. That is
+    /// needed where a category has several templates, since the spread then depends on the contrast.
+    pub fn with_unit(self, unit: f64) -> Self {
+        Self { unit, ..self }
+    }
+
+    /// Whether some category has more than one template.
+    pub fn has_several_templates(&self) -> bool {
+        self.terms.len() > self.categories
+    }
+
+    pub(super) fn templates(&self) -> impl Iterator<Item = &[f32]> {
+        self.weights.chunks(self.samples)
+    }
+
+    /// Each category's evidence, from the templates' matches with the stimulus less its base. It is in units
+    /// of `a · σ² / c`, which stay finite at a contrast of 0.
+    pub(super) fn weigh(&self, matches: &[f64], contrast: f64) -> impl Iterator<Item = f64> {
+        let sharpness = (contrast / self.variance).max(1e-6);
+        (0..self.categories).map(move |category| {
+            let own = self.terms.iter().zip(matches).filter(|(term, _)| term.0 == category);
+            self.matching.pool(own.map(|(term, value)| sharpness * (value - contrast * f64::from(term.1))))
+                / sharpness
+        })
     }
 }
 
@@ -142,18 +154,20 @@ fn rival_variance(templates: &[Template], noise: &Gaussian) -> f64 {
 }
 
 impl Observer for TemplateObserver {
-    fn evidence(&self, batch: &Batch<'_>) -> Vec<f64> {
-        let matches = products(&batch.grey_stimuli(), &self.weights, self.samples);
-        let mut evidence = Vec::with_capacity(batch.trials.len() * self.categories);
-        for (trial, matches) in batch.trials.iter().zip(matches.chunks(self.terms.len())) {
-            evidence.extend((0..self.categories).map(|category| {
-                let own = self.terms.iter().zip(matches).filter(|(term, _)| term.0 == category);
-                let gains = own
-                    .map(|((_, criterion, base), value)| f64::from(value - base - trial.level * criterion));
-                self.pool(gains, f64::from(trial.level)) / self.unit
-            }));
-        }
-        evidence
+    fn viewer(&self) -> Box<dyn Viewer + '_> {
+        Box::new(|batch: &Batch<'_>| {
+            let products = products(&batch.grey_stimuli(), &self.weights, self.samples);
+            let matches: Vec<f64> = products
+                .iter()
+                .zip(self.terms.iter().cycle())
+                .map(|(value, term)| f64::from(value - term.2))
+                .collect();
+            let trials = batch.trials.iter().zip(matches.chunks(self.terms.len()));
+            trials
+                .flat_map(|(trial, matches)| self.weigh(matches, f64::from(trial.level)))
+                .map(|evidence| evidence / self.unit)
+                .collect()
+        })
     }
 
     /// Each category's mean template, less the mean of the other categories'.

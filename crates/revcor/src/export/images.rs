@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use rayon::prelude::*;
-use revcor_core::design::{Sampler, Task, Trial};
+use revcor_core::design::{Sampler, Trial};
 use revcor_core::random::Key;
 use revcor_core::within;
 
@@ -15,11 +15,11 @@ use crate::files::names::FileNames;
 use crate::files::pictures::encode_png;
 use crate::files::sheet::Sheet;
 use crate::store::Access;
-use crate::study::MAX_TRIALS;
+use crate::study::{MAX_TRIALS, Stimuli};
 use crate::{Monitor, Result, Study, wording};
 
 pub(super) fn write(study: &Study, options: &Export, folder: &Path, monitor: &dyn Monitor) -> Result<String> {
-    let task = &study.stimuli("export")?.task;
+    let stimuli = study.stimuli("export")?;
     within("trials", options.trials.unwrap_or(1), 1..=MAX_TRIALS)
         .blame("--trials", "Choose another number")?;
     let sets = trials_by_participant(study, options, monitor)?;
@@ -37,21 +37,22 @@ pub(super) fn write(study: &Study, options: &Export, folder: &Path, monitor: &dy
         let file = |index: usize| format!("{stem}-{:0digits$}.png", index + 1);
         trials.par_iter().enumerate().try_for_each(|(index, trial)| {
             monitor.advance(1);
-            write_stimulus(task, trial, &folder.join(file(index)))
+            write_stimulus(stimuli, trial, &folder.join(file(index)))
         })?;
         for (index, trial) in trials.iter().enumerate() {
             key.row(
                 [participant.clone(), (index + 1).to_string(), file(index)]
                     .into_iter()
-                    .chain(stimulus_cells(study, trial)),
+                    .chain(stimulus_cells(study, trial)?),
             )?;
         }
     }
     key.finish().map(|()| format!("{} and their key, stimuli.csv,", wording::count(total, "image")))
 }
 
-fn write_stimulus(task: &Task, trial: &Trial, path: &Path) -> Result<()> {
-    fs::write(path, encode_png(task.shape(), task.channels(), &task.stimulus(trial)?.levels())).at(path)
+fn write_stimulus(stimuli: &Stimuli, trial: &Trial, path: &Path) -> Result<()> {
+    let picture = stimuli.picture(trial)?;
+    fs::write(path, encode_png(picture.shape(), picture.channels(), &picture.levels())).at(path)
 }
 
 /// The trials that were run or, for someone who has run none, those that would be.

@@ -13,10 +13,16 @@ use crate::{Error, Monitor, Result, Study, wording};
 /// The names of the cells that [`stimulus_cells`] gives.
 pub(super) fn stimulus_header(study: &Study) -> Vec<&'static str> {
     let level: &[&str] = if study.design.is_bubbles() { &["bubbles", "x", "y"] } else { &["contrast"] };
-    [&["signal", "signal_name", "category"], level].concat()
+    let features = study
+        .design
+        .drawing()
+        .into_iter()
+        .flat_map(|drawing| drawing.variations())
+        .map(|variation| variation.feature.name());
+    [&["signal", "signal_name", "category"], level].concat().into_iter().chain(features).collect()
 }
 
-pub(super) fn stimulus_cells(study: &Study, trial: &Trial) -> Vec<String> {
+pub(super) fn stimulus_cells(study: &Study, trial: &Trial) -> Result<Vec<String>> {
     let name = trial.signal.and_then(|signal| study.design.signal_names.get(signal as usize));
     let mut cells =
         vec![cell(trial.signal), cell(name), cell(study.category(trial.category)), trial.level.to_string()];
@@ -26,7 +32,15 @@ pub(super) fn stimulus_cells(study: &Study, trial: &Trial) -> Vec<String> {
         };
         cells.extend([list(|centre| centre.x), list(|centre| centre.y)]);
     }
-    cells
+    if let Some((stimuli, drawing)) = study.design.stimuli().zip(study.design.drawing()) {
+        cells.extend(
+            drawing
+                .values(stimuli.task.stimulus(trial)?.values())
+                .iter()
+                .map(|&value| (value as f32).to_string()),
+        );
+    }
+    Ok(cells)
 }
 
 pub(super) fn write(study: &Study, options: &Export, path: &Path, monitor: &dyn Monitor) -> Result<String> {
@@ -72,7 +86,7 @@ pub(super) fn write(study: &Study, options: &Export, path: &Path, monitor: &dyn 
             sheet.row(
                 who.into_iter()
                     .chain(answer)
-                    .chain(stimulus_cells(study, &trial))
+                    .chain(stimulus_cells(study, &trial)?)
                     .chain(kept.iter().map(extra)),
             )?;
         }

@@ -31,6 +31,14 @@ pub(crate) struct Series {
     pub intervals: Vec<(f64, f64)>,
 }
 
+impl Series {
+    /// From points of x, y and a standard deviation, with bars of two of those.
+    pub fn with_error_bars(label: &str, style: Style, points: impl Iterator<Item = (f64, f64, f64)>) -> Self {
+        let (points, intervals) = points.map(|(x, y, sd)| ((x, y), (y - 2.0 * sd, y + 2.0 * sd))).unzip();
+        Self { label: label.to_owned(), style, points, intervals }
+    }
+}
+
 /// The part of a series that can be drawn.
 #[derive(Default)]
 pub(super) struct Trace {

@@ -1,18 +1,17 @@
 //! `revcor import matrix`: any additive noise as an array, and a table with a row for each of its trials.
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-use revcor_core::Shape;
 use revcor_core::design::{Record, Trial};
 use revcor_core::noise::Draw;
 
 use super::codes::Codes;
+use super::leak::Leak;
+use super::noise::{self, row_of};
 use super::rows::{Gatherer, renumber};
-use super::signals::{Leak, Signals};
+use super::signals::Signals;
 use super::{Scenery, SettingsText, finish};
-use crate::files::npy::{self, Array, ArrayWriter};
+use crate::files::npy::{self, Array};
 use crate::files::table::{Column, Row, Table};
 use crate::store::Session;
 use crate::study::settings::quoted;
@@ -61,17 +60,10 @@ pub fn matrix(folder: &Path, options: &MatrixImport, monitor: &dyn Monitor) -> R
         analysis: options.scenery.store(&staging, shape)?,
         ..SettingsText::default()
     };
-    let mut leak = signals.as_ref().map(|signals| Leak::new(signals, &responses.sessions, responses.rows));
-    let draws = copy_noise(&array, shape, &staging.folder().join(NOISE_FILE), leak.as_mut(), monitor)?;
-    leak.map_or(Ok(()), |leak| leak.check(&options.noise))?;
+    let leak = Leak::new(signals.as_ref(), &responses.sessions, responses.rows, shape.samples());
+    let draws =
+        noise::copy(&array, shape, (&options.noise, &staging.folder().join(NOISE_FILE)), leak, monitor)?;
     let repeats = (0..).zip(&draws).filter(|&(row, draw)| row_of(draw) != row).count();
-    if draws.iter().all(|draw| *draw == draws[0]) {
-        return Err(Error::input(
-            options.noise.display(),
-            "every trial has the same noise",
-            "Save each trial's own noise",
-        ));
-    }
     for record in responses.sessions.iter_mut().flat_map(|session| &mut session.records) {
         record.trial.draw = draws[row_of(&record.trial.draw)].clone();
     }
@@ -88,19 +80,12 @@ pub fn matrix(folder: &Path, options: &MatrixImport, monitor: &dyn Monitor) -> R
     monitor.say(&format!("Noise: {} of {shape}.", wording::count(draws.len(), "row")));
     if repeats > 0 {
         monitor.say(&format!(
-            "{} repeat an earlier one or its negative; the tests allow for that.",
+            "{} repeat an earlier one or its negative; the tests count each only once.",
             wording::count(repeats, "row")
         ));
     }
     responses.lines.iter().for_each(|line| monitor.say(line));
     Ok(())
-}
-
-pub(super) fn row_of(draw: &Draw) -> usize {
-    match draw {
-        Draw::Row { index, .. } => *index as usize,
-        _ => unreachable!("a matrix has only rows"),
-    }
 }
 
 fn check_row_count(rows: usize, array: &Array, options: &MatrixImport) -> Result<()> {
@@ -120,47 +105,6 @@ fn check_row_count(rows: usize, array: &Array, options: &MatrixImport) -> Result
         "Give one row for each trial of the array, in its order, with NA where there was no answer"
     };
     Err(Error::input(options.responses.display(), cause, fix))
-}
-
-/// Copies the noise into the study as float32, and gives each row's draw. A row that repeats an earlier
-/// one, or its negative, gets that one's, because tests must not count it as independent.
-fn copy_noise(
-    array: &Array,
-    shape: Shape,
-    path: &Path,
-    mut leak: Option<&mut Leak<'_>>,
-    monitor: &dyn Monitor,
-) -> Result<Vec<Draw>> {
-    const BLOCK_VALUES: usize = 1 << 23;
-    let (rows, samples) = (array.dimensions()[0], shape.samples());
-    let mut writer = ArrayWriter::create(path, &[vec![rows], shape.dimensions()].concat())?;
-    let (mut draws, mut firsts, mut block) = (Vec::with_capacity(rows), HashMap::new(), Vec::new());
-    monitor.start("Copying the noise", rows);
-    while draws.len() < rows {
-        block.resize((BLOCK_VALUES / samples).min(rows - draws.len()) * samples, 0.0);
-        array.read_rows(draws.len(), &mut block)?;
-        let (written, names) = rayon::join(
-            || writer.write(&block),
-            || block.par_chunks(samples).map(unsigned_hash).collect::<Vec<_>>(),
-        );
-        written?;
-        leak.iter_mut().for_each(|leak| leak.add(draws.len(), &block));
-        for (hash, is_negative) in names {
-            let (index, was_negative) = *firsts.entry(hash).or_insert((draws.len() as u32, is_negative));
-            draws.push(Draw::Row { index, negated: is_negative != was_negative });
-        }
-        monitor.advance(block.len() / samples);
-    }
-    writer.finish().map(|()| draws)
-}
-
-/// A hash that a row shares with its negative, and which of the two this is.
-fn unsigned_hash(row: &[f32]) -> (u128, bool) {
-    let is_negative = row.iter().find(|&&value| value != 0.0).is_some_and(|&value| value < 0.0);
-    let sign = if is_negative { -1.0 } else { 1.0 };
-    // Adding zero turns −0 into 0.
-    let bytes: Vec<[u8; 4]> = row.iter().map(|value| (sign * value + 0.0).to_le_bytes()).collect();
-    (xxhash_rust::xxh3::xxh3_128(bytes.as_flattened()), is_negative)
 }
 
 struct Responses {
@@ -192,8 +136,9 @@ impl Responses {
                 gatherer.skip();
                 continue;
             };
-            let empty =
-                |column| row.error(column, "the cell is empty", "Fill it on every row that has a response");
+            let empty = |column| {
+                row.error(column, "the cell has no number", "Fill it on every row that has a response")
+            };
             let trial = Trial {
                 signal: signal
                     .map_or(Ok(signals.map(|_| 0)), |column| signal_index(&row, column, signals))?,

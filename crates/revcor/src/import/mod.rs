@@ -2,7 +2,9 @@
 
 mod bubbles;
 mod codes;
+mod leak;
 mod matrix;
+mod noise;
 mod rows;
 mod scenery;
 mod signals;

@@ -89,6 +89,11 @@ impl Gatherer {
                 "Check that this is the right file",
             ));
         }
+        let times =
+            self.sessions.iter().flat_map(|session| &session.records).filter_map(|record| record.seconds);
+        if let Some(seconds) = revcor_core::median(times).filter(|seconds| !(0.01..60.0).contains(seconds)) {
+            monitor.warn(&format!("The median response time is {seconds} s. `rt_s` must be in seconds and `rt_ms` in milliseconds."));
+        }
         let mut lines = vec![format!("Columns read: {}.", wording::list(&self.used))];
         if !self.others.is_empty() {
             lines.push(format!(

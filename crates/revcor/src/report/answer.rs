@@ -2,7 +2,8 @@
 
 use revcor_core::analysis::Map;
 use revcor_core::correlation;
-use revcor_core::infer::regions;
+use revcor_core::infer::{ALPHA, regions};
+use revcor_core::noise::Noise;
 
 use super::page::{Block, Page};
 use super::{map_name, sample_word};
@@ -13,8 +14,18 @@ use crate::store::Source;
 use crate::wording::{count, list, p_value, rounded};
 use crate::{Result, Study};
 
+/// Whether chance would detect so many of the participants in under 1% of studies.
+fn is_beyond_chance(detected: usize, people: usize) -> bool {
+    let (mut log_chance, mut fewer) = (people as f64 * (1.0 - ALPHA).ln(), 0.0);
+    for count in 0..detected {
+        fewer += log_chance.exp();
+        log_chance += ((people - count) as f64 / (count + 1) as f64 * ALPHA / (1.0 - ALPHA)).ln();
+    }
+    fewer > 0.99
+}
+
 /// The answer in a sentence or two.
-pub(crate) fn headline(study: &Study, cohort: &Cohort) -> String {
+pub(super) fn headline(study: &Study, cohort: &Cohort) -> String {
     let findings = &cohort.overall.findings;
     let data = format!("{} of {}", count(cohort.trials(), "trial"), cohort.who());
     let link = if study.design.is_bubbles() {
@@ -32,12 +43,25 @@ pub(crate) fn headline(study: &Study, cohort: &Cohort) -> String {
         return format!("No image can be made from {data}: {what}.");
     }
     if !findings.verdict.found_signal() {
+        let detected = cohort.people.iter().filter(|person| person.summary.verdict.found_signal()).count();
+        if is_beyond_chance(detected, cohort.people.len()) {
+            return format!(
+                "No evidence of a shared signal in {data} (p = {p}), yet {detected} of them show one of their own. Their images differ or cancel; check that keys were coded alike."
+            );
+        }
         return format!("No evidence of a signal: {data} do not show that {link} (p = {p}).");
     }
     let marked = || findings.maps.iter().filter(|map| map.tested.significant.iter().any(|&mark| mark != 0));
     let names: Vec<_> = marked().filter_map(|map| study.category(map.category)).collect();
     let places = match marked().next() {
         None => "It is too weak or too spread out for any one place to be marked.".to_owned(),
+        Some(_) if let Some(drawing) = study.design.drawing() => {
+            let is_marked = |index: &usize| marked().any(|map| map.tested.significant[*index] != 0);
+            let features = (0..drawing.variations().len())
+                .filter(is_marked)
+                .map(|index| drawing.variations()[index].feature.name());
+            format!("Significant features: {}.", list(features))
+        }
         Some(_) if !names.is_empty() => format!("Significant regions are marked for {}.", list(names)),
         Some(map) => {
             let found = regions(study.design.shape(), map.tested.tested_z(), &map.tested.significant).len();
@@ -54,6 +78,9 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> R
     let findings = &cohort.overall.findings;
     let found = findings.verdict.found_signal();
     page.add(Block::Verdict(headline(study, cohort), found));
+    if let Some(examination) = cohort.examination.as_ref().filter(|_| findings.answers_vary) {
+        page.text(super::templates::headline(&examination.everyone));
+    }
     if cohort.source == Source::Simulated {
         page.text("These trials are simulated. They show what the design can find, not what people do.");
     }
@@ -63,6 +90,9 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> R
     }
     if !found {
         page.text("That does not show that nothing was used: more trials may find a weak signal. The maps below are on a fixed scale, and any pattern in them may be chance.");
+    }
+    if found && matches!(study.design.noise(), Noise::Gaussian(noise) if !noise.is_white()) {
+        page.add(Block::Warning("This noise is not white, so the image is the template as seen through the noise. It lacks what the noise lacks, and a part can take the sign of a stronger neighbour.".to_owned()));
     }
     // The map of all trials, where there is one, leads.
     let maps = findings
@@ -119,6 +149,15 @@ impl<'a> Panel<'a> {
     }
 
     fn describe(&self, page: &mut Page<'_>, found: bool) -> Result<()> {
+        if let Some(drawing) = self.study.design.drawing() {
+            return super::axes::describe_features(
+                page,
+                self.study,
+                self.cohort,
+                (self.map, &self.stem),
+                drawing,
+            );
+        }
         // Outlines would hide the thin features that additive noise finds, so there they get a figure of their own.
         let outlines = self.study.design.is_bubbles() || self.study.design.shape().is_line();
         self.z_map(page, found, outlines)?;

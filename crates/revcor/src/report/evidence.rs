@@ -1,6 +1,6 @@
 //! What the answer rests on: the tests, the bins, and how the image settles.
 
-use revcor_core::estimate::Stage;
+use revcor_core::estimate::{Bin, Stage};
 use revcor_core::infer::regions;
 
 use super::page::{Block, Cell, Page};
@@ -33,7 +33,11 @@ pub(super) fn describe_tests(page: &mut Page<'_>, study: &Study, cohort: &Cohort
     let test = |name: String, statistic: String, p: f64| {
         vec![Cell::Text(name), Cell::Number(statistic), Cell::Number(p_value(p))]
     };
-    let widths = if cohort.overall.smoothing.len() > 1 { " at the best width" } else { "" };
+    let widths = match cohort.overall.smoothing.len() {
+        0 => " among the points tested",
+        1 => "",
+        _ => " at the best width",
+    };
     let signal = test("Any signal".to_owned(), format!("{spread} = {:.2}", verdict.statistic), verdict.p);
     let peaks = findings.maps.iter().map(|map| {
         test(
@@ -55,7 +59,7 @@ pub(super) fn describe_tests(page: &mut Page<'_>, study: &Study, cohort: &Cohort
             [Cell::Text(map_name(study, map.category))].into_iter().chain(numbers).collect::<Vec<_>>()
         }));
     }
-    if total > 0 {
+    if total > 0 && study.design.drawing().is_none() {
         page.add(Block::Subheading("Significant regions".to_owned()));
         if rows.len() < total {
             page.text(format!(
@@ -74,7 +78,7 @@ pub(super) fn describe_tests(page: &mut Page<'_>, study: &Study, cohort: &Cohort
 pub(super) fn describe_bins(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
     const MOST_SHOWN: usize = 16;
     let findings = &cohort.overall.findings;
-    if findings.bins.is_empty() || !findings.verdict.found_signal() {
+    if findings.bins.is_empty() || study.design.drawing().is_some() || !findings.verdict.found_signal() {
         return Ok(());
     }
     page.heading("By signal and response");
@@ -85,13 +89,22 @@ pub(super) fn describe_bins(page: &mut Page<'_>, study: &Study, cohort: &Cohort)
         ));
         return Ok(());
     }
-    page.text("The mean noise of each kind of trial, without the signal, on one scale. Those with few trials are noisier.");
+    page.text("The mean noise of each kind of trial, less that of all trials, on one scale. Those with few trials are noisier.");
+    // Imported noise may lie on a pedestal, which would hide everything else.
+    let mut pedestal = vec![0.0; study.design.shape().samples()];
+    for bin in &findings.bins {
+        let share = bin.trials as f32 / cohort.trials() as f32;
+        pedestal.iter_mut().zip(&bin.mean).for_each(|(sum, value)| *sum += share * value);
+    }
+    let centred = |bin: &Bin| -> Vec<f32> {
+        bin.mean.iter().zip(&pedestal).map(|(value, pedestal)| value - pedestal).collect()
+    };
     let fullest = findings.bins.iter().map(|bin| bin.trials).max().unwrap_or(0);
     let well_filled = findings.bins.iter().filter(|bin| bin.trials * 10 >= fullest);
-    let limit = well_filled.flat_map(|bin| &bin.mean).map(|value| value.abs()).reduce(f32::max);
+    let limit = well_filled.flat_map(centred).map(f32::abs).reduce(f32::max);
     for (number, bin) in (1..).zip(&findings.bins) {
         let answer = study.category(Some(bin.response)).unwrap_or_default();
-        let shown = study.design.signal_name(bin.signal).map(|name| format!("Signal {name}"));
+        let shown = bin.signal.map(|_| format!("Shown {}", study.design.signal_label(bin.signal)));
         let shown = shown
             .or(study.category(bin.category).map(|name| format!("Category {name}")))
             .unwrap_or("Noise".to_owned());
@@ -100,7 +113,7 @@ pub(super) fn describe_bins(page: &mut Page<'_>, study: &Study, cohort: &Cohort)
             title: &title,
             unit: "noise",
             shape: study.design.shape(),
-            values: &bin.mean,
+            values: &centred(bin),
             paint: Paint::Grey,
             limit,
             marks: None,
@@ -116,10 +129,15 @@ pub(super) fn describe_bins(page: &mut Page<'_>, study: &Study, cohort: &Cohort)
 
 pub(super) fn describe_settling(page: &mut Page<'_>, cohort: &Cohort) -> Result<()> {
     let stages = &cohort.overall.stages;
-    let Some(last) = stages.last().filter(|_| cohort.overall.findings.answers_vary) else { return Ok(()) };
+    let Some(last) = stages.last() else { return Ok(()) };
     page.heading("How the image settles");
+    let reading = if cohort.overall.findings.verdict.found_signal() {
+        "While that curve rises, more trials still help."
+    } else {
+        "With no evidence of a signal, that may be chance, which moves it far in a small or smoothed image."
+    };
     page.text(format!(
-        "Images from two independent halves of all trials correlate {:.2}. That curve stays near 0 for pure noise, and while it rises, more trials still help. Agreement with the final image always ends at 1, so it shows only when the picture stopped changing.",
+        "Images from two independent halves of all trials correlate {:.2}. {reading} Agreement with the final image always ends at 1, so it shows only when the picture stopped changing.",
         last.between_halves
     ));
     let series = |label: &str, style, value: fn(&Stage) -> Option<f64>| Series {

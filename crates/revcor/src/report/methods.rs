@@ -7,12 +7,16 @@ use super::page::{Block, Page};
 use super::sample_word;
 use crate::Study;
 use crate::results::cohort::Cohort;
+use crate::store::Source;
 use crate::study::Stimuli;
-use crate::study::settings::given;
+use crate::study::settings::{Feedback, given};
 use crate::wording::{count, list, percent, rounded, thousands};
 
+pub(crate) const GOLD_2006: &str = "Gold, J. M., Cohen, A. L., & Shiffrin, R. (2006). Visual noise reveals category representations. Psychonomic Bulletin & Review.";
+
 /// How each work is cited in the text, and its entry in the list.
-const WORKS: [(&str, &str); 5] = [
+const WORKS: [(&str, &str); 6] = [
+    ("Gold et al., 2006", GOLD_2006),
     (
         "Ahumada, 2002",
         "Ahumada, A. J. (2002). Classification image weights and internal noise level estimation. Journal of Vision, 2(1), 121–131.",
@@ -37,7 +41,18 @@ const WORKS: [(&str, &str); 5] = [
 
 pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) {
     let mut sentences = vec![sample(study, cohort), stimuli(study)];
-    sentences.extend(study.design.stimuli().and_then(|stimuli| level(stimuli, study.design.is_bubbles())));
+    sentences.extend(describe_display(study).filter(|_| cohort.source == Source::Human));
+    let first = cohort.people[0].records[0].trial.level;
+    // A model observer may have been run at its own threshold in place of the staircase.
+    let follows_design =
+        |stimuli: &&Stimuli| study.design.is_bubbles() || first == stimuli.staircase.level() as f32;
+    sentences.extend(
+        study
+            .design
+            .stimuli()
+            .filter(follows_design)
+            .and_then(|stimuli| level(stimuli, study.design.is_bubbles())),
+    );
     sentences.push(format!(
         "Data were analysed with revcor {} (seed {}); no trials with an answer were excluded.",
         env!("CARGO_PKG_VERSION"),
@@ -54,9 +69,18 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) {
         if cohort.overall.findings.maps.len() > 1 { " and all maps" } else { "" },
         cohort.overall.findings.verdict.threshold,
     ));
+    if let Some(Ok(test)) = cohort.examination.as_ref().map(|examination| examination.everyone.test) {
+        let form = if test.z().is_some() {
+            "directed at the bend that the signals would cause as templates"
+        } else {
+            "in its omnibus form"
+        };
+        sentences.push(format!("Whether one template for each category explains the responses (Gold et al., 2006) was tested by a score test for curvature of the decision boundaries, {form}."));
+    }
     let text = sentences.join(" ");
-    let cited =
+    let mut cited: Vec<_> =
         WORKS.iter().filter(|(citation, _)| text.contains(citation)).map(|&(_, entry)| entry).collect();
+    cited.sort_unstable();
     page.heading("Methods");
     page.add(Block::Quote(text));
     page.add(Block::References(cited));
@@ -78,41 +102,77 @@ fn sample(study: &Study, cohort: &Cohort) -> String {
 }
 
 fn stimuli(study: &Study) -> String {
-    let (shape, signals) = (study.design.shape(), study.design.signals().len());
+    let signals = study.design.signals().len();
     let shown = if signals == 0 {
         "Stimuli".to_owned()
     } else {
         format!("Stimuli were made from {} and", count(signals, "signal"))
     };
-    let noise = match study.design.noise() {
-        Noise::Bubbles(bubbles) => {
-            format!(
-                "They were seen through Gaussian apertures with a standard deviation of {} {}s (Gosselin & Schyns, 2001).",
-                bubbles.sigma(),
-                sample_word(study)
-            )
-        }
+    format!("{shown} had {}. {}", study.design.size(), describe_noise(study))
+}
+
+/// The noise in a sentence.
+pub(crate) fn describe_noise(study: &Study) -> String {
+    if let Some(drawing) = study.design.drawing() {
+        let features = drawing
+            .variations()
+            .iter()
+            .map(|variation| format!("{} ({} ± {})", variation.feature.name(), variation.mean, variation.sd));
+        return format!(
+            "Each is a drawn shape with independent Gaussian noise (mean ± SD) on its {}.",
+            list(features)
+        );
+    }
+    match study.design.noise() {
+        Noise::Bubbles(bubbles) => format!(
+            "They are seen through Gaussian apertures with a standard deviation of {} {}s (Gosselin & Schyns, 2001).",
+            bubbles.sigma(),
+            sample_word(study)
+        ),
         Noise::Gaussian(noise) => {
             let parts = given(&study.settings.noise)
                 .into_iter()
                 .filter(|(name, _)| !["kind", "sd"].contains(&name.as_str()));
-            let kind = if noise.is_white() {
-                "White Gaussian noise".to_owned()
-            } else {
-                format!(
-                    "Filtered Gaussian noise ({})",
+            let kind = match noise.weights() {
+                Some(weights) => format!(
+                    "Gaussian noise in the span of {}",
+                    count(weights.shape().samples(), "basis image")
+                ),
+                None if noise.is_white() => "white Gaussian noise".to_owned(),
+                None => format!(
+                    "filtered Gaussian noise ({})",
                     list(parts.map(|(name, value)| format!("{name} = {value}")))
-                )
+                ),
             };
             format!(
-                "{kind} with a standard deviation of {} in contrast ({} grey levels) was added on every trial.",
+                "Each has {kind} with a standard deviation of {} in contrast ({} grey levels).",
                 noise.sd(),
                 rounded(f64::from(noise.sd()) * 128.0)
             )
         }
         Noise::Recorded(_) => "The noise of every trial was recorded and imported.".to_owned(),
-    };
-    format!("{shown} had {shape}. {noise}")
+    }
+}
+
+/// What `[display]` asks of the screen, if anything.
+pub(crate) fn describe_display(study: &Study) -> Option<String> {
+    let (display, size) = (&study.settings.display, study.design.stimuli()?.screen.size());
+    let feedback = display.feedback.map(|feedback| match feedback {
+        Feedback::None => "no feedback",
+        Feedback::Beeps => "feedback by beeps",
+        Feedback::Visual => "visual feedback",
+    });
+    let parts = [
+        (size != study.design.shape()).then(|| size.to_string()),
+        display
+            .pixels_per_degree
+            .map(|pixels| format!("a width of {}°", rounded(size.width() as f64 / pixels))),
+        display.distance_cm.map(|distance| format!("a distance of {distance} cm")),
+        display.background_cd_m2.map(|luminance| format!("a background of {luminance} cd/m²")),
+        display.duration_ms.map(|duration| format!("a duration of {duration} ms")),
+        feedback.map(str::to_owned),
+    ];
+    parts.iter().any(Option::is_some).then(|| format!("The display has {}.", list(parts.iter().flatten())))
 }
 
 fn level(stimuli: &Stimuli, is_bubbles: bool) -> Option<String> {

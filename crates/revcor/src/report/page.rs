@@ -81,6 +81,11 @@ impl<'a> Page<'a> {
         Ok(())
     }
 
+    /// Makes the next figure start a row.
+    pub fn new_row(&mut self) {
+        self.add(Block::Figures(Vec::new()));
+    }
+
     pub fn finish(self) -> Result<()> {
         self.folder.write(FILE, self.to_string())
     }

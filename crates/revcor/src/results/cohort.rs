@@ -6,10 +6,12 @@ use revcor_core::analysis::{Dataset, Findings, Options, Overall, analyse};
 use revcor_core::design::Record;
 use revcor_core::infer::{Quality, Verdict};
 use revcor_core::noise::Noise;
+use revcor_core::several::Examination;
 
 use super::folder::ResultsFolder;
 use super::index::{Index, MapEntry, ParticipantEntry, Scope, TestEntry};
 use super::maps::MapWriter;
+use super::{templates, weights};
 use crate::figure::Paint;
 use crate::files::names::FileNames;
 use crate::report::{Backdrops, thumbnails};
@@ -46,6 +48,10 @@ pub(crate) struct Cohort {
     pub backdrops: Backdrops,
     /// The model observers' mean truth for each category; empty if they have none.
     pub truth: Vec<Vec<f32>>,
+    /// For noise in a subspace, everyone's findings on the weights.
+    pub weights: Option<Findings>,
+    /// One template or several, where that applies.
+    pub examination: Option<Examination>,
 }
 
 impl Cohort {
@@ -101,6 +107,30 @@ impl Cohort {
         index.maps.append(&mut writer.entries);
         index.tests.extend(test_entries(study, &scope, &overall.findings));
 
+        let scopes = participants
+            .iter()
+            .map(|participant| Scope::new(source, Some(&participant.name)))
+            .chain([scope.clone()]);
+        let writers = || {
+            scopes
+                .clone()
+                .zip(stems.iter().chain([&stem]))
+                .map(|(scope, stem)| MapWriter::new(study, folder, scope, stem))
+        };
+        let mut weights = weights::analysed(&dataset, options.seed)?;
+        let verdicts = summaries.iter().map(|summary| summary.verdict).chain([overall.findings.verdict]);
+        let all_weights = weights.iter_mut().flat_map(|(each, everyone)| each.iter_mut().chain([everyone]));
+        for ((findings, verdict), mut writer) in all_weights.zip(verdicts).zip(writers()) {
+            weights::write(findings, verdict.found_signal(), &mut writer)?;
+            index.maps.append(&mut writer.entries);
+        }
+        let examination = templates::examined(study, &dataset, monitor)?;
+        if let Some(Examination { members, each, everyone, .. }) = &examination {
+            for (answer, writer) in each.iter().chain([everyone]).zip(writers()) {
+                templates::write(study, members, answer, writer, index)?;
+            }
+        }
+
         let planned =
             study.design.stimuli().filter(|_| source == Source::Human).map(|stimuli| stimuli.trials);
         let people =
@@ -120,7 +150,16 @@ impl Cohort {
                 });
                 Person { name: participant.name.clone(), observer, records, quality, summary }
             });
-        Ok(Self { source, stem, people: people.collect(), overall, backdrops, truth })
+        Ok(Self {
+            source,
+            stem,
+            people: people.collect(),
+            overall,
+            backdrops,
+            truth,
+            weights: weights.map(|(_, everyone)| everyone),
+            examination,
+        })
     }
 
     pub fn records(&self) -> impl Iterator<Item = &Record> {

@@ -1,12 +1,17 @@
 //! `results/` is written aside and swapped in whole, so old and new results are never mixed.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
+use std::io;
 use std::path::{Path, PathBuf};
 
+use super::index::Index;
 use crate::error::AtPath;
 use crate::{Error, Result};
 
 pub(crate) const RESULTS: &str = "results";
+/// Lists the files that revcor wrote, so that it never removes another.
+const MANIFEST: &str = ".written";
 const SUBFOLDERS: [&str; 3] = ["maps", "figures", "tables"];
 
 pub(crate) struct ResultsFolder {
@@ -53,25 +58,57 @@ impl ResultsFolder {
         fs::write(self.path(name), content).at(&self.target.join(name))
     }
 
-    /// Swaps the new results in. Other files that lie directly in `results/` stay.
-    pub fn commit(self) -> Result<PathBuf> {
+    /// Writes the index and swaps the new results in. Files that revcor did not write stay.
+    pub fn commit(self, index: &Index) -> Result<PathBuf> {
+        self.write("results.json", serde_json::to_string_pretty(index).expect("names and numbers"))?;
         let swap = || {
+            let written: Vec<String> = files_below(&self.path(""))?.iter().map(|name| listed(name)).collect();
+            fs::write(self.path(MANIFEST), written.join("\n"))?;
             if !self.target.exists() {
                 return fs::rename(self.path(""), &self.target);
             }
+            self.keep_others()?;
             fs::rename(&self.target, self.old())?;
             fs::rename(self.path(""), &self.target)
-                .inspect_err(|_| drop(fs::rename(self.old(), &self.target)))?;
-            for entry in fs::read_dir(self.old())? {
-                let name = entry?.file_name();
-                if !self.target.join(&name).exists() {
-                    fs::rename(self.old().join(&name), self.target.join(&name))?;
-                }
-            }
-            Ok(())
+                .inspect_err(|_| drop(fs::rename(self.old(), &self.target)))
         };
         swap().at(&self.target).map(|()| self.target.clone())
     }
+
+    fn keep_others(&self) -> io::Result<()> {
+        let manifest = fs::read_to_string(self.target.join(MANIFEST)).unwrap_or_default();
+        let ours: HashSet<&str> = manifest.lines().chain([MANIFEST]).collect();
+        for name in
+            files_below(&self.target)?.into_iter().filter(|name| !ours.contains(listed(name).as_str()))
+        {
+            let (from, mut to) = (self.target.join(&name), self.path("").join(&name));
+            while to.exists() {
+                to.set_file_name(format!("kept-{}", to.file_name().unwrap_or_default().to_string_lossy()));
+            }
+            to.parent().map_or(Ok(()), fs::create_dir_all)?;
+            fs::hard_link(&from, &to).or_else(|_| fs::copy(&from, &to).map(drop))?;
+        }
+        Ok(())
+    }
+}
+
+/// A path as the manifest has it on every system.
+fn listed(name: &Path) -> String {
+    name.to_string_lossy().replace('\\', "/")
+}
+
+/// Every file in a folder and its sub-folders, by its path from there.
+fn files_below(root: &Path) -> io::Result<Vec<PathBuf>> {
+    let (mut files, mut folders) = (Vec::new(), vec![PathBuf::new()]);
+    while let Some(folder) = folders.pop() {
+        for entry in fs::read_dir(root.join(&folder))? {
+            let entry = entry?;
+            if entry.file_type()?.is_dir() { &mut folders } else { &mut files }
+                .push(folder.join(entry.file_name()));
+        }
+    }
+    files.sort();
+    Ok(files)
 }
 
 impl Drop for ResultsFolder {

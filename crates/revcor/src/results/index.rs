@@ -10,10 +10,14 @@ pub(crate) struct Index {
     format: u32,
     revcor: &'static str,
     pub categories: Vec<String>,
+    /// In a study of features, the names of the maps' samples.
+    pub features: Vec<&'static str>,
     pub maps: Vec<MapEntry>,
     pub participants: Vec<ParticipantEntry>,
     pub tests: Vec<TestEntry>,
-    pub findings: Vec<()>,
+    pub measures: Vec<MeasureEntry>,
+    pub notes: Vec<NoteEntry>,
+    pub findings: Vec<Finding>,
 }
 
 impl Index {
@@ -25,6 +29,9 @@ impl Index {
             maps: Vec::new(),
             participants: Vec::new(),
             tests: Vec::new(),
+            features: Vec::new(),
+            measures: Vec::new(),
+            notes: Vec::new(),
             findings: Vec::new(),
         }
     }
@@ -39,10 +46,10 @@ pub(crate) struct Scope {
     pub category: Option<String>,
     pub signal: Option<u32>,
     pub response: Option<String>,
-    base: Option<String>,
-    band: Option<u32>,
+    pub base: Option<String>,
+    pub band: Option<u32>,
     pub comparison: Option<String>,
-    axes: Option<Vec<String>>,
+    pub axes: Option<Vec<String>>,
 }
 
 impl Scope {
@@ -78,6 +85,9 @@ pub(crate) struct MapEntry {
     /// The width of the smoothing in pixels.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sigma: Option<f64>,
+    /// Which of a category's templates, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub number: Option<usize>,
 }
 
 #[derive(Serialize)]
@@ -102,4 +112,32 @@ pub(crate) struct TestEntry {
     pub method: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub threshold: Option<f32>,
+}
+
+/// A number that is not a test.
+#[derive(Serialize)]
+pub(crate) struct MeasureEntry {
+    pub name: &'static str,
+    #[serde(flatten)]
+    pub scope: Scope,
+    pub value: f64,
+    pub sd: Option<f64>,
+}
+
+/// Why a test or a map is missing.
+#[derive(Serialize)]
+pub(crate) struct NoteEntry {
+    pub name: &'static str,
+    #[serde(flatten)]
+    pub scope: Scope,
+    pub reason: String,
+}
+
+/// One of our numbers beside a paper's.
+#[derive(Serialize)]
+pub(crate) struct Finding {
+    pub name: String,
+    pub paper: Option<f64>,
+    pub value: f64,
+    pub sd: Option<f64>,
 }

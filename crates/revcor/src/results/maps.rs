@@ -1,6 +1,8 @@
 //! Writes the maps of one participant, or of everyone, as arrays and pictures.
 
+use revcor_core::Shape;
 use revcor_core::analysis::{Findings, Map};
+use revcor_core::design::FEATURE_SD;
 use revcor_core::estimate::Bin;
 
 use super::folder::ResultsFolder;
@@ -34,6 +36,45 @@ impl<'a> MapWriter<'a> {
         Self { study, folder, scope, stem, category_stems: category_stems(study), entries: Vec::new() }
     }
 
+    pub fn scope(&self) -> &Scope {
+        &self.scope
+    }
+
+    /// Features are given in their own standard deviations.
+    fn in_units(&self, noise: &[f32]) -> Vec<f32> {
+        let unit = if self.study.design.drawing().is_some() { FEATURE_SD as f32 } else { 1.0 };
+        noise.iter().map(|value| value / unit).collect()
+    }
+
+    /// One of several maps of a name and a category. `detail` sets its file apart.
+    pub fn detailed(
+        &mut self,
+        name: &'static str,
+        category: Option<u32>,
+        detail: &str,
+        values: &[f32],
+        paint: Paint<'_>,
+    ) -> Result<&mut MapEntry> {
+        self.array(self.entry(name, category, detail), values, paint, None)
+    }
+
+    /// A value for each basis image, which is not in the stimulus's shape.
+    pub fn line(&mut self, name: &'static str, category: Option<u32>, values: &[f32]) -> Result<()> {
+        let mut entry = self.entry(name, category, "");
+        entry.scope.axes = Some(vec!["basis".to_owned()]);
+        npy::write(&self.folder.path(&entry.file), &[values.len()], values)?;
+        let figure = MapFigure {
+            title: "",
+            unit: "",
+            shape: Shape::new(values.len(), 1)?,
+            values,
+            paint: Paint::Diverging,
+            limit: None,
+            marks: None,
+        };
+        self.folder.write(&self.entries.push_mut(entry).picture, figure.png())
+    }
+
     pub fn findings(&mut self, findings: &Findings) -> Result<()> {
         findings.maps.iter().try_for_each(|map| self.map(map, map.category, 1.0))?;
         match &findings.maps[..] {
@@ -49,7 +90,7 @@ impl<'a> MapWriter<'a> {
 
     fn map(&mut self, map: &Map, category: Option<u32>, sign: f32) -> Result<()> {
         let signed = |values: &[f32]| -> Vec<f32> { values.iter().map(|value| sign * value).collect() };
-        self.values("average", category, &signed(&map.average), Paint::Grey, None)?;
+        self.values("average", category, &signed(&self.in_units(&map.average)), Paint::Grey, None)?;
         self.values("z", category, &signed(&map.tested.z), Paint::Diverging, Some(Z_LIMIT))?;
         if let Some(smoothed) = &map.tested.smoothed {
             self.values("z_smoothed", category, &signed(&smoothed.z), Paint::Diverging, Some(Z_LIMIT))?
@@ -86,7 +127,7 @@ impl<'a> MapWriter<'a> {
         entry.scope.signal = bin.signal;
         entry.scope.response = self.study.category(Some(bin.response)).map(str::to_owned);
         entry.trials = Some(bin.trials);
-        self.array(entry, &bin.mean, Paint::Grey, None).map(drop)
+        self.array(entry, &self.in_units(&bin.mean), Paint::Grey, None).map(drop)
     }
 
     pub fn values(
@@ -112,6 +153,7 @@ impl<'a> MapWriter<'a> {
             picture: format!("{stem}.png"),
             trials: None,
             sigma: None,
+            number: None,
         }
     }
 

@@ -4,7 +4,9 @@ pub(crate) mod cohort;
 pub(crate) mod folder;
 pub(crate) mod index;
 pub(crate) mod maps;
-pub(crate) mod tables;
+mod tables;
+pub(crate) mod templates;
+mod weights;
 
 use std::path::PathBuf;
 
@@ -58,10 +60,17 @@ pub fn analyze(study: &Study, monitor: &dyn Monitor) -> Result<PathBuf> {
     let mut page = Page::new(&study.settings.title, &folder);
     cohorts.iter().try_for_each(|cohort| report::describe(&mut page, study, cohort))?;
     page.finish()?;
-    folder.write("results.json", serde_json::to_string_pretty(&index).expect("names and numbers"))?;
+    index.features.extend(
+        study
+            .design
+            .drawing()
+            .iter()
+            .flat_map(|drawing| drawing.variations())
+            .map(|variation| variation.feature.name()),
+    );
 
-    let path = folder.commit()?.join(report::FILE);
-    cohorts.iter().for_each(|cohort| monitor.say(&report::headline(study, cohort)));
+    let path = folder.commit(&index)?.join(report::FILE);
+    cohorts.iter().flat_map(|cohort| report::headlines(study, cohort)).for_each(|line| monitor.say(&line));
     monitor.say(&format!("Report: {}", path.display()));
     Ok(path)
 }

@@ -8,7 +8,7 @@ use super::index::Index;
 use crate::files::sheet::{Sheet, cell};
 use crate::{Result, Study};
 
-pub(crate) fn write_table(
+fn write_table(
     folder: &ResultsFolder,
     name: &str,
     header: &str,
@@ -62,6 +62,31 @@ pub(super) fn write(study: &Study, cohorts: &[Cohort], index: &Index, folder: &R
         ]
     });
     write_table(folder, "tests", "test source participant category statistic threshold p method", tests)?;
+
+    let measures = index.measures.iter().map(|measure| {
+        let scope = &measure.scope;
+        let (who, category, comparison) = (
+            cell(scope.participant.as_ref()),
+            cell(scope.category.as_ref()),
+            cell(scope.comparison.as_ref()),
+        );
+        row![
+            measure.name,
+            scope.source.name(),
+            who,
+            category,
+            cell(scope.signal),
+            comparison,
+            measure.value,
+            cell(measure.sd)
+        ]
+    });
+    write_table(
+        folder,
+        "measures",
+        "measure source participant category signal comparison value sd",
+        measures,
+    )?;
 
     let maps = cohorts
         .iter()

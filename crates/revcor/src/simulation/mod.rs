@@ -1,8 +1,10 @@
 //! `revcor simulate`: model observers take part in a study.
 
+mod settings;
 mod spec;
 
 use rayon::prelude::*;
+use revcor_core::design::{Staircase, UniformSampler};
 use revcor_core::random::Key;
 use spec::Model;
 
@@ -16,13 +18,18 @@ pub struct Simulation {
     /// The model observer, as `KIND` or `KIND:setting=value,...`
     ///
     /// Kinds: `template` matches the stimulus with templates (the default in noise); `region` uses some parts
-    /// of it (the default for Bubbles); `count` is helped by the level alone; `blind` guesses.
+    /// of it (the default for Bubbles); `exemplar` stores the stimuli that it got feedback on; `count` is
+    /// helped by the level alone; `blind` guesses.
     ///
     /// Settings of all: internal_noise (1), bias, drift, learning, lapse, repeat (0).
     /// Of `template`: rule=single|multiple|max, or file=IMAGE.
+    /// Of `exemplar`: width (1), memory.
     /// Of `region`: at=72x157+168x157 and radius=PX, or file=MASK. Write at.happy=... for one category.
     #[arg(long, value_name = "SPEC")]
     pub observer: Option<String>,
+    /// Run at the fixed contrast that gives this observer this share correct, in place of the staircase
+    #[arg(long, value_name = "SHARE")]
+    pub accuracy: Option<f64>,
     /// How many participants to add [default: 1]
     #[arg(long, value_name = "N")]
     pub participants: Option<usize>,
@@ -43,7 +50,7 @@ pub struct Simulation {
 /// Fails if the study was imported, if the observer is wrong or cannot do the task, or past the limit of trials.
 pub fn simulate(study: &Study, options: &Simulation, monitor: &dyn Monitor) -> Result<()> {
     let stimuli = study.stimuli("simulate")?;
-    let model = Model::new(options.observer.as_deref(), stimuli, &study.categories())?;
+    let model = Model::new(options.observer.as_deref(), options.accuracy, stimuli, &study.categories())?;
     let (participants, trials) =
         (options.participants.unwrap_or(1), options.trials.unwrap_or(stimuli.trials));
     let mut earlier = study.store(Access::Read)?.participants(&study.fingerprint)?;
@@ -57,13 +64,17 @@ pub fn simulate(study: &Study, options: &Simulation, monitor: &dyn Monitor) -> R
         return Err(Error::input("--participants and --trials", cause, "Choose other numbers"));
     }
 
+    let staircase = model.threshold.map_or(Ok(stimuli.staircase.clone()), Staircase::fixed)?;
     monitor.start("Simulating", added);
     let sessions =
         (earlier.len()..earlier.len() + participants).into_par_iter().with_max_len(1).map(|index| {
             let name = format!("sim{}", index + 1);
             let key =
                 Key::named(study.settings.seed, "simulated").branch(&options.seed.to_string()).branch(&name);
-            let (mut sampler, observer) = (stimuli.sampler(key)?, (model.observer.as_ref(), &model.habits));
+            let (mut sampler, observer) = (
+                UniformSampler::new(&stimuli.task, staircase.clone(), stimuli.order, key)?,
+                (model.observer.as_ref(), &model.habits),
+            );
             let progress = |trials| monitor.advance(trials);
             let records = revcor_core::observer::simulate(
                 &stimuli.task,
@@ -76,7 +87,11 @@ pub fn simulate(study: &Study, options: &Simulation, monitor: &dyn Monitor) -> R
             Ok(Session { name, records, extras: Vec::new() })
         });
     let sessions = sessions.collect::<Result<Vec<_>>>()?;
-    let entry = ObserverEntry { spec: model.spec, truth: model.observer.truth().concat() };
+    let fixed = model.threshold.map_or_else(String::new, |contrast| {
+        format!(" at its threshold, contrast {}", wording::rounded(contrast))
+    });
+    let entry =
+        ObserverEntry { spec: format!("{}{fixed}", model.spec), truth: model.observer.truth().concat() };
     study.store(Access::Write)?.add(&study.fingerprint, Some(&entry), &sessions, options.replace)?;
 
     let correct = sessions
@@ -91,7 +106,7 @@ pub fn simulate(study: &Study, options: &Simulation, monitor: &dyn Monitor) -> R
     };
     let size =
         format!("{} of {}", wording::count(participants, "participant"), wording::count(trials, "trial"));
-    monitor.say(&format!("Simulated {size} with the observer `{}`{accuracy}.", entry.spec));
+    monitor.say(&format!("Simulated {size} with the observer `{}`{fixed}{accuracy}.", model.spec));
     if !earlier.is_empty() {
         let earlier = wording::count(earlier.len(), "earlier simulated participant");
         monitor

@@ -3,29 +3,38 @@
 use std::path::Path;
 
 use revcor_core::design::Task;
-use revcor_core::noise::Noise;
+use revcor_core::noise::{Gaussian, Noise};
 use revcor_core::observer::{
-    Blind, Habits, MaskedMatcher, Matching, Observer, RegionObserver, TemplateObserver, spots, telling_spots,
+    Blind, ExemplarObserver, Habits, MaskedMatcher, Matching, Observer, Precision, RegionObserver, Rehearsal,
+    TemplateObserver, spots, telling_spots,
 };
 use revcor_core::{Shape, within};
 
+use super::settings::SpecSettings;
 use crate::error::{Blame, suggest};
 use crate::files::pictures;
 use crate::study::Stimuli;
 use crate::{Error, Result};
 
-const PLACE: &str = "--observer";
-const KINDS: [&str; 4] = ["template", "region", "count", "blind"];
+pub(super) const PLACE: &str = "--observer";
+const KINDS: [&str; 5] = ["template", "region", "exemplar", "count", "blind"];
 
 /// A model observer, ready to run.
 pub(super) struct Model {
     pub spec: String,
     pub observer: Box<dyn Observer>,
     pub habits: Habits,
+    /// Its threshold, if an accuracy was asked for.
+    pub threshold: Option<f64>,
 }
 
 impl Model {
-    pub fn new(spec: Option<&str>, stimuli: &Stimuli, categories: &[&str]) -> Result<Self> {
+    pub fn new(
+        spec: Option<&str>,
+        accuracy: Option<f64>,
+        stimuli: &Stimuli,
+        categories: &[&str],
+    ) -> Result<Self> {
         let is_bubbles = matches!(stimuli.task.noise(), Noise::Bubbles(_));
         let spec = spec.unwrap_or(if is_bubbles { "region" } else { "template" }).trim();
         let (kind, settings) = spec.split_once(':').unwrap_or((spec, ""));
@@ -43,54 +52,111 @@ impl Model {
             repeat: settings.number("repeat", usual.repeat)?,
         };
         habits.check().blame(PLACE, "Change it")?;
-        let observer = observer(kind, &mut settings, stimuli)?;
+        let (observer, threshold) = match (kind, stimuli.task.noise()) {
+            ("template" | "region", Noise::Gaussian(noise)) => {
+                let observer = template_observer(kind, &mut settings, &stimuli.task, noise)?;
+                let (observer, threshold) = calibrated(observer, stimuli, noise, &habits, accuracy)?;
+                (Box::new(observer) as Box<dyn Observer>, threshold)
+            }
+            _ => (other_observer(kind, &mut settings, stimuli)?, None),
+        };
         settings.finish(kind)?;
-        Ok(Self { spec: spec.to_owned(), observer, habits })
+        if accuracy.is_some() && threshold.is_none() {
+            let cause =
+                "a threshold is known in advance only for template and region observers of signals in noise";
+            return Err(Error::input(
+                "--accuracy",
+                cause,
+                "Leave it out, and set the staircase's `target` instead",
+            ));
+        }
+        Ok(Self { spec: spec.to_owned(), observer, habits, threshold })
     }
 }
 
-fn observer(kind: &str, settings: &mut SpecSettings<'_>, stimuli: &Stimuli) -> Result<Box<dyn Observer>> {
+const OTHER_OBSERVER: &str = "Choose another observer, or other images";
+
+fn other_observer(
+    kind: &str,
+    settings: &mut SpecSettings<'_>,
+    stimuli: &Stimuli,
+) -> Result<Box<dyn Observer>> {
     let (task, level) = (&stimuli.task, stimuli.staircase.level());
-    let fix = "Choose another observer, or other images";
     Ok(match (kind, task.noise()) {
         ("blind", _) => Box::new(Blind { gain: 0.0 }),
         ("count", _) => Box::new(Blind { gain: if level > 0.0 { level.recip() } else { 0.0 } }),
         ("region", Noise::Bubbles(bubbles)) => {
             Box::new(RegionObserver::new(bubbles, regions(settings, task)?, level.round() as usize))
         }
-        (_, Noise::Bubbles(bubbles)) => {
-            Box::new(MaskedMatcher::new(task, bubbles, level.round() as usize).blame(PLACE, fix)?)
+        ("template", Noise::Bubbles(bubbles)) => {
+            Box::new(MaskedMatcher::new(task, bubbles, level.round() as usize).blame(PLACE, OTHER_OBSERVER)?)
         }
-        (_, Noise::Gaussian(noise)) => {
-            let files = if kind == "template" { settings.for_categories("file")? } else { Vec::new() };
-            let observer = if !files.is_empty() {
-                let templates = files.iter().map(|file| {
-                    read_map(file, task.shape(), |path| pictures::read(path).map(|p| (p.shape(), p.grey())))
-                });
-                TemplateObserver::of_templates(task, noise, templates.collect::<Result<_>>()?)
-            } else if task.signals().is_empty() {
-                TemplateObserver::of_templates(task, noise, regions(settings, task)?)
-            } else {
-                let regions = (kind == "region").then(|| regions(settings, task)).transpose()?;
-                TemplateObserver::of_signals(task, noise, matching(settings)?, regions.as_deref())
-            };
-            Box::new(observer.blame(PLACE, fix)?)
+        (_, Noise::Gaussian(noise)) if !task.signals().is_empty() => {
+            let usual_memory = ((1 << 22) / task.shape().samples()).clamp(16, 20_000) as f64;
+            let (width, memory) = (settings.number("width", 1.0)?, settings.number("memory", usual_memory)?);
+            Box::new(ExemplarObserver::new(noise, width, memory as usize).blame(PLACE, "Change it")?)
         }
-        (_, Noise::Recorded(_)) => return Err(revcor_core::Error::ForeignDraw.into()),
+        _ => {
+            return Err(Error::input(
+                PLACE,
+                "the exemplar observer needs signals in additive noise",
+                "Choose another observer",
+            ));
+        }
     })
 }
 
-fn matching(settings: &mut SpecSettings<'_>) -> Result<Matching> {
-    match settings.take("rule").unwrap_or("multiple") {
-        "single" => Ok(Matching::Single),
-        "multiple" => Ok(Matching::Multiple),
-        "max" => Ok(Matching::Max),
-        other => Err(Error::input(
-            PLACE,
-            format!("there is no rule `{other}`"),
-            suggest(other, ["single", "multiple", "max"]),
-        )),
+fn template_observer(
+    kind: &str,
+    settings: &mut SpecSettings<'_>,
+    task: &Task,
+    noise: &Gaussian,
+) -> Result<TemplateObserver> {
+    let files = if kind == "template" { settings.for_categories("file")? } else { Vec::new() };
+    if !files.is_empty() {
+        let read = |path: &Path| pictures::read(path).map(|picture| (picture.shape(), picture.grey()));
+        let templates = files.iter().map(|file| read_map(file, task.shape(), read));
+        TemplateObserver::of_templates(task, noise, templates.collect::<Result<_>>()?)
+    } else if task.signals().is_empty() {
+        TemplateObserver::of_templates(task, noise, regions(settings, task)?)
+    } else {
+        let regions = (kind == "region").then(|| regions(settings, task)).transpose()?;
+        TemplateObserver::of_signals(task, noise, matching(settings)?, regions.as_deref())
     }
+    .blame(PLACE, OTHER_OBSERVER)
+}
+
+/// Finds the threshold for `accuracy`, and scales internal noise to the contrast that the observer will work at.
+fn calibrated(
+    observer: TemplateObserver,
+    stimuli: &Stimuli,
+    noise: &Gaussian,
+    habits: &Habits,
+    accuracy: Option<f64>,
+) -> Result<(TemplateObserver, Option<f64>)> {
+    if stimuli.task.signals().is_empty() || (accuracy.is_none() && !observer.has_several_templates()) {
+        return Ok((observer, None));
+    }
+    let precision = if accuracy.is_some() { Precision::Fine } else { Precision::Rough };
+    let rehearsal = Rehearsal::new(&observer, &stimuli.task, noise, precision);
+    let threshold = accuracy.map(|accuracy| rehearsal.threshold(accuracy, habits)).transpose();
+    let threshold =
+        threshold.blame("--accuracy", "Give a share that this observer can reach, such as 0.71")?;
+    let settled = || rehearsal.threshold(stimuli.staircase.rule().accuracy()?, habits).ok();
+    let unit = rehearsal.spread(threshold.or_else(settled).unwrap_or(stimuli.staircase.level()));
+    Ok((observer.with_unit(unit), threshold))
+}
+
+fn matching(settings: &mut SpecSettings<'_>) -> Result<Matching> {
+    let name = settings.take("rule").unwrap_or(Matching::Multiple.name());
+    let unknown = || {
+        Error::input(
+            PLACE,
+            format!("there is no rule `{name}`"),
+            suggest(name, Matching::ALL.map(Matching::name)),
+        )
+    };
+    Matching::ALL.into_iter().find(|matching| matching.name() == name).ok_or_else(unknown)
 }
 
 fn read_map(file: &str, shape: Shape, read: impl Fn(&Path) -> Result<(Shape, Vec<f32>)>) -> Result<Vec<f32>> {
@@ -134,77 +200,4 @@ fn parse_places(text: &str, shape: Shape) -> Result<Vec<[f64; 2]>> {
             "Write it like at=72x157+168x157",
         )
     })
-}
-
-/// The settings that have not been taken yet, and the names that have been asked for.
-struct SpecSettings<'a> {
-    left: Vec<(&'a str, &'a str)>,
-    known: Vec<&'static str>,
-    categories: &'a [&'a str],
-}
-
-impl<'a> SpecSettings<'a> {
-    fn parse(text: &'a str, categories: &'a [&'a str]) -> Result<Self> {
-        let mut left = Vec::new();
-        for setting in text.split(',').filter(|setting| !setting.trim().is_empty()) {
-            let fix = "Write each setting once, like template:bias=0.5,lapse=0.02";
-            match setting.split_once('=').map(|(name, value)| (name.trim(), value.trim())) {
-                Some((name, value)) if left.iter().all(|&(seen, _)| seen != name) => left.push((name, value)),
-                _ => {
-                    return Err(Error::input(
-                        PLACE,
-                        format!("`{setting}` has no value or is there twice"),
-                        fix,
-                    ));
-                }
-            }
-        }
-        Ok(Self { left, known: Vec::new(), categories })
-    }
-
-    fn remove(&mut self, name: &str) -> Option<&'a str> {
-        let index = self.left.iter().position(|&(given, _)| given == name)?;
-        Some(self.left.remove(index).1)
-    }
-
-    fn take(&mut self, name: &'static str) -> Option<&'a str> {
-        self.known.push(name);
-        self.remove(name)
-    }
-
-    fn number(&mut self, name: &'static str, default: f64) -> Result<f64> {
-        let parse = |text: &str| {
-            text.parse().map_err(|_| Error::input(PLACE, format!("`{name}` is `{text}`"), "Give a number"))
-        };
-        self.take(name).map_or(Ok(default), parse)
-    }
-
-    /// The one value of `name`, or one from `name.CATEGORY` for every category, or none.
-    fn for_categories(&mut self, name: &'static str) -> Result<Vec<&'a str>> {
-        if let Some(shared) = self.take(name) {
-            return Ok(vec![shared]);
-        }
-        let own: Vec<_> =
-            self.categories.iter().map(|category| self.remove(&format!("{name}.{category}"))).collect();
-        match own.iter().position(Option::is_none) {
-            Some(missing) if own.iter().any(Option::is_some) => {
-                let cause = format!("`{name}.{}` is missing", self.categories[missing]);
-                Err(Error::input(
-                    PLACE,
-                    cause,
-                    format!("Give one for every category, or one `{name}` for all"),
-                ))
-            }
-            _ => Ok(own.into_iter().flatten().collect()),
-        }
-    }
-
-    fn finish(self, kind: &str) -> Result<()> {
-        let Some((name, _)) = self.left.first() else { return Ok(()) };
-        Err(Error::input(
-            PLACE,
-            format!("`{name}` is not a setting of this `{kind}` observer"),
-            suggest(name, self.known),
-        ))
-    }
 }

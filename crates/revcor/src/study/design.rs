@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use revcor_core::analysis::Options;
-use revcor_core::design::{Order, Staircase, Task, UniformSampler};
+use revcor_core::design::{Drawing, Order, Screen, Staircase, Task, Trial, UniformSampler};
 use revcor_core::noise::Noise;
 use revcor_core::random::Key;
 use revcor_core::{Picture, Shape};
@@ -16,16 +16,30 @@ pub(crate) struct Stimuli {
     pub staircase: Staircase,
     pub order: Order,
     pub trials: usize,
+    /// For a study of features, what turns their values into a picture.
+    pub drawing: Option<Drawing>,
+    pub screen: Screen,
 }
 
 impl Stimuli {
+    /// A trial as the participant sees it.
+    pub fn picture(&self, trial: &Trial) -> Result<Picture> {
+        Ok(self.on_screen(self.task.stimulus(trial)?))
+    }
+
+    pub fn on_screen(&self, stimulus: Picture) -> Picture {
+        self.screen.show(
+            self.drawing.as_ref().map_or_else(|| stimulus.clone(), |drawing| drawing.draw(stimulus.values())),
+        )
+    }
+
     pub fn sampler(&self, participant: Key) -> Result<UniformSampler<'_>> {
         Ok(UniformSampler::new(&self.task, self.staircase.clone(), self.order, participant)?)
     }
 }
 
 pub(super) enum Source {
-    Own(Stimuli),
+    Own(Box<Stimuli>),
     Imported { noise: Noise, signals: Vec<Picture> },
 }
 
@@ -71,9 +85,25 @@ impl Design {
         }
     }
 
-    pub fn signal_name(&self, signal: Option<u32>) -> Option<String> {
-        signal.map(|signal| {
-            self.signal_names.get(signal as usize).cloned().unwrap_or_else(|| signal.to_string())
-        })
+    pub fn drawing(&self) -> Option<&Drawing> {
+        self.stimuli()?.drawing.as_ref()
+    }
+
+    /// The size of what the noise acts on, in words.
+    pub fn size(&self) -> String {
+        self.drawing().map_or_else(
+            || self.shape().to_string(),
+            |drawing| crate::wording::count(drawing.variations().len(), "feature"),
+        )
+    }
+
+    /// A signal in a few words.
+    pub fn signal_label(&self, signal: Option<u32>) -> String {
+        let Some(signal) = signal else { return "no signal".to_owned() };
+        let name = self
+            .signal_names
+            .get(signal as usize)
+            .map(|name| name.trim_end_matches(".png").trim_end_matches(".npy"));
+        name.map_or_else(|| format!("signal {signal}"), str::to_owned)
     }
 }

@@ -32,6 +32,7 @@ impl Fingerprint {
             ("task", given(&settings.task)),
             ("noise", given(&settings.noise)),
             ("staircase", given(&settings.staircase)),
+            ("display", given(&settings.display)),
         ];
         let mut shaping = BTreeMap::from([("seed".to_owned(), settings.seed.to_string())]);
         for (table, values) in tables {
@@ -39,6 +40,9 @@ impl Fingerprint {
                 values.into_iter().map(|(name, value)| (format!("{table}.{name}"), value.to_string())),
             );
         }
+        shaping.extend((1..).zip(&settings.features).map(|(number, feature)| {
+            (format!("feature {number}"), toml::Value::from(given(feature)).to_string())
+        }));
         shaping.retain(|name, _| !FREE.contains(&name.as_str()) && !design.digests.contains_key(name));
         let categories = settings.categories.iter().map(|category| category.name.clone()).collect();
         Self { settings: shaping, files: design.digests.clone(), categories }

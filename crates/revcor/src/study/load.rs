@@ -3,9 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::{Component, Path, PathBuf};
 
-use rayon::prelude::*;
 use revcor_core::analysis::Options;
-use revcor_core::design::{MAX_CATEGORIES, Signal, Task};
+use revcor_core::design::{FEATURE_SD, MAX_CATEGORIES, Rule, Task};
 use revcor_core::noise::{Bubbles, Gaussian, Noise, Recording, Spectrum};
 use revcor_core::{Picture, Shape, within};
 
@@ -13,14 +12,12 @@ use super::design::{Design, Source, Stimuli};
 use super::fingerprint::digest;
 use super::recording::{RecordedNoise, sample_shape};
 use super::settings::{NoiseKind, Settings, given};
-use super::{MAX_TRIALS, SETTINGS_FILE, level};
+use super::{MAX_TRIALS, SETTINGS_FILE, features, level};
 use crate::error::Blame;
 use crate::files::npy::Array;
-use crate::files::{pictures, visible_entries};
+use crate::files::pictures;
 use crate::{Error, Result};
 
-/// The most values in all the signals of a study: 1 GiB.
-const MAX_SIGNAL_VALUES: usize = 1 << 28;
 const CHANGE_IT: &str = "Change that setting";
 
 impl Design {
@@ -33,7 +30,8 @@ impl Design {
         let options = Options {
             seed: settings.seed,
             region: analysis.mask.as_deref().map(|name| loader.mask(name)).transpose()?,
-            smoothing: analysis.smoothing.clone(),
+            // Neighbouring features have nothing in common.
+            smoothing: analysis.smoothing.clone().or((!settings.features.is_empty()).then(|| vec![0.0])),
             two_sided: analysis.two_sided.unwrap_or(false),
             truth: Vec::new(),
         };
@@ -43,16 +41,16 @@ impl Design {
     }
 }
 
-struct Loader<'a> {
+pub(super) struct Loader<'a> {
     folder: &'a Path,
-    settings: &'a Settings,
+    pub settings: &'a Settings,
     /// The size of the stimuli, and what first gave it.
     shape: Option<(Shape, String)>,
-    digests: BTreeMap<String, String>,
+    pub digests: BTreeMap<String, String>,
 }
 
 impl Loader<'_> {
-    fn place(&self, table: &str) -> String {
+    pub fn place(&self, table: &str) -> String {
         format!("{}, [{table}]", self.folder.join(SETTINGS_FILE).display())
     }
 
@@ -66,6 +64,15 @@ impl Loader<'_> {
         if let Some(name) = given(noise).keys().find(|name| !noise.kind.settings().contains(&name.as_str())) {
             let cause = format!("`{name}` does not apply to the kind {}", given(noise)["kind"]);
             return Err(Error::input(self.place("noise"), cause, "Remove it, or change `kind`"));
+        }
+        if noise.kind != NoiseKind::Features
+            && !(self.settings.features.is_empty() && self.settings.display.side.is_none())
+        {
+            let cause = "[[feature]] and `side` are for noise of the kind \"features\"";
+            return Err(Error::input(self.place("noise"), cause, "Remove them, or change `kind`"));
+        }
+        if analysis.several_templates.is_some() && is_bubbles {
+            return stray("analysis", "several_templates", "applies to additive noise");
         }
         if task.signals.is_some() && !is_imported {
             return stray("task", "signals", "is for imported studies; categories name their `members`");
@@ -118,7 +125,7 @@ impl Loader<'_> {
     }
 
     /// A file that the settings name. It must lie in the folder, or copying the folder would lose it.
-    fn path(&self, name: &str) -> Result<PathBuf> {
+    pub fn path(&self, name: &str) -> Result<PathBuf> {
         if Path::new(name).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
             return Ok(self.folder.join(name));
         }
@@ -130,7 +137,7 @@ impl Loader<'_> {
         ))
     }
 
-    fn shape(&self) -> Result<Shape> {
+    pub fn shape(&self) -> Result<Shape> {
         let unknown = || {
             Error::input(
                 self.place("task"),
@@ -141,7 +148,7 @@ impl Loader<'_> {
         self.shape.as_ref().map(|(shape, _)| *shape).ok_or_else(unknown)
     }
 
-    fn agree(&mut self, name: &str, shape: Shape) -> Result<()> {
+    pub fn agree(&mut self, name: &str, shape: Shape) -> Result<()> {
         let (expected, first) = self.shape.get_or_insert_with(|| (shape, name.to_owned()));
         if shape == *expected {
             return Ok(());
@@ -150,7 +157,7 @@ impl Loader<'_> {
         Err(Error::input(self.folder.join(name).display(), cause, "Make all images the same size"))
     }
 
-    fn picture(&mut self, name: &str) -> Result<Picture> {
+    pub fn picture(&mut self, name: &str) -> Result<Picture> {
         let picture = pictures::read(&self.path(name)?)?;
         self.agree(name, picture.shape()).map(|()| picture)
     }
@@ -169,68 +176,21 @@ impl Loader<'_> {
         Ok(weights.iter().map(|&weight| weight >= brightest / 2.0).collect())
     }
 
-    /// The files that a category's `members` stand for.
-    fn member_names(&self, members: &[String]) -> Result<Vec<String>> {
-        let mut names = Vec::new();
-        for member in members {
-            let path = self.path(member)?;
-            if !path.is_dir() {
-                names.push(member.clone());
-                continue;
+    /// The images of an array with one a row, or of a folder, one after another.
+    fn stack(&mut self, setting: &str, name: &str) -> Result<Vec<f32>> {
+        let path = self.path(name)?;
+        let mut values = Vec::new();
+        if path.is_dir() {
+            for file in self.member_names(&[name.into()])? {
+                values.extend(self.picture(&file)?.grey());
             }
-            let mut files = visible_entries(&path)?;
-            files.retain(|file| pictures::is_picture(file));
-            if files.is_empty() {
-                return Err(Error::input(
-                    path.display(),
-                    "the folder has no images",
-                    "Put the category's images in it",
-                ));
-            }
-            let files = files.iter().filter_map(|file| file.file_name());
-            names.extend(
-                files.map(|file| format!("{}/{}", member.trim_end_matches('/'), file.to_string_lossy())),
-            );
+        } else {
+            let array = Array::open(&path)?;
+            self.agree(name, sample_shape(&array, &path)?)?;
+            values = array.read_all()?;
         }
-        Ok(names)
-    }
-
-    fn signals(&mut self) -> Result<(Vec<Signal>, Vec<String>)> {
-        let members: Vec<Vec<String>> = self
-            .settings
-            .categories
-            .iter()
-            .map(|category| self.member_names(&category.members))
-            .collect::<Result<_>>()?;
-        let files = members.concat();
-        let Some(first) = files.first() else { return Ok(Default::default()) };
-        if self.picture(first)?.values().len() * files.len() > MAX_SIGNAL_VALUES {
-            let cause = format!("the {} images hold over {MAX_SIGNAL_VALUES} values", files.len());
-            return Err(Error::input(self.place("[category]"), cause, "Use fewer or smaller images"));
-        }
-        let read: Vec<Result<Picture>> =
-            files.par_iter().map(|name| pictures::read(&self.path(name)?)).collect();
-        let mut read = read.into_iter();
-        let (mut signals, mut names) = (Vec::new(), Vec::new());
-        for (category, members) in (0..).zip(members) {
-            let mut digests = Vec::new();
-            for (name, picture) in members.into_iter().zip(read.by_ref()) {
-                let picture = picture?;
-                self.agree(&name, picture.shape())?;
-                digests.push(digest(picture.values()));
-                signals.push(Signal { category, picture });
-                names.push(name.strip_prefix("images/").unwrap_or(&name).to_owned());
-            }
-            if digests.is_empty() {
-                signals.push(Signal {
-                    category,
-                    picture: Picture::new(self.shape()?, vec![0.0; self.shape()?.samples()]),
-                });
-                names.push("none".to_owned());
-            }
-            self.digests.insert(format!("members of category {}", category + 1), digests.join(" "));
-        }
-        Ok((signals, names))
+        self.digests.insert(setting.to_owned(), digest(&values));
+        Ok(values)
     }
 
     fn noise(&mut self) -> Result<Noise> {
@@ -252,6 +212,15 @@ impl Loader<'_> {
                     amplitudes: self.locked_picture("noise.amplitudes", noise.amplitudes.as_deref())?,
                 };
                 Gaussian::filtered(self.shape()?, sd, &spectrum).map(Noise::Gaussian)
+            }
+            NoiseKind::Subspace => {
+                let basis =
+                    self.stack("noise.basis", noise.basis.as_deref().ok_or_else(|| missing("basis"))?)?;
+                Gaussian::subspace(self.shape()?, sd, &basis).map(Noise::Gaussian)
+            }
+            NoiseKind::Features => {
+                self.agree("[[feature]]", Shape::new(self.settings.features.len(), 1)?)?;
+                Gaussian::white(self.shape()?, FEATURE_SD).map(Noise::Gaussian)
             }
             NoiseKind::Bubbles => {
                 let region = noise.region.as_deref().map(|name| self.mask(name)).transpose()?;
@@ -285,7 +254,9 @@ impl Loader<'_> {
 
     fn own(&mut self) -> Result<(Source, Vec<String>)> {
         let settings = self.settings;
-        let (signals, names) = self.signals()?;
+        let drawing = (settings.noise.kind == NoiseKind::Features).then(|| features::drawing(settings));
+        let drawing = drawing.transpose().blame(self.place("[feature]"), CHANGE_IT)?;
+        let (signals, names) = if drawing.is_some() { self.offsets()? } else { self.signals()? };
         let base = self.locked_picture("task.base", settings.task.base.as_deref())?;
         let noise = self.noise()?;
         let staircase =
@@ -293,17 +264,23 @@ impl Loader<'_> {
         let task = Task::new(noise, settings.categories.len(), signals, base)
             .blame(self.place("task"), CHANGE_IT)?;
         let (order, trials) = (settings.task.order.unwrap_or_default(), settings.task.trials.unwrap_or(1000));
-        Ok((Source::Own(Stimuli { task, staircase, order, trials }), names))
+        let chance = 1.0 / task.categories() as f64;
+        if matches!(staircase.rule(), Rule::Weighted { target } if target <= chance) {
+            return Err(Error::input(
+                self.place("staircase"),
+                format!("`target` is no better than guessing, {chance:.2}"),
+                "Raise it",
+            ));
+        }
+        let picture = drawing.as_ref().map_or(task.shape(), |drawing| drawing.size());
+        let screen = features::screen(settings, picture).blame(self.place("display"), CHANGE_IT)?;
+        Ok((Source::Own(Box::new(Stimuli { task, staircase, order, trials, drawing, screen })), names))
     }
 
     fn imported(&mut self) -> Result<(Source, Vec<String>)> {
         let (noise, mut signals) = (self.noise()?, Vec::new());
         if let Some(name) = &self.settings.task.signals {
-            let path = self.path(name)?;
-            let array = Array::open(&path)?;
-            self.agree(name, sample_shape(&array, &path)?)?;
-            let (shape, values) = (self.shape()?, array.read_all()?);
-            self.digests.insert("task.signals".to_owned(), digest(&values));
+            let (values, shape) = (self.stack("task.signals", name)?, self.shape()?);
             signals.extend(values.chunks(shape.samples()).map(|signal| Picture::new(shape, signal.to_vec())));
         }
         Ok((Source::Imported { noise, signals }, Vec::new()))

@@ -1,9 +1,11 @@
 //! A study is a folder: `study.toml`, its images, and `trials.db`.
 
 mod design;
+mod features;
 mod fingerprint;
 mod level;
 mod load;
+mod members;
 mod parse;
 mod recording;
 pub(crate) mod settings;

@@ -69,8 +69,7 @@ fn explain(error: &toml::de::Error, text: &str, path: &Path) -> Error {
             ];
             let message =
                 plain.iter().fold(message.clone(), |message, (name, words)| message.replace(name, words));
-            let fix =
-                "Mend that line: text needs straight quotes, decimals a point, and lists square brackets";
+            let fix = "Mend that line: write numbers like 0.2, text in straight quotes, folders with /, and lists in square brackets";
             (format!("{message}, in `{written}`"), fix.to_owned())
         }
     };

@@ -1,6 +1,6 @@
 //! `study.toml`, as it is written. `docs/study.md` describes each setting.
 
-use revcor_core::design::Order;
+use revcor_core::design::{Feature, Fixation, Order};
 use serde::{Deserialize, Serialize};
 
 /// The version of `study.toml` that this release writes.
@@ -19,6 +19,10 @@ pub(crate) struct Settings {
     #[serde(default, rename = "category")]
     pub categories: Vec<Category>,
     pub noise: NoiseSettings,
+    #[serde(default, rename = "feature")]
+    pub features: Vec<FeatureSettings>,
+    #[serde(default)]
+    pub display: DisplaySettings,
     #[serde(default)]
     pub staircase: StaircaseSettings,
     #[serde(default)]
@@ -40,8 +44,9 @@ pub(crate) struct TaskSettings {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Category {
     pub name: String,
+    /// Names of files or, in a study of features, tables of offsets.
     #[serde(default)]
-    pub members: Vec<String>,
+    pub members: Vec<toml::Value>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
@@ -49,6 +54,8 @@ pub(crate) struct Category {
 pub(crate) enum NoiseKind {
     White,
     Filtered,
+    Subspace,
+    Features,
     Bubbles,
     Recorded,
 }
@@ -63,6 +70,7 @@ pub(crate) struct NoiseSettings {
     pub orientation: Option<[f64; 2]>,
     pub curve: Option<Vec<[f64; 2]>>,
     pub amplitudes: Option<String>,
+    pub basis: Option<String>,
     pub sigma: Option<f64>,
     pub spacing: Option<usize>,
     pub region: Option<String>,
@@ -75,6 +83,8 @@ impl NoiseKind {
         match self {
             Self::White => &["kind", "sd"],
             Self::Filtered => &["kind", "sd", "exponent", "band", "orientation", "curve", "amplitudes"],
+            Self::Subspace => &["kind", "sd", "basis"],
+            Self::Features => &["kind"],
             Self::Bubbles => &["kind", "sigma", "spacing", "region"],
             Self::Recorded => &["kind", "file"],
         }
@@ -110,6 +120,48 @@ pub(crate) struct AnalysisSettings {
     pub smoothing: Option<Vec<f64>>,
     pub two_sided: Option<bool>,
     pub backdrop: Option<String>,
+    pub several_templates: Option<SeveralTemplates>,
+    pub templates_for_each: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum SeveralTemplates {
+    #[default]
+    Auto,
+    Omnibus,
+    Off,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct FeatureSettings {
+    pub name: Feature,
+    pub mean: Option<f64>,
+    pub sd: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Feedback {
+    None,
+    Beeps,
+    Visual,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct DisplaySettings {
+    pub side: Option<usize>,
+    pub magnify: Option<usize>,
+    pub panels: Option<[usize; 2]>,
+    pub gap: Option<usize>,
+    pub fixation: Option<Fixation>,
+    pub pixels_per_degree: Option<f64>,
+    pub distance_cm: Option<f64>,
+    pub background_cd_m2: Option<f64>,
+    pub duration_ms: Option<u32>,
+    pub feedback: Option<Feedback>,
 }
 
 /// The settings of a table that the file gives, by name.

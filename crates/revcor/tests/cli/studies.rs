@@ -57,7 +57,7 @@ fn one_folder_of_colour_images_makes_a_yes_no_task_whose_stimuli_can_be_exported
     let lab = Lab::new();
     lab.write_image("in/square/a.JPG", (25, 18), 4);
     lab.write_image("in/square/a.bmp", (25, 18), 4);
-    assert!(lab.run("new categories s --images in --trials 12").contains("square (2 images) and absent"));
+    assert!(lab.run("new categories s --images in --trials 12").contains("square (2 members) and absent"));
     assert!(lab.run("check s").contains("Duration") && lab.path("s/results/samples.png").exists());
 
     assert!(lab.run("export s --to images --out planned --participant 007").contains("starting level"));

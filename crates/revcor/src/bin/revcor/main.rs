@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use revcor::export::Export;
 use revcor::import::{BubblesImport, MatrixImport};
-use revcor::{Kind, Monitor, NewStudy, Simulation, Study};
+use revcor::{Kind, Monitor, NewStudy, Paper, Reproduction, Simulation, Study};
 use terminal::Terminal;
 
 /// Shows what a person, or a model, looks for when they categorise something
@@ -57,6 +57,15 @@ enum Command {
         /// The study's folder
         dir: PathBuf,
     },
+    /// Run a paper's simulations, and set its numbers beside ours
+    Reproduce {
+        /// The paper
+        paper: Paper,
+        /// The folder for its studies and the report
+        dir: PathBuf,
+        #[command(flatten)]
+        options: Reproduction,
+    },
 }
 
 #[derive(Subcommand)]
@@ -86,6 +95,9 @@ fn run(command: Command, monitor: &dyn Monitor) -> revcor::Result<()> {
         Command::Import(Import::Matrix { dir, options }) => revcor::import::matrix(&dir, &options, monitor),
         Command::Import(Import::Bubbles { dir, options }) => revcor::import::bubbles(&dir, &options, monitor),
         Command::Export { dir, options } => revcor::export::export(&Study::open(&dir)?, &options, monitor),
+        Command::Reproduce { paper, dir, options } => {
+            revcor::reproduce(paper, &dir, &options, monitor).map(drop)
+        }
         Command::Analyze { dir } => revcor::analyze(&Study::open(&dir)?, monitor).map(drop),
     }
 }

@@ -1,4 +1,4 @@
-//! `revcor new`: a study that runs as it is.
+//! Studies of the user's images, or of the drawn faces.
 
 use std::path::{Path, PathBuf};
 
@@ -6,53 +6,20 @@ use askama::Template;
 use rayon::prelude::*;
 use revcor_core::faces::{self, Expression, Identity};
 use revcor_core::noise::Bubbles;
-use revcor_core::{Picture, Shape, within};
+use revcor_core::{Picture, Shape};
 
+use super::{Heading, Kind, NewStudy};
 use crate::error::Blame;
 use crate::files::names::FileNames;
 use crate::files::{pictures, visible_entries};
 use crate::study::settings::quoted;
-use crate::study::{MAX_TRIALS, Staging, usual_bubbles};
+use crate::study::{Staging, usual_bubbles};
 use crate::{Error, Monitor, Result, wording};
-
-/// The kinds of study.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Kind {
-    /// Signals in noise, sorted into categories. Yes/no is a case of it
-    Categories,
-    /// Images seen through random apertures
-    Bubbles,
-}
-
-/// What may be chosen for a new study.
-#[derive(Clone, Debug, Default, clap::Args)]
-pub struct NewStudy {
-    /// A folder with a sub-folder of images for each category [default: revcor's drawn faces]
-    #[arg(long, value_name = "FOLDER")]
-    pub images: Option<PathBuf>,
-    /// An image shown under the noise on every trial. On its own, it makes a yes/no judgement
-    #[arg(long, value_name = "IMAGE")]
-    pub base: Option<PathBuf>,
-    /// Trials for each participant [default: 1000, or 1500 for Bubbles]
-    #[arg(long, value_name = "N")]
-    pub trials: Option<usize>,
-    /// Scale all images to cover this size, and crop their centres
-    #[arg(long, value_name = "WxH", value_parser = crate::import::parse_size)]
-    pub size: Option<Shape>,
-    /// A bubble's standard deviation in pixels [default: 16 for 240x375, and in proportion]
-    #[arg(long, value_name = "PX")]
-    pub sigma: Option<f64>,
-    /// The seed of all noise [default: a random one]
-    #[arg(long, value_name = "S", value_parser = clap::value_parser!(u64).range(..=i64::MAX as u64))]
-    pub seed: Option<u64>,
-}
 
 #[derive(Template)]
 #[template(path = "study.toml", escape = "none")]
 struct SettingsText {
-    title: String,
-    seed: u64,
-    trials: usize,
+    heading: Heading,
     base: Option<String>,
     /// Each category's name and members, quoted.
     categories: Vec<(String, String)>,
@@ -68,25 +35,14 @@ struct BubbleSettings {
 /// A picture, and the file that it came from or is to be called after.
 type Member = (PathBuf, Picture);
 
-/// Makes a study in `folder`.
-///
-/// # Errors
-/// Fails if the folder already holds a study, or if the images cannot be read or differ in size.
-pub fn create(kind: Kind, folder: &Path, options: &NewStudy, monitor: &dyn Monitor) -> Result<()> {
-    if kind == Kind::Bubbles && options.base.is_some() {
-        return Err(Error::input(
-            "--base",
-            "Bubbles reveal the images of categories",
-            "Give --images, with a sub-folder for each",
-        ));
-    }
-    if kind != Kind::Bubbles && options.sigma.is_some() {
-        return Err(Error::input("--sigma", "only Bubbles have one", "Leave it out"));
-    }
-    let trials = options.trials.unwrap_or(if kind == Kind::Bubbles { 1500 } else { 1000 });
-    within("trials", trials, 1..=MAX_TRIALS).blame("--trials", "Choose another number")?;
-    let staging = Staging::new(folder)?;
-
+/// Stores the images, and gives the text of `study.toml`.
+pub(super) fn settings(
+    kind: Kind,
+    staging: &Staging,
+    heading: Heading,
+    options: &NewStudy,
+    monitor: &dyn Monitor,
+) -> Result<String> {
     let base = options.base.as_deref().map(|path| read(path, options.size)).transpose()?;
     let categories = match (&options.images, &base) {
         (Some(images), _) => read_categories(images, kind, options.size, monitor)?,
@@ -114,31 +70,23 @@ pub fn create(kind: Kind, folder: &Path, options: &NewStudy, monitor: &dyn Monit
             .try_for_each(|(name, (_, picture))| staging.add_picture(name, picture))?;
         Ok((quoted(name), if members.is_empty() { String::new() } else { quoted(&folder) }))
     });
+    let brightest = |(_, picture): &Member| picture.values().iter().copied().fold(-1.0, f32::max);
+    if let Some((path, _)) =
+        categories.iter().flat_map(|(_, members)| members).find(|member| brightest(member) < -0.85)
+    {
+        monitor.warn(&format!(
+            "{} is almost black. If it has 12 bits in a 16-bit file, scale it up first.",
+            path.display()
+        ));
+    }
     let text = SettingsText {
-        title: quoted(&staging.title()),
-        seed: options.seed.map_or_else(random_seed, Ok)?,
-        trials,
+        heading,
         base: base.transpose()?,
         categories: listed.collect::<Result<_>>()?,
         has_signals: categories.iter().any(|(_, members)| !members.is_empty()),
         bubbles,
     };
-    staging.open(&text.to_string())?;
-    staging.commit()?;
-
-    let described = categories
-        .iter()
-        .map(|(name, members)| format!("{name} ({})", wording::count(members.len(), "image")));
-    monitor.say(&format!("Made {}: {} of {shape}.", folder.display(), wording::count(trials, "trial")));
-    monitor.say(&format!("Categories: {}.", wording::list(described)));
-    Ok(())
-}
-
-/// Under 2⁵³, so that it survives JSON and spreadsheets.
-fn random_seed() -> Result<u64> {
-    getrandom::u64()
-        .map(|bits| bits >> 11)
-        .map_err(|error| Error::input("the system's randomness", error, "Give --seed"))
+    Ok(text.to_string())
 }
 
 /// Arrays stay arrays, since a PNG would round them. All else is stored decoded, as PNG.
@@ -209,10 +157,8 @@ fn read_categories(
 
 fn drawn_categories(kind: Kind, size: Option<Shape>) -> Result<Vec<(String, Vec<Member>)>> {
     let (expressions, identities, usual_size) = match kind {
-        Kind::Categories => {
-            (&[Expression::Happy, Expression::Angry][..], &Identity::ALL[..1], Shape::new(128, 128)?)
-        }
         Kind::Bubbles => (&Expression::ALL[..], &Identity::ALL[..], Shape::new(240, 375)?),
+        _ => (&[Expression::Happy, Expression::Angry][..], &Identity::ALL[..1], Shape::new(128, 128)?),
     };
     let face = |identity: &Identity, expression| {
         let picture = faces::draw(*identity, expression, size.unwrap_or(usual_size));

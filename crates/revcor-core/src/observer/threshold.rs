@@ -1,0 +1,130 @@
+//! A template observer's accuracy at any contrast, without making stimuli.
+//!
+//! Its matches with the noise are jointly Gaussian, so one fixed sample of them serves every signal and
+//! contrast. Clipping, drift, learning and repeats are left out.
+
+use rayon::prelude::*;
+
+use super::{Habits, TemplateObserver};
+use crate::algebra::{project, scaled, spanning_axes};
+use crate::design::Task;
+use crate::kernel::dot;
+use crate::noise::Gaussian;
+use crate::random::Key;
+use crate::{Error, within};
+
+/// Matches to work out for each contrast that is tried.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Precision {
+    /// Thresholds within about 2%.
+    Rough = 1 << 15,
+    /// Within about 0.3%, for a few signals.
+    Fine = 1 << 20,
+}
+
+/// An observer's matches with every signal and with a sample of noise.
+pub struct Rehearsal<'a> {
+    observer: &'a TemplateObserver,
+    /// Each signal's category, its share of the trials, and its matches at a contrast of 1.
+    signals: Vec<(usize, f64, Vec<f64>)>,
+    /// Each draw's matches, and a standard normal deviate for each category.
+    draws: Vec<(Vec<f64>, Vec<f64>)>,
+}
+
+impl<'a> Rehearsal<'a> {
+    /// Prepares the sample.
+    pub fn new(observer: &'a TemplateObserver, task: &Task, noise: &Gaussian, precision: Precision) -> Self {
+        let members = |category| task.signals().iter().filter(|signal| signal.category == category).count();
+        let signals: Vec<_> = (task.signals().iter())
+            .map(|signal| {
+                let grey = signal.picture.grey();
+                let matches = observer.templates().map(|template| f64::from(dot(template, &grey))).collect();
+                (
+                    signal.category as usize,
+                    1.0 / (members(signal.category) * task.categories()) as f64,
+                    matches,
+                )
+            })
+            .collect();
+        let loadings: Vec<Vec<f64>> =
+            observer.templates().map(|template| scaled(&noise.loadings(template), 1.0)).collect();
+        let axes = spanning_axes(loadings.clone(), loadings.len(), 1e-12 * f64::from(noise.sd()).powi(2));
+        let factors: Vec<_> = loadings.iter().map(|loading| project(&axes, loading)).collect();
+
+        let pairs = (precision as usize / (2 * signals.len().max(1) * factors.len())).max(32);
+        let mut deviates = vec![0.0; pairs * (axes.len() + task.categories())];
+        Key::named(0, "rehearsal").fill_normal(1.0, &mut deviates);
+        // Each draw comes with its negative, which cancels most of the sample's luck.
+        let draws = deviates.chunks(axes.len() + task.categories()).flat_map(|deviates| {
+            let (matches, internal) = (project(&factors, deviates), &deviates[axes.len()..]);
+            [1.0, -1.0].map(|sign| (scaled(&matches, sign), scaled(internal, sign)))
+        });
+        Self { observer, signals, draws: draws.collect() }
+    }
+
+    /// For each signal, the evidence as `[draw][category]`.
+    fn evidence(&self, contrast: f64) -> Vec<Vec<f64>> {
+        let of_signal = |(_, _, signal): &(usize, f64, Vec<f64>)| {
+            let (mut evidence, mut matches) = (Vec::new(), Vec::new());
+            for (noise, _) in &self.draws {
+                matches.clear();
+                matches.extend(noise.iter().zip(signal).map(|(noise, signal)| noise + contrast * signal));
+                evidence.extend(self.observer.weigh(&matches, contrast));
+            }
+            evidence
+        };
+        self.signals.par_iter().map(of_signal).collect()
+    }
+
+    fn spread_of(&self, evidence: &[Vec<f64>]) -> f64 {
+        let (count, categories) = (self.draws.len() as f64, self.draws[0].1.len());
+        let mut variance = 0.0;
+        for ((right, share, _), evidence) in self.signals.iter().zip(evidence) {
+            for other in (0..categories).filter(|other| other != right) {
+                let leads = || evidence.chunks(categories).map(|row| row[*right] - row[other]);
+                let mean = leads().sum::<f64>() / count;
+                variance += share * leads().map(|lead| (lead - mean).powi(2)).sum::<f64>()
+                    / (count * (categories - 1) as f64);
+            }
+        }
+        variance.sqrt()
+    }
+
+    /// The standard deviation, within a signal, of the right category's lead over another.
+    pub fn spread(&self, contrast: f64) -> f64 {
+        self.spread_of(&self.evidence(contrast))
+    }
+
+    /// The share correct, with internal noise and bias in units of the [`Self::spread`] at that contrast.
+    pub fn accuracy(&self, contrast: f64, habits: &Habits) -> f64 {
+        let evidence = self.evidence(contrast);
+        let (unit, categories) = (self.spread_of(&evidence), self.draws[0].1.len());
+        let attentive = self.signals.iter().zip(&evidence).map(|((right, share, _), evidence)| {
+            let chosen = evidence.chunks(categories).zip(&self.draws).map(|(row, (_, internal))| {
+                habits.choose(
+                    row.iter().map(|evidence| evidence / unit),
+                    habits.bias,
+                    internal.iter().copied(),
+                )
+            });
+            share * chosen.filter(|&chosen| chosen as usize == *right).count() as f64
+                / self.draws.len() as f64
+        });
+        (1.0 - habits.lapse) * attentive.sum::<f64>() + habits.lapse / categories as f64
+    }
+
+    /// The contrast that gives `accuracy`.
+    ///
+    /// # Errors
+    /// Fails if no contrast from 0.00001 to 100 does.
+    pub fn threshold(&self, accuracy: f64, habits: &Habits) -> Result<f64, Error> {
+        let (mut low, mut high) = (1e-5, 100.0);
+        let rounded = |contrast| (1000.0 * self.accuracy(contrast, habits)).round() / 1000.0;
+        within("accuracy", accuracy, rounded(low) + 0.005..=rounded(high) - 0.001)?;
+        while high / low > 1.001 {
+            let middle = f64::sqrt(low * high);
+            *(if self.accuracy(middle, habits) < accuracy { &mut low } else { &mut high }) = middle;
+        }
+        Ok(f64::sqrt(low * high))
+    }
+}

@@ -1,0 +1,376 @@
+//! The question of one template or several, put to a whole dataset.
+
+use std::collections::HashMap;
+
+use rayon::prelude::*;
+
+use super::lens::{Lens, Reduction};
+use super::members::{Members, contrasts};
+use super::unnamed::omnibus_without_candidates;
+use super::{
+    Comparison, Curvature, Diagnostic, Form, Recovery, Space, Template, Trials, Unanswerable, compare_rules,
+    diagnostic_trials, model_responses, recover_templates, several_templates,
+};
+use crate::analysis::Dataset;
+use crate::design::Record;
+use crate::noise::Draw;
+use crate::observer::Matching;
+use crate::random::Key;
+use crate::summary::{Summariser, Summary, Tally};
+use crate::{Error, Progress};
+
+/// The models that are run on the same stimuli as the participants.
+pub const MODELS: [Matching; 2] = [Matching::Single, Matching::Multiple];
+
+/// What to examine.
+#[derive(Clone, Copy, Debug)]
+pub struct Question<'a> {
+    /// The signals in grey, by the trials' numbers for them; empty if they are not known.
+    pub signals: &'a [Vec<f32>],
+    /// Whether to use the omnibus form even if the signals are known.
+    pub omnibus: bool,
+    /// Whether each participant gets templates and summaries too, not just everyone.
+    pub in_detail: bool,
+    /// Seeds the fits and the bootstrap.
+    pub seed: u64,
+}
+
+/// Templates that were fitted, with what the trials say of their number.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Recovered {
+    /// The verdict and the fits.
+    pub recovery: Recovery,
+    /// The supported fit's templates, as weights on the stimulus; none if the trials cannot tell.
+    pub templates: Vec<Template>,
+}
+
+/// The paper's images for one responder.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Portrait {
+    /// The mean noise of each member's correct trials and of its errors, where it had any.
+    pub bins: Vec<[Option<Vec<f32>>; 2]>,
+    /// The summaries by symmetry.
+    pub summaries: Vec<Option<Summary>>,
+}
+
+impl Portrait {
+    pub(super) fn new(summariser: &Summariser, tally: &Tally, members: usize, key: Key) -> Self {
+        let bins =
+            (0..members).map(|member| [true, false].map(|correct| tally.mean(member, correct))).collect();
+        Self { bins, summaries: summariser.summarise(tally, key) }
+    }
+}
+
+/// What one participant's trials, or everyone's, say.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Answer {
+    /// The test of one template for each category.
+    pub test: Result<Curvature, Unanswerable>,
+    /// The named rules, if the signals are known.
+    pub comparison: Option<Comparison>,
+    /// The trials on which the two [`MODELS`] conflict most, for two categories.
+    pub diagnostic: Option<Diagnostic>,
+    /// The templates, if they were asked for and the signals are known.
+    pub recovered: Option<Result<Recovered, Unanswerable>>,
+    /// For a few signals: the images of the answers given, and then of each of the [`MODELS`].
+    pub portraits: Vec<Portrait>,
+}
+
+impl Answer {
+    fn of_test(test: Result<Curvature, Unanswerable>) -> Self {
+        Self { test, comparison: None, diagnostic: None, recovered: None, portraits: Vec::new() }
+    }
+}
+
+/// The answers for a dataset.
+pub struct Examination {
+    /// What the members of the categories are.
+    pub members: Members,
+    /// How they are summarised, if they are few.
+    pub summariser: Option<Summariser>,
+    /// Each participant's answer.
+    pub each: Vec<Answer>,
+    /// Everyone's. Its test allows each participant templates of their own.
+    pub everyone: Answer,
+}
+
+/// Each participant's first showing of each draw, and the part of those that counts for everyone. A draw that
+/// several saw counts for one of them, so that pooled participants have independent noise.
+pub(super) struct Showings<'a> {
+    pub own: Vec<Vec<&'a Record>>,
+    pub pooled: Vec<Vec<usize>>,
+}
+
+impl<'a> Showings<'a> {
+    fn new(participants: &[&'a [Record]], is_usable: impl Fn(&Record) -> bool) -> Self {
+        let mut places = HashMap::new();
+        // For each draw: how many have seen it, the last of them, and whose showing counts.
+        let mut viewers: Vec<(u32, usize, (usize, usize))> = Vec::new();
+        let (mut own, mut chance) = (Vec::new(), Key::named(0, "showings").generator());
+        for (participant, records) in participants.iter().enumerate() {
+            let mut first = Vec::new();
+            for record in records.iter().filter(|record| is_usable(record)) {
+                let place = *places.entry(record.trial.draw.unsigned().0).or_insert(viewers.len());
+                viewers.resize(viewers.len().max(place + 1), (0, usize::MAX, (0, 0)));
+                let (count, last, counted) = &mut viewers[place];
+                if std::mem::replace(last, participant) != participant {
+                    *count += 1;
+                    if *count == 1 || chance.below(*count as usize) == 0 {
+                        *counted = (participant, first.len());
+                    }
+                    first.push(record);
+                }
+            }
+            own.push(first);
+        }
+        let mut pooled = vec![Vec::new(); own.len()];
+        viewers.into_iter().for_each(|(_, _, (participant, trial))| pooled[participant].push(trial));
+        pooled.iter_mut().for_each(|trials| trials.sort_unstable());
+        Self { own, pooled }
+    }
+
+    pub fn distinct_draws(&self) -> Vec<&'a Draw> {
+        self.own
+            .iter()
+            .zip(&self.pooled)
+            .flat_map(|(own, pooled)| pooled.iter().map(|&trial| &own[trial].trial.draw))
+            .collect()
+    }
+
+    /// The participant's trials that count for everyone, among every `stride`th of their own.
+    pub fn pooled_part<'t>(&self, participant: usize, trials: &Trials<'t>, stride: usize) -> Trials<'t> {
+        let kept = self.pooled[participant].iter().filter(|&&trial| trial % stride == 0);
+        trials.select(&kept.map(|trial| trial / stride).collect::<Vec<_>>(), trials.dimensions)
+    }
+}
+
+/// The test for everyone, or the first reason that there is none.
+pub(super) fn pool(tests: &[Result<Curvature, Unanswerable>]) -> Result<Curvature, Unanswerable> {
+    Curvature::pool(&tests.iter().flatten().copied().collect::<Vec<_>>()).map_or_else(|| tests[0], Ok)
+}
+
+/// Examines a dataset of additive noise. `progress` hears of each participant, and then of everyone.
+///
+/// # Errors
+/// Fails if the noise cannot be read. Data that cannot answer give an [`Unanswerable`] in the result.
+pub fn examine(
+    dataset: &Dataset<'_>,
+    question: &Question<'_>,
+    progress: Progress<'_>,
+) -> Result<Examination, Error> {
+    let members = Members::new(dataset.participants.iter().copied().flatten());
+    let pictures = members.pictures(question.signals, dataset.categories);
+    let showings = Showings::new(dataset.participants, |record| {
+        record.response.is_some() && (pictures.is_err() || record.trial.category.is_some())
+    });
+    let only_tests = |members, each: Vec<_>, everyone| {
+        let each = each.into_iter().map(Answer::of_test).collect();
+        Ok(Examination { members, summariser: None, each, everyone: Answer::of_test(everyone) })
+    };
+    let Ok(pictures) = pictures else {
+        let (each, everyone) = omnibus_without_candidates(dataset, &members, &showings)?;
+        return only_tests(members, each, everyone);
+    };
+
+    let (shape, categories) = (dataset.noise.shape(), members.categories());
+    let reduction = Reduction::new(shape, &pictures);
+    let reduced: Vec<_> = pictures.iter().map(|picture| reduction.of(picture)).collect();
+    let space = Space::for_recovery(reduction.shape(), &reduced, &categories)?;
+    let lens = match Lens::new(dataset.noise, reduction, &space, &reduced, &showings.distinct_draws())? {
+        Ok(lens) => lens,
+        Err(reason) => return only_tests(members, vec![Err(reason); showings.own.len()], Err(reason)),
+    };
+    let summariser = Summariser::new(shape, &pictures, &categories);
+    let examiner = Examiner {
+        dataset,
+        question,
+        members: &members,
+        showings: &showings,
+        lens: &lens,
+        summariser: summariser.as_ref(),
+    };
+    let (each, everyone) = examiner.answers(progress)?;
+    Ok(Examination { members, summariser, each, everyone })
+}
+
+struct Examiner<'a> {
+    dataset: &'a Dataset<'a>,
+    question: &'a Question<'a>,
+    members: &'a Members,
+    showings: &'a Showings<'a>,
+    lens: &'a Lens<'a>,
+    summariser: Option<&'a Summariser>,
+}
+
+/// What a participant adds to the answer for everyone.
+struct Share<'a> {
+    answer: Answer,
+    for_recovery: Option<Trials<'a>>,
+    tallies: Vec<Tally>,
+}
+
+impl<'a> Examiner<'a> {
+    fn answers(&self, progress: Progress<'_>) -> Result<(Vec<Answer>, Answer), Error> {
+        let people = self.showings.own.len();
+        let (mut each, mut shares, mut tallies) = (Vec::new(), Vec::new(), Vec::<Tally>::new());
+        for first in (0..people).step_by(2 * rayon::current_num_threads()) {
+            let round =
+                (first..people.min(first + 2 * rayon::current_num_threads())).into_par_iter().with_max_len(1);
+            for (answer, mut share) in
+                round.map(|participant| self.participant(participant)).collect::<Result<Vec<_>, Error>>()?
+            {
+                if tallies.is_empty() {
+                    tallies = std::mem::take(&mut share.tallies);
+                }
+                tallies.iter_mut().zip(share.tallies.drain(..)).for_each(|(sum, tally)| sum.merge(&tally));
+                each.push(answer);
+                shares.push(share);
+                progress(1);
+            }
+        }
+        if people == 1 && self.question.in_detail {
+            return Ok((each.clone(), each.remove(0)));
+        }
+        let answers = || shares.iter().map(|share| &share.answer);
+        let for_recovery: Vec<&Trials<'_>> =
+            shares.iter().filter_map(|share| share.for_recovery.as_ref()).collect();
+        let everyone = Answer {
+            test: pool(&answers().map(|answer| answer.test).collect::<Vec<_>>()),
+            comparison: answers().filter_map(|answer| answer.comparison).reduce(|sum, other| sum + other),
+            diagnostic: answers().filter_map(|answer| answer.diagnostic).reduce(|sum, other| sum + other),
+            recovered: (!for_recovery.is_empty()).then(|| self.recover(&for_recovery)),
+            portraits: self.portraits(&tallies),
+        };
+        progress(1);
+        Ok((each, everyone))
+    }
+
+    /// Every `stride`th of the records, in the leading `dimensions`.
+    fn trials(
+        &self,
+        records: &[&Record],
+        stride: usize,
+        dimensions: usize,
+    ) -> Result<Option<Trials<'a>>, Error> {
+        let chosen = || records.iter().step_by(stride);
+        let noise = self
+            .lens
+            .coordinates(&chosen().map(|record| &record.trial.draw).collect::<Vec<_>>(), dimensions)?;
+        let shown = chosen().filter_map(|record| self.members.of(&record.trial)).collect();
+        let responses =
+            chosen().filter_map(|record| record.response.map(|response| response as usize)).collect();
+        Ok(Trials::new(
+            &self.lens.space,
+            noise,
+            shown,
+            contrasts(records).into_iter().step_by(stride).collect(),
+            responses,
+        )
+        .ok())
+    }
+
+    fn participant(&self, participant: usize) -> Result<(Answer, Share<'a>), Error> {
+        const OMNIBUS_DIMENSIONS: usize = 12;
+        let (records, space, people) =
+            (&self.showings.own[participant], &self.lens.space, self.showings.own.len());
+        let most = if self.question.in_detail {
+            (240_000 / people).min(48_000 / self.dataset.categories)
+        } else {
+            48_000 / people
+        };
+        let stride = records.len().div_ceil(most.max(160)).max(1);
+        let dimensions = if stride == 1 { usize::MAX } else { space.span().max(OMNIBUS_DIMENSIONS) }
+            .min(space.basis().len());
+        let Some(trials) = self.trials(records, 1, dimensions)? else {
+            let refused = Answer::of_test(Err(Unanswerable::NotGaussian));
+            return Ok((refused.clone(), Share { answer: refused, for_recovery: None, tallies: Vec::new() }));
+        };
+        let thinned = if stride == 1 {
+            Some(trials.clone())
+        } else {
+            self.trials(records, stride, space.basis().len())?
+        };
+
+        let mut answer = self.quick_answer(&trials);
+        let pooled = self.showings.pooled_part(participant, &trials, 1);
+        let share = Share {
+            answer: if pooled.count() == trials.count() {
+                answer.clone()
+            } else {
+                self.quick_answer(&pooled)
+            },
+            for_recovery: thinned
+                .as_ref()
+                .map(|thinned| self.showings.pooled_part(participant, thinned, stride)),
+            tallies: self.tallies(records, &trials)?,
+        };
+        if self.question.in_detail {
+            answer.recovered = thinned.map(|thinned| self.recover(&[&thinned]));
+            answer.portraits = self.portraits(&share.tallies);
+        }
+        Ok((answer, share))
+    }
+
+    fn quick_answer(&self, trials: &Trials<'_>) -> Answer {
+        let directed = if self.question.omnibus {
+            Err(Unanswerable::NoCandidates)
+        } else {
+            several_templates(trials, Form::Directed)
+        };
+        let test = if directed == Err(Unanswerable::NoCandidates) {
+            several_templates(trials, Form::Omnibus)
+        } else {
+            directed
+        };
+        // The paper keeps 135 of 16,000 trials.
+        let diagnostic = diagnostic_trials(trials, (trials.count() * 135).div_ceil(16_000)).ok();
+        Answer {
+            comparison: compare_rules(trials).ok(),
+            diagnostic: diagnostic.filter(|_| test.is_ok()),
+            ..Answer::of_test(test)
+        }
+    }
+
+    fn recover(&self, trials: &[&Trials<'_>]) -> Result<Recovered, Unanswerable> {
+        let recovery = recover_templates(trials, self.question.seed)?;
+        let on_stimulus = |Template { category, values, sd }| Template {
+            category,
+            values: self.lens.reduction.back(&values),
+            sd: self.lens.reduction.back(&sd),
+        };
+        let templates = recovery
+            .supported()
+            .iter()
+            .flat_map(|fit| fit.templates(&self.lens.space))
+            .map(on_stimulus)
+            .collect();
+        Ok(Recovered { recovery, templates })
+    }
+
+    fn tallies(&self, records: &[&Record], trials: &Trials<'_>) -> Result<Vec<Tally>, Error> {
+        if self.summariser.is_none() || records.is_empty() {
+            return Ok(Vec::new());
+        }
+        let categories = self.members.categories();
+        let outcomes = |responses: &Vec<usize>| {
+            responses
+                .iter()
+                .zip(&trials.shown)
+                .map(|(&response, &member)| response == categories[member])
+                .collect()
+        };
+        let responders =
+            [trials.responses.clone()].into_iter().chain(MODELS.map(|model| model_responses(trials, model)));
+        let correct: Vec<Vec<bool>> = responders.map(|responses| outcomes(&responses)).collect();
+        let (noise, members) = (self.dataset.noise, (categories.len(), &trials.shown[..]));
+        Tally::of_trials(noise.shape(), members, &correct, |trial, out| {
+            noise.field(&records[trial].trial.draw, out)
+        })
+    }
+
+    fn portraits(&self, tallies: &[Tally]) -> Vec<Portrait> {
+        let Some(summariser) = self.summariser else { return Vec::new() };
+        let (key, members) = (Key::named(self.question.seed, "bootstrap"), self.members.categories().len());
+        tallies.par_iter().map(|tally| Portrait::new(summariser, tally, members, key)).collect()
+    }
+}

@@ -1,0 +1,113 @@
+//! The omnibus test where no candidate templates are known. It can look in only a dozen directions.
+//!
+//! In a small field those are the coarsest cosines. In a larger one, half the trials choose them: each member's
+//! smoothed classification image. Only the other half is tested, so that the choice cannot raise an alarm.
+
+use rayon::prelude::*;
+
+use super::examine::{Showings, pool};
+use super::lens::{Lens, Reduction};
+use super::members::Members;
+use super::{Curvature, Form, Space, Trials, Unanswerable, several_templates};
+use crate::Error;
+use crate::analysis::Dataset;
+use crate::design::Record;
+use crate::estimate::{Sums, weighted_sums};
+use crate::smooth::Blur;
+
+const SMALL_FIELD: usize = 256;
+const DIMENSIONS: usize = 12;
+
+type Test = Result<Curvature, Unanswerable>;
+
+/// Each participant's test, and everyone's.
+pub(super) fn omnibus_without_candidates(
+    dataset: &Dataset<'_>,
+    members: &Members,
+    showings: &Showings<'_>,
+) -> Result<(Vec<Test>, Test), Error> {
+    let (shape, categories) = (dataset.noise.shape(), dataset.categories);
+    let reduction = Reduction::new(shape, &[]);
+    let learns =
+        shape.samples() > SMALL_FIELD && (categories + 1..=DIMENSIONS).contains(&members.categories().len());
+    let (pictures, labels) = if learns && members.categories().chunk_by(|a, b| a == b).count() == categories {
+        (
+            member_images(dataset, members, showings)?.iter().map(|image| reduction.of(image)).collect(),
+            members.categories(),
+        )
+    } else {
+        (vec![vec![0.0; reduction.shape().samples()]; categories], (0..categories).collect())
+    };
+    let space = if learns && labels.len() > categories {
+        Space::of_signals(&pictures, &labels)?
+    } else {
+        Space::for_recovery(reduction.shape(), &pictures, &labels)?
+    };
+    let tests_half = space.span() > 0;
+    let lens = match Lens::new(dataset.noise, reduction, &space, &pictures, &showings.distinct_draws())? {
+        Ok(lens) => lens,
+        Err(reason) => return Ok((vec![Err(reason); showings.own.len()], Err(reason))),
+    };
+    let dimensions = lens.space.basis().len().min(DIMENSIONS);
+    let tests = showings.own.par_iter().enumerate().map(|(participant, records)| {
+        let test = |chosen: &[usize]| {
+            let tested: Vec<&Record> = chosen
+                .iter()
+                .map(|&trial| records[trial])
+                .filter(|record| !(tests_half && chooses(record)))
+                .collect();
+            let noise = lens.coordinates(
+                &tested.iter().map(|record| &record.trial.draw).collect::<Vec<_>>(),
+                dimensions,
+            )?;
+            let responses = tested
+                .iter()
+                .filter_map(|record| record.response.map(|response| response as usize))
+                .collect();
+            // The signals are unknown, so every trial counts as noise alone.
+            let trials =
+                Trials::new(&lens.space, noise, vec![0; tested.len()], vec![0.0; tested.len()], responses);
+            Ok::<_, Error>(
+                trials.map_or(Err(Unanswerable::NotGaussian), |trials| {
+                    several_templates(&trials, Form::Omnibus)
+                }),
+            )
+        };
+        let (own, pooled) = (test(&(0..records.len()).collect::<Vec<_>>())?, &showings.pooled[participant]);
+        Ok((own, if pooled.len() == records.len() { own } else { test(pooled)? }))
+    });
+    let (each, pooled): (Vec<Test>, Vec<Test>) =
+        tests.collect::<Result<Vec<_>, Error>>()?.into_iter().unzip();
+    Ok((each, pool(&pooled)))
+}
+
+fn chooses(record: &Record) -> bool {
+    record.trial.draw.half() == 0
+}
+
+/// The noise of each member's correct trials less that of its errors, from the trials that choose.
+fn member_images(
+    dataset: &Dataset<'_>,
+    members: &Members,
+    showings: &Showings<'_>,
+) -> Result<Vec<Vec<f32>>, Error> {
+    let (shape, count) = (dataset.noise.shape(), members.categories().len());
+    let records = showings.own.iter().flatten().filter(|record| chooses(record));
+    let trials: Vec<_> = records
+        .filter_map(|record| {
+            Some((&record.trial.draw, members.of(&record.trial)?, f32::from(record.correct?)))
+        })
+        .collect();
+    let mut totals = vec![[0.0; 2]; count];
+    trials.iter().for_each(|&(_, member, correct)| {
+        totals[member] = [totals[member][0] + f64::from(correct), totals[member][1] + 1.0]
+    });
+    let terms = |trial: usize, terms: &mut Vec<_>| {
+        let (_, member, correct) = trials[trial];
+        terms.push((member, correct - (totals[member][0] / totals[member][1]) as f32));
+    };
+    let field = |trial: usize, out: &mut [f32]| dataset.noise.field(trials[trial].0, out);
+    let sums = weighted_sums(Sums::new(count, shape.samples()), trials.len(), field, terms, &|_| ())?;
+    let blur = Blur::new(shape.extent() / 32.0);
+    Ok((0..count).map(|member| blur.of(shape, &sums.total([member]))).collect())
+}

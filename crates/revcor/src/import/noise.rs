@@ -1,0 +1,112 @@
+//! Copies imported noise into the study, and finds the rows that were shown more than once.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use rayon::prelude::*;
+use revcor_core::Shape;
+use revcor_core::noise::Draw;
+
+use super::leak::Leak;
+use crate::files::npy::{Array, ArrayWriter};
+use crate::{Error, Monitor, Result};
+
+pub(super) fn row_of(draw: &Draw) -> usize {
+    match draw {
+        Draw::Row { index, .. } => *index as usize,
+        _ => unreachable!("a matrix has only rows"),
+    }
+}
+
+/// Copies the noise as float32, and gives each row's draw. A row that repeats an earlier one by design, or
+/// its negative, gets that one's, because tests must not count it as independent.
+pub(super) fn copy(
+    array: &Array,
+    shape: Shape,
+    (source, target): (&Path, &Path),
+    mut leak: Leak<'_>,
+    monitor: &dyn Monitor,
+) -> Result<Vec<Draw>> {
+    const BLOCK_VALUES: usize = 1 << 23;
+    let (rows, samples) = (array.dimensions()[0], shape.samples());
+    let mut writer = ArrayWriter::create(target, &[vec![rows], shape.dimensions()].concat())?;
+    let (mut draws, mut firsts, mut block) = (Vec::with_capacity(rows), HashMap::new(), Vec::new());
+    let (mut equal_pairs, mut chance) = (0.0, 0.0);
+    monitor.start("Copying the noise", rows);
+    while draws.len() < rows {
+        block.resize((BLOCK_VALUES / samples).min(rows - draws.len()) * samples, 0.0);
+        array.read_rows(draws.len(), &mut block)?;
+        if draws.is_empty() {
+            check_precision(&block, samples, source)?;
+            chance = chance_of_equal_rows(&block, samples);
+        }
+        let first_row = draws.len();
+        let (written, names) = rayon::join(
+            || writer.write(&block),
+            || block.par_chunks(samples).map(unsigned_hash).collect::<Vec<_>>(),
+        );
+        written?;
+        for (hash, is_negative) in names {
+            let (index, was_negative, seen) =
+                firsts.entry(hash).or_insert((draws.len() as u32, is_negative, 0.0));
+            draws.push(Draw::Row { index: *index, negated: is_negative != *was_negative });
+            equal_pairs += *seen;
+            *seen += 1.0;
+        }
+        leak.add(first_row, &block, |row| row_of(&draws[row]) == row);
+        monitor.advance(block.len() / samples);
+    }
+    if draws.iter().all(|draw| *draw == draws[0]) {
+        return Err(Error::input(
+            source.display(),
+            "every trial has the same noise",
+            "Save each trial's own noise",
+        ));
+    }
+    leak.check(source)?;
+    // Noise with few possible patterns repeats by chance, and its rows are independent all the same.
+    if chance * (rows as f64).powi(2) / 2.0 > 0.1 * equal_pairs {
+        draws = (0..rows as u32).map(|index| Draw::Row { index, negated: false }).collect();
+    }
+    writer.finish().map(|()| draws)
+}
+
+/// A hash that a row shares with its negative, and which of the two this is.
+fn unsigned_hash(row: &[f32]) -> (u128, bool) {
+    let is_negative = row.iter().find(|&&value| value != 0.0).is_some_and(|&value| value < 0.0);
+    let sign = if is_negative { -1.0 } else { 1.0 };
+    // Adding zero turns −0 into 0.
+    let bytes: Vec<[u8; 4]> = row.iter().map(|value| (sign * value + 0.0).to_le_bytes()).collect();
+    (xxhash_rust::xxh3::xxh3_128(bytes.as_flattened()), is_negative)
+}
+
+/// The chance that two rows are equal if each sample is drawn on its own from the values that it takes.
+fn chance_of_equal_rows(block: &[f32], samples: usize) -> f64 {
+    let (rows, mut chance) = ((block.len() / samples).min(2000), 1.0);
+    for sample in 0..samples {
+        let mut values: Vec<f32> = block[sample..].iter().step_by(samples).take(rows).copied().collect();
+        values.sort_unstable_by(f32::total_cmp);
+        let pairs = |count: usize| (count * (count - 1)) as f64;
+        chance *= values.chunk_by(|a, b| a == b).map(|equal| pairs(equal.len())).sum::<f64>()
+            / pairs(rows).max(1.0);
+        if chance < 1e-18 {
+            break;
+        }
+    }
+    chance
+}
+
+fn check_precision(block: &[f32], samples: usize, source: &Path) -> Result<()> {
+    let pairs =
+        || block.iter().zip(&block[samples..]).take(1 << 20).map(|(&a, &b)| (f64::from(a), f64::from(b)));
+    let (size, change) =
+        (pairs().map(|(a, _)| a * a).sum::<f64>(), pairs().map(|(a, b)| (a - b).powi(2)).sum::<f64>());
+    if change > 0.0 && size > 1e8 * change {
+        return Err(Error::input(
+            source.display(),
+            "the values' mean is over 10,000 times their variation",
+            "Subtract the mean, and save the array again",
+        ));
+    }
+    Ok(())
+}

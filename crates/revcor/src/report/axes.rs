@@ -1,0 +1,135 @@
+//! Noise on a few named axes: the features of a drawn shape, or the images of a basis.
+
+use revcor_core::analysis::Map;
+use revcor_core::design::{Drawing, FEATURE_SD};
+
+use super::map_name;
+use super::page::{Block, Cell, Page};
+use crate::figure::{Chart, Series, Style, picture_figure};
+use crate::results::cohort::{Cohort, truth_of};
+use crate::wording::rounded;
+use crate::{Result, Study};
+
+fn points(label: &str, values: impl Iterator<Item = f32>) -> Series {
+    Series {
+        label: label.to_owned(),
+        style: Style::Points,
+        points: (0..).map(f64::from).zip(values.map(f64::from)).collect(),
+        intervals: Vec::new(),
+    }
+}
+
+/// The mean of each axis, with two standard errors.
+fn weights(map: &Map, unit: f32) -> Series {
+    // The two maps differ by about one factor, which is the standard error.
+    let length = |values: &[f32]| values.iter().map(|value| f64::from(value * value)).sum::<f64>().sqrt();
+    let error = length(&map.average) / length(&map.tested.z).max(1e-12) / f64::from(unit);
+    Series::with_error_bars(
+        "",
+        Style::Points,
+        (0..).zip(&map.average).map(|(x, value)| (f64::from(x), f64::from(value / unit), error)),
+    )
+}
+
+/// The figures and the table of one map of a study of features.
+pub(super) fn describe_features(
+    page: &mut Page<'_>,
+    study: &Study,
+    cohort: &Cohort,
+    (map, stem): (&Map, &str),
+    drawing: &Drawing,
+) -> Result<()> {
+    let (found, title) = (cohort.overall.findings.verdict.found_signal(), map_name(study, map.category));
+    let x_names: Vec<String> =
+        drawing.variations().iter().map(|variation| variation.feature.name().to_owned()).collect();
+    let chart = Chart {
+        title: &title,
+        y_label: "weight (SD of the feature)",
+        series: vec![weights(map, FEATURE_SD as f32)],
+        reference: Some(0.0),
+        x_names,
+        ..Chart::default()
+    };
+    let answer = study.category(map.category.or(Some(0))).unwrap_or_default();
+    let reading = if found {
+        format!("More of a feature above zero, and less of one below, led to “{answer}”.")
+    } else {
+        "Not a finding: for inspection only.".to_owned()
+    };
+    page.figure(
+        &format!("{stem}-weights"),
+        &chart.svg(),
+        format!("{reading} Bars are two standard errors."),
+    )?;
+    if let Some(truth) = truth_of(study, &cohort.truth, map.category) {
+        let chart = Chart {
+            title: "The truth",
+            y_label: "weight",
+            series: vec![points("", truth.into_iter())],
+            ..chart
+        };
+        page.figure(&format!("{stem}-truth"), &chart.svg(), "What the model observers really used.")?;
+    }
+    if !found {
+        return Ok(());
+    }
+    let strongest = map.tested.z.iter().map(|z| z.abs()).fold(f32::MIN_POSITIVE, f32::max);
+    for (name, sign) in [("towards", 1.0), ("away from", -1.0)] {
+        let line: Vec<f32> =
+            map.tested.z.iter().map(|z| sign * 2.0 * FEATURE_SD as f32 * z / strongest).collect();
+        let svg = picture_figure(&format!("Moved {name} “{answer}”"), &drawing.draw(&line));
+        page.figure(
+            &format!("{stem}-{}", name.replace(' ', "_")),
+            &svg,
+            "The mean shape, with the strongest feature moved by two standard deviations.",
+        )?;
+    }
+    let rows = drawing.variations().iter().enumerate().map(|(index, variation)| {
+        let weight = f64::from(map.average[index]) / FEATURE_SD;
+        let numbers = [
+            format!("{} ± {}", variation.mean, variation.sd),
+            format!("{weight:.2}"),
+            rounded(weight * variation.sd),
+            format!("{:.2}", map.tested.z[index]),
+        ];
+        let verdict = if map.tested.significant[index] == 0 { "" } else { "significant" };
+        [Cell::Text(variation.feature.name().to_owned())]
+            .into_iter()
+            .chain(numbers.map(Cell::Number))
+            .chain([Cell::Text(verdict.to_owned())])
+            .collect()
+    });
+    page.table(&["Feature", "Mean ± SD", "Weight in SDs", "In its own units", "z", ""], rows.collect());
+    Ok(())
+}
+
+/// The weights of the basis images, for noise in a subspace.
+pub(super) fn describe_basis(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
+    let Some(findings) = cohort.weights.as_ref().filter(|_| cohort.overall.findings.verdict.found_signal())
+    else {
+        return Ok(());
+    };
+    page.add(Block::Subheading("The weights of the basis images".to_owned()));
+    for (number, map) in (1..).zip(&findings.maps) {
+        let marked: Vec<String> = (0..map.average.len())
+            .filter(|&index| map.tested.significant[index] != 0)
+            .map(|index| index.to_string())
+            .collect();
+        let title = map_name(study, map.category);
+        let chart = Chart {
+            title: &title,
+            x_label: "basis image (from 0)",
+            y_label: "weight (SD)",
+            series: vec![weights(map, 1.0)],
+            reference: Some(0.0),
+            ..Chart::default()
+        };
+        let marked = if marked.is_empty() { "none".to_owned() } else { crate::wording::list(marked) };
+        page.figure(
+            &format!("{}-weights{number}", cohort.stem),
+            &chart.svg(),
+            format!("Bars are two standard errors. Significant, at a family-wise 5%: {marked}."),
+        )?;
+    }
+    Ok(())
+}

@@ -1,0 +1,331 @@
+//! One template or several: the test, the named rules, the templates, and the paper's summaries.
+
+use revcor_core::infer::ALPHA;
+use revcor_core::observer::Matching;
+use revcor_core::several::{Answer, Curvature, Examination, Recovered, Verdict};
+use revcor_core::summary::Measure;
+
+use super::page::{Block, Cell, Page};
+use super::portraits::{Gallery, measure_label, with_sd};
+use crate::figure::{Chart, MapFigure, Paint, Series, Style};
+use crate::results::cohort::Cohort;
+use crate::results::templates::responders;
+use crate::wording::{count, p_value, thousands};
+use crate::{Result, Study};
+
+const MOST_ROWS: usize = 300;
+const MOST_FIGURES: usize = 12;
+
+fn statistic(test: Curvature) -> String {
+    test.z().map_or_else(|| format!("χ²({}) = {:.1}", test.df(), test.statistic()), |z| format!("z = {z:.2}"))
+}
+
+fn rejects(answer: &Answer) -> bool {
+    answer.test.is_ok_and(|test| test.p() <= ALPHA)
+}
+
+fn verdict(answer: &Answer) -> Option<Verdict> {
+    Some(answer.recovered.as_ref()?.as_ref().ok()?.recovery.verdict)
+}
+
+/// The answer for everyone, in a sentence or two.
+pub(crate) fn headline(answer: &Answer) -> String {
+    let test = match answer.test {
+        Ok(test) => test,
+        Err(reason) => return format!("One template or several cannot be tested: {reason}."),
+    };
+    let result = format!("{}, p = {}", statistic(test), p_value(test.p()));
+    match (rejects(answer), test.z(), verdict(answer)) {
+        (true, Some(z), _) if z > 0.0 => format!(
+            "One template for each category does not explain the answers ({result}). They bend the way that several templates predict."
+        ),
+        (true, Some(_), _) => format!(
+            "One template for each category does not explain the answers ({result}), but they bend against the way that several templates predict."
+        ),
+        (true, None, _) => format!("One template for each category does not explain the answers ({result})."),
+        (false, _, Some(Verdict::One)) => format!(
+            "One template for each category is enough ({result}), and these trials would have shown a template for each member."
+        ),
+        (false, _, Some(Verdict::Several { .. })) => format!(
+            "The signals as templates are not supported ({result}), but held-out trials favour several other templates."
+        ),
+        (false, ..) => format!(
+            "These trials cannot tell one template for each category from several ({result}). That is no evidence for one."
+        ),
+    }
+}
+
+pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
+    let Some(examination) = &cohort.examination else { return Ok(()) };
+    let everyone = &examination.everyone;
+    page.heading("One template or several?");
+    page.add(Block::Verdict(headline(everyone), rejects(everyone)));
+    if everyone.test.is_err() && examination.each.iter().all(|answer| answer.test.is_err()) {
+        return Ok(());
+    }
+    page.text("Someone who compares the stimulus with one template for each category draws flat boundaries between the categories. A template for each member bends them, and the test looks for that bend. It allows for bias, lapses, internal noise and changing contrast, and each participant may have templates of their own.");
+    page.text("A significant result shows that one linear template for each category is not enough. It does not show that the members are stored as such, or that they are used in the ideal way: other nonlinear rules, and switching between strategies, bend boundaries too. A result that is not significant does not show that there is one template.");
+    if everyone.test.is_ok_and(|test| test.z().is_none()) {
+        page.text("This is the omnibus form, which names no candidate templates. It looks for any bend along a dozen directions at most, and needs more trials than the directed form.");
+    }
+    let people = cohort.people.iter().map(|person| person.name.as_str()).zip(&examination.each);
+    let answers: Vec<(&str, &Answer)> = [("Everyone", everyone)]
+        .into_iter()
+        .chain(people.take(if cohort.people.len() > 1 { MOST_ROWS } else { 0 }))
+        .collect();
+    describe_tests(page, &answers);
+    if let Some(Ok(recovered)) = &everyone.recovered {
+        describe_recovery(page, study, cohort, recovered)?;
+    }
+    if rejects(everyone) || cohort.overall.findings.verdict.found_signal() {
+        describe_summaries(page, study, cohort, examination, &answers)?;
+    }
+    Ok(())
+}
+
+fn describe_tests(page: &mut Page<'_>, answers: &[(&str, &Answer)]) {
+    let row = |(name, answer): &(&str, &Answer)| {
+        let test = answer.test.map_or_else(
+            |reason| [Cell::Text(format!("Not tested: {reason}")), Cell::Text(String::new())],
+            |test| [statistic(test), p_value(test.p())].map(Cell::Number),
+        );
+        let templates = match (&answer.recovered, verdict(answer)) {
+            (_, Some(Verdict::Several { at_least })) => format!("at least {at_least}"),
+            (_, Some(Verdict::One)) => "one".to_owned(),
+            (Some(Ok(_)), _) => "cannot tell".to_owned(),
+            (Some(Err(_)), _) => "too few trials".to_owned(),
+            (None, _) => "–".to_owned(),
+        };
+        let rules = Matching::ALL.map(|rule| match answer.comparison {
+            Some(comparison) if comparison.best() == rule => "best".to_owned(),
+            Some(comparison) => {
+                let behind = comparison.advantage(rule, comparison.best());
+                format!("{:.1} ± {:.1}", behind.log_ratio, behind.standard_error)
+            }
+            None => "–".to_owned(),
+        });
+        let diagnostic = answer.diagnostic.map_or("–".to_owned(), |found| {
+            format!("{} of {}", thousands(found.follow_multiple), thousands(found.kept))
+        });
+        [Cell::Text((*name).to_owned())]
+            .into_iter()
+            .chain(test)
+            .chain([Cell::Text(templates)])
+            .chain(rules.into_iter().chain([diagnostic]).map(Cell::Number))
+            .collect()
+    };
+    let header = [
+        "Participant",
+        "Test",
+        "p",
+        "Templates a category",
+        "Single rule",
+        "Multiple rule",
+        "Max rule",
+        "Diagnostic trials",
+    ];
+    page.table(&header, answers.iter().map(row).collect());
+    if answers[0].1.comparison.is_some() {
+        page.text("The rules use the signals as templates: their mean (single), all with their likelihoods added (multiple), or the best match (max). Each figure is a log likelihood less the best rule's, with its standard error. The best of three rules need not be a good one. Diagnostic trials are those on which the single and the multiple rule conflict most; the count is of answers that follow the multiple rule.");
+    }
+}
+
+fn describe_recovery(
+    page: &mut Page<'_>,
+    study: &Study,
+    cohort: &Cohort,
+    Recovered { recovery, templates }: &Recovered,
+) -> Result<()> {
+    page.add(Block::Subheading("The templates".to_owned()));
+    let trials = count(recovery.trials, "trial");
+    page.text(match recovery.verdict {
+        Verdict::CannotTell => format!("Fits to {trials} do not settle the number of templates, so none is shown as a finding."),
+        _ => format!("These are fitted to {trials}, and are free to differ from the signals. Their common mean is subtracted, since no answer depends on it, and their order within a category means nothing. Fine detail that is unlike the signals is out of their reach. maps/ has each participant's own."),
+    });
+    let limit =
+        templates.iter().flat_map(|template| &template.values).map(|value| value.abs()).reduce(f32::max);
+    let (shape, per_category) = (study.design.shape(), (templates.len() / study.categories().len()).max(1));
+    for (index, template) in templates.iter().enumerate().take(MOST_FIGURES) {
+        let title =
+            format!("“{}”, template {}", study.categories()[template.category], index % per_category + 1);
+        let beyond: Vec<i8> = template
+            .values
+            .iter()
+            .zip(&template.sd)
+            .map(|(value, sd)| if value.abs() > 3.0 * sd { value.signum() as i8 } else { 0 })
+            .collect();
+        let figure = MapFigure {
+            title: &title,
+            unit: "log odds",
+            shape,
+            values: &template.values,
+            paint: Paint::Diverging,
+            limit,
+            marks: Some(&beyond),
+        };
+        page.figure(
+            &format!("{}-template{}", cohort.stem, index + 1),
+            &figure.svg(),
+            "Marked: over three standard deviations from 0. That is a guide, not a test.",
+        )?;
+    }
+    page.new_row();
+    if !templates.is_empty() {
+        let largest: Vec<f32> = (0..shape.samples())
+            .map(|i| templates.iter().map(|template| template.sd[i]).fold(0.0, f32::max))
+            .collect();
+        let figure = MapFigure {
+            title: "Uncertainty",
+            unit: "log odds",
+            shape,
+            values: &largest,
+            paint: Paint::Diverging,
+            limit,
+            marks: None,
+        };
+        page.figure(
+            &format!("{}-template_sd", cohort.stem),
+            &figure.svg(),
+            "The largest standard deviation among the templates, on their scale.",
+        )?;
+    }
+    let gains = (0..)
+        .zip(&recovery.fits)
+        .map(|(x, fit)| (f64::from(x), fit.held_out.log_ratio, fit.held_out.standard_error));
+    let series = Series::with_error_bars("", Style::Points, gains);
+    let x_names = recovery.fits.iter().map(|fit| fit.per_category.to_string()).collect();
+    let chart = Chart {
+        x_label: "templates a category",
+        y_label: "held-out log likelihood",
+        series: vec![series],
+        reference: Some(0.0),
+        x_names,
+        ..Chart::default()
+    };
+    page.figure(
+        &format!("{}-template_number", cohort.stem),
+        &chart.svg(),
+        "How much better than one template each number predicts held-out trials, with two standard errors.",
+    )
+}
+
+fn responder_name(who: &str, model: Option<&str>) -> String {
+    model.map_or_else(|| who.to_owned(), |model| format!("The {model} rule"))
+}
+
+fn describe_summaries(
+    page: &mut Page<'_>,
+    study: &Study,
+    cohort: &Cohort,
+    examination: &Examination,
+    answers: &[(&str, &Answer)],
+) -> Result<()> {
+    let (Some(summariser), Some(first)) = (&examination.summariser, answers[0].1.portraits.first()) else {
+        return Ok(());
+    };
+    let member_names: Vec<String> =
+        examination.members.signals().into_iter().map(|signal| study.design.signal_label(signal)).collect();
+    page.add(Block::Subheading("Summaries, beside both models on the same stimuli".to_owned()));
+    page.text("With one template for a category, the image is the same whichever member was shown. With several, it leans to the member shown. The ratio is its weight on that member over its weight on the others, so one template with equal weights gives 1. The models have no internal noise.");
+    if first.summaries.contains(&None) {
+        page.add(Block::Warning("A summary is missing, because one of its signals had no errors or no right answers. That needs more trials, or a harder task.".to_owned()));
+    }
+    for (number, (who, answer)) in
+        answers.iter().enumerate().filter(|(_, (_, answer))| !answer.portraits.is_empty()).take(MOST_FIGURES)
+    {
+        let stem =
+            if number == 0 { cohort.stem.clone() } else { format!("{}-participant{number}", cohort.stem) };
+        let portraits = responders(&answer.portraits)
+            .map(|(model, portrait)| (responder_name(who, model), portrait))
+            .collect();
+        let gallery =
+            Gallery { stem: &stem, shape: study.design.shape(), member_names: &member_names, portraits };
+        if number == 0 {
+            gallery.bins(page)?;
+            gallery.summaries(page, true)?;
+            describe_measures(page, cohort, &member_names, answers, &|signal| {
+                summariser.bandwidths_of(signal)
+            })?;
+        } else {
+            page.add(Block::Subheading(format!("Summaries of {who}")));
+            gallery.summaries(page, true)?;
+        }
+    }
+    Ok(())
+}
+
+fn describe_measures(
+    page: &mut Page<'_>,
+    cohort: &Cohort,
+    names: &[String],
+    answers: &[(&str, &Answer)],
+    own_bandwidths: &dyn Fn(usize) -> Option<[f64; 2]>,
+) -> Result<()> {
+    let answers: Vec<_> = answers.iter().filter(|(_, answer)| !answer.portraits.is_empty()).collect();
+    let mut rows = Vec::new();
+    page.new_row();
+    for (group, signal) in answers[0].1.portraits[0]
+        .summaries
+        .iter()
+        .enumerate()
+        .filter_map(|(group, summary)| Some((group, summary.as_ref()?.signal)))
+    {
+        for measure in Measure::ALL {
+            let estimate = |answer: &Answer, responder: usize| {
+                answer.portraits[responder].summaries[group].as_ref()?.measure(measure)
+            };
+            if (0..3).all(|responder| estimate(answers[0].1, responder).is_none()) {
+                continue;
+            }
+            rows.extend(answers.iter().map(|(who, answer)| {
+                let labels =
+                    [measure_label(measure), &names[signal], who].map(|text| Cell::Text(text.to_owned()));
+                labels
+                    .into_iter()
+                    .chain((0..3).map(|responder| Cell::Number(with_sd(estimate(answer, responder)))))
+                    .collect::<Vec<_>>()
+            }));
+            let series = responders(&answers[0].1.portraits).enumerate().map(|(responder, (model, _))| {
+                let known = || {
+                    (0..)
+                        .zip(answers.iter().take(MOST_FIGURES))
+                        .filter_map(|(x, (_, answer))| Some((f64::from(x), estimate(answer, responder)?)))
+                };
+                Series::with_error_bars(
+                    model.unwrap_or("observed"),
+                    Style::Points,
+                    known().map(|(x, estimate)| (x, estimate.value, estimate.sd.unwrap_or(0.0))),
+                )
+            });
+            let (reference, line) = match measure {
+                Measure::Ratio | Measure::FourierRatio => (Some(1.0), "equal weights"),
+                Measure::FrequencyBandwidth => {
+                    (own_bandwidths(signal).map(|widths| widths[0]), "the signal's own")
+                }
+                Measure::OrientationBandwidth => {
+                    (own_bandwidths(signal).map(|widths| widths[1]), "the signal's own")
+                }
+            };
+            let x_names = answers.iter().take(MOST_FIGURES).map(|(who, _)| (*who).to_owned()).collect();
+            let chart = Chart {
+                title: &names[signal],
+                y_label: measure_label(measure),
+                series: series.collect(),
+                reference,
+                x_names,
+                ..Chart::default()
+            };
+            page.figure(
+                &format!("{}-measure{}{}", cohort.stem, group + 1, measure as usize),
+                &chart.svg(),
+                format!("Bars are two standard deviations. Dotted: {line}."),
+            )?;
+        }
+    }
+    page.table(
+        &["Measure", "Signal shown", "Participant", "Observed (SD)", "Single rule", "Multiple rule"],
+        rows,
+    );
+    page.text("Standard deviations come from a bootstrap over blocks of trials. Bandwidths are full widths at half height. A ratio means little while its standard deviation is near its size.");
+    Ok(())
+}

@@ -1,0 +1,78 @@
+//! The `setting=value,...` of an observer's specification.
+
+use super::spec::PLACE;
+use crate::error::suggest;
+use crate::{Error, Result};
+
+/// The settings that have not been taken yet, and the names that have been asked for.
+pub(super) struct SpecSettings<'a> {
+    left: Vec<(&'a str, &'a str)>,
+    known: Vec<&'static str>,
+    categories: &'a [&'a str],
+}
+
+impl<'a> SpecSettings<'a> {
+    pub fn parse(text: &'a str, categories: &'a [&'a str]) -> Result<Self> {
+        let mut left = Vec::new();
+        for setting in text.split(',').filter(|setting| !setting.trim().is_empty()) {
+            let fix = "Write each setting once, like template:bias=0.5,lapse=0.02";
+            match setting.split_once('=').map(|(name, value)| (name.trim(), value.trim())) {
+                Some((name, value)) if left.iter().all(|&(seen, _)| seen != name) => left.push((name, value)),
+                _ => {
+                    return Err(Error::input(
+                        PLACE,
+                        format!("`{setting}` has no value or is there twice"),
+                        fix,
+                    ));
+                }
+            }
+        }
+        Ok(Self { left, known: Vec::new(), categories })
+    }
+
+    fn remove(&mut self, name: &str) -> Option<&'a str> {
+        let index = self.left.iter().position(|&(given, _)| given == name)?;
+        Some(self.left.remove(index).1)
+    }
+
+    pub fn take(&mut self, name: &'static str) -> Option<&'a str> {
+        self.known.push(name);
+        self.remove(name)
+    }
+
+    pub fn number(&mut self, name: &'static str, default: f64) -> Result<f64> {
+        let parse = |text: &str| {
+            text.parse().map_err(|_| Error::input(PLACE, format!("`{name}` is `{text}`"), "Give a number"))
+        };
+        self.take(name).map_or(Ok(default), parse)
+    }
+
+    /// The one value of `name`, or one from `name.CATEGORY` for every category, or none.
+    pub fn for_categories(&mut self, name: &'static str) -> Result<Vec<&'a str>> {
+        if let Some(shared) = self.take(name) {
+            return Ok(vec![shared]);
+        }
+        let own: Vec<_> =
+            self.categories.iter().map(|category| self.remove(&format!("{name}.{category}"))).collect();
+        match own.iter().position(Option::is_none) {
+            Some(missing) if own.iter().any(Option::is_some) => {
+                let cause = format!("`{name}.{}` is missing", self.categories[missing]);
+                Err(Error::input(
+                    PLACE,
+                    cause,
+                    format!("Give one for every category, or one `{name}` for all"),
+                ))
+            }
+            _ => Ok(own.into_iter().flatten().collect()),
+        }
+    }
+
+    pub fn finish(self, kind: &str) -> Result<()> {
+        let Some((name, _)) = self.left.first() else { return Ok(()) };
+        Err(Error::input(
+            PLACE,
+            format!("`{name}` is not a setting of this `{kind}` observer"),
+            suggest(name, self.known),
+        ))
+    }
+}
