@@ -104,7 +104,7 @@ impl Dataset<'_> {
 }
 
 enum Test<'a> {
-    Fields(FieldTest<'a>),
+    Fields(Box<FieldTest<'a>>),
     Bubbles(BubbleTest),
 }
 
@@ -118,7 +118,12 @@ impl<'a> Test<'a> {
         Ok(match dataset.noise {
             Noise::Gaussian(noise) => {
                 let key = Key::named(options.seed, "null fields");
-                Self::Fields(FieldTest::of_gaussian(noise, search, dataset.participants.len(), key)?)
+                Self::Fields(Box::new(FieldTest::of_gaussian(
+                    noise,
+                    search,
+                    dataset.participants.len(),
+                    key,
+                )?))
             }
             Noise::Recorded(recording) => {
                 let mut owners = BTreeMap::new();
@@ -130,7 +135,12 @@ impl<'a> Test<'a> {
                         owners.entry(index).or_insert(participant);
                     }
                 }
-                Self::Fields(FieldTest::of_recording(recording.as_ref(), &owners, search, progress)?)
+                Self::Fields(Box::new(FieldTest::of_recording(
+                    recording.as_ref(),
+                    &owners,
+                    search,
+                    progress,
+                )?))
             }
             Noise::Bubbles(bubbles) => {
                 let centres = dataset.records().flat_map(|record| record.trial.draw.centres()).copied();

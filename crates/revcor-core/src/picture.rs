@@ -118,6 +118,9 @@ impl Picture {
     /// The mean of the planes, which is what noise that is equal in all of them acts on.
     pub fn grey(&self) -> Vec<f32> {
         let channels = self.channels();
+        if channels == 1 {
+            return self.values.clone();
+        }
         (0..self.shape.samples())
             .map(|i| self.values[i..].iter().step_by(self.shape.samples()).sum::<f32>() / channels as f32)
             .collect()

@@ -1,7 +1,9 @@
 //! Stored studies hold only keys, so the stimuli of a key must never change. If one of these hashes does,
 //! mend the code, not the hash.
 
-use revcor_core::design::{Order, Sampler, Signal, Staircase, Task, UniformSampler};
+use revcor_core::design::{
+    Drawing, Feature, Fixation, Order, Sampler, Screen, Signal, Staircase, Task, UniformSampler,
+};
 use revcor_core::noise::{Bubbles, Gaussian, Noise, Spectrum};
 use revcor_core::random::Key;
 use revcor_core::{Error, Picture, Shape};
@@ -26,9 +28,13 @@ fn hash(noise: Noise, level: f64) -> Result<u64, Error> {
             field.iter().flat_map(|value| value.to_le_bytes()).chain(task.stimulus(&trial)?.levels()),
         );
     }
-    Ok(bytes
+    Ok(fnv(&bytes))
+}
+
+fn fnv(bytes: &[u8]) -> u64 {
+    bytes
         .iter()
-        .fold(0xCBF2_9CE4_8422_2325, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01B3)))
+        .fold(0xCBF2_9CE4_8422_2325, |hash, &byte| (hash ^ u64::from(byte)).wrapping_mul(0x0100_0000_01B3))
 }
 
 #[test]
@@ -51,5 +57,17 @@ fn stimuli_stay_the_same_bit_for_bit() -> Result<(), Error> {
         hashes.map(|hash| format!("{hash:016x}")),
         ["69ed3ea36c93b597", "ecd438760208f1e7", "df904356cebe7627", "0c432aed5b41d002"]
     );
+    Ok(())
+}
+
+#[test]
+fn subspaces_shapes_and_screens_stay_the_same_bit_for_bit() -> Result<(), Error> {
+    let image = Shape::new(41, 30)?;
+    let basis: Vec<f32> = (0..5 * image.samples()).map(|i| (i * i % 17) as f32 - 8.0).collect();
+    let drawing = Drawing::new(Feature::ALL.map(Feature::usual).to_vec(), 90)?;
+    let screen = Screen::new(drawing.size(), 2, [3, 2], 5, Fixation::Box)?;
+    let shown = screen.show(drawing.draw(&[0.1, -0.2, 0.3, 0.25, -0.4, 0.5, -0.1]));
+    let hashes = [hash(Noise::Gaussian(Gaussian::subspace(image, 0.2, &basis)?), 0.3)?, fnv(&shown.levels())];
+    assert_eq!(hashes.map(|hash| format!("{hash:016x}")), ["4c75448c41a3faf0", "307c3ff93bcbf441"]);
     Ok(())
 }

@@ -28,8 +28,17 @@ pub(crate) fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String 
 
 /// A p value without its leading zero, rounded up, so that it never looks smaller than it is.
 pub(crate) fn p_value(p: f64) -> String {
-    let rounded = (p * 1000.0 - 1e-9).ceil().max(1.0) / 1000.0;
-    format!("{rounded:.3}").trim_start_matches('0').to_owned()
+    let rounded = (p * 1000.0 - 1e-9).ceil() / 1000.0;
+    if p < 0.001 - 1e-12 {
+        "< .001".to_owned()
+    } else {
+        format!("{rounded:.3}").trim_start_matches('0').to_owned()
+    }
+}
+
+/// `p = .012` or `p < .001`.
+pub(crate) fn p_is(p: f64) -> String {
+    format!("p = {}", p_value(p)).replace("= <", "<")
 }
 
 /// A share as a percentage.
@@ -49,7 +58,7 @@ mod tests {
     #[test]
     fn numbers_read_as_a_paper_would_print_them() {
         assert_eq!([count(1, "trial"), count(1_234_000, "trial")], ["1 trial", "1,234,000 trials"]);
-        assert_eq!([0.0002, 0.05, 0.0501, 1.0].map(p_value), [".001", ".050", ".051", "1.000"]);
+        assert_eq!([0.0002, 0.05, 0.0501, 1.0].map(p_value), ["< .001", ".050", ".051", "1.000"]);
         assert_eq!([list(["a"]), list(["a", "b", "c"])], ["a", "a, b and c"]);
         assert_eq!([0.012_345, 16.0].map(rounded), ["0.0123", "16"]);
     }

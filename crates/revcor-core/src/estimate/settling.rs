@@ -1,5 +1,7 @@
 //! How the image settles as trials accumulate.
 
+use rayon::prelude::*;
+
 use super::Images;
 use crate::kernel::add_scaled;
 use crate::smooth::Blur;
@@ -26,16 +28,27 @@ pub(crate) fn settling(
     region: &[bool],
     truth: &[Vec<f32>],
 ) -> Vec<Stage> {
-    let inside = |map: &[f32]| -> Vec<f32> {
-        map.iter().zip(region).filter_map(|(&value, &inside)| inside.then_some(value)).collect()
+    let is_whole = !region.contains(&false);
+    let inside = |map: Vec<f32>| -> Vec<f32> {
+        if is_whole {
+            map
+        } else {
+            map.into_iter().zip(region).filter_map(|(value, &inside)| inside.then_some(value)).collect()
+        }
     };
-    let joined = |map: &dyn Fn(usize) -> Vec<f32>| -> Vec<f32> {
+    let joined = |map: &(dyn Fn(usize) -> Vec<f32> + Sync)| -> Vec<f32> {
+        let smoothed = |column: usize| {
+            if sigmas[column] > 0.0 { Blur::new(sigmas[column]).of(shape, &map(column)) } else { map(column) }
+        };
         (0..images.layout.columns)
-            .flat_map(|column| inside(&Blur::new(sigmas[column]).of(shape, &map(column))))
-            .collect()
+            .into_par_iter()
+            .map(|column| inside(smoothed(column)))
+            .collect::<Vec<_>>()
+            .concat()
     };
     let last = joined(&|column| images.sum(column));
-    let truth: Vec<f32> = truth.iter().take(images.layout.columns).flat_map(|map| inside(map)).collect();
+    let truth: Vec<f32> =
+        truth.iter().take(images.layout.columns).flat_map(|map| inside(map.clone())).collect();
     let (mut halves, mut trials) = ([vec![0.0; last.len()], vec![0.0; last.len()]], 0);
     let stages = (0..images.layout.stages).map(|stage| {
         trials += images.stage_trials[stage];

@@ -71,8 +71,7 @@ impl Quality {
         let longest_run = runs().map(<[u32]>::len).max();
         let median_seconds = median(records.iter().filter_map(|record| record.seconds));
         let too_long = |(run, top): (usize, f64)| {
-            run >= 25 && answers.len() as f64 * top.powi(run as i32) < 0.01
-                || run == answers.len() && run >= 25
+            run >= 25 && (run == answers.len() || answers.len() as f64 * top.powi(run as i32) < 0.01)
         };
         // Half as many repeats as chance gives; with two equally frequent answers, changes on 75% of trials.
         let expected_repeats = shares.iter().map(|share| share * share).sum::<f64>() * answers.len() as f64;

@@ -10,7 +10,6 @@ use crate::algebra::{project, scaled, spanning_axes};
 use crate::design::Task;
 use crate::kernel::dot;
 use crate::noise::Gaussian;
-use crate::random::Key;
 use crate::{Error, within};
 
 /// Matches to work out for each contrast that is tried.
@@ -18,8 +17,26 @@ use crate::{Error, within};
 pub enum Precision {
     /// Thresholds within about 2%.
     Rough = 1 << 15,
-    /// Within about 0.3%, for a few signals.
+    /// Within about 0.2%, for a few signals.
     Fine = 1 << 20,
+}
+
+/// `count` rows of standard normal deviates that cover their space more evenly than random ones: Box–Muller on
+/// the multiples of the square roots of the primes.
+fn even_normals(count: usize, dimensions: usize) -> Vec<f64> {
+    let primes = (2u32..).filter(|&n| (2..=n.isqrt()).all(|divisor| !n.is_multiple_of(divisor)));
+    let steps: Vec<f64> =
+        primes.take(dimensions.next_multiple_of(2)).map(|prime| f64::from(prime).sqrt()).collect();
+    let row = |index: usize| {
+        let pairs = steps.chunks(2).flat_map(move |steps| {
+            let [u, v] = [steps[0], steps[1]].map(|step| ((index + 1) as f64 * step).fract());
+            let (radius, (sin, cos)) =
+                ((-2.0 * libm::log(u)).sqrt(), libm::sincos(std::f64::consts::TAU * v));
+            [radius * cos, radius * sin]
+        });
+        pairs.take(dimensions)
+    };
+    (0..count).flat_map(row).collect()
 }
 
 /// An observer's matches with every signal and with a sample of noise.
@@ -52,8 +69,7 @@ impl<'a> Rehearsal<'a> {
         let factors: Vec<_> = loadings.iter().map(|loading| project(&axes, loading)).collect();
 
         let pairs = (precision as usize / (2 * signals.len().max(1) * factors.len())).max(32);
-        let mut deviates = vec![0.0; pairs * (axes.len() + task.categories())];
-        Key::named(0, "rehearsal").fill_normal(1.0, &mut deviates);
+        let deviates = even_normals(pairs, axes.len() + task.categories());
         // Each draw comes with its negative, which cancels most of the sample's luck.
         let draws = deviates.chunks(axes.len() + task.categories()).flat_map(|deviates| {
             let (matches, internal) = (project(&factors, deviates), &deviates[axes.len()..]);

@@ -258,6 +258,8 @@ fn accumulate_block(block: &[Column], residuals: &[Column], lane_sums: &mut [[f3
                 }
             }
             *lanes = sums;
+            // Without this the compiler vectorises across columns instead, at a fifth of the speed.
+            std::hint::black_box(());
         }
     }
 }

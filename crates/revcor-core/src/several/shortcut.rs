@@ -8,7 +8,7 @@ use super::{Diagnostic, Space, Trials, diagnostic_trials};
 use crate::algebra::{combine, remainder, scaled};
 use crate::design::{Order, Signal, Staircase, Task, UniformSampler};
 use crate::noise::{Gaussian, Noise};
-use crate::observer::{Habits, Matching, Precision, Rehearsal, TemplateObserver, simulate};
+use crate::observer::{Batch, Habits, Matching, Precision, Rehearsal, TemplateObserver, simulate};
 use crate::random::Key;
 use crate::summary::{Summariser, Tally};
 use crate::{Error, Picture, Shape};
@@ -128,7 +128,19 @@ impl Shortcut {
 
         let responses =
             records.iter().filter_map(|record| record.response.map(|response| response as usize)).collect();
-        let in_sds = fields.iter().map(|value| value / sd).collect();
+        // The rules are compared on what the observer saw, which was rounded.
+        let seen = Batch {
+            task: &self.task,
+            trials: &records.iter().map(|record| record.trial.clone()).collect::<Vec<_>>(),
+            fields: &fields,
+        }
+        .grey_stimuli();
+        let signals = shown.iter().flat_map(|&signal| &self.space.coordinates()[signal]);
+        let in_sds = seen
+            .iter()
+            .zip(signals)
+            .map(|(seen, signal)| seen / sd - (setting.contrast * signal) as f32)
+            .collect();
         let as_trials = Trials::new(&self.space, in_sds, shown, vec![setting.contrast; trials], responses)?;
         Ok(Run {
             accuracy: correct.iter().filter(|&&correct| correct).count() as f64 / trials as f64,

@@ -116,8 +116,11 @@ fn one_template_is_rejected_at_the_nominal_rate() -> Outcome {
     const RUNS: u64 = 500;
     for signals in [Patterns::squares(), Patterns::detection(), Patterns::blobs(3, 2, 1)] {
         let space = span(&signals)?;
-        let observer =
-            Observer::new(&space, &signals, &signals.lopsided().with_quirks(1), messy(Matching::Single))?;
+        // Some quirks leave the observer unable to do the task.
+        let quirky = |seed| {
+            Observer::new(&space, &signals, &signals.lopsided().with_quirks(seed), messy(Matching::Single))
+        };
+        let observer = (1..10).find_map(|seed| quirky(seed).ok()).ok_or("no observer")?;
         for form in FORMS {
             let rate =
                 rejected(RUNS, |generator| several_templates(&observer.run(400, generator), form).ok());

@@ -3,7 +3,7 @@
 //! `power = floor + a · exp(−(u − f)² / σᵤ² − v² / σᵥ²)`
 //!
 //! where `u` runs along the signal's frequency and `v` across it, both in cycles per image. The floor takes up
-//! the noise. Only terms that lie nearer to the signal's peak than to a rival's are used.
+//! the noise. Only terms that lie nearer to the signal's peak than to another signal's are used.
 
 use crate::kernel::{dot, products, scale};
 
@@ -66,7 +66,7 @@ impl BandFit {
         let mut fit = Self { terms, widths: Vec::new(), models: Vec::new() };
         for frequency in (-6..=6).map(|step| radius * 1.04f64.powi(step)) {
             for (along, across) in spreads()
-                .filter(|along| HALF_WIDTH * along < frequency)
+                .filter(|along| HALF_WIDTH * along < 0.8 * frequency)
                 .flat_map(|along| spreads().map(move |across| (along, across)))
             {
                 let exponent = |[u, v]: &[f64; 2]| ((u - frequency) / along).powi(2) + (v / across).powi(2);

@@ -157,6 +157,10 @@ impl Summariser {
         let differs = |other: &&[f32]| dot(own, other) < 0.8 * (dot(own, own) * dot(other, other)).sqrt();
         let has_own_spectrum = !self.band.is_empty() && others.iter().all(differs);
         let frequencies: Vec<[f64; 2]> = self.band.iter().map(|term| term.1).collect();
+        let is_other = |amplitudes: &&Vec<f32>| {
+            !std::ptr::eq(*amplitudes, own) && amplitudes.iter().any(|&value| value > 0.0)
+        };
+        let others: Vec<&[f32]> = self.amplitudes.iter().filter(is_other).map(Vec::as_slice).collect();
         let band_fit = (has_own_spectrum && !self.shape.is_line())
             .then(|| BandFit::new(&frequencies, own, &others))
             .flatten();

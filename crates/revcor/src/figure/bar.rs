@@ -33,8 +33,8 @@ pub(super) fn upright_axis<'a>(paint: Paint, unit: &'a str, limit: f32) -> Axis<
         Paint::AddedTo(_) => ("grey levels added", to_level(ADDED_CONTRAST) - to_level(0.0)),
         _ => (unit, limit),
     };
-    let range = (-f64::from(limit), f64::from(limit));
-    Axis { label, side: Side::Right, range, ticks: Ticks::linear(range, range.1 / 3.5) }
+    let range = (f64::from(paint.lowest() * limit), f64::from(limit));
+    Axis { label, side: Side::Right, range, ticks: Ticks::linear(range, (range.1 - range.0) / 7.0) }
 }
 
 /// Paints a ramp just as the map is painted, with plain grey standing in for any base.
@@ -49,7 +49,9 @@ pub(super) fn draw(svg: &mut Svg, paint: Paint, axis: &Axis, area: Area, label_r
         Side::Left | Side::Right => (grid(1, SHADES), 1.0),
         Side::Bottom | Side::Slanted => (grid(SHADES, 1), -1.0),
     };
-    let ramp: Vec<f32> = (0..SHADES).map(|i| first * (1.0 - 2.0 * i as f32 / (SHADES - 1) as f32)).collect();
+    let ramp: Vec<f32> = (0..SHADES)
+        .map(|i| first * (1.0 - (1.0 - paint.lowest()) * i as f32 / (SHADES - 1) as f32))
+        .collect();
     paint.apply(&ramp, shape, 1.0).draw(svg, area);
     svg.rectangle(area, INK);
     axis.draw(svg, area, label_room);

@@ -43,16 +43,31 @@ pub(crate) struct MapFigure<'a> {
     pub marks: Option<&'a [i8]>,
 }
 
+/// What a figure's axes measure.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Ruler<'a> {
+    Pixels,
+    /// Cycles per image, with 0 in the middle.
+    Frequencies,
+    /// Images side by side, with the names of their columns and rows.
+    Tiles(&'a [String], &'a [String]),
+}
+
 impl MapFigure<'_> {
     /// The figure with its title, axes and scale.
     pub fn svg(&self) -> String {
+        self.svg_with(Ruler::Pixels)
+    }
+
+    pub fn svg_with(&self, ruler: Ruler<'_>) -> String {
         let limit = self.limit();
         if self.shape.is_line() {
             let range = self.limit.map(|_| line::padded(limit));
             return line::chart(self.title, self.unit, self.values, range, self.marks);
         }
         let scale = bar::upright_axis(self.paint, self.unit, limit);
-        let (mut svg, area) = frame(self.title, self.shape, BAR_GAP + bar::THICKNESS + scale.thickness());
+        let (mut svg, area) =
+            frame(self.title, self.shape, ruler, BAR_GAP + bar::THICKNESS + scale.thickness());
         self.raster(reduced(self.shape, MOST_PIXELS), limit).draw(&mut svg, area);
         svg.rectangle(area, INK);
         if let Some(marks) = self.marks {
@@ -127,7 +142,7 @@ pub(crate) fn picture_figure(title: &str, picture: &Picture) -> String {
             resample(picture.plane(channel), shape, cells).iter().map(|&value| to_level(value) as u8),
         );
     }
-    let (mut svg, area) = frame(title, shape, 20.0);
+    let (mut svg, area) = frame(title, shape, Ruler::Pixels, 20.0);
     Raster { shape: cells, planes }.draw(&mut svg, area);
     svg.rectangle(area, INK);
     svg.finish()
@@ -141,7 +156,7 @@ fn fitted(shape: Shape, (most_width, most_height): (f64, f64)) -> (f64, f64) {
 }
 
 /// Starts a figure with its title and axes, and gives the area for the picture.
-fn frame(title: &str, shape: Shape, right_margin: f64) -> (Svg, Area) {
+fn frame(title: &str, shape: Shape, ruler: Ruler<'_>, right_margin: f64) -> (Svg, Area) {
     let (width, height) = fitted(shape, PICTURE_SIZE);
     let (columns, rows) = (shape.width() as f64, shape.height() as f64);
     // Pixels are numbered at their centres, and both axes share a step because they share a scale.
@@ -155,8 +170,27 @@ fn frame(title: &str, shape: Shape, right_margin: f64) -> (Svg, Area) {
         }
         Axis { label, side, range, ticks }
     };
-    let x = axis("x (pixels)", Side::Bottom, (-0.5, columns - 0.5), columns);
-    let y = axis("y (pixels)", Side::Left, (rows - 0.5, -0.5), rows);
+    let centred = |label, side, count: f64, sign: f64| {
+        let ticks = Ticks::linear((0.5 - count / 2.0, count / 2.0 - 0.5), step);
+        Axis { label, side, range: (-sign * count / 2.0, sign * count / 2.0), ticks }
+    };
+    let (x, y) = match ruler {
+        Ruler::Pixels => (
+            axis("x (pixels)", Side::Bottom, (-0.5, columns - 0.5), columns),
+            axis("y (pixels)", Side::Left, (rows - 0.5, -0.5), rows),
+        ),
+        Ruler::Frequencies => (
+            centred("horizontal (cycles per image)", Side::Bottom, columns, 1.0),
+            centred("vertical (cycles per image)", Side::Left, rows, -1.0),
+        ),
+        Ruler::Tiles(across, down) => {
+            let named = Axis::named("", down, f64::MAX);
+            (
+                Axis::named("", across, width),
+                Axis { side: Side::Left, range: (named.range.1, named.range.0), ..named },
+            )
+        }
+    };
 
     let needed = y.thickness() + width + right_margin;
     let figure_width = needed.max(WIDTH);

@@ -19,6 +19,6 @@ mod ticks;
 
 pub(crate) use bar::colour_bar;
 pub(crate) use chart::Chart;
-pub(crate) use map::{MapFigure, picture_figure};
+pub(crate) use map::{MapFigure, Ruler, picture_figure};
 pub(crate) use paint::Paint;
 pub(crate) use series::{Series, Style};

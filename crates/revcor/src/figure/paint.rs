@@ -14,6 +14,8 @@ pub(crate) enum Paint<'a> {
     /// Blue through white to red.
     #[default]
     Diverging,
+    /// White to red, for amounts that cannot be negative.
+    Amount,
     /// Dark through mid-grey to white.
     Grey,
     /// Blue and red over the greyed base, transparent at zero.
@@ -23,13 +25,18 @@ pub(crate) enum Paint<'a> {
 }
 
 impl Paint<'_> {
+    /// The bottom of the scale, whose top is 1.
+    pub(super) fn lowest(self) -> f32 {
+        if matches!(self, Self::Amount) { 0.0 } else { -1.0 }
+    }
+
     /// Paints `values` that fill `shape`. Those beyond ±`limit` saturate, and NaN counts as zero.
     pub(super) fn apply(self, values: &[f32], shape: Shape, limit: f32) -> Raster {
         let fraction = |value: &f32| if value.is_nan() { 0.0 } else { (value / limit).clamp(-1.0, 1.0) };
         let fractions: Vec<f32> = values.iter().map(fraction).collect();
         let mut planes = Vec::with_capacity(3 * values.len());
         match self {
-            Self::Diverging => {
+            Self::Diverging | Self::Amount => {
                 let table = &*DIVERGING;
                 for channel in 0..3 {
                     planes.extend(fractions.iter().map(|&fraction| table.at(fraction)[channel]));

@@ -300,6 +300,9 @@ fn cover_with_values(picture: &Picture, shape: Shape) -> Picture {
 /// 16-bit levels in three planes, or in one if the three are equal.
 fn fine_planes(image: DynamicImage) -> (Shape, Vec<u16>) {
     let shape = Shape::new(image.width() as usize, image.height() as usize).expect("the size was checked");
+    if let DynamicImage::ImageLuma8(pixels) = &image {
+        return (shape, pixels.iter().map(|&level| u16::from(level) * FINE_STEPS).collect());
+    }
     let pixels = image.into_rgb16();
     let channels =
         if pixels.pixels().all(|&Rgb([red, green, blue])| red == green && green == blue) { 1 } else { 3 };

@@ -29,12 +29,14 @@ pub(super) struct Leak<'a> {
     totals: [f64; 3],
 }
 
-/// The sums and counts of the present participant's rows so far.
+type SumAndCount = (Vec<f32>, f32);
+
+/// The present participant's rows so far.
 #[derive(Default)]
 struct Earlier {
     participant: usize,
-    all: (Vec<f32>, f32),
-    by_signal: HashMap<(Option<u32>, Option<u32>), (Vec<f32>, f32)>,
+    all: SumAndCount,
+    by_signal: HashMap<(Option<u32>, Option<u32>), SumAndCount>,
 }
 
 fn add_scaled(sum: &mut Vec<f32>, weight: f32, values: &[f32]) {

@@ -11,7 +11,7 @@ use crate::figure::{MapFigure, Paint};
 use crate::results::cohort::{Cohort, truth_of};
 use crate::results::maps::{Z_LIMIT, category_stems};
 use crate::store::Source;
-use crate::wording::{count, list, p_value, rounded};
+use crate::wording::{count, list, p_is, rounded};
 use crate::{Result, Study};
 
 /// Whether chance would detect so many of the participants in under 1% of studies.
@@ -33,7 +33,7 @@ pub(super) fn headline(study: &Study, cohort: &Cohort) -> String {
     } else {
         "the answers depend on the noise"
     };
-    let p = p_value(findings.verdict.p);
+    let p = p_is(findings.verdict.p);
     if !findings.answers_vary {
         let what = if study.design.is_bubbles() {
             "accuracy never varies, other than with the bubble count"
@@ -46,10 +46,10 @@ pub(super) fn headline(study: &Study, cohort: &Cohort) -> String {
         let detected = cohort.people.iter().filter(|person| person.summary.verdict.found_signal()).count();
         if is_beyond_chance(detected, cohort.people.len()) {
             return format!(
-                "No evidence of a shared signal in {data} (p = {p}), yet {detected} of them show one of their own. Their images differ or cancel; check that keys were coded alike."
+                "No evidence of a shared signal in {data} ({p}), yet {detected} of them show one of their own. Their images differ or cancel; check that keys were coded alike."
             );
         }
-        return format!("No evidence of a signal: {data} do not show that {link} (p = {p}).");
+        return format!("No evidence of a signal: {data} do not show that {link} ({p}).");
     }
     let marked = || findings.maps.iter().filter(|map| map.tested.significant.iter().any(|&mark| mark != 0));
     let names: Vec<_> = marked().filter_map(|map| study.category(map.category)).collect();
@@ -71,7 +71,7 @@ pub(super) fn headline(study: &Study, cohort: &Cohort) -> String {
             )
         }
     };
-    format!("There is evidence of a signal: in {data}, {link} (p = {p}). {places}")
+    format!("There is evidence of a signal: in {data}, {link} ({p}). {places}")
 }
 
 pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {

@@ -15,16 +15,16 @@ pub(super) fn describe_tests(page: &mut Page<'_>, study: &Study, cohort: &Cohort
     let (findings, shape) = (&cohort.overall.findings, study.design.shape());
     let verdict = findings.verdict;
     page.heading("Tests");
-    let blur = if study.design.is_bubbles() {
-        "a bubble's width"
-    } else {
-        "the width of the smoothing and of the noise's own grain"
+    let blur = match (study.design.is_bubbles(), study.design.drawing()) {
+        (true, _) => " A region is located only to within a bubble's width.",
+        (_, None) => " A region is located only to within the smoothing and the noise's own grain.",
+        (_, Some(_)) => "",
     };
     page.text(format!(
-        "The signal test asks whether there is anything at all, and the peak tests ask where. If there is nothing, the chance that any of them passes is at most 5%. A region must pass z = {:.2}, and is located only to within {blur}. The smallest p that {} can give is about {}.",
+        "The signal test asks whether there is anything at all, and the peak tests ask where. If there is nothing, the chance that any of them passes is at most 5%. The threshold is z = {:.2}.{blur} The smallest p that {} can give is {}.",
         verdict.threshold,
         count(verdict.replicates, "null replicate"),
-        p_value(1.0 / (verdict.replicates + 1) as f64),
+        crate::wording::rounded(1.0 / (verdict.replicates + 1) as f64),
     ));
     if cohort.people.len() > 1 {
         page.text("These tests pool all trials. They speak of these participants taken together, not of a population: one person with a strong signal can carry them.");

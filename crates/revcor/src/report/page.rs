@@ -13,6 +13,7 @@ pub(crate) struct Figure {
     uri: String,
     caption: String,
     file: String,
+    is_chart: bool,
 }
 
 pub(crate) enum Cell {
@@ -44,6 +45,21 @@ pub(crate) struct Page<'a> {
     blocks: Vec<Block>,
 }
 
+/// How many figures stand side by side. Charts need more room than maps.
+fn columns(figures: &[Figure]) -> usize {
+    match figures.len() {
+        2 => 2,
+        count if count.is_multiple_of(4) => {
+            if figures.iter().any(|figure| figure.is_chart) {
+                2
+            } else {
+                4
+            }
+        }
+        _ => 3,
+    }
+}
+
 pub(crate) fn data_uri(svg: &str) -> String {
     format!("data:image/svg+xml;base64,{}", base64::engine::general_purpose::STANDARD.encode(svg))
 }
@@ -71,8 +87,12 @@ impl<'a> Page<'a> {
 
     /// Saves a figure as `figures/name.svg`, and shows it beside the figures just before it.
     pub fn figure(&mut self, name: &str, svg: &str, caption: impl Into<String>) -> Result<()> {
-        let figure =
-            Figure { uri: data_uri(svg), caption: caption.into(), file: format!("figures/{name}.svg") };
+        let figure = Figure {
+            uri: data_uri(svg),
+            caption: caption.into(),
+            file: format!("figures/{name}.svg"),
+            is_chart: !svg.contains("<image"),
+        };
         self.folder.write(&figure.file, svg)?;
         match self.blocks.last_mut() {
             Some(Block::Figures(row)) => row.push(figure),

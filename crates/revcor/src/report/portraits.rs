@@ -6,7 +6,10 @@ use revcor_core::summary::{Estimate, Measure, Summary};
 
 use super::page::Page;
 use crate::Result;
-use crate::figure::{MapFigure, Paint};
+use crate::figure::{MapFigure, Paint, Ruler};
+
+/// Values and their shape.
+type View = (Shape, Vec<f32>);
 
 /// Portraits of the same signals, each with its responder's name.
 pub(crate) struct Gallery<'a> {
@@ -33,7 +36,7 @@ pub(crate) fn with_sd(estimate: Option<Estimate>) -> String {
 }
 
 /// Images in rows, a little apart. One that is missing stays blank.
-pub(crate) fn mosaic(shape: Shape, rows: &[Vec<Option<&[f32]>>]) -> Option<(Shape, Vec<f32>)> {
+fn mosaic(shape: Shape, rows: &[Vec<Option<&[f32]>>]) -> Option<View> {
     let gap = shape.width().div_ceil(16);
     let (across, down) = (shape.width() + gap, shape.height() + gap);
     let whole = Shape::new(rows[0].len() * across - gap, rows.len() * down - gap)
@@ -57,9 +60,9 @@ impl Gallery<'_> {
         &self,
         page: &mut Page<'_>,
         name: &str,
-        unit: &str,
+        ruler: Ruler<'_>,
         caption: &str,
-        view: impl Fn(&Portrait) -> Option<(Shape, Vec<f32>)>,
+        view: impl Fn(&Portrait) -> Option<View>,
     ) -> Result<()> {
         let views: Vec<_> = self.portraits.iter().map(|(_, portrait)| view(portrait)).collect();
         let limit =
@@ -67,32 +70,32 @@ impl Gallery<'_> {
         page.new_row();
         for (number, ((title, _), view)) in (1..).zip(self.portraits.iter().zip(&views)) {
             let Some((shape, values)) = view else { continue };
-            let is_spectrum = unit == "amplitude";
-            let figure = MapFigure {
-                title,
-                unit,
-                shape: *shape,
-                values,
-                paint: if is_spectrum { Paint::Diverging } else { Paint::Grey },
-                limit,
-                marks: None,
+            let (unit, paint) = if ruler == Ruler::Frequencies {
+                ("amplitude", Paint::Amount)
+            } else {
+                ("noise", Paint::Grey)
             };
-            page.figure(&format!("{}-{name}-{number}", self.stem), &figure.svg(), caption)?;
+            let figure = MapFigure { title, unit, shape: *shape, values, paint, limit, marks: None };
+            page.figure(&format!("{}-{name}-{number}", self.stem), &figure.svg_with(ruler), caption)?;
         }
         Ok(())
     }
 
     pub fn bins(&self, page: &mut Page<'_>) -> Result<()> {
-        let caption = format!(
-            "The mean noise of right answers (top) and errors (bottom) to {}, from the left.",
-            crate::wording::list(self.member_names)
-        );
-        self.row(page, "bins", "noise", &caption, |portrait| {
-            mosaic(
-                self.shape,
-                &[0, 1].map(|outcome| portrait.bins.iter().map(|bins| bins[outcome].as_deref()).collect()),
-            )
-        })
+        let outcomes = ["right", "wrong"].map(str::to_owned);
+        self.row(
+            page,
+            "bins",
+            Ruler::Tiles(self.member_names, &outcomes),
+            "The mean noise, by the signal shown and the answer.",
+            |portrait| {
+                mosaic(
+                    self.shape,
+                    &[0, 1]
+                        .map(|outcome| portrait.bins.iter().map(|bins| bins[outcome].as_deref()).collect()),
+                )
+            },
+        )
     }
 
     /// The summaries and, if `whole`, their smoothed forms and spectra.
@@ -104,24 +107,25 @@ impl Gallery<'_> {
                 continue;
             };
             let shown = &self.member_names[first.signal];
-            let mut row =
-                |name: &str, unit, caption: String, view: &dyn Fn(&Summary) -> Option<(Shape, Vec<f32>)>| {
-                    self.row(page, &format!("{name}{}", group + 1), unit, &caption, |portrait| {
-                        view(portrait.summaries[group].as_ref()?)
-                    })
-                };
+            let mut row = |name: &str, ruler, caption: String, view: &dyn Fn(&Summary) -> Option<View>| {
+                self.row(page, &format!("{name}{}", group + 1), ruler, &caption, |portrait| {
+                    view(portrait.summaries[group].as_ref()?)
+                })
+            };
             row(
                 "summary",
-                "noise",
+                Ruler::Pixels,
                 format!(
                     "The summary: all trials mirrored as if {shown} had been shown and rightly answered."
                 ),
                 &|summary| Some((self.shape, summary.image.clone())),
             )?;
             if whole && first.spectrum.is_some() {
-                row("spectrum", "amplitude", "Its amplitude spectrum. Frequency 0 is in the middle, and a pixel is one cycle per image.".to_owned(), &|summary| summary.spectrum.clone())?;
+                row("spectrum", Ruler::Frequencies, "Its amplitude spectrum.".to_owned(), &|summary| {
+                    summary.spectrum.clone()
+                })?;
             } else if whole {
-                row("smoothed", "noise", "The same, fitted by the signals.".to_owned(), &|summary| {
+                row("smoothed", Ruler::Pixels, "The same, fitted by the signals.".to_owned(), &|summary| {
                     Some((self.shape, summary.smoothed.clone()))
                 })?;
             }

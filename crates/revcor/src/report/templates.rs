@@ -10,7 +10,7 @@ use super::portraits::{Gallery, measure_label, with_sd};
 use crate::figure::{Chart, MapFigure, Paint, Series, Style};
 use crate::results::cohort::Cohort;
 use crate::results::templates::responders;
-use crate::wording::{count, p_value, thousands};
+use crate::wording::{count, p_is, p_value, rounded, thousands};
 use crate::{Result, Study};
 
 const MOST_ROWS: usize = 300;
@@ -34,7 +34,7 @@ pub(crate) fn headline(answer: &Answer) -> String {
         Ok(test) => test,
         Err(reason) => return format!("One template or several cannot be tested: {reason}."),
     };
-    let result = format!("{}, p = {}", statistic(test), p_value(test.p()));
+    let result = format!("{}, {}", statistic(test), p_is(test.p()));
     match (rejects(answer), test.z(), verdict(answer)) {
         (true, Some(z), _) if z > 0.0 => format!(
             "One template for each category does not explain the answers ({result}). They bend the way that several templates predict."
@@ -142,18 +142,13 @@ fn describe_recovery(
         Verdict::CannotTell => format!("Fits to {trials} do not settle the number of templates, so none is shown as a finding."),
         _ => format!("These are fitted to {trials}, and are free to differ from the signals. Their common mean is subtracted, since no answer depends on it, and their order within a category means nothing. Fine detail that is unlike the signals is out of their reach. maps/ has each participant's own."),
     });
+    let peak = |values: &[f32]| values.iter().map(|value| value.abs()).fold(f32::MIN_POSITIVE, f32::max);
     let limit =
         templates.iter().flat_map(|template| &template.values).map(|value| value.abs()).reduce(f32::max);
     let (shape, per_category) = (study.design.shape(), (templates.len() / study.categories().len()).max(1));
     for (index, template) in templates.iter().enumerate().take(MOST_FIGURES) {
         let title =
             format!("“{}”, template {}", study.categories()[template.category], index % per_category + 1);
-        let beyond: Vec<i8> = template
-            .values
-            .iter()
-            .zip(&template.sd)
-            .map(|(value, sd)| if value.abs() > 3.0 * sd { value.signum() as i8 } else { 0 })
-            .collect();
         let figure = MapFigure {
             title: &title,
             unit: "log odds",
@@ -161,12 +156,15 @@ fn describe_recovery(
             values: &template.values,
             paint: Paint::Diverging,
             limit,
-            marks: Some(&beyond),
+            marks: None,
         };
         page.figure(
             &format!("{}-template{}", cohort.stem, index + 1),
             &figure.svg(),
-            "Marked: over three standard deviations from 0. That is a guide, not a test.",
+            format!(
+                "Its peak is {} times its largest standard deviation.",
+                rounded(f64::from(peak(&template.values) / peak(&template.sd)))
+            ),
         )?;
     }
     page.new_row();
@@ -179,14 +177,14 @@ fn describe_recovery(
             unit: "log odds",
             shape,
             values: &largest,
-            paint: Paint::Diverging,
-            limit,
+            paint: Paint::Amount,
+            limit: None,
             marks: None,
         };
         page.figure(
             &format!("{}-template_sd", cohort.stem),
             &figure.svg(),
-            "The largest standard deviation among the templates, on their scale.",
+            "The largest standard deviation among the templates, at each place.",
         )?;
     }
     let gains = (0..)

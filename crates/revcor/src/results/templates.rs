@@ -91,15 +91,12 @@ pub(super) fn write(
         Some(Ok(recovered)) => {
             for (number, template) in recovered.templates.iter().enumerate() {
                 let number = number % (recovered.templates.len() / study.categories().len()) + 1;
-                for (name, values) in [("template", &template.values), ("template_sd", &template.sd)] {
+                for (name, values, paint) in [
+                    ("template", &template.values, Paint::Diverging),
+                    ("template_sd", &template.sd, Paint::Amount),
+                ] {
                     writer
-                        .detailed(
-                            name,
-                            Some(template.category as u32),
-                            &number.to_string(),
-                            values,
-                            Paint::Diverging,
-                        )?
+                        .detailed(name, Some(template.category as u32), &number.to_string(), values, paint)?
                         .number = Some(number);
                 }
             }

@@ -68,6 +68,7 @@ fn wrong_arrays_and_tables_are_refused() {
         noise.iter().enumerate().map(|(i, value)| value + (i / 20 % 2 * 2) as f32).collect();
     lab.write_array("noise.npy", &[TRIALS as u64, 4, 5], &stimuli);
     lab.refuses(&format!("{import} --signals two.npy"), &["whole stimuli", "Subtract"]);
+    lab.refuses(&import, &["whole stimuli"]);
 
     lab.write("noise.npy", &std::fs::read(lab.path("noise.npy")).unwrap()[..5000]);
     lab.refuses(&import, &["noise.npy", "cut off"]);

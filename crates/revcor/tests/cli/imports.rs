@@ -129,3 +129,37 @@ fn exported_bubbles_import_to_the_same_maps() {
     lab.edit("back", "name = \"angry\"", "name = \"happy\"");
     lab.refuses("analyze back", &["the list of categories"]);
 }
+
+#[test]
+fn noise_that_repeats_by_chance_keeps_its_evidence() {
+    let lab = Lab::new();
+    let mut generator = Key::named(2, "import").generator();
+    let noise: Vec<f32> = (0..TRIALS * 4).map(|_| generator.below(2) as f32).collect();
+    lab.write_array("noise.npy", &[TRIALS as u64, 4], &noise);
+    lab.write(
+        "responses.csv",
+        noise.chunks(4).fold("response\n".to_owned(), |rows, noise| format!("{rows}{}\n", noise[0])),
+    );
+    assert!(!lab.run(&format!("import matrix s {IMPORT}")).contains("repeat"));
+    lab.run("analyze s");
+    // The answer is the first sample, so z is the root of the trial count. Over 16 patterns it would be 4 at most.
+    assert!((lab.results("s").map("z", None)[0] - (TRIALS as f32).sqrt()).abs() < 1.0);
+}
+
+#[test]
+fn one_participants_pedestal_changes_no_map_and_opposite_keys_are_pointed_out() {
+    let lab = Lab::new();
+    let second = |trial: usize| trial >= TRIALS / 2;
+    let mut noise = write_matrix(&lab, "participant,response", |trial, yes| {
+        format!("{},{}", second(trial), plain_row(0, yes != second(trial)))
+    });
+    lab.run(&format!("import matrix level {IMPORT}"));
+    noise[TRIALS * 10..].iter_mut().for_each(|value| *value += 50.0);
+    lab.write_array("noise.npy", &[TRIALS as u64, 4, 5], &noise);
+    lab.run(&format!("import matrix raised {IMPORT}"));
+    let [level, raised] = ["level", "raised"].map(|study| {
+        assert!(lab.run(&format!("analyze {study}")).contains("2 of them show one of their own"));
+        crate::lab::read_array(&lab.path(&format!("{study}/results/maps/false-z.npy")))[7]
+    });
+    assert!(level > 10.0 && (raised / level - 1.0).abs() < 0.02, "{level}, {raised}");
+}

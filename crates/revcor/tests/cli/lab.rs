@@ -21,7 +21,8 @@ impl Lab {
         if !data.exists() {
             assert!(std::env::var_os("CI").is_none(), "CI needs ../shared");
             let test = std::thread::current().name().unwrap_or_default().to_owned();
-            writeln!(std::io::stderr(), "SKIPPED {test}: ../shared is absent").unwrap();
+            // The test harness would hide what `eprintln!` prints.
+            std::io::stderr().write_all(format!("SKIPPED {test}: ../shared is absent\n").as_bytes()).unwrap();
             return None;
         }
         let lab = Self::new();
@@ -144,6 +145,27 @@ impl Results {
     #[track_caller]
     pub fn map(&self, name: &str, category: Option<&str>) -> Vec<f32> {
         read_array(&self.folder.join(self.overall("maps", name, category)["file"].as_str().unwrap()))
+    }
+
+    /// A measure for everyone, of the participants or of the model that `comparison` names.
+    #[track_caller]
+    pub fn measure(&self, name: &str, comparison: Option<&str>) -> (f64, f64) {
+        let fits = |entry: &&Value| {
+            entry["name"] == name
+                && entry["participant"].is_null()
+                && entry["comparison"].as_str() == comparison
+        };
+        let entry = self.entries("measures").iter().find(fits).unwrap();
+        (entry["value"].as_f64().unwrap(), entry["sd"].as_f64().unwrap_or(0.0))
+    }
+
+    /// Everyone's maps of one name, in order.
+    pub fn maps(&self, name: &str) -> Vec<Vec<f32>> {
+        let entries = self
+            .entries("maps")
+            .iter()
+            .filter(|entry| entry["name"] == name && entry["participant"].is_null());
+        entries.map(|entry| read_array(&self.folder.join(entry["file"].as_str().unwrap()))).collect()
     }
 
     pub fn signal_p(&self) -> f64 {

@@ -4,4 +4,5 @@ mod faults;
 mod imports;
 mod lab;
 mod real_data;
+mod several;
 mod studies;

@@ -27,10 +27,13 @@ fn the_demo_shows_the_recovered_image_beside_the_truth() {
 #[test]
 fn results_are_the_same_on_one_thread_and_three() {
     let lab = Lab::new();
-    for (kind, noise) in [("categories", "kind = \"filtered\"\nexponent = 1"), ("bubbles", "")] {
+    for (kind, noise) in
+        [("categories", "kind = \"filtered\"\nexponent = 1"), ("bubbles", ""), ("gold2006-squares", "")]
+    {
         let results = ["1", "3"].map(|threads| {
             let study = format!("{threads}/{kind}");
-            lab.run(&format!("new {kind} {study} --size 30x40 --seed 5"));
+            let size = if kind.starts_with("gold") { "" } else { " --size 30x40" };
+            lab.run(&format!("new {kind} {study} --seed 5{size}"));
             if !noise.is_empty() {
                 lab.edit(&study, "kind = \"white\"", noise);
             }
@@ -140,8 +143,13 @@ fn simulated_trials_are_set_aside_while_the_design_differs() {
     assert_eq!(lab.results("s").entries("participants").len(), 1);
     lab.edit("s", "sd = 0.1", "sd = 0.20");
     lab.edit("s", "trials = 50", "trials = 60");
-    lab.write("s/results/notes.txt", "mine");
+    lab.write("s/results/figures/fig1.pdf", "mine");
     lab.run("analyze s");
     assert_eq!(lab.results("s").entries("participants").len(), 2);
-    assert_eq!(lab.read("s/results/notes.txt"), "mine");
+    assert_eq!(lab.read("s/results/figures/fig1.pdf"), "mine");
+    lab.run("simulate s --replace");
+    lab.run("analyze s");
+    assert!(
+        lab.path("s/results/figures/fig1.pdf").exists() && !lab.path("s/results/maps/sim2-z.npy").exists()
+    );
 }
