@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use crate::design::Record;
+use crate::bubbles::Regression;
+use crate::design::{Range, Record};
 use crate::estimate::{Bin, DrawWeights, Images, Layout, Stage, Weights, settling};
 use crate::infer::{BubbleTest, FieldTest, Search, TestedMap, Verdict};
 use crate::noise::{Draw, Noise};
@@ -18,7 +19,7 @@ pub struct Dataset<'a> {
     pub noise: &'a Noise,
     /// How many categories there are; 0 for Bubbles data that do not say.
     pub categories: usize,
-    /// Each participant's trials, in order.
+    /// Each participant's trials, in order. All must be testable: see [`crate::design::Trial::is_testable`].
     pub participants: &'a [&'a [Record]],
 }
 
@@ -56,6 +57,12 @@ pub struct Map {
     /// The category that is set against the rest, or shown through the bubbles. `None` is the first of two
     /// categories against the second, or all Bubbles trials together.
     pub category: Option<u32>,
+    /// The band of multi-scale Bubbles, from the finest at 0.
+    pub band: Option<u8>,
+    /// For Bubbles, the sparse regression's estimate of the classic image. It is not a test.
+    pub estimate: Option<Vec<f32>>,
+    /// For Bubbles, whether accuracy left room to show which parts matter.
+    pub range: Range,
     /// The classic image, in the units of the noise or the mask.
     pub average: Vec<f32>,
     /// The z maps and the marks.
@@ -82,14 +89,14 @@ pub struct Overall {
     pub findings: Findings,
     /// How the image settles.
     pub stages: Vec<Stage>,
-    /// The samples that were searched.
+    /// The samples that were searched, for each band.
     pub region: Vec<bool>,
     /// The smoothing widths that were searched; none for Bubbles.
     pub smoothing: Vec<f64>,
 }
 
 impl Dataset<'_> {
-    fn records(&self) -> impl Iterator<Item = &Record> {
+    fn records(&self) -> impl Iterator<Item = &Record> + Clone {
         self.participants.iter().copied().flatten()
     }
 
@@ -105,7 +112,43 @@ impl Dataset<'_> {
 
 enum Test<'a> {
     Fields(Box<FieldTest<'a>>),
-    Bubbles(BubbleTest),
+    Bubbles(Box<BubbleAnalysis>),
+}
+
+struct BubbleAnalysis {
+    test: BubbleTest,
+    /// One for each band.
+    regressions: Vec<Regression>,
+    categories: usize,
+    /// A lattice has few places, so masks of a bubble or two often repeat by chance.
+    on_lattice: bool,
+}
+
+impl BubbleAnalysis {
+    /// Gives the maps their bands, estimates and ranges.
+    fn complete(&self, maps: &mut [Map], participants: &[&[Record]], columns: usize) {
+        let per_band = maps.len() / self.regressions.len();
+        for ((band, regression), maps) in (0..).zip(&self.regressions).zip(maps.chunks_mut(per_band)) {
+            for (map, estimate) in maps.iter_mut().zip(regression.maps(participants, columns)) {
+                let samples = estimate.len();
+                let shown = || {
+                    participants
+                        .iter()
+                        .copied()
+                        .flatten()
+                        .filter(|record| map.category.is_none() || record.trial.category == map.category)
+                };
+                map.range = Range::of(
+                    shown().filter(|record| record.correct == Some(true)).count(),
+                    shown().count(),
+                    self.categories,
+                );
+                map.average = map.average[usize::from(band) * samples..][..samples].to_vec();
+                map.band = (self.regressions.len() > 1).then_some(band);
+                map.estimate = Some(estimate);
+            }
+        }
+    }
 }
 
 impl<'a> Test<'a> {
@@ -148,7 +191,16 @@ impl<'a> Test<'a> {
                 if !test.region().contains(&true) {
                     return Err(Error::NothingToSearch);
                 }
-                Self::Bubbles(test)
+                let region = test.region();
+                let bands = (0..).zip(bubbles.bands()).zip(region.chunks(bubbles.shape().samples()));
+                let regressions =
+                    bands.map(|((number, band), region)| Regression::new(band, number, region)).collect();
+                Self::Bubbles(Box::new(BubbleAnalysis {
+                    test,
+                    regressions,
+                    categories: dataset.categories,
+                    on_lattice: bubbles.spacing() > 1,
+                }))
             }
         })
     }
@@ -161,23 +213,28 @@ impl<'a> Test<'a> {
         progress: Progress<'_>,
     ) -> Result<Findings, Error> {
         let columns = images.layout.columns;
-        let weights = DrawWeights::new(trials, columns);
+        let weights =
+            DrawWeights::new(trials, columns, matches!(self, Self::Bubbles(bubbles) if bubbles.on_lattice));
         let (verdict, tested) = match self {
             Self::Fields(test) => {
                 test.test(&weights, (0..columns).map(|column| images.sum(column)).collect(), key, progress)?
             }
-            Self::Bubbles(test) => test.test(&weights, key),
+            Self::Bubbles(bubbles) => bubbles.test.test(&weights, key),
         };
-        let maps = tested.into_iter().enumerate().map(|(column, tested)| {
+        let maps = (0..columns + usize::from(columns > 1)).cycle().zip(tested).map(|(column, tested)| {
             let column = (columns > 1 && column < columns).then_some(column);
-            Map { category: column.map(|column| column as u32), average: images.average(column), tested }
+            let (category, average) = (column.map(|column| column as u32), images.average(column));
+            Map { category, band: None, estimate: None, range: Range::Usable, average, tested }
         });
-        Ok(Findings {
-            verdict,
-            answers_vary: !weights.are_all_zero(),
-            maps: maps.collect(),
-            bins: images.bins(),
-        })
+        let mut maps: Vec<Map> = maps.collect();
+        if let Self::Bubbles(bubbles) = self {
+            bubbles.complete(
+                &mut maps,
+                &trials.iter().map(|&(records, _)| records).collect::<Vec<_>>(),
+                columns,
+            );
+        }
+        Ok(Findings { verdict, answers_vary: !weights.are_all_zero(), maps, bins: images.bins() })
     }
 }
 
@@ -196,6 +253,9 @@ pub fn analyse<T: Send, E: From<Error> + Send>(
     let shape = dataset.noise.shape();
     if dataset.participants.is_empty() || dataset.participants.iter().any(|records| records.is_empty()) {
         return Err(Error::NoTrials.into());
+    }
+    if !dataset.records().all(|record| record.trial.is_testable()) {
+        return Err(Error::Untestable.into());
     }
     options.check(shape)?;
     let layout = Layout::new(dataset.noise, dataset.categories, dataset.participants);
@@ -231,7 +291,7 @@ pub fn analyse<T: Send, E: From<Error> + Send>(
 
     let (region, smoothing) = match &test {
         Test::Fields(test) => (region.clone(), test.sigmas()),
-        Test::Bubbles(test) => (test.region(), Vec::new()),
+        Test::Bubbles(bubbles) => (bubbles.test.region(), Vec::new()),
     };
     let sigmas: Vec<f64> =
         findings.maps.iter().map(|map| map.tested.smoothed.as_ref().map_or(0.0, |z| z.sigma)).collect();

@@ -43,6 +43,9 @@ pub enum Error {
         "the bubbles never fall in the searched region, or always in one place; check the mask and the positions"
     )]
     NothingToSearch,
+    /// A test was asked of trials whose bubbles followed earlier answers.
+    #[error("some trials' bubbles were placed in the light of earlier answers, so no test is valid on them")]
+    Untestable,
     /// A dataset or one of its participants is empty.
     #[error("there are no trials to analyse")]
     NoTrials,

@@ -5,6 +5,7 @@
 
 mod algebra;
 pub mod analysis;
+pub mod bubbles;
 pub mod design;
 mod error;
 pub mod estimate;

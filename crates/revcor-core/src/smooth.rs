@@ -4,6 +4,7 @@ use crate::Shape;
 use crate::kernel::{add_scaled, convolve};
 
 /// A separable Gaussian with a peak of 1, cut at 3.5σ. Outside the field, values count as 0.
+/// Multi-scale stimuli are made with it, so its arithmetic is frozen.
 #[derive(Clone, Debug)]
 pub(crate) struct Blur {
     taps: Vec<f32>,
@@ -20,6 +21,14 @@ impl Blur {
     /// The blur that carries the variances of independent samples through this one.
     pub fn squared(&self) -> Self {
         Self { taps: self.taps.iter().map(|tap| tap * tap).collect() }
+    }
+
+    /// The weight that falls inside the field around each sample. Dividing by it undoes the fall at the border.
+    pub fn totals(&self, shape: Shape) -> impl Iterator<Item = f32> {
+        let along = |length: usize| self.of(Shape::grid(length, 1), &vec![1.0; length]);
+        let (across, down) = (along(shape.width()), along(shape.height()));
+        (0..shape.height())
+            .flat_map(move |y| across.iter().map(|weight| weight * down[y]).collect::<Vec<_>>())
     }
 
     /// The smoothed field.

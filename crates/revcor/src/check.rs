@@ -1,14 +1,18 @@
 //! `revcor check`: what a study will show, and how long it will take.
 
 use revcor_core::Shape;
-use revcor_core::design::{Rule, Sampler, Trial};
+use revcor_core::design::{Record, Rule, Sampler, Trial};
 use revcor_core::random::Key;
 
 use crate::error::AtPath;
 use crate::figure::picture_figure;
 use crate::files::pictures::encode_png;
-use crate::report::{CLIPPING_THAT_MATTERS, clipping, describe_display, describe_noise};
+use crate::report::{
+    CLIPPING_THAT_MATTERS, clipping, describe_display, describe_giveaway, describe_noise, describe_schedule,
+};
 use crate::results::folder::RESULTS;
+use crate::results::procedure::giveaways;
+use crate::simulation::rehearse;
 use crate::store::{Access, Source};
 use crate::study::Stimuli;
 use crate::wording::{count, list, percent, rounded};
@@ -29,6 +33,12 @@ pub fn check(study: &Study, monitor: &dyn Monitor) -> Result<()> {
     }
     if let Some(stimuli) = study.design.stimuli() {
         describe_stimuli(study, stimuli, monitor)?;
+    }
+    if study.design.stimuli().is_none() && study.design.is_bubbles() {
+        let store = study.store(Access::Read)?;
+        let records =
+            participants.iter().map(|participant| store.records(participant)).collect::<Result<Vec<_>>>()?;
+        describe_giveaways(study, &records, "", monitor);
     }
     for (source, label) in [(Source::Human, "People"), (Source::Simulated, "Simulated")] {
         let stored: Vec<_> = participants
@@ -54,11 +64,20 @@ pub fn check(study: &Study, monitor: &dyn Monitor) -> Result<()> {
 }
 
 fn describe_stimuli(study: &Study, stimuli: &Stimuli, monitor: &dyn Monitor) -> Result<()> {
-    let Stimuli { task, staircase, trials, .. } = stimuli;
+    let (Stimuli { task, staircase, .. }, trials) = (stimuli, stimuli.most_trials()?);
     let mut sampler = stimuli.sampler(Key::named(study.settings.seed, "samples"))?;
     let samples: Vec<Trial> = (0..15 * task.categories()).map(|_| sampler.next_trial()).collect();
     describe_display(study).iter().for_each(|display| monitor.say(display));
-    if !task.signals().is_empty() {
+    describe_schedule(stimuli).iter().for_each(|schedule| monitor.say(schedule));
+    if study.design.is_bubbles() {
+        describe_giveaways(
+            study,
+            &[rehearse(study, stimuli)?],
+            "A model observer has tried the design. ",
+            monitor,
+        );
+    }
+    if !task.signals().is_empty() && !stimuli.schedule.has_episodes() {
         let rule = match staircase.rule() {
             Rule::Fixed => "throughout".to_owned(),
             Rule::Weighted { target } => format!("at first, then a staircase to {} correct", percent(target)),
@@ -83,10 +102,10 @@ fn describe_stimuli(study: &Study, stimuli: &Stimuli, monitor: &dyn Monitor) -> 
         }
     }
     let seconds = study.settings.task.seconds_per_trial.unwrap_or(2.0);
-    let minutes = rounded(*trials as f64 * seconds / 60.0);
+    let minutes = rounded(trials as f64 * seconds / 60.0);
     monitor.say(&format!(
         "Duration: about {minutes} minutes a person, for {} of {seconds} s (`seconds_per_trial`).",
-        count(*trials, "trial")
+        count(trials, "trial")
     ));
 
     let folder = study.folder.join(RESULTS);
@@ -103,6 +122,12 @@ fn describe_stimuli(study: &Study, stimuli: &Stimuli, monitor: &dyn Monitor) -> 
     };
     monitor.say(&format!("Sample stimuli{layout}: {}", folder.join(name).display()));
     Ok(())
+}
+
+fn describe_giveaways(study: &Study, participants: &[Vec<Record>], preface: &str, monitor: &dyn Monitor) {
+    for (name, giveaway) in giveaways(study, &participants.iter().map(Vec::as_slice).collect::<Vec<_>>()) {
+        monitor.say(&format!("{preface}{}", describe_giveaway(&name, giveaway, study.categories().len()).0));
+    }
 }
 
 /// The names of two equal signals of different categories.

@@ -1,14 +1,23 @@
 //! What is shown on each trial, and what is kept of it.
 
 mod drawing;
+mod episodes;
+mod outliers;
+mod plan;
+mod pyramid;
 mod sampler;
 mod screen;
+mod session;
 mod staircase;
 mod task;
 
 pub use drawing::{Drawing, FEATURE_SD, Feature, Variation};
+pub use episodes::{EpisodeSampler, Episodes};
+pub use outliers::Range;
+pub use plan::{Method, Mode, Plan};
 pub use sampler::{Order, Sampler, UniformSampler};
 pub use screen::{Fixation, Screen};
+pub use session::{Part, Session};
 pub use staircase::{Rule, Staircase};
 pub use task::{MAX_CATEGORIES, Signal, Task};
 
@@ -25,6 +34,20 @@ pub struct Trial {
     pub level: f32,
     /// The noise or the mask.
     pub draw: Draw,
+    /// The sampler's state, for practice and for the methods that run in episodes.
+    pub plan: Option<Plan>,
+}
+
+impl Trial {
+    /// Whether its noise was drawn regardless of all answers, as every test assumes.
+    pub fn is_testable(&self) -> bool {
+        self.plan.is_none_or(Plan::is_testable)
+    }
+
+    /// The method that chose it.
+    pub fn method(&self) -> Method {
+        self.plan.map_or(Method::Uniform, |plan| plan.method)
+    }
 }
 
 /// An answered trial. People, model observers and imports all leave these.

@@ -1,5 +1,6 @@
 //! Choosing one participant's trials.
 
+use super::outliers::Outliers;
 use super::{Record, Rule, Staircase, Task, Trial};
 use crate::noise::{Draw, MAX_BUBBLES, Noise};
 use crate::random::{Generator, Key};
@@ -20,7 +21,14 @@ pub trait Sampler: Send {
     fn is_adaptive(&self) -> bool;
 
     /// The draw of trial `number` (from 0), if no answer can change it.
-    fn draw_ahead(&self, number: u32) -> Option<Draw>;
+    fn draw_ahead(&self, _number: u32) -> Option<Draw> {
+        None
+    }
+
+    /// Whether it has no more trials to give.
+    fn is_finished(&self) -> bool {
+        false
+    }
 }
 
 /// How signals follow each other.
@@ -44,6 +52,7 @@ pub struct UniformSampler<'a> {
     generator: Generator,
     categories: Deck,
     members: Vec<Deck>,
+    outliers: Option<Outliers>,
 }
 
 impl<'a> UniformSampler<'a> {
@@ -58,17 +67,15 @@ impl<'a> UniformSampler<'a> {
             Noise::Recorded(_) => return Err(Error::ForeignDraw),
         }
         let categories = 0..task.categories() as u32;
-        let members = categories.clone().map(|category| {
-            let signals = (0..).zip(task.signals()).filter(|(_, signal)| signal.category == category);
-            Deck::new(signals.map(|(index, _)| index).collect(), order)
-        });
+        let has_outliers = matches!(task.noise(), Noise::Bubbles(_)) && staircase.rule() != Rule::Fixed;
         Ok(Self {
             task,
             staircase,
             noise: participant.branch("noise"),
             number: 0,
             generator: participant.branch("order").generator(),
-            members: members.collect(),
+            members: Deck::of_members(task, order),
+            outliers: has_outliers.then(|| Outliers::new(task.categories())),
             categories: Deck::new(categories.cycle().take(BLOCK_SHARE * task.categories()).collect(), order),
         })
     }
@@ -78,7 +85,8 @@ impl Sampler for UniformSampler<'_> {
     fn next_trial(&mut self) -> Trial {
         let category = (!self.task.signals().is_empty()).then(|| self.categories.deal(&mut self.generator));
         let signal = category.map(|category| self.members[category as usize].deal(&mut self.generator));
-        let (key, level) = (self.noise.at(self.number), self.staircase.level());
+        let rescue = self.outliers.as_mut().and_then(|outliers| outliers.level(&mut self.generator));
+        let (key, level) = (self.noise.at(self.number), rescue.unwrap_or(self.staircase.level()));
         self.number += 1;
         let (level, draw) = match self.task.noise() {
             Noise::Bubbles(bubbles) => {
@@ -86,11 +94,12 @@ impl Sampler for UniformSampler<'_> {
             }
             _ => (level, Draw::Seeded(key)),
         };
-        Trial { signal, category, level: level as f32, draw }
+        Trial { signal, category, level: level as f32, draw, plan: None }
     }
 
     fn observe(&mut self, record: &Record) {
-        if let Some(correct) = record.correct {
+        let is_main = self.outliers.as_mut().is_none_or(|outliers| outliers.observe(record, &self.staircase));
+        if let Some(correct) = record.correct.filter(|_| is_main) {
             self.staircase.update(correct);
         }
     }
@@ -104,7 +113,7 @@ impl Sampler for UniformSampler<'_> {
     }
 }
 
-struct Deck {
+pub(super) struct Deck {
     cards: Vec<u32>,
     left: usize,
     order: Order,
@@ -115,7 +124,19 @@ impl Deck {
         Self { cards, left: 0, order }
     }
 
-    fn deal(&mut self, generator: &mut Generator) -> u32 {
+    /// One for each category, of its signals.
+    pub fn of_members(task: &Task, order: Order) -> Vec<Self> {
+        let members = |category| {
+            (0..)
+                .zip(task.signals())
+                .filter(|(_, signal)| signal.category == category)
+                .map(|(index, _)| index)
+                .collect()
+        };
+        (0..task.categories() as u32).map(|category| Self::new(members(category), order)).collect()
+    }
+
+    pub fn deal(&mut self, generator: &mut Generator) -> u32 {
         if self.left == 0 || self.order == Order::Random {
             self.left = self.cards.len();
         }

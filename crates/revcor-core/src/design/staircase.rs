@@ -95,6 +95,11 @@ impl Staircase {
         self.rule
     }
 
+    /// The same staircase with larger steps, for when it hears of few trials.
+    pub(super) fn hastened(&self) -> Self {
+        Self { step: (4.0 * self.step).min(2.0), first_step: 2.0, trials: 0, run: 0, ..*self }
+    }
+
     /// Takes one answer into account.
     pub fn update(&mut self, correct: bool) {
         self.run = if correct { self.run + 1 } else { 0 };

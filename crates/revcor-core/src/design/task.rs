@@ -2,11 +2,14 @@
 //!
 //! - additive noise `n`: `base + level · signal + n`
 //! - a Bubbles mask `m`: `m · signal`
+//! - a mask for each of several bands: `remainder + Σ m · band`
 //!
 //! The result is clamped and rounded to 8 bits. Colour stimuli get the same `n` or `m` in every channel.
 //! The way from a trial to its stimulus is frozen.
 
-use super::Trial;
+use rayon::prelude::*;
+
+use super::{Trial, pyramid};
 use crate::kernel::vectorised;
 use crate::noise::Noise;
 use crate::{Error, Picture, Shape, to_contrast, to_level};
@@ -30,6 +33,8 @@ pub struct Task {
     signals: Vec<Signal>,
     base: Picture,
     channels: usize,
+    /// For multi-scale Bubbles, each signal's bands by channel.
+    pyramids: Vec<Vec<Vec<f32>>>,
 }
 
 impl Task {
@@ -64,7 +69,13 @@ impl Task {
             return Err(Error::setting("size", shape, format!("that of the images, {}", odd.shape())));
         }
         let channels = pictures().map(Picture::channels).max().unwrap_or(1);
-        Ok(Self { noise, categories, signals, base, channels })
+        let pyramids = match &noise {
+            Noise::Bubbles(bubbles) if noise.bands() > 1 => {
+                signals.par_iter().map(|signal| pyramid::bands(&signal.picture, bubbles)).collect()
+            }
+            _ => Vec::new(),
+        };
+        Ok(Self { noise, categories, signals, base, channels, pyramids })
     }
 
     /// What perturbs the stimuli.
@@ -111,7 +122,8 @@ impl Task {
     /// Fails if the trial's draw is not of this task's noise.
     pub fn stimulus(&self, trial: &Trial) -> Result<Picture, Error> {
         let samples = self.shape().samples();
-        let (mut field, mut values) = (vec![0.0; samples], vec![0.0; samples * self.channels]);
+        let (mut field, mut values) =
+            (vec![0.0; self.noise.field_length()], vec![0.0; samples * self.channels]);
         self.noise.field(&trial.draw, &mut field)?;
         for (channel, plane) in values.chunks_mut(samples).enumerate() {
             self.render(trial, &field, channel, plane);
@@ -144,6 +156,11 @@ impl Task {
     pub(crate) fn render(&self, trial: &Trial, field: &[f32], channel: usize, out: &mut [f32]) {
         let (level, signal) = self.signal_plane(trial, channel);
         match self.noise {
+            Noise::Bubbles(_)
+                if let Some(planes) = trial.signal.and_then(|signal| self.pyramids.get(signal as usize)) =>
+            {
+                reveal_bands(&planes[channel % planes.len()], field, out);
+            }
             Noise::Bubbles(_) => reveal(signal, field, out),
             _ => add_noise(self.base.plane(channel), level, signal, field, out),
         }
@@ -174,6 +191,20 @@ vectorised! {
     fn reveal(signal: &[f32], mask: &[f32], out: &mut [f32]) {
         for ((out, signal), mask) in out.iter_mut().zip(signal).zip(mask) {
             *out = to_contrast(to_level(mask * signal));
+        }
+    }
+}
+
+vectorised! {
+    fn reveal_bands(parts: &[f32], masks: &[f32], out: &mut [f32]) {
+        out.copy_from_slice(&parts[masks.len()..]);
+        for (band, mask) in parts.chunks(out.len()).zip(masks.chunks(out.len())) {
+            for ((out, band), mask) in out.iter_mut().zip(band).zip(mask) {
+                *out += mask * band;
+            }
+        }
+        for value in out {
+            *value = to_contrast(to_level(*value));
         }
     }
 }

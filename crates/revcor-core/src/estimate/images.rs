@@ -49,7 +49,7 @@ pub(crate) struct Layout<'a> {
 
 impl<'a> Layout<'a> {
     pub fn new(noise: &'a Noise, categories: usize, participants: &[&[Record]]) -> Self {
-        let (samples, is_bubbles) = (noise.shape().samples(), matches!(noise, Noise::Bubbles(_)));
+        let (samples, is_bubbles) = (noise.field_length(), matches!(noise, Noise::Bubbles(_)));
         let splits_by_shown = categories == 2 && !is_bubbles;
         let columns = if splits_by_shown { 1 } else { categories.max(1) };
         let stages = (MOST_VALUES / (2 * categories.max(1) * samples)).clamp(1, 8);
@@ -137,7 +137,7 @@ impl<'a> Images<'a> {
     pub fn empty(layout: &'a Layout<'a>) -> Self {
         Self {
             layout,
-            sums: Sums::new(layout.bin_output(layout.bins.len()), layout.noise.shape().samples()),
+            sums: Sums::new(layout.bin_output(layout.bins.len()), layout.noise.field_length()),
             squares: vec![0.0; layout.parts()],
             bin_trials: vec![0; layout.bins.len()],
             stage_trials: vec![0; layout.stages],

@@ -10,4 +10,4 @@ pub(crate) use images::{Images, Layout};
 pub use settling::Stage;
 pub(crate) use settling::settling;
 pub(crate) use sums::{Sums, weighted_sums};
-pub(crate) use weights::{DrawWeights, Weights};
+pub(crate) use weights::{CountRemoval, DrawWeights, Weights, groups_by};

@@ -11,6 +11,7 @@ use std::borrow::Cow;
 use std::collections::HashMap;
 
 use crate::design::Record;
+use crate::kernel::{add_scaled, dot};
 use crate::noise::Draw;
 
 /// One participant's weights, as `[trial][column]`.
@@ -47,18 +48,10 @@ impl Weights {
     }
 
     pub fn of_accuracy(records: &[Record], columns: usize) -> Self {
-        let correct = |trial: usize| f64::from(records[trial].correct == Some(true));
-        let count = |trial: usize| libm::log1p(records[trial].trial.draw.centres().len() as f64);
         let mut values = vec![0.0; records.len() * columns];
         for group in groups_by(records, |record| record.trial.category) {
-            let (accuracy, mean_count) = (mean(&group, correct), mean(&group, count));
-            let variance = mean(&group, |trial| (count(trial) - mean_count).powi(2));
-            let covariance = mean(&group, |trial| (count(trial) - mean_count) * (correct(trial) - accuracy));
-            let slope = if variance > 1e-18 { covariance / variance } else { 0.0 };
-            for &trial in &group {
-                let residual = correct(trial) - accuracy - slope * (count(trial) - mean_count);
-                // Where the count explains everything, what is left is rounding, not data.
-                let residual = if residual.abs() < 1e-9 { 0.0 } else { residual as f32 };
+            let members = || group.iter().map(|&trial| &records[trial]);
+            for (&trial, residual) in group.iter().zip(CountRemoval::new(members()).of_accuracy(members())) {
                 values[trial * columns + records[trial].trial.category.unwrap_or(0) as usize] = residual;
             }
         }
@@ -70,7 +63,44 @@ impl Weights {
     }
 }
 
-fn groups_by<K: Ord>(records: &[Record], key: impl Fn(&Record) -> K) -> Vec<Vec<usize>> {
+/// Regression on 1 and `ln(1 + count)` over some trials.
+pub(crate) struct CountRemoval {
+    /// Those two, made orthonormal. The second is all 0 if the count never varies.
+    axes: [Vec<f32>; 2],
+}
+
+impl CountRemoval {
+    pub fn new<'a>(records: impl Iterator<Item = &'a Record>) -> Self {
+        let counts: Vec<f64> =
+            records.map(|record| libm::log1p(record.trial.draw.centres().len() as f64)).collect();
+        let mean = counts.iter().sum::<f64>() / counts.len() as f64;
+        let squares: f64 = counts.iter().map(|count| (count - mean).powi(2)).sum();
+        let factor = if squares > 1e-12 { squares.sqrt().recip() } else { 0.0 };
+        let constant = vec![(counts.len() as f32).sqrt().recip(); counts.len()];
+        Self { axes: [constant, counts.iter().map(|count| ((count - mean) * factor) as f32).collect()] }
+    }
+
+    /// Leaves the residuals of one value for each trial.
+    pub fn apply(&self, values: &mut [f32]) {
+        self.axes.iter().for_each(|axis| {
+            let along = dot(axis, values);
+            add_scaled(values, -along, axis);
+        });
+    }
+
+    pub fn of_accuracy<'a>(&self, records: impl Iterator<Item = &'a Record>) -> Vec<f32> {
+        let mut residuals: Vec<f32> = records.map(|record| f32::from(record.correct == Some(true))).collect();
+        // The second pass takes out the rounding of the first.
+        (0..2).for_each(|_| self.apply(&mut residuals));
+        // Where the count explains everything, what is left is rounding, not data.
+        if residuals.iter().all(|residual| residual.abs() < 1e-4) {
+            residuals.fill(0.0);
+        }
+        residuals
+    }
+}
+
+pub(crate) fn groups_by<K: Ord>(records: &[Record], key: impl Fn(&Record) -> K) -> Vec<Vec<usize>> {
     let mut groups = std::collections::BTreeMap::<K, Vec<usize>>::new();
     records.iter().enumerate().for_each(|(trial, record)| groups.entry(key(record)).or_default().push(trial));
     groups.into_values().collect()
@@ -90,18 +120,21 @@ pub(crate) struct DrawWeights<'a> {
 }
 
 impl<'a> DrawWeights<'a> {
-    pub fn new(participants: &[(&'a [Record], &Weights)], columns: usize) -> Self {
+    /// `by_chance` says that equal draws are known to be independent ones, which are then kept apart.
+    pub fn new(participants: &[(&'a [Record], &Weights)], columns: usize, by_chance: bool) -> Self {
         let trials = participants.iter().map(|(records, _)| records.len()).sum();
         let mut merged = Self { columns, draws: Vec::with_capacity(trials), values: Vec::new() };
         let mut places = HashMap::with_capacity(trials);
         for (participant, (records, weights)) in (0..).zip(participants) {
             for (trial, record) in records.iter().enumerate() {
                 let (draw, sign) = record.trial.draw.unsigned();
-                let place = *places.entry(draw.clone()).or_insert_with(|| {
-                    merged.draws.push((draw, participant, record.trial.category));
-                    merged.values.resize(merged.draws.len() * columns, 0.0);
-                    merged.draws.len() - 1
-                });
+                let place = *places
+                    .entry((draw.clone(), by_chance.then_some(merged.draws.len())))
+                    .or_insert_with(|| {
+                        merged.draws.push((draw, participant, record.trial.category));
+                        merged.values.resize(merged.draws.len() * columns, 0.0);
+                        merged.draws.len() - 1
+                    });
                 for (sum, weight) in merged.values[place * columns..].iter_mut().zip(weights.of_trial(trial))
                 {
                     *sum += sign * weight;

@@ -8,7 +8,7 @@
 //! knowledge of where bubbles could fall, and holds under any staircase, drift or effect of their number.
 
 use super::marks::mark;
-use super::null::{Null, Scores};
+use super::null::{Null, REARRANGEMENTS, Scores};
 use super::rearrange::{Lattice, Stratum, strata};
 use super::{TestedMap, Verdict};
 use crate::Shape;
@@ -21,7 +21,58 @@ use crate::smooth::Blur;
 /// Places that bubbles reach less than this share of the usual amount are not searched.
 const LEAST_COVERAGE: f32 = 0.2;
 
+/// The tests of all bands, which share one threshold.
 pub(crate) struct BubbleTest {
+    bands: Vec<Band>,
+}
+
+impl BubbleTest {
+    /// `centres` are all the bubbles of the study.
+    pub fn new(
+        bubbles: &Bubbles,
+        centres: impl Iterator<Item = Centre> + Clone,
+        region: &[bool],
+        two_sided: bool,
+    ) -> Self {
+        let band = |(band, bubbles)| {
+            Band::new(bubbles, centres.clone().filter(|centre| centre.band == band), region, two_sided)
+        };
+        Self { bands: (0..).zip(bubbles.bands()).map(band).collect() }
+    }
+
+    /// The pixels that are searched, for each band.
+    pub fn region(&self) -> Vec<bool> {
+        self.bands.iter().flat_map(|band| &band.standardiser).map(|&factor| factor > 0.0).collect()
+    }
+
+    /// Tests one family. Each band has a map for each column of `weights` and, if there are several, one for
+    /// all together.
+    pub fn test(&self, weights: &DrawWeights<'_>, key: Key) -> (Verdict, Vec<TestedMap>) {
+        let (mut replicates, mut maps) = (vec![Scores::LOWEST; REARRANGEMENTS], Vec::new());
+        for (number, band) in (0..).zip(&self.bands) {
+            let key = key.at(u32::from(number)).branch("band");
+            let strata = strata(weights, number, key);
+            let norms = Stratum::inverse_norms(&strata, weights.columns);
+            let (own, z) = rayon::join(
+                || band.lattice.replicates(&strata, &norms, key),
+                || band.z_maps(&strata, &norms, weights.columns),
+            );
+            replicates.iter_mut().zip(own).for_each(|(most, own)| *most = most.max(own));
+            maps.extend(z.into_iter().zip(band.lattice.observed(&strata, &norms)));
+        }
+        let null = Null::new(&replicates, 1);
+        let verdict =
+            null.verdict(maps.iter().map(|(_, (scores, _))| *scores).fold(Scores::LOWEST, Scores::max));
+        let maps = maps.into_iter().map(|(z, (Scores { peak, .. }, tested))| {
+            let passed = tested.into_iter().filter(|&(_, z)| z.abs() > verdict.cut());
+            let significant = mark(self.bands[0].shape, &z, passed, verdict.cut());
+            TestedMap { z, smoothed: None, significant, peak, p: null.peak_p(peak, &verdict) }
+        });
+        (verdict, maps.collect())
+    }
+}
+
+struct Band {
     shape: Shape,
     blur: Blur,
     /// `1 / s` at each pixel, and 0 outside the searched region.
@@ -29,13 +80,8 @@ pub(crate) struct BubbleTest {
     lattice: Lattice,
 }
 
-fn pixel(shape: Shape, centre: Centre) -> usize {
-    centre.y as usize * shape.width() + centre.x as usize
-}
-
-impl BubbleTest {
-    /// `centres` are all the bubbles of the study.
-    pub fn new(
+impl Band {
+    fn new(
         bubbles: &Bubbles,
         centres: impl Iterator<Item = Centre>,
         region: &[bool],
@@ -43,7 +89,7 @@ impl BubbleTest {
     ) -> Self {
         let (shape, blur) = (bubbles.shape(), Blur::new(bubbles.sigma()));
         let mut counts = vec![0usize; shape.samples()];
-        centres.for_each(|centre| counts[pixel(shape, centre)] += 1);
+        centres.for_each(|centre| counts[centre.pixel(shape)] += 1);
         let total = counts.iter().sum::<usize>().max(1) as f32;
         let law: Vec<f32> = counts.iter().map(|&count| count as f32 / total).collect();
         let (coverage, squares) = (blur.of(shape, &law), blur.squared().of(shape, &law));
@@ -60,35 +106,12 @@ impl BubbleTest {
         Self { shape, blur, lattice: Lattice::new(bubbles, &standardiser, two_sided), standardiser }
     }
 
-    /// The pixels that are searched.
-    pub fn region(&self) -> Vec<bool> {
-        self.standardiser.iter().map(|&factor| factor > 0.0).collect()
-    }
-
-    /// Tests one family: a map for each column of `weights` and, if there are several, one for all together.
-    pub fn test(&self, weights: &DrawWeights<'_>, key: Key) -> (Verdict, Vec<TestedMap>) {
-        let strata = strata(weights, key);
-        let norms = Stratum::inverse_norms(&strata, weights.columns);
-        let observed = self.lattice.observed(&strata, &norms);
-        let null = Null::new(&self.lattice.replicates(&strata, &norms, key), 1);
-        let verdict =
-            null.verdict(observed.iter().map(|(scores, _)| *scores).fold(Scores::LOWEST, Scores::max));
-
-        let maps = self.z_maps(&strata, &norms, weights.columns).into_iter().zip(observed);
-        let maps = maps.map(|(z, (Scores { peak, .. }, tested))| {
-            let passed = tested.into_iter().filter(|&(_, z)| z.abs() > verdict.cut());
-            let significant = mark(self.shape, &z, passed, verdict.cut());
-            TestedMap { z, smoothed: None, significant, peak, p: null.peak_p(peak, &verdict) }
-        });
-        (verdict, maps.collect())
-    }
-
     fn z_maps(&self, strata: &[Stratum], norms: &[f32], columns: usize) -> Vec<Vec<f32>> {
         let mut maps = vec![vec![0.0; self.shape.samples()]; columns];
         for stratum in strata {
             for layer in &stratum.layers {
                 for (&centre, weight) in stratum.centres.iter().zip(&layer.weights) {
-                    maps[layer.column][pixel(self.shape, centre)] += weight;
+                    maps[layer.column][centre.pixel(self.shape)] += weight;
                 }
             }
         }

@@ -32,6 +32,23 @@ pub(super) fn mark(shape: Shape, z: &[f32], passed: impl Iterator<Item = (usize,
     marks
 }
 
+/// The marks without their connected regions of under `fewest` samples.
+pub(crate) fn without_small_regions(shape: Shape, mut marks: Vec<i8>, fewest: usize) -> Vec<i8> {
+    let (mut seen, mut region) = (vec![false; marks.len()], Vec::new());
+    for start in 0..marks.len() {
+        if marks[start] != 0 && !seen[start] {
+            region.clear();
+            flood(shape, start, |sample| {
+                let joins = marks[sample] != 0 && !std::mem::replace(&mut seen[sample], true);
+                region.extend(joins.then_some(sample));
+                joins
+            });
+            region.iter().filter(|_| region.len() < fewest).for_each(|&sample| marks[sample] = 0);
+        }
+    }
+    marks
+}
+
 /// A connected set of marked samples with one sign.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Region {

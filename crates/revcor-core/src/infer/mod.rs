@@ -17,6 +17,7 @@ mod recorded;
 
 pub(crate) use bubbles::BubbleTest;
 pub(crate) use fields::{FieldTest, Search};
+pub(crate) use marks::without_small_regions;
 pub use marks::{Region, regions};
 pub use null::{ALPHA, Verdict};
 pub use quality::{Flag, Quality};

@@ -21,10 +21,7 @@ impl Recorded<'_> {
     fn grouping_order(&self, weights: &DrawWeights<'_>, key: Key) -> Vec<usize> {
         let mut order: Vec<usize> = (0..weights.draws.len()).collect();
         key.generator().shuffle(&mut order);
-        // The bits of numbers that are not negative sort as the numbers do.
-        order.sort_by_cached_key(|&draw| {
-            (weights.draws[draw].1, self.energy(&weights.draws[draw].0).to_bits())
-        });
+        order.sort_by_cached_key(|&draw| (weights.draws[draw].1, self.level(&weights.draws[draw].0)));
         order
     }
 

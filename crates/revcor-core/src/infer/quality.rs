@@ -104,8 +104,13 @@ mod tests {
         let mut generator = Key::named(1, "test").generator();
         let record = |number| {
             let category = generator.below(2) as u32;
-            let trial =
-                Trial { signal: None, category: Some(category), level: 1.0, draw: Draw::Centres([].into()) };
+            let trial = Trial {
+                signal: None,
+                category: Some(category),
+                level: 1.0,
+                plan: None,
+                draw: Draw::Centres([].into()),
+            };
             Record { seconds: Some(seconds), ..Record::new(trial, answer(number, category)) }
         };
         Quality::new(&(0..400).map(record).collect::<Vec<_>>(), 2, Some(planned)).flags

@@ -43,10 +43,10 @@ fn permutation(length: usize, key: Key) -> Vec<u32> {
     order
 }
 
-pub(super) fn strata(weights: &DrawWeights<'_>, key: Key) -> Vec<Stratum> {
+pub(super) fn strata(weights: &DrawWeights<'_>, band: u8, key: Key) -> Vec<Stratum> {
     let mut groups = BTreeMap::<_, Vec<usize>>::new();
     for (index, (draw, participant, category)) in weights.draws.iter().enumerate() {
-        if !draw.centres().is_empty() {
+        if draw.centres().iter().any(|centre| centre.band == band) {
             groups.entry((*participant, *category)).or_default().push(index);
         }
     }
@@ -54,15 +54,16 @@ pub(super) fn strata(weights: &DrawWeights<'_>, key: Key) -> Vec<Stratum> {
     groups
         .par_iter()
         .enumerate()
-        .map(|(number, draws)| Stratum::new(weights, draws, key.at(number as u32)))
+        .map(|(number, draws)| Stratum::new(weights, draws, band, key.at(number as u32)))
         .collect()
 }
 
 impl Stratum {
-    fn new(weights: &DrawWeights<'_>, draws: &[usize], key: Key) -> Self {
+    fn new(weights: &DrawWeights<'_>, draws: &[usize], band: u8, key: Key) -> Self {
         let centres =
             |&draw: &usize| weights.draws[draw].0.centres().iter().map(move |&centre| (centre, draw as u32));
-        let mut bubbles: Vec<(Centre, u32)> = draws.iter().flat_map(centres).collect();
+        let mut bubbles: Vec<(Centre, u32)> =
+            draws.iter().flat_map(centres).filter(|(centre, _)| centre.band == band).collect();
         bubbles.sort_unstable_by_key(|&(centre, _)| u64::from(centre.y) << 32 | u64::from(centre.x));
         let order = permutation(bubbles.len(), key.branch("weights"));
         let layer = |column: usize| {

@@ -8,7 +8,7 @@ use super::detector::Grid;
 use crate::estimate::{Sums, weighted_sums};
 use crate::kernel::{add_scaled, dot, inverse_sd, scale};
 use crate::noise::{Draw, Recording};
-use crate::{Error, Progress};
+use crate::{Error, Progress, correlation};
 
 pub(super) struct Recorded<'a> {
     recording: &'a dyn Recording,
@@ -16,6 +16,8 @@ pub(super) struct Recorded<'a> {
     means: Vec<Vec<f32>>,
     /// For each row: which mean is its own, and its mean square about that.
     rows: Vec<(u32, f32)>,
+    /// Whether rows differ in overall level, as shown by their two halves being strong together.
+    has_levels: bool,
 }
 
 /// The noise, its moments on the grid at unit variance, and its overall standard deviation over each sample's.
@@ -77,7 +79,8 @@ impl<'a> Recorded<'a> {
         let rows: Vec<usize> = owners.keys().map(|&row| row as usize).collect();
         let (measured, samples) = (evenly(&rows, 4096), recording.shape().samples());
         let means = vec![mean_and_variance(recording, &measured)?.0];
-        let mut recorded = Self { recording, means, rows: vec![(0, 0.0); rows[rows.len() - 1] + 1] };
+        let mut recorded =
+            Self { recording, means, rows: vec![(0, 0.0); rows[rows.len() - 1] + 1], has_levels: false };
         recorded.find_pedestals(owners)?;
 
         let variances =
@@ -95,11 +98,19 @@ impl<'a> Recorded<'a> {
             let mut field = vec![0.0; samples];
             progress(rows.len());
             rows.iter()
-                .map(|&row| recorded.centred(row, &mut field).map(|()| dot(&field, &field) / samples as f32))
+                .map(|&row| {
+                    recorded.centred(row, &mut field).map(|()| {
+                        [&field[..samples / 2], &field[samples / 2..]]
+                            .map(|half| dot(half, half) / samples as f32)
+                    })
+                })
                 .collect()
         });
-        let energies = energies.collect::<Result<Vec<Vec<f32>>, Error>>()?.concat();
-        rows.iter().zip(energies).for_each(|(&row, energy)| recorded.rows[row].1 = energy);
+        let energies = energies.collect::<Result<Vec<Vec<[f32; 2]>>, Error>>()?.concat();
+        let [first, second] =
+            [0, 1].map(|half| energies.iter().map(|halves| halves[half]).collect::<Vec<_>>());
+        recorded.has_levels = correlation(&first, &second) > 0.05 + 2.0 / (rows.len() as f64).sqrt();
+        rows.iter().zip(energies).for_each(|(&row, [first, second])| recorded.rows[row].1 = first + second);
         let evenness = variances.iter().map(|&variance| inverse_sd(f64::from(variance) / overall)).collect();
         Ok((recorded, moments, evenness))
     }
@@ -132,6 +143,12 @@ impl<'a> Recorded<'a> {
         self.recording.read(row, out)?;
         add_scaled(out, -1.0, &self.means[self.rows[row].0 as usize]);
         Ok(())
+    }
+
+    /// A number that rows within a tenth of each other's energy share. Finer steps, or steps where the noise
+    /// has one level, would sort equal patterns of discrete noise together and leave nothing to permute.
+    pub fn level(&self, draw: &Draw) -> i32 {
+        if self.has_levels { (10.0 * self.energy(draw).ln()) as i32 } else { 0 }
     }
 
     pub fn energy(&self, draw: &Draw) -> f32 {

@@ -19,9 +19,23 @@ pub struct Centre {
     pub x: u32,
     /// The row, from 0.
     pub y: u32,
+    /// The band of spatial frequency that it opens, from the finest at 0.
+    pub band: u8,
 }
 
-/// Bubbles of one width, and the places where they may fall.
+impl Centre {
+    /// A bubble of the first or only band.
+    pub fn at(x: u32, y: u32) -> Self {
+        Self { x, y, band: 0 }
+    }
+
+    /// Its index in an image of `shape`.
+    pub fn pixel(self, shape: Shape) -> usize {
+        self.y as usize * shape.width() + self.x as usize
+    }
+}
+
+/// Bubbles of one width, the places where they may fall, and any wider ones for coarser bands.
 #[derive(Clone, Debug)]
 pub struct Bubbles {
     shape: Shape,
@@ -30,6 +44,9 @@ pub struct Bubbles {
     /// One bubble's profile, centred on index `reach + RUN`, with zeros at both ends.
     profile: Vec<f32>,
     places: Vec<Centre>,
+    spacing: usize,
+    band: u8,
+    coarser: Vec<Bubbles>,
 }
 
 /// Rows are added in whole runs of this many pixels, so that short rows need no scalar tail.
@@ -49,7 +66,8 @@ impl Bubbles {
                 if d > reach { 0.0 } else { libm::exp(-(d as f64 * d as f64) / (2.0 * sigma * sigma)) as f32 }
             })
             .collect();
-        Self { shape, sigma, reach, profile, places: Vec::new() }.placed(1, None)
+        Self { shape, sigma, reach, profile, places: Vec::new(), spacing: 1, band: 0, coarser: Vec::new() }
+            .placed(1, None)
     }
 
     /// Confines the centres to the middles of cells `spacing` pixels wide, and to the pixels of `region`.
@@ -59,11 +77,11 @@ impl Bubbles {
     pub fn placed(self, spacing: usize, region: Option<&[bool]>) -> Result<Self, Error> {
         let (width, height) = (self.shape.width(), self.shape.height());
         within("spacing", spacing, 1..=width.max(height))?;
-        let along = move |length: usize| ((spacing / 2).min(length - 1)..length).step_by(spacing);
+        let along = move |length: usize| Self::middles(length, spacing);
         let places: Vec<Centre> = along(height)
             .flat_map(|y| along(width).map(move |x| (x, y)))
             .filter(|(x, y)| region.is_none_or(|region| region[y * width + x]))
-            .map(|(x, y)| Centre { x: x as u32, y: y as u32 })
+            .map(|(x, y)| Centre::at(x as u32, y as u32))
             .collect();
         if places.len() < 2 {
             return Err(Error::setting(
@@ -72,7 +90,47 @@ impl Bubbles {
                 "small enough to leave bubbles two places to fall",
             ));
         }
-        Ok(Self { places, ..self })
+        Ok(Self { places, spacing, ..self })
+    }
+
+    /// Multi-scale Bubbles: each further band has twice the σ and a quarter of the bubbles, so it shows as much.
+    ///
+    /// # Errors
+    /// Fails unless there are 1 to 8 bands and the widest bubble fits the image.
+    pub fn in_bands(self, bands: u8) -> Result<Self, Error> {
+        let widest = self.shape.width().max(self.shape.height()) as f64;
+        within("bands", bands, 1..=(libm::log2(widest / self.sigma) as u8 + 1).min(8))?;
+        let band = |band: u8| {
+            Ok(Self {
+                band,
+                places: Vec::new(),
+                ..Self::new(self.shape, self.sigma * f64::from(1u8 << band))?
+            })
+        };
+        Ok(Self { coarser: (1..bands).map(band).collect::<Result<_, Error>>()?, ..self })
+    }
+
+    /// Each band's bubbles, from the finest.
+    pub fn bands(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(&self.coarser)
+    }
+
+    /// The step of the lattice that centres lie on.
+    pub fn spacing(&self) -> usize {
+        self.spacing
+    }
+
+    /// The middles of cells `step` wide along an axis.
+    pub(crate) fn middles(length: usize, step: usize) -> impl Iterator<Item = usize> {
+        ((step / 2).min(length - 1)..length).step_by(step)
+    }
+
+    pub(crate) fn may_fall_on(&self, place: Centre) -> bool {
+        self.places.binary_search_by_key(&(place.y, place.x), |known| (known.y, known.x)).is_ok()
+    }
+
+    pub(crate) fn profile_at(&self, distance: usize) -> f32 {
+        self.profile.get(self.reach + RUN + distance).copied().unwrap_or(0.0)
     }
 
     /// The size of a mask.
@@ -85,15 +143,25 @@ impl Bubbles {
         self.sigma
     }
 
-    /// `count` centres, each uniform over the places and independent of the others.
+    /// `count` centres in the finest band, each uniform over the places and independent of the others. The
+    /// counts of coarser bands are rounded up or down at random, so that they are right on average.
     pub fn draw(&self, key: Key, count: usize) -> Box<[Centre]> {
-        let mut generator = key.generator();
-        (0..count).map(|_| self.places[generator.below(self.places.len())]).collect()
+        let (mut generator, mut centres) = (key.generator(), Vec::new());
+        for band in self.bands().map(|bubbles| bubbles.band) {
+            let share = count as f64 / f64::from(1u32 << (2 * band));
+            let count = if band == 0 { count } else { (share + generator.uniform()) as usize };
+            centres.extend(
+                (0..count).map(|_| Centre { band, ..self.places[generator.below(self.places.len())] }),
+            );
+        }
+        centres.into()
     }
 
-    /// Writes the mask to `out`.
+    /// Writes the mask to `out`, or the masks of the bands one after another.
     pub fn fill(&self, centres: &[Centre], out: &mut [f32]) {
-        fill(self, centres, out);
+        self.bands()
+            .zip(out.chunks_mut(self.shape.samples()))
+            .for_each(|(band, out)| fill(band, centres, out));
     }
 }
 
@@ -103,6 +171,9 @@ vectorised! {
         let middle = reach + RUN;
         out.fill(0.0);
         for centre in centres {
+            if centre.band != bubbles.band {
+                continue;
+            }
             let (x, y) = (centre.x as usize, centre.y as usize);
             let left = x.saturating_sub(reach);
             let length = ((x + reach + 1).min(width) - left).next_multiple_of(RUN).min(width);

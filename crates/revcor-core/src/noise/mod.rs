@@ -23,6 +23,8 @@ pub enum Draw {
     Seeded(Key),
     /// The centres of the bubbles.
     Centres(Box<[Centre]>),
+    /// No mask at all, as in the practice for Bubbles.
+    Whole,
     /// A row of recorded noise, or its negative.
     Row {
         /// The row, from 0.
@@ -80,7 +82,17 @@ pub enum Noise {
 }
 
 impl Noise {
-    /// The size of a field.
+    /// The bands of multi-scale Bubbles; 1 for any other noise.
+    pub fn bands(&self) -> usize {
+        if let Self::Bubbles(bubbles) = self { bubbles.bands().count() } else { 1 }
+    }
+
+    /// The values in a field: those of the stimulus's shape, for each band.
+    pub fn field_length(&self) -> usize {
+        self.bands() * self.shape().samples()
+    }
+
+    /// The size of the stimuli that it perturbs.
     pub fn shape(&self) -> Shape {
         match self {
             Self::Gaussian(noise) => noise.shape(),
@@ -97,6 +109,7 @@ impl Noise {
         match (self, draw) {
             (Self::Gaussian(noise), Draw::Seeded(key)) => noise.fill(*key, out),
             (Self::Bubbles(bubbles), Draw::Centres(centres)) => bubbles.fill(centres, out),
+            (Self::Bubbles(_), Draw::Whole) => out.fill(1.0),
             (Self::Recorded(recording), Draw::Row { index, negated }) => {
                 recording.read(*index as usize, out)?;
                 if *negated {

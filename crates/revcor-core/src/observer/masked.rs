@@ -18,7 +18,7 @@ fn over_typical_masks(
     masks: u32,
     measure: impl Fn(u32, &[f32]) -> f64,
 ) -> f64 {
-    let mut mask = vec![0.0; bubbles.shape().samples()];
+    let mut mask = vec![0.0; bubbles.bands().count() * bubbles.shape().samples()];
     let measured = (0..masks).map(|number| {
         bubbles.fill(&bubbles.draw(Key::named(0, "typical masks").at(number), count.max(1)), &mut mask);
         measure(number, &mask)
@@ -33,7 +33,7 @@ pub struct RegionObserver {
 }
 
 impl RegionObserver {
-    /// `regions` has weights for each category. `count` is a typical number of bubbles.
+    /// `regions` has weights for each category, over the masks of all bands. `count` is a typical number of bubbles.
     pub fn new(bubbles: &Bubbles, regions: Vec<Vec<f32>>, count: usize) -> Self {
         let mean = |_, mask: &[f32]| f64::from(mask.iter().sum::<f32>()) / mask.len() as f64;
         let visibility = over_typical_masks(bubbles, count, 32, mean);
@@ -128,19 +128,23 @@ impl Observer for MaskedMatcher {
         })
     }
 
-    /// Where each category's members differ from the most similar signal of another category.
     fn truth(&self) -> Vec<Vec<f32>> {
-        let everywhere = vec![1.0; self.signals[0].1.len()];
-        let mut truth = vec![vec![0.0; everywhere.len()]; self.categories];
-        for (category, signal) in &self.signals {
-            let rivals = self.signals.iter().filter(|(other, _)| other != category);
-            let distances = rivals.map(|(_, rival)| (masked_distance(signal, &everywhere, rival), rival));
-            if let Some((_, nearest)) = distances.min_by(|a, b| a.0.total_cmp(&b.0)) {
-                for ((sum, own), rival) in truth[*category].iter_mut().zip(signal).zip(nearest) {
-                    *sum += (own - rival) * (own - rival);
-                }
+        differences(&self.signals, self.categories)
+    }
+}
+
+/// Where each category's members differ from the most similar signal of another category.
+pub(super) fn differences(signals: &[(usize, Vec<f32>)], categories: usize) -> Vec<Vec<f32>> {
+    let everywhere = vec![1.0; signals[0].1.len()];
+    let mut truth = vec![vec![0.0; everywhere.len()]; categories];
+    for (category, signal) in signals {
+        let rivals = signals.iter().filter(|(other, _)| other != category);
+        let distances = rivals.map(|(_, rival)| (masked_distance(signal, &everywhere, rival), rival));
+        if let Some((_, nearest)) = distances.min_by(|a, b| a.0.total_cmp(&b.0)) {
+            for ((sum, own), rival) in truth[*category].iter_mut().zip(signal).zip(nearest) {
+                *sum += (own - rival) * (own - rival);
             }
         }
-        truth
     }
+    truth
 }

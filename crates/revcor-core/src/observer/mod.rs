@@ -1,6 +1,7 @@
 //! Model observers, in two stages: an [`Observer`] weighs the evidence in a stimulus, and its [`Habits`]
 //! turn that evidence into an answer.
 
+mod correlator;
 mod exemplar;
 mod habits;
 mod masked;
@@ -10,6 +11,7 @@ mod simulate;
 mod template;
 mod threshold;
 
+pub use correlator::Correlator;
 pub use exemplar::ExemplarObserver;
 pub use habits::Habits;
 pub use masked::{MaskedMatcher, RegionObserver};
@@ -21,8 +23,11 @@ pub use threshold::{Precision, Rehearsal};
 
 use crate::design::{Task, Trial};
 use crate::kernel::add_scaled;
+use crate::noise::Draw;
+use crate::random::Key;
 
 /// Trials to be judged together, with their noise fields or masks.
+#[derive(Clone, Copy)]
 pub struct Batch<'a> {
     /// The task that they belong to.
     pub task: &'a Task,
@@ -30,18 +35,20 @@ pub struct Batch<'a> {
     pub trials: &'a [Trial],
     /// The trials' fields, one after another.
     pub fields: &'a [f32],
+    /// The key of the observer's own randomness on the first trial. The others' have the next numbers.
+    pub chance: Key,
 }
 
 impl Batch<'_> {
     /// Each trial with its field.
     pub fn iter(&self) -> impl Iterator<Item = (&Trial, &[f32])> {
-        self.trials.iter().zip(self.fields.chunks(self.task.shape().samples()))
+        self.trials.iter().zip(self.fields.chunks(self.task.noise().field_length()))
     }
 
     /// The stimuli as they are shown, clamped and rounded, in grey, one after another.
     pub fn grey_stimuli(&self) -> Vec<f32> {
         let (samples, channels) = (self.task.shape().samples(), self.task.channels());
-        let mut stimuli = vec![0.0; self.fields.len()];
+        let mut stimuli = vec![0.0; self.trials.len() * samples];
         let mut plane = vec![0.0; if channels > 1 { samples } else { 0 }];
         for ((trial, field), stimulus) in self.iter().zip(stimuli.chunks_mut(samples)) {
             if channels == 1 {
@@ -54,6 +61,10 @@ impl Batch<'_> {
             }
         }
         stimuli
+    }
+
+    fn private_key(&self, trial: usize) -> Key {
+        self.chance.at(self.chance.number + trial as u32)
     }
 
     /// Evidence of `strength` for the right answer and none for the others.
@@ -112,7 +123,11 @@ pub struct Blind {
 
 impl Observer for Blind {
     fn viewer(&self) -> Box<dyn Viewer + '_> {
-        Box::new(|batch: &Batch<'_>| batch.for_right_answer(|trial, _| self.gain * f64::from(trial.level)))
+        Box::new(|batch: &Batch<'_>| {
+            batch.for_right_answer(|trial, _| {
+                self.gain * if trial.draw == Draw::Whole { 1e6 } else { f64::from(trial.level) }
+            })
+        })
     }
 
     fn truth(&self) -> Vec<Vec<f32>> {

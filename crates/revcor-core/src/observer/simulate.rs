@@ -8,7 +8,7 @@ use crate::noise::Draw;
 use crate::random::Key;
 use crate::{Error, Progress};
 
-/// The records of `trials` trials. `chance` drives the observer's own randomness.
+/// The records of `trials` trials, or fewer if the sampler finishes. `chance` drives the observer's own randomness.
 ///
 /// # Errors
 /// Fails if the habits are impossible, or if the sampler draws another kind of noise than the task has.
@@ -28,6 +28,7 @@ pub fn simulate(
         habits,
         trials,
         chance,
+        perception: chance.branch("perception"),
         records: Vec::with_capacity(trials),
     };
     if run.sampler.is_adaptive() {
@@ -45,12 +46,18 @@ struct Run<'a> {
     habits: &'a Habits,
     trials: usize,
     chance: Key,
+    perception: Key,
     records: Vec<Record>,
 }
 
 impl Run<'_> {
     fn left(&self) -> usize {
-        self.trials - self.records.len()
+        if self.sampler.is_finished() { 0 } else { self.trials - self.records.len() }
+    }
+
+    /// For the observer's own noise, from the next trial on.
+    fn perception(&self) -> Key {
+        self.perception.at(self.records.len() as u32)
     }
 
     fn answer(&mut self, trial: Trial, evidence: &[f64]) {
@@ -63,7 +70,7 @@ impl Run<'_> {
     }
 
     fn in_batches(&mut self, progress: Progress<'_>) -> Result<(), Error> {
-        let (task, samples) = (self.task, self.task.shape().samples());
+        let (task, samples) = (self.task, self.task.noise().field_length());
         let batch = ((1 << 15) / samples).clamp(8, 64);
         let fill = |trials: &[Trial], fields: &mut Vec<f32>| {
             fields.resize(trials.len() * samples, 0.0);
@@ -77,15 +84,18 @@ impl Run<'_> {
             let round = if is_shared { ((1 << 24) / samples).clamp(16 * batch, 1 << 14) } else { 128 }
                 .min(self.left());
             let trials: Vec<Trial> = (0..round).map(|_| self.sampler.next_trial()).collect();
+            let chance = self.perception();
             let evidence = if let Some(weigh) = self.viewer.as_function() {
-                let batches = trials.par_chunks(batch).map_init(Vec::new, |fields, trials| {
-                    fill(trials, fields).map(|()| weigh(&Batch { task, trials, fields }))
-                });
+                let batches =
+                    trials.par_chunks(batch).enumerate().map_init(Vec::new, |fields, (index, trials)| {
+                        let chance = chance.at(chance.number + (index * batch) as u32);
+                        fill(trials, fields).map(|()| weigh(&Batch { task, trials, fields, chance }))
+                    });
                 batches.collect::<Result<Vec<_>, Error>>()?.concat()
             } else {
                 let mut fields = Vec::new();
                 fill(&trials, &mut fields)?;
-                self.viewer.evidence(&Batch { task, trials: &trials, fields: &fields })
+                self.viewer.evidence(&Batch { task, trials: &trials, fields: &fields, chance })
             };
             for (trial, evidence) in trials.into_iter().zip(evidence.chunks(task.categories())) {
                 self.answer(trial, evidence);
@@ -97,7 +107,7 @@ impl Run<'_> {
 
     /// Each trial waits for the last answer, but other threads can make the next round's noise meanwhile.
     fn one_by_one(&mut self, progress: Progress<'_>) -> Result<(), Error> {
-        let (task, samples) = (self.task, self.task.shape().samples());
+        let (task, samples) = (self.task, self.task.noise().field_length());
         let round = ((1 << 19) / samples).clamp(4, 1024);
         let (mut ready, mut coming) = (Prepared::default(), Prepared::default());
         while self.left() > 0 {
@@ -115,9 +125,12 @@ impl Run<'_> {
     }
 
     fn answer_round(&mut self, count: usize, ready: &Prepared) -> Result<(), Error> {
-        let samples = self.task.shape().samples();
+        let samples = self.task.noise().field_length();
         let mut made = Vec::new();
         for index in 0..count {
+            if self.sampler.is_finished() {
+                break;
+            }
             let trial = self.sampler.next_trial();
             let fields = if ready.draws.get(index) == Some(&trial.draw) {
                 &ready.fields[index * samples..][..samples]
@@ -128,6 +141,7 @@ impl Run<'_> {
             };
             let evidence = self.viewer.evidence(&Batch {
                 task: self.task,
+                chance: self.perception(),
                 trials: std::slice::from_ref(&trial),
                 fields,
             });
@@ -145,7 +159,7 @@ struct Prepared {
 
 impl Prepared {
     fn fill(&mut self, task: &Task) -> Result<(), Error> {
-        let samples = task.shape().samples();
+        let samples = task.noise().field_length();
         self.fields.resize(self.draws.len() * samples, 0.0);
         let fields = self.fields.par_chunks_mut(samples).with_max_len(((1 << 15) / samples).max(1));
         fields.zip(&self.draws).try_for_each(|(field, draw)| task.noise().field(draw, field))

@@ -132,6 +132,7 @@ impl Shortcut {
         let seen = Batch {
             task: &self.task,
             trials: &records.iter().map(|record| record.trial.clone()).collect::<Vec<_>>(),
+            chance: key,
             fields: &fields,
         }
         .grey_stimuli();

@@ -150,7 +150,7 @@ fn answer_rows(chance: &mut Generator, categories: usize, yes: impl Fn(usize, f6
         let draw = Draw::Row { index: row as u32, negated: false };
         let says_yes = chance.uniform() < yes(row, row as f64 / TRIALS as f64);
         let response = if says_yes { 0 } else { 1 + chance.below(categories - 1) as u32 };
-        Record::new(Trial { signal: None, category: None, level: 1.0, draw }, response)
+        Record::new(Trial { signal: None, category: None, level: 1.0, draw, plan: None }, response)
     };
     (0..TRIALS).map(record).collect()
 }
@@ -199,6 +199,7 @@ fn confined(key: Key, categories: usize, people: u32) -> Study {
                 signal: None,
                 category: (categories > 0).then_some(category as u32),
                 level: count as f32,
+                plan: None,
                 draw,
             };
             Record { trial, response: None, correct, seconds: None }

@@ -16,7 +16,7 @@ use crate::files::pictures::encode_png;
 use crate::files::sheet::Sheet;
 use crate::store::Access;
 use crate::study::{MAX_TRIALS, Stimuli};
-use crate::{Monitor, Result, Study, wording};
+use crate::{Error, Monitor, Result, Study, wording};
 
 pub(super) fn write(study: &Study, options: &Export, folder: &Path, monitor: &dyn Monitor) -> Result<String> {
     let stimuli = study.stimuli("export")?;
@@ -66,6 +66,14 @@ fn trials_by_participant(
     for participant in chosen(study, &store, options)? {
         let records = store.records(&participant)?.into_iter().take(options.trials.unwrap_or(usize::MAX));
         sets.push((participant.name, records.map(|record| record.trial).collect()));
+    }
+    if sets.is_empty() && stimuli.schedule.has_episodes() {
+        let cause = "the stimuli of classic and TD Bubbles depend on the answers, so they exist only once they have been run";
+        return Err(Error::input(
+            study.folder.display(),
+            cause,
+            "Run `revcor simulate` first, or use `revcor new bubbles`",
+        ));
     }
     if sets.is_empty() {
         let name = options.participant.clone().unwrap_or_else(|| "p1".to_owned());

@@ -10,6 +10,13 @@ use crate::files::sheet::{Sheet, cell};
 use crate::store::Access;
 use crate::{Error, Monitor, Result, Study, wording};
 
+fn has_plans(study: &Study) -> bool {
+    study
+        .design
+        .stimuli()
+        .is_some_and(|stimuli| stimuli.schedule.has_episodes() || stimuli.schedule.practice > 0)
+}
+
 /// The names of the cells that [`stimulus_cells`] gives.
 pub(super) fn stimulus_header(study: &Study) -> Vec<&'static str> {
     let level: &[&str] = if study.design.is_bubbles() { &["bubbles", "x", "y"] } else { &["contrast"] };
@@ -19,7 +26,13 @@ pub(super) fn stimulus_header(study: &Study) -> Vec<&'static str> {
         .into_iter()
         .flat_map(|drawing| drawing.variations())
         .map(|variation| variation.feature.name());
-    [&["signal", "signal_name", "category"], level].concat().into_iter().chain(features).collect()
+    let bands: &[&str] = if study.design.noise().bands() > 1 { &["bubble_bands"] } else { &[] };
+    let plan: &[&str] = if has_plans(study) { &["method", "mode", "episode", "learning_rate"] } else { &[] };
+    [&["signal", "signal_name", "category"], level, bands, plan]
+        .concat()
+        .into_iter()
+        .chain(features)
+        .collect()
 }
 
 pub(super) fn stimulus_cells(study: &Study, trial: &Trial) -> Result<Vec<String>> {
@@ -31,6 +44,17 @@ pub(super) fn stimulus_cells(study: &Study, trial: &Trial) -> Result<Vec<String>
             trial.draw.centres().iter().map(|centre| part(centre).to_string()).collect::<Vec<_>>().join(" ")
         };
         cells.extend([list(|centre| centre.x), list(|centre| centre.y)]);
+        cells.extend((study.design.noise().bands() > 1).then(|| list(|centre| u32::from(centre.band) + 1)));
+    }
+    if has_plans(study) {
+        let mode =
+            trial.plan.map_or("scheduled".to_owned(), |plan| format!("{:?}", plan.mode).to_lowercase());
+        cells.extend([
+            trial.method().name().to_owned(),
+            mode,
+            cell(trial.plan.map(|plan| plan.episode + 1)),
+            cell(trial.plan.map(|plan| plan.rate)),
+        ]);
     }
     if let Some((stimuli, drawing)) = study.design.stimuli().zip(study.design.drawing()) {
         cells.extend(

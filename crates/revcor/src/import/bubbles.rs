@@ -48,8 +48,23 @@ pub fn bubbles(folder: &Path, options: &BubblesImport, monitor: &dyn Monitor) ->
     let [correct, x, y] = [table.required("correct")?, table.required("x")?, table.required("y")?];
     let category = table.column("category")?;
     let mut gatherer = Gatherer::new(&table, &[Some(correct), Some(x), Some(y), category])?;
-    let mut codes = Codes::default();
+    let (mut codes, mode, band) = (Codes::default(), table.column("mode")?, table.column("bubble_bands")?);
     while let Some(row) = table.next_row()? {
+        if let Some(mode) = mode.filter(|&mode| ["explore", "exploit", "practice"].contains(&row.text(mode)))
+        {
+            return Err(row.error(
+                mode,
+                "this trial's bubbles were not uniform, so no test is valid on it",
+                "Keep only the rows whose mode is `scheduled`",
+            ));
+        }
+        if let Some(band) = band {
+            return Err(row.error(
+                band,
+                "these are bubbles of several bands",
+                "Analyse them in the study that they came from",
+            ));
+        }
         let Some(correct) = row.flag(correct)? else {
             gatherer.skip();
             continue;
@@ -60,8 +75,13 @@ pub fn bubbles(folder: &Path, options: &BubblesImport, monitor: &dyn Monitor) ->
                 .ok_or_else(|| row.error(column, "the cell is empty", "Name the category on every row"))
         };
         let (category, centres) = (category.map(named).transpose()?, centres(&row, x, y, shape)?);
-        let trial =
-            Trial { signal: None, category, level: centres.len() as f32, draw: Draw::Centres(centres) };
+        let trial = Trial {
+            signal: None,
+            category,
+            level: centres.len() as f32,
+            draw: Draw::Centres(centres),
+            plan: None,
+        };
         gatherer.add(&row, Record { trial, response: None, correct: Some(correct), seconds: None })?;
     }
     let (mut sessions, lines) = gatherer.finish(&options.file, monitor)?;
@@ -115,7 +135,7 @@ fn centres(row: &Row<'_>, x: Column, y: Column, shape: Shape) -> Result<Box<[Cen
             "List the bubbles' centres, not a mask's pixels",
         ));
     }
-    Ok(xs.into_iter().zip(ys).map(|(x, y)| Centre { x, y }).collect())
+    Ok(xs.into_iter().zip(ys).map(|(x, y)| Centre::at(x, y)).collect())
 }
 
 /// Catches coordinates that are in range but in another unit or order, which would give a plausible map.

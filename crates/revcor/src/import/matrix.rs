@@ -145,6 +145,7 @@ impl Responses {
                 category: category.map_or(Ok(None), |column| codes.read(&row, column))?,
                 level: contrast.map_or(Ok(1.0), |column| row.real(column)?.ok_or_else(|| empty(column)))?
                     as f32,
+                plan: None,
                 draw: Draw::Row { index: rows as u32 - 1, negated: false },
             };
             gatherer.add(&row, Record::new(trial, response))?;

@@ -30,6 +30,49 @@ struct SettingsText {
 struct BubbleSettings {
     sigma: f64,
     count: f64,
+    bands: u8,
+}
+
+#[derive(Template)]
+#[template(path = "wang2011.toml", escape = "none")]
+struct WangText {
+    heading: Heading,
+    categories: Vec<(String, String)>,
+    wang: WangSettings,
+}
+
+/// The paper's constants, in proportion to the bubbles.
+struct WangSettings {
+    methods: &'static str,
+    td_trials: usize,
+    sigma: f64,
+    spacing: f64,
+    start: f64,
+    max: f64,
+    beta: f64,
+    smoothing: f64,
+    min_cluster: f64,
+    pixels_per_degree: f64,
+}
+
+impl WangSettings {
+    fn new(methods: &'static str, shape: Shape, bubbles: &BubbleSettings, trials: Option<usize>) -> Self {
+        let (scale, tenths) = (bubbles.sigma / 16.0, |value: f64| (10.0 * value).round() / 10.0);
+        let spacing = (15.0 * scale).round().max(2.0);
+        Self {
+            methods,
+            // The paper's 3,000 trials, and two uniform ones for every three of them.
+            td_trials: trials.unwrap_or(5000),
+            sigma: bubbles.sigma,
+            spacing,
+            start: (0.9 * bubbles.count).round(),
+            max: 10.0 * bubbles.count,
+            beta: tenths(625.0 * (spacing / 15.0).powi(2)),
+            smoothing: tenths(10.0 * scale).max(0.5),
+            min_cluster: (81.0 * scale * scale).round(),
+            pixels_per_degree: tenths(shape.width() as f64 / 3.9),
+        }
+    }
 }
 
 /// A picture, and the file that it came from or is to be called after.
@@ -50,7 +93,7 @@ pub(super) fn settings(
         (None, None) => drawn_categories(kind, options.size)?,
     };
     let shape = common_shape(categories.iter().flat_map(|(_, members)| members).chain(&base))?;
-    let bubbles = (kind == Kind::Bubbles).then(|| bubble_settings(shape, options.sigma)).transpose()?;
+    let bubbles = (kind != Kind::Categories).then(|| bubble_settings(shape, options)).transpose()?;
 
     let mut folders = FileNames::default();
     let base = base.map(|(path, picture)| {
@@ -78,6 +121,16 @@ pub(super) fn settings(
             "{} is almost black. If it has 12 bits in a 16-bit file, scale it up first.",
             path.display()
         ));
+    }
+    let methods = match kind {
+        Kind::Wang2011 => Some(r#""classic", "td""#),
+        Kind::Wang2011Classic => Some(r#""classic""#),
+        Kind::Wang2011Td => Some(r#""td""#),
+        _ => None,
+    };
+    if let Some((methods, bubbles)) = methods.zip(bubbles.as_ref()) {
+        let wang = WangSettings::new(methods, shape, bubbles, options.trials);
+        return Ok(WangText { heading, categories: listed.collect::<Result<_>>()?, wang }.to_string());
     }
     let text = SettingsText {
         heading,
@@ -123,13 +176,13 @@ fn read_categories(
                 wording::list(others.iter().map(|path| path.to_string_lossy()))
             ));
         }
-        if files.is_empty() && kind == Kind::Bubbles {
+        if files.is_empty() && kind != Kind::Categories {
             return Err(Error::input(folder.display(), "the folder has no images", "Fill it or remove it"));
         }
         found.push((folder.file_name().unwrap_or_default().to_string_lossy().into_owned(), files));
     }
     let total: usize = found.iter().map(|(_, files)| files.len()).sum();
-    if total == 0 || (found.len() == 1 && kind == Kind::Bubbles) {
+    if total == 0 || (found.len() == 1 && kind != Kind::Categories) {
         let cause = format!(
             "it has {} with {}",
             wording::count(found.len(), "sub-folder"),
@@ -157,8 +210,10 @@ fn read_categories(
 
 fn drawn_categories(kind: Kind, size: Option<Shape>) -> Result<Vec<(String, Vec<Member>)>> {
     let (expressions, identities, usual_size) = match kind {
-        Kind::Bubbles => (&Expression::ALL[..], &Identity::ALL[..], Shape::new(240, 375)?),
-        _ => (&[Expression::Happy, Expression::Angry][..], &Identity::ALL[..1], Shape::new(128, 128)?),
+        Kind::Categories => {
+            (&[Expression::Happy, Expression::Angry][..], &Identity::ALL[..1], Shape::new(128, 128)?)
+        }
+        _ => (&Expression::ALL[..], &Identity::ALL[..], Shape::new(240, 375)?),
     };
     let face = |identity: &Identity, expression| {
         let picture = faces::draw(*identity, expression, size.unwrap_or(usual_size));
@@ -191,9 +246,11 @@ fn common_shape<'a>(members: impl Iterator<Item = &'a Member> + Clone) -> Result
     Err(Error::input(path.display(), cause, fix))
 }
 
-fn bubble_settings(shape: Shape, sigma: Option<f64>) -> Result<BubbleSettings> {
-    let in_proportion = (10.0 * shape.extent() * 16.0 / 300.0).round() / 10.0;
-    let sigma = sigma.unwrap_or(in_proportion.max(0.5));
-    Bubbles::new(shape, sigma).blame("--sigma", "Choose another width")?;
-    Ok(BubbleSettings { sigma, count: usual_bubbles(shape, sigma) })
+fn bubble_settings(shape: Shape, options: &NewStudy) -> Result<BubbleSettings> {
+    let bands = options.bands.unwrap_or(1);
+    let share = if bands > 1 { 6.0 / 256.0 } else { 16.0 / 300.0 };
+    let sigma = options.sigma.unwrap_or(((10.0 * shape.extent() * share).round() / 10.0).max(0.5));
+    let bubbles = Bubbles::new(shape, sigma).blame("--sigma", "Choose another width")?;
+    bubbles.in_bands(bands).blame("--bands", "Choose fewer bands, or a smaller --sigma")?;
+    Ok(BubbleSettings { sigma, count: usual_bubbles(shape, sigma), bands })
 }

@@ -25,6 +25,12 @@ pub enum Kind {
     Gold2006Squares,
     /// Their Gabor experiment
     Gold2006Gabors,
+    /// The experiment of Wang et al. (2011): classic and TD Bubbles for each person, in counterbalanced order
+    Wang2011,
+    /// Their classic Bubbles alone
+    Wang2011Classic,
+    /// Their TD Bubbles alone
+    Wang2011Td,
 }
 
 /// What may be chosen for a new study.
@@ -45,6 +51,9 @@ pub struct NewStudy {
     /// A bubble's standard deviation in pixels [default: 16 for 240x375, and in proportion]
     #[arg(long, value_name = "PX")]
     pub sigma: Option<f64>,
+    /// For multi-scale Bubbles, the number of octave bands. --sigma is then that of the finest
+    #[arg(long, value_name = "N")]
+    pub bands: Option<u8>,
     /// The seed of all noise [default: a random one]
     #[arg(long, value_name = "S", value_parser = clap::value_parser!(u64).range(..=i64::MAX as u64))]
     pub seed: Option<u64>,
@@ -63,7 +72,10 @@ impl Kind {
     fn usual(self) -> (usize, &'static [&'static str]) {
         match self {
             Self::Categories => (1000, &["--images", "--base", "--size"]),
-            Self::Bubbles => (1500, &["--images", "--size", "--sigma"]),
+            Self::Bubbles => (1500, &["--images", "--size", "--sigma", "--bands"]),
+            Self::Wang2011 | Self::Wang2011Classic | Self::Wang2011Td => {
+                (4500, &["--images", "--size", "--sigma"])
+            }
             Self::Features => (400, &[]),
             Self::Gold2006Squares => (4000, &[]),
             Self::Gold2006Gabors => (15_000, &[]),
@@ -82,6 +94,7 @@ pub fn create(kind: Kind, folder: &Path, options: &NewStudy, monitor: &dyn Monit
         ("--base", options.base.is_some()),
         ("--size", options.size.is_some()),
         ("--sigma", options.sigma.is_some()),
+        ("--bands", options.bands.is_some()),
     ];
     if let Some((option, _)) = given.iter().find(|(option, given)| *given && !taken.contains(option)) {
         let takes = wording::list(taken.iter().chain(&["--trials", "--seed"]));
@@ -93,10 +106,10 @@ pub fn create(kind: Kind, folder: &Path, options: &NewStudy, monitor: &dyn Monit
     let heading =
         Heading { title: quoted(&staging.title()), seed: options.seed.map_or_else(random_seed, Ok)?, trials };
     let settings = match kind {
-        Kind::Categories | Kind::Bubbles => images::settings(kind, &staging, heading, options, monitor)?,
         Kind::Features => ready::features(heading),
         Kind::Gold2006Squares => ready::squares(&staging, heading)?,
         Kind::Gold2006Gabors => ready::gabors(&staging, heading)?,
+        _ => images::settings(kind, &staging, heading, options, monitor)?,
     };
     let study = staging.open(&settings)?;
     staging.commit()?;

@@ -9,15 +9,16 @@ use revcor_core::random::Key;
 use revcor_core::several::{Run, Shortcut};
 use revcor_core::summary::{Estimate, Measure};
 
-use super::Reproduction;
+use super::{Reproduction, note};
 use crate::figure::{Chart, Series, Style, picture_figure};
 use crate::report::{Block, Cell, GOLD_2006, Gallery, Page, measure_label, with_sd};
 use crate::results::folder::ResultsFolder;
-use crate::results::index::{Finding, Index};
+use crate::results::index::Index;
 use crate::results::templates::measure_name;
 use crate::wording::{count, percent, rounded};
 use crate::{Kind, Monitor, NewStudy, Result, Silent, Study, create};
 
+const RUNS: u32 = 20;
 const DIAGNOSTIC_TRIALS: usize = 135;
 const PAPERS_RATIO: f64 = 2.5;
 
@@ -113,7 +114,8 @@ impl<'a> Experiment<'a> {
         )?;
         let study = Study::open(&folder.join(name))?;
         let shortcut = Shortcut::new(&study.stimuli("simulate")?.task)?;
-        monitor.start(&format!("Simulating the {name}"), models.len() * options.runs as usize);
+        monitor
+            .start(&format!("Simulating the {name}"), models.len() * options.runs.unwrap_or(RUNS) as usize);
         let outcomes = models.par_iter().with_max_len(1).map(|model| {
             let setting = shortcut.setting(model.matching, model.internal_noise, model.accuracy)?;
             let key = Key::named(options.seed, name).branch(model.name);
@@ -122,7 +124,10 @@ impl<'a> Experiment<'a> {
                     .run(&setting, trials, DIAGNOSTIC_TRIALS, key.at(number).branch("run"))
                     .inspect(|_| monitor.advance(1))
             };
-            let runs = (0..options.runs).into_par_iter().map(run).collect::<std::result::Result<_, _>>()?;
+            let runs = (0..options.runs.unwrap_or(RUNS))
+                .into_par_iter()
+                .map(run)
+                .collect::<std::result::Result<_, _>>()?;
             Ok(Outcome { model, contrast: setting.contrast, runs })
         });
         Ok(Self { name, outcomes: outcomes.collect::<Result<_>>()?, study, trials })
@@ -167,10 +172,6 @@ impl<'a> Experiment<'a> {
         page.add(Block::Subheading("All runs".to_owned()));
         Ok(())
     }
-}
-
-fn note(index: &mut Index, name: String, paper: Option<f64>, estimate: Option<Estimate>) {
-    index.findings.extend(estimate.map(|Estimate { value, sd }| Finding { name, paper, value, sd }));
 }
 
 fn printed(number: Option<f64>) -> Cell {
@@ -370,7 +371,7 @@ pub(super) fn reproduce(
     page.heading("Methods");
     page.add(Block::Quote(format!(
         "Each model observer was run {} times with revcor {} (seed {}), at the fixed contrast that gives its accuracy. Observers see a stimulus only through its projection on the four signals, so trials were run in that span and each bin then received the noise outside it; this is exact. Stimuli were not clipped. Internal noise is Gaussian, in units of the decision variable's standard deviation within a signal.",
-        options.runs, env!("CARGO_PKG_VERSION"), options.seed,
+        options.runs.unwrap_or(RUNS), env!("CARGO_PKG_VERSION"), options.seed,
     )));
     page.text("Where the paper is silent, these are our choices. The prototype is the mean of a category's signals. The eight bins have equal weights in a summary. Gabors have cosine phase and a standard deviation of a sixth of the image. The Fourier ratio uses plain dot products of amplitudes up to 8 cycles per image. Diagnostic trials are ranked by the difference between the two rules' decision variables.");
     page.text("The folders squares/ and gabors/ beside results/ are the two experiments as studies.");

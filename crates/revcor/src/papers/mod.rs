@@ -1,12 +1,15 @@
 //! `revcor reproduce`: a paper's simulations, its figures, and its numbers beside ours.
 
 mod gold2006;
+mod wang2011;
 
 use std::path::{Path, PathBuf};
 
+use revcor_core::summary::Estimate;
+
 use crate::report::FILE;
 use crate::results::folder::{RESULTS, ResultsFolder};
-use crate::results::index::Index;
+use crate::results::index::{Finding, Index};
 use crate::study::Staging;
 use crate::{Error, Monitor, Result};
 
@@ -15,14 +18,19 @@ use crate::{Error, Monitor, Result};
 pub enum Paper {
     /// Gold, Cohen & Shiffrin (2006): Visual noise reveals category representations
     Gold2006,
+    /// Wang, Friel, Gosselin & Schyns (2011): Efficient bubbles for visual categorization tasks
+    Wang2011,
 }
 
 /// What may be chosen for a reproduction.
 #[derive(Clone, Debug, clap::Args)]
 pub struct Reproduction {
-    /// Runs of each model observer, for the error bars
-    #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u32).range(2..=10_000))]
-    pub runs: u32,
+    /// Runs of each model observer, for the error bars [default: 20 for gold2006, 5 for wang2011]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..=1000))]
+    pub runs: Option<u32>,
+    /// For wang2011: a folder with a sub-folder of images for each category [default: revcor's drawn faces]
+    #[arg(long, value_name = "FOLDER")]
+    pub images: Option<PathBuf>,
     /// The seed of all noise
     #[arg(long, value_name = "S", default_value_t = 1, value_parser = clap::value_parser!(u64).range(..=i64::MAX as u64))]
     pub seed: u64,
@@ -45,10 +53,18 @@ pub fn reproduce(
             "Choose another folder",
         ));
     }
+    if paper == Paper::Gold2006 && options.images.is_some() {
+        return Err(Error::input(
+            "--images",
+            "this paper's stimuli are its own squares and Gabors",
+            "Leave it out",
+        ));
+    }
     let staging = Staging::new(folder)?;
     let (results, mut index) = (ResultsFolder::begin(&staging.folder())?, Index::new(&[]));
     let headline = match paper {
         Paper::Gold2006 => gold2006::reproduce(&staging.folder(), options, (&results, &mut index), monitor)?,
+        Paper::Wang2011 => wang2011::reproduce(&staging.folder(), options, (&results, &mut index), monitor)?,
     };
     results.commit(&index)?;
     staging.commit()?;
@@ -56,4 +72,8 @@ pub fn reproduce(
     monitor.say(&headline);
     monitor.say(&format!("Report: {}", report.display()));
     Ok(report)
+}
+
+fn note(index: &mut Index, name: String, paper: Option<f64>, estimate: Option<Estimate>) {
+    index.findings.extend(estimate.map(|Estimate { value, sd }| Finding { name, paper, value, sd }));
 }

@@ -2,14 +2,15 @@
 
 use revcor_core::analysis::Map;
 use revcor_core::correlation;
+use revcor_core::design::Method;
 use revcor_core::infer::{ALPHA, regions};
 use revcor_core::noise::Noise;
 
 use super::page::{Block, Page};
 use super::{map_name, sample_word};
 use crate::figure::{MapFigure, Paint};
-use crate::results::cohort::{Cohort, truth_of};
-use crate::results::maps::{Z_LIMIT, category_stems};
+use crate::results::cohort::{Cohort, out_of_range, range_problem, truth_of};
+use crate::results::maps::{Z_LIMIT, band_number, category_stems};
 use crate::store::Source;
 use crate::wording::{count, list, p_is, rounded};
 use crate::{Result, Study};
@@ -26,6 +27,11 @@ fn is_beyond_chance(detected: usize, people: usize) -> bool {
 
 /// The answer in a sentence or two.
 pub(super) fn headline(study: &Study, cohort: &Cohort) -> String {
+    let (answer, silent) = (plain_answer(study, cohort), out_of_range(study, &cohort.overall.findings));
+    if silent.is_empty() { answer } else { format!("{answer} Nothing can be said of {}.", list(silent)) }
+}
+
+fn plain_answer(study: &Study, cohort: &Cohort) -> String {
     let findings = &cohort.overall.findings;
     let data = format!("{} of {}", count(cohort.trials(), "trial"), cohort.who());
     let link = if study.design.is_bubbles() {
@@ -52,7 +58,11 @@ pub(super) fn headline(study: &Study, cohort: &Cohort) -> String {
         return format!("No evidence of a signal: {data} do not show that {link} ({p}).");
     }
     let marked = || findings.maps.iter().filter(|map| map.tested.significant.iter().any(|&mark| mark != 0));
-    let names: Vec<_> = marked().filter_map(|map| study.category(map.category)).collect();
+    let name = |map: &Map| match (study.category(map.category), band_number(map)) {
+        (name, Some(band)) => Some(format!("{} in band {band}", name.unwrap_or("all trials"))),
+        (name, None) => name.map(str::to_owned),
+    };
+    let names: Vec<_> = marked().filter_map(name).collect();
     let places = match marked().next() {
         None => "It is too weak or too spread out for any one place to be marked.".to_owned(),
         Some(_) if let Some(drawing) = study.design.drawing() => {
@@ -94,15 +104,25 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> R
     if found && matches!(study.design.noise(), Noise::Gaussian(noise) if !noise.is_white()) {
         page.add(Block::Warning("This noise is not white, so the image is the template as seen through the noise. It lacks what the noise lacks, and a part can take the sign of a stronger neighbour.".to_owned()));
     }
+    if study.design.stimuli().is_some_and(|stimuli| stimuli.schedule.methods.contains(&Method::Td)) {
+        page.text("These maps and tests use only the trials whose bubbles were uniform whatever had been answered. TD's own trials are in the paper's analysis, below.");
+    }
+    if found && study.design.is_bubbles() && findings.maps.len() > 1 {
+        page.text("Compare categories on their z maps. The estimates are sharper, but each is pulled a little towards what most categories share.");
+    }
+    if study.design.noise().bands() > 1 {
+        page.text("Band 1 is the finest, and each further band lies an octave lower. A category's map is shown here only in the bands where it is marked; maps/ has all.");
+    }
     // The map of all trials, where there is one, leads.
     let maps = findings
         .maps
         .iter()
         .filter(|map| map.category.is_none())
         .chain(findings.maps.iter().filter(|map| map.category.is_some()));
-    for map in maps {
+    let is_marked = |map: &Map| map.tested.significant.iter().any(|&mark| mark != 0);
+    for map in maps.filter(|map| map.band.is_none() || map.category.is_none() || is_marked(map)) {
         if findings.maps.len() > 1 && (found || !cohort.truth.is_empty()) {
-            page.add(Block::Subheading(map_name(study, map.category)));
+            page.add(Block::Subheading(map_name(study, map)));
         }
         Panel::new(study, cohort, map).describe(page, found)?;
     }
@@ -124,7 +144,11 @@ impl<'a> Panel<'a> {
             study,
             cohort,
             map,
-            stem: [Some(cohort.stem.clone()), category].into_iter().flatten().collect::<Vec<_>>().join("-"),
+            stem: [Some(cohort.stem.clone()), category, band_number(map).map(|band| format!("band{band}"))]
+                .into_iter()
+                .flatten()
+                .collect::<Vec<_>>()
+                .join("-"),
         }
     }
 
@@ -161,6 +185,15 @@ impl<'a> Panel<'a> {
         // Outlines would hide the thin features that additive noise finds, so there they get a figure of their own.
         let outlines = self.study.design.is_bubbles() || self.study.design.shape().is_line();
         self.z_map(page, found, outlines)?;
+        if let Some(estimate) = self.map.estimate.as_ref().filter(|_| self.has_marks()) {
+            let figure = self.figure(
+                "The estimate",
+                "visibility",
+                estimate,
+                self.cohort.backdrops.paint(self.map.category),
+            );
+            self.add(page, "estimate", figure, "The sparse regression: the best picture of what helps. It is not a test, and cannot show parts that harm.")?;
+        }
         self.truth(page)?;
         if found {
             if !outlines {
@@ -178,7 +211,7 @@ impl<'a> Panel<'a> {
 
     fn z_map(&self, page: &mut Page<'_>, found: bool, outlines: bool) -> Result<()> {
         let (tested, study) = (&self.map.tested, self.study);
-        let title = map_name(study, self.map.category);
+        let title = map_name(study, self.map);
         let figure = MapFigure {
             limit: Some(tested.tested_z().iter().map(|z| z.abs()).fold(Z_LIMIT, f32::max)),
             marks: outlines.then_some(&tested.significant),
@@ -198,6 +231,9 @@ impl<'a> Panel<'a> {
             ),
         };
         let marks = match (self.has_marks(), outlines, is_line) {
+            (false, ..) if let Some(problem) = range_problem(self.map) => {
+                &format!(" Accuracy is {problem}, so these trials cannot show a region.")
+            }
             (false, ..) => " No single place is significant.",
             (_, false, _) => "",
             (_, _, true) => " Shaded stretches are significant.",
@@ -231,7 +267,7 @@ impl<'a> Panel<'a> {
     }
 
     fn truth(&self, page: &mut Page<'_>) -> Result<()> {
-        let Some(truth) = truth_of(self.study, &self.cohort.truth, self.map.category) else { return Ok(()) };
+        let Some(truth) = truth_of(self.study, &self.cohort.truth, self.map) else { return Ok(()) };
         let r = correlation(&truth, self.map.tested.tested_z());
         let figure =
             self.figure("The truth", "weight", &truth, self.cohort.backdrops.paint(self.map.category));
@@ -239,7 +275,11 @@ impl<'a> Panel<'a> {
             page,
             "truth",
             figure,
-            format!("What the model observers really used. The z map correlates {r:.2} with it."),
+            if truth.iter().all(|&weight| weight == 0.0) {
+                "The model observers used nothing here.".to_owned()
+            } else {
+                format!("What the model observers really used. The z map correlates {r:.2} with it.")
+            },
         )
     }
 

@@ -39,7 +39,7 @@ pub(super) fn describe_features(
     (map, stem): (&Map, &str),
     drawing: &Drawing,
 ) -> Result<()> {
-    let (found, title) = (cohort.overall.findings.verdict.found_signal(), map_name(study, map.category));
+    let (found, title) = (cohort.overall.findings.verdict.found_signal(), map_name(study, map));
     let x_names: Vec<String> =
         drawing.variations().iter().map(|variation| variation.feature.name().to_owned()).collect();
     let chart = Chart {
@@ -61,7 +61,7 @@ pub(super) fn describe_features(
         &chart.svg(),
         format!("{reading} Bars are two standard errors."),
     )?;
-    if let Some(truth) = truth_of(study, &cohort.truth, map.category) {
+    if let Some(truth) = truth_of(study, &cohort.truth, map) {
         let chart = Chart {
             title: "The truth",
             y_label: "weight",
@@ -115,7 +115,7 @@ pub(super) fn describe_basis(page: &mut Page<'_>, study: &Study, cohort: &Cohort
             .filter(|&index| map.tested.significant[index] != 0)
             .map(|index| index.to_string())
             .collect();
-        let title = map_name(study, map.category);
+        let title = map_name(study, map);
         let chart = Chart {
             title: &title,
             x_label: "basis image (from 0)",

@@ -34,9 +34,12 @@ impl Backdrops {
         self.common.as_ref()
     }
 
+    pub fn of(&self, category: Option<u32>) -> Option<&Picture> {
+        category.and_then(|category| self.by_category.get(category as usize)).or(self.common())
+    }
+
     /// How to paint a signed map of `category`.
     pub fn paint(&self, category: Option<u32>) -> Paint<'_> {
-        let own = category.and_then(|category| self.by_category.get(category as usize));
-        own.or(self.common()).map_or(Paint::Diverging, Paint::Over)
+        self.of(category).map_or(Paint::Diverging, Paint::Over)
     }
 }

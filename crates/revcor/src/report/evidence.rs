@@ -41,7 +41,7 @@ pub(super) fn describe_tests(page: &mut Page<'_>, study: &Study, cohort: &Cohort
     let signal = test("Any signal".to_owned(), format!("{spread} = {:.2}", verdict.statistic), verdict.p);
     let peaks = findings.maps.iter().map(|map| {
         test(
-            format!("Peak: {}", map_name(study, map.category)),
+            format!("Peak: {}", map_name(study, map)),
             format!("z = {:.2}{widths}", map.tested.peak),
             map.tested.p,
         )
@@ -56,7 +56,7 @@ pub(super) fn describe_tests(page: &mut Page<'_>, study: &Study, cohort: &Cohort
             let place =
                 if shape.is_line() { region.x.to_string() } else { format!("{}, {}", region.x, region.y) };
             let numbers = [place, format!("{:.2}", region.z), thousands(region.size)].map(Cell::Number);
-            [Cell::Text(map_name(study, map.category))].into_iter().chain(numbers).collect::<Vec<_>>()
+            [Cell::Text(map_name(study, map))].into_iter().chain(numbers).collect::<Vec<_>>()
         }));
     }
     if total > 0 && study.design.drawing().is_none() {

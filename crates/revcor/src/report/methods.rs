@@ -1,6 +1,6 @@
 //! A methods paragraph, ready to paste, and the works that it cites.
 
-use revcor_core::design::Rule;
+use revcor_core::design::{Method, Rule};
 use revcor_core::noise::Noise;
 
 use super::page::{Block, Page};
@@ -14,8 +14,11 @@ use crate::wording::{count, list, percent, rounded, thousands};
 
 pub(crate) const GOLD_2006: &str = "Gold, J. M., Cohen, A. L., & Shiffrin, R. (2006). Visual noise reveals category representations. Psychonomic Bulletin & Review.";
 
+pub(crate) const WANG_2011: &str = "Wang, H. F., Friel, N., Gosselin, F., & Schyns, P. G. (2011). Efficient bubbles for visual categorization tasks. Vision Research.";
+
 /// How each work is cited in the text, and its entry in the list.
-const WORKS: [(&str, &str); 6] = [
+const WORKS: [(&str, &str); 7] = [
+    ("Wang et al., 2011", WANG_2011),
     ("Gold et al., 2006", GOLD_2006),
     (
         "Ahumada, 2002",
@@ -42,6 +45,7 @@ const WORKS: [(&str, &str); 6] = [
 pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) {
     let mut sentences = vec![sample(study, cohort), stimuli(study)];
     sentences.extend(describe_display(study).filter(|_| cohort.source == Source::Human));
+    sentences.extend(study.design.stimuli().and_then(describe_schedule));
     let first = cohort.people[0].records[0].trial.level;
     // A model observer may have been run at its own threshold in place of the staircase.
     let follows_design =
@@ -54,7 +58,7 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) {
             .and_then(|stimuli| level(stimuli, study.design.is_bubbles())),
     );
     sentences.push(format!(
-        "Data were analysed with revcor {} (seed {}); no trials with an answer were excluded.",
+        "Data were analysed with revcor {} (seed {}); no participant with trials to test was excluded.",
         env!("CARGO_PKG_VERSION"),
         study.settings.seed
     ));
@@ -124,6 +128,11 @@ pub(crate) fn describe_noise(study: &Study) -> String {
         );
     }
     match study.design.noise() {
+        Noise::Bubbles(bubbles) if study.design.noise().bands() > 1 => format!(
+            "Each of {} octave bands is seen through its own Gaussian apertures (Gosselin & Schyns, 2001), with standard deviations of {} pixels.",
+            bubbles.bands().count(),
+            list(bubbles.bands().map(|band| band.sigma().to_string())),
+        ),
         Noise::Bubbles(bubbles) => format!(
             "They are seen through Gaussian apertures with a standard deviation of {} {}s (Gosselin & Schyns, 2001).",
             bubbles.sigma(),
@@ -152,6 +161,47 @@ pub(crate) fn describe_noise(study: &Study) -> String {
         }
         Noise::Recorded(_) => "The noise of every trial was recorded and imported.".to_owned(),
     }
+}
+
+/// The practice and the methods that run in episodes, if there are any.
+pub(crate) fn describe_schedule(stimuli: &Stimuli) -> Option<String> {
+    let (schedule, mut sentences) = (&stimuli.schedule, Vec::new());
+    let episodes = schedule.episodes;
+    if schedule.practice > 0 {
+        sentences.push(format!(
+            "Practice is {} on whole images, of which {} must be right.",
+            count(schedule.practice, "trial"),
+            percent(schedule.practice_accuracy)
+        ));
+    }
+    if schedule.has_episodes() {
+        let order = if schedule.methods.len() > 1 { ", in counterbalanced order," } else { "" };
+        let methods = list(
+            schedule.methods.iter().map(|&method| if method == Method::Td { "TD" } else { method.name() }),
+        );
+        sentences.push(format!(
+            "Bubbles are placed by the {methods} procedure{order} in episodes of {} a category (Wang et al., 2011); each category's count starts at {} and aims at {} correct.",
+            count(episodes.repeats as usize, "trial"), episodes.start, percent(episodes.target),
+        ));
+    }
+    if schedule.methods.contains(&Method::Td) {
+        let extra = if schedule.is_papers_td() {
+            String::new()
+        } else {
+            format!(
+                " Each of its episodes also has {} a category with uniform bubbles, scheduled in advance for the tests.",
+                count(episodes.uniform_repeats as usize, "trial")
+            )
+        };
+        sentences.push(format!(
+            "TD has α₀ = {}, β = {} and θ = {}, and stops a category after {} of exploitation.{extra}",
+            episodes.alpha,
+            episodes.beta,
+            episodes.theta,
+            count(episodes.exploit_episodes as usize, "episode")
+        ));
+    }
+    (!sentences.is_empty()).then(|| sentences.join(" "))
 }
 
 /// What `[display]` asks of the screen, if anything.
@@ -190,7 +240,13 @@ fn level(stimuli: &Stimuli, is_bubbles: bool) -> Option<String> {
             "started at {start} and followed one {down}-down 1-up staircase for all categories (Levitt, 1971)"
         ),
     };
-    (!stimuli.task.signals().is_empty()).then(|| format!("{name} {rule}."))
+    let rescue = if is_bubbles && stimuli.staircase.rule() != Rule::Fixed {
+        " A category at ceiling or at chance got a further staircase, which set the count on a quarter of the trials of all categories."
+    } else {
+        ""
+    };
+    (!stimuli.task.signals().is_empty() && stimuli.schedule.methods.contains(&Method::Uniform))
+        .then(|| format!("{name} {rule}.{rescue}"))
 }
 
 fn noise_analysis(study: &Study, cohort: &Cohort) -> String {
@@ -209,7 +265,7 @@ fn noise_analysis(study: &Study, cohort: &Cohort) -> String {
 
 fn bubbles_analysis(study: &Study, cohort: &Cohort) -> String {
     format!(
-        "Within each participant and category, accuracy was regressed on the logarithm of one plus the bubble count; the residuals weighted the bubbles' profiles, and the sums were scaled to z. The presence of a signal was tested ({}) with the mean square and the peak of z, calibrated together on {} rearrangements of the residuals among the bubbles.",
+        "Within each participant and category, accuracy was regressed on the logarithm of one plus the bubble count; the residuals weighted the bubbles' profiles, and the sums were scaled to z. Diagnostic regions were estimated by a non-negative elastic net of accuracy on the mask. The presence of a signal was tested ({}) with the mean square and the peak of z, calibrated together on {} rearrangements of the residuals among the bubbles.",
         if study.design.options.two_sided { "two-sided" } else { "one-sided, for regions that help" },
         thousands(cohort.overall.findings.verdict.replicates),
     )

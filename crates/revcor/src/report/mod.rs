@@ -8,34 +8,73 @@ mod methods;
 mod page;
 mod people;
 mod portraits;
+mod procedure;
 mod quality;
 mod templates;
 
 pub(crate) use backdrops::Backdrops;
-pub(crate) use methods::{GOLD_2006, describe_display, describe_noise};
+pub(crate) use methods::{GOLD_2006, WANG_2011, describe_display, describe_noise, describe_schedule};
 pub(crate) use page::{Block, Cell, FILE, Page};
 pub(crate) use people::thumbnails;
-pub(crate) use portraits::{Gallery, measure_label, with_sd};
+pub(crate) use portraits::{Gallery, measure_label, mosaic, with_sd};
+pub(crate) use procedure::describe_giveaway;
 pub(crate) use quality::{CLIPPING_THAT_MATTERS, clipping};
 
+use revcor_core::analysis::Map;
+
 use crate::results::cohort::Cohort;
+use crate::results::maps::band_number;
+use crate::results::procedure::Procedure;
 use crate::{Result, Study};
 
 /// Adds all that there is to say of a study's people, or of its model observers.
-pub(crate) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
+pub(crate) fn describe(
+    page: &mut Page<'_>,
+    study: &Study,
+    cohort: &Cohort,
+    procedure: Option<&Procedure>,
+) -> Result<()> {
+    let describe_procedure = |page: &mut Page<'_>| {
+        procedure.map_or(Ok(()), |ran| procedure::describe(page, study, ran, &cohort.stem))
+    };
     answer::describe(page, study, cohort)?;
     axes::describe_basis(page, study, cohort)?;
     people::describe(page, study, cohort)?;
     if !cohort.overall.findings.answers_vary {
-        return quality::describe(page, study, cohort);
+        return quality::describe(page, study, cohort).and_then(|()| describe_procedure(page));
     }
     evidence::describe_tests(page, study, cohort);
     evidence::describe_bins(page, study, cohort)?;
     templates::describe(page, study, cohort)?;
     quality::describe(page, study, cohort)?;
     evidence::describe_settling(page, cohort)?;
+    describe_procedure(page)?;
     methods::describe(page, study, cohort);
     Ok(())
+}
+
+/// The report on participants who have no trials that a test is valid on, and its headline.
+pub(crate) fn describe_untested(
+    page: &mut Page<'_>,
+    study: &Study,
+    procedure: Option<&Procedure>,
+    stem: &str,
+) -> Result<String> {
+    let has_trials = procedure.is_some_and(|procedure| !procedure.pooled.is_empty());
+    let headline = if has_trials {
+        procedure::NO_TEST
+    } else {
+        "There is nothing to analyse: nobody got past the practice."
+    };
+    page.add(Block::Verdict(headline.to_owned(), false));
+    procedure.map_or(Ok(()), |ran| procedure::describe(page, study, ran, stem))?;
+    if let Some(schedule) = study.design.stimuli().and_then(describe_schedule).filter(|_| has_trials) {
+        page.heading("Methods");
+        let version = env!("CARGO_PKG_VERSION");
+        page.add(Block::Quote(format!("Stimuli had {}. {} {schedule} Data were analysed with revcor {version}, as described under the paper's analysis.", study.design.size(), describe_noise(study))));
+        page.add(Block::References(vec![WANG_2011]));
+    }
+    Ok(headline.to_owned())
 }
 
 /// The answers in plain words.
@@ -45,13 +84,14 @@ pub(crate) fn headlines(study: &Study, cohort: &Cohort) -> Vec<String> {
 }
 
 /// What a map is of, in words.
-fn map_name(study: &Study, category: Option<u32>) -> String {
-    match (study.category(category), study.design.is_bubbles(), &study.categories()[..]) {
+fn map_name(study: &Study, map: &Map) -> String {
+    let name = match (study.category(map.category), study.design.is_bubbles(), &study.categories()[..]) {
         (Some(name), true, _) => name.to_owned(),
         (Some(name), false, _) => format!("“{name}” against the rest"),
         (None, false, [first, second]) => format!("“{first}” against “{second}”"),
         (None, ..) => "All trials".to_owned(),
-    }
+    };
+    band_number(map).map_or(name.clone(), |band| format!("{name}, band {band}"))
 }
 
 /// What a study's maps are made of.

@@ -73,6 +73,11 @@ impl<'a> Page<'a> {
         self.blocks.push(block);
     }
 
+    /// Puts a block before all others, for an answer that is known only at the end.
+    pub fn lead_with(&mut self, block: Block) {
+        self.blocks.insert(0, block);
+    }
+
     pub fn heading(&mut self, text: impl Into<String>) {
         self.add(Block::Heading(text.into()));
     }

@@ -52,7 +52,7 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> R
     }
     let maps = &cohort.overall.findings.maps;
     let order = if maps.len() > 1 {
-        format!(" From the left: {}.", list(maps.iter().map(|map| map_name(study, map.category))))
+        format!(" From the left: {}.", list(maps.iter().map(|map| map_name(study, map))))
     } else {
         String::new()
     };
@@ -88,7 +88,11 @@ fn row(person: &Person) -> Vec<Cell> {
         Cell::Images(summary.thumbnails.clone()),
         Cell::Number(thousands(person.quality.trials)),
         Cell::Number(person.quality.accuracy.map_or("–".to_owned(), percent)),
-        Cell::Text(signal.to_owned()),
+        Cell::Text(if summary.out_of_range.is_empty() {
+            signal.to_owned()
+        } else {
+            format!("{signal}; cannot tell for {}", list(&summary.out_of_range))
+        }),
         Cell::Number(p_value(summary.verdict.p)),
         Cell::Number(format!("{:.2}", summary.peak)),
         Cell::Number(thousands(summary.marked)),

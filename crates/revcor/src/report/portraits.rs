@@ -36,7 +36,7 @@ pub(crate) fn with_sd(estimate: Option<Estimate>) -> String {
 }
 
 /// Images in rows, a little apart. One that is missing stays blank.
-fn mosaic(shape: Shape, rows: &[Vec<Option<&[f32]>>]) -> Option<View> {
+pub(crate) fn mosaic(shape: Shape, rows: &[Vec<Option<&[f32]>>]) -> Option<View> {
     let gap = shape.width().div_ceil(16);
     let (across, down) = (shape.width() + gap, shape.height() + gap);
     let whole = Shape::new(rows[0].len() * across - gap, rows.len() * down - gap)

@@ -27,6 +27,9 @@ pub(crate) fn clipping(task: &Task, trials: &[&Trial]) -> Result<f64> {
 pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
     page.heading("Data quality");
     describe_flags(page, cohort);
+    if study.design.is_bubbles() && study.categories().len() > 1 {
+        describe_categories(page, study, cohort);
+    }
     if let Some(stimuli) = study.design.stimuli() {
         describe_display(page, &stimuli.task, cohort)?;
         let ceiling = stimuli.staircase.ceiling() as f32;
@@ -66,6 +69,21 @@ fn describe_flags(page: &mut Page<'_>, cohort: &Cohort) {
     };
     let header = ["Participant", "Flags", "Correct", "Most frequent answer", "Longest run", "Median time"];
     page.table(&header, flagged.iter().take(MOST_ROWS).map(row).collect());
+}
+
+fn describe_categories(page: &mut Page<'_>, study: &Study, cohort: &Cohort) {
+    let row = |(category, name): (u32, &str)| {
+        let shown = || cohort.records().filter(|record| record.trial.category == Some(category));
+        let (trials, errors) =
+            (shown().count(), shown().filter(|record| record.correct == Some(false)).count());
+        let numbers =
+            [thousands(trials), thousands(errors), percent(1.0 - errors as f64 / trials.max(1) as f64)];
+        [Cell::Text(name.to_owned())].into_iter().chain(numbers.map(Cell::Number)).collect()
+    };
+    page.table(
+        &["Category", "Trials", "Errors", "Correct"],
+        (0..).zip(study.categories()).map(row).collect(),
+    );
 }
 
 fn describe_display(page: &mut Page<'_>, task: &Task, cohort: &Cohort) -> Result<()> {

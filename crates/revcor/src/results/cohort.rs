@@ -2,21 +2,28 @@
 
 use std::collections::BTreeMap;
 
-use revcor_core::analysis::{Dataset, Findings, Options, Overall, analyse};
-use revcor_core::design::Record;
+use revcor_core::analysis::{Dataset, Findings, Map, Options, Overall, analyse};
+use revcor_core::design::{Range, Record};
 use revcor_core::infer::{Quality, Verdict};
 use revcor_core::noise::Noise;
 use revcor_core::several::Examination;
 
 use super::folder::ResultsFolder;
-use super::index::{Index, MapEntry, ParticipantEntry, Scope, TestEntry};
-use super::maps::MapWriter;
+use super::index::{Index, MapEntry, NoteEntry, ParticipantEntry, Scope, TestEntry};
+use super::maps::{MapWriter, band_number};
 use super::{templates, weights};
 use crate::figure::Paint;
-use crate::files::names::FileNames;
 use crate::report::{Backdrops, thumbnails};
 use crate::store::{Participant, Source, Store};
 use crate::{Monitor, Result, Study, wording};
+
+/// A participant on the way into the analysis.
+pub(crate) struct Entrant<'a> {
+    pub participant: &'a Participant,
+    /// What their files are named after.
+    pub stem: String,
+    pub records: Vec<Record>,
+}
 
 /// What is kept of one participant once the maps are on disk.
 pub(crate) struct Person {
@@ -33,10 +40,13 @@ pub(crate) struct Summary {
     /// The highest tested z, and the marked samples, over all maps.
     pub peak: f32,
     pub marked: usize,
+    /// The categories that can show nothing, and why.
+    pub out_of_range: Vec<String>,
     /// Small figures of the maps; none for participants past the report's limit.
     pub thumbnails: Vec<String>,
     maps: Vec<MapEntry>,
     tests: Vec<TestEntry>,
+    notes: Vec<NoteEntry>,
 }
 
 pub(crate) struct Cohort {
@@ -55,20 +65,17 @@ pub(crate) struct Cohort {
 }
 
 impl Cohort {
-    /// Analyses `participants`, who have one source, and writes their maps.
+    /// Analyses the trials of `entrants`, which are all testable, and writes their maps. `stem` names everyone's.
     pub fn analyse(
         study: &Study,
-        (store, participants): (&Store, &[&Participant]),
-        (folder, names, index): (&ResultsFolder, &mut FileNames, &mut Index),
+        (store, entrants, stem): (&Store, Vec<Entrant<'_>>, String),
+        (folder, index): (&ResultsFolder, &mut Index),
         monitor: &dyn Monitor,
     ) -> Result<Self> {
-        let source = participants[0].source;
-        let records =
-            participants.iter().map(|participant| store.records(participant)).collect::<Result<Vec<_>>>()?;
-        let (specs, truth) = observers(study, store, participants)?;
-        let stem = names.make("everyone");
-        let stems: Vec<String> =
-            participants.iter().map(|participant| names.make(&participant.name)).collect();
+        let participants: Vec<&Participant> = entrants.iter().map(|entrant| entrant.participant).collect();
+        let (stems, records): (Vec<_>, Vec<_>) =
+            entrants.into_iter().map(|entrant| (entrant.stem, entrant.records)).unzip();
+        let (source, (specs, truth)) = (participants[0].source, observers(study, store, &participants)?);
         let slices: Vec<&[Record]> = records.iter().map(Vec::as_slice).collect();
         let dataset = Dataset {
             noise: study.design.noise(),
@@ -88,9 +95,11 @@ impl Cohort {
                 answers_vary: findings.answers_vary,
                 peak: tested().map(|map| map.peak).fold(0.0, f32::max),
                 marked: tested().flat_map(|map| &map.significant).filter(|&&mark| mark != 0).count(),
+                out_of_range: out_of_range(study, findings),
                 thumbnails: thumbnails(study, &backdrops, findings, number),
                 maps: writer.entries,
                 tests: test_entries(study, &scope, findings),
+                notes: range_notes(study, &scope, findings),
             })
         };
         let options = Options { truth: truth.clone(), ..study.design.options.clone() };
@@ -100,12 +109,14 @@ impl Cohort {
         let mut writer = MapWriter::new(study, folder, scope.clone(), &stem);
         writer.findings(&overall.findings)?;
         for map in &overall.findings.maps {
-            if let Some(truth) = truth_of(study, &truth, map.category) {
+            if let Some(truth) = truth_of(study, &truth, map) {
+                writer.enter_band(map);
                 writer.values("truth", map.category, &truth, Paint::Diverging, None)?;
             }
         }
         index.maps.append(&mut writer.entries);
         index.tests.extend(test_entries(study, &scope, &overall.findings));
+        index.notes.extend(range_notes(study, &scope, &overall.findings));
 
         let scopes = participants
             .iter()
@@ -131,20 +142,24 @@ impl Cohort {
             }
         }
 
-        let planned =
-            study.design.stimuli().filter(|_| source == Source::Human).map(|stimuli| stimuli.trials);
+        let planned = study
+            .design
+            .stimuli()
+            .filter(|stimuli| source == Source::Human && !stimuli.schedule.has_episodes())
+            .map(|stimuli| stimuli.trials);
         let people =
             participants.iter().zip(records).zip(summaries).map(|((participant, records), mut summary)| {
                 let quality = Quality::new(&records, study.categories().len(), planned);
                 let observer = participant.observer.map(|id| specs[&id].clone());
                 index.maps.append(&mut summary.maps);
                 index.tests.append(&mut summary.tests);
+                index.notes.append(&mut summary.notes);
                 index.participants.push(ParticipantEntry {
                     id: participant.name.clone(),
                     source,
                     group: None,
                     observer: observer.clone(),
-                    signal_p: summary.verdict.p,
+                    signal_p: Some(summary.verdict.p),
                     infoval: None,
                     quality: quality.clone(),
                 });
@@ -179,14 +194,17 @@ impl Cohort {
     }
 }
 
-/// The truth that a map of `category` estimates, scaled to a peak of 1.
-pub(crate) fn truth_of(study: &Study, truth: &[Vec<f32>], category: Option<u32>) -> Option<Vec<f32>> {
-    let mut map = truth.get(category.unwrap_or(0) as usize)?.clone();
-    if category.is_none() && study.design.is_bubbles() {
-        truth[1..].iter().for_each(|other| map.iter_mut().zip(other).for_each(|(sum, value)| *sum += value));
+/// The truth that a map estimates, scaled so that its peak over all bands is 1.
+pub(crate) fn truth_of(study: &Study, truth: &[Vec<f32>], map: &Map) -> Option<Vec<f32>> {
+    let mut whole = truth.get(map.category.unwrap_or(0) as usize)?.clone();
+    if map.category.is_none() && study.design.is_bubbles() {
+        truth[1..]
+            .iter()
+            .for_each(|other| whole.iter_mut().zip(other).for_each(|(sum, value)| *sum += value));
     }
-    let peak = map.iter().map(|value| value.abs()).fold(f32::MIN_POSITIVE, f32::max);
-    Some(map.iter().map(|value| value / peak).collect())
+    let peak = whole.iter().map(|value| value.abs()).fold(f32::MIN_POSITIVE, f32::max);
+    let band = whole.chunks(study.design.shape().samples()).nth(usize::from(map.band.unwrap_or(0)))?;
+    Some(band.iter().map(|value| value / peak).collect())
 }
 
 type Specs = BTreeMap<i64, String>;
@@ -206,7 +224,50 @@ fn observers(study: &Study, store: &Store, participants: &[&Participant]) -> Res
         mean.iter_mut().zip(&observer.truth).for_each(|(sum, value)| *sum += value / length * trials as f32);
         specs.insert(id, observer.spec);
     }
-    Ok((specs, mean.chunks(study.design.shape().samples()).map(<[f32]>::to_vec).collect()))
+    Ok((specs, mean.chunks(study.design.noise().field_length()).map(<[f32]>::to_vec).collect()))
+}
+
+fn scope_of(study: &Study, scope: &Scope, map: &Map) -> Scope {
+    Scope { band: band_number(map), ..scope.of_category(study.category(map.category)) }
+}
+
+/// Why a map without marks is no evidence that nothing was used.
+pub(crate) fn range_problem(map: &Map) -> Option<&'static str> {
+    match map.range {
+        _ if map.tested.significant.iter().any(|&mark| mark != 0) => None,
+        Range::Usable => None,
+        Range::Ceiling => Some("at ceiling"),
+        Range::Chance => Some("at chance"),
+    }
+}
+
+/// `happy (at ceiling)` for each such category.
+pub(crate) fn out_of_range(study: &Study, findings: &Findings) -> Vec<String> {
+    let is_marked = |category| {
+        findings
+            .maps
+            .iter()
+            .any(|map| map.category == category && map.tested.significant.iter().any(|&mark| mark != 0))
+    };
+    let maps = findings.maps.iter().filter(|map| map.band.unwrap_or(0) == 0 && !is_marked(map.category));
+    let named = maps.filter(|map| map.category.is_some() || study.categories().len() < 2);
+    named
+        .filter_map(|map| {
+            Some(format!(
+                "{} ({})",
+                study.category(map.category).unwrap_or("all trials"),
+                range_problem(map)?
+            ))
+        })
+        .collect()
+}
+
+fn range_notes(study: &Study, scope: &Scope, findings: &Findings) -> Vec<NoteEntry> {
+    let note = |map: &Map| {
+        let reason = format!("accuracy is {}, so these trials cannot show a region", range_problem(map)?);
+        Some(NoteEntry { name: "significant", scope: scope_of(study, scope, map), reason })
+    };
+    findings.maps.iter().filter_map(note).collect()
 }
 
 fn test_entries(study: &Study, scope: &Scope, findings: &Findings) -> Vec<TestEntry> {
@@ -222,7 +283,7 @@ fn test_entries(study: &Study, scope: &Scope, findings: &Findings) -> Vec<TestEn
     let signal = TestEntry { name: "signal", scope: scope.clone(), p, statistic, method, threshold: None };
     let peaks = findings.maps.iter().map(|map| TestEntry {
         name: "peak",
-        scope: scope.of_category(study.category(map.category)),
+        scope: scope_of(study, scope, map),
         p: map.tested.p,
         statistic: map.tested.peak,
         method: format!("peak z among the maxima of {replicates} {null}, family-wise"),

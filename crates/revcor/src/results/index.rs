@@ -96,7 +96,7 @@ pub(crate) struct ParticipantEntry {
     pub source: Source,
     pub group: Option<String>,
     pub observer: Option<String>,
-    pub signal_p: f64,
+    pub signal_p: Option<f64>,
     pub infoval: Option<f64>,
     #[serde(flatten)]
     pub quality: Quality,

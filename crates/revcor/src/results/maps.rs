@@ -21,7 +21,14 @@ pub(crate) struct MapWriter<'a> {
     scope: Scope,
     stem: &'a str,
     category_stems: Vec<String>,
+    /// The band or the method of the maps that are being written, as a part of their names.
+    variant: String,
     pub entries: Vec<MapEntry>,
+}
+
+/// Users count bands from 1, the finest.
+pub(crate) fn band_number(map: &Map) -> Option<u32> {
+    map.band.map(|band| u32::from(band) + 1)
 }
 
 /// The categories' names as parts of file names.
@@ -33,11 +40,30 @@ pub(crate) fn category_stems(study: &Study) -> Vec<String> {
 impl<'a> MapWriter<'a> {
     /// Files are named `stem-…`.
     pub fn new(study: &'a Study, folder: &'a ResultsFolder, scope: Scope, stem: &'a str) -> Self {
-        Self { study, folder, scope, stem, category_stems: category_stems(study), entries: Vec::new() }
+        Self {
+            study,
+            folder,
+            scope,
+            stem,
+            category_stems: category_stems(study),
+            variant: String::new(),
+            entries: Vec::new(),
+        }
     }
 
     pub fn scope(&self) -> &Scope {
         &self.scope
+    }
+
+    /// The next maps are of this method.
+    pub fn compare(&mut self, method: &str) {
+        (self.scope.comparison, self.variant) = (Some(method.to_owned()), format!("-{method}"));
+    }
+
+    /// The next maps are of this map's band.
+    pub fn enter_band(&mut self, map: &Map) {
+        self.scope.band = band_number(map);
+        self.variant = self.scope.band.map_or_else(String::new, |band| format!("-band{band}"));
     }
 
     /// Features are given in their own standard deviations.
@@ -89,6 +115,10 @@ impl<'a> MapWriter<'a> {
     }
 
     fn map(&mut self, map: &Map, category: Option<u32>, sign: f32) -> Result<()> {
+        self.enter_band(map);
+        if let Some(estimate) = &map.estimate {
+            self.values("estimate", category, estimate, Paint::Diverging, None)?;
+        }
         let signed = |values: &[f32]| -> Vec<f32> { values.iter().map(|value| sign * value).collect() };
         self.values("average", category, &signed(&self.in_units(&map.average)), Paint::Grey, None)?;
         self.values("z", category, &signed(&map.tested.z), Paint::Diverging, Some(Z_LIMIT))?;
@@ -96,7 +126,11 @@ impl<'a> MapWriter<'a> {
             self.values("z_smoothed", category, &signed(&smoothed.z), Paint::Diverging, Some(Z_LIMIT))?
                 .sigma = Some(smoothed.sigma);
         }
-        self.marks(category, &map.tested.significant.iter().map(|mark| sign as i8 * mark).collect::<Vec<_>>())
+        self.marks(
+            "significant",
+            category,
+            &map.tested.significant.iter().map(|mark| sign as i8 * mark).collect::<Vec<_>>(),
+        )
     }
 
     /// Where any category is marked, with the sign of the strongest.
@@ -107,12 +141,16 @@ impl<'a> MapWriter<'a> {
                 marked.max_by(|a, b| a.tested_z()[sample].abs().total_cmp(&b.tested_z()[sample].abs()));
             strongest.map_or(0, |tested| tested.significant[sample])
         };
-        self.marks(None, &(0..self.study.design.shape().samples()).map(strongest).collect::<Vec<_>>())
+        self.marks(
+            "significant",
+            None,
+            &(0..self.study.design.shape().samples()).map(strongest).collect::<Vec<_>>(),
+        )
     }
 
-    fn marks(&mut self, category: Option<u32>, marks: &[i8]) -> Result<()> {
+    pub fn marks(&mut self, name: &'static str, category: Option<u32>, marks: &[i8]) -> Result<()> {
         let values: Vec<f32> = marks.iter().map(|&mark| f32::from(mark)).collect();
-        let entry = self.entry("significant", category, "");
+        let entry = self.entry(name, category, "");
         npy::write_i8(&self.folder.path(&entry.file), &self.study.design.shape().dimensions(), marks)?;
         self.picture(entry, &values, Paint::Diverging, Some(1.0)).map(drop)
     }
@@ -144,7 +182,7 @@ impl<'a> MapWriter<'a> {
     fn entry(&self, name: &'static str, category: Option<u32>, detail: &str) -> MapEntry {
         let part = category
             .map_or_else(String::new, |category| format!("-{}", self.category_stems[category as usize]));
-        let stem = format!("maps/{}{part}-{name}{detail}", self.stem);
+        let stem = format!("maps/{}{part}{}-{name}{detail}", self.stem, self.variant);
         let scope = self.scope.of_category(self.study.category(category));
         MapEntry {
             name,

@@ -4,15 +4,19 @@ pub(crate) mod cohort;
 pub(crate) mod folder;
 pub(crate) mod index;
 pub(crate) mod maps;
+pub(crate) mod procedure;
 mod tables;
 pub(crate) mod templates;
 mod weights;
 
 use std::path::PathBuf;
 
-use cohort::Cohort;
+use cohort::{Cohort, Entrant};
 use folder::ResultsFolder;
-use index::Index;
+use index::{Index, ParticipantEntry, Scope};
+use procedure::Procedure;
+use revcor_core::design::{Method, Trial};
+use revcor_core::infer::Quality;
 
 use crate::files::names::FileNames;
 use crate::report::{self, Page};
@@ -42,23 +46,41 @@ pub fn analyze(study: &Study, monitor: &dyn Monitor) -> Result<PathBuf> {
     }
 
     let folder = ResultsFolder::begin(&study.folder)?;
-    let (mut index, mut names, mut cohorts) =
-        (Index::new(&study.categories()), FileNames::default(), Vec::new());
-    for source in [Source::Human, Source::Simulated] {
-        let participants: Vec<_> =
-            current.iter().filter(|participant| participant.source == source).collect();
-        if !participants.is_empty() {
-            cohorts.push(Cohort::analyse(
-                study,
-                (&store, &participants),
-                (&folder, &mut names, &mut index),
-                monitor,
-            )?);
+    let (mut index, mut names, mut page) =
+        (Index::new(&study.categories()), FileNames::default(), Page::new(&study.settings.title, &folder));
+    let (mut cohorts, mut headlines) = (Vec::new(), Vec::new());
+    for source in [Source::Human, Source::Simulated]
+        .into_iter()
+        .filter(|&source| current.iter().any(|participant| participant.source == source))
+    {
+        let stem = names.make("everyone");
+        let entrants = current.iter().filter(|participant| participant.source == source);
+        let entrants = entrants.map(|participant| {
+            Ok(Entrant {
+                participant,
+                stem: names.make(&participant.name),
+                records: store.records(participant)?,
+            })
+        });
+        let entrants = entrants.collect::<Result<Vec<_>>>()?;
+        let procedure = Procedure::analyse(
+            study,
+            &entrants,
+            (&Scope::new(source, None), &stem),
+            (&folder, &mut index),
+            monitor,
+        )?;
+        let entrants = with_testable_trials(study, entrants, &mut index);
+        if entrants.is_empty() {
+            headlines.push(report::describe_untested(&mut page, study, procedure.as_ref(), &stem)?);
+            continue;
         }
+        let cohort = Cohort::analyse(study, (&store, entrants, stem), (&folder, &mut index), monitor)?;
+        report::describe(&mut page, study, &cohort, procedure.as_ref())?;
+        headlines.extend(report::headlines(study, &cohort));
+        cohorts.push(cohort);
     }
     tables::write(study, &cohorts, &index, &folder)?;
-    let mut page = Page::new(&study.settings.title, &folder);
-    cohorts.iter().try_for_each(|cohort| report::describe(&mut page, study, cohort))?;
     page.finish()?;
     index.features.extend(
         study
@@ -70,7 +92,39 @@ pub fn analyze(study: &Study, monitor: &dyn Monitor) -> Result<PathBuf> {
     );
 
     let path = folder.commit(&index)?.join(report::FILE);
-    cohorts.iter().flat_map(|cohort| report::headlines(study, cohort)).for_each(|line| monitor.say(&line));
+    headlines.iter().for_each(|line| monitor.say(line));
     monitor.say(&format!("Report: {}", path.display()));
     Ok(path)
+}
+
+/// Keeps the trials that a test is valid on. Participants who have none are listed without a p value.
+fn with_testable_trials<'a>(
+    study: &Study,
+    mut entrants: Vec<Entrant<'a>>,
+    index: &mut Index,
+) -> Vec<Entrant<'a>> {
+    // Without its extra trials, TD's only uniform ones are a remnant of the categories that stopped first.
+    let is_papers_td = study.design.stimuli().is_some_and(|stimuli| stimuli.schedule.is_papers_td());
+    entrants.retain_mut(|Entrant { participant, records, .. }| {
+        let is_kept = |trial: &Trial| trial.is_testable() && !(is_papers_td && trial.method() == Method::Td);
+        if !records.iter().any(|record| is_kept(&record.trial)) {
+            let (id, source, quality) = (
+                participant.name.clone(),
+                participant.source,
+                Quality::new(records, study.categories().len(), None),
+            );
+            index.participants.push(ParticipantEntry {
+                id,
+                source,
+                group: None,
+                observer: None,
+                signal_p: None,
+                infoval: None,
+                quality,
+            });
+        }
+        records.retain(|record| is_kept(&record.trial));
+        !records.is_empty()
+    });
+    entrants
 }

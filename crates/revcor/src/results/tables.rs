@@ -5,6 +5,7 @@ use revcor_core::infer::regions;
 use super::cohort::Cohort;
 use super::folder::ResultsFolder;
 use super::index::Index;
+use super::maps::band_number;
 use crate::files::sheet::{Sheet, cell};
 use crate::{Result, Study};
 
@@ -55,13 +56,19 @@ pub(super) fn write(study: &Study, cohorts: &[Cohort], index: &Index, folder: &R
             test.scope.source.name(),
             who,
             category,
+            cell(test.scope.band),
             test.statistic,
             cell(test.threshold),
             test.p,
             test.method
         ]
     });
-    write_table(folder, "tests", "test source participant category statistic threshold p method", tests)?;
+    write_table(
+        folder,
+        "tests",
+        "test source participant category band statistic threshold p method",
+        tests,
+    )?;
 
     let measures = index.measures.iter().map(|measure| {
         let scope = &measure.scope;
@@ -94,10 +101,18 @@ pub(super) fn write(study: &Study, cohorts: &[Cohort], index: &Index, folder: &R
     let found = maps.flat_map(|(source, map)| {
         let found = regions(study.design.shape(), map.tested.tested_z(), &map.tested.significant).into_iter();
         found.map(move |region| {
-            row![source, cell(study.category(map.category)), region.x, region.y, region.z, region.size]
+            row![
+                source,
+                cell(study.category(map.category)),
+                cell(band_number(map)),
+                region.x,
+                region.y,
+                region.z,
+                region.size
+            ]
         })
     });
-    write_table(folder, "regions", "source category peak_x peak_y peak_z size", found)?;
+    write_table(folder, "regions", "source category band peak_x peak_y peak_z size", found)?;
 
     let stages = cohorts.iter().flat_map(|cohort| {
         let stages = cohort.overall.stages.iter();

@@ -5,8 +5,8 @@ use std::path::Path;
 use revcor_core::design::Task;
 use revcor_core::noise::{Gaussian, Noise};
 use revcor_core::observer::{
-    Blind, ExemplarObserver, Habits, MaskedMatcher, Matching, Observer, Precision, RegionObserver, Rehearsal,
-    TemplateObserver, spots, telling_spots,
+    Blind, Correlator, ExemplarObserver, Habits, MaskedMatcher, Matching, Observer, Precision,
+    RegionObserver, Rehearsal, TemplateObserver, spots, telling_spots,
 };
 use revcor_core::{Shape, within};
 
@@ -17,7 +17,7 @@ use crate::study::Stimuli;
 use crate::{Error, Result};
 
 pub(super) const PLACE: &str = "--observer";
-const KINDS: [&str; 5] = ["template", "region", "exemplar", "count", "blind"];
+const KINDS: [&str; 6] = ["template", "region", "correlator", "exemplar", "count", "blind"];
 
 /// A model observer, ready to run.
 pub(super) struct Model {
@@ -29,6 +29,16 @@ pub(super) struct Model {
 }
 
 impl Model {
+    /// The observer's truth, unless it says nothing of the bands.
+    pub fn truth(&self, stimuli: &Stimuli) -> Vec<f32> {
+        self.observer
+            .truth()
+            .into_iter()
+            .filter(|map| map.len() == stimuli.task.noise().field_length())
+            .flatten()
+            .collect()
+    }
+
     pub fn new(
         spec: Option<&str>,
         accuracy: Option<f64>,
@@ -42,7 +52,8 @@ impl Model {
             return Err(Error::input(PLACE, format!("there is no observer `{kind}`"), suggest(kind, KINDS)));
         }
         let mut settings = SpecSettings::parse(settings, categories)?;
-        let usual = Habits::default();
+        // The correlator's noise is in the pixels.
+        let usual = Habits { internal_noise: f64::from(kind != "correlator"), ..Habits::default() };
         let habits = Habits {
             internal_noise: settings.number("internal_noise", usual.internal_noise)?,
             bias: settings.number("bias", usual.bias)?,
@@ -86,12 +97,25 @@ fn other_observer(
         ("blind", _) => Box::new(Blind { gain: 0.0 }),
         ("count", _) => Box::new(Blind { gain: if level > 0.0 { level.recip() } else { 0.0 } }),
         ("region", Noise::Bubbles(bubbles)) => {
-            Box::new(RegionObserver::new(bubbles, regions(settings, task)?, level.round() as usize))
+            let (bands, samples) = (task.noise().bands(), task.shape().samples());
+            let band = within("band", settings.number("band", bands.min(2) as f64)? as usize, 1..=bands)
+                .blame(PLACE, "Count from the finest")?;
+            let in_band = |region: Vec<f32>| {
+                [vec![0.0; (band - 1) * samples], region, vec![0.0; (bands - band) * samples]].concat()
+            };
+            Box::new(RegionObserver::new(
+                bubbles,
+                regions(settings, task)?.into_iter().map(in_band).collect(),
+                level.round() as usize,
+            ))
         }
-        ("template", Noise::Bubbles(bubbles)) => {
+        ("correlator", Noise::Bubbles(_)) => {
+            Box::new(Correlator::new(task, settings.number("noise", 3.7)?).blame(PLACE, "Change it")?)
+        }
+        ("template", Noise::Bubbles(bubbles)) if task.noise().bands() == 1 => {
             Box::new(MaskedMatcher::new(task, bubbles, level.round() as usize).blame(PLACE, OTHER_OBSERVER)?)
         }
-        (_, Noise::Gaussian(noise)) if !task.signals().is_empty() => {
+        ("exemplar", Noise::Gaussian(noise)) if !task.signals().is_empty() => {
             let usual_memory = ((1 << 22) / task.shape().samples()).clamp(16, 20_000) as f64;
             let (width, memory) = (settings.number("width", 1.0)?, settings.number("memory", usual_memory)?);
             Box::new(ExemplarObserver::new(noise, width, memory as usize).blame(PLACE, "Change it")?)
@@ -99,7 +123,7 @@ fn other_observer(
         _ => {
             return Err(Error::input(
                 PLACE,
-                "the exemplar observer needs signals in additive noise",
+                format!("the `{kind}` observer cannot do this kind of task"),
                 "Choose another observer",
             ));
         }

@@ -6,6 +6,9 @@ use revcor_core::random::Key;
 const SEEDED: u8 = 1;
 const CENTRES: u8 = 2;
 const ROW: u8 = 3;
+const WHOLE: u8 = 4;
+/// A bubble's band lies above this many bits of its row.
+const ROW_BITS: u32 = 24;
 
 pub(super) fn encode(draw: &Draw, bytes: &mut Vec<u8>) {
     bytes.clear();
@@ -21,8 +24,14 @@ pub(super) fn encode(draw: &Draw, bytes: &mut Vec<u8>) {
         }
         Draw::Centres(centres) => {
             bytes.push(CENTRES);
-            bytes.extend(centres.iter().flat_map(|centre| [centre.x, centre.y]).flat_map(u32::to_le_bytes));
+            bytes.extend(
+                centres
+                    .iter()
+                    .flat_map(|centre| [centre.x, centre.y | u32::from(centre.band) << ROW_BITS])
+                    .flat_map(u32::to_le_bytes),
+            );
         }
+        Draw::Whole => bytes.push(WHOLE),
         Draw::Row { index, negated } => {
             bytes.push(ROW);
             bytes.extend([*index, u32::from(*negated)].into_iter().flat_map(u32::to_le_bytes));
@@ -40,10 +49,15 @@ pub(super) fn decode(bytes: &[u8]) -> Option<Draw> {
             stream: u64::from_le_bytes(stream),
             number: u32::from_le_bytes(number.try_into().ok()?),
         })),
-        (CENTRES, (centres, [])) => {
-            Some(Draw::Centres(centres.iter().map(halves).map(|(x, y)| Centre { x, y }).collect()))
-        }
+        (CENTRES, (centres, [])) => Some(Draw::Centres(
+            centres
+                .iter()
+                .map(halves)
+                .map(|(x, y)| Centre { x, y: y % (1 << ROW_BITS), band: (y >> ROW_BITS) as u8 })
+                .collect(),
+        )),
         (ROW, ([word], [])) => Some(Draw::Row { index: halves(word).0, negated: halves(word).1 == 1 }),
+        (WHOLE, ([], [])) => Some(Draw::Whole),
         _ => None,
     }
 }
@@ -56,8 +70,9 @@ mod tests {
     fn every_kind_comes_back_and_a_cut_one_does_not() {
         let draws = [
             Draw::Seeded(Key { seed: u64::MAX, stream: 7, number: 9 }),
-            Draw::Centres([Centre { x: 70_000, y: 2 }, Centre { x: 3, y: 4 }].into()),
+            Draw::Centres([Centre::at(70_000, 2), Centre { x: 3, y: 4, band: 5 }].into()),
             Draw::Centres([].into()),
+            Draw::Whole,
             Draw::Row { index: 5, negated: true },
         ];
         let mut bytes = Vec::new();

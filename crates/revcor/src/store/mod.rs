@@ -160,10 +160,16 @@ impl Store {
     }
 
     pub fn records(&self, participant: &Participant) -> Result<Vec<Record>> {
-        let sql = "SELECT signal, category, level, draw, response, correct, seconds FROM trials WHERE participant = ? ORDER BY number";
+        let sql = "SELECT signal, category, level, draw, response, correct, seconds, plan FROM trials WHERE participant = ? ORDER BY number";
         self.query(sql, [participant.id], |row| {
             let draw = draws::decode(row.get_ref(3)?.as_blob()?).ok_or(FromSqlError::InvalidType)?;
-            let trial = Trial { signal: row.get(0)?, category: row.get(1)?, level: row.get(2)?, draw };
+            let plan = row
+                .get_ref(7)?
+                .as_str_or_null()?
+                .map(serde_json::from_str)
+                .transpose()
+                .map_err(FromSqlError::other)?;
+            let trial = Trial { signal: row.get(0)?, category: row.get(1)?, level: row.get(2)?, draw, plan };
             Ok(Record { trial, response: row.get(4)?, correct: row.get(5)?, seconds: row.get(6)? })
         })
     }
@@ -238,7 +244,8 @@ impl Store {
 }
 
 fn insert_trials(connection: &Connection, participant: i64, session: &Session) -> rusqlite::Result<()> {
-    let mut insert = connection.prepare_cached("INSERT INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+    let mut insert =
+        connection.prepare_cached("INSERT INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
     let mut draw = Vec::new();
     for (index, Record { trial, response, correct, seconds }) in session.records.iter().enumerate() {
         draws::encode(&trial.draw, &mut draw);
@@ -250,6 +257,7 @@ fn insert_trials(connection: &Connection, participant: i64, session: &Session) -
             trial.category,
             trial.level,
             draw,
+            trial.plan.map(|plan| serde_json::to_string(&plan).expect("names and numbers")),
             response,
             correct,
             seconds,

@@ -24,6 +24,7 @@ pub(super) const MIGRATIONS: &[&str] = &["
         category INTEGER,
         level REAL NOT NULL,
         draw BLOB NOT NULL,
+        plan TEXT,
         response INTEGER,
         correct INTEGER,
         seconds REAL,

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 
 use revcor_core::analysis::Options;
+use revcor_core::bubbles::PlaneSettings;
 use revcor_core::design::{Drawing, Order, Screen, Staircase, Task, Trial, UniformSampler};
 use revcor_core::noise::Noise;
 use revcor_core::random::Key;
 use revcor_core::{Picture, Shape};
 
+use super::schedule::Schedule;
 use crate::Result;
 
 /// What a study needs to make its own stimuli.
@@ -16,6 +18,7 @@ pub(crate) struct Stimuli {
     pub staircase: Staircase,
     pub order: Order,
     pub trials: usize,
+    pub schedule: Schedule,
     /// For a study of features, what turns their values into a picture.
     pub drawing: Option<Drawing>,
     pub screen: Screen,
@@ -33,6 +36,7 @@ impl Stimuli {
         )
     }
 
+    /// Uniform trials, whatever the methods.
     pub fn sampler(&self, participant: Key) -> Result<UniformSampler<'_>> {
         Ok(UniformSampler::new(&self.task, self.staircase.clone(), self.order, participant)?)
     }
@@ -50,6 +54,8 @@ pub(crate) struct Design {
     /// What maps are drawn over, if the settings name it.
     pub backdrop: Option<Picture>,
     pub options: Options,
+    /// The choices for the paper's analysis of Bubbles, if it is wanted.
+    pub planes: Option<PlaneSettings>,
     /// A digest of every file that shapes the stimuli, by the setting that names it.
     pub digests: BTreeMap<String, String>,
 }

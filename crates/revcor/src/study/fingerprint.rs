@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use revcor_core::design::Episodes;
 use serde::{Deserialize, Serialize};
 
 use super::Design;
@@ -27,12 +28,16 @@ pub(crate) struct Fingerprint {
 
 impl Fingerprint {
     pub fn new(settings: &Settings, design: &Design) -> Self {
-        const FREE: [&str; 2] = ["task.trials", "task.seconds_per_trial"];
+        const FREE: [&str; 3] = ["task.trials", "task.td_trials", "task.seconds_per_trial"];
+        let (mut episodes, usual) =
+            (given(&settings.episodes.unwrap_or_default()), given(&Episodes::default()));
+        episodes.retain(|name, value| usual.get(name) != Some(value));
         let tables = [
             ("task", given(&settings.task)),
             ("noise", given(&settings.noise)),
             ("staircase", given(&settings.staircase)),
             ("display", given(&settings.display)),
+            ("episodes", episodes),
         ];
         let mut shaping = BTreeMap::from([("seed".to_owned(), settings.seed.to_string())]);
         for (table, values) in tables {

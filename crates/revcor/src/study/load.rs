@@ -11,6 +11,7 @@ use revcor_core::{Picture, Shape, within};
 use super::design::{Design, Source, Stimuli};
 use super::fingerprint::digest;
 use super::recording::{RecordedNoise, sample_shape};
+use super::schedule::Schedule;
 use super::settings::{NoiseKind, Settings, given};
 use super::{MAX_TRIALS, SETTINGS_FILE, features, level};
 use crate::error::Blame;
@@ -37,7 +38,20 @@ impl Design {
         };
         options.check(loader.shape()?).blame(loader.place("analysis"), CHANGE_IT)?;
         let backdrop = analysis.backdrop.as_deref().map(|name| loader.picture(name)).transpose()?;
-        Ok(Self { source, signal_names, backdrop, options, digests: loader.digests })
+        let has_episodes = matches!(&source, Source::Own(stimuli) if stimuli.schedule.has_episodes());
+        let planes = settings.planes.or(has_episodes.then(Default::default));
+        if planes.is_some()
+            && (settings.noise.kind != NoiseKind::Bubbles || settings.noise.bands.unwrap_or(1) > 1)
+        {
+            return Err(Error::input(
+                loader.place("planes"),
+                "the paper's planes are for Bubbles of one band",
+                "Remove it",
+            ));
+        }
+        let shape = loader.shape()?;
+        planes.iter().try_for_each(|planes| planes.check(shape)).blame(loader.place("planes"), CHANGE_IT)?;
+        Ok(Self { source, signal_names, backdrop, options, planes, digests: loader.digests })
     }
 }
 
@@ -231,6 +245,7 @@ impl Loader<'_> {
                 );
                 Bubbles::new(self.shape()?, noise.sigma.ok_or_else(|| missing("sigma"))?)
                     .and_then(|bubbles| bubbles.placed(noise.spacing.unwrap_or(1), region.as_deref()))
+                    .and_then(|bubbles| bubbles.in_bands(noise.bands.unwrap_or(1)))
                     .map(Noise::Bubbles)
             }
             NoiseKind::Recorded if self.settings.imported != Some(true) => {
@@ -274,7 +289,18 @@ impl Loader<'_> {
         }
         let picture = drawing.as_ref().map_or(task.shape(), |drawing| drawing.size());
         let screen = features::screen(settings, picture).blame(self.place("display"), CHANGE_IT)?;
-        Ok((Source::Own(Box::new(Stimuli { task, staircase, order, trials, drawing, screen })), names))
+        let schedule = Schedule::new(settings, &task).blame(self.place("task"), CHANGE_IT)?;
+        schedule.episodes.check().blame(self.place("episodes"), CHANGE_IT)?;
+        if settings.episodes.is_some() && !schedule.has_episodes() {
+            return Err(Error::input(
+                self.place("episodes"),
+                "no method runs in episodes",
+                "Remove it, or set `methods` under [task]",
+            ));
+        }
+        let stimuli = Stimuli { task, staircase, order, trials, schedule, drawing, screen };
+        stimuli.most_trials().blame(self.place("task"), CHANGE_IT)?;
+        Ok((Source::Own(Box::new(stimuli)), names))
     }
 
     fn imported(&mut self) -> Result<(Source, Vec<String>)> {

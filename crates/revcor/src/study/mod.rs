@@ -8,6 +8,7 @@ mod load;
 mod members;
 mod parse;
 mod recording;
+mod schedule;
 pub(crate) mod settings;
 mod staging;
 

@@ -64,6 +64,7 @@ fn explain(error: &toml::de::Error, text: &str, path: &Path) -> Error {
             let plain = [
                 ("usize", "a whole number"),
                 ("u32", "a whole number"),
+                ("u8", "a whole number"),
                 ("u64", "a whole number"),
                 ("f64", "a number"),
             ];

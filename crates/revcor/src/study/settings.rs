@@ -1,6 +1,7 @@
 //! `study.toml`, as it is written. `docs/study.md` describes each setting.
 
-use revcor_core::design::{Feature, Fixation, Order};
+use revcor_core::bubbles::PlaneSettings;
+use revcor_core::design::{Episodes, Feature, Fixation, Method, Order};
 use serde::{Deserialize, Serialize};
 
 /// The version of `study.toml` that this release writes.
@@ -25,6 +26,8 @@ pub(crate) struct Settings {
     pub display: DisplaySettings,
     #[serde(default)]
     pub staircase: StaircaseSettings,
+    pub episodes: Option<Episodes>,
+    pub planes: Option<PlaneSettings>,
     #[serde(default)]
     pub analysis: AnalysisSettings,
 }
@@ -34,6 +37,10 @@ pub(crate) struct Settings {
 pub(crate) struct TaskSettings {
     pub trials: Option<usize>,
     pub seconds_per_trial: Option<f64>,
+    pub methods: Option<Vec<Method>>,
+    pub td_trials: Option<usize>,
+    pub practice: Option<usize>,
+    pub practice_accuracy: Option<f64>,
     pub order: Option<Order>,
     pub size: Option<Vec<usize>>,
     pub base: Option<String>,
@@ -72,6 +79,7 @@ pub(crate) struct NoiseSettings {
     pub amplitudes: Option<String>,
     pub basis: Option<String>,
     pub sigma: Option<f64>,
+    pub bands: Option<u8>,
     pub spacing: Option<usize>,
     pub region: Option<String>,
     pub file: Option<String>,
@@ -85,7 +93,7 @@ impl NoiseKind {
             Self::Filtered => &["kind", "sd", "exponent", "band", "orientation", "curve", "amplitudes"],
             Self::Subspace => &["kind", "sd", "basis"],
             Self::Features => &["kind"],
-            Self::Bubbles => &["kind", "sigma", "spacing", "region"],
+            Self::Bubbles => &["kind", "sigma", "bands", "spacing", "region"],
             Self::Recorded => &["kind", "file"],
         }
     }

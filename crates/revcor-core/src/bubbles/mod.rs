@@ -1,0 +1,16 @@
+//! What only Bubbles need: the sparse estimate, and the analyses of Wang, Friel, Gosselin & Schyns (2011).
+
+mod cells;
+mod giveaway;
+mod planes;
+mod regression;
+mod shortcut;
+pub mod stat4ci;
+mod truth;
+
+pub use cells::Cells;
+pub use giveaway::Giveaway;
+pub use planes::{Course, Plane, PlaneKind, PlaneSettings, PlaneTest, essential_trials};
+pub use regression::Regression;
+pub use shortcut::{LatticeCorrelator, run};
+pub use truth::{Responder, Truth, crossing};

@@ -1,0 +1,191 @@
+//! The pictures of Wang et al. (2011): the lattice and a mask, bubbles' paths, and diagnostic regions.
+
+use rayon::prelude::*;
+use revcor_core::design::{Mode, Sampler};
+use revcor_core::noise::Centre;
+use revcor_core::random::Key;
+use revcor_core::{Picture, Shape};
+
+use super::runs::{Lab, Run};
+use crate::Result;
+use crate::figure::{MapFigure, Paint, Ruler, picture_figure};
+use crate::report::{Backdrops, Page, mosaic};
+
+/// A grey picture to draw on in colour.
+struct Canvas {
+    shape: Shape,
+    planes: Vec<f32>,
+}
+
+impl Canvas {
+    fn new(picture: &Picture) -> Self {
+        Self { shape: picture.shape(), planes: picture.grey().repeat(3) }
+    }
+
+    fn dot(&mut self, [x, y]: [f64; 2], radius: f64, colour: [f32; 3]) {
+        let span = |middle: f64, length: usize| {
+            (middle - radius).max(0.0) as usize..((middle + radius) as usize + 1).min(length)
+        };
+        for row in span(y, self.shape.height()) {
+            for column in span(x, self.shape.width())
+                .filter(|&column| (column as f64 - x).hypot(row as f64 - y) <= radius)
+            {
+                (0..3).for_each(|channel| {
+                    self.planes[channel * self.shape.samples() + row * self.shape.width() + column] =
+                        colour[channel]
+                });
+            }
+        }
+    }
+
+    fn line(&mut self, from: [f64; 2], to: [f64; 2], radius: f64, colour: [f32; 3]) {
+        let steps = 2 * (to[0] - from[0]).hypot(to[1] - from[1]) as usize + 1;
+        (0..=steps).for_each(|step| {
+            self.dot(
+                [0, 1].map(|axis| from[axis] + (to[axis] - from[axis]) * step as f64 / steps as f64),
+                radius,
+                colour,
+            )
+        });
+    }
+
+    fn svg(self, title: &str) -> String {
+        picture_figure(title, &Picture::new(self.shape, self.planes))
+    }
+}
+
+fn place(centre: Centre) -> [f64; 2] {
+    [f64::from(centre.x), f64::from(centre.y)]
+}
+
+const BLUE: [f32; 3] = [-1.0, -0.1, 0.4];
+const ORANGE: [f32; 3] = [0.7, -0.25, -1.0];
+
+pub(super) fn stimuli(page: &mut Page<'_>, lab: &Lab<'_>) -> Result<()> {
+    let trial = lab.stimuli.sampler(Key::named(lab.study.settings.seed, "samples"))?.next_trial();
+    let (shape, size) = (lab.bubbles.shape(), lab.bubbles.sigma() / 16.0);
+    let mut canvas = Canvas::new(&lab.stimuli.task.signals()[trial.signal.unwrap_or(0) as usize].picture);
+    (0..lab.cells.count()).for_each(|cell| canvas.dot(place(lab.cells.middle(cell)), 1.5 * size, BLUE));
+    trial.draw.centres().iter().for_each(|&centre| canvas.dot(place(centre), 4.0 * size, ORANGE));
+    let lattice = lab.cells.shape();
+    page.figure(
+        "lattice",
+        &canvas.svg("The lattice"),
+        format!("{} rows of {} places, and one trial's bubbles.", lattice.height(), lattice.width()),
+    )?;
+    let mut mask = vec![0.0; shape.samples()];
+    lab.bubbles.fill(trial.draw.centres(), &mut mask);
+    let figure = MapFigure {
+        title: "The mask",
+        unit: "visibility",
+        shape,
+        values: &mask,
+        paint: Paint::Amount,
+        limit: Some(1.0),
+        marks: None,
+    };
+    page.figure("mask", &figure.svg(), "The sum of the bubbles, clipped at 1.")?;
+    page.figure(
+        "stimulus",
+        &picture_figure("The stimulus", &lab.stimuli.picture(&trial)?),
+        "The image through the mask.",
+    )
+}
+
+/// Each category's bubbles during its last episode of exploitation.
+pub(super) fn paths(page: &mut Page<'_>, lab: &Lab<'_>, run: &Run, categories: &[usize]) -> Result<()> {
+    let (backdrops, size) = (Backdrops::new(lab.study), lab.bubbles.sigma() / 16.0);
+    for &category in categories {
+        let own = run
+            .records
+            .iter()
+            .map(|record| &record.trial)
+            .filter(|trial| trial.category == Some(category as u32));
+        let exploiting: Vec<_> =
+            own.filter(|trial| trial.plan.is_some_and(|plan| plan.mode == Mode::Exploit)).collect();
+        let (Some(episode), Some(backdrop)) =
+            (exploiting.chunks(lab.episodes.repeats as usize).last(), backdrops.of(Some(category as u32)))
+        else {
+            continue;
+        };
+        let mut canvas = Canvas::new(backdrop);
+        for pair in episode.windows(2) {
+            pair[0]
+                .draw
+                .centres()
+                .iter()
+                .zip(pair[1].draw.centres())
+                .for_each(|(&from, &to)| canvas.line(place(from), place(to), size, BLUE));
+        }
+        episode[0].draw.centres().iter().for_each(|&centre| canvas.dot(place(centre), 3.0 * size, BLUE));
+        episode[episode.len() - 1]
+            .draw
+            .centres()
+            .iter()
+            .for_each(|&centre| canvas.dot(place(centre), 4.0 * size, ORANGE));
+        page.figure(
+            &format!("paths{}", category + 1),
+            &canvas.svg(lab.study.categories()[category]),
+            "One episode of exploitation, from the blue dots to the orange.",
+        )?;
+    }
+    Ok(())
+}
+
+/// For each category: the share of runs in which the paper's test keeps each pixel, and the mean z.
+pub(super) fn regions(
+    page: &mut Page<'_>,
+    lab: &Lab<'_>,
+    (name, title): (&str, &str),
+    runs: &[Run],
+    categories: &[usize],
+) -> Result<()> {
+    let (shape, backdrops) = (lab.bubbles.shape(), Backdrops::new(lab.study));
+    let everywhere = vec![true; shape.samples()];
+    let means = |&category: &usize| {
+        let (mut share, mut z) = (vec![0.0; shape.samples()], vec![0.0; shape.samples()]);
+        for run in runs {
+            let plane =
+                lab.planes.finish(shape, lab.cells.spread(run.categories[category].plane()), &everywhere);
+            share
+                .iter_mut()
+                .zip(&plane.kept)
+                .for_each(|(sum, &kept)| *sum += f32::from(kept) / runs.len() as f32);
+            z.iter_mut().zip(&plane.z).for_each(|(sum, value)| *sum += value / runs.len() as f32);
+        }
+        [share, z]
+    };
+    let maps: Vec<[Vec<f32>; 2]> = categories.par_iter().map(means).collect();
+    let names: Vec<String> =
+        categories.iter().map(|&category| lab.study.categories()[category].to_owned()).collect();
+    let faces: Vec<_> =
+        categories.iter().map(|&category| backdrops.of(Some(category as u32)).map(Picture::values)).collect();
+    let Some((whole, faces)) = mosaic(shape, &[faces]) else { return Ok(()) };
+    let faces = Picture::new(whole, faces);
+    page.new_row();
+    let kinds = [
+        ("share of runs", 1.0, "The share of runs in which the paper's test keeps each pixel."),
+        ("the paper's z", 4.0, "The mean of the runs' smoothed planes."),
+    ];
+    for (kind, (unit, limit, caption)) in kinds.into_iter().enumerate() {
+        let Some((_, values)) = mosaic(shape, &[maps.iter().map(|maps| Some(&maps[kind][..])).collect()])
+        else {
+            continue;
+        };
+        let figure = MapFigure {
+            title,
+            unit,
+            shape: whole,
+            values: &values,
+            paint: Paint::Over(&faces),
+            limit: Some(limit),
+            marks: None,
+        };
+        page.figure(
+            &format!("{name}-{}", ["regions", "z"][kind]),
+            &figure.svg_with(Ruler::Tiles(&names, &[String::new()])),
+            caption,
+        )?;
+    }
+    Ok(())
+}
