@@ -64,3 +64,18 @@ def bubbles_threshold(pixels: NDArray[np.int64], weights: Array, size: int, sigm
     for plane in planes:
         plane[:] = np.bincount(pixels, RNG.permutation(weights), size * size).reshape(size, size)
     return float(np.quantile((profiles @ planes @ profiles).max((1, 2)), 0.95))
+
+
+def correlator(images: Array, rows: Array, columns: Array, trials: int, batch: int = 100) -> None:
+    """The observer of Wang et al. (2011) on whole images, as two products for each batch."""
+    masks, noise = np.empty((2, batch, images.shape[1]), np.float32)
+    squares = images**2
+    for _ in range(trials // batch):
+        for out in masks:
+            mask(rows, columns, 10, out.reshape(len(rows), -1))
+        normals(noise)
+        noise *= 3.7
+        noise += masks * images[RNG.integers(len(images), size=batch)]
+        noise *= masks
+        masks *= masks
+        np.argmax(noise @ images.T / np.sqrt(masks @ squares.T), axis=1)

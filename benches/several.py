@@ -9,9 +9,10 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from harness import build, edit, print_table, results, revcor
 from numpy.typing import NDArray
 from scipy.ndimage import gaussian_filter
+
+from harness import build, edit, print_table, results, revcor
 
 PEOPLE = 1000
 MESSY = "bias=0.5,lapse=0.1"
@@ -22,7 +23,8 @@ Array = NDArray[np.float64]
 def blobs(count: int, side: int) -> Array:
     """Smooth random signals that overlap, each of unit length."""
     signals: Array = gaussian_filter(RNG.standard_normal((count, side, side)), (0, side / 10, side / 10))
-    return signals / np.sqrt((signals**2).sum((1, 2), keepdims=True))
+    signals /= np.sqrt((signals**2).sum((1, 2), keepdims=True))
+    return signals
 
 
 def squares(study: Path) -> None:

@@ -42,6 +42,7 @@ def kernels() -> None:
     block, out = np.empty((64, 4096), np.float32), np.empty((375, 240), np.float32)
     rows, columns = baselines.bubble_profiles(375, 16), baselines.bubble_profiles(240, 16)
     small, face = baselines.pink_gains(64, 64), baselines.pink_gains(375, 240)
+    images = baselines.RNG.standard_normal((50, 375 * 240), dtype=np.float32)
     jobs = {
         "normals": ("4,096 normal deviates", best(partial(baselines.normals, block), 20) / 64),
         "pink_small": ("Pink noise, 64 × 64", best(partial(baselines.pink_noise, small, 64, 32), 20) / 32),
@@ -50,6 +51,10 @@ def kernels() -> None:
         "simulate_and_average": (
             "45,000 trials of 64 × 64, simulated and averaged",
             best(partial(baselines.simulate_and_average, 45_000, 4096)),
+        ),
+        "correlator": (
+            "3,000 trials of `correlator`, 50 images of 240 × 375",
+            3 * best(partial(baselines.correlator, images, rows, columns, 1000), repeats=2),
         ),
     }
     table = [
@@ -60,6 +65,8 @@ def kernels() -> None:
     gain = ours["simulate_and_average"] / on_two["simulate_and_average"]
     rate = 4096 / ours["normals"] / 1e6
     print(f"That is {rate:.0f} million deviates a second. Two threads do the last job {gain:.2f} times faster.\n")
+    fit, analysis = duration(ours["fit"]), duration(ours["bubbles_analysis"])
+    print(f"For 3,000 Bubbles trials, the six estimates take {fit}, and the whole analysis {analysis}.\n")
 
 
 def total(*costs: Cost) -> Cost:

@@ -4,12 +4,14 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
+use revcor_core::analysis::{Dataset, Options, analyse};
+use revcor_core::bubbles::Regression;
 use revcor_core::design::{Order, Signal, Staircase, Task, UniformSampler};
 use revcor_core::estimate::bins;
 use revcor_core::noise::{Bubbles, Gaussian, Noise, Spectrum};
-use revcor_core::observer::{Habits, Matching, TemplateObserver, simulate};
+use revcor_core::observer::{Correlator, Habits, Matching, TemplateObserver, simulate};
 use revcor_core::random::Key;
-use revcor_core::{Error, Picture, Shape};
+use revcor_core::{Error, Picture, Shape, faces};
 
 fn time(name: &str, shape: Shape, calls: u32, mut fill: impl FnMut(Key, &mut [f32])) {
     let (mut field, mut best, start) = (vec![0.0; shape.samples()], Duration::MAX, Instant::now());
@@ -34,6 +36,29 @@ fn main() -> Result<(), Error> {
     let seconds =
         (0..5).map(|_| rayon::scope(|_| simulate_and_average(small))).collect::<Result<Vec<_>, _>>()?;
     println!("simulate_and_average {:e}", seconds.into_iter().fold(f64::MAX, f64::min));
+    bubbles_study(&bubbles)
+}
+
+fn bubbles_study(bubbles: &Bubbles) -> Result<(), Error> {
+    let (shape, key) = (bubbles.shape(), Key::named(1, "benchmark"));
+    let signals = (0..).zip(faces::Expression::ALL).flat_map(|(category, expression)| {
+        faces::Identity::ALL
+            .map(move |identity| Signal { category, picture: faces::draw(identity, expression, shape) })
+    });
+    let task = Task::new(Noise::Bubbles(bubbles.clone()), 5, signals.collect(), None)?;
+    let (observer, start) = (Correlator::new(&task, 3.7)?, Instant::now());
+    let mut sampler = UniformSampler::new(&task, Staircase::fixed(10.0)?, Order::Balanced, key)?;
+    let records = simulate(&task, &mut sampler, (&observer, &Habits::default()), 3000, key, &|_| ())?;
+    println!("correlator {:e}", start.elapsed().as_secs_f64());
+    let everywhere = vec![true; shape.samples()];
+    time("fit", shape, 1, |_, _| {
+        drop(black_box(Regression::new(bubbles, 0, &everywhere).maps(&[&records], 5)))
+    });
+    let dataset = Dataset { noise: task.noise(), categories: 5, participants: &[&records] };
+    time("bubbles_analysis", shape, 1, |_, _| {
+        black_box(analyse(&dataset, &Options::default(), &|_| (), |_, _| Ok::<(), Error>(())))
+            .expect("valid");
+    });
     Ok(())
 }
 

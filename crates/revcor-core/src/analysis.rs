@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use crate::bubbles::Regression;
+use crate::bubbles::{Regression, informative, usual_range};
 use crate::design::{Range, Record};
 use crate::estimate::{Bin, DrawWeights, Images, Layout, Stage, Weights, settling};
 use crate::infer::{BubbleTest, FieldTest, Search, TestedMap, Verdict};
@@ -119,30 +119,17 @@ struct BubbleAnalysis {
     test: BubbleTest,
     /// One for each band.
     regressions: Vec<Regression>,
-    categories: usize,
     /// A lattice has few places, so masks of a bubble or two often repeat by chance.
     on_lattice: bool,
 }
 
 impl BubbleAnalysis {
-    /// Gives the maps their bands, estimates and ranges.
+    /// Gives the maps their bands and estimates.
     fn complete(&self, maps: &mut [Map], participants: &[&[Record]], columns: usize) {
         let per_band = maps.len() / self.regressions.len();
         for ((band, regression), maps) in (0..).zip(&self.regressions).zip(maps.chunks_mut(per_band)) {
             for (map, estimate) in maps.iter_mut().zip(regression.maps(participants, columns)) {
                 let samples = estimate.len();
-                let shown = || {
-                    participants
-                        .iter()
-                        .copied()
-                        .flatten()
-                        .filter(|record| map.category.is_none() || record.trial.category == map.category)
-                };
-                map.range = Range::of(
-                    shown().filter(|record| record.correct == Some(true)).count(),
-                    shown().count(),
-                    self.categories,
-                );
                 map.average = map.average[usize::from(band) * samples..][..samples].to_vec();
                 map.band = (self.regressions.len() > 1).then_some(band);
                 map.estimate = Some(estimate);
@@ -198,7 +185,6 @@ impl<'a> Test<'a> {
                 Self::Bubbles(Box::new(BubbleAnalysis {
                     test,
                     regressions,
-                    categories: dataset.categories,
                     on_lattice: bubbles.spacing() > 1,
                 }))
             }
@@ -258,6 +244,18 @@ pub fn analyse<T: Send, E: From<Error> + Send>(
         return Err(Error::Untestable.into());
     }
     options.check(shape)?;
+    let (given, is_bubbles) = (dataset.participants, matches!(dataset.noise, Noise::Bubbles(_)));
+    let used = given
+        .par_iter()
+        .map(|&records| if is_bubbles { informative(records, dataset.categories) } else { records.into() });
+    let used: Vec<_> = used.collect();
+    let dataset = &Dataset { participants: &used.iter().map(AsRef::as_ref).collect::<Vec<_>>(), ..*dataset };
+    let with_ranges = |mut findings: Findings, participants: &[&[Record]]| {
+        for map in findings.maps.iter_mut().filter(|_| is_bubbles) {
+            map.range = usual_range(participants, map.category, dataset.categories);
+        }
+        findings
+    };
     let layout = Layout::new(dataset.noise, dataset.categories, dataset.participants);
     let region = options.region.clone().unwrap_or_else(|| vec![true; shape.samples()]);
     let search = Search { region: &region, sigmas: options.smoothing.as_deref(), maps: layout.columns };
@@ -278,6 +276,7 @@ pub fn analyse<T: Send, E: From<Error> + Send>(
                 key.at(index as u32).branch("participant"),
                 progress,
             )?;
+            let findings = with_ranges(findings, &given[index..=index]);
             Ok((keep(index, &findings)?, images, (trials.len() == 1).then_some(findings)))
         });
         for (summary, images, findings) in round.collect::<Result<Vec<_>, E>>()? {
@@ -288,6 +287,7 @@ pub fn analyse<T: Send, E: From<Error> + Send>(
     }
     let findings =
         only.map_or_else(|| test.findings(&everyone, &trials, key.branch("everyone"), progress), Ok)?;
+    let findings = with_ranges(findings, given);
 
     let (region, smoothing) = match &test {
         Test::Fields(test) => (region.clone(), test.sigmas()),

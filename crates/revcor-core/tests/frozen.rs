@@ -20,7 +20,7 @@ fn hash(noise: Noise, level: f64) -> Result<u64, Error> {
     let task = Task::new(noise, 2, signals.to_vec(), base)?;
     let mut sampler =
         UniformSampler::new(&task, Staircase::fixed(level)?, Order::Balanced, Key::named(2027, "p1"))?;
-    let (mut bytes, mut field) = (Vec::new(), vec![0.0; shape.samples()]);
+    let (mut bytes, mut field) = (Vec::new(), vec![0.0; task.noise().bands() * shape.samples()]);
     for _ in 0..3 {
         let trial = sampler.next_trial();
         task.noise().field(&trial.draw, &mut field)?;
@@ -69,5 +69,16 @@ fn subspaces_shapes_and_screens_stay_the_same_bit_for_bit() -> Result<(), Error>
     let shown = screen.show(drawing.draw(&[0.1, -0.2, 0.3, 0.25, -0.4, 0.5, -0.1]));
     let hashes = [hash(Noise::Gaussian(Gaussian::subspace(image, 0.2, &basis)?), 0.3)?, fnv(&shown.levels())];
     assert_eq!(hashes.map(|hash| format!("{hash:016x}")), ["4c75448c41a3faf0", "307c3ff93bcbf441"]);
+    Ok(())
+}
+
+#[test]
+fn bubbles_in_bands_and_on_a_lattice_stay_the_same_bit_for_bit() -> Result<(), Error> {
+    let bubbles = Bubbles::new(Shape::new(41, 30)?, 1.5)?;
+    let hashes = [
+        hash(Noise::Bubbles(bubbles.clone().in_bands(3)?), 30.0)?,
+        hash(Noise::Bubbles(bubbles.placed(4, None)?), 9.0)?,
+    ];
+    assert_eq!(hashes.map(|hash| format!("{hash:016x}")), ["a40bf3315de3c8f6", "81e1d6232220e4e2"]);
     Ok(())
 }

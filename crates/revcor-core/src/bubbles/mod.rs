@@ -2,6 +2,7 @@
 
 mod cells;
 mod giveaway;
+mod informative;
 mod planes;
 mod regression;
 mod shortcut;
@@ -10,6 +11,7 @@ mod truth;
 
 pub use cells::Cells;
 pub use giveaway::Giveaway;
+pub(crate) use informative::{informative, usual_range};
 pub use planes::{Course, Plane, PlaneKind, PlaneSettings, PlaneTest, essential_trials};
 pub use regression::Regression;
 pub use shortcut::{LatticeCorrelator, run};

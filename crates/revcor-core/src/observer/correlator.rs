@@ -8,7 +8,8 @@ use crate::kernel::{dot, vectorised};
 use crate::noise::Noise;
 use crate::{Error, within};
 
-const BLOCK: usize = 16;
+const BLOCK: usize = 32;
+const LANES: usize = 8;
 type Block = [f32; BLOCK];
 
 /// Correlates the noisy stimulus with every image.
@@ -16,6 +17,9 @@ pub struct Correlator {
     noise: f32,
     signals: Vec<(usize, Vec<f32>)>,
     categories: usize,
+    /// `[block of pixels][image]`, in steps of `unit`. Reading memory is the limit, so they are small and in order.
+    blocks: Vec<[i16; BLOCK]>,
+    unit: f32,
 }
 
 impl Correlator {
@@ -24,12 +28,19 @@ impl Correlator {
     /// # Errors
     /// Fails unless that is between 0 and 1,000.
     pub fn new(task: &Task, noise: f64) -> Result<Self, Error> {
-        let signals = task.signals().iter().map(|signal| (signal.category as usize, signal.picture.grey()));
-        Ok(Self {
-            noise: within("noise", noise, 0.0..=1000.0)? as f32,
-            signals: signals.collect(),
-            categories: task.categories(),
-        })
+        let noise = within("noise", noise, 0.0..=1000.0)? as f32;
+        let signals: Vec<_> =
+            task.signals().iter().map(|signal| (signal.category as usize, signal.picture.grey())).collect();
+        let largest =
+            signals.iter().flat_map(|(_, image)| image).fold(1e-30, |most, value| value.abs().max(most));
+        let unit = largest / f32::from(i16::MAX);
+        let starts = (0..task.shape().samples()).step_by(BLOCK);
+        let blocks = starts.flat_map(|start| {
+            signals
+                .iter()
+                .map(move |(_, image)| padded(&image[start..]).map(|value| (value / unit).round() as i16))
+        });
+        Ok(Self { noise, blocks: blocks.collect(), unit, signals, categories: task.categories() })
     }
 
     /// Each image's `S·(m f)` and `‖m f‖²`, over the blocks of pixels that the mask lets through.
@@ -42,39 +53,16 @@ impl Correlator {
     ) -> Vec<[f32; 2]> {
         // Under this, a mask moves no pixel by a grey level.
         const INVISIBLE: f32 = 1.0 / 256.0;
-        const TILE: usize = 128;
-        let ((stimuli, last_stimuli), (masks, last_masks)) =
-            (stimulus.as_chunks::<BLOCK>(), mask.as_chunks::<BLOCK>());
-        let visible: Vec<usize> = (0..masks.len())
-            .filter(|&block| masks[block].iter().fold(false, |any, &value| any | (value > INVISIBLE)))
-            .collect();
-        let mut noise = vec![0.0; visible.len() * BLOCK + last_masks.len()];
+        let is_visible = |&start: &usize| {
+            padded(&mask[start..]).iter().fold(false, |any, &value| any | (value > INVISIBLE))
+        };
+        let visible: Vec<usize> = (0..mask.len()).step_by(BLOCK).filter(is_visible).collect();
+        let mut noise = vec![0.0; visible.len() * BLOCK];
         batch.private_key(index).fill_normal(self.noise, &mut noise);
-        let (noises, last_noises) = noise.as_chunks::<BLOCK>();
-
-        let (mut totals, mut weights) = (vec![[0.0; 2]; self.signals.len()], Vec::new());
-        // A tile of weights stays in the nearest cache while every image passes over it.
-        for (blocks, noises) in visible.chunks(TILE).zip(noises.chunks(TILE)) {
-            weights.resize(blocks.len(), [[0.0; BLOCK]; 2]);
-            for (([seen, squares], &block), noise) in weights.iter_mut().zip(blocks).zip(noises) {
-                for i in 0..BLOCK {
-                    (seen[i], squares[i]) =
-                        ((stimuli[block][i] + noise[i]) * masks[block][i], masks[block][i] * masks[block][i]);
-                }
-            }
-            for (total, (_, image)) in totals.iter_mut().zip(&self.signals) {
-                let [matched, energy] = tile_products(blocks, &weights, image.as_chunks().0);
-                *total = [total[0] + matched, total[1] + energy];
-            }
-        }
-        for (total, (_, image)) in totals.iter_mut().zip(&self.signals) {
-            for (((value, mask), stimulus), noise) in
-                image.as_chunks::<BLOCK>().1.iter().zip(last_masks).zip(last_stimuli).zip(last_noises)
-            {
-                *total = [total[0] + (stimulus + noise) * mask * value, total[1] + (mask * value).powi(2)];
-            }
-        }
-        totals
+        let mut totals = vec![[[0.0; LANES]; 2]; self.signals.len()];
+        add_products(&visible, [stimulus, mask, &noise], &self.blocks, &mut totals);
+        let total = |lanes: [f32; LANES]| self.unit * lanes.iter().sum::<f32>();
+        totals.into_iter().map(|[matched, energy]| [total(matched), self.unit * total(energy)]).collect()
     }
 
     /// The same for bubbles in several bands, where each image must be rendered under the masks.
@@ -97,19 +85,38 @@ impl Correlator {
     }
 }
 
+/// The first block of some values, filled up with zeros.
+#[inline(always)]
+fn padded(values: &[f32]) -> Block {
+    values
+        .first_chunk()
+        .copied()
+        .unwrap_or_else(|| std::array::from_fn(|i| values.get(i).copied().unwrap_or(0.0)))
+}
+
 vectorised! {
-    fn tile_products(blocks: &[usize], weights: &[[Block; 2]], image: &[Block]) -> [f32; 2] {
-        let (mut matched, mut energy) = ([0.0; BLOCK], [0.0; BLOCK]);
-        for (&block, [seen, squares]) in blocks.iter().zip(weights) {
-            let values = &image[block];
+    /// `fields` are the stimulus, the mask, and noise for the blocks at `starts` alone.
+    fn add_products(starts: &[usize], fields: [&[f32]; 3], blocks: &[[i16; BLOCK]], totals: &mut [[[f32; LANES]; 2]]) {
+        for (&start, noise) in starts.iter().zip(fields[2].as_chunks::<BLOCK>().0) {
+            let (mut seen, mut squares) = (padded(&fields[0][start..]), padded(&fields[1][start..]));
             for i in 0..BLOCK {
-                matched[i] += seen[i] * values[i];
+                seen[i] = (seen[i] + noise[i]) * squares[i];
+                squares[i] *= squares[i];
             }
-            for i in 0..BLOCK {
-                energy[i] += squares[i] * (values[i] * values[i]);
+            let images = &blocks[start / BLOCK * totals.len()..];
+            for (total, image) in totals.iter_mut().zip(images) {
+                let (mut matched, mut energy) = ([0.0; BLOCK], [0.0; BLOCK]);
+                for i in 0..BLOCK {
+                    let value = f32::from(image[i]);
+                    (matched[i], energy[i]) = (seen[i] * value, squares[i] * (value * value));
+                }
+                for (total, terms) in total.iter_mut().zip([matched, energy]) {
+                    for i in 0..LANES {
+                        total[i] += (terms[i] + terms[i + LANES]) + (terms[i + 2 * LANES] + terms[i + 3 * LANES]);
+                    }
+                }
             }
         }
-        [matched.iter().sum(), energy.iter().sum()]
     }
 }
 
@@ -139,5 +146,42 @@ impl Observer for Correlator {
 
     fn truth(&self) -> Vec<Vec<f32>> {
         differences(&self.signals, self.categories)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::design::{Order, Sampler, Signal, Staircase, UniformSampler};
+    use crate::noise::Bubbles;
+    use crate::random::Key;
+    use crate::{Picture, Shape};
+
+    #[test]
+    fn products_over_visible_blocks_equal_those_of_rendered_images() -> Result<(), Error> {
+        let (shape, key) = (Shape::new(75, 43)?, Key::named(1, "test"));
+        let signal = |category| {
+            let mut values = vec![0.0; shape.samples()];
+            key.at(category).fill_normal(0.2, &mut values);
+            Signal { category, picture: Picture::new(shape, values) }
+        };
+        let task =
+            Task::new(Noise::Bubbles(Bubbles::new(shape, 5.0)?), 3, (0..3).map(signal).collect(), None)?;
+        let trials = [UniformSampler::new(&task, Staircase::fixed(9.0)?, Order::Balanced, key)?.next_trial()];
+        let mut mask = vec![0.0; shape.samples()];
+        task.noise().field(&trials[0].draw, &mut mask)?;
+        let (batch, observer) = (
+            Batch { task: &task, trials: &trials, fields: &mask, chance: key },
+            Correlator::new(&task, 0.0)?,
+        );
+        let stimulus = batch.grey_stimuli();
+        let (fast, plain) = (
+            observer.masked_products(&batch, 0, &stimulus, &mask),
+            observer.rendered_products(&batch, 0, &stimulus, &mask),
+        );
+        for (fast, expected) in fast.as_flattened().iter().zip(plain.as_flattened()) {
+            assert!((fast - expected).abs() < 0.01 * plain[0][1], "{fast} and {expected}");
+        }
+        Ok(())
     }
 }

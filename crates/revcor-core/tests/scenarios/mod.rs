@@ -3,7 +3,10 @@
 
 use rayon::prelude::*;
 use revcor_core::analysis::{Dataset, Options, analyse};
-use revcor_core::design::{Order, Record, Rule, Signal, Staircase, Task, Trial, UniformSampler};
+use revcor_core::design::{
+    EpisodeSampler, Episodes, Method, Order, Record, Rule, Sampler, Signal, Staircase, Task, Trial,
+    UniformSampler,
+};
 use revcor_core::noise::{Bubbles, Draw, Gaussian, Noise, Recording, Spectrum};
 use revcor_core::observer::{Blind, Habits, simulate};
 use revcor_core::random::{Generator, Key};
@@ -50,6 +53,21 @@ pub const SCENARIOS: &[Scenario] = &[
         modelled(key, bubbles, 5, 0.1, Habits { drift: 1.0, learning: 2.0, ..Habits::default() })
     }),
     ("Bubbles: helped only by the count", |key| modelled(key, bubbles, 5, 0.1, Habits::default())),
+    ("Bubbles: one category at ceiling, helped by the count", at_ceiling),
+    ("Bubbles: three bands, helped by the count", |key| modelled(key, banded, 2, 0.1, Habits::default())),
+    ("Classic Bubbles: helped by the count", |key| {
+        in_episodes(key, Method::Classic, |count, _, _| by_count(count, 10.0))
+    }),
+    ("TD Bubbles: right on 75% of trials", |key| in_episodes(key, Method::Td, |_, _, _| 0.75)),
+    ("TD Bubbles: helped by the count", |key| {
+        in_episodes(key, Method::Td, |count, _, _| by_count(count, 10.0))
+    }),
+    ("TD Bubbles: helped by a jittered count", |key| {
+        in_episodes(key, Method::Td, |count, _, chance| by_count(count * (0.5 * chance.normal()).exp(), 10.0))
+    }),
+    ("TD Bubbles: learning", |key| {
+        in_episodes(key, Method::Td, |count, trial, _| by_count(count, 5.0 + 25.0 * (-trial / 300.0).exp()))
+    }),
     ("Imported bubbles: confined to a region, no mask, jittered count", |key| confined(key, 0, 1)),
     ("Imported bubbles: a region for each category", |key| confined(key, 2, 1)),
     ("Imported bubbles: six people share masks and habits", |key| confined(key, 0, 6)),
@@ -94,22 +112,78 @@ fn bubbles() -> Noise {
     Noise::Bubbles(plain_bubbles())
 }
 
-/// A blind model observer under a staircase. `gain` is how much the level helps it.
-fn modelled(key: Key, noise: fn() -> Noise, categories: usize, gain: f64, habits: Habits) -> Study {
-    let shape = noise().shape();
+fn banded() -> Noise {
+    Noise::Bubbles(Bubbles::new(Shape::new(48, 64).unwrap(), 3.0).unwrap().in_bands(3).unwrap())
+}
+
+fn task(noise: Noise, categories: usize) -> Task {
+    let shape = noise.shape();
     let signal = |category| Signal {
         category,
         picture: Picture::new(shape, vec![0.1 * category as f32; shape.samples()]),
     };
-    let task = Task::new(noise(), categories, (0..categories as u32).map(signal).collect(), None).unwrap();
+    Task::new(noise, categories, (0..categories as u32).map(signal).collect(), None).unwrap()
+}
+
+fn uniform(task: &Task, key: Key) -> UniformSampler<'_> {
     let (start, range) =
         if matches!(task.noise(), Noise::Bubbles(_)) { (10.0, [1.0, 40.0]) } else { (0.5, [0.001, 1.0]) };
     let staircase = Staircase::new(Rule::Weighted { target: 0.75 }, start, range, 0.04, 0.04).unwrap();
-    let mut sampler = UniformSampler::new(&task, staircase, Order::Balanced, key).unwrap();
+    UniformSampler::new(task, staircase, Order::Balanced, key).unwrap()
+}
+
+/// A blind model observer under a staircase. `gain` is how much the level helps it.
+fn modelled(key: Key, noise: fn() -> Noise, categories: usize, gain: f64, habits: Habits) -> Study {
+    let (task, observer) = (task(noise(), categories), (&Blind { gain } as _, &habits));
     let records =
-        simulate(&task, &mut sampler, (&Blind { gain }, &habits), TRIALS, key.branch("observer"), &|_| ())
-            .unwrap();
-    Study { noise: noise(), categories, participants: vec![records] }
+        simulate(&task, &mut uniform(&task, key), observer, TRIALS, key.branch("observer"), &|_| ());
+    Study { noise: noise(), categories, participants: vec![records.unwrap()] }
+}
+
+fn by_count(count: f64, needed: f64) -> f64 {
+    1.0 - 0.8 * (-count / needed).exp()
+}
+
+/// The testable trials of a session. `right` gives the chance of a right answer from a trial and its number.
+fn answered(
+    sampler: &mut dyn Sampler,
+    trials: usize,
+    key: Key,
+    right: impl Fn(&Trial, f64, &mut Generator) -> f64,
+) -> Vec<Record> {
+    let (mut records, mut chance) = (Vec::new(), key.branch("observer").generator());
+    while records.len() < trials && !sampler.is_finished() {
+        let trial = sampler.next_trial();
+        let correct = Some(right(&trial, records.len() as f64, &mut chance) > chance.uniform());
+        sampler.observe(records.push_mut(Record { trial, response: None, correct, seconds: None }));
+    }
+    records.retain(|record| record.trial.plan.is_none_or(|plan| plan.is_testable()));
+    records
+}
+
+fn at_ceiling(key: Key) -> Study {
+    let task = task(bubbles(), 5);
+    let right = |trial: &Trial, _, _: &mut Generator| {
+        by_count(f64::from(trial.level), if trial.category == Some(0) { 1.0 } else { 10.0 })
+    };
+    Study {
+        noise: bubbles(),
+        categories: 5,
+        participants: vec![answered(&mut uniform(&task, key), 1000, key, right)],
+    }
+}
+
+/// Long enough for TD to exploit and to stop. `right` gets the bubble count and the trial's number.
+fn in_episodes(key: Key, method: Method, right: fn(f64, f64, &mut Generator) -> f64) -> Study {
+    let noise = || Noise::Bubbles(plain_bubbles().placed(5, None).unwrap());
+    let (task, episodes) = (task(noise(), 5), Episodes { beta: 625.0 / 9.0, ..Episodes::default() });
+    let mut sampler =
+        EpisodeSampler::new(&task, method, episodes, uniform(&task, key.branch("extra")), key).unwrap();
+    let trials = if method == Method::Td { 5000 } else { 1000 };
+    let records = answered(&mut sampler, trials, key, |trial, number, chance| {
+        right(f64::from(trial.level), number, chance)
+    });
+    Study { noise: noise(), categories: 5, participants: vec![records] }
 }
 
 const SIDE: usize = 16;
@@ -194,7 +268,7 @@ fn confined(key: Key, categories: usize, people: u32) -> Study {
             let draw =
                 Draw::Centres(discs[category].draw(key.branch("masks").at(number as u32), count as usize));
             let needed = 5.0 + 10.0 * category as f64 + 25.0 * (-(number as f64) / 100.0).exp();
-            let correct = Some(chance.uniform() < 1.0 - 0.8 * (-count / needed).exp());
+            let correct = Some(chance.uniform() < by_count(count, needed));
             let trial = Trial {
                 signal: None,
                 category: (categories > 0).then_some(category as u32),

@@ -72,7 +72,7 @@ fn trials_by_participant(
         return Err(Error::input(
             study.folder.display(),
             cause,
-            "Run `revcor simulate` first, or use `revcor new bubbles`",
+            "Name a participant who has trials, or run `revcor simulate` first",
         ));
     }
     if sets.is_empty() {

@@ -41,6 +41,9 @@ struct WangText {
     wang: WangSettings,
 }
 
+/// The paper's 3,000 trials, and two uniform ones for every three of them.
+pub(super) const TD_TRIALS: usize = 5000;
+
 /// The paper's constants, in proportion to the bubbles.
 struct WangSettings {
     methods: &'static str,
@@ -61,8 +64,7 @@ impl WangSettings {
         let spacing = (15.0 * scale).round().max(2.0);
         Self {
             methods,
-            // The paper's 3,000 trials, and two uniform ones for every three of them.
-            td_trials: trials.unwrap_or(5000),
+            td_trials: trials.unwrap_or(TD_TRIALS),
             sigma: bubbles.sigma,
             spacing,
             start: (0.9 * bubbles.count).round(),

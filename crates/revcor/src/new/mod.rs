@@ -73,9 +73,8 @@ impl Kind {
         match self {
             Self::Categories => (1000, &["--images", "--base", "--size"]),
             Self::Bubbles => (1500, &["--images", "--size", "--sigma", "--bands"]),
-            Self::Wang2011 | Self::Wang2011Classic | Self::Wang2011Td => {
-                (4500, &["--images", "--size", "--sigma"])
-            }
+            Self::Wang2011 | Self::Wang2011Classic => (4500, &["--images", "--size", "--sigma"]),
+            Self::Wang2011Td => (images::TD_TRIALS, &["--images", "--size", "--sigma"]),
             Self::Features => (400, &[]),
             Self::Gold2006Squares => (4000, &[]),
             Self::Gold2006Gabors => (15_000, &[]),
@@ -122,9 +121,10 @@ pub fn create(kind: Kind, folder: &Path, options: &NewStudy, monitor: &dyn Monit
         format!("{name} ({})", wording::count(members.count(), "member"))
     });
     monitor.say(&format!(
-        "Made {}: {} of {}.",
+        "Made {}: {}{} of {}.",
         folder.display(),
-        wording::count(trials, "trial"),
+        if study.stimuli("describe")?.schedule.has_episodes() { "up to " } else { "" },
+        wording::count(study.stimuli("describe")?.most_trials()?, "trial"),
         study.design.size()
     ));
     monitor.say(&format!("Categories: {}.", wording::list(described)));

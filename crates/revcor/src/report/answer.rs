@@ -232,7 +232,7 @@ impl<'a> Panel<'a> {
         };
         let marks = match (self.has_marks(), outlines, is_line) {
             (false, ..) if let Some(problem) = range_problem(self.map) => {
-                &format!(" Accuracy is {problem}, so these trials cannot show a region.")
+                &format!(" Accuracy is {problem}, so a region may have been missed.")
             }
             (false, ..) => " No single place is significant.",
             (_, false, _) => "",

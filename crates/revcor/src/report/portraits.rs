@@ -82,7 +82,7 @@ impl Gallery<'_> {
     }
 
     pub fn bins(&self, page: &mut Page<'_>) -> Result<()> {
-        let outcomes = ["right", "wrong"].map(str::to_owned);
+        let outcomes = ["correct", "error"].map(str::to_owned);
         self.row(
             page,
             "bins",

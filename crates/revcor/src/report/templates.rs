@@ -47,7 +47,7 @@ pub(crate) fn headline(answer: &Answer) -> String {
             "One template for each category is enough ({result}), and these trials would have shown a template for each member."
         ),
         (false, _, Some(Verdict::Several { .. })) => format!(
-            "The signals as templates are not supported ({result}), but held-out trials favour several other templates."
+            "The test does not reject one template for each category ({result}), but the fitted templates favour several."
         ),
         (false, ..) => format!(
             "These trials cannot tell one template for each category from several ({result}). That is no evidence for one."
@@ -93,7 +93,7 @@ fn describe_tests(page: &mut Page<'_>, answers: &[(&str, &Answer)]) {
             (_, Some(Verdict::Several { at_least })) => format!("at least {at_least}"),
             (_, Some(Verdict::One)) => "one".to_owned(),
             (Some(Ok(_)), _) => "cannot tell".to_owned(),
-            (Some(Err(_)), _) => "too few trials".to_owned(),
+            (Some(Err(reason)), _) => format!("not fitted: {reason}"),
             (None, _) => "–".to_owned(),
         };
         let rules = Matching::ALL.map(|rule| match answer.comparison {
@@ -140,7 +140,7 @@ fn describe_recovery(
     let trials = count(recovery.trials, "trial");
     page.text(match recovery.verdict {
         Verdict::CannotTell => format!("Fits to {trials} do not settle the number of templates, so none is shown as a finding."),
-        _ => format!("These are fitted to {trials}, and are free to differ from the signals. Their common mean is subtracted, since no answer depends on it, and their order within a category means nothing. Fine detail that is unlike the signals is out of their reach. maps/ has each participant's own."),
+        _ => format!("These are fitted to {trials}, and are free to differ from the signals. Their common mean is subtracted, since no answer depends on it, and their order within a category means nothing. Fine detail that is unlike the signals is out of their reach."),
     });
     let peak = |values: &[f32]| values.iter().map(|value| value.abs()).fold(f32::MIN_POSITIVE, f32::max);
     let limit =

@@ -264,10 +264,15 @@ pub(crate) fn out_of_range(study: &Study, findings: &Findings) -> Vec<String> {
 
 fn range_notes(study: &Study, scope: &Scope, findings: &Findings) -> Vec<NoteEntry> {
     let note = |map: &Map| {
-        let reason = format!("accuracy is {}, so these trials cannot show a region", range_problem(map)?);
+        let reason = format!("accuracy is {}, so a region may have been missed", range_problem(map)?);
         Some(NoteEntry { name: "significant", scope: scope_of(study, scope, map), reason })
     };
-    findings.maps.iter().filter_map(note).collect()
+    findings
+        .maps
+        .iter()
+        .filter(|map| map.tested.significant.iter().all(|&mark| mark == 0))
+        .filter_map(note)
+        .collect()
 }
 
 fn test_entries(study: &Study, scope: &Scope, findings: &Findings) -> Vec<TestEntry> {

@@ -23,7 +23,7 @@ pub struct Simulation {
     ///
     /// Settings of all: internal_noise (1), bias, drift, learning, lapse, repeat (0).
     /// Of `template`: rule=single|multiple|max, or file=IMAGE.
-    /// For Bubbles, `correlator` is the observer of Wang et al. (2011), with noise (3.7).
+    /// For Bubbles, `correlator` is the observer of Wang et al. (2011), with noise (3.7 at 240x375).
     /// Of `exemplar`: width (1), memory.
     /// Of `region`: at=72x157+168x157 and radius=PX, or file=MASK. Write at.happy=... for one category,
     /// and band=N for one band of multi-scale Bubbles.
@@ -112,6 +112,14 @@ pub fn simulate(study: &Study, options: &Simulation, monitor: &dyn Monitor) -> R
         wording::count(added / participants, "trial")
     );
     monitor.say(&format!("Simulated {size} with the observer `{}`{fixed}{accuracy}.", model.spec));
+    let failed = sessions.iter().filter(|session| {
+        session.records.last().is_some_and(|record| {
+            record.trial.plan.is_some_and(|plan| plan.mode == revcor_core::design::Mode::Practice)
+        })
+    });
+    if let failed @ 1.. = failed.count() {
+        monitor.warn(&format!("{failed} of them failed the practice, and went no further."));
+    }
     if !earlier.is_empty() {
         let earlier = wording::count(earlier.len(), "earlier simulated participant");
         monitor

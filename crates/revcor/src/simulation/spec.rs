@@ -110,7 +110,9 @@ fn other_observer(
             ))
         }
         ("correlator", Noise::Bubbles(_)) => {
-            Box::new(Correlator::new(task, settings.number("noise", 3.7)?).blame(PLACE, "Change it")?)
+            // The signal in a given share of the image grows with the root of its pixels.
+            let usual = 3.7 * (task.shape().samples() as f64 / (240.0 * 375.0)).sqrt();
+            Box::new(Correlator::new(task, settings.number("noise", usual)?).blame(PLACE, "Change it")?)
         }
         ("template", Noise::Bubbles(bubbles)) if task.noise().bands() == 1 => {
             Box::new(MaskedMatcher::new(task, bubbles, level.round() as usize).blame(PLACE, OTHER_OBSERVER)?)

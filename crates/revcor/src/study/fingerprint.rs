@@ -28,7 +28,13 @@ pub(crate) struct Fingerprint {
 
 impl Fingerprint {
     pub fn new(settings: &Settings, design: &Design) -> Self {
-        const FREE: [&str; 3] = ["task.trials", "task.td_trials", "task.seconds_per_trial"];
+        const FREE: [&str; 5] = [
+            "task.trials",
+            "task.td_trials",
+            "task.seconds_per_trial",
+            "display.distance_cm",
+            "display.background_cd_m2",
+        ];
         let (mut episodes, usual) =
             (given(&settings.episodes.unwrap_or_default()), given(&Episodes::default()));
         episodes.retain(|name, value| usual.get(name) != Some(value));

@@ -280,12 +280,14 @@ impl Loader<'_> {
             .blame(self.place("task"), CHANGE_IT)?;
         let (order, trials) = (settings.task.order.unwrap_or_default(), settings.task.trials.unwrap_or(1000));
         let chance = 1.0 / task.categories() as f64;
-        if matches!(staircase.rule(), Rule::Weighted { target } if target <= chance) {
-            return Err(Error::input(
-                self.place("staircase"),
-                format!("`target` is no better than guessing, {chance:.2}"),
-                "Raise it",
-            ));
+        let weighted = if let Rule::Weighted { target } = staircase.rule() { Some(target) } else { None };
+        for (table, target) in
+            [("staircase", weighted), ("episodes", settings.episodes.map(|episodes| episodes.target))]
+        {
+            if target.is_some_and(|target| target <= chance) {
+                let cause = format!("`target` is no better than guessing, {chance:.2}");
+                return Err(Error::input(self.place(table), cause, "Raise it"));
+            }
         }
         let picture = drawing.as_ref().map_or(task.shape(), |drawing| drawing.size());
         let screen = features::screen(settings, picture).blame(self.place("display"), CHANGE_IT)?;

@@ -149,16 +149,23 @@ fn noise_that_repeats_by_chance_keeps_its_evidence() {
 #[test]
 fn one_participants_pedestal_changes_no_map_and_opposite_keys_are_pointed_out() {
     let lab = Lab::new();
-    let second = |trial: usize| trial >= TRIALS / 2;
-    let mut noise = write_matrix(&lab, "participant,response", |trial, yes| {
-        format!("{},{}", second(trial), plain_row(0, yes != second(trial)))
+    let mut noise = write_matrix(&lab, "response", plain_row);
+    // The second participant sees nearly the first one's noise and gives the opposite answers, so the two cancel.
+    let (first, second) = noise.split_at_mut(TRIALS * 10);
+    second.iter_mut().zip(first).for_each(|(own, other)| *own = *other + 0.1 * *own);
+    lab.write_array("noise.npy", &[TRIALS as u64, 4, 5], &noise);
+    let rows = noise.chunks(20).enumerate().map(|(trial, noise)| {
+        let is_second = trial >= TRIALS / 2;
+        format!("{is_second},{}\n", u8::from((noise[7] > 0.0) != is_second))
     });
+    lab.write("responses.csv", format!("participant,response\n{}", rows.collect::<String>()));
     lab.run(&format!("import matrix level {IMPORT}"));
     noise[TRIALS * 10..].iter_mut().for_each(|value| *value += 50.0);
     lab.write_array("noise.npy", &[TRIALS as u64, 4, 5], &noise);
     lab.run(&format!("import matrix raised {IMPORT}"));
     let [level, raised] = ["level", "raised"].map(|study| {
-        assert!(lab.run(&format!("analyze {study}")).contains("2 of them show one of their own"));
+        let printed = lab.run(&format!("analyze {study}"));
+        assert!(printed.contains("2 of them show one of their own"), "{study}: {printed}");
         crate::lab::read_array(&lab.path(&format!("{study}/results/maps/false-z.npy")))[7]
     });
     assert!(level > 10.0 && (raised / level - 1.0).abs() < 0.02, "{level}, {raised}");

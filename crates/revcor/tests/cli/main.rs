@@ -1,5 +1,6 @@
 //! The `revcor` command, used as a researcher would use it.
 
+mod bubbles;
 mod faults;
 mod imports;
 mod lab;

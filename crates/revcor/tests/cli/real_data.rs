@@ -1,5 +1,8 @@
 //! Real faces, real people's trials and outside templates, from `../shared/data`.
 
+use std::io::Read;
+
+use revcor_core::bubbles::stat4ci::Field;
 use revcor_core::{correlation, median};
 
 use crate::lab::{Lab, read_array};
@@ -88,5 +91,43 @@ fn the_signal_test_finds_each_template_in_a_thousand_trials() {
             .iter()
             .filter(|entry| entry["signal_p"].as_f64().unwrap() <= 0.05);
         assert!(found.count() >= 9, "{template}");
+    }
+}
+
+#[test]
+fn the_estimate_from_half_the_people_agrees_with_the_z_map_of_the_others() {
+    let Some(lab) = Lab::with_shared_data() else { return };
+    let (folder, mut table) = ("data/human/face_sex_bubbles", String::new());
+    let file = std::fs::File::open(lab.path(&format!("{folder}/trials_140x300.csv.gz"))).unwrap();
+    flate2::read::GzDecoder::new(file).read_to_string(&mut table).unwrap();
+    let rows: Vec<&str> = table.lines().collect();
+    let face = image::open(lab.path(&format!("{folder}/search_mask.png"))).unwrap().into_luma8();
+    let [even, odd] = [0, 1].map(|half| {
+        let people = rows[1..].chunks(300).skip(half).step_by(2);
+        lab.write("half.csv", [&rows[..1]].into_iter().chain(people).collect::<Vec<_>>().concat().join("\n"));
+        lab.run(&format!(
+            "import bubbles {half} half.csv --size 128x128 --sigma 3 --mask {folder}/search_mask.png"
+        ));
+        lab.run(&format!("analyze {half}"));
+        ["estimate", "z"].map(|name| {
+            let map = lab.results(&half.to_string()).map(name, None).into_iter().zip(face.iter());
+            map.filter(|(_, level)| **level > 0).map(|(value, _)| value).collect::<Vec<_>>()
+        })
+    });
+    let r = (correlation(&even[0], &odd[1]) + correlation(&odd[0], &even[1])) / 2.0;
+    assert!(r > 0.45, "{r}");
+}
+
+#[test]
+fn stat4ci_thresholds_match_the_reference_table() {
+    let Some(lab) = Lab::with_shared_data() else { return };
+    let table = lab.read("data/stat4ci.csv");
+    assert!(table.lines().count() > 10);
+    for row in table.lines().skip(1) {
+        let values: Vec<f64> = row.split(',').map(|value| value.parse().unwrap()).collect();
+        let [_, _, area, sigma, _, p, cut, threshold, _, size] = values[..] else { panic!("{row}") };
+        let field = Field { area, sigma };
+        assert!((field.pixel_threshold(p) - threshold).abs() < 0.002, "{row}");
+        assert!((field.cluster_size(cut, p) - size).abs() < 0.006 * field.mean_cluster(cut), "{row}");
     }
 }

@@ -1,6 +1,7 @@
 //! The pictures of Wang et al. (2011): the lattice and a mask, bubbles' paths, and diagnostic regions.
 
 use rayon::prelude::*;
+use revcor_core::bubbles::{PlaneSettings, PlaneTest};
 use revcor_core::design::{Mode, Sampler};
 use revcor_core::noise::Centre;
 use revcor_core::random::Key;
@@ -143,19 +144,24 @@ pub(super) fn regions(
     let (shape, backdrops) = (lab.bubbles.shape(), Backdrops::new(lab.study));
     let everywhere = vec![true; shape.samples()];
     let means = |&category: &usize| {
-        let (mut share, mut z) = (vec![0.0; shape.samples()], vec![0.0; shape.samples()]);
+        let mut sums = [(); 3].map(|()| vec![0.0; shape.samples()]);
         for run in runs {
             let plane =
                 lab.planes.finish(shape, lab.cells.spread(run.categories[category].plane()), &everywhere);
-            share
-                .iter_mut()
-                .zip(&plane.kept)
-                .for_each(|(sum, &kept)| *sum += f32::from(kept) / runs.len() as f32);
-            z.iter_mut().zip(&plane.z).for_each(|(sum, value)| *sum += value / runs.len() as f32);
+            let clusters = PlaneSettings { test: PlaneTest::Cluster, ..lab.planes }.regions(
+                shape,
+                &plane.z,
+                &everywhere,
+            );
+            let [pixels, clusters] =
+                [plane.kept, clusters].map(|kept| kept.into_iter().map(f32::from).collect::<Vec<_>>());
+            for (sum, values) in sums.iter_mut().zip([pixels, clusters, plane.z]) {
+                sum.iter_mut().zip(values).for_each(|(sum, value)| *sum += value / runs.len() as f32);
+            }
         }
-        [share, z]
+        sums
     };
-    let maps: Vec<[Vec<f32>; 2]> = categories.par_iter().map(means).collect();
+    let maps: Vec<[Vec<f32>; 3]> = categories.par_iter().map(means).collect();
     let names: Vec<String> =
         categories.iter().map(|&category| lab.study.categories()[category].to_owned()).collect();
     let faces: Vec<_> =
@@ -165,6 +171,7 @@ pub(super) fn regions(
     page.new_row();
     let kinds = [
         ("share of runs", 1.0, "The share of runs in which the paper's test keeps each pixel."),
+        ("share of runs", 1.0, "The same for Stat4Ci's cluster test."),
         ("the paper's z", 4.0, "The mean of the runs' smoothed planes."),
     ];
     for (kind, (unit, limit, caption)) in kinds.into_iter().enumerate() {
@@ -182,7 +189,7 @@ pub(super) fn regions(
             marks: None,
         };
         page.figure(
-            &format!("{name}-{}", ["regions", "z"][kind]),
+            &format!("{name}-{}", ["regions", "clusters", "z"][kind]),
             &figure.svg_with(Ruler::Tiles(&names, &[String::new()])),
             caption,
         )?;
