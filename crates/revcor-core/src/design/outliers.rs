@@ -73,7 +73,9 @@ impl Outliers {
             Range::Ceiling => 0,
             Range::Chance => 1,
             Range::Usable => {
-                self.rescues.iter_mut().for_each(|rescue| drop(rescue.take_if(|(own, _)| *own == category)));
+                for rescue in &mut self.rescues {
+                    rescue.take_if(|(own, _)| *own == category);
+                }
                 return true;
             }
         };

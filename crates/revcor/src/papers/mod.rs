@@ -66,6 +66,7 @@ pub fn reproduce(
         Paper::Gold2006 => gold2006::reproduce(&staging.folder(), options, (&results, &mut index), monitor)?,
         Paper::Wang2011 => wang2011::reproduce(&staging.folder(), options, (&results, &mut index), monitor)?,
     };
+    crate::results::tables::write_findings(&index, &results)?;
     results.commit(&index)?;
     staging.commit()?;
     let report = folder.join(RESULTS).join(FILE);

@@ -92,7 +92,7 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> R
         page.text(super::templates::headline(&examination.everyone));
     }
     if cohort.source == Source::Simulated {
-        page.text("These trials are simulated. They show what the design can find, not what people do.");
+        page.text(super::SIMULATED);
     }
     if !findings.answers_vary {
         page.text("A classification image compares trials with different outcomes. Check how the answers were coded, or make the task harder.");

@@ -25,6 +25,7 @@ use revcor_core::analysis::Map;
 use crate::results::cohort::Cohort;
 use crate::results::maps::band_number;
 use crate::results::procedure::Procedure;
+use crate::store::Source;
 use crate::{Result, Study};
 
 /// Adds all that there is to say of a study's people, or of its model observers.
@@ -53,12 +54,14 @@ pub(crate) fn describe(
     Ok(())
 }
 
+const SIMULATED: &str = "These trials are simulated. They show what the design can find, not what people do.";
+
 /// The report on participants who have no trials that a test is valid on, and its headline.
 pub(crate) fn describe_untested(
     page: &mut Page<'_>,
     study: &Study,
     procedure: Option<&Procedure>,
-    stem: &str,
+    (source, stem): (Source, &str),
 ) -> Result<String> {
     let has_trials = procedure.is_some_and(|procedure| !procedure.pooled.is_empty());
     let headline = if has_trials {
@@ -67,6 +70,9 @@ pub(crate) fn describe_untested(
         "There is nothing to analyse: nobody got past the practice."
     };
     page.add(Block::Verdict(headline.to_owned(), false));
+    if source == Source::Simulated {
+        page.text(SIMULATED);
+    }
     procedure.map_or(Ok(()), |ran| procedure::describe(page, study, ran, stem))?;
     if let Some(schedule) = study.design.stimuli().and_then(describe_schedule).filter(|_| has_trials) {
         page.heading("Methods");

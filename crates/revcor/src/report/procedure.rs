@@ -63,7 +63,7 @@ pub(crate) fn describe(page: &mut Page<'_>, study: &Study, procedure: &Procedure
     page.heading("The paper's analysis");
     let test = if settings.test == PlaneTest::Pixel { "pixel" } else { "cluster" };
     page.text(format!(
-        "As in Wang et al. (2011), each plane is smoothed with σ = {} pixels, scored against its own mean and standard deviation, and cut by Stat4Ci's {test} test at a nominal {}, in clusters of {} pixels or more. These are the paper's regions. They are not called significant: their error rate is not known, and under TD, which returns to whatever has been lucky, it is high.",
+        "As in Wang et al. (2011), each plane is smoothed with σ = {} pixels, scored against its own mean and standard deviation, and cut by Stat4Ci's {test} test at a nominal {}, in clusters of {} pixels or more. Scored so, a broad region raises the standard deviation and can hide itself. These are the paper's regions. They are not called significant: their error rate is not known, and under TD, which returns to whatever has been lucky, it is high.",
         settings.smoothing, settings.p, settings.min_cluster,
     ));
     describe_regions(page, study, procedure, stem)?;

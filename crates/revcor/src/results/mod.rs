@@ -5,7 +5,7 @@ pub(crate) mod folder;
 pub(crate) mod index;
 pub(crate) mod maps;
 pub(crate) mod procedure;
-mod tables;
+pub(crate) mod tables;
 pub(crate) mod templates;
 mod weights;
 
@@ -72,7 +72,7 @@ pub fn analyze(study: &Study, monitor: &dyn Monitor) -> Result<PathBuf> {
         )?;
         let entrants = with_testable_trials(study, entrants, &mut index);
         if entrants.is_empty() {
-            headlines.push(report::describe_untested(&mut page, study, procedure.as_ref(), &stem)?);
+            headlines.push(report::describe_untested(&mut page, study, procedure.as_ref(), (source, &stem))?);
             continue;
         }
         let cohort = Cohort::analyse(study, (&store, entrants, stem), (&folder, &mut index), monitor)?;

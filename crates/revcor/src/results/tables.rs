@@ -25,6 +25,15 @@ macro_rules! row {
     ($($value:expr),* $(,)?) => { vec![$($value.to_string()),*] };
 }
 
+/// A reproduction's numbers beside the paper's.
+pub(crate) fn write_findings(index: &Index, folder: &ResultsFolder) -> Result<()> {
+    let rows = index
+        .findings
+        .iter()
+        .map(|finding| row![finding.name, cell(finding.paper), finding.value, cell(finding.sd)]);
+    write_table(folder, "findings", "name paper value sd", rows)
+}
+
 pub(super) fn write(study: &Study, cohorts: &[Cohort], index: &Index, folder: &ResultsFolder) -> Result<()> {
     let people =
         cohorts.iter().flat_map(|cohort| cohort.people.iter().map(|person| (cohort.source.name(), person)));

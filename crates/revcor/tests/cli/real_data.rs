@@ -115,6 +115,7 @@ fn the_estimate_from_half_the_people_agrees_with_the_z_map_of_the_others() {
         })
     });
     let r = (correlation(&even[0], &odd[1]) + correlation(&odd[0], &even[1])) / 2.0;
+    // Splits range from .47 to .56, and two z maps agree at about .39.
     assert!(r > 0.45, "{r}");
 }
 

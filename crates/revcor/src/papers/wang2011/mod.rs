@@ -192,7 +192,7 @@ impl Simulations<'_> {
 
     fn describe_accuracies(&self, page: &mut Page<'_>, index: &mut Index) -> Result<()> {
         page.heading("How TD depends on accuracy");
-        page.text(format!("The staircases aim at each accuracy in turn, for {} of at most {} trials. TD's plane grows only where right answers outnumber errors, so it needs about 50% correct; the paper gives that limit as both 50% and 60%.", count(SWEEP_RUNS as usize, "run"), thousands(SWEEP_TRIALS)));
+        page.text(format!("The staircases aim at each accuracy in turn, for {} of at most {} trials. TD's plane grows only where right answers outnumber errors, so it needs about 50% correct; the paper gives that limit as both 50% and 60%. Where TD does not stop, its last image is the one at the end of the run, so a gain there saves no trials.", count(SWEEP_RUNS as usize, "run"), thousands(SWEEP_TRIALS)));
         let run = |&target: &f64| {
             [Method::Classic, Method::Td]
                 .into_par_iter()

@@ -16,7 +16,7 @@ pub(super) const LEARNING_RATES: [f64; 4] = [0.08, 0.10, 0.198, 0.30];
 pub(super) const ACCURACIES: [f64; 6] = [0.30, 0.40, 0.50, 0.60, 0.75, 0.85];
 /// The length of the runs at each accuracy, and their number.
 pub(super) const SWEEP_TRIALS: usize = 15_000;
-pub(super) const SWEEP_RUNS: u32 = 2;
+pub(super) const SWEEP_RUNS: u32 = 4;
 pub(super) const CLOSE_TO_TRUTH: f64 = 0.9;
 /// The paper gives no noise level. This is the accuracy that ours is set to give with the starting count.
 const USUAL_ACCURACY: f64 = 0.74;
