@@ -144,7 +144,8 @@ pub fn diagnostic_trials(trials: &Trials, most: usize) -> Result<Diagnostic, Una
     let mut conflicts = Vec::new();
     for ((single, multiple), &response) in single.chunks(2).zip(multiple.chunks(2)).zip(&trials.responses) {
         let (single, multiple) = (single[0] - single[1], multiple[0] - multiple[1]);
-        if single * multiple < 0.0 {
+        // Rounded stimuli can leave a rule with an exact tie, which is no conflict.
+        if single * multiple < 0.0 && single.abs().min(multiple.abs()) > 1e-4 {
             conflicts.push(((multiple - single).abs(), (multiple > 0.0) == (response == 0)));
         }
     }

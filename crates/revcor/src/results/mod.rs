@@ -20,6 +20,7 @@ use revcor_core::infer::Quality;
 
 use crate::files::names::FileNames;
 use crate::report::{self, Page};
+use crate::store::Store;
 use crate::store::{Access, Source};
 use crate::{Error, Monitor, Result, Study, wording};
 
@@ -70,7 +71,7 @@ pub fn analyze(study: &Study, monitor: &dyn Monitor) -> Result<PathBuf> {
             (&folder, &mut index),
             monitor,
         )?;
-        let entrants = with_testable_trials(study, entrants, &mut index);
+        let entrants = with_testable_trials(study, &store, entrants, &mut index)?;
         if entrants.is_empty() {
             headlines.push(report::describe_untested(&mut page, study, procedure.as_ref(), (source, &stem))?);
             continue;
@@ -100,31 +101,30 @@ pub fn analyze(study: &Study, monitor: &dyn Monitor) -> Result<PathBuf> {
 /// Keeps the trials that a test is valid on. Participants who have none are listed without a p value.
 fn with_testable_trials<'a>(
     study: &Study,
-    mut entrants: Vec<Entrant<'a>>,
+    store: &Store,
+    entrants: Vec<Entrant<'a>>,
     index: &mut Index,
-) -> Vec<Entrant<'a>> {
+) -> Result<Vec<Entrant<'a>>> {
     // Without its extra trials, TD's only uniform ones are a remnant of the categories that stopped first.
     let is_papers_td = study.design.stimuli().is_some_and(|stimuli| stimuli.schedule.is_papers_td());
-    entrants.retain_mut(|Entrant { participant, records, .. }| {
-        let is_kept = |trial: &Trial| trial.is_testable() && !(is_papers_td && trial.method() == Method::Td);
-        if !records.iter().any(|record| is_kept(&record.trial)) {
-            let (id, source, quality) = (
-                participant.name.clone(),
-                participant.source,
-                Quality::new(records, study.categories().len(), None),
-            );
-            index.participants.push(ParticipantEntry {
-                id,
-                source,
-                group: None,
-                observer: None,
-                signal_p: None,
-                infoval: None,
-                quality,
-            });
-        }
-        records.retain(|record| is_kept(&record.trial));
-        !records.is_empty()
-    });
-    entrants
+    let is_kept = |trial: &Trial| trial.is_testable() && !(is_papers_td && trial.method() == Method::Td);
+    let (mut tested, untested): (Vec<_>, Vec<_>) =
+        entrants.into_iter().partition(|entrant| entrant.records.iter().any(|record| is_kept(&record.trial)));
+    for Entrant { participant, records, .. } in untested {
+        index.participants.push(ParticipantEntry {
+            id: participant.name.clone(),
+            source: participant.source,
+            group: None,
+            observer: participant
+                .observer
+                .map(|id| store.observer(id))
+                .transpose()?
+                .map(|observer| observer.spec),
+            signal_p: None,
+            infoval: None,
+            quality: Quality::new(&records, study.categories().len(), None),
+        });
+    }
+    tested.iter_mut().for_each(|entrant| entrant.records.retain(|record| is_kept(&record.trial)));
+    Ok(tested)
 }

@@ -35,23 +35,26 @@ pub(crate) fn write_findings(index: &Index, folder: &ResultsFolder) -> Result<()
 }
 
 pub(super) fn write(study: &Study, cohorts: &[Cohort], index: &Index, folder: &ResultsFolder) -> Result<()> {
-    let people =
-        cohorts.iter().flat_map(|cohort| cohort.people.iter().map(|person| (cohort.source.name(), person)));
-    let people = people.map(|(source, person)| {
-        let (quality, summary) = (&person.quality, &person.summary);
+    let people = cohorts.iter().flat_map(|cohort| {
+        cohort.people.iter().map(|person| ((cohort.source.name(), person.name.as_str()), &person.summary))
+    });
+    let summaries: std::collections::BTreeMap<_, _> = people.collect();
+    let people = index.participants.iter().map(|person| {
+        let (quality, summary) =
+            (&person.quality, summaries.get(&(person.source.name(), person.id.as_str())));
         let flags: Vec<_> = quality.flags.iter().map(|flag| flag.describe()).collect();
         row![
-            person.name,
-            source,
+            person.id,
+            person.source.name(),
             cell(person.observer.as_ref()),
             quality.trials,
             cell(quality.accuracy),
             cell(quality.top_answer_share),
             cell(quality.longest_run),
             cell(quality.median_seconds),
-            summary.verdict.p,
-            summary.peak,
-            summary.marked,
+            cell(person.signal_p),
+            cell(summary.map(|summary| summary.peak)),
+            cell(summary.map(|summary| summary.marked)),
             flags.join("; "),
         ]
     });

@@ -55,6 +55,8 @@ fn failed_practice_ends_the_session_and_impossible_targets_are_refused() {
     lab.run(&format!("new wang2011-classic s {SMALL}"));
     let printed = lab.run("simulate s --observer blind");
     assert!(printed.contains("of 100 trials") && printed.contains("failed the practice"), "{printed}");
+    lab.run("analyze s");
+    assert!(lab.read("s/results/tables/participants.csv").contains("sim1,simulated,blind,100,"));
     lab.edit("s", "target = 0.75", "target = 0.2");
     lab.refuses("check s", &["episodes", "no better than guessing"]);
 }
