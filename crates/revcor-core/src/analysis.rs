@@ -175,10 +175,10 @@ impl<'a> Test<'a> {
             Noise::Bubbles(bubbles) => {
                 let centres = dataset.records().flat_map(|record| record.trial.draw.centres()).copied();
                 let test = BubbleTest::new(bubbles, centres, search.region, options.two_sided);
-                if !test.region().contains(&true) {
+                let region = test.region();
+                if !region.contains(&true) {
                     return Err(Error::NothingToSearch);
                 }
-                let region = test.region();
                 let bands = (0..).zip(bubbles.bands()).zip(region.chunks(bubbles.shape().samples()));
                 let regressions =
                     bands.map(|((number, band), region)| Regression::new(band, number, region)).collect();

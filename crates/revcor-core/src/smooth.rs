@@ -24,7 +24,7 @@ impl Blur {
     }
 
     /// The weight that falls inside the field around each sample. Dividing by it undoes the fall at the border.
-    pub fn totals(&self, shape: Shape) -> impl Iterator<Item = f32> {
+    fn totals(&self, shape: Shape) -> impl Iterator<Item = f32> {
         let along = |length: usize| self.of(Shape::grid(length, 1), &vec![1.0; length]);
         let (across, down) = (along(shape.width()), along(shape.height()));
         (0..shape.height())
@@ -36,6 +36,11 @@ impl Blur {
         let mut out = vec![0.0; field.len()];
         self.apply(shape, field, &mut out);
         out
+    }
+
+    /// The weighted mean around each sample, over the samples inside the field.
+    pub fn local_means(&self, shape: Shape, field: &[f32]) -> Vec<f32> {
+        self.of(shape, field).into_iter().zip(self.totals(shape)).map(|(sum, total)| sum / total).collect()
     }
 
     /// Smooths one field, or several that are interleaved sample by sample.

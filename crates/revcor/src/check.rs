@@ -23,8 +23,8 @@ use crate::{Monitor, Result, Study};
 /// # Errors
 /// Fails if the trials cannot be read or the samples cannot be written.
 pub fn check(study: &Study, monitor: &dyn Monitor) -> Result<()> {
-    let (participants, size) =
-        (study.store(Access::Read)?.participants(&study.fingerprint)?, study.design.size());
+    let store = study.store(Access::Read)?;
+    let (participants, size) = (store.participants(&study.fingerprint)?, study.design.size());
     monitor.say(&format!("{} is a valid study.", study.folder.display()));
     let noise = describe_noise(study);
     monitor.say(&format!("Stimuli: {size}, {}. {noise}", count(study.design.signals().len(), "signal")));
@@ -33,9 +33,7 @@ pub fn check(study: &Study, monitor: &dyn Monitor) -> Result<()> {
     }
     if let Some(stimuli) = study.design.stimuli() {
         describe_stimuli(study, stimuli, monitor)?;
-    }
-    if study.design.stimuli().is_none() && study.design.is_bubbles() {
-        let store = study.store(Access::Read)?;
+    } else if study.design.is_bubbles() {
         let records =
             participants.iter().map(|participant| store.records(participant)).collect::<Result<Vec<_>>>()?;
         describe_giveaways(study, &records, "", monitor);

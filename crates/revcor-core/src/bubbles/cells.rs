@@ -53,6 +53,11 @@ impl Cells {
         }
     }
 
+    /// Cells about as wide as the bubbles' σ.
+    pub fn of_sigma(bubbles: &Bubbles) -> Self {
+        Self::new(bubbles, (bubbles.sigma() as usize).max(1))
+    }
+
     /// Columns and rows.
     pub fn shape(&self) -> Shape {
         self.shape

@@ -52,7 +52,7 @@ impl Giveaway {
         records: &[&Record],
         counted: impl Fn(&Record) -> bool,
     ) -> Self {
-        let cells = Cells::new(bubbles, (bubbles.sigma() as usize).max(1));
+        let cells = Cells::of_sigma(bubbles);
         let blank = vec![Seen(0.0, 0.0, vec![0.0; cells.count()]); categories];
         let (mut result, mut past, mut buffer) = (Self::default(), Vec::<Vec<Seen>>::new(), Vec::new());
         for stretch in records.chunks(STRETCH_PER_CATEGORY * categories.max(1)) {

@@ -114,10 +114,8 @@ impl PlaneSettings {
 
     /// Smooths a plane, scores it against its own mean and standard deviation, and cuts its regions.
     pub fn finish(&self, shape: Shape, values: Vec<f32>, region: &[bool]) -> Plane {
-        let blur = Blur::new(self.smoothing);
-        let mut z = blur.of(shape, &values);
         // Counting the outside as 0 would make a rim of any plane that does not hover around 0.
-        z.iter_mut().zip(blur.totals(shape)).for_each(|(value, total)| *value /= total);
+        let z = Blur::new(self.smoothing).local_means(shape, &values);
         let inside =
             || z.iter().zip(region).filter(|(_, inside)| **inside).map(|(&value, _)| f64::from(value));
         let (count, sum) = (inside().count() as f64, inside().sum::<f64>());
@@ -153,7 +151,6 @@ impl<'a> Course<'a> {
         td: Option<Episodes>,
         past_the_stop: bool,
     ) -> Self {
-        let mode = |record: &Record| record.trial.plan.map(|plan| plan.mode);
         let episode = |(number, &record): (usize, &&'a Record)| {
             (record, record.trial.plan.map_or(number / episode_length, |plan| plan.episode as usize))
         };
@@ -164,10 +161,10 @@ impl<'a> Course<'a> {
             .filter(|(record, _)| record.trial.category == category)
             .collect();
         let exploiting: Vec<_> =
-            trials.iter().filter(|(record, _)| mode(record) == Some(Mode::Exploit)).collect();
+            trials.iter().filter(|(record, _)| record.trial.mode() == Some(Mode::Exploit)).collect();
         let needed = td.map(|td| (td.exploit_episodes * td.repeats) as usize);
         let stop = needed.and_then(|needed| exploiting.get(needed - 1)).map(|(_, episode)| episode + 1);
-        trials.retain(|(record, _)| past_the_stop || mode(record) != Some(Mode::Stopped));
+        trials.retain(|(record, _)| past_the_stop || record.trial.mode() != Some(Mode::Stopped));
         Self { trials, td, episode_length, stop }
     }
 

@@ -62,7 +62,7 @@ struct Fit {
 impl Regression {
     /// `region` has the pixels that may matter.
     pub fn new(bubbles: &Bubbles, band: u8, region: &[bool]) -> Self {
-        let cells = Cells::new(bubbles, (bubbles.sigma() as usize).max(1));
+        let cells = Cells::of_sigma(bubbles);
         let inside = cells.sample(region);
         let fine: Vec<usize> = (0..cells.count()).filter(|&cell| inside[cell]).collect();
         let width = cells.shape().width();

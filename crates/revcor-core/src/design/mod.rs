@@ -39,6 +39,11 @@ pub struct Trial {
 }
 
 impl Trial {
+    /// How its bubbles were placed, if a sampler planned them.
+    pub fn mode(&self) -> Option<Mode> {
+        self.plan.map(|plan| plan.mode)
+    }
+
     /// Whether its noise was drawn regardless of all answers, as every test assumes.
     pub fn is_testable(&self) -> bool {
         self.plan.is_none_or(Plan::is_testable)

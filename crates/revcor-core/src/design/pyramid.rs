@@ -16,8 +16,7 @@ pub(super) fn bands(picture: &Picture, bubbles: &Bubbles) -> Vec<Vec<f32>> {
     let split = |plane: &[f32]| {
         let (mut parts, mut finer) = (Vec::new(), plane.to_vec());
         for blur in bubbles.bands().map(|band| Blur::new(BLUR_PER_SIGMA * band.sigma())) {
-            let mut coarser = blur.of(shape, plane);
-            coarser.iter_mut().zip(blur.totals(shape)).for_each(|(value, total)| *value /= total);
+            let coarser = blur.local_means(shape, plane);
             parts.extend(finer.iter().zip(&coarser).map(|(finer, coarser)| finer - coarser));
             finer = coarser;
         }

@@ -47,6 +47,11 @@ pub struct TestedMap {
 }
 
 impl TestedMap {
+    /// Whether any place is significant.
+    pub fn has_marks(&self) -> bool {
+        self.significant.iter().any(|&mark| mark != 0)
+    }
+
     /// The z map that the marks refer to.
     pub fn tested_z(&self) -> &[f32] {
         self.smoothed.as_ref().map_or(&self.z, |smoothed| &smoothed.z)

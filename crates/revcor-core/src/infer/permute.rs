@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::detector::Detector;
 use super::null::{Null, REARRANGEMENTS, Scores};
-use super::recorded::{Recorded, row_of};
+use super::recorded::Recorded;
 use crate::estimate::{DrawWeights, Sums, weighted_sums};
 use crate::random::Key;
 use crate::{Error, Progress};
@@ -44,7 +44,7 @@ impl Recorded<'_> {
         let place =
             |item: usize| if item < groups * size { item % groups * size + item / groups } else { item };
         let field = |item: usize, out: &mut [f32]| {
-            let row = row_of(&weights.draws[order[place(item)]].0);
+            let row = weights.draws[order[place(item)]].0.row();
             if grid.is_plain() {
                 return self.centred(row, out);
             }

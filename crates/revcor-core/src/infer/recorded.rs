@@ -23,13 +23,6 @@ pub(super) struct Recorded<'a> {
 /// The noise, its moments on the grid at unit variance, and its overall standard deviation over each sample's.
 type Measured<'a> = (Recorded<'a>, Vec<Vec<f32>>, Vec<f32>);
 
-pub(super) fn row_of(draw: &Draw) -> usize {
-    match draw {
-        Draw::Row { index, .. } => *index as usize,
-        _ => unreachable!("other draws have already been refused"),
-    }
-}
-
 fn evenly(rows: &[usize], most: usize) -> Vec<usize> {
     rows.iter().copied().step_by(rows.len().div_ceil(most)).collect()
 }
@@ -152,6 +145,6 @@ impl<'a> Recorded<'a> {
     }
 
     pub fn energy(&self, draw: &Draw) -> f32 {
-        self.rows[row_of(draw)].1
+        self.rows[draw.row()].1
     }
 }

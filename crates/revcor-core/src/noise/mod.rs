@@ -35,6 +35,17 @@ pub enum Draw {
 }
 
 impl Draw {
+    /// The row of a recording.
+    ///
+    /// # Panics
+    /// If the draw is of another kind.
+    pub fn row(&self) -> usize {
+        match self {
+            Self::Row { index, .. } => *index as usize,
+            _ => panic!("only recorded noise has rows"),
+        }
+    }
+
     /// The draw that this one is, or is the negative of, and the sign between them.
     pub(crate) fn unsigned(&self) -> (Cow<'_, Self>, f32) {
         match *self {

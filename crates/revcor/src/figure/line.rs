@@ -12,7 +12,7 @@ pub(super) fn chart(
     y_range: Option<(f64, f64)>,
     marks: Option<&[i8]>,
 ) -> String {
-    let series = vec![Series { style: Style::Line, points: points(values), ..Series::default() }];
+    let series = vec![Series::new("", Style::Line, points(values))];
     let chart = Chart {
         title,
         x_label: "sample",

@@ -32,6 +32,10 @@ pub(crate) struct Series {
 }
 
 impl Series {
+    pub fn new(label: &str, style: Style, points: impl IntoIterator<Item = (f64, f64)>) -> Self {
+        Self { label: label.to_owned(), style, points: points.into_iter().collect(), intervals: Vec::new() }
+    }
+
     /// From points of x, y and a standard deviation, with bars of two of those.
     pub fn with_error_bars(label: &str, style: Style, points: impl Iterator<Item = (f64, f64, f64)>) -> Self {
         let (points, intervals) = points.map(|(x, y, sd)| ((x, y), (y - 2.0 * sd, y + 2.0 * sd))).unzip();

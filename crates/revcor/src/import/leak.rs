@@ -9,7 +9,6 @@ use std::path::Path;
 
 use revcor_core::design::Trial;
 
-use super::noise::row_of;
 use super::signals::Signals;
 use crate::store::Session;
 use crate::{Error, Result};
@@ -49,7 +48,7 @@ impl<'a> Leak<'a> {
         let (mut shown, mut contrasts) = (vec![None; rows], HashMap::<u32, f64>::new());
         for (participant, session) in sessions.iter().enumerate() {
             for trial in session.records.iter().map(|record| &record.trial) {
-                shown[row_of(&trial.draw)] = Some((participant, trial));
+                shown[trial.draw.row()] = Some((participant, trial));
                 trial
                     .signal
                     .iter()

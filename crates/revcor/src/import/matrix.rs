@@ -7,7 +7,7 @@ use revcor_core::noise::Draw;
 
 use super::codes::Codes;
 use super::leak::Leak;
-use super::noise::{self, row_of};
+use super::noise::{self};
 use super::rows::{Gatherer, renumber};
 use super::signals::Signals;
 use super::{Scenery, SettingsText, finish};
@@ -63,9 +63,9 @@ pub fn matrix(folder: &Path, options: &MatrixImport, monitor: &dyn Monitor) -> R
     let leak = Leak::new(signals.as_ref(), &responses.sessions, responses.rows, shape.samples());
     let draws =
         noise::copy(&array, shape, (&options.noise, &staging.folder().join(NOISE_FILE)), leak, monitor)?;
-    let repeats = (0..).zip(&draws).filter(|&(row, draw)| row_of(draw) != row).count();
+    let repeats = (0..).zip(&draws).filter(|&(row, draw)| draw.row() != row).count();
     for record in responses.sessions.iter_mut().flat_map(|session| &mut session.records) {
-        record.trial.draw = draws[row_of(&record.trial.draw)].clone();
+        record.trial.draw = draws[record.trial.draw.row()].clone();
     }
     if let Some(signals) = &signals {
         npy::write(

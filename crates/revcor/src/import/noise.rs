@@ -11,13 +11,6 @@ use super::leak::Leak;
 use crate::files::npy::{Array, ArrayWriter};
 use crate::{Error, Monitor, Result};
 
-pub(super) fn row_of(draw: &Draw) -> usize {
-    match draw {
-        Draw::Row { index, .. } => *index as usize,
-        _ => unreachable!("a matrix has only rows"),
-    }
-}
-
 /// Copies the noise as float32, and gives each row's draw. A row that repeats an earlier one by design, or
 /// its negative, gets that one's, because tests must not count it as independent.
 pub(super) fn copy(
@@ -53,7 +46,7 @@ pub(super) fn copy(
             equal_pairs += *seen;
             *seen += 1.0;
         }
-        leak.add(first_row, &block, |row| row_of(&draws[row]) == row);
+        leak.add(first_row, &block, |row| draws[row].row() == row);
         monitor.advance(block.len() / samples);
     }
     if draws.iter().all(|draw| *draw == draws[0]) {

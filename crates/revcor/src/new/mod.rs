@@ -113,9 +113,9 @@ pub fn create(kind: Kind, folder: &Path, options: &NewStudy, monitor: &dyn Monit
     let study = staging.open(&settings)?;
     staging.commit()?;
 
-    let signals = study.stimuli("describe")?.task.signals();
+    let stimuli = study.stimuli("describe")?;
     let described = (0..).zip(study.categories()).map(|(category, name)| {
-        let members = signals.iter().filter(|signal| {
+        let members = stimuli.task.signals().iter().filter(|signal| {
             signal.category == category && signal.picture.values().iter().any(|&value| value != 0.0)
         });
         format!("{name} ({})", wording::count(members.count(), "member"))
@@ -123,8 +123,8 @@ pub fn create(kind: Kind, folder: &Path, options: &NewStudy, monitor: &dyn Monit
     monitor.say(&format!(
         "Made {}: {}{} of {}.",
         folder.display(),
-        if study.stimuli("describe")?.schedule.has_episodes() { "up to " } else { "" },
-        wording::count(study.stimuli("describe")?.most_trials()?, "trial"),
+        if stimuli.schedule.has_episodes() { "up to " } else { "" },
+        wording::count(stimuli.most_trials()?, "trial"),
         study.design.size()
     ));
     monitor.say(&format!("Categories: {}.", wording::list(described)));

@@ -57,7 +57,7 @@ fn plain_answer(study: &Study, cohort: &Cohort) -> String {
         }
         return format!("No evidence of a signal: {data} do not show that {link} ({p}).");
     }
-    let marked = || findings.maps.iter().filter(|map| map.tested.significant.iter().any(|&mark| mark != 0));
+    let marked = || findings.maps.iter().filter(|map| map.tested.has_marks());
     let name = |map: &Map| match (study.category(map.category), band_number(map)) {
         (name, Some(band)) => Some(format!("{} in band {band}", name.unwrap_or("all trials"))),
         (name, None) => name.map(str::to_owned),
@@ -119,8 +119,7 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> R
         .iter()
         .filter(|map| map.category.is_none())
         .chain(findings.maps.iter().filter(|map| map.category.is_some()));
-    let is_marked = |map: &Map| map.tested.significant.iter().any(|&mark| mark != 0);
-    for map in maps.filter(|map| map.band.is_none() || map.category.is_none() || is_marked(map)) {
+    for map in maps.filter(|map| map.band.is_none() || map.category.is_none() || map.tested.has_marks()) {
         if findings.maps.len() > 1 && (found || !cohort.truth.is_empty()) {
             page.add(Block::Subheading(map_name(study, map)));
         }
@@ -185,7 +184,7 @@ impl<'a> Panel<'a> {
         // Outlines would hide the thin features that additive noise finds, so there they get a figure of their own.
         let outlines = self.study.design.is_bubbles() || self.study.design.shape().is_line();
         self.z_map(page, found, outlines)?;
-        if let Some(estimate) = self.map.estimate.as_ref().filter(|_| self.has_marks()) {
+        if let Some(estimate) = self.map.estimate.as_ref().filter(|_| self.map.tested.has_marks()) {
             let figure = self.figure(
                 "The estimate",
                 "visibility",
@@ -203,10 +202,6 @@ impl<'a> Panel<'a> {
             self.look(page)?;
         }
         Ok(())
-    }
-
-    fn has_marks(&self) -> bool {
-        self.map.tested.significant.iter().any(|&mark| mark != 0)
     }
 
     fn z_map(&self, page: &mut Page<'_>, found: bool, outlines: bool) -> Result<()> {
@@ -230,7 +225,7 @@ impl<'a> Panel<'a> {
                 "Higher noise where the curve is above zero, and lower where it is below, led to “{answer}”."
             ),
         };
-        let marks = match (self.has_marks(), outlines, is_line) {
+        let marks = match (self.map.tested.has_marks(), outlines, is_line) {
             (false, ..) if let Some(problem) = range_problem(self.map) => {
                 &format!(" Accuracy is {problem}, so a region may have been missed.")
             }
@@ -248,7 +243,7 @@ impl<'a> Panel<'a> {
     }
 
     fn marks(&self, page: &mut Page<'_>) -> Result<()> {
-        if !self.has_marks() {
+        if !self.map.tested.has_marks() {
             return Ok(());
         }
         let marks: Vec<f32> = self.map.tested.significant.iter().map(|&mark| f32::from(mark)).collect();

@@ -10,15 +10,6 @@ use crate::results::cohort::{Cohort, truth_of};
 use crate::wording::rounded;
 use crate::{Result, Study};
 
-fn points(label: &str, values: impl Iterator<Item = f32>) -> Series {
-    Series {
-        label: label.to_owned(),
-        style: Style::Points,
-        points: (0..).map(f64::from).zip(values.map(f64::from)).collect(),
-        intervals: Vec::new(),
-    }
-}
-
 /// The mean of each axis, with two standard errors.
 fn weights(map: &Map, unit: f32) -> Series {
     // The two maps differ by about one factor, which is the standard error.
@@ -65,7 +56,11 @@ pub(super) fn describe_features(
         let chart = Chart {
             title: "The truth",
             y_label: "weight",
-            series: vec![points("", truth.into_iter())],
+            series: vec![Series::new(
+                "",
+                Style::Points,
+                (0..).zip(truth).map(|(x, y)| (f64::from(x), f64::from(y))),
+            )],
             ..chart
         };
         page.figure(&format!("{stem}-truth"), &chart.svg(), "What the model observers really used.")?;

@@ -140,11 +140,12 @@ pub(super) fn describe_settling(page: &mut Page<'_>, cohort: &Cohort) -> Result<
         "Images from two independent halves of all trials correlate {:.2}. {reading} Agreement with the final image always ends at 1, so it shows only when the picture stopped changing.",
         last.between_halves
     ));
-    let series = |label: &str, style, value: fn(&Stage) -> Option<f64>| Series {
-        label: label.to_owned(),
-        style,
-        points: stages.iter().filter_map(|stage| Some((stage.trials as f64, value(stage)?))).collect(),
-        intervals: Vec::new(),
+    let series = |label: &str, style, value: fn(&Stage) -> Option<f64>| {
+        Series::new(
+            label,
+            style,
+            stages.iter().filter_map(|stage| Some((stage.trials as f64, value(stage)?))),
+        )
     };
     let mut series = vec![
         series("between halves", Style::LineAndPoints, |stage| Some(stage.between_halves)),

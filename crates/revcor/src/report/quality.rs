@@ -118,9 +118,8 @@ fn describe_levels(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Resul
     let numbers = || (0..longest).step_by(longest.div_ceil(300));
     let level = |person: &Person, number: usize| person.records.get(number).map(|record| record.trial.level);
     let line = |label: &str, style, level: &dyn Fn(usize) -> Option<f32>| {
-        let points =
-            numbers().filter_map(|number| Some((number as f64 + 1.0, f64::from(level(number)?)))).collect();
-        Series { label: label.to_owned(), style, points, intervals: Vec::new() }
+        let points = numbers().filter_map(|number| Some((number as f64 + 1.0, f64::from(level(number)?))));
+        Series::new(label, style, points)
     };
     let shown = cohort.people.iter().take(if cohort.people.len() > 1 { MOST_LINES } else { 0 });
     let mut series: Vec<_> =

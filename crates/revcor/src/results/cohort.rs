@@ -234,7 +234,7 @@ fn scope_of(study: &Study, scope: &Scope, map: &Map) -> Scope {
 /// Why a map without marks is no evidence that nothing was used.
 pub(crate) fn range_problem(map: &Map) -> Option<&'static str> {
     match map.range {
-        _ if map.tested.significant.iter().any(|&mark| mark != 0) => None,
+        _ if map.tested.has_marks() => None,
         Range::Usable => None,
         Range::Ceiling => Some("at ceiling"),
         Range::Chance => Some("at chance"),
@@ -243,12 +243,8 @@ pub(crate) fn range_problem(map: &Map) -> Option<&'static str> {
 
 /// `happy (at ceiling)` for each such category.
 pub(crate) fn out_of_range(study: &Study, findings: &Findings) -> Vec<String> {
-    let is_marked = |category| {
-        findings
-            .maps
-            .iter()
-            .any(|map| map.category == category && map.tested.significant.iter().any(|&mark| mark != 0))
-    };
+    let is_marked =
+        |category| findings.maps.iter().any(|map| map.category == category && map.tested.has_marks());
     let maps = findings.maps.iter().filter(|map| map.band.unwrap_or(0) == 0 && !is_marked(map.category));
     let named = maps.filter(|map| map.category.is_some() || study.categories().len() < 2);
     named
@@ -267,12 +263,7 @@ fn range_notes(study: &Study, scope: &Scope, findings: &Findings) -> Vec<NoteEnt
         let reason = format!("accuracy is {}, so a region may have been missed", range_problem(map)?);
         Some(NoteEntry { name: "significant", scope: scope_of(study, scope, map), reason })
     };
-    findings
-        .maps
-        .iter()
-        .filter(|map| map.tested.significant.iter().all(|&mark| mark == 0))
-        .filter_map(note)
-        .collect()
+    findings.maps.iter().filter_map(note).collect()
 }
 
 fn test_entries(study: &Study, scope: &Scope, findings: &Findings) -> Vec<TestEntry> {

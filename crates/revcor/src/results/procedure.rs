@@ -44,10 +44,6 @@ pub(crate) struct Procedure {
     pub pooled: BTreeMap<(Method, Option<u32>), Plane>,
 }
 
-fn mode(record: &Record) -> Option<Mode> {
-    record.trial.plan.map(|plan| plan.mode)
-}
-
 /// Each method's trials of the paper's procedure, in the order that the methods were run.
 fn by_method(records: &[Record]) -> Vec<(Method, Vec<&Record>)> {
     let own: Vec<&Record> =
@@ -65,8 +61,11 @@ pub(crate) fn giveaways(study: &Study, participants: &[&[Record]]) -> Vec<(Strin
     let each = participants.par_iter().flat_map_iter(|records| by_method(records)).flat_map_iter(
         |(method, records)| {
             let all = (method.name().to_owned(), Giveaway::new(bubbles, categories, &records, |_| true));
-            let exploiting =
-                || Giveaway::new(bubbles, categories, &records, |record| mode(record) == Some(Mode::Exploit));
+            let exploiting = || {
+                Giveaway::new(bubbles, categories, &records, |record| {
+                    record.trial.mode() == Some(Mode::Exploit)
+                })
+            };
             [Some(all), (method == Method::Td).then(|| ("td, exploiting".to_owned(), exploiting()))]
                 .into_iter()
                 .flatten()
@@ -158,7 +157,7 @@ impl Procedure {
         }
         let sessions = entrants.iter().map(|entrant| {
             let practice: Vec<_> =
-                entrant.records.iter().filter(|record| mode(record) == Some(Mode::Practice)).collect();
+                entrant.records.iter().filter(|record| record.trial.mode() == Some(Mode::Practice)).collect();
             let accuracy = practice.iter().filter(|record| record.correct == Some(true)).count() as f64
                 / practice.len() as f64;
             let practice =
@@ -178,10 +177,14 @@ impl Procedure {
         };
         let Some(settings) = procedure.settings else { return Ok(Some(procedure)) };
 
-        let step = if bubbles.spacing() > 1 { bubbles.spacing() } else { (bubbles.sigma() as usize).max(1) };
+        let cells = if bubbles.spacing() > 1 {
+            Cells::new(bubbles, bubbles.spacing())
+        } else {
+            Cells::of_sigma(bubbles)
+        };
         let region =
             study.design.options.region.clone().unwrap_or_else(|| vec![true; bubbles.shape().samples()]);
-        let analyst = Analyst { study, bubbles, cells: Cells::new(bubbles, step), settings, region };
+        let analyst = Analyst { study, bubbles, cells, settings, region };
         let mut totals = BTreeMap::<_, [Vec<f32>; 2]>::new();
         monitor.start("The paper's analysis", entrants.len());
         for (entrant, session) in entrants.iter().zip(&mut procedure.sessions) {

@@ -4,6 +4,7 @@ mod settings;
 mod spec;
 
 use rayon::prelude::*;
+use revcor_core::design::Mode;
 use revcor_core::design::{Record, Staircase};
 use revcor_core::random::Key;
 use spec::Model;
@@ -113,9 +114,7 @@ pub fn simulate(study: &Study, options: &Simulation, monitor: &dyn Monitor) -> R
     );
     monitor.say(&format!("Simulated {size} with the observer `{}`{fixed}{accuracy}.", model.spec));
     let failed = sessions.iter().filter(|session| {
-        session.records.last().is_some_and(|record| {
-            record.trial.plan.is_some_and(|plan| plan.mode == revcor_core::design::Mode::Practice)
-        })
+        session.records.last().is_some_and(|record| record.trial.mode() == Some(Mode::Practice))
     });
     if let failed @ 1.. = failed.count() {
         monitor.warn(&format!("{failed} of them failed the practice, and went no further."));

@@ -102,8 +102,7 @@ pub(super) fn paths(page: &mut Page<'_>, lab: &Lab<'_>, run: &Run, categories: &
             .iter()
             .map(|record| &record.trial)
             .filter(|trial| trial.category == Some(category as u32));
-        let exploiting: Vec<_> =
-            own.filter(|trial| trial.plan.is_some_and(|plan| plan.mode == Mode::Exploit)).collect();
+        let exploiting: Vec<_> = own.filter(|trial| trial.mode() == Some(Mode::Exploit)).collect();
         let (Some(episode), Some(backdrop)) =
             (exploiting.chunks(lab.episodes.repeats as usize).last(), backdrops.of(Some(category as u32)))
         else {

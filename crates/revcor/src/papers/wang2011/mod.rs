@@ -48,10 +48,6 @@ fn trials(estimate: Option<Estimate>) -> String {
     })
 }
 
-fn line(label: &str, points: impl IntoIterator<Item = (f64, f64)>, style: Style) -> Series {
-    Series { label: label.to_owned(), style, points: points.into_iter().collect(), intervals: Vec::new() }
-}
-
 impl Simulations<'_> {
     /// The mean over runs of each run's mean over `categories`, of those that have the value.
     fn over(
@@ -171,7 +167,7 @@ impl Simulations<'_> {
                     format!("over {}", thousands(longest))
                 }),
             ]);
-            series.push(line(name, mean.iter().map(|&(trials, r)| (trials as f64, r)), Style::Line));
+            series.push(Series::new(name, Style::Line, mean.iter().map(|&(trials, r)| (trials as f64, r))));
         }
         page.table(&["Method", "Trials to r ≥ .90 with the truth (SD)"], rows);
         let chart = Chart {
@@ -246,10 +242,10 @@ impl Simulations<'_> {
             ],
             rows,
         );
-        let chart = |y_label, points, reference| Chart {
+        let chart = |y_label, points: Vec<_>, reference| Chart {
             x_label: "accuracy (%)",
             y_label,
-            series: vec![line("", points, Style::LineAndPoints)],
+            series: vec![Series::new("", Style::LineAndPoints, points)],
             reference: Some(reference),
             ..Chart::default()
         };
