@@ -265,7 +265,7 @@ fn noise_analysis(study: &Study, cohort: &Cohort) -> String {
 
 fn bubbles_analysis(study: &Study, cohort: &Cohort) -> String {
     format!(
-        "Within each participant and category, accuracy was regressed on the logarithm of one plus the bubble count; the residuals weighted the bubbles' profiles, and the sums were scaled to z. Diagnostic regions were estimated by a non-negative elastic net of accuracy on the mask. The presence of a signal was tested ({}) with the mean square and the peak of z, calibrated together on {} rearrangements of the residuals among the bubbles.",
+        "Where a participant's trials of a category were at ceiling or at chance at low, usual or high bubble counts, and enough others remained, those trials were set aside. Within each participant and category, accuracy was regressed on the logarithm of one plus the bubble count; the residuals weighted the bubbles' profiles, and the sums were scaled to z. Diagnostic regions were estimated by a non-negative elastic net of accuracy on the mask. The presence of a signal was tested ({}) with the mean square and the peak of z, calibrated together on {} rearrangements of the residuals among the bubbles.",
         if study.design.options.two_sided { "two-sided" } else { "one-sided, for regions that help" },
         thousands(cohort.overall.findings.verdict.replicates),
     )
