@@ -6,6 +6,7 @@
 mod algebra;
 pub mod analysis;
 pub mod bubbles;
+pub mod continuous;
 pub mod design;
 mod error;
 pub mod estimate;
@@ -16,7 +17,10 @@ pub mod noise;
 pub mod observer;
 mod periodogram;
 mod picture;
+pub mod planning;
+pub mod prior;
 pub mod random;
+pub mod rcicr;
 pub mod several;
 mod smooth;
 mod statistics;

@@ -3,7 +3,10 @@
 //! A [`Study`] is a folder. [`create`] or an [`import`] makes one, [`simulate`] runs model observers in it,
 //! and [`analyze`] writes its results. Whatever fails leaves the folder as it was.
 
+pub mod api;
 mod check;
+pub mod cli;
+pub mod continuous;
 mod demo;
 mod error;
 pub mod export;
@@ -13,8 +16,11 @@ pub mod import;
 mod monitor;
 mod new;
 mod papers;
+mod plan;
+mod remove;
 mod report;
 mod results;
+mod serve;
 mod simulation;
 mod store;
 mod study;
@@ -26,6 +32,9 @@ pub use error::{Error, Result};
 pub use monitor::{Monitor, Silent};
 pub use new::{Kind, NewStudy, create};
 pub use papers::{Paper, Reproduction, reproduce};
+pub use plan::{Planning, plan};
+pub use remove::{Removal, remove};
 pub use results::analyze;
+pub use serve::{Serve, serve};
 pub use simulation::{Simulation, simulate};
 pub use study::Study;

@@ -9,6 +9,7 @@ mod sampler;
 mod screen;
 mod session;
 mod staircase;
+pub mod stopping;
 mod task;
 
 pub use drawing::{Drawing, FEATURE_SD, Feature, Variation};

@@ -1,6 +1,7 @@
 //! `revcor export`: trials and stimuli for other programs.
 
 mod images;
+mod tasks;
 mod trials;
 
 use std::path::{Path, PathBuf};

@@ -4,6 +4,7 @@ pub mod names;
 pub mod npy;
 mod numbers;
 pub mod pictures;
+pub mod rdata;
 mod records;
 pub mod sheet;
 pub mod table;

@@ -5,6 +5,8 @@ mod codes;
 mod leak;
 mod matrix;
 mod noise;
+mod rcicr;
+mod responses;
 mod rows;
 mod scenery;
 mod signals;
@@ -12,6 +14,8 @@ mod signals;
 use askama::Template;
 pub use bubbles::{BubblesImport, bubbles};
 pub use matrix::{MatrixImport, matrix};
+pub use rcicr::{RcicrImport, rcicr};
+pub use responses::{ResponsesImport, responses};
 use revcor_core::Shape;
 pub use scenery::Scenery;
 

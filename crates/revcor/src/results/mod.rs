@@ -5,6 +5,7 @@ pub(crate) mod folder;
 pub(crate) mod index;
 pub(crate) mod maps;
 pub(crate) mod procedure;
+pub(crate) mod rcicr;
 pub(crate) mod tables;
 pub(crate) mod templates;
 mod weights;

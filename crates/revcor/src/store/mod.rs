@@ -1,6 +1,9 @@
 //! `trials.db`: every trial of every participant, in SQLite. Each change is one transaction.
 
+mod arrays;
 mod draws;
+pub(crate) mod live;
+pub(crate) mod merge;
 mod schema;
 
 use std::path::{Path, PathBuf};

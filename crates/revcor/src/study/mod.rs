@@ -8,9 +8,11 @@ mod load;
 mod members;
 mod parse;
 mod recording;
+pub(crate) mod run;
 mod schedule;
 pub(crate) mod settings;
 mod staging;
+pub(crate) mod stop;
 
 use std::path::{Path, PathBuf};
 

@@ -28,6 +28,9 @@ pub(crate) struct Settings {
     pub staircase: StaircaseSettings,
     pub episodes: Option<Episodes>,
     pub planes: Option<PlaneSettings>,
+    pub stop: Option<super::stop::StopSettings>,
+    #[serde(default)]
+    pub run: super::run::RunSettings,
     #[serde(default)]
     pub analysis: AnalysisSettings,
 }

@@ -1,9 +1,16 @@
 //! The `revcor` command, used as a researcher would use it.
 
 mod bubbles;
+mod exports;
 mod faults;
 mod imports;
 mod lab;
+mod networks;
+mod plan;
+mod rcicr;
 mod real_data;
+mod responses;
+mod serve;
 mod several;
 mod studies;
+mod two_image;

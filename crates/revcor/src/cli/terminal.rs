@@ -3,7 +3,8 @@
 use std::io::Write;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use revcor::Monitor;
+
+use crate::Monitor;
 
 pub struct Terminal {
     bar: ProgressBar,

@@ -1,0 +1,1 @@
+//! Ends a session once its image is precise enough.

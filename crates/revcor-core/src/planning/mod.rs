@@ -1,0 +1,1 @@
+//! How accuracy and power grow with trials and participants.

@@ -1,0 +1,1 @@
+//! The best estimate of a template, under a prior that is fitted to the data.

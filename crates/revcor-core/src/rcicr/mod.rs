@@ -1,0 +1,1 @@
+//! rcicr's generator and arithmetic.

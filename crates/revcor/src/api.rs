@@ -1,0 +1,1 @@
+//! Studies as values in memory, for the Python package.

@@ -1,0 +1,158 @@
+//! The `revcor` command.
+
+mod terminal;
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::{Parser, Subcommand};
+use terminal::Terminal;
+
+use crate::export::Export;
+use crate::import::{BubblesImport, MatrixImport, RcicrImport, ResponsesImport};
+use crate::{Kind, Monitor, NewStudy, Paper, Planning, Removal, Reproduction, Serve, Simulation, Study};
+
+/// Shows what a person, or a model, looks for when they categorise something
+#[derive(Parser)]
+#[command(name = "revcor", version, allow_negative_numbers = true)]
+enum Command {
+    /// Make a small study, simulate it and analyse it
+    Demo {
+        /// The folder for it [default: revcor-demo]
+        dir: Option<PathBuf>,
+    },
+    /// Make a study that runs as it is
+    New {
+        /// The kind of study
+        kind: Kind,
+        /// The folder for it
+        dir: PathBuf,
+        #[command(flatten)]
+        options: NewStudy,
+    },
+    /// Validate a study, and show sample stimuli, clipping and the expected duration
+    Check {
+        /// The study's folder
+        dir: PathBuf,
+    },
+    /// Run model observers
+    Simulate {
+        /// The study's folder
+        dir: PathBuf,
+        #[command(flatten)]
+        options: Simulation,
+    },
+    /// Find the trials and participants that a study needs
+    Plan {
+        /// The study's folder
+        dir: PathBuf,
+        #[command(flatten)]
+        options: Planning,
+    },
+    /// Run people in a browser
+    Serve {
+        /// The study's folder
+        dir: PathBuf,
+        #[command(flatten)]
+        options: Serve,
+    },
+    /// Erase a participant's data
+    Remove {
+        /// The study's folder
+        dir: PathBuf,
+        #[command(flatten)]
+        options: Removal,
+    },
+    /// Bring in a study or responses from elsewhere
+    #[command(subcommand)]
+    Import(Import),
+    /// Write a study's stimuli or trials for other programs
+    Export {
+        /// The study's folder
+        dir: PathBuf,
+        #[command(flatten)]
+        options: Export,
+    },
+    /// Make the images, run the tests and write the report
+    #[command(alias = "analyse")]
+    Analyze {
+        /// The study's folder
+        dir: PathBuf,
+    },
+    /// Run a paper's simulations, and set its numbers beside ours
+    Reproduce {
+        /// The paper
+        paper: Paper,
+        /// The folder for its studies and the report
+        dir: PathBuf,
+        #[command(flatten)]
+        options: Reproduction,
+    },
+}
+
+#[derive(Subcommand)]
+enum Import {
+    /// A study that rcicr made, from its .Rdata file or its seed
+    Rcicr {
+        /// The folder for the study
+        dir: PathBuf,
+        #[command(flatten)]
+        options: RcicrImport,
+    },
+    /// Responses to the stimuli of a study, as experiment software saves them
+    Responses {
+        /// The study's folder
+        dir: PathBuf,
+        #[command(flatten)]
+        options: ResponsesImport,
+    },
+    /// Any additive noise as a NumPy array, with a table of responses
+    Matrix {
+        /// The folder for the study
+        dir: PathBuf,
+        #[command(flatten)]
+        options: MatrixImport,
+    },
+    /// Bubble positions and accuracy
+    Bubbles {
+        /// The folder for the study
+        dir: PathBuf,
+        #[command(flatten)]
+        options: BubblesImport,
+    },
+}
+
+fn run(command: Command, monitor: &dyn Monitor) -> crate::Result<()> {
+    match command {
+        Command::Demo { dir } => crate::demo(dir.as_deref(), monitor).map(drop),
+        Command::New { kind, dir, options } => crate::create(kind, &dir, &options, monitor),
+        Command::Check { dir } => crate::check(&Study::open(&dir)?, monitor),
+        Command::Simulate { dir, options } => crate::simulate(&Study::open(&dir)?, &options, monitor),
+        Command::Plan { dir, options } => crate::plan(&Study::open(&dir)?, &options, monitor),
+        Command::Serve { dir, options } => crate::serve(&dir, &options, monitor),
+        Command::Remove { dir, options } => crate::remove(&Study::open(&dir)?, &options, monitor),
+        Command::Import(Import::Rcicr { dir, options }) => crate::import::rcicr(&dir, &options, monitor),
+        Command::Import(Import::Responses { dir, options }) => {
+            crate::import::responses(&Study::open(&dir)?, &options, monitor)
+        }
+        Command::Import(Import::Matrix { dir, options }) => crate::import::matrix(&dir, &options, monitor),
+        Command::Import(Import::Bubbles { dir, options }) => crate::import::bubbles(&dir, &options, monitor),
+        Command::Export { dir, options } => crate::export::export(&Study::open(&dir)?, &options, monitor),
+        Command::Reproduce { paper, dir, options } => {
+            crate::reproduce(paper, &dir, &options, monitor).map(drop)
+        }
+        Command::Analyze { dir } => crate::analyze(&Study::open(&dir)?, monitor).map(drop),
+    }
+}
+
+/// Runs the command line that starts with the program's name, and gives its exit status.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let (command, terminal) = (Command::parse_from(arguments), Terminal::new());
+    let outcome = match command {
+        // A server would keep one of the pool's threads for good.
+        Command::Serve { .. } => run(command, &terminal),
+        // On one of the pool's own threads, parallel steps start without waking and waiting for another.
+        _ => rayon::scope(|_| run(command, &terminal)),
+    };
+    outcome.inspect_err(|error| terminal.print(std::io::stderr(), &format!("error: {error}"))).is_err().into()
+}

@@ -1,0 +1,1 @@
+//! Studies whose responses are arrays, such as EEG.

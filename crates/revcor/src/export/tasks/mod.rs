@@ -1,0 +1,1 @@
+//! Tasks for jsPsych, PsychoPy and Qualtrics.

@@ -1,0 +1,1 @@
+//! R's `.Rdata` files, read as a stream.

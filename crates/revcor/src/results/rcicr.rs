@@ -1,0 +1,1 @@
+//! rcicr's own results, unchanged.

@@ -1,0 +1,1 @@
+-- Participants who run live.

@@ -1,0 +1,1 @@
+//! Adds imported trials without doubling any.
