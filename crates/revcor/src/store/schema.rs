@@ -6,7 +6,9 @@ use rusqlite::{Connection, TransactionBehavior};
 const APPLICATION_ID: i32 = 0x5256_4352;
 
 /// Step `n` turns format `n` into format `n + 1`, and format 0 is an empty file. Released steps never change.
-pub(super) const MIGRATIONS: &[&str] = &["
+pub(super) const MIGRATIONS: &[&str] = &[FORMAT_1, FORMAT_2];
+
+const FORMAT_1: &str = "
     CREATE TABLE designs (id INTEGER PRIMARY KEY, fingerprint TEXT NOT NULL UNIQUE) STRICT;
     CREATE TABLE observers (id INTEGER PRIMARY KEY, spec TEXT NOT NULL, truth BLOB NOT NULL) STRICT;
     CREATE TABLE participants (
@@ -31,7 +33,14 @@ pub(super) const MIGRATIONS: &[&str] = &["
         extra TEXT,
         PRIMARY KEY (participant, number)
     ) STRICT, WITHOUT ROWID;
-"];
+";
+
+const FORMAT_2: &str = concat!(
+    "ALTER TABLE trials ADD COLUMN value REAL;
+    ALTER TABLE participants ADD COLUMN attributes TEXT NOT NULL DEFAULT '{}';",
+    include_str!("live.sql"),
+    include_str!("arrays.sql"),
+);
 
 /// Why a database cannot be brought up to date.
 #[derive(Debug, PartialEq)]
