@@ -155,6 +155,7 @@ impl<'a> Test<'a> {
                     key,
                 )?))
             }
+            Noise::Set(_) => return Err(Error::ForeignDraw),
             Noise::Recorded(recording) => {
                 let mut owners = BTreeMap::new();
                 for (participant, records) in dataset.participants.iter().enumerate() {

@@ -1,7 +1,7 @@
 //! `revcor check`: what a study will show, and how long it will take.
 
 use revcor_core::Shape;
-use revcor_core::design::{Record, Rule, Sampler, Trial};
+use revcor_core::design::{Record, Rule, Trial};
 use revcor_core::random::Key;
 
 use crate::error::AtPath;

@@ -97,6 +97,7 @@ pub fn run(
         sampler.observe(records.push_mut(Record {
             trial,
             response: None,
+            value: None,
             correct: Some(chance.uniform() < right),
             seconds: None,
         }));

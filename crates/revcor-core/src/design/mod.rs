@@ -1,7 +1,9 @@
 //! What is shown on each trial, and what is kept of it.
 
+mod dealer;
 mod drawing;
 mod episodes;
+mod lineups;
 mod outliers;
 mod plan;
 mod pyramid;
@@ -12,8 +14,10 @@ mod staircase;
 pub mod stopping;
 mod task;
 
+pub use dealer::LineupSampler;
 pub use drawing::{Drawing, FEATURE_SD, Feature, Variation};
 pub use episodes::{EpisodeSampler, Episodes};
+pub use lineups::{Format, Lineups};
 pub use outliers::Range;
 pub use plan::{Method, Mode, Plan};
 pub use sampler::{Order, Sampler, UniformSampler};
@@ -27,7 +31,7 @@ use crate::noise::Draw;
 /// All that is needed to render one stimulus.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Trial {
-    /// The signal shown, if it is known and there is one.
+    /// The signal shown, if it is known and there is one. In a two-image study, the base.
     pub signal: Option<u32>,
     /// The right answer, if there is one.
     pub category: Option<u32>,
@@ -61,8 +65,10 @@ impl Trial {
 pub struct Record {
     /// What was shown.
     pub trial: Trial,
-    /// The category answered. Imported Bubbles data may have only `correct`.
+    /// The category answered, or the place of the chosen image. Imported Bubbles data may have only `correct`.
     pub response: Option<u32>,
+    /// A number as the response, such as a rating. Where there is one, analysis uses it.
+    pub value: Option<f32>,
     /// Whether the answer was right, if there is a right answer.
     pub correct: Option<bool>,
     /// The response time in seconds.
@@ -73,6 +79,11 @@ impl Record {
     /// The record of `trial` answered with the category `response`.
     pub fn new(trial: Trial, response: u32) -> Self {
         let correct = trial.category.map(|category| category == response);
-        Self { trial, response: Some(response), correct, seconds: None }
+        Self { trial, response: Some(response), value: None, correct, seconds: None }
+    }
+
+    /// The record of `trial` answered with a number.
+    pub fn of_value(trial: Trial, value: f32) -> Self {
+        Self { trial, response: None, value: Some(value), correct: None, seconds: None }
     }
 }

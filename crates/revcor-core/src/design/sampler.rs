@@ -64,7 +64,7 @@ impl<'a> UniformSampler<'a> {
         match task.noise() {
             Noise::Gaussian(_) => {}
             Noise::Bubbles(_) => drop(within("max", staircase.ceiling(), 0.0..=MAX_BUBBLES as f64)?),
-            Noise::Recorded(_) => return Err(Error::ForeignDraw),
+            Noise::Recorded(_) | Noise::Set(_) => return Err(Error::ForeignDraw),
         }
         let categories = 0..task.categories() as u32;
         let has_outliers = matches!(task.noise(), Noise::Bubbles(_)) && staircase.rule() != Rule::Fixed;

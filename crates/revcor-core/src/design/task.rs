@@ -9,9 +9,9 @@
 
 use rayon::prelude::*;
 
-use super::{Trial, pyramid};
+use super::{Lineups, Trial, pyramid};
 use crate::kernel::vectorised;
-use crate::noise::Noise;
+use crate::noise::{Noise, StimulusSet};
 use crate::{Error, Picture, Shape, to_contrast, to_level};
 
 /// The most categories in a task.
@@ -35,6 +35,7 @@ pub struct Task {
     channels: usize,
     /// For multi-scale Bubbles, each signal's bands by channel.
     pyramids: Vec<Vec<Vec<f32>>>,
+    lineups: Option<Lineups>,
 }
 
 impl Task {
@@ -47,11 +48,13 @@ impl Task {
         signals: Vec<Signal>,
         base: Option<Picture>,
     ) -> Result<Self, Error> {
-        if !(2..=MAX_CATEGORIES).contains(&categories) {
+        // One image behind Bubbles is a task too, if the response is a score.
+        let fewest = if matches!(noise, Noise::Bubbles(_)) { 1 } else { 2 };
+        if !(fewest..=MAX_CATEGORIES).contains(&categories) {
             return Err(Error::setting(
                 "categories",
                 format!("{categories} long"),
-                format!("2 to {MAX_CATEGORIES} long"),
+                format!("{fewest} to {MAX_CATEGORIES} long"),
             ));
         }
         let shown: std::collections::BTreeSet<u32> = signals.iter().map(|signal| signal.category).collect();
@@ -75,7 +78,57 @@ impl Task {
             }
             _ => Vec::new(),
         };
-        Ok(Self { noise, categories, signals, base, channels, pyramids })
+        Ok(Self { noise, categories, signals, base, channels, pyramids, lineups: None })
+    }
+
+    /// A two-image study. Its two categories are what is chosen and what is not.
+    ///
+    /// # Errors
+    /// Fails if a setting is impossible, or if a base is not of the noise's size.
+    pub fn of_lineups(set: StimulusSet, lineups: Lineups) -> Result<Self, Error> {
+        lineups.check(&set)?;
+        let channels = lineups.bases.iter().map(Picture::channels).max().unwrap_or(1);
+        let plain = Self::new(Noise::Set(set), 2, Vec::new(), Some(lineups.bases[0].clone()))?;
+        Ok(Self { channels, lineups: Some(lineups), ..plain })
+    }
+
+    /// The design of a two-image study.
+    pub fn lineups(&self) -> Option<&Lineups> {
+        self.lineups.as_ref()
+    }
+
+    /// The original and the inverse of a two-image study, as planes of 8-bit levels.
+    ///
+    /// # Errors
+    /// Fails unless the task is such a study, with this base and row.
+    pub fn pair(&self, base: u32, row: u32) -> Result<[Vec<u8>; 2], Error> {
+        match (&self.lineups, &self.noise) {
+            (Some(lineups), Noise::Set(set))
+                if (base as usize) < lineups.bases.len() && (row as usize) < set.rows() =>
+            {
+                Ok(lineups.pair(set, base, row))
+            }
+            _ => Err(Error::ForeignDraw),
+        }
+    }
+
+    /// Each image of a trial exactly as it is shown, in the order of the screen.
+    ///
+    /// # Errors
+    /// Fails if the trial's draw is not of this task's noise.
+    pub fn images(&self, trial: &Trial) -> Result<Vec<Picture>, Error> {
+        let Some(lineup) = trial.draw.lineup() else { return Ok(vec![self.stimulus(trial)?]) };
+        let mut pairs = std::collections::BTreeMap::new();
+        for image in &lineup.images {
+            if let std::collections::btree_map::Entry::Vacant(entry) = pairs.entry(image.row) {
+                entry.insert(self.pair(trial.signal.unwrap_or(0), image.row)?);
+            }
+        }
+        let pictures = lineup
+            .images
+            .iter()
+            .map(|image| Picture::from_levels(self.shape(), &pairs[&image.row][usize::from(image.negated)]));
+        Ok(pictures.collect())
     }
 
     /// What perturbs the stimuli.
@@ -140,9 +193,17 @@ impl Task {
             return Ok(0.0);
         }
         let mut field = vec![0.0; self.shape().samples()];
-        self.noise.field(&trial.draw, &mut field)?;
+        self.noise.field(
+            &trial.draw.lineup().map_or(trial.draw.clone(), |lineup| lineup.images[0].draw()),
+            &mut field,
+        )?;
         let shown = to_contrast(-0.5)..=to_contrast(255.5);
         let clipped = |channel| {
+            if let (Some(lineups), Noise::Set(set)) = (&self.lineups, &self.noise) {
+                let mut values = vec![0.0; field.len()];
+                lineups.compose(trial.signal.unwrap_or(0), channel, (&field, lineups.gain(set)), &mut values);
+                return values.iter().filter(|value| !shown.contains(value)).count();
+            }
             let (level, signal) = self.signal_plane(trial, channel);
             let parts = self.base.plane(channel).iter().zip(signal).zip(&field);
             parts
@@ -154,6 +215,10 @@ impl Task {
 
     /// One channel of the stimulus, given the field of the trial's draw.
     pub(crate) fn render(&self, trial: &Trial, field: &[f32], channel: usize, out: &mut [f32]) {
+        if let (Some(lineups), Noise::Set(set)) = (&self.lineups, &self.noise) {
+            lineups.compose(trial.signal.unwrap_or(0), channel, (field, lineups.gain(set)), out);
+            return out.iter_mut().for_each(|value| *value = to_contrast(to_level(*value)));
+        }
         let (level, signal) = self.signal_plane(trial, channel);
         match self.noise {
             Noise::Bubbles(_)

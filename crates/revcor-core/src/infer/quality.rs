@@ -4,7 +4,7 @@ use crate::design::Record;
 use crate::median;
 
 /// A reason to look at a participant's data.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Flag {
     /// The median response time is under 300 ms.

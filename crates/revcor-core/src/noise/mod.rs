@@ -4,6 +4,9 @@ mod bubbles;
 mod filter;
 mod fourier;
 mod gaussian;
+mod lineup;
+pub(crate) mod patches;
+mod set;
 mod spectrum;
 
 use std::borrow::Cow;
@@ -11,6 +14,9 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 pub use bubbles::{Bubbles, Centre, MAX_BUBBLES};
 pub use gaussian::Gaussian;
+pub use lineup::{Lineup, Shown};
+pub use patches::Patches;
+pub use set::{Law, MAX_STIMULI, PatchWeights, StimulusSet};
 pub use spectrum::Spectrum;
 
 use crate::random::Key;
@@ -25,7 +31,9 @@ pub enum Draw {
     Centres(Box<[Centre]>),
     /// No mask at all, as in the practice for Bubbles.
     Whole,
-    /// A row of recorded noise, or its negative.
+    /// The images of a trial in a two-image study.
+    Lineup(Lineup),
+    /// A row of recorded or numbered noise, or its negative.
     Row {
         /// The row, from 0.
         index: u32,
@@ -61,6 +69,11 @@ impl Draw {
         (hasher.finish() & 1) as usize
     }
 
+    /// The images of a two-image trial.
+    pub fn lineup(&self) -> Option<&Lineup> {
+        if let Self::Lineup(lineup) = self { Some(lineup) } else { None }
+    }
+
     /// The bubbles' centres; none for other noise.
     pub fn centres(&self) -> &[Centre] {
         match self {
@@ -90,6 +103,8 @@ pub enum Noise {
     Bubbles(Bubbles),
     /// Imported noise.
     Recorded(Box<dyn Recording>),
+    /// The numbered noise of a two-image study.
+    Set(StimulusSet),
 }
 
 impl Noise {
@@ -109,6 +124,7 @@ impl Noise {
             Self::Gaussian(noise) => noise.shape(),
             Self::Bubbles(bubbles) => bubbles.shape(),
             Self::Recorded(recording) => recording.shape(),
+            Self::Set(set) => set.shape(),
         }
     }
 
@@ -121,13 +137,14 @@ impl Noise {
             (Self::Gaussian(noise), Draw::Seeded(key)) => noise.fill(*key, out),
             (Self::Bubbles(bubbles), Draw::Centres(centres)) => bubbles.fill(centres, out),
             (Self::Bubbles(_), Draw::Whole) => out.fill(1.0),
-            (Self::Recorded(recording), Draw::Row { index, negated }) => {
-                recording.read(*index as usize, out)?;
-                if *negated {
-                    crate::kernel::scale(out, -1.0);
-                }
+            (Self::Recorded(recording), Draw::Row { index, .. }) => recording.read(*index as usize, out)?,
+            (Self::Set(set), Draw::Row { index, .. }) if (*index as usize) < set.rows() => {
+                set.fill(*index, out)
             }
             _ => return Err(Error::ForeignDraw),
+        }
+        if let Draw::Row { negated: true, .. } = draw {
+            crate::kernel::scale(out, -1.0);
         }
         Ok(())
     }

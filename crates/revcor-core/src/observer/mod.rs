@@ -4,6 +4,7 @@
 mod correlator;
 mod exemplar;
 mod habits;
+mod lineups;
 mod masked;
 mod matching;
 mod regions;
@@ -14,6 +15,7 @@ mod threshold;
 pub use correlator::Correlator;
 pub use exemplar::ExemplarObserver;
 pub use habits::Habits;
+pub use lineups::Preference;
 pub use masked::{MaskedMatcher, RegionObserver};
 pub use matching::Matching;
 pub use regions::{spots, telling_spots};
@@ -23,7 +25,7 @@ pub use threshold::{Precision, Rehearsal};
 
 use crate::design::{Task, Trial};
 use crate::kernel::add_scaled;
-use crate::noise::Draw;
+use crate::noise::{Draw, Shown};
 use crate::random::Key;
 
 /// Trials to be judged together, with their noise fields or masks.
@@ -87,6 +89,11 @@ pub trait Observer: Sync {
 
     /// For each category, the weight that the observer gives each sample; empty if it has no fixed ones.
     fn truth(&self) -> Vec<Vec<f32>>;
+
+    /// The appeal of an image of a two-image study, if the observer knows it without being shown it.
+    fn appeal(&self, _image: Shown) -> Option<f64> {
+        None
+    }
 }
 
 /// Weighs one participant's stimuli, in order.

@@ -2,8 +2,8 @@
 
 use rayon::prelude::*;
 
-use super::{Batch, Habits, Observer, Viewer};
-use crate::design::{Record, Sampler, Task, Trial};
+use super::{Batch, Habits, Observer, Viewer, lineups};
+use crate::design::{Format, Lineups, Record, Sampler, Task, Trial};
 use crate::noise::Draw;
 use crate::random::Key;
 use crate::{Error, Progress};
@@ -31,10 +31,10 @@ pub fn simulate(
         perception: chance.branch("perception"),
         records: Vec::with_capacity(trials),
     };
-    if run.sampler.is_adaptive() {
-        run.one_by_one(progress)?
-    } else {
-        run.in_batches(progress)?
+    match task.lineups() {
+        Some(lineups) => run.among_images(lineups, observer, progress)?,
+        None if run.sampler.is_adaptive() => run.one_by_one(progress)?,
+        None => run.in_batches(progress)?,
     }
     Ok(run.records)
 }
@@ -61,12 +61,40 @@ impl Run<'_> {
     }
 
     fn answer(&mut self, trial: Trial, evidence: &[f64]) {
-        let (number, last) = (self.records.len(), self.records.last().and_then(|record| record.response));
+        let (number, last) = (
+            self.records.len(),
+            self.records
+                .last()
+                .and_then(|record| record.response.or(record.value.map(|rating| rating as u32 - 1))),
+        );
         let progress = (number as f64 + 0.5) / self.trials as f64;
         let response =
             self.habits.answer(evidence, last, progress, &mut self.chance.at(number as u32).generator());
-        self.records.push(Record::new(trial, response));
+        let is_rating =
+            self.task.lineups().is_some_and(|lineups| matches!(lineups.format, Format::Rating(_)));
+        self.records.push(if is_rating {
+            Record::of_value(trial, response as f32 + 1.0)
+        } else {
+            Record::new(trial, response)
+        });
         self.sampler.observe(&self.records[number]);
+    }
+
+    fn among_images(
+        &mut self,
+        design: &Lineups,
+        observer: &dyn Observer,
+        progress: Progress<'_>,
+    ) -> Result<(), Error> {
+        while self.left() > 0 {
+            let (trial, chance) = (self.sampler.next_trial(), self.perception().branch("images"));
+            let appeals = lineups::appeals(self.task, &trial, (observer, self.viewer.as_mut()), chance)?;
+            let noise =
+                self.habits.bias + self.habits.internal_noise * self.perception().generator().normal();
+            self.answer(trial, &lineups::evidence(design, appeals, noise));
+            progress(1);
+        }
+        Ok(())
     }
 
     fn in_batches(&mut self, progress: Progress<'_>) -> Result<(), Error> {

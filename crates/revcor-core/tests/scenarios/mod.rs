@@ -155,7 +155,13 @@ fn answered(
     while records.len() < trials && !sampler.is_finished() {
         let trial = sampler.next_trial();
         let correct = Some(right(&trial, records.len() as f64, &mut chance) > chance.uniform());
-        sampler.observe(records.push_mut(Record { trial, response: None, correct, seconds: None }));
+        sampler.observe(records.push_mut(Record {
+            trial,
+            response: None,
+            value: None,
+            correct,
+            seconds: None,
+        }));
     }
     records.retain(|record| record.trial.plan.is_none_or(|plan| plan.is_testable()));
     records
@@ -276,7 +282,7 @@ fn confined(key: Key, categories: usize, people: u32) -> Study {
                 plan: None,
                 draw,
             };
-            Record { trial, response: None, correct, seconds: None }
+            Record { trial, response: None, value: None, correct, seconds: None }
         };
         (0..TRIALS).map(record).collect()
     };

@@ -15,7 +15,7 @@ use crate::{Kind, Monitor, NewStudy, Paper, Planning, Removal, Reproduction, Ser
 /// Shows what a person, or a model, looks for when they categorise something
 #[derive(Parser)]
 #[command(name = "revcor", version, allow_negative_numbers = true)]
-enum Command {
+pub(crate) enum Command {
     /// Make a small study, simulate it and analyse it
     Demo {
         /// The folder for it [default: revcor-demo]
@@ -91,7 +91,7 @@ enum Command {
 }
 
 #[derive(Subcommand)]
-enum Import {
+pub(crate) enum Import {
     /// A study that rcicr made, from its .Rdata file or its seed
     Rcicr {
         /// The folder for the study
@@ -122,7 +122,7 @@ enum Import {
     },
 }
 
-fn run(command: Command, monitor: &dyn Monitor) -> crate::Result<()> {
+pub(crate) fn run(command: Command, monitor: &dyn Monitor) -> crate::Result<()> {
     match command {
         Command::Demo { dir } => crate::demo(dir.as_deref(), monitor).map(drop),
         Command::New { kind, dir, options } => crate::create(kind, &dir, &options, monitor),

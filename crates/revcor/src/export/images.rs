@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use rayon::prelude::*;
-use revcor_core::design::{Sampler, Trial};
+use revcor_core::design::Trial;
 use revcor_core::random::Key;
 use revcor_core::within;
 

@@ -101,7 +101,7 @@ pub(super) fn write(study: &Study, options: &Export, path: &Path, monitor: &dyn 
     monitor.start("Writing trials", total);
     for participant in &participants {
         let rows = store.records(participant)?.into_iter().zip(store.extras(participant)?);
-        for (number, (Record { trial, response, correct, seconds }, extras)) in (1..).zip(rows) {
+        for (number, (Record { trial, response, correct, seconds, .. }, extras)) in (1..).zip(rows) {
             let who =
                 [participant.name.clone(), participant.source.name().to_owned(), usize::to_string(&number)];
             let answer = [cell(study.category(response)), cell(correct.map(u8::from)), cell(seconds)];

@@ -53,6 +53,31 @@ pub fn read_resized(path: &Path, shape: Shape) -> Result<Picture> {
     }
 }
 
+/// The size of a picture, scaled down if need be so that no side is over `longest`. A line keeps its length.
+///
+/// # Errors
+/// Fails as [`read_resized`] does.
+pub fn size_within(path: &Path, longest: usize) -> Result<Shape> {
+    let (width, height) = match load(path, MID_GREY, MAX_PHOTO_PIXELS, MAKE_SMALLER)? {
+        Source::Array(picture) => return Ok(picture.shape()),
+        Source::Image(image) => (f64::from(image.width()), f64::from(image.height())),
+    };
+    let side =
+        |pixels: f64| (pixels * (longest as f64 / width.max(height)).min(1.0)).round().max(1.0) as usize;
+    Ok(Shape::new(side(width), side(height))?)
+}
+
+/// Reads a mask as a grey picture, cut and scaled as [`read_resized`] does.
+///
+/// # Errors
+/// Fails as [`read_mask`] does.
+pub fn read_mask_resized(path: &Path, shape: Shape) -> Result<Picture> {
+    let (own, weights) = read_mask(path)?;
+    let picture = Picture::new(own, weights.iter().map(|weight| to_contrast(255.0 * weight)).collect());
+    let fitted = if own == shape { picture } else { cover_with_values(&picture, shape) };
+    Ok(Picture::from_levels(shape, &fitted.levels()))
+}
+
 /// Reads weights from 0 (black or transparent) to 1 (white).
 ///
 /// # Errors

@@ -82,7 +82,10 @@ pub fn bubbles(folder: &Path, options: &BubblesImport, monitor: &dyn Monitor) ->
             draw: Draw::Centres(centres),
             plan: None,
         };
-        gatherer.add(&row, Record { trial, response: None, correct: Some(correct), seconds: None })?;
+        gatherer.add(
+            &row,
+            Record { trial, response: None, value: None, correct: Some(correct), seconds: None },
+        )?;
     }
     let (mut sessions, lines) = gatherer.finish(&options.file, monitor)?;
     let (categories, places) = codes.ordered(None);

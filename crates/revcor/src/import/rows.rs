@@ -65,7 +65,7 @@ impl Gatherer {
         }
         if !self.places.contains_key(name) {
             self.places.insert(name.to_owned(), self.sessions.len());
-            self.sessions.push(Session { name: name.to_owned(), records: Vec::new(), extras: Vec::new() });
+            self.sessions.push(Session { name: name.to_owned(), ..Session::default() });
         }
         let session = &mut self.sessions[self.places[name]];
         let seconds = self

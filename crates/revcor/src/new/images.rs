@@ -88,7 +88,7 @@ pub(super) fn settings(
     options: &NewStudy,
     monitor: &dyn Monitor,
 ) -> Result<String> {
-    let base = options.base.as_deref().map(|path| read(path, options.size)).transpose()?;
+    let base = options.base.first().map(|path| read(path, options.size)).transpose()?;
     let categories = match (&options.images, &base) {
         (Some(images), _) => read_categories(images, kind, options.size, monitor)?,
         (None, Some(_)) => vec![("yes".to_owned(), Vec::new()), ("no".to_owned(), Vec::new())],

@@ -2,19 +2,27 @@
 
 mod images;
 mod ready;
+mod two_image;
 
 use std::path::{Path, PathBuf};
 
 use revcor_core::{Shape, within};
 
+pub use two_image::NewNoise;
+
 use crate::error::Blame;
 use crate::study::settings::quoted;
-use crate::study::{MAX_TRIALS, Staging};
+use crate::study::{MAX_TRIALS, Staging, TrialFormat};
 use crate::{Error, Monitor, Result, wording};
+
+/// A choice among a dozen images says several times as much as one between two, and takes longer.
+const BRIEF_TRIALS: usize = 100;
 
 /// The kinds of study.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Kind {
+    /// People choose between noisy copies of a base image, or rate them
+    TwoImage,
     /// Signals in noise, sorted into categories. Yes/no is a case of it
     Categories,
     /// Images seen through random apertures
@@ -39,9 +47,10 @@ pub struct NewStudy {
     /// A folder with a sub-folder of images for each category [default: revcor's drawn faces]
     #[arg(long, value_name = "FOLDER")]
     pub images: Option<PathBuf>,
-    /// An image shown under the noise on every trial. On its own, it makes a yes/no judgement
+    /// An image shown under the noise on every trial. On its own, it makes a yes/no judgement. Give it
+    /// several times for a two-image study of several bases
     #[arg(long, value_name = "IMAGE")]
-    pub base: Option<PathBuf>,
+    pub base: Vec<PathBuf>,
     /// Trials for each participant [default: what suits the kind]
     #[arg(long, value_name = "N")]
     pub trials: Option<usize>,
@@ -54,6 +63,24 @@ pub struct NewStudy {
     /// For multi-scale Bubbles, the number of octave bands. --sigma is then that of the finest
     #[arg(long, value_name = "N")]
     pub bands: Option<u8>,
+    /// For two-image: the kind of noise [default: sinusoid]
+    #[arg(long, value_name = "KIND")]
+    pub noise: Option<NewNoise>,
+    /// For two-image: what a trial shows [default: pairs]
+    #[arg(long)]
+    pub format: Option<TrialFormat>,
+    /// For two-image: the pairs on one screen. Brief-RC has 6 or 10 [default: 1]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=12))]
+    pub pairs: Option<u32>,
+    /// For two-image ratings: the points on the scale [default: 7]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..=101))]
+    pub scale: Option<u32>,
+    /// For two-image: an image that is white where the noise goes, or `oval`
+    #[arg(long, value_name = "IMAGE")]
+    pub mask: Option<PathBuf>,
+    /// For two-image: keep the bases' colour
+    #[arg(long, alias = "color")]
+    pub colour: bool,
     /// The seed of all noise [default: a random one]
     #[arg(long, value_name = "S", value_parser = clap::value_parser!(u64).range(..=i64::MAX as u64))]
     pub seed: Option<u64>,
@@ -71,6 +98,10 @@ impl Kind {
     /// Its usual number of trials, and the options that it takes besides `--trials` and `--seed`.
     fn usual(self) -> (usize, &'static [&'static str]) {
         match self {
+            Self::TwoImage => (
+                300,
+                &["--base", "--size", "--noise", "--format", "--pairs", "--scale", "--mask", "--colour"],
+            ),
             Self::Categories => (1000, &["--images", "--base", "--size"]),
             Self::Bubbles => (1500, &["--images", "--size", "--sigma", "--bands"]),
             Self::Wang2011 | Self::Wang2011Classic => (4500, &["--images", "--size", "--sigma"]),
@@ -90,7 +121,13 @@ pub fn create(kind: Kind, folder: &Path, options: &NewStudy, monitor: &dyn Monit
     let (usual_trials, taken) = kind.usual();
     let given = [
         ("--images", options.images.is_some()),
-        ("--base", options.base.is_some()),
+        ("--base", !options.base.is_empty()),
+        ("--noise", options.noise.is_some()),
+        ("--format", options.format.is_some()),
+        ("--pairs", options.pairs.is_some()),
+        ("--scale", options.scale.is_some()),
+        ("--mask", options.mask.is_some()),
+        ("--colour", options.colour),
         ("--size", options.size.is_some()),
         ("--sigma", options.sigma.is_some()),
         ("--bands", options.bands.is_some()),
@@ -99,12 +136,20 @@ pub fn create(kind: Kind, folder: &Path, options: &NewStudy, monitor: &dyn Monit
         let takes = wording::list(taken.iter().chain(&["--trials", "--seed"]));
         return Err(Error::input(option, format!("this kind of study takes only {takes}"), "Leave it out"));
     }
-    let trials = options.trials.unwrap_or(usual_trials);
+    if options.base.len() > 1 && kind != Kind::TwoImage {
+        return Err(Error::input("--base", "only two-image studies have several bases", "Give one"));
+    }
+    let trials = options.trials.unwrap_or(if options.pairs.is_some_and(|pairs| pairs > 1) {
+        BRIEF_TRIALS
+    } else {
+        usual_trials
+    });
     within("trials", trials, 1..=MAX_TRIALS).blame("--trials", "Choose another number")?;
     let staging = Staging::new(folder)?;
     let heading =
         Heading { title: quoted(&staging.title()), seed: options.seed.map_or_else(random_seed, Ok)?, trials };
     let settings = match kind {
+        Kind::TwoImage => two_image::settings(&staging, heading, options, monitor)?,
         Kind::Features => ready::features(heading),
         Kind::Gold2006Squares => ready::squares(&staging, heading)?,
         Kind::Gold2006Gabors => ready::gabors(&staging, heading)?,
@@ -127,7 +172,9 @@ pub fn create(kind: Kind, folder: &Path, options: &NewStudy, monitor: &dyn Monit
         wording::count(stimuli.most_trials()?, "trial"),
         study.design.size()
     ));
-    monitor.say(&format!("Categories: {}.", wording::list(described)));
+    if kind != Kind::TwoImage {
+        monitor.say(&format!("Categories: {}.", wording::list(described)));
+    }
     Ok(())
 }
 

@@ -138,7 +138,7 @@ impl<'a> Experiment<'a> {
         let stimuli = self.study.stimuli("show")?;
         let member_names: Vec<String> =
             (0..4).map(|signal| self.study.design.signal_label(Some(signal))).collect();
-        let mut sampler = stimuli.sampler(Key::named(self.study.settings.seed, "samples"))?;
+        let mut sampler = stimuli.uniform(Key::named(self.study.settings.seed, "samples"))?;
         for (signal, name) in (0..).zip(&member_names) {
             let svg =
                 picture_figure(name, &stimuli.on_screen(stimuli.task.signals()[signal].picture.clone()));

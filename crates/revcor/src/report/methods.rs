@@ -159,6 +159,7 @@ pub(crate) fn describe_noise(study: &Study) -> String {
                 rounded(f64::from(noise.sd()) * 128.0)
             )
         }
+        Noise::Set(_) => "The noise is numbered.".to_owned(),
         Noise::Recorded(_) => "The noise of every trial was recorded and imported.".to_owned(),
     }
 }

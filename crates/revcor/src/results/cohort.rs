@@ -269,7 +269,9 @@ fn range_notes(study: &Study, scope: &Scope, findings: &Findings) -> Vec<NoteEnt
 fn test_entries(study: &Study, scope: &Scope, findings: &Findings) -> Vec<TestEntry> {
     let Verdict { p, statistic, threshold, replicates } = findings.verdict;
     let (spread, null) = match study.design.noise() {
-        Noise::Gaussian(_) => ("log Bayes factor of a smooth or striped template", "fresh noise fields"),
+        Noise::Gaussian(_) | Noise::Set(_) => {
+            ("log Bayes factor of a smooth or striped template", "fresh noise fields")
+        }
         Noise::Recorded(_) => {
             ("log Bayes factor of a smooth or striped template", "permutations of the responses")
         }

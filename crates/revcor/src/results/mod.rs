@@ -1,6 +1,7 @@
 //! `revcor analyze`: from the stored trials to `results/`.
 
 pub(crate) mod cohort;
+mod exclusions;
 pub(crate) mod folder;
 pub(crate) mod index;
 pub(crate) mod maps;
@@ -13,6 +14,7 @@ mod weights;
 use std::path::PathBuf;
 
 use cohort::{Cohort, Entrant};
+pub use exclusions::Exclusions;
 use folder::ResultsFolder;
 use index::{Index, ParticipantEntry, Scope};
 use procedure::Procedure;
@@ -31,8 +33,11 @@ use crate::{Error, Monitor, Result, Study, wording};
 /// Fails if the study has no trials or its results cannot be written. Earlier results then stay as they were.
 pub fn analyze(study: &Study, monitor: &dyn Monitor) -> Result<PathBuf> {
     let store = study.store(Access::Read)?;
-    let (current, stale): (Vec<_>, Vec<_>) =
-        store.participants(&study.fingerprint)?.into_iter().partition(|participant| participant.is_current);
+    let (current, stale): (Vec<_>, Vec<_>) = store
+        .participants(&study.fingerprint)?
+        .into_iter()
+        .filter(|participant| participant.trials > 0)
+        .partition(|participant| participant.is_current);
     let set_aside =
         format!("{} ran under other settings", wording::count(stale.len(), "simulated participant"));
     if current.is_empty() {

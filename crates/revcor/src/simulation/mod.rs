@@ -42,6 +42,9 @@ pub struct Simulation {
     /// Another seed gives the same participants other noise and other luck
     #[arg(long, value_name = "S", default_value_t = 0)]
     pub seed: u64,
+    /// Put these participants in a group, for `analyze --by group`
+    #[arg(long, value_name = "NAME")]
+    pub group: Option<String>,
     /// First remove the simulated participants that the study has
     #[arg(long)]
     pub replace: bool,
@@ -87,7 +90,8 @@ pub fn simulate(study: &Study, options: &Simulation, monitor: &dyn Monitor) -> R
                 key.branch("observer"),
                 &progress,
             )?;
-            Ok(Session { name, records, extras: Vec::new() })
+            let attributes = options.group.iter().map(|group| ("group".to_owned(), group.clone())).collect();
+            Ok(Session { name, records, attributes, ..Session::default() })
         });
     let sessions = sessions.collect::<Result<Vec<_>>>()?;
     let fixed = model.threshold.map_or_else(String::new, |contrast| {
@@ -119,7 +123,7 @@ pub fn simulate(study: &Study, options: &Simulation, monitor: &dyn Monitor) -> R
     if let failed @ 1.. = failed.count() {
         monitor.warn(&format!("{failed} of them failed the practice, and went no further."));
     }
-    if !earlier.is_empty() {
+    if !earlier.is_empty() && options.group.is_none() {
         let earlier = wording::count(earlier.len(), "earlier simulated participant");
         monitor
             .warn(&format!("`analyze` will pool these with the study's {earlier}. --replace starts afresh."));

@@ -5,7 +5,7 @@ use std::path::Path;
 use revcor_core::design::Task;
 use revcor_core::noise::{Gaussian, Noise};
 use revcor_core::observer::{
-    Blind, Correlator, ExemplarObserver, Habits, MaskedMatcher, Matching, Observer, Precision,
+    Blind, Correlator, ExemplarObserver, Habits, MaskedMatcher, Matching, Observer, Precision, Preference,
     RegionObserver, Rehearsal, TemplateObserver, spots, telling_spots,
 };
 use revcor_core::{Shape, within};
@@ -68,6 +68,10 @@ impl Model {
                 let observer = template_observer(kind, &mut settings, &stimuli.task, noise)?;
                 let (observer, threshold) = calibrated(observer, stimuli, noise, &habits, accuracy)?;
                 (Box::new(observer) as Box<dyn Observer>, threshold)
+            }
+            ("template" | "region" | "blind", Noise::Set(_)) => {
+                let template = preferred(kind, &mut settings, &stimuli.task)?;
+                (Box::new(Preference::new(&stimuli.task, template)?) as Box<dyn Observer>, None)
             }
             _ => (other_observer(kind, &mut settings, stimuli)?, None),
         };
@@ -150,6 +154,31 @@ fn template_observer(
         TemplateObserver::of_signals(task, noise, matching(settings)?, regions.as_deref())
     }
     .blame(PLACE, OTHER_OBSERVER)
+}
+
+/// The template of an observer in a two-image study. By default it likes dark eyes and a light mouth.
+fn preferred(kind: &str, settings: &mut SpecSettings<'_>, task: &Task) -> Result<Vec<f32>> {
+    let shape = task.shape();
+    if kind == "blind" {
+        return Ok(vec![0.0; shape.samples()]);
+    }
+    if kind == "region" {
+        return Ok(regions(settings, task)?.swap_remove(0));
+    }
+    if let Some(file) = settings.take("file") {
+        return read_map(file, shape, |path| {
+            pictures::read(path).map(|picture| (picture.shape(), picture.grey()))
+        });
+    }
+    let place = |[x, y]: [f64; 2]| {
+        [x * shape.width() as f64 - 0.5, if shape.is_line() { 0.0 } else { y * shape.height() as f64 - 0.5 }]
+    };
+    let radius = (shape.extent() / 32.0).max(0.7);
+    let (eyes, mouth) = (
+        spots(shape, &[[0.39, 0.46], [0.61, 0.46]].map(place), radius),
+        spots(shape, &[place([0.5, 0.72])], radius),
+    );
+    Ok(mouth.iter().zip(eyes).map(|(mouth, eyes)| mouth - eyes).collect())
 }
 
 /// Finds the threshold for `accuracy`, and scales internal noise to the contrast that the observer will work at.

@@ -1,12 +1,14 @@
 //! A draw as bytes: one that tells its kind, and then its numbers, little-endian.
 
-use revcor_core::noise::{Centre, Draw};
+use revcor_core::noise::{Centre, Draw, Lineup, Shown};
 use revcor_core::random::Key;
 
 const SEEDED: u8 = 1;
 const CENTRES: u8 = 2;
 const ROW: u8 = 3;
 const WHOLE: u8 = 4;
+const PLACED_IMAGES: u8 = 5;
+const UNPLACED_IMAGES: u8 = 6;
 /// A bubble's band lies above this many bits of its row.
 const ROW_BITS: u32 = 24;
 
@@ -32,6 +34,16 @@ pub(super) fn encode(draw: &Draw, bytes: &mut Vec<u8>) {
             );
         }
         Draw::Whole => bytes.push(WHOLE),
+        Draw::Lineup(lineup) => {
+            bytes.push(if lineup.is_placed { PLACED_IMAGES } else { UNPLACED_IMAGES });
+            bytes.extend(
+                lineup
+                    .images
+                    .iter()
+                    .flat_map(|image| [image.row, u32::from(image.negated)])
+                    .flat_map(u32::to_le_bytes),
+            );
+        }
         Draw::Row { index, negated } => {
             bytes.push(ROW);
             bytes.extend([*index, u32::from(*negated)].into_iter().flat_map(u32::to_le_bytes));
@@ -57,6 +69,14 @@ pub(super) fn decode(bytes: &[u8]) -> Option<Draw> {
                 .collect(),
         )),
         (ROW, ([word], [])) => Some(Draw::Row { index: halves(word).0, negated: halves(word).1 == 1 }),
+        (PLACED_IMAGES | UNPLACED_IMAGES, (images @ [_, ..], [])) => Some(Draw::Lineup(Lineup {
+            images: images
+                .iter()
+                .map(halves)
+                .map(|(row, negated)| Shown { row, negated: negated == 1 })
+                .collect(),
+            is_placed: kind == PLACED_IMAGES,
+        })),
         (WHOLE, ([], [])) => Some(Draw::Whole),
         _ => None,
     }
@@ -74,6 +94,8 @@ mod tests {
             Draw::Centres([].into()),
             Draw::Whole,
             Draw::Row { index: 5, negated: true },
+            Draw::Lineup(Lineup::pair(7, Some(false))),
+            Draw::Lineup(Lineup::pair(0, None)),
         ];
         let mut bytes = Vec::new();
         for draw in draws {

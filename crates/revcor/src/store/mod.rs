@@ -48,12 +48,17 @@ pub(crate) struct ObserverEntry {
     pub truth: Vec<f32>,
 }
 
+/// What is known of a participant, by name: a group, a condition, or an answer to a question.
+pub(crate) type Attributes = std::collections::BTreeMap<String, String>;
+
 /// One participant's trials, on their way in.
+#[derive(Default)]
 pub(crate) struct Session {
     pub name: String,
     pub records: Vec<Record>,
     /// For each trial, the user's other columns as a JSON object; empty if there are none.
     pub extras: Vec<String>,
+    pub attributes: Attributes,
 }
 
 pub(crate) struct Participant {
@@ -61,6 +66,7 @@ pub(crate) struct Participant {
     pub name: String,
     pub source: Source,
     pub observer: Option<i64>,
+    pub attributes: Attributes,
     pub trials: usize,
     /// Whether the trials were made with the study's design as it is now.
     pub is_current: bool,
@@ -149,22 +155,25 @@ impl Store {
         let matching: Vec<i64> =
             designs.iter().filter(|(_, stored)| current.matches(stored)).map(|(id, _)| *id).collect();
         let sql = "SELECT id, name, source = 'human', observer, design,
-                   (SELECT coalesce(max(number), 0) FROM trials WHERE participant = participants.id) FROM participants ORDER BY id";
+                   (SELECT coalesce(max(number), 0) FROM trials WHERE participant = participants.id), attributes
+            FROM participants ORDER BY id";
         self.query(sql, [], |row| {
             Ok(Participant {
                 id: row.get(0)?,
                 name: row.get(1)?,
                 source: if row.get(2)? { Source::Human } else { Source::Simulated },
                 observer: row.get(3)?,
+                attributes: serde_json::from_str(row.get_ref(6)?.as_str()?).map_err(FromSqlError::other)?,
                 is_current: matching.contains(&row.get(4)?),
                 trials: row.get::<_, u32>(5)? as usize,
             })
         })
     }
 
+    /// The trials that there were when the participants were listed, however many have come in since.
     pub fn records(&self, participant: &Participant) -> Result<Vec<Record>> {
-        let sql = "SELECT signal, category, level, draw, response, correct, seconds, plan FROM trials WHERE participant = ? ORDER BY number";
-        self.query(sql, [participant.id], |row| {
+        let sql = "SELECT signal, category, level, draw, response, correct, seconds, plan, value FROM trials WHERE participant = ? AND number <= ? ORDER BY number";
+        self.query(sql, [participant.id, participant.trials as i64], |row| {
             let draw = draws::decode(row.get_ref(3)?.as_blob()?).ok_or(FromSqlError::InvalidType)?;
             let plan = row
                 .get_ref(7)?
@@ -173,15 +182,21 @@ impl Store {
                 .transpose()
                 .map_err(FromSqlError::other)?;
             let trial = Trial { signal: row.get(0)?, category: row.get(1)?, level: row.get(2)?, draw, plan };
-            Ok(Record { trial, response: row.get(4)?, correct: row.get(5)?, seconds: row.get(6)? })
+            Ok(Record {
+                trial,
+                response: row.get(4)?,
+                value: row.get(8)?,
+                correct: row.get(5)?,
+                seconds: row.get(6)?,
+            })
         })
     }
 
     /// The user's own columns, for each trial.
     pub fn extras(&self, participant: &Participant) -> Result<Vec<Vec<(String, String)>>> {
         self.query(
-            "SELECT coalesce(extra, '{}') FROM trials WHERE participant = ? ORDER BY number",
-            [participant.id],
+            "SELECT coalesce(extra, '{}') FROM trials WHERE participant = ? AND number <= ? ORDER BY number",
+            [participant.id, participant.trials as i64],
             |row| {
                 let object: serde_json::Map<_, _> =
                     serde_json::from_str(row.get_ref(0)?.as_str()?).map_err(FromSqlError::other)?;
@@ -219,9 +234,7 @@ impl Store {
                     "DELETE FROM participants WHERE source = 'simulated'; DELETE FROM observers",
                 )?;
             }
-            let fingerprint = serde_json::to_string(design).expect("maps of text");
-            let sql = "INSERT INTO designs (fingerprint) VALUES (?1) ON CONFLICT DO UPDATE SET fingerprint = ?1 RETURNING id";
-            let design: i64 = transaction.query_row(sql, [fingerprint], |row| row.get(0))?;
+            let design = design_id(&transaction, design)?;
             let observer = observer.map(|observer| {
                 let truth: Vec<u8> = observer.truth.iter().flat_map(|value| value.to_le_bytes()).collect();
                 transaction
@@ -231,14 +244,15 @@ impl Store {
             let observer = observer.transpose()?;
             let source = if observer.is_some() { Source::Simulated } else { Source::Human };
             for session in sessions {
-                let sql = "INSERT INTO participants (name, source, design, observer) VALUES (?, ?, ?, ?)";
+                let sql = "INSERT INTO participants (name, source, design, observer, attributes) VALUES (?, ?, ?, ?, ?)";
                 let participant = transaction.prepare_cached(sql)?.insert(params![
                     session.name,
                     source.name(),
                     design,
-                    observer
+                    observer,
+                    serde_json::to_string(&session.attributes).expect("a map of text")
                 ])?;
-                insert_trials(&transaction, participant, session)?;
+                insert_trials(&transaction, participant, 1, &session.records, &session.extras)?;
             }
             transaction.commit()
         };
@@ -246,13 +260,26 @@ impl Store {
     }
 }
 
-fn insert_trials(connection: &Connection, participant: i64, session: &Session) -> rusqlite::Result<()> {
+/// The row of a design, which is added if it is new.
+fn design_id(connection: &Connection, design: &Fingerprint) -> rusqlite::Result<i64> {
+    let sql = "INSERT INTO designs (fingerprint) VALUES (?1) ON CONFLICT DO UPDATE SET fingerprint = ?1 RETURNING id";
+    connection.query_row(sql, [serde_json::to_string(design).expect("maps of text")], |row| row.get(0))
+}
+
+/// Trials are numbered from `first` on. `extras` may be empty.
+fn insert_trials(
+    connection: &Connection,
+    participant: i64,
+    first: i64,
+    records: &[Record],
+    extras: &[String],
+) -> rusqlite::Result<()> {
     let mut insert =
-        connection.prepare_cached("INSERT INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
+        connection.prepare_cached("INSERT INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)")?;
     let mut draw = Vec::new();
-    for (index, Record { trial, response, correct, seconds }) in session.records.iter().enumerate() {
+    for (index, Record { trial, response, value, correct, seconds }) in records.iter().enumerate() {
         draws::encode(&trial.draw, &mut draw);
-        let (number, extra) = (index as i64 + 1, session.extras.get(index));
+        let (number, extra) = (first + index as i64, extras.get(index));
         insert.execute(params![
             participant,
             number,
@@ -264,7 +291,8 @@ fn insert_trials(connection: &Connection, participant: i64, session: &Session) -
             response,
             correct,
             seconds,
-            extra
+            extra,
+            value
         ])?;
     }
     Ok(())

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use revcor_core::analysis::Options;
 use revcor_core::bubbles::PlaneSettings;
-use revcor_core::design::{Drawing, Order, Screen, Staircase, Task, Trial, UniformSampler};
+use revcor_core::design::{
+    Drawing, LineupSampler, Lineups, Order, Sampler, Screen, Staircase, Task, Trial, UniformSampler,
+};
 use revcor_core::noise::Noise;
 use revcor_core::random::Key;
 use revcor_core::{Picture, Shape};
@@ -30,6 +32,11 @@ impl Stimuli {
         Ok(self.on_screen(self.task.stimulus(trial)?))
     }
 
+    /// The images of a trial as the participant sees them, in the order of the screen. Only two-image studies have several.
+    pub fn pictures(&self, trial: &Trial) -> Result<Vec<Picture>> {
+        Ok(self.task.images(trial)?.into_iter().map(|image| self.on_screen(image)).collect())
+    }
+
     pub fn on_screen(&self, stimulus: Picture) -> Picture {
         self.screen.show(
             self.drawing.as_ref().map_or_else(|| stimulus.clone(), |drawing| drawing.draw(stimulus.values())),
@@ -37,8 +44,16 @@ impl Stimuli {
     }
 
     /// Uniform trials, whatever the methods.
-    pub fn sampler(&self, participant: Key) -> Result<UniformSampler<'_>> {
+    pub fn uniform(&self, participant: Key) -> Result<UniformSampler<'_>> {
         Ok(UniformSampler::new(&self.task, self.staircase.clone(), self.order, participant)?)
+    }
+
+    /// Trials without practice or episodes, for any kind of study.
+    pub fn sampler(&self, participant: Key) -> Result<Box<dyn Sampler + '_>> {
+        Ok(match self.task.lineups() {
+            Some(lineups) => Box::new(LineupSampler::new(lineups, participant)),
+            None => Box::new(self.uniform(participant)?),
+        })
     }
 }
 
@@ -89,6 +104,11 @@ impl Design {
             Source::Own(stimuli) => stimuli.task.signals().iter().map(|signal| &signal.picture).collect(),
             Source::Imported { signals, .. } => signals.iter().collect(),
         }
+    }
+
+    /// The design of a two-image study that has its own stimuli.
+    pub fn lineups(&self) -> Option<&Lineups> {
+        self.stimuli()?.task.lineups()
     }
 
     pub fn drawing(&self) -> Option<&Drawing> {

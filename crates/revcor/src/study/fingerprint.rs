@@ -44,6 +44,8 @@ impl Fingerprint {
             ("staircase", given(&settings.staircase)),
             ("display", given(&settings.display)),
             ("episodes", episodes),
+            ("two_image", settings.two_image.as_ref().map(given).unwrap_or_default()),
+            ("rcicr", settings.rcicr.as_ref().map(given).unwrap_or_default()),
         ];
         let mut shaping = BTreeMap::from([("seed".to_owned(), settings.seed.to_string())]);
         for (table, values) in tables {

@@ -19,18 +19,24 @@ use crate::files::npy::Array;
 use crate::files::pictures;
 use crate::{Error, Result};
 
-const CHANGE_IT: &str = "Change that setting";
+pub(super) const CHANGE_IT: &str = "Change that setting";
 
 impl Design {
     pub fn load(folder: &Path, settings: &Settings) -> Result<Self> {
         let mut loader = Loader { folder, settings, shape: None, digests: BTreeMap::new() };
         loader.check_settings()?;
+        loader.check_two_image()?;
         let (source, signal_names) =
             if settings.imported == Some(true) { loader.imported()? } else { loader.own()? };
         let analysis = &settings.analysis;
         let options = Options {
             seed: settings.seed,
-            region: analysis.mask.as_deref().map(|name| loader.mask(name)).transpose()?,
+            region: analysis
+                .mask
+                .as_deref()
+                .or(settings.two_image.as_ref().and_then(|own| own.mask.as_deref()))
+                .map(|name| loader.mask(name))
+                .transpose()?,
             // Neighbouring features have nothing in common.
             smoothing: analysis.smoothing.clone().or((!settings.features.is_empty()).then(|| vec![0.0])),
             two_sided: analysis.two_sided.unwrap_or(false),
@@ -105,7 +111,7 @@ impl Loader<'_> {
         within("seconds_per_trial", task.seconds_per_trial.unwrap_or(1.0), 0.01..=3600.0)
             .blame(self.place("task"), CHANGE_IT)?;
 
-        let least = if is_imported && is_bubbles { 0 } else { 2 };
+        let least = if is_bubbles { usize::from(!is_imported) } else { 2 };
         if !(least..=MAX_CATEGORIES).contains(&categories.len()) {
             let fix = format!("Give {least} to {MAX_CATEGORIES}, each under its own [[category]]");
             return Err(Error::input(
@@ -207,7 +213,7 @@ impl Loader<'_> {
         Ok(values)
     }
 
-    fn noise(&mut self) -> Result<Noise> {
+    pub fn noise(&mut self) -> Result<Noise> {
         let (noise, place) = (&self.settings.noise, self.place("noise"));
         let missing = |name: &str| Error::input(&place, format!("`{name}` is missing"), "Add it");
         let sd = noise.sd.unwrap_or(0.2);
@@ -248,6 +254,13 @@ impl Loader<'_> {
                     .and_then(|bubbles| bubbles.in_bands(noise.bands.unwrap_or(1)))
                     .map(Noise::Bubbles)
             }
+            NoiseKind::Sinusoid | NoiseKind::Gabor => {
+                return Err(Error::input(
+                    &place,
+                    "an imported array cannot have this kind of noise",
+                    "Use `revcor import rcicr`",
+                ));
+            }
             NoiseKind::Recorded if self.settings.imported != Some(true) => {
                 return Err(Error::input(
                     &place,
@@ -273,18 +286,20 @@ impl Loader<'_> {
         let drawing = drawing.transpose().blame(self.place("[feature]"), CHANGE_IT)?;
         let (signals, names) = if drawing.is_some() { self.offsets()? } else { self.signals()? };
         let base = self.locked_picture("task.base", settings.task.base.as_deref())?;
-        let noise = self.noise()?;
+        let task = match &settings.two_image {
+            Some(own) => self.two_image(own)?,
+            None => Task::new(self.noise()?, settings.categories.len(), signals, base)
+                .blame(self.place("task"), CHANGE_IT)?,
+        };
         let staircase =
-            level::staircase(&settings.staircase, &noise).blame(self.place("staircase"), CHANGE_IT)?;
-        let task = Task::new(noise, settings.categories.len(), signals, base)
-            .blame(self.place("task"), CHANGE_IT)?;
+            level::staircase(&settings.staircase, task.noise()).blame(self.place("staircase"), CHANGE_IT)?;
         let (order, trials) = (settings.task.order.unwrap_or_default(), settings.task.trials.unwrap_or(1000));
         let chance = 1.0 / task.categories() as f64;
         let weighted = if let Rule::Weighted { target } = staircase.rule() { Some(target) } else { None };
         for (table, target) in
             [("staircase", weighted), ("episodes", settings.episodes.map(|episodes| episodes.target))]
         {
-            if target.is_some_and(|target| target <= chance) {
+            if task.categories() > 1 && target.is_some_and(|target| target <= chance) {
                 let cause = format!("`target` is no better than guessing, {chance:.2}");
                 return Err(Error::input(self.place(table), cause, "Raise it"));
             }

@@ -3,25 +3,30 @@
 mod design;
 mod features;
 mod fingerprint;
+mod image_names;
 mod level;
 mod load;
 mod members;
 mod parse;
+pub(crate) mod rcicr;
 mod recording;
 pub(crate) mod run;
 mod schedule;
 pub(crate) mod settings;
 mod staging;
 pub(crate) mod stop;
+mod two_image;
 
 use std::path::{Path, PathBuf};
 
 pub(crate) use design::{Design, Stimuli};
 pub(crate) use fingerprint::Fingerprint;
+pub(crate) use image_names::ImageNames;
 pub(crate) use level::usual_bubbles;
 pub(crate) use recording::sample_shape;
 use settings::Settings;
 pub(crate) use staging::Staging;
+pub use two_image::TrialFormat;
 
 use crate::store::{Access, Store};
 use crate::{Error, Result};
@@ -67,6 +72,17 @@ impl Study {
     /// The categories' names, in order.
     pub fn categories(&self) -> Vec<&str> {
         self.settings.categories.iter().map(|category| category.name.as_str()).collect()
+    }
+
+    /// The names of a two-image study's bases, in order.
+    pub fn base_names(&self) -> Vec<&str> {
+        let named: Vec<&str> = self.settings.bases.iter().map(|base| base.name.as_str()).collect();
+        if named.is_empty() && self.is_two_image() { vec!["blank"] } else { named }
+    }
+
+    /// Whether people choose among images, or rate them.
+    pub fn is_two_image(&self) -> bool {
+        self.settings.two_image.is_some()
     }
 
     pub(crate) fn category(&self, index: Option<u32>) -> Option<&str> {

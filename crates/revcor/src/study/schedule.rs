@@ -1,7 +1,7 @@
 //! The parts of a participant's session: practice, and then each method in a counterbalanced order.
 
 use revcor_core::design::{
-    EpisodeSampler, Episodes, Method, Part, Sampler, Session, Staircase, Task, UniformSampler,
+    EpisodeSampler, Episodes, LineupSampler, Method, Part, Sampler, Session, Staircase, Task, UniformSampler,
 };
 use revcor_core::noise::Noise;
 use revcor_core::random::Key;
@@ -70,6 +70,14 @@ impl Stimuli {
         staircase: &Staircase,
         trials: Option<usize>,
     ) -> Result<Session<'_>, Error> {
+        if let Some(lineups) = self.task.lineups() {
+            let sampler = Box::new(LineupSampler::new(lineups, participant));
+            return Ok(Session::new(vec![Part {
+                sampler,
+                trials: trials.unwrap_or(self.trials),
+                criterion: None,
+            }]));
+        }
         let schedule = &self.schedule;
         let uniform = |key| UniformSampler::new(&self.task, staircase.clone(), self.order, key);
         let practice = Part {

@@ -19,6 +19,10 @@ pub(crate) struct Settings {
     pub task: TaskSettings,
     #[serde(default, rename = "category")]
     pub categories: Vec<Category>,
+    pub two_image: Option<super::two_image::TwoImageSettings>,
+    #[serde(default, rename = "base")]
+    pub bases: Vec<super::two_image::BaseSettings>,
+    pub rcicr: Option<super::rcicr::RcicrSettings>,
     pub noise: NoiseSettings,
     #[serde(default, rename = "feature")]
     pub features: Vec<FeatureSettings>,
@@ -33,6 +37,8 @@ pub(crate) struct Settings {
     pub run: super::run::RunSettings,
     #[serde(default)]
     pub analysis: AnalysisSettings,
+    #[serde(default)]
+    pub exclude: crate::results::Exclusions,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -65,6 +71,8 @@ pub(crate) enum NoiseKind {
     White,
     Filtered,
     Subspace,
+    Sinusoid,
+    Gabor,
     Features,
     Bubbles,
     Recorded,
@@ -81,6 +89,8 @@ pub(crate) struct NoiseSettings {
     pub curve: Option<Vec<[f64; 2]>>,
     pub amplitudes: Option<String>,
     pub basis: Option<String>,
+    pub scales: Option<usize>,
+    pub strength: Option<f64>,
     pub sigma: Option<f64>,
     pub bands: Option<u8>,
     pub spacing: Option<usize>,
@@ -95,6 +105,8 @@ impl NoiseKind {
             Self::White => &["kind", "sd"],
             Self::Filtered => &["kind", "sd", "exponent", "band", "orientation", "curve", "amplitudes"],
             Self::Subspace => &["kind", "sd", "basis"],
+            Self::Sinusoid => &["kind", "scales", "strength"],
+            Self::Gabor => &["kind", "scales", "strength", "sigma"],
             Self::Features => &["kind"],
             Self::Bubbles => &["kind", "sigma", "bands", "spacing", "region"],
             Self::Recorded => &["kind", "file"],
@@ -131,6 +143,7 @@ pub(crate) struct AnalysisSettings {
     pub smoothing: Option<Vec<f64>>,
     pub two_sided: Option<bool>,
     pub backdrop: Option<String>,
+    pub face: Option<bool>,
     pub several_templates: Option<SeveralTemplates>,
     pub templates_for_each: Option<bool>,
 }

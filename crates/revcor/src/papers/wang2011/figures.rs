@@ -63,7 +63,7 @@ const BLUE: [f32; 3] = [-1.0, -0.1, 0.4];
 const ORANGE: [f32; 3] = [0.7, -0.25, -1.0];
 
 pub(super) fn stimuli(page: &mut Page<'_>, lab: &Lab<'_>) -> Result<()> {
-    let trial = lab.stimuli.sampler(Key::named(lab.study.settings.seed, "samples"))?.next_trial();
+    let trial = lab.stimuli.uniform(Key::named(lab.study.settings.seed, "samples"))?.next_trial();
     let (shape, size) = (lab.bubbles.shape(), lab.bubbles.sigma() / 16.0);
     let mut canvas = Canvas::new(&lab.stimuli.task.signals()[trial.signal.unwrap_or(0) as usize].picture);
     (0..lab.cells.count()).for_each(|cell| canvas.dot(place(lab.cells.middle(cell)), 1.5 * size, BLUE));

@@ -113,7 +113,7 @@ impl<'a> Lab<'a> {
         let one = |number: u32| {
             let key = key.at(number).branch("run");
             let mut sampler =
-                EpisodeSampler::new(&self.stimuli.task, method, episodes, self.stimuli.sampler(key)?, key)?;
+                EpisodeSampler::new(&self.stimuli.task, method, episodes, self.stimuli.uniform(key)?, key)?;
             let records = run(
                 &mut sampler,
                 &self.cells,
@@ -192,7 +192,7 @@ impl<'a> Lab<'a> {
             let respond =
                 |mask: &[f32], category, chance: &mut Generator| self.respond(mask, category, chance);
             Ok(run(
-                &mut self.stimuli.sampler(key)?,
+                &mut self.stimuli.uniform(key)?,
                 &self.cells,
                 &respond,
                 DEFAULT_TRIALS,

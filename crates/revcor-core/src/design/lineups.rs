@@ -1,0 +1,170 @@
+//! Two-image studies and their kin. In contrast units, an image is `base_contrast · base ± gain · mask · noise`,
+//! clamped and rounded to 8 bits. The way from a row to its images is frozen.
+
+use crate::kernel::vectorised;
+use crate::noise::{Law, StimulusSet};
+use crate::{Error, Picture, to_level, within};
+
+/// Sinusoid and Gabor noise fill the display's range from −0.3 to 0.3, at half weight (Dotsch & Todorov 2012).
+const PATCH_GAIN: f64 = 1.0 / 0.6;
+
+/// What a trial shows, and what it asks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// Choose one image among so many originals and their inverses. Several make Brief-RC (Schmitz et al. 2021).
+    Pairs(u32),
+    /// Choose between two images with unrelated noise.
+    Intervals,
+    /// Rate one image, from 1 to this number.
+    Rating(u32),
+}
+
+impl Format {
+    /// The images of a trial.
+    pub fn images(self) -> usize {
+        match self {
+            Self::Pairs(pairs) => 2 * pairs as usize,
+            Self::Intervals => 2,
+            Self::Rating(_) => 1,
+        }
+    }
+
+    /// The noise fields of a trial.
+    pub fn stimuli(self) -> usize {
+        if let Self::Pairs(pairs) = self { pairs as usize } else { self.images() }
+    }
+}
+
+/// The design of a two-image study.
+#[derive(Clone, Debug)]
+pub struct Lineups {
+    /// What a trial shows.
+    pub format: Format,
+    /// The base images, at their full contrast.
+    pub bases: Vec<Picture>,
+    /// How much of that contrast a stimulus has.
+    pub base_contrast: f32,
+    /// Multiplies the usual amount of sinusoid or Gabor noise.
+    pub strength: f32,
+    /// How much of the noise each pixel gets, from 0 to 1.
+    pub mask: Option<Vec<f32>>,
+    /// How many stimuli each base has.
+    pub stimuli: u32,
+    /// Whether all bases have the same noise.
+    pub is_shared: bool,
+    /// For a study that rcicr made: its bases, from 0 to 1. Its arithmetic then applies, which wraps and does not clamp.
+    pub rcicr_bases: Option<Vec<Vec<f64>>>,
+}
+
+impl Lineups {
+    pub(super) fn check(&self, set: &StimulusSet) -> Result<(), Error> {
+        match self.format {
+            Format::Pairs(pairs) => drop(within("pairs", pairs, 1..=12)?),
+            Format::Rating(points) => drop(within("scale", points, 2..=101)?),
+            Format::Intervals => {}
+        }
+        within("the number of bases", self.bases.len(), 1..=100)?;
+        within("base_contrast", self.base_contrast, 0.0..=1.0)?;
+        within("strength", self.strength, 0.01..=10.0)?;
+        within("stimuli", self.stimuli as usize, self.format.stimuli()..=set.rows())?;
+        match self.bases.iter().find(|base| base.shape() != set.shape()) {
+            Some(odd) => {
+                Err(Error::setting("size", set.shape(), format!("that of the images, {}", odd.shape())))
+            }
+            None => Ok(()),
+        }
+    }
+
+    /// How many noise fields the design needs.
+    pub fn rows(&self) -> usize {
+        self.stimuli as usize * if self.is_shared { 1 } else { self.bases.len() }
+    }
+
+    /// The row of the noise that a base's stimulus has. Both count from 0.
+    pub fn row(&self, base: u32, stimulus: u32) -> u32 {
+        if self.is_shared { stimulus } else { base * self.stimuli + stimulus }
+    }
+
+    /// The stimulus, from 0, that has this row.
+    pub fn stimulus(&self, row: u32) -> u32 {
+        row % self.stimuli
+    }
+
+    /// The contrast that one unit of the noise gets.
+    pub fn gain(&self, set: &StimulusSet) -> f32 {
+        if set.patches().is_some() { self.strength * PATCH_GAIN as f32 } else { 1.0 }
+    }
+
+    /// One channel of an image before it is clamped, from its field and a gain with the image's sign.
+    pub(super) fn compose(&self, base: u32, channel: usize, (field, gain): (&[f32], f32), out: &mut [f32]) {
+        let base = self.bases[base as usize].plane(channel);
+        match &self.mask {
+            Some(mask) => mix_masked(base, self.base_contrast, field, gain, mask, out),
+            None => mix(base, self.base_contrast, field, gain, out),
+        }
+    }
+
+    /// The original and the inverse, as planes of 8-bit levels.
+    pub(super) fn pair(&self, set: &StimulusSet, base: u32, row: u32) -> [Vec<u8>; 2] {
+        let (samples, channels) = (set.shape().samples(), self.bases[base as usize].channels());
+        let mut images = [vec![0; samples * channels], vec![0; samples * channels]];
+        if let (Some(bases), Law::Patches(patches, _)) = (&self.rcicr_bases, set.law()) {
+            patches.rows(&set.weights(row), |y, noise| {
+                let line = y * noise.len()..(y + 1) * noise.len();
+                for (image, sign) in images.iter_mut().zip([1.0, -1.0]) {
+                    wrapped_levels(
+                        &bases[base as usize][line.clone()],
+                        noise,
+                        sign,
+                        &mut image[line.clone()],
+                    );
+                }
+            });
+            return images;
+        }
+        let (mut field, mut values) = (vec![0.0; samples], vec![0.0; samples]);
+        set.fill(row, &mut field);
+        for (image, sign) in images.iter_mut().zip([1.0, -1.0]) {
+            for (channel, plane) in image.chunks_mut(samples).enumerate() {
+                self.compose(base, channel, (&field, sign * self.gain(set)), &mut values);
+                clamped_levels(&values, plane);
+            }
+        }
+        images
+    }
+}
+
+vectorised! {
+    fn mix(base: &[f32], contrast: f32, field: &[f32], gain: f32, out: &mut [f32]) {
+        for ((out, base), noise) in out.iter_mut().zip(base).zip(field) {
+            *out = contrast * base + gain * noise;
+        }
+    }
+}
+
+vectorised! {
+    fn mix_masked(base: &[f32], contrast: f32, field: &[f32], gain: f32, mask: &[f32], out: &mut [f32]) {
+        for (((out, base), noise), mask) in out.iter_mut().zip(base).zip(field).zip(mask) {
+            *out = contrast * base + gain * mask * noise;
+        }
+    }
+}
+
+vectorised! {
+    fn clamped_levels(values: &[f32], out: &mut [u8]) {
+        for (out, &value) in out.iter_mut().zip(values) {
+            // From 2²³ up, the low bits of an f32 are its whole number. A cast would not vectorise.
+            *out = (to_level(value) + 8_388_608.0).to_bits() as u8;
+        }
+    }
+}
+
+vectorised! {
+    fn wrapped_levels(base: &[f64], noise: &[f64], sign: f64, out: &mut [u8]) {
+        for ((out, base), noise) in out.iter_mut().zip(base).zip(noise) {
+            let level = (255.0 * (((sign * noise + 0.3) * PATCH_GAIN + base) * 0.5) + 0.5).trunc();
+            // At 1.5 · 2⁵², the low bits of an f64 are its whole number, in two's complement.
+            *out = (level + 6_755_399_441_055_744.0).to_bits() as u8;
+        }
+    }
+}

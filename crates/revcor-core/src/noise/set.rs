@@ -1,0 +1,93 @@
+//! The numbered noise that all participants of a two-image study share. The way from a row to its field is frozen.
+
+use std::borrow::Cow;
+
+use super::{Gaussian, Patches};
+use crate::random::Key;
+use crate::{Error, Shape, within};
+
+/// The most noise fields in a set.
+pub const MAX_STIMULI: usize = 1_000_000;
+
+/// Where the weights of sinusoid or Gabor noise come from. They are uniform from −1 to 1.
+pub enum PatchWeights {
+    /// The frozen generator.
+    Seeded(Key),
+    /// A table with a row for each field, as rcicr drew it.
+    Given(Vec<f64>),
+}
+
+/// What a set's fields are made of.
+pub enum Law {
+    /// Gaussian noise, from the numbers of this key's stream.
+    Gaussian(Gaussian, Key),
+    /// Sinusoid or Gabor noise.
+    Patches(Patches, PatchWeights),
+}
+
+/// Noise fields by number, from 0.
+pub struct StimulusSet {
+    law: Law,
+    rows: usize,
+}
+
+impl StimulusSet {
+    /// # Errors
+    /// Fails unless there are 1 to [`MAX_STIMULI`] rows, and a table of weights has just as many.
+    pub fn new(law: Law, rows: usize) -> Result<Self, Error> {
+        within("stimuli", rows, 1..=MAX_STIMULI)?;
+        if let Law::Patches(patches, PatchWeights::Given(table)) = &law
+            && table.len() != rows * patches.weights()
+        {
+            let expected = format!("{rows} rows of {}", patches.weights());
+            return Err(Error::setting("parameters", format!("{} numbers", table.len()), expected));
+        }
+        Ok(Self { law, rows })
+    }
+
+    /// What the fields are made of.
+    pub fn law(&self) -> &Law {
+        &self.law
+    }
+
+    /// How many fields there are.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The size of a field.
+    pub fn shape(&self) -> Shape {
+        match &self.law {
+            Law::Gaussian(noise, _) => noise.shape(),
+            Law::Patches(patches, _) => patches.shape(),
+        }
+    }
+
+    /// The patches of sinusoid or Gabor noise.
+    pub fn patches(&self) -> Option<&Patches> {
+        if let Law::Patches(patches, _) = &self.law { Some(patches) } else { None }
+    }
+
+    /// The patches' weights in one field; none for Gaussian noise.
+    pub fn weights(&self, row: u32) -> Cow<'_, [f64]> {
+        match &self.law {
+            Law::Gaussian(..) => Cow::Borrowed(&[]),
+            Law::Patches(patches, PatchWeights::Given(table)) => {
+                Cow::Borrowed(&table[row as usize * patches.weights()..][..patches.weights()])
+            }
+            Law::Patches(patches, PatchWeights::Seeded(key)) => {
+                let mut weights = vec![0.0; patches.weights()];
+                key.at(row).fill_symmetric(&mut weights);
+                Cow::Owned(weights)
+            }
+        }
+    }
+
+    /// Writes one field to `out`.
+    pub fn fill(&self, row: u32, out: &mut [f32]) {
+        match &self.law {
+            Law::Gaussian(noise, key) => noise.fill(key.at(row), out),
+            Law::Patches(patches, _) => patches.fill(&self.weights(row), out),
+        }
+    }
+}

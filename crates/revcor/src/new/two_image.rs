@@ -1,0 +1,158 @@
+//! Two-image studies, with their bases made ready for use.
+
+use std::path::Path;
+
+use askama::Template;
+use revcor_core::faces::{self, Expression, Identity};
+use revcor_core::{Picture, Shape};
+
+use super::{Heading, NewStudy};
+use crate::files::names::FileNames;
+use crate::files::pictures;
+use crate::study::settings::quoted;
+use crate::study::{Staging, TrialFormat};
+use crate::{Error, Monitor, Result, wording};
+
+/// A larger photograph is scaled down to this, so that two fit side by side on a laptop.
+const LONGEST_SIDE: usize = 512;
+/// The same where several pairs share a screen.
+const LONGEST_BRIEF_SIDE: usize = 192;
+
+/// The noise of a new two-image study.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum NewNoise {
+    /// Sinusoids at five scales, as in rcicr
+    Sinusoid,
+    /// Gabor patches at five scales
+    Gabor,
+    /// Independent pixels
+    White,
+    /// Amplitude falls as 1/f
+    Pink,
+}
+
+#[derive(Template)]
+#[template(path = "two_image.toml", escape = "none")]
+struct SettingsText {
+    heading: Heading,
+    shape: Shape,
+    format: TrialFormat,
+    pairs: u32,
+    scale: u32,
+    stimuli: usize,
+    has_mask: bool,
+    /// Each name and file, quoted.
+    bases: Vec<(String, String)>,
+    noise: NewNoise,
+    scales: u32,
+    sigma: f64,
+}
+
+/// Stores the images, and gives the text of `study.toml`.
+pub(super) fn settings(
+    staging: &Staging,
+    heading: Heading,
+    options: &NewStudy,
+    monitor: &dyn Monitor,
+) -> Result<String> {
+    let format = options.format.unwrap_or(if options.scale.is_some() {
+        TrialFormat::Rating
+    } else {
+        TrialFormat::Pairs
+    });
+    let strays =
+        [("--pairs", options.pairs, TrialFormat::Pairs), ("--scale", options.scale, TrialFormat::Rating)];
+    if let Some((option, ..)) = strays.iter().find(|(_, given, own)| given.is_some() && format != *own) {
+        return Err(Error::input(option, "it does not apply to this format of trial", "Leave it out"));
+    }
+    let pairs = options.pairs.unwrap_or(1);
+    let (shape, bases) = bases(options, if pairs > 1 { LONGEST_BRIEF_SIDE } else { LONGEST_SIDE }, monitor)?;
+    let mut names = FileNames::default();
+    names.make("mask");
+    let stored = bases.iter().map(|(name, picture)| {
+        let name = names.make(name);
+        let file = format!("images/{name}.{}", if shape.is_line() { "npy" } else { "png" });
+        staging.add_picture(&file, picture).map(|()| (quoted(&name), quoted(&file)))
+    });
+    if let Some(mask) = &options.mask {
+        let picture =
+            if mask == Path::new("oval") { oval(shape) } else { pictures::read_mask_resized(mask, shape)? };
+        staging.add_picture("images/mask.png", &picture)?;
+    }
+    let (longest, each) = (
+        shape.width().max(shape.height()),
+        if format == TrialFormat::Intervals { 2 } else { pairs as usize },
+    );
+    let text = SettingsText {
+        stimuli: heading.trials.div_ceil(bases.len().max(1)) * each,
+        heading,
+        shape,
+        format,
+        pairs,
+        scale: options.scale.unwrap_or(7),
+        has_mask: options.mask.is_some(),
+        bases: stored.collect::<Result<_>>()?,
+        noise: options.noise.unwrap_or(if shape.is_line() { NewNoise::White } else { NewNoise::Sinusoid }),
+        // Finer tiles than 4 pixels cannot hold their two cycles.
+        scales: longest.ilog2().saturating_sub(1).clamp(1, 5),
+        sigma: (250.0 * longest as f64 / 512.0).round().max(1.0) / 10.0,
+    };
+    Ok(text.to_string())
+}
+
+/// The bases by name, at one size, which by default has the first one's proportions.
+fn bases(
+    options: &NewStudy,
+    longest: usize,
+    monitor: &dyn Monitor,
+) -> Result<(Shape, Vec<(String, Picture)>)> {
+    let Some(first) = options.base.first() else {
+        let shape = options.size.map_or_else(|| Shape::new(longest.min(256), longest.min(256)), Ok)?;
+        let face = || {
+            ("face".to_owned(), prepared(&faces::draw(Identity::ALL[0], Expression::Neutral, shape), false))
+        };
+        return Ok((shape, (!shape.is_line()).then(face).into_iter().collect()));
+    };
+    let shape = options.size.map_or_else(|| pictures::size_within(first, longest), Ok)?;
+    let read = |path: &std::path::PathBuf| {
+        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
+        Ok((name, prepared(&pictures::read_resized(path, shape)?, options.colour)))
+    };
+    let bases = options.base.iter().map(read).collect::<Result<Vec<_>>>()?;
+    if !shape.is_line() {
+        let (count, grey) =
+            (wording::count(bases.len(), "base"), if options.colour { "" } else { "in grey, " });
+        monitor.say(&format!(
+            "Prepared {count}: {grey}at {shape}, with the contrast stretched from black to white."
+        ));
+    }
+    Ok((shape, bases))
+}
+
+/// In 8 bits, from black to white. A line of samples stays as it is.
+fn prepared(picture: &Picture, colour: bool) -> Picture {
+    if picture.shape().is_line() {
+        return picture.clone();
+    }
+    let mut values = if colour { picture.values().to_vec() } else { picture.grey() };
+    let (darkest, lightest) =
+        values.iter().fold((f32::MAX, f32::MIN), |(low, high), &value| (low.min(value), high.max(value)));
+    // Stretching a blank base would only blow up its rounding.
+    if lightest - darkest > 0.05 {
+        values.iter_mut().for_each(|value| {
+            *value = revcor_core::to_contrast(255.0 * (*value - darkest) / (lightest - darkest))
+        });
+    }
+    Picture::from_levels(picture.shape(), &Picture::new(picture.shape(), values).levels())
+}
+
+/// White where a centred face lies, with a soft edge.
+fn oval(shape: Shape) -> Picture {
+    let (width, height) = (shape.width() as f32, shape.height() as f32);
+    let level = |pixel: usize| {
+        let x = ((pixel % shape.width()) as f32 + 0.5 - width / 2.0) / (0.48 * width).min(0.36 * height);
+        let y = ((pixel / shape.width()) as f32 + 0.5 - height / 2.0) / (0.48 * height);
+        (255.0 * ((1.0 - (x * x + y * y).sqrt()) / 0.08).clamp(0.0, 1.0)) as u8
+    };
+    Picture::from_levels(shape, &(0..shape.samples()).map(level).collect::<Vec<_>>())
+}
