@@ -23,6 +23,11 @@ impl Blur {
         Self { taps: self.taps.iter().map(|tap| tap * tap).collect() }
     }
 
+    /// The variance that it gives white noise of unit variance, away from the border.
+    pub fn energy(&self, shape: Shape) -> f32 {
+        self.taps.iter().map(|tap| tap * tap).sum::<f32>().powi(if shape.is_line() { 1 } else { 2 })
+    }
+
     /// The weight that falls inside the field around each sample. Dividing by it undoes the fall at the border.
     fn totals(&self, shape: Shape) -> impl Iterator<Item = f32> {
         let along = |length: usize| self.of(Shape::grid(length, 1), &vec![1.0; length]);
@@ -80,6 +85,10 @@ impl Blocks {
         sides.find(|blocks| blocks.shape().samples() <= most).expect("one block covers all")
     }
 
+    pub fn field(self) -> Shape {
+        self.field
+    }
+
     pub fn side(self) -> usize {
         self.side
     }
@@ -107,6 +116,16 @@ impl Blocks {
         out
     }
 
+    /// The mean of the field over each block.
+    pub fn means(self, field: &[f32]) -> Vec<f32> {
+        let (columns, extent) =
+            (self.shape().width(), |cell: usize, length: usize| self.side.min(length - cell * self.side));
+        let area = |block: usize| {
+            extent(block % columns, self.field.width()) * extent(block / columns, self.field.height())
+        };
+        self.sums(field).into_iter().enumerate().map(|(block, sum)| sum / area(block) as f32).collect()
+    }
+
     /// A field in which every sample has the value of its block.
     pub fn repeat(self, values: &[f32]) -> Vec<f32> {
         let (width, columns) = (self.field.width(), self.shape().width());
@@ -132,13 +151,16 @@ impl Blocks {
         };
         let columns: Vec<_> = (0..self.field.width()).map(|x| between(x, grid.width())).collect();
         let mut out = Vec::with_capacity(self.field.samples());
+        let mut line = vec![0.0; grid.width()];
         for y in 0..self.field.height() {
             let (above, below, down) = between(y, grid.height());
-            let at = |x: usize| {
-                values[above * grid.width() + x] * (1.0 - down) + values[below * grid.width() + x] * down
-            };
+            line.fill(0.0);
+            add_scaled(&mut line, 1.0 - down, &values[above * grid.width()..]);
+            add_scaled(&mut line, down, &values[below * grid.width()..]);
             out.extend(
-                columns.iter().map(|&(left, right, across)| at(left) * (1.0 - across) + at(right) * across),
+                columns
+                    .iter()
+                    .map(|&(left, right, across)| line[left] * (1.0 - across) + line[right] * across),
             );
         }
         out

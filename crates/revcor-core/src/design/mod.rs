@@ -26,7 +26,9 @@ pub use session::{Part, Session};
 pub use staircase::{Rule, Staircase};
 pub use task::{MAX_CATEGORIES, Signal, Task};
 
-use crate::noise::Draw;
+use std::borrow::Cow;
+
+use crate::noise::{Draw, Shown};
 
 /// All that is needed to render one stimulus.
 #[derive(Clone, Debug, PartialEq)]
@@ -80,6 +82,41 @@ impl Record {
     pub fn new(trial: Trial, response: u32) -> Self {
         let correct = trial.category.map(|category| category == response);
         Self { trial, response: Some(response), value: None, correct, seconds: None }
+    }
+
+    /// The noise that the outcome is related to, each part with its sign. A choice among pairs speaks of the
+    /// chosen pair alone, and one between two intervals of their difference.
+    pub fn probes(&self) -> impl Iterator<Item = (Cow<'_, Draw>, f32)> {
+        let original = |image: Shown, sign: f32| {
+            Some((Cow::Owned(Draw::Row { index: image.row, negated: false }), sign))
+        };
+        let probes = match self.trial.draw.lineup() {
+            None => [Some((Cow::Borrowed(&self.trial.draw), 1.0)), None],
+            Some(lineup) if let Some([first, second]) = lineup.intervals() => {
+                [original(first, first.sign()), original(second, -second.sign())]
+            }
+            Some(lineup) if let [only] = *lineup.images => [original(only, only.sign()), None],
+            Some(lineup) => [
+                lineup
+                    .images
+                    .get(self.response.unwrap_or(0) as usize)
+                    .and_then(|&chosen| original(chosen, 1.0)),
+                None,
+            ],
+        };
+        probes.into_iter().flatten()
+    }
+
+    /// The response as a number: its `value`; or +1 for an original or a first interval, and −1 for the other;
+    /// or else 1 if it was right.
+    pub fn outcome(&self) -> f64 {
+        let place = self.response.unwrap_or(0) as usize;
+        f64::from(match (self.value, self.trial.draw.lineup()) {
+            (Some(value), _) => value,
+            (_, Some(lineup)) if lineup.intervals().is_some() => 1.0 - 2.0 * place as f32,
+            (_, Some(lineup)) => lineup.images.get(place).map_or(0.0, |chosen| chosen.sign()),
+            (None, None) => f32::from(self.correct == Some(true)),
+        })
     }
 
     /// The record of `trial` answered with a number.

@@ -43,19 +43,39 @@ pub(crate) struct Layout<'a> {
     pub stages: usize,
     /// Whether the parts are the two categories shown. Otherwise they are the columns.
     splits_by_shown: bool,
+    /// Whether every response is a number.
+    pub has_values: bool,
+    pub has_lineups: bool,
+    /// The most parts that a trial's noise has: two for intervals.
+    probes: usize,
     bins_by_signal: bool,
     bins: BTreeMap<BinKey, usize>,
 }
 
 impl<'a> Layout<'a> {
     pub fn new(noise: &'a Noise, categories: usize, participants: &[&[Record]]) -> Self {
-        let (samples, is_bubbles) = (noise.field_length(), matches!(noise, Noise::Bubbles(_)));
-        let splits_by_shown = categories == 2 && !is_bubbles;
-        let columns = if splits_by_shown { 1 } else { categories.max(1) };
+        let (samples, is_bubbles) = (noise.coefficient_count(), matches!(noise, Noise::Bubbles(_)));
+        let records = || participants.iter().copied().flatten();
+        let has_values = records().all(|record| record.value.is_some());
+        let has_lineups = records().next().is_some_and(|record| record.trial.draw.lineup().is_some());
+        let probes =
+            records().filter(|_| has_lineups).map(|record| record.probes().count()).max().unwrap_or(1).max(1);
+        let has_bins = !(is_bubbles || has_values || has_lineups);
+        let splits_by_shown = categories == 2 && has_bins;
+        let columns = if is_bubbles || (has_bins && categories > 2) { categories.max(1) } else { 1 };
         let stages = (MOST_VALUES / (2 * categories.max(1) * samples)).clamp(1, 8);
-        let mut layout =
-            Self { noise, columns, stages, splits_by_shown, bins_by_signal: true, bins: BTreeMap::new() };
-        if !is_bubbles {
+        let mut layout = Self {
+            noise,
+            columns,
+            stages,
+            splits_by_shown,
+            has_values,
+            has_lineups,
+            probes,
+            bins_by_signal: true,
+            bins: BTreeMap::new(),
+        };
+        if has_bins {
             layout.find_bins(participants);
             if layout.bins.len() > (MOST_VALUES / samples).min(256) {
                 layout.bins_by_signal = false;
@@ -109,6 +129,7 @@ impl<'a> Layout<'a> {
     pub fn weights(&self, records: &[Record]) -> Weights {
         match self.noise {
             Noise::Bubbles(_) => Weights::of_accuracy(records, self.columns),
+            _ if self.has_values || self.has_lineups => Weights::of_outcomes(records),
             _ => Weights::of_answers(records, self.columns),
         }
     }
@@ -137,7 +158,7 @@ impl<'a> Images<'a> {
     pub fn empty(layout: &'a Layout<'a>) -> Self {
         Self {
             layout,
-            sums: Sums::new(layout.bin_output(layout.bins.len()), layout.noise.field_length()),
+            sums: Sums::new(layout.bin_output(layout.bins.len()), layout.noise.coefficient_count()),
             squares: vec![0.0; layout.parts()],
             bin_trials: vec![0; layout.bins.len()],
             stage_trials: vec![0; layout.stages],
@@ -161,15 +182,28 @@ impl<'a> Images<'a> {
             layout.bin(record).into_iter().for_each(|bin| images.bin_trials[bin] += 1);
             images.stage_trials[stage(trial)] += 1;
         }
-        let field = |trial: usize, out: &mut [f32]| layout.noise.field(&records[trial].trial.draw, out);
-        let terms = |trial: usize, terms: &mut Vec<(usize, f32)>| {
-            let half = records[trial].trial.draw.half();
-            terms
-                .extend(parts(trial).map(|(part, weight)| (layout.output(stage(trial), half, part), weight)));
+        let probe = |item: usize| records[item / layout.probes].probes().nth(item % layout.probes);
+        let field = |item: usize, out: &mut [f32]| {
+            layout.noise.coefficients(&probe(item).ok_or(Error::ForeignDraw)?.0, out)
+        };
+        let terms = |item: usize, terms: &mut Vec<(usize, f32)>| {
+            let Some((draw, sign)) = probe(item) else { return };
+            let (trial, half) = (item / layout.probes, draw.half());
+            terms.extend(
+                parts(trial).map(|(part, weight)| (layout.output(stage(trial), half, part), sign * weight)),
+            );
             terms.extend(layout.bin(&records[trial]).map(|bin| (layout.bin_output(bin), 1.0)));
         };
-        images.sums = weighted_sums(images.sums, records.len(), field, terms, progress)?;
+        images.sums = weighted_sums(images.sums, records.len() * layout.probes, field, terms, &|items| {
+            progress(items / layout.probes)
+        })?;
         Ok(images)
+    }
+
+    /// The sums under weights that are so many times as large.
+    pub fn scaled(mut self, factor: f32) -> Self {
+        self.sums.scale(factor);
+        self
     }
 
     pub fn merge(&mut self, other: &Self) {
@@ -188,14 +222,21 @@ impl<'a> Images<'a> {
         )
     }
 
+    /// The coefficients of `Σ c n` for one column.
+    pub fn coefficients(&self, column: usize) -> Vec<f32> {
+        self.sum_of_parts(self.layout.parts_of(column))
+    }
+
     /// `Σ c n` for one column.
     pub fn sum(&self, column: usize) -> Vec<f32> {
-        self.sum_of_parts(self.layout.parts_of(column))
+        self.layout.noise.render(self.coefficients(column))
     }
 
     /// The same over one stage and half.
     pub fn partial_sum(&self, column: usize, stage: usize, half: usize) -> Vec<f32> {
-        self.sums.total(self.layout.parts_of(column).map(|part| self.layout.output(stage, half, part)))
+        self.layout.noise.render(
+            self.sums.total(self.layout.parts_of(column).map(|part| self.layout.output(stage, half, part))),
+        )
     }
 
     fn difference_of_means(&self, parts: std::ops::Range<usize>) -> Vec<f32> {

@@ -1,10 +1,13 @@
 //! Classification images: sums of the trials' fields under weights that come from the answers.
 
+mod choices;
+pub(crate) mod face;
 mod images;
 mod settling;
 mod sums;
 mod weights;
 
+pub(crate) use choices::mean_choice;
 pub use images::{Bin, bins};
 pub(crate) use images::{Images, Layout};
 pub use settling::Stage;

@@ -44,6 +44,10 @@ impl Sums {
             .collect()
     }
 
+    pub fn scale(&mut self, factor: f32) {
+        self.outputs.iter_mut().for_each(|sum| crate::kernel::scale(sum, factor));
+    }
+
     pub fn merge(&mut self, other: &Self) {
         self.outputs.par_iter_mut().zip(&other.outputs).for_each(|(sum, other)| add_to(sum, other));
     }

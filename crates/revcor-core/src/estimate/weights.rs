@@ -4,8 +4,10 @@
 //!   need one column of weights; more need one each, which sets it against the rest.
 //! - Bubbles: `e` is the residual of correctness after regression on 1 and `ln(1 + count)` among the trials
 //!   of one category, and stands in that category's column.
+//! - A number, or a choice among images as ±1: its residual after regression on 1 and, for pairs, on the side
+//!   of the original, among the trials with the same signal or base. With Bubbles, a number replaces correctness.
 //!
-//! Both are taken within one participant.
+//! All are taken within one participant.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -45,6 +47,37 @@ impl Weights {
             }
         }
         Self { columns, values }
+    }
+
+    pub fn of_outcomes(records: &[Record]) -> Self {
+        let (mut values, outcome) = (vec![0.0; records.len()], |trial: usize| records[trial].outcome());
+        // A mean for each side is that regression. Bases share it, since a favourite key is the same for all.
+        let groups = groups_by(records, |record| match record.trial.draw.lineup() {
+            Some(lineup) => {
+                (record.trial.signal.filter(|_| lineup.images.len() == 1), None, lineup.original_first())
+            }
+            None => (record.trial.signal, record.trial.category, None),
+        });
+        for group in groups {
+            let middle = mean(&group, outcome);
+            let negligible = 1e-9 * middle.abs();
+            let residuals = group.iter().map(|&trial| (trial, outcome(trial) - middle));
+            residuals
+                .filter(|(_, residual)| residual.abs() > negligible)
+                .for_each(|(trial, residual)| values[trial] = residual as f32);
+        }
+        Self { columns: 1, values }
+    }
+
+    pub fn scale(&mut self, factor: f32) {
+        crate::kernel::scale(&mut self.values, factor);
+    }
+
+    /// The same weights with a mean square of 1 a trial.
+    pub fn normalised(mut self) -> Self {
+        let squares: f64 = self.values.iter().map(|&weight| f64::from(weight).powi(2)).sum();
+        self.scale(crate::kernel::inverse_sd(squares * self.columns as f64 / self.values.len() as f64));
+        self
     }
 
     pub fn of_accuracy(records: &[Record], columns: usize) -> Self {
@@ -89,11 +122,12 @@ impl CountRemoval {
     }
 
     pub fn of_accuracy<'a>(&self, records: impl Iterator<Item = &'a Record>) -> Vec<f32> {
-        let mut residuals: Vec<f32> = records.map(|record| f32::from(record.correct == Some(true))).collect();
+        let mut residuals: Vec<f32> = records.map(|record| record.outcome() as f32).collect();
+        let largest = residuals.iter().map(|outcome| outcome.abs()).fold(0.0, f32::max);
         // The second pass takes out the rounding of the first.
         (0..2).for_each(|_| self.apply(&mut residuals));
         // Where the count explains everything, what is left is rounding, not data.
-        if residuals.iter().all(|residual| residual.abs() < 1e-4) {
+        if residuals.iter().all(|residual| residual.abs() < 1e-5 * largest) {
             residuals.fill(0.0);
         }
         residuals
@@ -117,17 +151,27 @@ pub(crate) struct DrawWeights<'a> {
     /// Each draw, with the participant and the category that it was first shown for.
     pub draws: Vec<(Cow<'a, Draw>, u32, Option<u32>)>,
     values: Vec<f32>,
+    /// The largest weight of a single trial.
+    largest: f32,
 }
 
 impl<'a> DrawWeights<'a> {
     /// `by_chance` says that equal draws are known to be independent ones, which are then kept apart.
     pub fn new(participants: &[(&'a [Record], &Weights)], columns: usize, by_chance: bool) -> Self {
         let trials = participants.iter().map(|(records, _)| records.len()).sum();
-        let mut merged = Self { columns, draws: Vec::with_capacity(trials), values: Vec::new() };
+        let mut merged =
+            Self { columns, draws: Vec::with_capacity(trials), values: Vec::new(), largest: 0.0 };
         let mut places = HashMap::with_capacity(trials);
         for (participant, (records, weights)) in (0..).zip(participants) {
-            for (trial, record) in records.iter().enumerate() {
-                let (draw, sign) = record.trial.draw.unsigned();
+            let probes = records
+                .iter()
+                .enumerate()
+                .flat_map(|(trial, record)| record.probes().map(move |probe| (trial, record, probe)));
+            for (trial, record, (draw, sign)) in probes {
+                let (draw, sign) = match draw {
+                    Cow::Borrowed(draw) => draw.unsigned(),
+                    original => (original, sign),
+                };
                 let place = *places
                     .entry((draw.clone(), by_chance.then_some(merged.draws.len())))
                     .or_insert_with(|| {
@@ -138,6 +182,7 @@ impl<'a> DrawWeights<'a> {
                 for (sum, weight) in merged.values[place * columns..].iter_mut().zip(weights.of_trial(trial))
                 {
                     *sum += sign * weight;
+                    merged.largest = merged.largest.max(weight.abs());
                 }
             }
         }
@@ -150,6 +195,6 @@ impl<'a> DrawWeights<'a> {
 
     /// Whether there is nothing to relate the noise to, as when the answer never varies.
     pub fn are_all_zero(&self) -> bool {
-        self.values.iter().all(|weight| weight.abs() < 1e-6)
+        self.values.iter().all(|weight| weight.abs() <= 1e-6 * self.largest)
     }
 }

@@ -45,6 +45,15 @@ impl BubbleTest {
         self.bands.iter().flat_map(|band| &band.standardiser).map(|&factor| factor > 0.0).collect()
     }
 
+    /// The z maps of [`Self::test`] alone.
+    pub fn z_maps(&self, weights: &DrawWeights<'_>, key: Key) -> Vec<Vec<f32>> {
+        let maps = (0..).zip(&self.bands).flat_map(|(number, band)| {
+            let strata = strata(weights, number, key);
+            band.z_maps(&strata, &Stratum::inverse_norms(&strata, weights.columns), weights.columns)
+        });
+        maps.collect()
+    }
+
     /// Tests one family. Each band has a map for each column of `weights` and, if there are several, one for
     /// all together.
     pub fn test(&self, weights: &DrawWeights<'_>, key: Key) -> (Verdict, Vec<TestedMap>) {

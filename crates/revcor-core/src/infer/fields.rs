@@ -97,31 +97,29 @@ impl<'a> FieldTest<'a> {
         self.detector.sigmas()
     }
 
-    fn variance(&self, draw: &Draw) -> f64 {
+    pub fn variance(&self, draw: &Draw) -> f64 {
         match &self.law {
             Law::Known { variance, .. } => *variance,
             Law::Recorded(recorded) => f64::from(recorded.energy(draw)),
         }
     }
 
-    /// Tests the family of `sums`, which are `Σ c n` for each column of `weights`.
+    /// A z map with unit variance at each sample, and 0 outside the region.
+    pub fn evened(&self, z: &[f32]) -> Vec<f32> {
+        let mut z = self.detector.grid.confined(z);
+        z.iter_mut().zip(&self.evenness).for_each(|(value, factor)| *value *= factor);
+        z
+    }
+
+    /// Tests the family of `sums`, which are `Σ c n` for each column of `weights`, times its standardiser.
     pub fn test(
         &self,
         weights: &DrawWeights<'_>,
-        mut sums: Vec<Vec<f32>>,
+        sums: &[Vec<f32>],
+        standardisers: &[f32],
         key: Key,
         progress: Progress<'_>,
     ) -> Result<(Verdict, Vec<TestedMap>), Error> {
-        let standardiser = |column: usize| {
-            let draws = weights.draws.iter().enumerate();
-            inverse_sd(
-                draws
-                    .map(|(i, draw)| f64::from(weights.of_draw(i)[column]).powi(2) * self.variance(&draw.0))
-                    .sum(),
-            )
-        };
-        let standardisers: Vec<f32> = (0..weights.columns).map(standardiser).collect();
-        sums.iter_mut().zip(&standardisers).for_each(|(sum, &factor)| scale(sum, factor));
         let reduced: Vec<_> = sums.iter().map(|sum| self.detector.grid.reduce(sum)).collect();
         let scores: Vec<_> = reduced.iter().map(|reduced| self.detector.scores(reduced)).collect();
 
@@ -129,16 +127,20 @@ impl<'a> FieldTest<'a> {
         let null = match &self.law {
             Law::Known { null, .. } => null,
             Law::Recorded(recorded) => {
-                permuted = recorded.null(weights, &standardisers, &self.detector, key, progress)?;
+                permuted = recorded.null(weights, standardisers, &self.detector, key, progress)?;
                 &permuted
             }
         };
         let verdict = null.verdict(scores.iter().copied().fold(Scores::LOWEST, Scores::max));
         let maps = sums.iter().zip(reduced).zip(scores).map(|((sum, reduced), Scores { peak, .. })| {
             let (smoothed, significant) = self.detector.map(&reduced, verdict.cut());
-            let mut z = self.detector.grid.confined(sum);
-            z.iter_mut().zip(&self.evenness).for_each(|(value, factor)| *value *= factor);
-            TestedMap { z, smoothed: Some(smoothed), significant, peak, p: null.peak_p(peak, &verdict) }
+            TestedMap {
+                z: self.evened(sum),
+                smoothed: Some(smoothed),
+                significant,
+                peak,
+                p: null.peak_p(peak, &verdict),
+            }
         });
         Ok((verdict, maps.collect()))
     }

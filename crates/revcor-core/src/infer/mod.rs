@@ -10,6 +10,8 @@ mod fields;
 mod gate;
 mod marks;
 mod null;
+mod patches;
+mod people;
 mod permute;
 mod quality;
 mod rearrange;
@@ -20,6 +22,9 @@ pub(crate) use fields::{FieldTest, Search};
 pub(crate) use marks::without_small_regions;
 pub use marks::{Region, regions};
 pub use null::{ALPHA, Verdict};
+pub(crate) use patches::PatchTest;
+pub use people::MAX_COMPARED;
+pub(crate) use people::{Lens, Portrait, across_people};
 pub use quality::{Flag, Quality};
 
 /// A z map after smoothing, scaled back to unit variance.

@@ -30,7 +30,8 @@ impl Scores {
 pub struct Verdict {
     /// The chance of scores this high if the answers ignore the noise.
     pub p: f64,
-    /// The score of spread-out signal: a log Bayes factor, or for Bubbles the mean square of z.
+    /// The score of spread-out signal: a log Bayes factor, a z for sinusoid and Gabor noise, or for Bubbles the
+    /// mean square of z.
     pub statistic: f32,
     /// The z that a marked region must pass.
     pub threshold: f32,
@@ -57,6 +58,8 @@ pub(super) struct Null {
     spreads: Vec<f32>,
     /// How many maps the family has, if each replicate stands for only one of them.
     maps: usize,
+    /// A peak must rank so many times higher than a spread to count as much.
+    peak_handicap: usize,
 }
 
 /// Rearrangements that differ only in the order of a sum must count as ties.
@@ -84,7 +87,20 @@ impl Null {
         let (peaks, spreads) = (descending(|scores| scores.peak), descending(|scores| scores.spread));
         let rank =
             |&scores: &Scores| (scores, reaching(&peaks, scores.peak), reaching(&spreads, scores.spread));
-        Self { ranked: replicates.iter().map(rank).collect(), peaks, spreads, maps }
+        Self { ranked: replicates.iter().map(rank).collect(), peaks, spreads, maps, peak_handicap: 1 }
+    }
+
+    pub fn with_peak_handicap(self, peak_handicap: usize) -> Self {
+        Self { peak_handicap, ..self }
+    }
+
+    /// How far a spread lies above the replicates', in their standard deviations.
+    pub fn standardised_spread(&self, spread: f32) -> f32 {
+        let mean = |term: &dyn Fn(f64) -> f64| {
+            self.spreads.iter().map(|&spread| term(spread.into())).sum::<f64>() / self.spreads.len() as f64
+        };
+        let middle = mean(&|spread| spread);
+        (spread - middle as f32) * crate::kernel::inverse_sd(mean(&|spread| (spread - middle).powi(2)))
     }
 
     fn p(&self, reaching: usize) -> f64 {
@@ -98,9 +114,10 @@ impl Null {
     }
 
     pub fn verdict(&self, observed: Scores) -> Verdict {
-        let own_rank = 1 + reaching(&self.peaks, observed.peak).min(reaching(&self.spreads, observed.spread));
+        let own_rank = (self.peak_handicap * (1 + reaching(&self.peaks, observed.peak)))
+            .min(1 + reaching(&self.spreads, observed.spread));
         let as_high = self.ranked.iter().filter(|(scores, by_peak, by_spread)| {
-            let by_peak = by_peak + usize::from(reaches(observed.peak, scores.peak));
+            let by_peak = self.peak_handicap * (by_peak + usize::from(reaches(observed.peak, scores.peak)));
             by_peak.min(by_spread + usize::from(reaches(observed.spread, scores.spread))) <= own_rank
         });
         let allowed = (0..self.peaks.len()).take_while(|&reaching| self.p(reaching) <= ALPHA).last();

@@ -58,12 +58,18 @@ pub struct Quality {
 impl Quality {
     /// `planned` is the number of trials in the design, if there is one.
     pub fn new(records: &[Record], categories: usize, planned: Option<usize>) -> Self {
-        let answers: Vec<u32> = records.iter().filter_map(|record| record.response).collect();
+        // The keys of a two-image study are places on the screen or points on a scale.
+        let key = |record: &Record| {
+            record
+                .response
+                .or(record.value.filter(|_| record.trial.draw.lineup().is_some()).map(f32::to_bits))
+        };
+        let answers: Vec<u32> = records.iter().filter_map(key).collect();
         let scored: Vec<bool> = records.iter().filter_map(|record| record.correct).collect();
         let share = |count: usize, of: usize| (of > 0).then(|| count as f64 / of as f64);
-        let count = |category| answers.iter().filter(|&&answer| answer == category).count();
-        let shares: Vec<f64> =
-            (0..categories as u32).filter_map(|category| share(count(category), answers.len())).collect();
+        let mut counts = std::collections::BTreeMap::<u32, usize>::new();
+        answers.iter().for_each(|&answer| *counts.entry(answer).or_default() += 1);
+        let shares: Vec<f64> = counts.into_values().filter_map(|count| share(count, answers.len())).collect();
         let runs = || answers.chunk_by(|a, b| a == b);
 
         let accuracy = share(scored.iter().filter(|&&correct| correct).count(), scored.len());

@@ -128,6 +128,32 @@ impl Noise {
         }
     }
 
+    fn patches(&self) -> Option<(&StimulusSet, &Patches)> {
+        if let Self::Set(set) = self { Some((set, set.patches()?)) } else { None }
+    }
+
+    /// How many numbers a sum of fields is kept in: the patches' weights, or else the field itself.
+    pub(crate) fn coefficient_count(&self) -> usize {
+        self.patches().map_or(self.field_length(), |(_, patches)| patches.weights())
+    }
+
+    pub(crate) fn coefficients(&self, draw: &Draw, out: &mut [f32]) -> Result<(), Error> {
+        let Some((set, _)) = self.patches() else { return self.field(draw, out) };
+        let (row, sign) = draw.unsigned();
+        out.iter_mut()
+            .zip(set.weights(row.row() as u32).iter())
+            .for_each(|(out, &weight)| *out = sign * weight as f32);
+        Ok(())
+    }
+
+    /// The field that has these coefficients.
+    pub(crate) fn render(&self, coefficients: Vec<f32>) -> Vec<f32> {
+        let Some((_, patches)) = self.patches() else { return coefficients };
+        let mut field = vec![0.0; self.field_length()];
+        patches.fill(&coefficients.into_iter().map(f64::from).collect::<Vec<_>>(), &mut field);
+        field
+    }
+
     /// Writes the noise or the mask of `draw` to `out`.
     ///
     /// # Errors

@@ -138,21 +138,15 @@ impl Patches {
         self.rows(weights, |y, line| narrow(line, &mut out[y * line.len()..][..line.len()]));
     }
 
-    /// The variance of each sample, if the weights are independent and have a variance of 1.
-    pub(crate) fn variances(&self) -> Vec<f32> {
+    /// The mean variance of a sample, if the weights are independent and have a variance of 1.
+    pub fn mean_variance(&self) -> f64 {
         // The two phases of an orientation add up to the square of the window.
-        let share = (PATCHES / 2) as f64 / ((PATCHES * self.scales()) as f64).powi(2);
-        let squares = |strips: &[Strip]| -> Vec<f64> {
-            strips.iter().flat_map(|strip| &strip.waves[0]).map(|window| window * window).collect()
+        let energy = |strips: &[Strip]| {
+            strips.iter().flat_map(|strip| &strip.waves[0]).map(|window| window * window).sum::<f64>()
         };
-        let mut variances = vec![0.0; self.shape.samples()];
-        for (down, across) in self.down.iter().zip(&self.across) {
-            let across = squares(across);
-            for (row, down) in variances.chunks_mut(self.shape.width()).zip(squares(down)) {
-                row.iter_mut().zip(&across).for_each(|(sum, across)| *sum += (share * down * across) as f32);
-            }
-        }
-        variances
+        let total: f64 =
+            self.down.iter().zip(&self.across).map(|(down, across)| energy(down) * energy(across)).sum();
+        total * (PATCHES / 2) as f64 / ((PATCHES * self.scales()).pow(2) * self.shape.samples()) as f64
     }
 }
 

@@ -40,6 +40,7 @@ impl Design {
             // Neighbouring features have nothing in common.
             smoothing: analysis.smoothing.clone().or((!settings.features.is_empty()).then(|| vec![0.0])),
             two_sided: analysis.two_sided.unwrap_or(false),
+            face: face(&source, settings),
             truth: Vec::new(),
         };
         options.check(loader.shape()?).blame(loader.place("analysis"), CHANGE_IT)?;
@@ -59,6 +60,13 @@ impl Design {
         planes.iter().try_for_each(|planes| planes.check(shape)).blame(loader.place("planes"), CHANGE_IT)?;
         Ok(Self { source, signal_names, backdrop, options, planes, digests: loader.digests })
     }
+}
+
+/// The first base of a two-image study, unless it is blank or is said not to be a face.
+fn face(source: &Source, settings: &Settings) -> Option<Vec<f32>> {
+    let Source::Own(stimuli) = source else { return None };
+    let base = stimuli.task.lineups()?.bases[0].grey();
+    settings.analysis.face.unwrap_or(base.iter().any(|value| (value - base[0]).abs() > 0.02)).then_some(base)
 }
 
 pub(super) struct Loader<'a> {

@@ -1,0 +1,366 @@
+//! The analysis of a study: images and tests for each participant, and then for everyone.
+
+mod compare;
+mod testing;
+
+use std::borrow::Cow;
+
+pub use compare::{Cell, Contrast, Difference};
+use rayon::prelude::*;
+use testing::Test;
+
+use crate::bubbles::{Regression, informative, usual_range};
+use crate::design::{Range, Record};
+use crate::estimate::{Bin, DrawWeights, Images, Layout, Stage, Weights, mean_choice, settling};
+use crate::infer::{MAX_COMPARED, Portrait, Search, TestedMap, Verdict, across_people};
+use crate::noise::Noise;
+use crate::random::Key;
+use crate::{Error, Progress, Shape, within};
+
+/// With fewer people, flipping their signs cannot give a p of .05.
+pub const FEWEST_PEOPLE: usize = 6;
+
+/// Trials of one design, from people or from model observers.
+#[derive(Clone, Copy)]
+pub struct Dataset<'a> {
+    /// What the trials' draws stand for.
+    pub noise: &'a Noise,
+    /// How many categories there are; 0 for Bubbles data that do not say.
+    pub categories: usize,
+    /// Each participant's trials, in order. All must be testable: see [`crate::design::Trial::is_testable`].
+    pub participants: &'a [&'a [Record]],
+}
+
+/// The choices that an analysis leaves open.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Seeds the null replicates.
+    pub seed: u64,
+    /// The samples to search; all, if `None`.
+    pub region: Option<Vec<bool>>,
+    /// The smoothing widths to search in additive noise, in pixels. By default they follow from the size.
+    pub smoothing: Option<Vec<f64>>,
+    /// Whether Bubbles also looks for regions that harm accuracy.
+    pub two_sided: bool,
+    /// For sinusoid and Gabor noise: the base in grey, if it is a face.
+    pub face: Option<Vec<f32>>,
+    /// A model observer's truth for each category, to score the image against; empty for people.
+    pub truth: Vec<Vec<f32>>,
+}
+
+impl Options {
+    /// # Errors
+    /// Fails if the smoothing widths are none, over 16, negative, or wider than `shape`.
+    pub fn check(&self, shape: Shape) -> Result<(), Error> {
+        let Some(sigmas) = &self.smoothing else { return Ok(()) };
+        if !(1..=16).contains(&sigmas.len()) {
+            return Err(Error::setting("smoothing", format!("{} long", sigmas.len()), "1 to 16 long"));
+        }
+        let widest = shape.width().max(shape.height()) as f64;
+        sigmas.iter().try_for_each(|&sigma| within("smoothing", sigma, 0.0..=widest).map(drop))
+    }
+}
+
+/// A classification image and its test.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Map {
+    /// The category that is set against the rest, or shown through the bubbles. `None` is the first of two
+    /// categories against the second, or all Bubbles trials together.
+    pub category: Option<u32>,
+    /// The band of multi-scale Bubbles, from the finest at 0.
+    pub band: Option<u8>,
+    /// The best estimate, which is not a test. Bubbles always have one; other noise gets it from [`Best`].
+    pub estimate: Option<Vec<f32>>,
+    /// For Bubbles, whether accuracy left room to show which parts matter.
+    pub range: Range,
+    /// The classic image, in the units of the noise or the mask.
+    pub average: Vec<f32>,
+    /// The z maps and the marks.
+    pub tested: TestedMap,
+}
+
+/// What the trials of one participant, or of everyone, show.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Findings {
+    /// The test for any signal.
+    pub verdict: Verdict,
+    /// Whether the answers varied at all, beyond what the signal or the bubble count explains.
+    pub answers_vary: bool,
+    /// One family of maps.
+    pub maps: Vec<Map>,
+    /// The mean noise by signal and response. Bubbles have none.
+    pub bins: Vec<Bin>,
+    /// What an estimate of additive noise is made from.
+    pub evidence: Evidence,
+}
+
+/// The sums `Σ c n` of some trials, in the smallest form that brings their z maps back.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Evidence {
+    sums: Vec<Vec<f32>>,
+    standardisers: Vec<f32>,
+}
+
+impl Evidence {
+    fn z(&self, noise: &Noise) -> Vec<Vec<f32>> {
+        self.sums
+            .iter()
+            .zip(&self.standardisers)
+            .map(|(sum, factor)| noise.render(sum.iter().map(|value| value * factor).collect()))
+            .collect()
+    }
+}
+
+/// The outcome for everyone.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Overall {
+    /// The pooled trials' findings. They are about these participants, not a population.
+    pub findings: Findings,
+    /// Where there is a signal and enough people, the p of the test that it holds across people.
+    pub across_people: Option<f64>,
+    /// How the image settles.
+    pub stages: Vec<Stage>,
+    /// The samples that were searched, for each band.
+    pub region: Vec<bool>,
+    /// The smoothing widths that were searched; none for Bubbles.
+    pub smoothing: Vec<f64>,
+}
+
+impl Dataset<'_> {
+    fn records(&self) -> impl Iterator<Item = &Record> + Clone {
+        self.participants.iter().copied().flatten()
+    }
+
+    /// About how much [`analyse`] will report to its progress callback.
+    pub fn work(&self) -> usize {
+        let passes = match self.noise {
+            Noise::Recorded(_) => 3 + usize::from(self.participants.len() > 1),
+            _ => 1,
+        };
+        passes * self.records().count()
+    }
+}
+
+/// The tests of one study, ready for any of its trials.
+pub struct Analysis<'a> {
+    noise: &'a Noise,
+    categories: usize,
+    given: &'a [&'a [Record]],
+    options: &'a Options,
+    layout: Layout<'a>,
+    test: Test<'a>,
+    region: Vec<bool>,
+    /// For Bubbles, one for each band.
+    regressions: Vec<Regression>,
+}
+
+impl<'a> Analysis<'a> {
+    /// # Errors
+    /// Fails if there are no trials, if an option is impossible, or if recorded noise is constant or cannot be read.
+    pub fn new(dataset: &Dataset<'a>, options: &'a Options, progress: Progress<'_>) -> Result<Self, Error> {
+        let Dataset { noise, categories, participants: given } = *dataset;
+        if given.is_empty() || given.iter().any(|records| records.is_empty()) {
+            return Err(Error::NoTrials);
+        }
+        if !dataset.records().all(|record| record.trial.is_testable()) {
+            return Err(Error::Untestable);
+        }
+        options.check(noise.shape())?;
+        let layout = Layout::new(noise, categories, given);
+        let region = options.region.clone().unwrap_or_else(|| vec![true; noise.shape().samples()]);
+        let search = Search { region: &region, sigmas: options.smoothing.as_deref(), maps: layout.columns };
+        let test = Test::new(dataset, &search, options, progress)?;
+        let mut regressions = Vec::new();
+        if let (Test::Bubbles(test, _), Noise::Bubbles(bubbles)) = (&test, noise) {
+            let searched = test.region();
+            let bands = (0..).zip(bubbles.bands()).zip(searched.chunks(region.len()));
+            regressions.extend(bands.map(|((number, band), region)| Regression::new(band, number, region)));
+        }
+        Ok(Self { noise, categories, given, options, layout, test, region, regressions })
+    }
+
+    /// Analyses each participant, and then everyone. Each participant's findings go to `keep` as they are
+    /// ready, with the participant's index, so that no more than a few are in memory. What `keep` makes of
+    /// them is returned in order.
+    ///
+    /// # Errors
+    /// Fails if a draw cannot be read, or if `keep` fails.
+    pub fn run<T: Send, E: From<Error> + Send>(
+        &self,
+        progress: Progress<'_>,
+        keep: impl Fn(usize, &Findings) -> Result<T, E> + Sync,
+    ) -> Result<(Vec<T>, Overall), E> {
+        let (given, key) = (self.given, Key::named(self.options.seed, "rearrangements"));
+        let used: Vec<_> = given.par_iter().map(|records| self.usable(records)).collect();
+        let weights: Vec<Weights> = used.par_iter().map(|records| self.layout.weights(records)).collect();
+        let trials: Vec<(&[Record], &Weights)> = used.iter().map(AsRef::as_ref).zip(&weights).collect();
+        let keeps_portraits = (FEWEST_PEOPLE..=MAX_COMPARED).contains(&given.len());
+
+        let (mut kept, mut portraits, mut everyone, mut only) =
+            (Vec::new(), Vec::new(), Images::empty(&self.layout), None);
+        for first in (0..trials.len()).step_by(self.at_once()) {
+            let round = (first..trials.len().min(first + self.at_once()))
+                .into_par_iter()
+                .with_max_len(1)
+                .map(|index| {
+                    let (own, key) = (&trials[index..=index], key.at(index as u32).branch("participant"));
+                    let images = Images::new(&self.layout, own[0].0, own[0].1, progress)?;
+                    let (mut findings, z) = self.tested(&images, own, key, progress)?;
+                    self.complete(&mut findings, &images, own, &given[index..=index])?;
+                    let portrait = keeps_portraits.then(|| self.portrait(&findings, &z, own[0].0.len()));
+                    Ok((keep(index, &findings)?, portrait, images, (trials.len() == 1).then_some(findings)))
+                });
+            for (summary, portrait, images, findings) in round.collect::<Result<Vec<_>, E>>()? {
+                kept.push(summary);
+                portraits.extend(portrait);
+                everyone.merge(&images);
+                only = findings;
+            }
+        }
+        let pooled = || {
+            let (mut findings, _) = self.tested(&everyone, &trials, key.branch("everyone"), progress)?;
+            self.complete(&mut findings, &everyone, &trials, given).map(|()| findings)
+        };
+        let findings = only.map_or_else(pooled, Ok)?;
+        let across_people = (keeps_portraits && findings.verdict.found_signal())
+            .then(|| across_people(portraits, None, 1, key.branch("people")).p);
+        let (region, smoothing) = match &self.test {
+            Test::Fields(test, _) => (self.region.clone(), test.sigmas()),
+            Test::Patches(_) => (self.region.clone(), Vec::new()),
+            Test::Bubbles(test, _) => (test.region(), Vec::new()),
+        };
+        let sigmas: Vec<f64> =
+            findings.maps.iter().map(|map| map.tested.smoothed.as_ref().map_or(0.0, |z| z.sigma)).collect();
+        let stages = settling(&everyone, self.noise.shape(), &sigmas, &self.region, &self.options.truth);
+        Ok((kept, Overall { findings, across_people, stages, region, smoothing }))
+    }
+
+    /// The findings of some of the study's trials taken together, such as a group's. They are listed by participant.
+    ///
+    /// # Errors
+    /// Fails if there are none, or if a draw cannot be read.
+    pub fn pool(&self, given: &[&[Record]], name: &str) -> Result<Findings, Error> {
+        if given.is_empty() || given.iter().any(|records| records.is_empty()) {
+            return Err(Error::NoTrials);
+        }
+        let used: Vec<_> = given.par_iter().map(|records| self.usable(records)).collect();
+        let weights: Vec<Weights> = used.par_iter().map(|records| self.layout.weights(records)).collect();
+        let trials: Vec<(&[Record], &Weights)> = used.iter().map(AsRef::as_ref).zip(&weights).collect();
+        let mut sum = Images::empty(&self.layout);
+        for round in trials.chunks(self.at_once()) {
+            let each = round
+                .par_iter()
+                .map(|(records, weights)| Images::new(&self.layout, records, weights, &|_| ()));
+            each.collect::<Result<Vec<_>, _>>()?.iter().for_each(|images| sum.merge(images));
+        }
+        let (mut findings, _) =
+            self.tested(&sum, &trials, Key::named(self.options.seed, "groups").branch(name), &|_| ())?;
+        self.complete(&mut findings, &sum, &trials, given).map(|()| findings)
+    }
+
+    /// How many participants' sums are in memory together.
+    fn at_once(&self) -> usize {
+        rayon::current_num_threads()
+            * ((1 << 16) / (self.noise.coefficient_count() * self.layout.columns)).clamp(1, 8)
+    }
+
+    fn usable<'r>(&self, records: &'r [Record]) -> Cow<'r, [Record]> {
+        if self.is_scored_bubbles() { informative(records, self.categories) } else { records.into() }
+    }
+
+    /// Whether these are Bubbles whose outcome is accuracy.
+    fn is_scored_bubbles(&self) -> bool {
+        matches!(self.noise, Noise::Bubbles(_)) && !self.layout.has_values
+    }
+
+    fn merged<'r>(&self, trials: &[(&'r [Record], &Weights)]) -> DrawWeights<'r> {
+        // A lattice has few places, so masks of a bubble or two often repeat by chance.
+        DrawWeights::new(
+            trials,
+            self.layout.columns,
+            matches!(self.noise, Noise::Bubbles(bubbles) if bubbles.spacing() > 1),
+        )
+    }
+
+    /// The tests, with maps that have no image yet, and the z maps of additive noise before any smoothing.
+    fn tested(
+        &self,
+        images: &Images<'_>,
+        trials: &[(&[Record], &Weights)],
+        key: Key,
+        progress: Progress<'_>,
+    ) -> Result<(Findings, Vec<Vec<f32>>), Error> {
+        let (columns, weights) = (self.layout.columns, self.merged(trials));
+        let evidence = self.test.evidence(images, &weights);
+        let z = evidence.z(self.noise);
+        let (verdict, tested) = self.test.test(&weights, (&evidence, &z), key, progress)?;
+        let per_band = tested.len() / self.noise.bands();
+        let maps = tested.into_iter().enumerate().map(|(index, tested)| Map {
+            category: Some((index % per_band) as u32)
+                .filter(|&column| columns > 1 && (column as usize) < columns),
+            band: (self.noise.bands() > 1).then_some((index / per_band) as u8),
+            estimate: None,
+            range: Range::Usable,
+            average: Vec::new(),
+            tested,
+        });
+        Ok((
+            Findings {
+                verdict,
+                answers_vary: !weights.are_all_zero(),
+                maps: maps.collect(),
+                bins: images.bins(),
+                evidence,
+            },
+            z,
+        ))
+    }
+
+    /// Gives the maps their classic images and, for Bubbles, their estimates and ranges.
+    fn complete(
+        &self,
+        findings: &mut Findings,
+        images: &Images<'_>,
+        trials: &[(&[Record], &Weights)],
+        given: &[&[Record]],
+    ) -> Result<(), Error> {
+        let (samples, used) =
+            (self.region.len(), trials.iter().map(|&(records, _)| records).collect::<Vec<_>>());
+        let mut estimates =
+            self.regressions.iter().flat_map(|regression| regression.maps(&used, self.layout.columns));
+        for map in &mut findings.maps {
+            map.average = if self.layout.has_lineups {
+                mean_choice(self.noise, given)?
+            } else {
+                images.average(map.category.map(|category| category as usize))
+                    [usize::from(map.band.unwrap_or(0)) * samples..][..samples]
+                    .to_vec()
+            };
+            map.estimate = estimates.next();
+            if self.is_scored_bubbles() {
+                map.range = usual_range(given, map.category, self.categories);
+            }
+        }
+        Ok(())
+    }
+
+    fn portrait(&self, findings: &Findings, z: &[Vec<f32>], trials: usize) -> Portrait {
+        let tested = findings.maps.iter().filter(|_| z.is_empty()).map(|map| &map.tested.z);
+        let mut grown = Portrait::default();
+        grown.add((trials as f32).sqrt(), &self.test.portrait(z.iter().chain(tested).map(Vec::as_slice)));
+        grown
+    }
+}
+
+/// Analyses a dataset, as [`Analysis::run`] does.
+///
+/// # Errors
+/// Fails as [`Analysis::new`] and [`Analysis::run`] do.
+pub fn analyse<T: Send, E: From<Error> + Send>(
+    dataset: &Dataset<'_>,
+    options: &Options,
+    progress: Progress<'_>,
+    keep: impl Fn(usize, &Findings) -> Result<T, E> + Sync,
+) -> Result<(Vec<T>, Overall), E> {
+    Analysis::new(dataset, options, progress)?.run(progress, keep)
+}

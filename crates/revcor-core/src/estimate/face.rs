@@ -1,0 +1,208 @@
+//! The face filter: a fixed linear filter that turns the plain image of sinusoid or Gabor noise into an estimate
+//! of the template. Its constants come from three published face studies.
+//!
+//! ```text
+//! whole(I)  = I + 0.8 mirror(I)
+//! detail(I) = H(W · H(whole(I)))      H = G(1/128) − G(1/16),   W = exp(−(x/0.2)² − (y/0.26)²)
+//! F(I)      = 0.7 detail(I) / d + 0.3 whole(I) / w
+//! ```
+//!
+//! `G(f)` blurs by that share of the width, `x` and `y` run from −0.5 to 0.5, and `d` and `w` are the means of
+//! `<n, detail(n)>` and `<n, whole(n)>` over the noise, at about 64 pixels.
+
+use crate::kernel::{add_scaled, convolve, dot, scale};
+use crate::smooth::Blocks;
+use crate::{Shape, correlation};
+
+const DETAIL: f32 = 0.7;
+pub(crate) const MIRROR: f32 = 0.8;
+const WINDOW: [f64; 2] = [0.2, 0.26];
+/// A base that correlates less with its mirror image is not a centred face.
+const LEAST_SYMMETRY: f64 = 0.7;
+
+/// The blocks that make a field about so many cells wide.
+pub(crate) fn blocks_across(shape: Shape, cells: usize) -> Blocks {
+    // A tall, narrow picture must not keep more cells than a square one of twice the width.
+    let extent = shape.width().max(shape.height() / 4);
+    Blocks::new(shape, ((extent + cells / 2) / cells).max(1))
+}
+
+/// The detail between two widths of Gaussian blur, with mirrored edges.
+pub(crate) struct Band {
+    shape: Shape,
+    taps: [Vec<f32>; 2],
+}
+
+impl Band {
+    /// The widths are shares of the field's.
+    fn new(shape: Shape, shares: [f64; 2]) -> Self {
+        let taps = shares.map(|share| {
+            let sigma = share * shape.width() as f64;
+            let reach = (4.0 * sigma + 0.5) as i32;
+            let mut taps: Vec<f32> =
+                (-reach..=reach).map(|d| libm::exp(-0.5 * (f64::from(d) / sigma).powi(2)) as f32).collect();
+            let total: f32 = taps.iter().sum();
+            scale(&mut taps, total.recip());
+            taps
+        });
+        Self { shape, taps }
+    }
+
+    /// The band that significance maps are cut from. It knows nothing of faces.
+    pub fn of_maps(shape: Shape) -> Self {
+        Self::new(shape, [1.0 / 64.0, 1.0 / 8.0])
+    }
+
+    pub fn of(&self, field: &[f32]) -> Vec<f32> {
+        let mut detail = self.blur(&self.taps[0], field);
+        add_scaled(&mut detail, -1.0, &self.blur(&self.taps[1], field));
+        detail
+    }
+
+    fn blur(&self, taps: &[f32], field: &[f32]) -> Vec<f32> {
+        let (width, height, reach) = (self.shape.width(), self.shape.height(), taps.len() / 2);
+        let reflected = |length: usize| {
+            (0..length + 2 * reach).map(move |at| {
+                let at = (at as isize - reach as isize).rem_euclid(2 * length as isize) as usize;
+                at.min(2 * length - 1 - at)
+            })
+        };
+        let mut tall = Vec::with_capacity((height + 2 * reach) * width);
+        reflected(height).for_each(|y| tall.extend_from_slice(&field[y * width..][..width]));
+        let (mut out, mut wide) = (vec![0.0; field.len()], vec![0.0; width + 2 * reach]);
+        convolve(&tall, taps, width, &mut out);
+        let columns: Vec<usize> = reflected(width).collect();
+        for row in out.chunks_exact_mut(width) {
+            wide.iter_mut().zip(&columns).for_each(|(value, &x)| *value = row[x]);
+            convolve(&wide, taps, 1, row);
+        }
+        out
+    }
+}
+
+fn mirrored(shape: Shape, field: &[f32]) -> Vec<f32> {
+    let mut out = field.to_vec();
+    out.chunks_exact_mut(shape.width()).for_each(<[f32]>::reverse);
+    out
+}
+
+/// `own · field + other · mirror(field)`.
+fn with_mirror(shape: Shape, field: &[f32], own: f32, other: f32) -> Vec<f32> {
+    field.iter().zip(mirrored(shape, field)).map(|(value, mirror)| own * value + other * mirror).collect()
+}
+
+/// Whether a base is nearly its own mirror image, as a centred face is.
+pub(crate) fn is_symmetric(shape: Shape, base: &[f32]) -> bool {
+    let blocks = blocks_across(shape, 64);
+    let band = Band::of_maps(blocks.shape());
+    correlation(&band.of(&blocks.means(base)), &band.of(&blocks.means(&mirrored(shape, base))))
+        >= LEAST_SYMMETRY
+}
+
+/// A field's products with itself and with its mirror image, in each of the filter's two terms.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Energies {
+    pub detail: [f32; 2],
+    pub whole: [f32; 2],
+}
+
+/// How much the filter has of each term, and of the mirror image.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Gains {
+    detail: f32,
+    whole: f32,
+    pub mirror: f32,
+}
+
+impl Gains {
+    /// For noise with these mean energies. Without `is_face`, the filter changes nothing but the scale.
+    pub fn new(noise: Energies, is_face: bool, mirror: f32) -> Self {
+        let share = if is_face { DETAIL } else { 0.0 };
+        let gain =
+            |share: f32, [own, mirrored]: [f32; 2]| share / (own + mirror * mirrored).max(f32::MIN_POSITIVE);
+        Self { detail: gain(share, noise.detail), whole: gain(1.0 - share, noise.whole), mirror }
+    }
+
+    /// `<I, F(I)>`, with this much of the mirror image.
+    pub fn energy(self, field: Energies, mirror: f32) -> f32 {
+        self.detail * (field.detail[0] + mirror * field.detail[1])
+            + self.whole * (field.whole[0] + mirror * field.whole[1])
+    }
+}
+
+/// The filter's parts on one grid.
+pub(crate) struct FaceFilter {
+    shape: Shape,
+    band: Band,
+    root_window: Vec<f32>,
+}
+
+impl FaceFilter {
+    pub fn new(shape: Shape) -> Self {
+        let distance = |at: usize, length: usize, spread: f64| {
+            (((at as f64 + 0.5) / length as f64 - 0.5) / spread).powi(2)
+        };
+        let weight = |i: usize| {
+            let (x, y) = (
+                distance(i % shape.width(), shape.width(), WINDOW[0]),
+                distance(i / shape.width(), shape.height(), WINDOW[1]),
+            );
+            libm::exp(-(x + y) / 2.0) as f32
+        };
+        Self {
+            shape,
+            band: Band::new(shape, [1.0 / 128.0, 1.0 / 16.0]),
+            root_window: (0..shape.samples()).map(weight).collect(),
+        }
+    }
+
+    fn windowed(&self, mut field: Vec<f32>) -> Vec<f32> {
+        field.iter_mut().zip(&self.root_window).for_each(|(value, weight)| *value *= weight);
+        field
+    }
+
+    pub fn energies(&self, field: &[f32]) -> Energies {
+        let both = |field: &[f32]| [dot(field, field), dot(field, &mirrored(self.shape, field))];
+        Energies { detail: both(&self.windowed(self.band.of(field))), whole: both(field) }
+    }
+
+    /// A vector whose dot product with another field's is `<I, F(J)>`.
+    pub fn root(&self, field: &[f32], gains: Gains) -> Vec<f32> {
+        let (even, odd) = ((1.0 + gains.mirror).sqrt(), (1.0 - gains.mirror).sqrt());
+        let mut whole = with_mirror(self.shape, field, (even + odd) / 2.0, (even - odd) / 2.0);
+        let mut detail = self.windowed(self.band.of(&whole));
+        scale(&mut detail, gains.detail.sqrt());
+        scale(&mut whole, gains.whole.sqrt());
+        [detail, whole].concat()
+    }
+
+    /// `F(image)`. This filter's grid is that of `blocks`: the detail is smooth, so it needs no more.
+    pub fn apply(&self, blocks: Blocks, image: &[f32], gains: Gains) -> Vec<f32> {
+        let mut whole = with_mirror(blocks.field(), image, 1.0, gains.mirror);
+        let detail = self.band.of(&self.windowed(self.windowed(self.band.of(&blocks.means(&whole)))));
+        scale(&mut whole, gains.whole);
+        add_scaled(&mut whole, gains.detail, &blocks.spread(&detail));
+        whole
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::Key;
+
+    #[test]
+    fn the_three_forms_of_the_filter_agree() {
+        let shape = Shape::grid(48, 60);
+        let (filter, mut field) = (FaceFilter::new(shape), vec![0.0; shape.samples()]);
+        Key::named(3, "field").fill_normal(1.0, &mut field);
+        let gains = Gains::new(filter.energies(&field), true, MIRROR);
+        let (root, filtered) =
+            (filter.root(&field, gains), filter.apply(Blocks::new(shape, 1), &field, gains));
+        for energy in
+            [gains.energy(filter.energies(&field), MIRROR), dot(&root, &root), dot(&field, &filtered)]
+        {
+            assert!((energy - 1.0).abs() < 1e-4, "{energy}");
+        }
+    }
+}

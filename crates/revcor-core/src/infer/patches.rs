@@ -1,0 +1,221 @@
+//! The test for sinusoid and Gabor noise, on `z = Σ c n / (σ ‖c‖)` at about 64 pixels.
+//!
+//! Spread-out signal is scored by `<z, F(z)>`, with `F` the face filter, and the map is a band of `z`. Each
+//! stimulus's product with itself is taken out of that score, so the test also holds for one fixed set of
+//! stimuli. If the answers ignore the noise, `z` is a field of the same patches, whose weights are sums of
+//! uniform numbers. Normal weights have no lighter tails, so they give null replicates that serve everyone.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rayon::prelude::*;
+
+use super::marks::mark;
+use super::null::{Null, Scores};
+use super::people::Portrait;
+use super::{Search, TestedMap, Verdict};
+use crate::estimate::DrawWeights;
+use crate::estimate::face::{Band, Energies, FaceFilter, Gains, MIRROR, blocks_across, is_symmetric};
+use crate::kernel::{add_scaled, inverse_sd, peak, scale};
+use crate::noise::{Patches, StimulusSet};
+use crate::random::Key;
+use crate::smooth::Blocks;
+
+/// In people's data, the spread-out score finds far more than the peak, so it gets most of the 5%.
+const PEAK_HANDICAP: usize = 4;
+
+pub(crate) struct PatchTest {
+    grid: Grid,
+    region: Vec<bool>,
+    /// The mean variance of a sample of the noise.
+    pub variance: f64,
+    /// For each cell of the band, what turns it into z; 0 outside the region.
+    standardiser: Vec<f32>,
+    noise: Energies,
+    gains: Gains,
+    /// For each row that trials use, how far its own score lies from the mean.
+    excesses: BTreeMap<u32, f32>,
+    null: Null,
+    /// The replicates' scores of the part that a mirror reverses, from the lowest up.
+    asymmetries: Vec<f32>,
+}
+
+struct Grid {
+    blocks: Blocks,
+    patches: Patches,
+    /// 1 for the cells in the region, and 0 for the others.
+    inside: Vec<f32>,
+    filter: FaceFilter,
+    band: Band,
+}
+
+impl Grid {
+    fn confined(&self, mut cells: Vec<f32>) -> Vec<f32> {
+        cells.iter_mut().zip(&self.inside).for_each(|(value, inside)| *value *= inside);
+        cells
+    }
+
+    fn field(&self, weights: &[f64], factor: f32) -> Vec<f32> {
+        let mut cells = vec![0.0; self.inside.len()];
+        self.patches.fill(weights, &mut cells);
+        scale(&mut cells, factor);
+        self.confined(cells)
+    }
+
+    fn reduce(&self, z: &[f32]) -> Vec<f32> {
+        self.confined(self.blocks.sums(z))
+    }
+}
+
+impl PatchTest {
+    /// `face` is the base, if it is a face. `rows` are those that trials use.
+    pub fn new(
+        (set, patches): (&StimulusSet, &Patches),
+        rows: &BTreeSet<u32>,
+        (search, face): (&Search<'_>, Option<&[f32]>),
+        participants: usize,
+        key: Key,
+    ) -> Self {
+        const MEASURED_FIELDS: u32 = 1024;
+        let (blocks, variance) = (blocks_across(patches.shape(), 64), patches.mean_variance() / 3.0);
+        let shares = blocks.means(&search.region.iter().map(|&inside| f32::from(inside)).collect::<Vec<_>>());
+        let least = shares.iter().copied().fold(0.0, f32::max) / 2.0;
+        let grid = Grid {
+            blocks,
+            patches: patches.in_blocks(blocks.side()),
+            inside: shares.iter().map(|&share| f32::from(share >= least)).collect(),
+            filter: FaceFilter::new(blocks.shape()),
+            band: Band::of_maps(blocks.shape()),
+        };
+        let fresh = |key: Key| {
+            let mut weights = vec![0.0; patches.weights()];
+            key.fill_normal(3f32.sqrt().recip(), &mut weights);
+            grid.field(&weights.into_iter().map(f64::from).collect::<Vec<_>>(), inverse_sd(variance))
+        };
+        let squares = (0..16).into_par_iter().map(|chunk| {
+            let mut sum = vec![0.0; grid.inside.len()];
+            for number in (chunk..MEASURED_FIELDS).step_by(16) {
+                let band = grid.band.of(&fresh(key.branch("moments").at(number)));
+                sum.iter_mut().zip(band).for_each(|(sum, value)| *sum += value * value);
+            }
+            sum
+        });
+        let mut variances = vec![0.0; grid.inside.len()];
+        squares
+            .collect::<Vec<_>>()
+            .iter()
+            .for_each(|sum| add_scaled(&mut variances, (MEASURED_FIELDS as f32).recip(), sum));
+        let standardiser =
+            grid.confined(variances.into_iter().map(|variance| inverse_sd(variance.into())).collect());
+
+        // Everyone's p values share this sample's luck, so it grows with the number that rest on it.
+        let count = 1000 * participants.isqrt().clamp(2, 5) as u32 - 1;
+        let replicates = (0..count).into_par_iter().map(|number| {
+            let cells = fresh(key.at(number));
+            (peak(&grid.band.of(&cells), &standardiser), grid.filter.energies(&cells))
+        });
+        let replicates: Vec<(f32, Energies)> = replicates.collect();
+        let mean = |part: fn(&Energies) -> [f32; 2]| {
+            [0, 1].map(|which| {
+                replicates.iter().map(|(_, energies)| part(energies)[which]).sum::<f32>() / count as f32
+            })
+        };
+        let noise =
+            Energies { detail: mean(|energies| energies.detail), whole: mean(|energies| energies.whole) };
+        let mirror = if face.is_some_and(|base| is_symmetric(patches.shape(), base)) { MIRROR } else { 0.0 };
+        let gains = Gains::new(noise, face.is_some(), mirror);
+        let scores: Vec<Scores> = replicates
+            .iter()
+            .map(|&(peak, energies)| Scores { peak, spread: gains.energy(energies, mirror) })
+            .collect();
+        let mut asymmetries: Vec<f32> =
+            replicates.iter().map(|&(_, energies)| gains.energy(energies, -1.0)).collect();
+        asymmetries.sort_unstable_by(f32::total_cmp);
+        let excess = |&row: &u32| {
+            (
+                row,
+                gains.energy(
+                    grid.filter.energies(&grid.field(&set.weights(row), inverse_sd(variance))),
+                    mirror,
+                ) - 1.0,
+            )
+        };
+        // Among many stimuli, the excesses cancel.
+        let excesses =
+            if rows.len() <= 5000 { rows.par_iter().map(excess).collect() } else { BTreeMap::new() };
+        let null = Null::new(&scores, 1).with_peak_handicap(PEAK_HANDICAP);
+        Self {
+            grid,
+            region: search.region.to_vec(),
+            variance,
+            standardiser,
+            noise,
+            gains,
+            excesses,
+            null,
+            asymmetries,
+        }
+    }
+
+    fn band_z(&self, cells: &[f32]) -> Vec<f32> {
+        self.grid
+            .band
+            .of(cells)
+            .iter()
+            .zip(&self.standardiser)
+            .map(|(value, factor)| value * factor)
+            .collect()
+    }
+
+    /// `z` is the sum under `weights`, at full size.
+    pub fn test(&self, weights: &DrawWeights<'_>, z: &[f32]) -> (Verdict, TestedMap) {
+        let (mut excess, mut squares) = (0.0, f32::MIN_POSITIVE);
+        for (index, (draw, ..)) in weights.draws.iter().enumerate() {
+            let square = weights.of_draw(index)[0].powi(2);
+            excess += square * self.excesses.get(&(draw.row() as u32)).unwrap_or(&0.0);
+            squares += square;
+        }
+        let (cells, blocks) = (self.grid.reduce(z), self.grid.blocks);
+        let band = self.band_z(&cells);
+        let peak = band.iter().map(|z| z.abs()).fold(0.0, f32::max);
+        let spread =
+            self.gains.energy(self.grid.filter.energies(&cells), self.gains.mirror) - excess / squares;
+        let verdict = self.null.verdict(Scores { peak, spread });
+        let mut z = blocks.spread(&band);
+        z.iter_mut().zip(&self.region).for_each(|(z, &inside)| *z *= f32::from(inside));
+        let passed = band.iter().enumerate().map(|(cell, &z)| (blocks.middle(cell), z));
+        let passed = passed.filter(|&(sample, z)| z.abs() > verdict.cut() && self.region[sample]);
+        let significant = mark(blocks.field(), &z, passed, verdict.cut());
+        let verdict = Verdict { statistic: self.null.standardised_spread(spread), ..verdict };
+        (verdict, TestedMap { z, smoothed: None, significant, peak, p: self.null.peak_p(peak, &verdict) })
+    }
+
+    pub fn portrait(&self, z: &[f32]) -> Portrait {
+        let cells = self.grid.reduce(z);
+        Portrait { cells: self.band_z(&cells), spread: self.grid.filter.root(&cells, self.gains) }
+    }
+
+    /// A value for each cell of a portrait, at full size.
+    pub fn enlarged(&self, cells: &[f32]) -> Vec<f32> {
+        self.grid.blocks.repeat(cells)
+    }
+
+    /// Whether the base is symmetric, so that the filter may use the mirror image.
+    pub fn may_mirror(&self) -> bool {
+        self.gains.mirror > 0.0
+    }
+
+    /// The chance that noise differs as much between left and right as `z` does, and whether that
+    /// difference is over half as strong as what the two sides share.
+    pub fn asymmetry(&self, z: &[f32]) -> (f64, bool) {
+        let energies = self.grid.filter.energies(&self.grid.reduce(z));
+        let [odd, even] = [-1.0, 1.0]
+            .map(|mirror| self.gains.energy(energies, mirror) - self.gains.energy(self.noise, mirror));
+        let below = self.asymmetries.partition_point(|&other| other < self.gains.energy(energies, -1.0));
+        (1.0 - below as f64 / (self.asymmetries.len() + 1) as f64, 2.0 * odd > even)
+    }
+
+    /// The face filter's gains, with the mirror or without.
+    pub fn gains(&self, mirrors: bool) -> Gains {
+        Gains::new(self.noise, true, if mirrors { MIRROR } else { 0.0 })
+    }
+}
