@@ -1,1 +1,132 @@
-//! The best estimate of a template, under a prior that is fitted to the data.
+//! The best estimate of a template from a classification image: its posterior mean under a fitted prior.
+//!
+//! The data are `z = Σ c n / (σ ‖c‖) ≈ C θ + noise`, where `C` is the covariance of the unit noise and `θ` the
+//! template times a gain. The prior says that `θ` is a few strokes plus a texture. How many strokes there are,
+//! their shapes, their symmetry and the texture's spectrum and place are all averaged over by Markov chains
+//! with fixed seeds.
+//!
+//! The result is a picture, not a test: pure noise gives faint strokes too.
+
+mod approx;
+mod basis;
+mod chance;
+mod grid;
+mod kinship;
+mod ladder;
+mod law;
+mod scout;
+mod spectrum;
+mod stroke;
+mod strokes;
+mod texture;
+mod tiles;
+mod window;
+
+use crate::kernel::{add_scaled, dot, scale};
+use crate::smooth::Blocks;
+use crate::{Error, Shape};
+use ladder::Ladder;
+use law::Stationary;
+
+/// Larger fields are first summed in blocks.
+const MOST_SAMPLES: usize = 512 * 512;
+const LONGEST_SIDE: usize = 2048;
+
+/// Writes the noise field with a given number.
+pub type SampleField<'a> = &'a (dyn Fn(usize, &mut [f32]) -> Result<(), Error> + Sync);
+
+/// How the noise is distributed.
+#[derive(Clone, Copy)]
+pub enum Law<'a> {
+    /// Independent samples of variance 1.
+    White,
+    /// Any other noise, described by examples. A few hundred are enough.
+    Sampled {
+        /// How many fields there are.
+        count: usize,
+        /// Gives each field, with a mean of 0 and on the scale of `z`.
+        field: SampleField<'a>,
+    },
+}
+
+/// Estimates templates from the z images of one study.
+pub struct Estimator {
+    region: Vec<bool>,
+    blocks: Blocks,
+    ladder: Ladder,
+    chains: u32,
+}
+
+impl Estimator {
+    /// # Errors
+    /// Fails if a sample field does.
+    pub fn new(shape: Shape, region: &[bool], law: Law) -> Result<Self, Error> {
+        let side = shape.width().max(shape.height()).div_ceil(LONGEST_SIDE);
+        let blocks = Blocks::new(shape, side.max(Blocks::at_most(shape, MOST_SAMPLES).side()));
+        let noise = match law {
+            Law::Sampled { count, field } if count > 0 => {
+                Stationary::measure(blocks.shape(), count, &|index| {
+                    let mut values = vec![0.0; shape.samples()];
+                    field(index, &mut values)?;
+                    Ok(blocks.sums(&confined(&values, region)))
+                })?
+            }
+            _ => {
+                let counts = blocks.sums(&confined(&vec![1.0; shape.samples()], region));
+                Stationary::white(blocks.shape(), counts.into_iter().map(f32::sqrt).collect())
+            }
+        };
+        Ok(Self { region: region.to_vec(), blocks, ladder: Ladder::new(noise), chains: 4 })
+    }
+
+    /// The posterior mean of the template, which is 0 outside the region.
+    pub fn fit(&self, z: &[f32]) -> Vec<f32> {
+        self.enlarged(&self.posterior_mean(self.reduced(z), self.chains))
+    }
+
+    /// The same for a person who may share a template with others. `others` is the z image of everyone else's
+    /// trials together.
+    ///
+    /// The pair of images is rotated into one that holds all of the others' template and one that holds none
+    /// of it. Their noise is independent, so each is fitted alone. The angle is fitted too: it is 0, and
+    /// nothing is borrowed, for a person whose image is unrelated to the others' template.
+    pub fn fit_with(&self, z: &[f32], others: &[f32]) -> Vec<f32> {
+        let (z, others) = (self.reduced(z), self.reduced(others));
+        let theirs = self.posterior_mean(others.clone(), 1);
+        // The person's gain over the others' is 0, or else has a standard normal prior, at even odds.
+        let (score, precision) = (dot(&z, &theirs), self.ladder.covariance(&theirs, &theirs) + 1.0);
+        let odds = approx::exp(0.5 * score * score / precision) / precision.sqrt();
+        let tangent = score / precision * odds / (1.0 + odds);
+        let cosine = (1.0 + tangent * tangent).sqrt().recip();
+        let rotated = |a: &[f32], b: &[f32], tangent: f32| {
+            let mut sum = a.to_vec();
+            add_scaled(&mut sum, tangent, b);
+            scale(&mut sum, cosine);
+            sum
+        };
+        let shared = self.posterior_mean(rotated(&others, &z, tangent), self.chains);
+        let own = self.posterior_mean(rotated(&z, &others, -tangent), self.chains);
+        self.enlarged(&rotated(&own, &shared, tangent))
+    }
+
+    fn reduced(&self, z: &[f32]) -> Vec<f32> {
+        self.blocks.sums(&confined(z, &self.region))
+    }
+
+    fn enlarged(&self, mean: &[f32]) -> Vec<f32> {
+        confined(&self.blocks.spread(mean), &self.region)
+    }
+
+    fn posterior_mean(&self, mut z: Vec<f32>, chains: u32) -> Vec<f32> {
+        // The chains see one sign of the data, so that swapping the responses negates the estimate exactly.
+        let Some(sign) = z.iter().find(|&&value| value != 0.0).map(|value| value.signum()) else { return z };
+        scale(&mut z, sign);
+        let mut mean = self.ladder.fit(&z, chains);
+        scale(&mut mean, sign);
+        mean
+    }
+}
+
+fn confined(field: &[f32], region: &[bool]) -> Vec<f32> {
+    field.iter().zip(region).map(|(&value, &inside)| if inside { value } else { 0.0 }).collect()
+}

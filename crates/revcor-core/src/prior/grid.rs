@@ -1,0 +1,76 @@
+//! The posterior mean at one resolution, as the average of a few short Markov chains.
+
+use rayon::prelude::*;
+
+use super::basis::Basis;
+use super::chance::Dice;
+use super::scout::{Scout, Windows};
+use super::spectrum::Bins;
+use super::strokes::Strokes;
+use super::texture::Texture;
+use super::tiles::Tiles;
+use crate::Shape;
+use crate::kernel::add_scaled;
+use crate::random::Key;
+
+pub(super) struct Grid {
+    pub shape: Shape,
+    pub basis: Basis,
+    /// What the noise shows of each sample, from 0 to 1.
+    pub weights: Vec<f32>,
+    /// What it shows of each term, unless it is white.
+    pub gains: Option<Vec<f32>>,
+    pub bins: Bins,
+    tiles: Tiles,
+    windows: Windows,
+}
+
+impl Grid {
+    pub fn new(basis: Basis, weights: Vec<f32>, gains: Option<Vec<f32>>) -> Self {
+        let shape = basis.shape();
+        let (bins, tiles) = (Bins::new(shape, gains.as_deref()), Tiles::new(shape, &weights));
+        Self { shape, basis, weights, gains, bins, tiles, windows: Windows::new(shape) }
+    }
+
+    /// The template's terms, from `terms` that are those times the gains, plus unit noise.
+    pub fn posterior_mean(&self, terms: Vec<f32>, chains: u32) -> Vec<f32> {
+        let (data, scout) = match &self.gains {
+            None => {
+                let field = self.basis.field(terms);
+                let scout = self.windows.scout(&field);
+                (field, scout)
+            }
+            Some(_) => {
+                let scout = self.windows.scout(&self.basis.field(terms.clone()));
+                (terms, scout)
+            }
+        };
+        let means: Vec<_> =
+            (0..chains).into_par_iter().map(|chain| self.chain(&data, &scout, chain)).collect();
+        let mut mean = vec![0.0; self.shape.samples()];
+        means.iter().for_each(|of_chain| add_scaled(&mut mean, 1.0 / chains as f32, of_chain));
+        self.basis.terms(&mean)
+    }
+
+    fn chain(&self, data: &[f32], scout: &Scout, number: u32) -> Vec<f32> {
+        let key = Key::named(0, "prior").at(number);
+        let mut strokes = Strokes::new(self.shape, &self.tiles, scout, Dice(key.generator()));
+        let mut texture = Texture::new(self, key.branch("texture"));
+        let (mut of_strokes, mut mean) = (self.tiles.zeros(), vec![0.0; self.shape.samples()]);
+        let (sweeps, unkept) = (60, 20);
+        {
+            strokes.residual = self.tiles.split(&texture.update(data, &strokes.sum(), 0, 0.0, &mut mean));
+            strokes.sketch();
+        }
+        for sweep in 0..sweeps {
+            let weight = if sweep < unkept { 0.0 } else { 1.0 / (sweeps - unkept) as f32 };
+            let moves = if sweep < 2 { 60 } else { 10 };
+            strokes.residual =
+                self.tiles.split(&texture.update(data, &strokes.sum(), moves, weight, &mut mean));
+            strokes.jump(50);
+            strokes.adjust(120, weight, &mut of_strokes);
+        }
+        add_scaled(&mut mean, 1.0, &self.tiles.join(&of_strokes));
+        mean
+    }
+}
