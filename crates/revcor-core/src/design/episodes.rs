@@ -120,7 +120,7 @@ struct Learner {
     centres: Box<[Centre]>,
 }
 
-/// Runs classic or TD Bubbles. It needs each answer before the next trial.
+/// Runs classic or TD Bubbles. It needs all of an episode's answers before the next episode.
 pub struct EpisodeSampler<'a> {
     bubbles: &'a Bubbles,
     cells: Cells,
@@ -131,6 +131,7 @@ pub struct EpisodeSampler<'a> {
     learners: Vec<Learner>,
     /// The rest of the episode: a category, or `None` for an extra uniform trial.
     slots: Vec<Option<u32>>,
+    unanswered: usize,
     episode: u32,
     generator: Generator,
     key: Key,
@@ -182,6 +183,7 @@ impl<'a> EpisodeSampler<'a> {
             uniform,
             learners,
             slots: Vec::new(),
+            unanswered: 0,
             episode: 0,
             generator,
             key,
@@ -270,6 +272,7 @@ impl<'a> EpisodeSampler<'a> {
 impl Sampler for EpisodeSampler<'_> {
     fn next_trial(&mut self) -> Trial {
         let plan = Plan { method: self.method, mode: Mode::Scheduled, episode: self.episode, rate: 0.0 };
+        self.unanswered += 1;
         let Some(category) = self.slots.pop().flatten() else {
             return Trial { plan: Some(plan), ..self.uniform.next_trial() };
         };
@@ -312,13 +315,18 @@ impl Sampler for EpisodeSampler<'_> {
             }
             _ => self.uniform.observe(record),
         }
-        if self.slots.is_empty() {
+        self.unanswered = self.unanswered.saturating_sub(1);
+        if self.slots.is_empty() && self.unanswered == 0 {
             self.end_episode();
         }
     }
 
     fn is_adaptive(&self) -> bool {
         true
+    }
+
+    fn is_waiting(&self) -> bool {
+        self.slots.is_empty()
     }
 
     fn is_finished(&self) -> bool {

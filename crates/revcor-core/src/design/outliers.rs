@@ -2,6 +2,8 @@
 //! say nothing. Such a category gets a staircase of its own, which then sets the level of a quarter of the
 //! trials of every category, so that the level still says nothing about the answer.
 
+use std::collections::VecDeque;
+
 use super::{Record, Staircase};
 use crate::random::Generator;
 
@@ -39,29 +41,31 @@ pub(super) struct Outliers {
     tallies: Vec<(u32, u32)>,
     /// The category at ceiling and the one at chance, with their staircases.
     rescues: [Option<(u32, Staircase)>; 2],
-    /// Which of them set the level of the trial that awaits its answer.
-    in_use: Option<usize>,
+    /// Which of them set the level of each trial that awaits its answer.
+    in_use: VecDeque<Option<usize>>,
 }
 
 impl Outliers {
     pub fn new(categories: usize) -> Self {
-        Self { tallies: vec![(0, 0); categories], rescues: [None, None], in_use: None }
+        Self { tallies: vec![(0, 0); categories], rescues: [None, None], in_use: VecDeque::new() }
     }
 
     /// The next trial's level, unless the main staircase is to set it.
     pub fn level(&mut self, generator: &mut Generator) -> Option<f64> {
         let is_needed = self.rescues.iter().any(Option::is_some);
-        self.in_use = is_needed
+        let in_use = is_needed
             .then(|| (generator.uniform() / SHARE) as usize)
             .filter(|&turn| self.rescues.get(turn).is_some_and(Option::is_some));
-        self.rescues[self.in_use?].as_ref().map(|(_, staircase)| staircase.level())
+        self.in_use.push_back(in_use);
+        self.rescues[in_use?].as_ref().map(|(_, staircase)| staircase.level())
     }
 
     /// Takes an answer into account, and says whether the main staircase should too.
     pub fn observe(&mut self, record: &Record, main: &Staircase) -> bool {
+        let in_use = self.in_use.pop_front().flatten();
         let (Some(category), Some(correct)) = (record.trial.category, record.correct) else { return true };
-        if let Some((own, staircase)) = self.in_use.and_then(|turn| self.rescues[turn].as_mut()) {
-            if *own == category {
+        if let Some(turn) = in_use {
+            if let Some((_, staircase)) = self.rescues[turn].as_mut().filter(|(own, _)| *own == category) {
                 staircase.update(correct);
             }
             return false;

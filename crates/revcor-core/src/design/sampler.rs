@@ -25,6 +25,11 @@ pub trait Sampler: Send {
         None
     }
 
+    /// Whether its next trial cannot be chosen until an earlier one has been answered.
+    fn is_waiting(&self) -> bool {
+        false
+    }
+
     /// Whether it has no more trials to give.
     fn is_finished(&self) -> bool {
         false
