@@ -35,6 +35,6 @@ pub use papers::{Paper, Reproduction, reproduce};
 pub use plan::{Planning, plan};
 pub use remove::{Removal, remove};
 pub use results::analyze;
-pub use serve::{Serve, serve};
+pub use serve::{Answer, Live, Receipt, Serve, serve};
 pub use simulation::{Simulation, simulate};
 pub use study::{Study, TrialFormat};

@@ -62,6 +62,11 @@ impl<'a> Session<'a> {
         self.has_failed
     }
 
+    /// Whether an answer can change a later trial of its own part. If not, the lag makes no difference.
+    pub fn follows_answers(&self) -> bool {
+        self.parts.iter().any(|part| part.sampler.is_adaptive())
+    }
+
     fn only_part(&self) -> Option<&Part<'a>> {
         self.parts.first().filter(|part| self.parts.len() == 1 && part.criterion.is_none())
     }

@@ -1,5 +1,13 @@
 //! `revcor serve`: runs people in a browser.
 
+mod course;
+mod enrol;
+mod live;
+mod secrets;
+
+pub use course::{Answer, Receipt};
+pub use live::Live;
+
 use crate::{Error, Monitor, Result};
 
 /// The command's options.

@@ -323,6 +323,7 @@ impl Loader<'_> {
                 "Remove it, or set `methods` under [task]",
             ));
         }
+        self.check_run(&task)?;
         let stimuli = Stimuli { task, staircase, order, trials, schedule, drawing, screen };
         stimuli.most_trials().blame(self.place("task"), CHANGE_IT)?;
         Ok((Source::Own(Box::new(stimuli)), names))

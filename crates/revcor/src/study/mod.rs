@@ -24,6 +24,7 @@ pub(crate) use fingerprint::Fingerprint;
 pub(crate) use image_names::ImageNames;
 pub(crate) use level::usual_bubbles;
 pub(crate) use recording::sample_shape;
+pub(crate) use schedule::Terms;
 use settings::Settings;
 pub(crate) use staging::Staging;
 pub use two_image::TrialFormat;

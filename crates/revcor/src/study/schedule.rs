@@ -10,10 +10,19 @@ use revcor_core::{Error, within};
 use super::settings::Settings;
 use super::{MAX_TRIALS, Stimuli};
 
+/// The settings that decide a participant's sequence and may yet be edited. People keep those that they joined with.
+#[derive(Clone, Copy, Debug, serde::Deserialize, serde::Serialize)]
+pub(crate) struct Terms {
+    trials: usize,
+    td_trials: Option<usize>,
+    lag: usize,
+}
+
 pub(crate) struct Schedule {
     pub methods: Vec<Method>,
     pub episodes: Episodes,
     td_trials: Option<usize>,
+    lag: usize,
     pub practice: usize,
     pub practice_accuracy: f64,
 }
@@ -27,7 +36,8 @@ impl Schedule {
                 (format!("{} long", methods.len()), "one or more, each named once".to_owned());
             return Err(Error::Setting { name: "methods", value, expected });
         }
-        let most_practice = if matches!(task.noise(), Noise::Bubbles(_)) { 100_000 } else { 0 };
+        // Whole images can be told apart; how hard a signal in noise is at first, only the researcher knows.
+        let usual_accuracy = if matches!(task.noise(), Noise::Bubbles(_)) { 0.9 } else { 0.0 };
         Ok(Self {
             methods,
             episodes: settings.episodes.unwrap_or_default(),
@@ -36,10 +46,11 @@ impl Schedule {
                 .td_trials
                 .map(|trials| within("td_trials", trials, 1..=MAX_TRIALS))
                 .transpose()?,
-            practice: within("practice", settings.task.practice.unwrap_or(0), 0..=most_practice)?,
+            lag: settings.run.lag.unwrap_or(1),
+            practice: within("practice", settings.task.practice.unwrap_or(0), 0..=100_000)?,
             practice_accuracy: within(
                 "practice_accuracy",
-                settings.task.practice_accuracy.unwrap_or(0.9),
+                settings.task.practice_accuracy.unwrap_or(usual_accuracy),
                 0.0..=1.0,
             )?,
         })
@@ -62,6 +73,11 @@ impl Stimuli {
         Ok(self.session(Key::named(0, ""), 0, &self.staircase, None)?.most_trials())
     }
 
+    /// What a participant who joins now is in for.
+    pub fn terms(&self) -> Terms {
+        Terms { trials: self.trials, td_trials: self.schedule.td_trials, lag: self.schedule.lag }
+    }
+
     /// The session of the study's `ordinal`th participant, from 0. `trials` replaces every method's length.
     pub fn session(
         &self,
@@ -70,18 +86,27 @@ impl Stimuli {
         staircase: &Staircase,
         trials: Option<usize>,
     ) -> Result<Session<'_>, Error> {
-        if let Some(lineups) = self.task.lineups() {
-            let sampler = Box::new(LineupSampler::new(lineups, participant));
-            return Ok(Session::new(vec![Part {
-                sampler,
-                trials: trials.unwrap_or(self.trials),
-                criterion: None,
-            }]));
-        }
+        let terms = trials.map_or(self.terms(), |trials| Terms { trials, td_trials: None, ..self.terms() });
+        self.session_on(terms, participant, ordinal, staircase)
+    }
+
+    pub fn session_on(
+        &self,
+        terms: Terms,
+        participant: Key,
+        ordinal: usize,
+        staircase: &Staircase,
+    ) -> Result<Session<'_>, Error> {
         let schedule = &self.schedule;
-        let uniform = |key| UniformSampler::new(&self.task, staircase.clone(), self.order, key);
+        let uniform = |key, staircase| UniformSampler::new(&self.task, staircase, self.order, key);
+        let plain = |key, staircase| -> Result<Box<dyn Sampler>, Error> {
+            Ok(match self.task.lineups() {
+                Some(lineups) => Box::new(LineupSampler::new(lineups, key)),
+                None => Box::new(uniform(key, staircase)?),
+            })
+        };
         let practice = Part {
-            sampler: Box::new(uniform(participant.branch("practice"))?),
+            sampler: plain(participant.branch("practice"), Staircase::fixed(self.staircase.level())?)?,
             trials: schedule.practice,
             criterion: Some(schedule.practice_accuracy),
         };
@@ -94,19 +119,19 @@ impl Stimuli {
         let parts = methods.map(|&method| {
             let key = participant.branch(method.name());
             let sampler: Box<dyn Sampler> = match method {
-                Method::Uniform => Box::new(uniform(participant)?),
+                Method::Uniform => plain(participant, staircase.clone())?,
                 _ => Box::new(EpisodeSampler::new(
                     &self.task,
                     method,
                     schedule.episodes,
-                    uniform(key.branch("extra"))?,
+                    uniform(key.branch("extra"), staircase.clone())?,
                     key,
                 )?),
             };
-            let trials =
-                trials.or(schedule.td_trials.filter(|_| method == Method::Td)).unwrap_or(self.trials);
+            let trials = terms.td_trials.filter(|_| method == Method::Td).unwrap_or(terms.trials);
             Ok(Part { sampler, trials, criterion: None })
         });
-        Ok(Session::new([Ok(practice)].into_iter().chain(parts).collect::<Result<_, Error>>()?))
+        let parts = [Ok(practice)].into_iter().chain(parts).collect::<Result<_, Error>>()?;
+        Ok(Session::new(parts).with_lag(terms.lag))
     }
 }

@@ -1,0 +1,75 @@
+//! Gives a new participant a seat: a condition, and a turn within it.
+
+use std::collections::HashSet;
+
+use revcor_core::random::Key;
+
+use super::course::now;
+use crate::store::live::{NewSeat, Seat};
+use crate::store::{Attributes, Store};
+use crate::study::SETTINGS_FILE;
+use crate::study::run::CONDITION;
+use crate::{Result, Study};
+
+pub(super) const LONGEST_NAME: usize = 100;
+const USUAL_MOST_PARTICIPANTS: usize = 10_000;
+/// After so long a silence, an unfinished participant's turn goes to the next who joins.
+const PATIENCE_HOURS: f64 = 2.0;
+const PATIENCE_HOURS_WITH_SITTINGS: f64 = 14.0 * 24.0;
+
+/// Why somebody cannot join.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Barred {
+    BadIdentifier,
+    /// The link names no condition, and must.
+    NoCondition,
+    Taken,
+    Full,
+}
+
+pub(super) fn is_identifier(name: &str) -> bool {
+    (1..=LONGEST_NAME).contains(&name.chars().count())
+        && name == name.trim()
+        && !name.contains(char::is_control)
+}
+
+/// Adds a participant within the caller's transaction. `asked` is a condition to put them in.
+pub(super) fn enrol(
+    study: &Study,
+    store: &Store,
+    (name, mut attributes): (&str, Attributes),
+    asked: Option<&str>,
+) -> Result<std::result::Result<Seat, Barred>> {
+    let run = &study.settings.run;
+    let patience = run.sitting_trials.map_or(PATIENCE_HOURS, |_| PATIENCE_HOURS_WITH_SITTINGS);
+    let turns = store.turns(now() - (3600.0 * (patience + run.rest_hours.unwrap_or(0.0))) as i64)?;
+    if !is_identifier(name) {
+        return Ok(Err(Barred::BadIdentifier));
+    } else if store.has_person(name)? {
+        return Ok(Err(Barred::Taken));
+    } else if turns.len() >= run.recruitment.max_participants.unwrap_or(USUAL_MOST_PARTICIPANTS) {
+        return Ok(Err(Barred::Full));
+    } else if asked.is_some() && run.condition(asked).is_none() {
+        return Ok(Err(Barred::NoCondition));
+    }
+    // People may have been imported under other settings since this study was opened.
+    for locked in store.human_designs()? {
+        study.fingerprint.check_against(&locked, &study.folder.join(SETTINGS_FILE))?;
+    }
+
+    let held = |condition: Option<&str>| -> Vec<usize> {
+        let own = turns.iter().filter(|(theirs, _, counts)| *counts && theirs.as_deref() == condition);
+        own.map(|(_, ordinal, _)| *ordinal).collect()
+    };
+    // The emptiest condition, and among equals one at random.
+    let mut conditions: Vec<&str> = run.conditions.iter().map(|condition| condition.name.as_str()).collect();
+    Key::named(study.settings.seed, "conditions").at(turns.len() as u32).generator().shuffle(&mut conditions);
+    let condition = asked.or_else(|| conditions.into_iter().min_by_key(|name| held(Some(name)).len()));
+    let taken: HashSet<usize> = held(condition).into_iter().collect();
+    let ordinal = (0..).find(|ordinal| !taken.contains(ordinal)).expect("numbers never run out");
+
+    attributes.extend(condition.map(|name| (CONDITION.to_owned(), name.to_owned())));
+    let seat = NewSeat { name, attributes, condition, ordinal, terms: study.stimuli("show")?.terms() };
+    store.add_seat(&study.fingerprint, &seat, now())?;
+    Ok(Ok(store.seat_named(name)?.expect("it was just added")))
+}

@@ -1,0 +1,120 @@
+//! Refuses settings of `[run]` that could not work, before anybody meets them.
+
+use std::collections::HashSet;
+
+use revcor_core::design::{Format, Task};
+use revcor_core::within;
+
+use super::options::{count, key_name};
+use super::{CONDITION, RunSettings, usual_texts};
+use crate::error::{Blame, suggest};
+use crate::study::MAX_TRIALS;
+use crate::study::load::{CHANGE_IT, Loader};
+use crate::{Error, Result};
+
+const LONGEST_LAG: usize = 50;
+
+/// The first name that is empty or has come before.
+fn repeated<'a>(names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let mut seen = HashSet::new();
+    names.into_iter().find(|name| name.trim().is_empty() || !seen.insert(name.to_lowercase()))
+}
+
+impl RunSettings {
+    fn check_numbers(&self) -> std::result::Result<(), revcor_core::Error> {
+        within("lag", self.lag.unwrap_or(1), 1..=LONGEST_LAG)?;
+        within("fixation_ms", self.fixation_ms.unwrap_or(0), 0..=60_000)?;
+        within("sitting_trials", self.sitting_trials.unwrap_or(1), 1..=MAX_TRIALS)?;
+        within("rest_hours", self.rest_hours.unwrap_or(0.0), 0.0..=10_000.0)?;
+        within("zoom", self.zoom.unwrap_or(1), 1..=16)?;
+        within("max_participants", self.recruitment.max_participants.unwrap_or(0), 0..=100_000)?;
+        within("the number of questions", self.questions.len(), 0..=30).map(drop)
+    }
+}
+
+impl Loader<'_> {
+    pub fn check_run(&self, task: &Task) -> Result<()> {
+        let (run, usual) = (&self.settings.run, usual_texts());
+        let refuse = |table: &str, cause: String, fix: &str| Err(Error::input(self.place(table), cause, fix));
+        run.check_numbers().blame(self.place("run"), CHANGE_IT)?;
+        run.calibration.check(&self.settings.display).blame(self.place("run.calibration"), CHANGE_IT)?;
+        if run.rest_hours.is_some() && run.sitting_trials.is_none() {
+            return refuse(
+                "run",
+                "`rest_hours` is the rest between sittings".to_owned(),
+                "Add `sitting_trials`",
+            );
+        }
+        if let Some(name) = run.text.keys().find(|name| !usual.contains_key(*name)) {
+            let fix = suggest(name, usual.keys().map(String::as_str));
+            return refuse("run.text", format!("there is no text `{name}`"), &fix);
+        }
+        if let Some(name) = repeated(run.conditions.iter().map(|condition| condition.name.as_str())) {
+            let cause = format!("the name `{name}` is empty or used twice");
+            return refuse("[run.condition]", cause, "Give each condition its own name");
+        }
+        let recruitment = &run.recruitment;
+        if recruitment.condition_from_link && run.conditions.is_empty() {
+            let cause = "`condition_from_link` is set, but there are no conditions".to_owned();
+            return refuse("run.recruitment", cause, "Add each under [[run.condition]]");
+        }
+        let urls = [&recruitment.completion_url, &recruitment.failed_url, &recruitment.declined_url];
+        let is_web = |url: &str| url.starts_with("https://") || url.starts_with("http://");
+        if let Some(url) = urls.into_iter().flatten().find(|url| !is_web(url)) {
+            return refuse(
+                "run.recruitment",
+                format!("`{url}` is not a web address"),
+                "Start it with https://",
+            );
+        }
+        self.check_questions()?;
+        self.check_answers(task)
+    }
+
+    fn check_questions(&self) -> Result<()> {
+        let (run, place) = (&self.settings.run, self.place("[run.question]"));
+        // All of these become columns of one table.
+        let own = ["participant", CONDITION].into_iter().chain(run.recruitment.kept());
+        if let Some(name) = repeated(own.chain(run.questions.iter().map(|question| question.name.as_str()))) {
+            let cause =
+                format!("the name `{name}` is empty, or is already that of a question or a part of the link");
+            return Err(Error::input(place, cause, "Choose another"));
+        }
+        for question in &run.questions {
+            let is_range = |[low, high]: [f64; 2]| low < high && (high - low).is_finite();
+            if question.range.is_some_and(|range| !is_range(range) || !question.choices.is_empty()) {
+                let cause = format!(
+                    "the `range` of `{}` is not from low to high, or it has `choices` too",
+                    question.name
+                );
+                return Err(Error::input(place, cause, "Write one of them, as in `range = [18, 99]`"));
+            }
+        }
+        Ok(())
+    }
+
+    fn check_answers(&self, task: &Task) -> Result<()> {
+        let (run, count) = (&self.settings.run, count(task.lineups(), task.categories()));
+        let refuse = |cause: String, fix: &str| Err(Error::input(self.place("run"), cause, fix));
+        if let Some(keys) = &run.keys {
+            let names: HashSet<String> = keys.iter().filter_map(|key| key_name(key)).collect();
+            if keys.len() != count || names.len() != count {
+                let fix = "Give each answer one character, or \"left\", \"right\", \"up\" or \"down\"";
+                return refuse(format!("`keys` does not name {count} different keys"), fix);
+            }
+        }
+        let is_scale = task.lineups().is_some_and(|lineups| matches!(lineups.format, Format::Rating(_)));
+        let mut labels = run.conditions.iter().flat_map(|condition| &condition.labels).chain(&run.labels);
+        if let Some(odd) = labels.find(|labels| labels.len() != count && !(is_scale && labels.len() == 2)) {
+            let cause = format!("`labels` has {} names for {count} answers", odd.len());
+            return refuse(cause, "Give one for each answer, or the two ends of a scale");
+        }
+        if run.swap_sides.is_some() && task.lineups().is_some() {
+            return refuse(
+                "`swap_sides` is for categories; images get their sides at random".to_owned(),
+                "Remove it",
+            );
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,126 @@
+//! `[run]`: the study around the trials, when people run it live. `docs/running.md` describes each setting.
+
+mod calibration;
+mod check;
+mod options;
+
+use std::collections::BTreeMap;
+
+pub(crate) use calibration::Calibration;
+use serde::{Deserialize, Serialize};
+
+use super::settings::Feedback;
+
+/// The attribute that holds a participant's condition.
+pub(crate) const CONDITION: &str = "condition";
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct RunSettings {
+    pub lag: Option<usize>,
+    pub fixation_ms: Option<u32>,
+    pub break_every: Option<usize>,
+    pub sitting_trials: Option<usize>,
+    pub rest_hours: Option<f64>,
+    pub practice_feedback: Option<Feedback>,
+    pub keys: Option<Vec<String>>,
+    pub labels: Option<Vec<String>>,
+    pub swap_sides: Option<bool>,
+    pub background: Option<u8>,
+    pub zoom: Option<u32>,
+    pub fullscreen: bool,
+    pub language: Option<String>,
+    pub text: BTreeMap<String, String>,
+    #[serde(rename = "condition")]
+    pub conditions: Vec<Condition>,
+    #[serde(rename = "question")]
+    pub questions: Vec<Question>,
+    pub recruitment: Recruitment,
+    pub calibration: Calibration,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Condition {
+    pub name: String,
+    pub prompt: Option<String>,
+    pub instructions: Option<String>,
+    pub labels: Option<Vec<String>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum When {
+    Before,
+    #[default]
+    After,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Question {
+    pub name: String,
+    pub text: String,
+    #[serde(default)]
+    pub when: When,
+    #[serde(default)]
+    pub choices: Vec<String>,
+    /// Makes the answer a number.
+    pub range: Option<[f64; 2]>,
+    #[serde(default)]
+    pub required: bool,
+}
+
+/// What happens when a link names no participant.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Identifier {
+    #[default]
+    Ask,
+    Link,
+    Random,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Recruitment {
+    pub identifier: Identifier,
+    pub parameter: Option<String>,
+    pub keep: Option<Vec<String>>,
+    pub condition_from_link: bool,
+    pub resume_by_identifier: bool,
+    pub max_participants: Option<usize>,
+    pub completion_code: Option<String>,
+    pub completion_url: Option<String>,
+    pub failed_code: Option<String>,
+    pub failed_url: Option<String>,
+    pub declined_url: Option<String>,
+}
+
+impl Recruitment {
+    /// The parts of a link that may name the participant.
+    pub fn parameters(&self) -> Vec<&str> {
+        self.parameter.as_deref().map_or_else(|| vec!["participant", "PROLIFIC_PID"], |name| vec![name])
+    }
+
+    /// The other parts of a link that are stored. The usual ones are Prolific's.
+    pub fn kept(&self) -> Vec<&str> {
+        let given = self.keep.as_ref().map(|names| names.iter().map(String::as_str).collect());
+        given.unwrap_or_else(|| vec!["STUDY_ID", "SESSION_ID"])
+    }
+}
+
+fn usual_texts() -> BTreeMap<String, String> {
+    toml::from_str(include_str!("texts.toml")).expect("a table of texts")
+}
+
+impl RunSettings {
+    /// Every text that a participant can see, by name.
+    pub fn texts(&self) -> BTreeMap<String, String> {
+        usual_texts().into_iter().chain(self.text.clone()).collect()
+    }
+
+    pub fn condition(&self, name: Option<&str>) -> Option<&Condition> {
+        self.conditions.iter().find(|condition| Some(condition.name.as_str()) == name)
+    }
+}

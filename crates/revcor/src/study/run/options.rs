@@ -1,0 +1,102 @@
+//! What a participant is asked on each trial, and the answers that they are offered.
+
+use revcor_core::design::{Format, Lineups};
+use serde::Serialize;
+
+use super::Condition;
+use crate::Study;
+
+/// One answer, in its place on the screen.
+#[derive(Serialize)]
+pub(crate) struct Offer {
+    pub label: String,
+    /// What a point of a scale means.
+    pub note: Option<String>,
+    /// As a browser names it, in lower case.
+    pub key: Option<String>,
+    /// The category, the image's place, or the rating.
+    pub response: u32,
+}
+
+/// How many answers a trial has.
+pub(super) fn count(lineups: Option<&Lineups>, categories: usize) -> usize {
+    match lineups.map(|lineups| lineups.format) {
+        Some(Format::Rating(points)) => points as usize,
+        Some(format) => format.images(),
+        None => categories,
+    }
+}
+
+/// A browser's name for a key, from ours.
+pub(super) fn key_name(written: &str) -> Option<String> {
+    let name = written.to_lowercase();
+    if ["left", "right", "up", "down"].contains(&name.as_str()) {
+        return Some(format!("arrow{name}"));
+    }
+    (name.trim().chars().count() == 1).then(|| name.trim().to_owned())
+}
+
+fn usual_keys(count: usize, is_scale: bool) -> &'static str {
+    match count {
+        2 if !is_scale => "fj",
+        ..=10 => "1234567890",
+        ..=26 if !is_scale => "abcdefghijklmnopqrstuvwxyz",
+        _ => "",
+    }
+}
+
+impl Study {
+    /// The highest rating, in a study of ratings.
+    pub(crate) fn scale(&self) -> Option<u32> {
+        if let Format::Rating(points) = self.design.lineups()?.format { Some(points) } else { None }
+    }
+
+    /// Whether every other participant gets the categories in reverse order. Keys that were chosen may stand
+    /// for their category's name, so they stay with it unless the settings say otherwise.
+    pub(crate) fn swaps_sides(&self) -> bool {
+        let run = &self.settings.run;
+        !self.is_two_image() && run.swap_sides.unwrap_or(run.keys.is_none() && self.categories().len() == 2)
+    }
+
+    pub(crate) fn offers(&self, condition: Option<&Condition>, is_swapped: bool) -> Vec<Offer> {
+        let (run, scale, texts) = (&self.settings.run, self.scale(), self.settings.run.texts());
+        let count = count(self.design.lineups(), self.categories().len());
+        let labels = condition.and_then(|condition| condition.labels.as_ref()).or(run.labels.as_ref());
+        let offer = |place: usize| {
+            let index = if is_swapped { count - 1 - place } else { place };
+            let given = labels.and_then(|labels| match labels.len() {
+                length if length == count => labels.get(index),
+                _ if index == 0 => labels.first(),
+                _ => labels.last().filter(|_| index == count - 1),
+            });
+            let usual = match self.design.lineups() {
+                None => self.categories()[index].to_owned(),
+                Some(_) if count == 2 && scale.is_none() => texts[["left", "right_side"][index]].clone(),
+                Some(_) => (index + 1).to_string(),
+            };
+            Offer {
+                label: given.filter(|_| scale.is_none()).cloned().unwrap_or(usual),
+                note: given.filter(|_| scale.is_some()).cloned(),
+                key: match &run.keys {
+                    Some(keys) => key_name(&keys[place]),
+                    None => usual_keys(count, scale.is_some()).get(place..=place).map(str::to_owned),
+                },
+                response: index as u32 + u32::from(scale.is_some()),
+            }
+        };
+        (0..count).map(offer).collect()
+    }
+
+    /// The question above the stimuli, if the settings give one or imply it.
+    pub(crate) fn prompt(&self, condition: Option<&Condition>) -> Option<String> {
+        let given = condition.and_then(|condition| condition.prompt.as_ref());
+        given.or(self.settings.run.text.get("prompt")).cloned().or_else(|| {
+            match (self.is_two_image(), self.scale(), self.categories()[0]) {
+                (false, ..) => Some("Which answer fits the picture?".to_owned()),
+                (_, _, "chosen" | "rated high") => None,
+                (_, Some(_), quality) => Some(format!("How {quality} does this picture look?")),
+                (_, None, quality) => Some(format!("Which picture looks more {quality}?")),
+            }
+        })
+    }
+}
