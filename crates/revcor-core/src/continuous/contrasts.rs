@@ -1,0 +1,268 @@
+//! From trials to contrasts that a permutation can only negate.
+//!
+//! Like draws stand in blocks of 32, or of a smaller power of two. Permutation `s` moves draw `i` of a block to
+//! `i xor φ(s)`, where each block has its own random linear map `φ`. These permutations form a group, so the
+//! test is exact. In a block's Walsh–Hadamard transform they change nothing but signs: each contrast has a
+//! label `u`, and is negated if `u and s` has an odd number of bits set. The block's mean is left out, and with
+//! it whatever like draws share, such as the effect of the signal.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::ops::Range;
+
+use rayon::prelude::*;
+
+use super::peaks::{CELLS, CellTile};
+use super::{Grid, PERMUTATIONS, STRIP, Strip};
+use crate::Error;
+use crate::design::Record;
+use crate::estimate::groups_by;
+use crate::kernel::{add_run, add_scaled, dot, inverse_sd, scale};
+use crate::noise::{Draw, Noise};
+use crate::random::Key;
+
+const BLOCK: usize = 32;
+/// Rarely repeated signals are grouped by category, or too many contrasts would be left out.
+const TRIALS_PER_SIGNAL: usize = 16;
+/// Responses are clipped at this many standard deviations, so that an artefact cannot set the threshold.
+const CLIP: f32 = 4.0;
+
+pub(super) struct Contrasts {
+    people: Vec<Person>,
+    /// For each draw, its place once the draws stand in blocks.
+    places: Vec<usize>,
+    blocks: Vec<Range<usize>>,
+    /// The places of the contrasts, in the order of their labels.
+    order: Vec<usize>,
+    run_lengths: Vec<u32>,
+}
+
+struct Person {
+    /// Trials with the same signal or category.
+    strata: Vec<Vec<usize>>,
+    /// Each trial's draw, and the sign that it was shown with.
+    draws: Vec<(usize, f32)>,
+    /// The places of the draws that this person was the first to see.
+    own: Range<usize>,
+    /// Over those, orthonormal contrasts of the bubble counts.
+    counts: Vec<Vec<f32>>,
+}
+
+/// A distinct draw. Draws, not trials, are the independent units, because people may share stimuli.
+struct Unit<'a> {
+    draw: Cow<'a, Draw>,
+    /// The participant and the stratum that it was first shown in.
+    home: (usize, usize),
+    level: f32,
+}
+
+impl Contrasts {
+    /// The contrasts of these trials, and those of the cells as `[tile][contrast]`, of unit variance.
+    pub fn new(
+        grid: &Grid<'_>,
+        participants: &[&[Record]],
+        key: Key,
+    ) -> Result<(Self, Vec<CellTile>), Error> {
+        let (people, units) = people_and_units(grid.noise, participants);
+        let mut values = vec![0.0; units.len() * grid.cells()];
+        let rows = values.par_chunks_mut(grid.cells()).zip(&units);
+        let strengths = rows.map_init(Vec::new, |buffer, (out, unit)| grid.measure(&unit.draw, buffer, out));
+        let strengths = strengths.collect::<Result<Vec<f32>, Error>>()?;
+
+        // Where the strength of the noise varies by design, a response may follow it.
+        let varies = matches!(grid.noise, Noise::Bubbles(_) | Noise::Recorded(_));
+        let likeness = |unit: usize| if varies { strengths[unit] } else { units[unit].level };
+        let mut sorted: Vec<usize> = (0..units.len()).collect();
+        sorted.sort_by(|&a, &b| units[a].home.cmp(&units[b].home).then(likeness(a).total_cmp(&likeness(b))));
+        let mut places = vec![0; units.len()];
+        sorted.iter().enumerate().for_each(|(place, &unit)| places[unit] = place);
+        let blocks = blocks(sorted.chunk_by(|&a, &b| units[a].home == units[b].home).map(<[usize]>::len));
+        let (order, run_lengths) = by_label(&blocks, key);
+        let mut contrasts = Self { people, places, blocks, order, run_lengths };
+        if matches!(grid.noise, Noise::Bubbles(_)) {
+            contrasts.find_counts(sorted.iter().map(|&unit| units[unit].draw.as_ref()), grid.layers().len());
+        }
+
+        let searched = grid.searched(&values);
+        let tiles = (0..grid.cells()).into_par_iter().step_by(CELLS).flat_map_iter(|first| {
+            let value = |unit: usize, cell: usize| {
+                if searched.get(cell) == Some(&true) { values[unit * grid.cells() + cell] } else { 0.0 }
+            };
+            let mut tile: Vec<CellTile> =
+                sorted.iter().map(|&unit| std::array::from_fn(|lane| value(unit, first + lane))).collect();
+            let before = squares(&tile);
+            contrasts.transform(&mut tile);
+            contrasts.in_order(&tile, before, contrasts.order.len() as f64)
+        });
+        let tiles = tiles.collect();
+        Ok((contrasts, tiles))
+    }
+
+    /// How many contrasts have each label.
+    pub fn run_lengths(&self) -> &[u32] {
+        &self.run_lengths
+    }
+
+    /// The contrasts of a strip of responses, of unit length. `read` gives a participant's trials.
+    pub fn of_responses(
+        &self,
+        read: impl Fn(usize) -> Result<Vec<Strip>, Error>,
+    ) -> Result<Vec<Strip>, Error> {
+        let mut sums = vec![[0.0; STRIP]; self.places.len()];
+        for (index, person) in self.people.iter().enumerate() {
+            let mut trials = read(index)?;
+            standardise(&mut trials, &person.strata);
+            for (&(unit, sign), trial) in person.draws.iter().zip(&trials) {
+                add_run(&mut sums[self.places[unit]], sign, trial);
+            }
+        }
+        let before = squares(&sums);
+        self.transform(&mut sums);
+        for (person, axis) in
+            self.people.iter().flat_map(|one| one.counts.iter().map(move |axis| (one, axis)))
+        {
+            let (own, mut along) = (&mut sums[person.own.clone()], [0.0; STRIP]);
+            own.iter().zip(axis).for_each(|(row, &weight)| add_run(&mut along, weight, row));
+            own.iter_mut().zip(axis).for_each(|(row, &weight)| add_run(row, -weight, &along));
+        }
+        Ok(self.in_order(&sums, before, 1.0))
+    }
+
+    /// Replaces each block with its contrasts, and its mean with 0.
+    fn transform<const N: usize>(&self, rows: &mut [[f32; N]]) {
+        for block in &self.blocks {
+            let rows = &mut rows[block.clone()];
+            for half in (0..rows.len().ilog2()).map(|power| 1 << power) {
+                for (low, high) in rows.chunks_mut(2 * half).map(|pair| pair.split_at_mut(half)) {
+                    for (a, b) in low.as_flattened_mut().iter_mut().zip(high.as_flattened_mut()) {
+                        (*a, *b) = (*a + *b, *a - *b);
+                    }
+                }
+            }
+            rows[0] = [0.0; N];
+            let factor = inverse_sd(rows.len() as f64);
+            scale(rows.as_flattened_mut(), factor);
+        }
+    }
+
+    /// The contrasts by label, with squares that sum to `total`. What is tiny beside `before` is rounding.
+    fn in_order<const N: usize>(&self, rows: &[[f32; N]], before: [f64; N], total: f64) -> Vec<[f32; N]> {
+        let left = squares(rows);
+        let factors: [f32; N] =
+            std::array::from_fn(
+                |i| if left[i] > 1e-10 * before[i] { inverse_sd(left[i] / total) } else { 0.0 },
+            );
+        self.order.iter().map(|&place| std::array::from_fn(|i| rows[place][i] * factors[i])).collect()
+    }
+
+    /// More bubbles change a response wherever they fall. Blocks take out most of that, and regression the rest.
+    fn find_counts<'a>(&mut self, draws: impl Iterator<Item = &'a Draw> + Clone, bands: usize) {
+        let in_band =
+            |draw: &Draw, band| draw.centres().iter().filter(|c| usize::from(c.band) == band).count();
+        for band in 0..=bands {
+            let count = |draw: &Draw| {
+                [if band < bands {
+                    in_band(draw, band) as f32
+                } else {
+                    libm::log1pf(draw.centres().len() as f32)
+                }]
+            };
+            let mut counts: Vec<[f32; 1]> = draws.clone().map(count).collect();
+            self.transform(&mut counts);
+            for person in &mut self.people {
+                let mut axis = counts[person.own.clone()].as_flattened().to_vec();
+                let before = dot(&axis, &axis);
+                for earlier in &person.counts {
+                    let along = dot(earlier, &axis);
+                    add_scaled(&mut axis, -along, earlier);
+                }
+                let left = dot(&axis, &axis);
+                if left > 1e-6 * before {
+                    scale(&mut axis, inverse_sd(f64::from(left)));
+                    person.counts.push(axis);
+                }
+            }
+        }
+    }
+}
+
+fn people_and_units<'a>(noise: &Noise, participants: &[&'a [Record]]) -> (Vec<Person>, Vec<Unit<'a>>) {
+    // A lattice has few places, so masks of a bubble or two repeat by chance, and are independent all the same.
+    let by_chance = matches!(noise, Noise::Bubbles(bubbles) if bubbles.spacing() > 1);
+    let (mut people, mut units, mut known) = (Vec::new(), Vec::new(), HashMap::new());
+    for (participant, &records) in participants.iter().enumerate() {
+        let mut strata = groups_by(records, |record| (record.trial.signal, record.trial.category));
+        if strata.len() * TRIALS_PER_SIGNAL > records.len() {
+            strata = groups_by(records, |record| record.trial.category);
+        }
+        let (first, mut draws) = (units.len(), vec![(0, 0.0); records.len()]);
+        for (stratum, trials) in strata.iter().enumerate() {
+            for &index in trials {
+                let trial = &records[index].trial;
+                let (draw, sign) = trial.draw.unsigned();
+                let unit =
+                    known.entry((draw.clone(), by_chance.then_some(units.len()))).or_insert_with(|| {
+                        units.push(Unit { draw, home: (participant, stratum), level: trial.level });
+                        units.len() - 1
+                    });
+                draws[index] = (*unit, sign);
+            }
+        }
+        people.push(Person { strata, draws, own: first..units.len(), counts: Vec::new() });
+    }
+    (people, units)
+}
+
+/// Cuts strata of these lengths, which stand one after another, into blocks.
+fn blocks(strata: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
+    let (mut blocks, mut start) = (Vec::new(), 0);
+    for mut left in strata {
+        while left > 0 {
+            let size = 1 << left.min(BLOCK).ilog2();
+            blocks.push(start..start + size);
+            (start, left) = (start + size, left - size);
+        }
+    }
+    blocks
+}
+
+/// The contrasts' places in the order of their labels, and how many have each label.
+fn by_label(blocks: &[Range<usize>], key: Key) -> (Vec<usize>, Vec<u32>) {
+    let (mut generator, mut labelled) = (key.generator(), Vec::new());
+    for block in blocks {
+        let mut labels = vec![0];
+        while labels.len() < block.len() {
+            let bit = generator.below(PERMUTATIONS);
+            if !labels.contains(&bit) {
+                labels = labels.iter().copied().chain(labels.iter().map(|label| label ^ bit)).collect();
+            }
+        }
+        labelled.extend(labels.into_iter().zip(block.clone()).skip(1));
+    }
+    labelled.sort_unstable();
+    let mut run_lengths = vec![0; PERMUTATIONS];
+    labelled.iter().for_each(|&(label, _)| run_lengths[label] += 1);
+    (labelled.into_iter().map(|(_, place)| place).collect(), run_lengths)
+}
+
+fn squares<const N: usize>(rows: &[[f32; N]]) -> [f64; N] {
+    rows.iter().fold([0.0; N], |sums, row| std::array::from_fn(|i| sums[i] + f64::from(row[i]).powi(2)))
+}
+
+/// Centres one participant's responses in each stratum, clips them, and gives them unit variance.
+fn standardise(trials: &mut [Strip], strata: &[Vec<usize>]) {
+    // An artefact inflates the first standard deviation, so clipping is done twice.
+    for limit in [CLIP, CLIP, f32::INFINITY] {
+        for stratum in strata {
+            let add = |sums: [f64; STRIP], &trial: &usize| {
+                std::array::from_fn(|i| sums[i] + f64::from(trials[trial][i]))
+            };
+            let means = stratum.iter().fold([0.0; STRIP], add).map(|sum| (sum / stratum.len() as f64) as f32);
+            stratum.iter().for_each(|&trial| add_run(&mut trials[trial], -1.0, &means));
+        }
+        let factors = squares(trials).map(|sum| inverse_sd(sum / trials.len() as f64));
+        for trial in trials.iter_mut() {
+            *trial = std::array::from_fn(|i| (trial[i] * factors[i]).clamp(-limit, limit));
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! The cells that the noise is measured in. A map of every pixel for every response would not fit in memory.
+
+use std::ops::Range;
+
+use crate::analysis::Options;
+use crate::bubbles::Cells;
+use crate::kernel::{add_scaled, dot};
+use crate::noise::{Centre, Draw, Noise};
+use crate::smooth::{Blocks, Blur};
+use crate::{Error, Shape};
+
+/// The most values in the maps of all responses, and in the cells of all trials.
+const MOST_IN_MAPS: usize = 1 << 25;
+const MOST_IN_TRIALS: usize = 1 << 26;
+/// Additive noise has up to this many cells, unless a smoothing width asks for others.
+const USUAL_CELLS: usize = 1024;
+/// Cells that bubbles reach less than this share of the usual amount are not searched.
+const LEAST_COVERAGE: f32 = 0.2;
+
+/// The cells of every band.
+pub struct Grid<'a> {
+    pub(super) noise: &'a Noise,
+    layers: Vec<Layer>,
+    region: Vec<bool>,
+}
+
+/// The cells of one band.
+pub struct Layer {
+    first: usize,
+    measure: Measure,
+}
+
+enum Measure {
+    /// The mask at each cell's middle.
+    Mask(Cells),
+    /// The field's sum over each cell, smoothed.
+    Field(Blocks, Blur),
+}
+
+impl Layer {
+    /// Columns and rows.
+    pub fn shape(&self) -> Shape {
+        match &self.measure {
+            Measure::Mask(cells) => cells.shape(),
+            Measure::Field(blocks, _) => blocks.shape(),
+        }
+    }
+
+    /// Where its cells lie among those of all bands.
+    pub fn cells(&self) -> Range<usize> {
+        self.first..self.first + self.shape().samples()
+    }
+
+    /// The sample at the middle of one of its cells, in a stimulus of `shape`.
+    pub fn middle(&self, cell: usize, shape: Shape) -> usize {
+        match &self.measure {
+            Measure::Mask(cells) => cells.middle(cell).pixel(shape),
+            Measure::Field(blocks, _) => blocks.middle(cell),
+        }
+    }
+
+    /// An image that runs linearly between the values at the cells' middles.
+    pub fn spread(&self, values: &[f32]) -> Vec<f32> {
+        match &self.measure {
+            Measure::Mask(cells) => cells.spread(values),
+            Measure::Field(blocks, _) => blocks.spread(values),
+        }
+    }
+}
+
+impl<'a> Grid<'a> {
+    /// Cells one σ or one lattice step wide for Bubbles, and otherwise as wide as the least smoothing width.
+    /// They grow where so many `responses` or `trials` would take too much memory.
+    pub fn new(noise: &'a Noise, options: &Options, responses: usize, trials: usize) -> Self {
+        let most = (MOST_IN_MAPS / responses.max(1)).min(MOST_IN_TRIALS / trials.max(1));
+        let (shape, most) = (noise.shape(), (most / noise.bands()).max(1));
+        let finest = Blocks::at_most(shape, most).side();
+        let measures = if let Noise::Bubbles(bubbles) = noise {
+            let cells = bubbles.bands().map(|band| {
+                let step = if band.spacing() > 1 { band.spacing() } else { band.sigma() as usize };
+                Measure::Mask(Cells::new(band, step.max(finest)))
+            });
+            cells.collect()
+        } else {
+            let sigma = options.smoothing.iter().flatten().copied().reduce(f64::min);
+            let side = sigma.map_or(Blocks::at_most(shape, USUAL_CELLS).side(), |sigma| sigma as usize);
+            let side = side.max(finest);
+            vec![Measure::Field(Blocks::new(shape, side), Blur::new(sigma.unwrap_or(0.0) / side as f64))]
+        };
+        let mut layers: Vec<Layer> = Vec::new();
+        for measure in measures {
+            layers.push(Layer { first: layers.last().map_or(0, |last| last.cells().end), measure });
+        }
+        Self { noise, layers, region: options.region.clone().unwrap_or_else(|| vec![true; shape.samples()]) }
+    }
+
+    /// One for each band, from the finest.
+    pub fn layers(&self) -> &[Layer] {
+        &self.layers
+    }
+
+    /// The number of cells in all bands.
+    pub fn cells(&self) -> usize {
+        self.layers.last().map_or(0, |last| last.cells().end)
+    }
+
+    /// Writes a draw's value in each cell, and gives its strength: its bubble count, or its energy.
+    pub(super) fn measure(&self, draw: &Draw, buffer: &mut Vec<f32>, out: &mut [f32]) -> Result<f32, Error> {
+        for (band, layer) in (0..).zip(&self.layers) {
+            match &layer.measure {
+                Measure::Mask(cells) => {
+                    let own: Vec<Centre> =
+                        draw.centres().iter().copied().filter(|centre| centre.band == band).collect();
+                    out[layer.cells()].copy_from_slice(cells.mask(&own, buffer));
+                }
+                Measure::Field(blocks, blur) => {
+                    buffer.resize(self.region.len(), 0.0);
+                    self.noise.field(draw, buffer)?;
+                    let outside = buffer.iter_mut().zip(&self.region).filter(|(_, inside)| !**inside);
+                    outside.for_each(|(value, _)| *value = 0.0);
+                    blur.apply(blocks.shape(), &blocks.sums(buffer), out);
+                    return Ok(dot(buffer, buffer));
+                }
+            }
+        }
+        Ok(draw.centres().len() as f32)
+    }
+
+    /// Which cells are searched, given all draws' values as `[draw][cell]`.
+    pub(super) fn searched(&self, values: &[f32]) -> Vec<bool> {
+        let mut totals = vec![0.0; self.cells()];
+        values.chunks(self.cells()).for_each(|draw| add_scaled(&mut totals, 1.0, draw));
+        let of_layer = |layer: &Layer| -> Vec<bool> {
+            let totals = &totals[layer.cells()];
+            let least = match layer.measure {
+                Measure::Mask(_) => LEAST_COVERAGE * dot(totals, totals) / totals.iter().sum::<f32>(),
+                Measure::Field(..) => f32::NEG_INFINITY,
+            };
+            let is_inside = |cell| self.region[layer.middle(cell, self.noise.shape())];
+            totals.iter().enumerate().map(|(cell, &total)| total >= least && is_inside(cell)).collect()
+        };
+        self.layers.iter().flat_map(of_layer).collect()
+    }
+}

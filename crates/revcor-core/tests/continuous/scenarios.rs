@@ -1,0 +1,182 @@
+//! Recordings of 8 channels × 20 times that ignore where the noise is, for measuring false alarms.
+
+use rayon::prelude::*;
+use revcor_core::analysis::Options;
+use revcor_core::continuous::{Grid, Recordings, Relation, STRIP, relate};
+use revcor_core::design::{Record, Trial};
+use revcor_core::infer::ALPHA;
+use revcor_core::noise::{Bubbles, Draw, Gaussian, Noise, Recording};
+use revcor_core::random::{Generator, Key};
+use revcor_core::{Error, Shape};
+
+pub const CHANNELS: usize = 8;
+pub const TIMES: usize = 20;
+const TRIALS: usize = 400;
+
+pub struct Study {
+    pub noise: Noise,
+    /// Each participant's trials, and their responses.
+    pub people: Vec<(Vec<Record>, Vec<Vec<f32>>)>,
+}
+
+pub type Scenario = (&'static str, fn(Key) -> Study);
+
+pub const SCENARIOS: &[Scenario] = &[
+    ("Bubbles: smooth EEG with an evoked wave for each category", |key| {
+        alone(key, bubbles(1), fixed, evoked)
+    }),
+    ("Bubbles: a staircase, and EEG whose mean and spread follow the count", |key| {
+        alone(key, bubbles(1), wandering, |trial, _, chance| {
+            eeg(chance).iter().map(|value| trial.level.sqrt() * (3.0 + 0.3 * value)).collect()
+        })
+    }),
+    ("Bubbles: three bands, and EEG that follows the count of the coarsest", |key| {
+        alone(key, bubbles(3), wandering, |trial, _, chance| {
+            let coarse = trial.draw.centres().iter().filter(|centre| centre.band == 2).count();
+            eeg(chance).iter().map(|value| value + 2.0 * coarse as f32).collect()
+        })
+    }),
+    ("Bubbles: slow drift, and an artefact of 50 times the size on one trial in 30", |key| {
+        alone(key, bubbles(1), wandering, |_, number, chance| {
+            let gain = if chance.below(30) == 0 { 50.0 } else { 1.0 };
+            eeg(chance).iter().map(|value| gain * value + 5.0 * (number as f32 / 60.0).sin()).collect()
+        })
+    }),
+    ("Bubbles: a spike in one bin of 50", |key| {
+        alone(key, bubbles(1), fixed, |_, _, chance| {
+            (0..CHANNELS * TIMES).map(|_| f32::from(chance.below(50) == 0)).collect()
+        })
+    }),
+    ("Bubbles: only 40 trials", |key| {
+        let noise = bubbles(1);
+        Study { people: vec![person((key, key), &noise, 40, wandering, evoked)], noise }
+    }),
+    ("White noise: a staircase, and EEG that follows the contrast", |key| {
+        let noise = Noise::Gaussian(Gaussian::white(Shape::new(10, 10).unwrap(), 0.2).unwrap());
+        alone(key, noise, wandering, |trial, _, chance| {
+            eeg(chance).iter().map(|value| value + trial.level).collect()
+        })
+    }),
+    ("Imported noise: one trial in ten is stronger, and so is its EEG", |key| {
+        alone(key, Noise::Recorded(Box::new(Uneven(key))), fixed, |trial, _, chance| {
+            eeg(chance).iter().map(|value| Uneven::sd(trial.draw.row()) * (1.0 + value)).collect()
+        })
+    }),
+    ("Bubbles: six people share masks, their order and a response to each trial", |key| {
+        let noise = bubbles(1);
+        let respond = |_: &Trial, number: usize, chance: &mut Generator| {
+            let common = eeg(&mut key.branch("common").at(number as u32).generator());
+            eeg(chance).iter().zip(common).map(|(own, common)| own + common).collect()
+        };
+        let people =
+            (0..6).map(|who| person((key, key.at(who).branch("own")), &noise, 150, fixed, respond)).collect();
+        Study { noise, people }
+    }),
+];
+
+impl Study {
+    pub fn grid(&self) -> Grid<'_> {
+        Grid::new(&self.noise, &Options::default(), CHANNELS * TIMES, TRIALS)
+    }
+
+    pub fn relation(&self, key: Key) -> Relation {
+        let participants: Vec<&[Record]> = self.people.iter().map(|person| person.0.as_slice()).collect();
+        let read = |who: usize, strip: usize| {
+            Ok(self.people[who].1.iter().map(|trial| trial.as_chunks::<STRIP>().0[strip]).collect())
+        };
+        let recordings = Recordings { participants: &participants, responses: CHANNELS * TIMES, read: &read };
+        relate(&self.grid(), recordings, key, &|_| ()).unwrap()
+    }
+}
+
+/// In how many of `runs` studies the test passes or a map is marked.
+pub fn false_alarms((name, make): &Scenario, runs: std::ops::Range<u32>) -> usize {
+    let is_alarm = |&run: &u32| {
+        let key = Key::named(u64::from(run), name);
+        let relation = make(key).relation(key.branch("test"));
+        relation.p <= ALPHA || relation.z.iter().any(|&z| relation.mark(z) != 0)
+    };
+    runs.into_par_iter().filter(is_alarm).count()
+}
+
+pub fn bubbles(bands: u8) -> Noise {
+    Noise::Bubbles(Bubbles::new(Shape::new(40, 40).unwrap(), 4.0).unwrap().in_bands(bands).unwrap())
+}
+
+/// Noise of about unit variance that neighbouring times and all channels share.
+pub fn eeg(chance: &mut Generator) -> Vec<f32> {
+    let mut wave = || -> Vec<f32> {
+        let start = chance.normal();
+        let next = |last: &f64| Some(0.8 * last + 0.6 * chance.normal());
+        std::iter::successors(Some(start), next).take(TIMES).map(|value| 0.7 * value as f32).collect()
+    };
+    let common = wave();
+    (0..CHANNELS).flat_map(|_| wave().into_iter().zip(&common).map(|(own, common)| own + common)).collect()
+}
+
+fn evoked(trial: &Trial, _: usize, chance: &mut Generator) -> Vec<f32> {
+    let size = 5.0 + 5.0 * trial.category.unwrap() as f32;
+    eeg(chance).iter().enumerate().map(|(i, value)| value + size * (0.3 * (i % TIMES) as f32).sin()).collect()
+}
+
+fn fixed(_: f32, _: &mut Generator) -> f32 {
+    6.0
+}
+
+/// A level that comes down from its start, and then wanders as under a staircase.
+pub fn wandering(last: f32, chance: &mut Generator) -> f32 {
+    (last.ln() + 0.03 * (6.0 / last).ln() + 0.1 * chance.normal() as f32).exp().max(1.0)
+}
+
+pub fn alone(
+    key: Key,
+    noise: Noise,
+    level: fn(f32, &mut Generator) -> f32,
+    respond: impl Fn(&Trial, usize, &mut Generator) -> Vec<f32>,
+) -> Study {
+    Study { people: vec![person((key, key), &noise, TRIALS, level, respond)], noise }
+}
+
+/// The first key gives the stimuli, and the second the responses.
+fn person(
+    (stimuli, own): (Key, Key),
+    noise: &Noise,
+    trials: usize,
+    next_level: fn(f32, &mut Generator) -> f32,
+    respond: impl Fn(&Trial, usize, &mut Generator) -> Vec<f32>,
+) -> (Vec<Record>, Vec<Vec<f32>>) {
+    let (mut design, mut chance, mut level) =
+        (stimuli.branch("design").generator(), own.branch("eeg").generator(), 40.0);
+    let trial = |number: usize| {
+        level = next_level(level, &mut design);
+        let (key, category) = (stimuli.branch("noise").at(number as u32), Some(design.below(2) as u32));
+        let draw = match noise {
+            Noise::Bubbles(bubbles) => Draw::Centres(bubbles.draw(key, level.round() as usize)),
+            Noise::Gaussian(_) => Draw::Seeded(key),
+            _ => Draw::Row { index: number as u32, negated: false },
+        };
+        let trial = Trial { signal: category, category, level: level.round(), draw, plan: None };
+        let responses = respond(&trial, number, &mut chance);
+        (Record::new(trial, 0), responses)
+    };
+    (0..trials).map(trial).unzip()
+}
+
+struct Uneven(Key);
+
+impl Uneven {
+    fn sd(row: usize) -> f32 {
+        if row.is_multiple_of(10) { 4.0 } else { 1.0 }
+    }
+}
+
+impl Recording for Uneven {
+    fn shape(&self) -> Shape {
+        Shape::new(60, 1).unwrap()
+    }
+
+    fn read(&self, index: usize, out: &mut [f32]) -> Result<(), Error> {
+        self.0.branch("rows").at(index as u32).fill_normal(Self::sd(index), out);
+        Ok(())
+    }
+}
