@@ -27,6 +27,12 @@ pub enum Error {
         /// The system's reason.
         source: std::io::Error,
     },
+    /// A network failed, or gave what is no answer. The text has the cause and the fix.
+    #[error("the observer: {0}.")]
+    Observer(String),
+    /// The user stopped the command.
+    #[error("cancelled.")]
+    Cancelled,
     /// The computation refused something that no file or option is to blame for.
     #[error("{0}.")]
     Core(revcor_core::Error),

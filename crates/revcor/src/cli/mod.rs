@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 use terminal::Terminal;
 
+use crate::continuous::ArraysImport;
 use crate::export::Export;
 use crate::import::{BubblesImport, MatrixImport, RcicrImport, ResponsesImport};
 use crate::{Kind, Monitor, NewStudy, Paper, Planning, Removal, Reproduction, Serve, Simulation, Study};
@@ -41,6 +42,13 @@ pub(crate) enum Command {
         dir: PathBuf,
         #[command(flatten)]
         options: Simulation,
+    },
+    /// Map what a network looks at in one image
+    Probe {
+        /// The folder for the study
+        dir: PathBuf,
+        #[command(flatten)]
+        options: crate::Probe,
     },
     /// Find the trials and participants that a study needs
     Plan {
@@ -120,6 +128,13 @@ pub(crate) enum Import {
         #[command(flatten)]
         options: BubblesImport,
     },
+    /// A channels x times array for each of a study's trials: EEG, MEG or spike counts
+    Arrays {
+        /// The study's folder
+        dir: PathBuf,
+        #[command(flatten)]
+        options: ArraysImport,
+    },
 }
 
 pub(crate) fn run(command: Command, monitor: &dyn Monitor) -> crate::Result<()> {
@@ -128,6 +143,7 @@ pub(crate) fn run(command: Command, monitor: &dyn Monitor) -> crate::Result<()> 
         Command::New { kind, dir, options } => crate::create(kind, &dir, &options, monitor),
         Command::Check { dir } => crate::check(&Study::open(&dir)?, monitor),
         Command::Simulate { dir, options } => crate::simulate(&Study::open(&dir)?, &options, monitor),
+        Command::Probe { dir, options } => crate::probe(&dir, &options, monitor),
         Command::Plan { dir, options } => crate::plan(&Study::open(&dir)?, &options, monitor),
         Command::Serve { dir, options } => crate::serve(&dir, &options, monitor),
         Command::Remove { dir, options } => crate::remove(&Study::open(&dir)?, &options, monitor),
@@ -137,6 +153,9 @@ pub(crate) fn run(command: Command, monitor: &dyn Monitor) -> crate::Result<()> 
         }
         Command::Import(Import::Matrix { dir, options }) => crate::import::matrix(&dir, &options, monitor),
         Command::Import(Import::Bubbles { dir, options }) => crate::import::bubbles(&dir, &options, monitor),
+        Command::Import(Import::Arrays { dir, options }) => {
+            crate::continuous::import_arrays(&Study::open(&dir)?, &options, monitor)
+        }
         Command::Export { dir, options } => crate::export::export(&Study::open(&dir)?, &options, monitor),
         Command::Reproduce { paper, dir, options } => {
             crate::reproduce(paper, &dir, &options, monitor).map(drop)

@@ -2,6 +2,7 @@
 
 mod axes;
 mod bar;
+mod channels;
 mod chart;
 mod colour;
 mod legend;
@@ -18,6 +19,7 @@ mod text;
 mod ticks;
 
 pub(crate) use bar::colour_bar;
+pub(crate) use channels::ChannelFigure;
 pub(crate) use chart::Chart;
 pub(crate) use map::{MapFigure, Ruler, picture_figure};
 pub(crate) use paint::Paint;

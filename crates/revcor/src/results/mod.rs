@@ -87,6 +87,7 @@ pub fn analyze(study: &Study, monitor: &dyn Monitor) -> Result<PathBuf> {
         headlines.extend(report::headlines(study, &cohort));
         cohorts.push(cohort);
     }
+    headlines.extend(crate::continuous::analyse(study, &current, (&folder, &mut index, &mut page), monitor)?);
     tables::write(study, &cohorts, &index, &folder)?;
     page.finish()?;
     index.features.extend(

@@ -1,1 +1,112 @@
-//! Responses that are arrays.
+//! An array of responses on each trial, kept in tiles of [`STRIP`] responses × many trials, so that an analysis
+//! reads a few responses of all trials at a time.
+
+use revcor_core::continuous::{STRIP, Strip};
+use rusqlite::types::FromSqlError;
+use rusqlite::{TransactionBehavior, params};
+use serde::{Deserialize, Serialize};
+
+use super::{Participant, Store, explain};
+use crate::{Error, Result};
+
+/// What the responses of a trial are, as channels × times.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+pub(crate) struct Axes {
+    pub channels: Vec<String>,
+    pub times: usize,
+    /// The first time in seconds, and the samples in a second, if they are known.
+    pub clock: Option<(f64, f64)>,
+}
+
+/// One participant's arrays of one name.
+pub(crate) struct StoredArrays {
+    id: i64,
+    pub name: String,
+    pub axes: Axes,
+    /// The trials that have one, from 1 and in order.
+    pub trials: Vec<u32>,
+}
+
+/// One participant's arrays, on their way in.
+pub(crate) struct NewArrays<'a> {
+    pub participant: &'a Participant,
+    /// Each trial's number, in order, with its row in the source.
+    pub rows: Vec<(u32, usize)>,
+}
+
+impl Axes {
+    pub fn responses(&self) -> usize {
+        self.channels.len() * self.times
+    }
+}
+
+impl Store {
+    pub fn arrays(&self, participant: &Participant) -> Result<Vec<StoredArrays>> {
+        let sql = "SELECT id, name, axes, trials FROM arrays WHERE participant = ? ORDER BY id";
+        self.query(sql, [participant.id], |row| {
+            Ok(StoredArrays {
+                id: row.get(0)?,
+                name: row.get(1)?,
+                axes: serde_json::from_str(row.get_ref(2)?.as_str()?).map_err(FromSqlError::other)?,
+                trials: serde_json::from_str(row.get_ref(3)?.as_str()?).map_err(FromSqlError::other)?,
+            })
+        })
+    }
+
+    /// One strip of every trial that has an array.
+    pub fn strip(&self, arrays: &StoredArrays, strip: usize) -> Result<Vec<Strip>> {
+        let mut values = Vec::with_capacity(arrays.trials.len() * STRIP);
+        let sql = "SELECT samples FROM array_tiles WHERE array = ? AND strip = ? ORDER BY first";
+        self.query(sql, [arrays.id, strip as i64], |row| {
+            let samples = row.get_ref(0)?.as_blob()?.as_chunks().0;
+            values.extend(samples.iter().map(|bytes| f32::from_le_bytes(*bytes)));
+            Ok(())
+        })?;
+        if values.len() != arrays.trials.len() * STRIP {
+            let cause = format!("the arrays `{}` are incomplete", arrays.name);
+            return Err(Error::input(self.path.display(), cause, "Import them again with --replace"));
+        }
+        Ok(values.as_chunks().0.to_vec())
+    }
+
+    /// Stores arrays in place of these participants' earlier ones of that name, all or none. `read` fills one row.
+    pub fn put_arrays(
+        &mut self,
+        (name, axes): (&str, &Axes),
+        all: &[NewArrays<'_>],
+        read: impl Fn(usize, &mut [f32]) -> Result<()>,
+    ) -> Result<()> {
+        const VALUES_AT_ONCE: usize = 1 << 24;
+        let failed = |error| explain(&self.path, error);
+        let transaction =
+            self.connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(failed)?;
+        let width = axes.responses().next_multiple_of(STRIP);
+        let (mut block, mut tile) = (Vec::new(), Vec::new());
+        for NewArrays { participant, rows } in all {
+            let trials: Vec<u32> = rows.iter().map(|&(trial, _)| trial).collect();
+            let texts = [serde_json::to_string(axes), serde_json::to_string(&trials)];
+            let [axes_text, trials] = texts.map(|text| text.expect("names and numbers"));
+            let sql = "INSERT OR REPLACE INTO arrays (participant, name, axes, trials) VALUES (?, ?, ?, ?)";
+            transaction.execute(sql, params![participant.id, name, axes_text, trials]).map_err(failed)?;
+            let id = transaction.last_insert_rowid();
+            let at_once = VALUES_AT_ONCE / width;
+            for (first, rows) in (0i64..).step_by(at_once).zip(rows.chunks(at_once)) {
+                block.resize(rows.len() * width, 0.0);
+                for (&(_, row), out) in rows.iter().zip(block.chunks_mut(width)) {
+                    read(row, &mut out[..axes.responses()])?;
+                }
+                let mut insert = transaction
+                    .prepare_cached("INSERT INTO array_tiles VALUES (?, ?, ?, ?)")
+                    .map_err(failed)?;
+                for strip in 0..width / STRIP {
+                    tile.clear();
+                    for row in block.chunks(width) {
+                        tile.extend(row[strip * STRIP..][..STRIP].iter().map(|value| value.to_le_bytes()));
+                    }
+                    insert.execute(params![id, strip as i64, first, tile.as_flattened()]).map_err(failed)?;
+                }
+            }
+        }
+        transaction.commit().map_err(failed)
+    }
+}

@@ -1,6 +1,7 @@
 //! `trials.db`: every trial of every participant, in SQLite. Each change is one transaction.
 
-mod arrays;
+mod append;
+pub(crate) mod arrays;
 mod draws;
 pub(crate) mod live;
 pub(crate) mod merge;

@@ -1,1 +1,0 @@
-//! Studies as values in memory, for the Python package.

@@ -1,0 +1,174 @@
+//! A study's design, stimuli and noise, as plain values.
+
+use std::path::{Component, Path, PathBuf};
+
+use rayon::prelude::*;
+use revcor_core::design::Trial;
+use revcor_core::noise::Draw;
+use revcor_core::random::Key;
+use revcor_core::{Picture, Shape};
+
+use super::Images;
+use crate::error::suggest;
+use crate::report::Backdrops;
+use crate::store::Access;
+use crate::study::{SETTINGS_FILE, settings};
+use crate::{Error, Result, Study, wording};
+
+/// The most bytes of stimuli or noise that are made at once.
+const MOST_BYTES: usize = 1 << 32;
+
+/// The noise of some trials.
+#[derive(Clone, Debug)]
+pub struct Fields {
+    /// The size of each.
+    pub shape: Shape,
+    /// As `[trial][image or band][y][x]`.
+    pub values: Vec<f32>,
+    /// The images or bands of a trial.
+    pub layers: usize,
+}
+
+/// The study and its participants as JSON, and what its maps are drawn over.
+///
+/// # Errors
+/// Fails if the store cannot be read.
+pub fn describe(study: &Study) -> Result<(String, Option<Images>)> {
+    let participants = study.store(Access::Read)?.participants(&study.fingerprint)?;
+    let participants = participants.iter().filter(|one| one.is_current).map(|one| {
+        serde_json::json!({"participant": one.name, "source": one.source, "trials": one.trials, "attributes": one.attributes})
+    });
+    let description = serde_json::json!({
+        "title": study.settings.title,
+        "categories": study.categories(),
+        "shape": study.design.shape().dimensions(),
+        "noise": study.settings.noise.kind,
+        "images": study.design.lineups().map_or(1, |lineups| lineups.format.images()),
+        "participants": participants.collect::<Vec<_>>(),
+    });
+    let alone = |picture: &Picture| Images::new(std::slice::from_ref(picture), picture.channels());
+    Ok((description.to_string(), Backdrops::new(study).common().map(alone)))
+}
+
+/// The files and folders that a copy of the design needs, relative to the study. Nobody's data is among them.
+pub fn files(study: &Study) -> Vec<PathBuf> {
+    let (mut found, mut open) =
+        (vec![SETTINGS_FILE.into()], vec![toml::Value::Table(settings::given(&study.settings))]);
+    while let Some(value) = open.pop() {
+        match value {
+            toml::Value::Table(table) => {
+                open.extend(
+                    table
+                        .into_iter()
+                        .filter(|(key, _)| !["title", "name"].contains(&key.as_str()))
+                        .map(|entry| entry.1),
+                );
+            }
+            toml::Value::Array(values) => open.extend(values),
+            toml::Value::String(text) => {
+                let parts = || Path::new(&text).components().filter(|part| *part != Component::CurDir);
+                let is_inside =
+                    parts().count() > 0 && parts().all(|part| matches!(part, Component::Normal(_)));
+                found.extend((is_inside && study.folder.join(&text).exists()).then(|| parts().collect()));
+            }
+            _ => {}
+        }
+    }
+    found
+}
+
+/// The images of a participant's trials, or of sample trials if none is named. `numbers` count from 1.
+///
+/// # Errors
+/// Fails if the study was imported, or has no such participant or trial.
+pub fn stimuli(study: &Study, participant: Option<&str>, numbers: Option<&[i64]>) -> Result<Images> {
+    let (stimuli, trials) = (study.stimuli("show")?, trials(study, participant, numbers)?);
+    if trials
+        .iter()
+        .any(|trial| images(trial).len() != study.design.lineups().map_or(1, |own| own.format.images()))
+    {
+        return Err(Error::input(
+            study.folder.display(),
+            "only the chosen image of these trials is known",
+            "Ask for their noise",
+        ));
+    }
+    check_size(trials.len(), Images::of_trials(stimuli, &trials[..1])?.levels.len())?;
+    Images::of_trials(stimuli, &trials)
+}
+
+/// The noise or the masks of the same trials.
+///
+/// # Errors
+/// Fails if the study has no such participant or trial.
+pub fn noise(study: &Study, participant: Option<&str>, numbers: Option<&[i64]>) -> Result<Fields> {
+    let (noise, trials) = (study.design.noise(), trials(study, participant, numbers)?);
+    let draws: Vec<Draw> = trials.iter().flat_map(images).collect();
+    let layers = draws.len() / trials.len() * noise.bands();
+    check_size(trials.len(), layers * noise.shape().samples() * size_of::<f32>())?;
+    let mut values = vec![0.0; draws.len() * noise.field_length()];
+    values
+        .par_chunks_mut(noise.field_length())
+        .zip(&draws)
+        .try_for_each(|(out, draw)| noise.field(draw, out))?;
+    Ok(Fields { shape: noise.shape(), values, layers })
+}
+
+fn images(trial: &Trial) -> Vec<Draw> {
+    trial.draw.lineup().map_or_else(
+        || vec![trial.draw.clone()],
+        |lineup| lineup.images.iter().map(|image| image.draw()).collect(),
+    )
+}
+
+fn check_size(trials: usize, each: usize) -> Result<()> {
+    if trials * each <= MOST_BYTES {
+        return Ok(());
+    }
+    let cause = format!("{} would take over 4 GB", wording::count(trials, "trial"));
+    Err(Error::input(
+        "trials",
+        cause,
+        format!("Ask for up to {} at a time", wording::thousands(MOST_BYTES / each)),
+    ))
+}
+
+/// At least one trial.
+fn trials(study: &Study, participant: Option<&str>, numbers: Option<&[i64]>) -> Result<Vec<Trial>> {
+    const USUAL_SAMPLES: usize = 8;
+    const MOST_SAMPLES: i64 = 100_000;
+    let all: Vec<Trial> = if let Some(name) = participant {
+        let store = study.store(Access::Read)?;
+        let mut known = store.participants(&study.fingerprint)?;
+        known.retain(|one| one.is_current);
+        let Some(found) =
+            known.iter().filter(|one| one.name == name).min_by_key(|one| one.observer.is_some())
+        else {
+            let fix = if known.is_empty() {
+                "Leave it out".to_owned()
+            } else {
+                suggest(name, known.iter().map(|one| one.name.as_str()))
+            };
+            return Err(Error::input("participant", format!("the study has no trials of `{name}`"), fix));
+        };
+        store.records(found)?.into_iter().map(|record| record.trial).collect()
+    } else {
+        let mut sampler = study.stimuli("sample")?.sampler(Key::named(study.settings.seed, "samples"))?;
+        let last = numbers.and_then(|numbers| numbers.iter().max());
+        (0..last.map_or(USUAL_SAMPLES, |&last| last.clamp(1, MOST_SAMPLES) as usize))
+            .map(|_| sampler.next_trial())
+            .collect()
+    };
+    let find = |&number: &i64| {
+        let trial = usize::try_from(number.saturating_sub(1)).ok().and_then(|index| all.get(index));
+        trial
+            .cloned()
+            .ok_or_else(|| Error::input("trials", format!("there is no trial {number}"), "Count from 1"))
+    };
+    let chosen = numbers.map_or_else(|| Ok(all.clone()), |numbers| numbers.iter().map(find).collect())?;
+    if chosen.is_empty() {
+        Err(Error::input("trials", "there are none", "Ask for one or more"))
+    } else {
+        Ok(chosen)
+    }
+}

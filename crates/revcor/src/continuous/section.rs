@@ -1,0 +1,212 @@
+//! The report on one kind of array: when and on which channels it follows the noise, and where in the stimulus.
+
+use revcor_core::continuous::{PERMUTATIONS, Relation};
+use revcor_core::infer::ALPHA;
+
+use super::analysis::{Kind, Outcome, Place};
+use crate::figure::{ChannelFigure, Chart, MapFigure, Series, Style};
+use crate::report::{Backdrops, Block, Cell, Page};
+use crate::store::Source;
+use crate::{Result, wording};
+
+const MOST_EFFECTS: usize = 4;
+
+/// Adds the section, puts its verdict at the top of the page, and gives that verdict.
+pub(super) fn describe(
+    page: &mut Page<'_>,
+    (kind, stem): (&Kind<'_>, &str),
+    relation: &Relation,
+    (everyone, each): (&Outcome, &[Outcome]),
+    source: Source,
+) -> Result<String> {
+    let (name, p, is_found) = (kind.name, wording::p_is(relation.p), relation.p <= ALPHA);
+    let noise = if kind.study.design.is_bubbles() { "where the bubbles fall" } else { "the noise" };
+    let trials = wording::count(
+        everyone.trials,
+        if source == Source::Simulated { "simulated trial" } else { "trial" },
+    );
+    let headline = if is_found {
+        format!(
+            "“{name}” depends on {noise} ({p}, {trials}), most clearly at {}.",
+            place_name(kind, everyone.peak)
+        )
+    } else {
+        format!("There is no evidence that “{name}” depends on {noise} ({p}, {trials}).")
+    };
+    page.lead_with(Block::Verdict(format!("{headline} Its section is below."), is_found));
+    page.heading(format!("“{name}”: {}", kind.axes.size()));
+    page.add(Block::Verdict(headline.clone(), is_found));
+
+    let peaks = kind.peaks(relation);
+    if peaks.len() > 1 {
+        overview(page, (kind, stem), relation, &peaks)?;
+    }
+    for (number, place) in (1..).zip(effects(kind, relation, peaks)) {
+        page.add(Block::Subheading(format!("Effect {number}: {}", place_name(kind, place))));
+        effect(page, (kind, &format!("{stem}-effect{number}")), relation, place)?;
+    }
+    if !each.is_empty() {
+        page.add(Block::Subheading("Each participant".to_owned()));
+        let row = |one: &Outcome| {
+            let place =
+                if one.p <= ALPHA { place_name(kind, one.peak) } else { "nothing significant".to_owned() };
+            let numbers =
+                [wording::thousands(one.trials), wording::p_value(one.p), format!("{:.1}", one.peak.z)];
+            [Cell::Text(one.name.clone())]
+                .into_iter()
+                .chain(numbers.map(Cell::Number))
+                .chain([Cell::Text(place)])
+                .collect()
+        };
+        page.table(&["Participant", "Trials", "p", "Peak z", "At"], each.iter().map(row).collect());
+        page.text("The pooled test is about these participants, not about a population.");
+    }
+    page.add(Block::Subheading("Methods".to_owned()));
+    page.add(Block::Quote(methods(kind, relation)));
+    page.text(format!(
+        "The maps of every channel and time are in maps/{stem}.*, and their peaks in tables/{stem}.*."
+    ));
+    Ok(headline)
+}
+
+/// `channel PO8, 170 ms, for x = 40, y = 52`.
+fn place_name(kind: &Kind<'_>, place: Place) -> String {
+    let ((x, y), design) = (kind.middle(place.cell), &kind.study.design);
+    let part = match design.drawing() {
+        Some(drawing) => drawing.variations()[x].feature.name().to_owned(),
+        None if design.shape().is_line() => format!("sample {x} of the stimulus"),
+        None => format!("x = {x}, y = {y}"),
+    };
+    let band = kind.layer(place.cell).0.map_or_else(String::new, |band| format!(" in band {band}"));
+    format!("{}, for {part}{band}", kind.axes.label(place.response))
+}
+
+/// The strongest significant places, each at a cell that the maps of those before it do not show.
+fn effects(kind: &Kind<'_>, relation: &Relation, mut peaks: Vec<Place>) -> Vec<Place> {
+    peaks.retain(|peak| relation.mark(peak.z) != 0);
+    peaks.sort_by(|a, b| b.z.abs().total_cmp(&a.z.abs()));
+    let mut chosen: Vec<Place> = Vec::new();
+    for peak in peaks {
+        let shows_it =
+            |other: &Place| relation.mark(relation.z[other.response * kind.grid.cells() + peak.cell]) != 0;
+        if chosen.len() < MOST_EFFECTS && !chosen.iter().any(shows_it) {
+            chosen.push(peak);
+        }
+    }
+    chosen
+}
+
+fn overview(
+    page: &mut Page<'_>,
+    (kind, stem): (&Kind<'_>, &str),
+    relation: &Relation,
+    peaks: &[Place],
+) -> Result<()> {
+    let (axes, values) = (kind.axes, peaks.iter().map(|peak| peak.z.abs()).collect::<Vec<f32>>());
+    let time_label = format!("time ({})", axes.time_unit());
+    let threshold = format!("|z| = {:.2}, past which the family-wise error is within 5%", relation.threshold);
+    if axes.times > 1 && axes.channels.len() > 1 {
+        let figure = ChannelFigure {
+            title: "The strongest cell of each channel and time",
+            unit: "highest |z|",
+            channels: &axes.channels,
+            time_label: &time_label,
+            span: (axes.time(0), axes.time(axes.times - 1)),
+            values: &values,
+            limit: values.iter().copied().fold(2.0 * relation.threshold, f32::max),
+            marks: &values.iter().map(|&z| relation.mark(z)).collect::<Vec<_>>(),
+        };
+        page.figure(&format!("{stem}-channels"), &figure.svg(), format!("Outlines are at {threshold}."))?;
+    }
+    let chart =
+        Chart { y_label: "highest |z|", reference: Some(f64::from(relation.threshold)), ..Chart::default() };
+    let chart = if axes.times > 1 {
+        let highest = |time: usize| values[time..].iter().step_by(axes.times).copied().fold(0.0, f32::max);
+        let points = (0..axes.times).map(|time| (axes.time(time), f64::from(highest(time))));
+        let series = vec![Series::new("", Style::Line, points)];
+        Chart { title: "The strongest channel and cell of each time", x_label: &time_label, series, ..chart }
+    } else {
+        let series = vec![Series::new(
+            "",
+            Style::Points,
+            (0..).zip(&values).map(|(x, &z)| (f64::from(x), f64::from(z))),
+        )];
+        let x_names = axes.channels.clone();
+        Chart { title: "The strongest cell of each channel", x_label: "channel", x_names, series, ..chart }
+    };
+    page.figure(&format!("{stem}-peaks"), &chart.svg(), format!("The dotted line is at {threshold}."))
+}
+
+fn effect(
+    page: &mut Page<'_>,
+    (kind, stem): (&Kind<'_>, &str),
+    relation: &Relation,
+    place: Place,
+) -> Result<()> {
+    let (axes, backdrops, values) = (kind.axes, Backdrops::new(kind.study), kind.map(relation, place));
+    let figure = MapFigure {
+        title: &axes.label(place.response),
+        unit: "z",
+        shape: kind.study.design.shape(),
+        values: &values,
+        paint: backdrops.paint(None),
+        limit: Some(place.z.abs()),
+        marks: Some(&values.iter().map(|&z| relation.mark(z)).collect::<Vec<_>>()),
+    };
+    let more = if kind.study.design.is_bubbles() { "showing the place" } else { "more of the noise" };
+    let caption = format!("Where z is positive, {more} raises the response. Significant parts are outlined.");
+    page.figure(&format!("{stem}-map"), &figure.svg(), caption)?;
+    if axes.times == 1 {
+        return Ok(());
+    }
+    let z = |channel: usize, time: usize| {
+        relation.z[(channel * axes.times + time) * kind.grid.cells() + place.cell]
+    };
+    let course =
+        |channel: usize| (0..axes.times).map(move |time| (axes.time(time), f64::from(z(channel, time))));
+    let own = place.response / axes.times;
+    let others = (0..axes.channels.len())
+        .filter(|&channel| channel != own)
+        .map(|channel| Series::new("", Style::Faint, course(channel)));
+    let chart = Chart {
+        title: "That place over time",
+        x_label: &format!("time ({})", axes.time_unit()),
+        y_label: "z",
+        series: others
+            .chain([Series::new(&format!("channel {}", axes.channels[own]), Style::Line, course(own))])
+            .collect(),
+        reference: Some(f64::from(relation.threshold.copysign(place.z))),
+        ..Chart::default()
+    };
+    let (peak, passes) =
+        (place.response % axes.times, |time: &usize| relation.mark(z(own, *time)) == relation.mark(place.z));
+    let ends = [(0..=peak).rev().take_while(passes).last(), (peak..axes.times).take_while(passes).last()];
+    let [first, last] = ends.map(|time| axes.moment(time.unwrap_or(peak)));
+    let caption = format!(
+        "The peak is significant from {first} to {last}. Other channels are grey, and the threshold is dotted."
+    );
+    page.figure(&format!("{stem}-course"), &chart.svg(), caption)
+}
+
+fn methods(kind: &Kind<'_>, relation: &Relation) -> String {
+    let (measure, like) = if kind.study.design.is_bubbles() {
+        (
+            "mask",
+            "stimulus category and similar numbers of bubbles, and the responses were freed of the number of bubbles by regression",
+        )
+    } else {
+        ("noise", "stimulus category")
+    };
+    format!(
+        "The {measure} was measured in {} and correlated with each of {}. Each participant's responses were clipped \
+         at 4 standard deviations and scaled to unit variance. Both were centred within blocks of up to 32 trials \
+         with the same participant and {like}. Correlations were scaled to z. The family-wise error over all cells, \
+         channels and times was held at 5%, two-sided, by the maximum |z| of {} permutations of the trials within \
+         blocks (threshold {:.2}), with revcor {}.",
+        wording::count(kind.grid.cells(), "cell"),
+        kind.axes.size(),
+        wording::thousands(PERMUTATIONS - 1),
+        relation.threshold,
+        env!("CARGO_PKG_VERSION")
+    )
+}

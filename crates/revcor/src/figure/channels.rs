@@ -1,0 +1,64 @@
+//! An amount for each channel and time.
+
+use super::axes::{Axis, Side};
+use super::paint::Paint;
+use super::raster::grid;
+use super::svg::{Area, INK, Svg, headroom};
+use super::text::{self, TICK_SIZE};
+use super::ticks::Ticks;
+use super::{bar, outline};
+
+const WIDTH: f64 = 460.0;
+const HEIGHT: f64 = 228.0;
+const BAR_GAP: f64 = 12.0;
+const NAME_ROOM: f64 = 70.0;
+const MOST_OUTLINE_BYTES: usize = 300_000;
+
+/// Channels run down, and two or more times across.
+pub(crate) struct ChannelFigure<'a> {
+    pub title: &'a str,
+    pub unit: &'a str,
+    pub channels: &'a [String],
+    pub time_label: &'a str,
+    /// The first and the last time.
+    pub span: (f64, f64),
+    /// As `[channel][time]`.
+    pub values: &'a [f32],
+    pub limit: f32,
+    /// What is outlined.
+    pub marks: &'a [i8],
+}
+
+impl ChannelFigure<'_> {
+    pub fn svg(&self) -> String {
+        let rows = self.channels.len();
+        let shape = grid(self.values.len() / rows, rows);
+        let shown = self
+            .channels
+            .iter()
+            .enumerate()
+            .step_by((1.2 * TICK_SIZE * rows as f64 / HEIGHT).ceil() as usize);
+        let (values, labels) =
+            shown.map(|(row, name)| (row as f64, text::shorten(name, TICK_SIZE, NAME_ROOM))).unzip();
+        let ticks = Ticks { values, labels, exponent: 0 };
+        let y = Axis { label: "channel", side: Side::Left, range: (rows as f64 - 0.5, -0.5), ticks };
+        let scale = bar::upright_axis(Paint::Amount, self.unit, self.limit);
+        let left = y.thickness().round();
+        let width = WIDTH - left - BAR_GAP - bar::THICKNESS - scale.thickness();
+        let half_step = (self.span.1 - self.span.0) / (shape.width() - 1) as f64 / 2.0;
+        let x =
+            Axis::horizontal(self.time_label, (self.span.0 - half_step, self.span.1 + half_step), width, 0.0);
+
+        let area = Area { left, top: headroom(self.title), width, height: HEIGHT };
+        let mut svg = Svg::new(WIDTH, area.bottom() + x.thickness());
+        svg.title(self.title, area.centre().0, WIDTH);
+        Paint::Amount.apply(self.values, shape, self.limit).draw(&mut svg, area);
+        svg.rectangle(area, INK);
+        outline::draw(&mut svg, self.marks, shape, area, 1.0, MOST_OUTLINE_BYTES);
+        x.draw(&mut svg, area, width);
+        y.draw(&mut svg, area, HEIGHT);
+        let bar_area = Area { left: area.right() + BAR_GAP, width: bar::THICKNESS, ..area };
+        bar::draw(&mut svg, Paint::Amount, &scale, bar_area, HEIGHT);
+        svg.finish()
+    }
+}

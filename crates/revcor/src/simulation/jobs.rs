@@ -1,0 +1,77 @@
+//! Parts of a simulation that other machines can do.
+//!
+//! Stimuli follow from keys, so a worker makes its own and sends back only the answers. The trials are then dealt
+//! again here, and so a job that is lost or done twice changes nothing.
+
+use revcor_core::design::{Record, Sampler, Trial};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use super::Simulation;
+use super::network::Stretch;
+use crate::{Error, Result};
+
+/// Workers that each have a copy of the study, and do jobs with [`crate::api::work`].
+pub trait Cluster: Sync {
+    /// Starts some jobs.
+    ///
+    /// # Errors
+    /// Fails if the workers cannot be reached.
+    fn submit(&self, jobs: Vec<String>) -> Result<()>;
+
+    /// Waits for the outcome of the oldest job that has not been taken.
+    ///
+    /// # Errors
+    /// Fails if that job did.
+    fn take(&self) -> Result<String>;
+}
+
+#[derive(Deserialize, Serialize)]
+pub(crate) enum Job {
+    /// All trials of the model observer at this place.
+    Model(Simulation, usize),
+    Network(Simulation, Stretch),
+}
+
+/// A choice, a number, or both. The number is kept as its bits, so that text carries it exactly.
+#[derive(Clone, Copy, Deserialize, Serialize)]
+pub(super) struct Answer(Option<u32>, Option<u32>);
+
+impl Answer {
+    pub fn new(response: Option<u32>, value: Option<f32>) -> Self {
+        Self(response, value.map(f32::to_bits))
+    }
+
+    pub fn of(record: &Record) -> Self {
+        Self::new(record.response, record.value)
+    }
+
+    pub fn to(self, trial: Trial) -> Record {
+        let correct = trial.category.zip(self.0).map(|(category, response)| category == response);
+        Record { trial, response: self.0, value: self.1.map(f32::from_bits), correct, seconds: None }
+    }
+}
+
+/// The records that a sampler leaves when it gets the answers in a job's outcome.
+pub(super) fn replay(sampler: &mut dyn Sampler, outcome: &str) -> Result<Vec<Record>> {
+    let record = |answer: Answer| {
+        let record = answer.to(sampler.next_trial());
+        sampler.observe(&record);
+        record
+    };
+    Ok(from_text::<Vec<Answer>>(outcome)?.into_iter().map(record).collect())
+}
+
+pub(super) fn outcome(records: &[Record]) -> String {
+    to_text(&records.iter().map(Answer::of).collect::<Vec<_>>())
+}
+
+pub(crate) fn to_text(message: &impl Serialize) -> String {
+    serde_json::to_string(message).expect("names and numbers")
+}
+
+pub(crate) fn from_text<T: DeserializeOwned>(message: &str) -> Result<T> {
+    serde_json::from_str(message).map_err(|error| {
+        Error::input("the cluster", error, "Install the same version of revcor on every worker")
+    })
+}

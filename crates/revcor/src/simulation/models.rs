@@ -1,0 +1,87 @@
+//! Model observers take part, all or none.
+
+use rayon::prelude::*;
+use revcor_core::design::{Mode, Record, Session, Staircase};
+use revcor_core::observer::simulate;
+use revcor_core::random::Key;
+
+use super::jobs::{Cluster, Job, replay, to_text};
+use super::roster::{Roster, Tally};
+use super::spec::Model;
+use crate::store::{Access, ObserverEntry};
+use crate::study::Stimuli;
+use crate::{Monitor, Result, Study, wording};
+
+pub(super) struct Models<'a> {
+    roster: Roster<'a>,
+    model: Model,
+    staircase: Staircase,
+}
+
+impl<'a> Models<'a> {
+    pub fn new(roster: Roster<'a>) -> Result<Self> {
+        let Roster { study, stimuli, options } = roster;
+        let model = Model::new(options.observer.as_deref(), options.accuracy, stimuli, &study.categories())?;
+        let staircase = model.threshold.map_or(Ok(stimuli.staircase.clone()), Staircase::fixed)?;
+        Ok(Self { roster, model, staircase })
+    }
+
+    /// One participant's trials.
+    pub fn records(&self, place: usize, monitor: &dyn Monitor) -> Result<Vec<Record>> {
+        let session = self.roster.session(place, &self.staircase)?;
+        run(&self.model, self.roster.stimuli, session, self.roster.key(place), monitor)
+    }
+
+    pub fn add(&self, cluster: Option<&dyn Cluster>, monitor: &dyn Monitor) -> Result<()> {
+        let (Roster { study, stimuli, options }, model) = (self.roster, &self.model);
+        let trials = self.roster.session(0, &self.staircase)?.most_trials();
+        let places = self.roster.places(trials)?;
+        monitor.start("Simulating", places.len() * trials);
+        let records: Result<Vec<Vec<Record>>> = if let Some(cluster) = cluster {
+            cluster
+                .submit(places.clone().map(|place| to_text(&Job::Model(options.clone(), place))).collect())?;
+            let records = |place| replay(&mut self.roster.session(place, &self.staircase)?, &cluster.take()?);
+            places.clone().map(|place| records(place).inspect(|_| monitor.advance(trials))).collect()
+        } else {
+            places.clone().into_par_iter().with_max_len(1).map(|place| self.records(place, monitor)).collect()
+        };
+        let sessions: Vec<_> =
+            places.clone().zip(records?).map(|(place, records)| self.roster.entry(place, records)).collect();
+        let fixed = model.threshold.map_or_else(String::new, |contrast| {
+            format!(" at its threshold, contrast {}", wording::rounded(contrast))
+        });
+        let entry = ObserverEntry { spec: format!("{}{fixed}", model.spec), truth: model.truth(stimuli) };
+        study.store(Access::Write)?.add(&study.fingerprint, Some(&entry), &sessions, options.replace)?;
+
+        let mut tally = Tally::default();
+        sessions.iter().flat_map(|session| &session.records).for_each(|record| tally.add(record));
+        self.roster.announce(places, tally, &format!("`{}`{fixed}", model.spec), monitor);
+        let failed = sessions.iter().filter(|session| {
+            session.records.last().is_some_and(|record| record.trial.mode() == Some(Mode::Practice))
+        });
+        if let failed @ 1.. = failed.count() {
+            monitor.warn(&format!("{failed} of them failed the practice, and went no further."));
+        }
+        Ok(())
+    }
+}
+
+fn run(
+    model: &Model,
+    stimuli: &Stimuli,
+    mut session: Session<'_>,
+    key: Key,
+    monitor: &dyn Monitor,
+) -> Result<Vec<Record>> {
+    let (observer, trials) = ((model.observer.as_ref(), &model.habits), session.most_trials());
+    let progress = |trials| monitor.advance(trials);
+    Ok(simulate(&stimuli.task, &mut session, observer, trials, key.branch("observer"), &progress)?)
+}
+
+/// One session of the usual observer, which is not stored.
+pub(crate) fn rehearse(study: &Study, stimuli: &Stimuli) -> Result<Vec<Record>> {
+    const TRIALS: usize = 3000;
+    let (model, key) =
+        (Model::new(None, None, stimuli, &study.categories())?, Key::named(study.settings.seed, "rehearsal"));
+    run(&model, stimuli, stimuli.session(key, 0, &stimuli.staircase, Some(TRIALS))?, key, &crate::Silent)
+}

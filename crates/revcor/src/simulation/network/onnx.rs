@@ -1,0 +1,210 @@
+//! A network in an ONNX file, run on the processor.
+
+use std::path::Path;
+
+use image::imageops::{FilterType, resize};
+use image::{ImageBuffer, Luma};
+use rayon::prelude::*;
+use revcor_core::Shape;
+use rten::{Dimension, Model, NodeId, Value};
+
+use super::{Answers, Images, Network, Values};
+use crate::error::{AtPath, suggest};
+use crate::import::parse_size;
+use crate::simulation::settings::SpecSettings;
+use crate::simulation::spec::PLACE;
+use crate::{Error, Result};
+
+/// Each name's mean and standard deviation for red, green and blue, of levels from 0 to 1.
+const NORMALISATIONS: [(&str, [f32; 3], [f32; 3]); 4] = [
+    ("unit", [0.0; 3], [1.0; 3]),
+    ("imagenet", [0.485, 0.456, 0.406], [0.229, 0.224, 0.225]),
+    ("signed", [0.5; 3], [0.5; 3]),
+    ("bytes", [0.0; 3], [1.0 / 255.0; 3]),
+];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Layout {
+    ChannelsFirst,
+    ChannelsLast,
+    Grey,
+    Flat,
+}
+
+pub(super) struct Onnx {
+    model: Model,
+    output: NodeId,
+    layout: Layout,
+    /// What the file or the user fixes. The rest follows the stimuli.
+    batch: Option<usize>,
+    channels: Option<usize>,
+    size: Option<Shape>,
+    mean: [f32; 3],
+    sd: [f32; 3],
+}
+
+impl Onnx {
+    pub fn new(settings: &mut SpecSettings<'_>) -> Result<Self> {
+        let file = settings
+            .take("file")
+            .ok_or_else(|| Error::input(PLACE, "`file` is missing", "Write onnx:file=FILE"))?;
+        std::fs::metadata(file).at(Path::new(file))?;
+        let model = Model::load_file(file).map_err(|error| {
+            Error::input(
+                file,
+                error,
+                "Export the network as an .onnx file again, or give it to revcor in Python",
+            )
+        })?;
+        let refuse =
+            |cause: String| Error::input(file, cause, "Export a network that takes one batch of images");
+        let (&[_], Some(dimensions)) = (model.input_ids(), model.input_shape(0)) else {
+            return Err(refuse(format!(
+                "it has {} inputs, or one of no known shape",
+                model.input_ids().len()
+            )));
+        };
+        let fixed = |dimension: &Dimension| {
+            if let Dimension::Fixed(length @ 1..) = dimension { Some(*length) } else { None }
+        };
+        let lengths: Vec<Option<usize>> = dimensions.iter().map(fixed).collect();
+        let (layout, channels, height, width) = match lengths[..] {
+            [_, channels @ Some(1 | 3), height, width] => (Layout::ChannelsFirst, channels, height, width),
+            [_, height, width, channels @ Some(1 | 3)] => (Layout::ChannelsLast, channels, height, width),
+            [_, None, height, width] => (Layout::ChannelsFirst, None, height, width),
+            [_, height, width] => (Layout::Grey, Some(1), height, width),
+            [_, _] => (Layout::Flat, None, None, None),
+            _ => return Err(refuse(format!("its input has the shape {dimensions:?}"))),
+        };
+        let given = settings.take("size").map(parse_size).transpose();
+        let given =
+            given.map_err(|fix| Error::input(PLACE, format!("`size` is wrong: {fix}"), "Change it"))?;
+        let size = given.or(width.zip(height).and_then(|(width, height)| Shape::new(width, height).ok()));
+        let output = match settings.take("output") {
+            Some(name) => model.find_node(name).ok_or_else(|| {
+                let known = model.output_ids().iter().filter_map(|&id| model.node_info(id)?.name());
+                Error::input(file, format!("nothing in it is called `{name}`"), suggest(name, known))
+            })?,
+            None => *model.output_ids().first().ok_or_else(|| refuse("it has no output".to_owned()))?,
+        };
+        let (mean, sd) = normalisation(settings)?;
+        Ok(Self { model, output, layout, batch: lengths[0], channels, size, mean, sd })
+    }
+
+    pub fn describe(&self) -> String {
+        let ends = |level: f32| format!("{:.2}", (level - self.mean[0]) / self.sd[0]);
+        let size = self.size.map_or("their own size".to_owned(), |size| size.to_string());
+        format!(
+            "The network gets images of {size}, with black as {} and white as {} (`normalise` changes that).",
+            ends(0.0),
+            ends(1.0)
+        )
+    }
+
+    /// One image in the network's size, channels, units and order.
+    fn prepare(&self, levels: &[u8], from: Shape, (size, channels): (Shape, usize)) -> Vec<f32> {
+        let given: Vec<&[u8]> = levels.chunks(from.samples()).collect();
+        let plane = |channel: usize| {
+            let sources = if channels == 1 { &given[..] } else { &given[channel % given.len()..][..1] };
+            let level = |i: usize| {
+                sources.iter().map(|plane| f32::from(plane[i])).sum::<f32>() / (255.0 * sources.len() as f32)
+            };
+            let mut values: Vec<f32> = (0..from.samples()).map(level).collect();
+            if size != from {
+                let image =
+                    ImageBuffer::<Luma<f32>, _>::from_raw(from.width() as u32, from.height() as u32, values)
+                        .expect("a whole plane");
+                values = resize(&image, size.width() as u32, size.height() as u32, FilterType::Triangle)
+                    .into_raw();
+            }
+            values.iter_mut().for_each(|value| *value = (*value - self.mean[channel]) / self.sd[channel]);
+            values
+        };
+        let planes: Vec<Vec<f32>> = (0..channels).map(plane).collect();
+        if self.layout == Layout::ChannelsLast {
+            (0..size.samples()).flat_map(|i| planes.iter().map(move |plane| plane[i])).collect()
+        } else {
+            planes.concat()
+        }
+    }
+}
+
+impl Network for Onnx {
+    fn answer(&self, images: Images) -> Result<Answers> {
+        let (size, channels) = (self.size.unwrap_or(images.shape), self.channels.unwrap_or(images.channels));
+        let (count, batch) = (images.count(), self.batch.unwrap_or(images.count()));
+        let dimensions = match self.layout {
+            Layout::ChannelsFirst => vec![batch, channels, size.height(), size.width()],
+            Layout::ChannelsLast => vec![batch, size.height(), size.width(), channels],
+            Layout::Grey => vec![batch, size.height(), size.width()],
+            Layout::Flat => vec![batch, channels * size.samples()],
+        };
+        let (length, mut all, mut are_integers) = (images.levels.len() / count, Vec::new(), false);
+        for levels in images.levels.chunks(batch * length) {
+            let prepared = levels
+                .par_chunks(length)
+                .flat_map_iter(|image| self.prepare(image, images.shape, (size, channels)));
+            let mut input: Vec<f32> = prepared.collect();
+            // A file may fix the size of a batch.
+            input.resize(dimensions.iter().product(), 0.0);
+            let input = Value::from_shape(&dimensions, input).expect("values that fill the shape");
+            let [output] = self
+                .model
+                .run_n(vec![(self.model.input_ids()[0], input.into())], [self.output], None)
+                .map_err(|error| {
+                    Error::Observer(format!(
+                        "the network failed on an input of the shape {dimensions:?}: {error}. Check `size`"
+                    ))
+                })?;
+            let values;
+            (values, are_integers) = numbers(output)
+                .filter(|(values, _)| values.len().is_multiple_of(batch))
+                .ok_or_else(|| {
+                    Error::Observer(
+                        "its output is not a row of numbers for each image. Name another with `output`"
+                            .to_owned(),
+                    )
+                })?;
+            all.extend(&values[..values.len() / batch * (levels.len() / length)]);
+        }
+        let dimensions = vec![count, all.len() / count];
+        Ok(Answers {
+            dimensions,
+            values: if are_integers { Values::Integers(all) } else { Values::Reals(all) },
+        })
+    }
+}
+
+/// An output's values in order, and whether they are integers.
+fn numbers(output: Value) -> Option<(Vec<f64>, bool)> {
+    match output {
+        Value::FloatTensor(tensor) => Some((tensor.into_data().into_iter().map(f64::from).collect(), false)),
+        Value::Int32Tensor(tensor) => Some((tensor.into_data().into_iter().map(f64::from).collect(), true)),
+        _ => None,
+    }
+}
+
+fn normalisation(settings: &mut SpecSettings<'_>) -> Result<([f32; 3], [f32; 3])> {
+    let name = settings.take("normalise").or_else(|| settings.take("normalize")).unwrap_or("unit");
+    let Some((_, mean, sd)) = NORMALISATIONS.into_iter().find(|(known, ..)| *known == name) else {
+        return Err(Error::input(
+            PLACE,
+            format!("`normalise` is `{name}`"),
+            suggest(name, NORMALISATIONS.map(|(known, ..)| known)),
+        ));
+    };
+    let mut three = |name, usual: [f32; 3], least: f32| {
+        let Some(text) = settings.take(name) else { return Ok(usual) };
+        let number = |part: &str| part.trim().parse().ok().filter(|value| (least..1e6).contains(value));
+        match text.split('+').map(number).collect::<Option<Vec<f32>>>().as_deref() {
+            Some(&[all]) => Ok([all; 3]),
+            Some(&[red, green, blue]) => Ok([red, green, blue]),
+            _ => Err(Error::input(
+                PLACE,
+                format!("`{name}` is `{text}`"),
+                "Give one number or three, like 0.49+0.48+0.45",
+            )),
+        }
+    };
+    Ok((three("mean", mean, -1e6)?, three("sd", sd, 1e-6)?))
+}

@@ -1,0 +1,110 @@
+//! `revcor probe`: what a network looks at in one image.
+
+use std::path::{Path, PathBuf};
+
+use askama::Template;
+use revcor_core::design::Trial;
+use revcor_core::noise::{Bubbles, Draw};
+use revcor_core::{Shape, within};
+
+use super::Respondent;
+use super::reading::highest;
+use crate::error::Blame;
+use crate::files::pictures;
+use crate::simulation::roster::Roster;
+use crate::simulation::spec::PLACE;
+use crate::simulation::{Helpers, Simulation, simulate_with};
+use crate::study::settings::quoted;
+use crate::study::{MAX_TRIALS, Staging};
+use crate::{Error, Monitor, Result, Study, analyze};
+
+/// A bubble's standard deviation, as a share of the image's extent.
+const SIGMA: f64 = 1.0 / 16.0;
+/// The bubbles' volume, as a share of the image. They overlap, so they show less.
+const VOLUME: f64 = 0.8;
+
+/// The image, the network, and how finely to look.
+#[derive(Clone, Debug, clap::Args)]
+pub struct Probe {
+    /// The image
+    #[arg(long, value_name = "IMAGE")]
+    pub image: PathBuf,
+    /// The network, as for `simulate`: onnx:file=FILE,... Without `class`, its best class for the image is probed
+    #[arg(long, value_name = "SPEC")]
+    pub observer: String,
+    /// How many masked images the network is shown
+    #[arg(long, value_name = "N", default_value_t = 1000)]
+    pub trials: usize,
+    /// Scale the image to cover this size, and crop its centre
+    #[arg(long, value_name = "WxH", value_parser = crate::import::parse_size)]
+    pub size: Option<Shape>,
+    /// A bubble's standard deviation in pixels [default: a sixteenth of the image]
+    #[arg(long, value_name = "PX")]
+    pub sigma: Option<f64>,
+    /// Another seed gives other masks
+    #[arg(long, value_name = "S", default_value_t = 1, value_parser = clap::value_parser!(u64).range(..=i64::MAX as u64))]
+    pub seed: u64,
+}
+
+#[derive(Template)]
+#[template(path = "probe.toml", escape = "none")]
+struct SettingsText<'a> {
+    title: String,
+    options: &'a Probe,
+    image: &'a str,
+    sigma: f64,
+    count: f64,
+}
+
+/// Makes a Bubbles study of one image, has a network score it, and analyses it.
+///
+/// # Errors
+/// Fails if the folder already holds a study, if the image is wrong, or if the network fails.
+pub fn probe(folder: &Path, options: &Probe, monitor: &dyn Monitor) -> Result<()> {
+    probe_with(folder, options, Helpers::default(), monitor)
+}
+
+pub(crate) fn probe_with(
+    folder: &Path,
+    options: &Probe,
+    helpers: Helpers<'_>,
+    monitor: &dyn Monitor,
+) -> Result<()> {
+    within("trials", options.trials, 1..=MAX_TRIALS).blame("--trials", "Choose another number")?;
+    let staging = Staging::new(folder)?;
+    let path = &options.image;
+    let picture =
+        options.size.map_or_else(|| pictures::read(path), |size| pictures::read_resized(path, size))?;
+    let shape = picture.shape();
+    let sigma = options.sigma.unwrap_or(((10.0 * SIGMA * shape.extent()).round() / 10.0).max(0.5));
+    Bubbles::new(shape, sigma).blame("--sigma", "Choose another width")?;
+    let volume = (sigma * std::f64::consts::TAU.sqrt()).powi(if shape.is_line() { 1 } else { 2 });
+    let (image, count) = ("images/image.png", (VOLUME * shape.samples() as f64 / volume).round().max(1.0));
+    staging.add_picture(image, &picture)?;
+    let study = staging
+        .open(&SettingsText { title: quoted(&staging.title()), options, image, sigma, count }.to_string())?;
+    // A network that cannot even answer the whole image leaves no study behind.
+    let observer = Some(with_class(&study, &options.observer, helpers, monitor)?);
+    drop(study);
+    staging.commit()?;
+
+    let study = Study::open(folder)?;
+    simulate_with(&study, &Simulation { observer, ..Simulation::default() }, helpers, monitor)?;
+    analyze(&study, monitor).map(drop)
+}
+
+/// The specification, with the best class for the whole image if it names none and the network has several.
+fn with_class(study: &Study, spec: &str, helpers: Helpers<'_>, monitor: &dyn Monitor) -> Result<String> {
+    let options = Simulation { observer: Some(spec.to_owned()), ..Simulation::default() };
+    let Some(network) = Respondent::new(Roster::new(study, &options)?, helpers.network)? else {
+        return Err(Error::input(PLACE, format!("`{spec}` is not a network"), "Write onnx:file=FILE"));
+    };
+    let whole = [Trial { signal: Some(0), category: Some(0), level: 0.0, draw: Draw::Whole, plan: None }];
+    let answers = network.ask(&whole)?;
+    if network.reading.has_classes() || answers.width(1)? == 1 {
+        return network.reading.answers(&whole, answers).map(|_| spec.to_owned());
+    }
+    let class = highest(&answers.scores()?);
+    monitor.say(&format!("The network's best class for the whole image is {class}."));
+    Ok(format!("{spec}{}class={class}", if spec.contains(':') { ',' } else { ':' }))
+}
