@@ -1,9 +1,12 @@
 //! NumPy's `.npy` arrays, read and written in pieces, since a file of noise can be larger than memory.
 
+mod doubles;
+
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
+pub use doubles::write_doubles;
 use half::f16;
 use npyz::{AutoSerialize, DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
 

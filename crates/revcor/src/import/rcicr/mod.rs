@@ -1,13 +1,75 @@
 //! `revcor import rcicr`: a study that rcicr made.
 
-use crate::{Error, Monitor, Result};
+mod check;
+mod file;
+mod guess;
+mod images;
+mod original;
+mod seed;
+
+use std::path::{Path, PathBuf};
+
+use images::StimulusImages;
+use seed::RcicrSeed;
+
+use super::responses::{self, Mapping};
+use crate::study::Staging;
+use crate::{Monitor, Result};
 
 /// The command's options.
 #[derive(Clone, Debug, Default, clap::Args)]
-pub struct RcicrImport {}
+pub struct RcicrImport {
+    /// The .Rdata file that rcicr wrote with the stimuli
+    #[arg(long, value_name = "FILE", required_unless_present = "seed", conflicts_with = "RcicrSeed")]
+    pub rdata: Option<PathBuf>,
+    /// Any of the stimulus images, to check the settings against
+    #[arg(long, value_name = "FOLDER")]
+    pub images: Option<PathBuf>,
+    /// An image that is white where to analyse
+    #[arg(long, value_name = "IMAGE")]
+    pub mask: Option<PathBuf>,
+    /// Tables of responses, or folders of them
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    pub responses: Vec<PathBuf>,
+    /// The settings, when the file is lost.
+    #[command(flatten, next_help_heading = "Without the .Rdata file")]
+    pub settings: RcicrSeed,
+    /// How to read the responses.
+    #[command(flatten, next_help_heading = "Reading the responses")]
+    pub mapping: Mapping,
+}
 
+/// Makes a two-image study whose stimuli are rcicr's, pixel for pixel, with any responses to them.
+///
 /// # Errors
-/// Always, until the command is built.
-pub fn rcicr(_: &std::path::Path, _: &RcicrImport, _: &dyn Monitor) -> Result<()> {
-    Err(Error::input("rcicr", "this command is not built yet", "Use another"))
+/// Fails, and makes nothing, if a file cannot be read or the stimulus images do not fit the settings.
+pub fn rcicr(folder: &Path, options: &RcicrImport, monitor: &dyn Monitor) -> Result<()> {
+    let staging = Staging::new(folder)?;
+    let images = options.images.as_deref().map(StimulusImages::find).transpose()?;
+    let mut original = match &options.rdata {
+        Some(path) => file::read(path, monitor)?,
+        None => options.settings.original(images.as_ref())?,
+    };
+    monitor.say(&original.describe());
+    match &images {
+        Some(images) => check::against(images, &mut original, options.rdata.is_some(), monitor)?,
+        None if options.rdata.is_none() => monitor.warn(
+            "nothing confirms these settings, and wrong ones still give a face. \
+             If you have any of the stimulus images, import with --images FOLDER.",
+        ),
+        None => {}
+    }
+    let study = original.into_study(&staging, options.mask.as_deref())?;
+    if !options.responses.is_empty() {
+        let are_names_guessed = options.rdata.is_none() && images.is_none();
+        let mapping =
+            Mapping { renamed: options.mapping.renamed || are_names_guessed, ..options.mapping.clone() };
+        responses::add(&study, &options.responses, &mapping, monitor)?;
+    }
+    // Some systems cannot move a folder while a file in it is open.
+    drop(study);
+    staging.commit()?;
+    let next = if options.responses.is_empty() { "import responses {} FILE..." } else { "analyze {}" };
+    monitor.say(&format!("Next: revcor {}", next.replace("{}", &folder.to_string_lossy())));
+    Ok(())
 }

@@ -1,1 +1,0 @@
-//! R's `.Rdata` files, read as a stream.

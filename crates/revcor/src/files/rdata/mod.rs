@@ -1,0 +1,111 @@
+//! R's saved workspaces (`.Rdata`), read as a stream, since most of such a file is seldom wanted.
+//!
+//! The format is that of `save()`, versions 2 and 3 (R Internals, "Serialization Formats").
+
+mod parse;
+mod skip;
+mod stream;
+mod value;
+
+use std::collections::HashMap;
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+
+use parse::Parser;
+use stream::{Fault, Stream};
+pub use value::Value;
+
+use crate::{Error, Result};
+
+/// The most that a file may hold once it is unpacked. Patches of 2,048 × 2,048 pixels take 4 GB.
+const MAX_UNPACKED_BYTES: u64 = 16 << 30;
+/// The most memory for the objects that are kept: 65,000 stimuli of five scales.
+const MAX_KEPT_BYTES: u64 = 2 << 30;
+/// How deeply objects may lie within each other.
+const MAX_DEPTH: usize = 100_000;
+/// R's own `xz` compression needs 65 MB to unpack.
+const MAX_XZ_KILOBYTES: u32 = 1 << 18;
+const BUFFER_BYTES: usize = 1 << 18;
+
+/// How much of an object to keep.
+#[derive(Clone, Copy)]
+pub enum Keep {
+    Nothing,
+    All,
+    /// Of each vector of numbers, only the places that this gives for its length, which must ascend.
+    Samples(fn(u64) -> Vec<u64>),
+}
+
+/// Reads the objects that `wanted` asks for by name, and checks the rest of the file on the way.
+///
+/// # Errors
+/// Fails unless the file is a whole workspace in R's binary format, within the limits above.
+pub fn read(path: &Path, wanted: impl Fn(&str) -> Keep) -> Result<HashMap<String, Value>> {
+    let (file, _) = super::open(path)?;
+    let mut stream = Stream::new(unpacked(file));
+    let objects = read_header(&mut stream).and_then(|()| Parser::new(stream).workspace(wanted));
+    objects.map_err(|fault| explain(fault, path))
+}
+
+fn unpacked(file: BufReader<std::fs::File>) -> impl BufRead {
+    let reader: Box<dyn Read> = match file.buffer() {
+        [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(file)),
+        [b'B', b'Z', b'h', ..] => Box::new(bzip2::bufread::MultiBzDecoder::new(file)),
+        [0xfd, b'7', b'z', b'X', b'Z', ..] => {
+            Box::new(lzma_rust2::XzReader::new_mem_limit(file, true, MAX_XZ_KILOBYTES))
+        }
+        _ => Box::new(file),
+    };
+    BufReader::with_capacity(BUFFER_BYTES, reader)
+}
+
+fn read_header(stream: &mut Stream<impl BufRead>) -> std::result::Result<(), Fault> {
+    match &stream.array::<7>()? {
+        b"RDX2\nX\n" | b"RDX3\nX\n" => {}
+        [b'R', b'D', b'A' | b'B' | b'X', b'1'..=b'9', ..] | [0x28, 0xb5, 0x2f, 0xfd, ..] => {
+            return Err(Fault::OtherFormat);
+        }
+        [b'X', b'\n', 0, 0, 0, ..] => return Err(Fault::OneObject),
+        _ => return Err(Fault::Foreign),
+    }
+    // The two others are the versions of R that wrote the file and that can read it.
+    let [format, _, _] = [stream.integer()?, stream.integer()?, stream.integer()?];
+    match format {
+        2 => Ok(()),
+        3 => stream.length().and_then(|encoding_name| stream.skip(encoding_name, 1)),
+        _ => Err(Fault::Damaged),
+    }
+}
+
+fn explain(fault: Fault, path: &Path) -> Error {
+    const SAVE_FEWER: &str = "If it is not damaged, load it in R and save only the study's objects";
+    let (cause, fix) = match fault {
+        Fault::System(source) => return Error::Io { path: path.to_owned(), source },
+        Fault::CutOff => ("the file is cut off".to_owned(), "Copy or download it again"),
+        Fault::Damaged => ("the file is damaged".to_owned(), "Copy or download it again"),
+        Fault::Foreign => (
+            "this is not an .Rdata file".to_owned(),
+            "Name the file that R wrote, and unpack any archive first",
+        ),
+        Fault::OneObject => {
+            ("this is one object from saveRDS(), not an .Rdata file".to_owned(), "Name a file from save()")
+        }
+        Fault::OtherFormat => (
+            "the file was saved as text, with zstd, or in a format other than 2 or 3".to_owned(),
+            "Load it in R and save it again with save()'s defaults",
+        ),
+        Fault::TooLong => (
+            format!("the file unpacks to more than the limit of {} GB", MAX_UNPACKED_BYTES >> 30),
+            SAVE_FEWER,
+        ),
+        Fault::TooMuchKept => (
+            format!("its objects need more than the limit of {} GB of memory", MAX_KEPT_BYTES >> 30),
+            SAVE_FEWER,
+        ),
+        Fault::TooDeep => (
+            format!("its objects are nested more than {} deep", crate::wording::thousands(MAX_DEPTH)),
+            SAVE_FEWER,
+        ),
+    };
+    Error::input(path.display(), cause, fix)
+}

@@ -1,0 +1,120 @@
+//! Compares a study's settings with its stimulus images, and recovers a lost base from them.
+
+use rayon::prelude::*;
+use revcor_core::rcicr::BaseBounds;
+
+use super::guess;
+use super::images::{StimulusImage, StimulusImages};
+use super::original::{Base, Original};
+use crate::{Error, Monitor, Result, wording};
+
+/// What JPEG decoders' differences in a base can become in a stimulus, once its contrast is stretched.
+const JPEG_BASE_TOLERANCE: f64 = 2.0;
+
+/// Refuses settings that do not give these images. `is_from_file` says whether an `.Rdata` file gave them.
+pub(super) fn against(
+    images: &StimulusImages,
+    original: &mut Original,
+    is_from_file: bool,
+    monitor: &dyn Monitor,
+) -> Result<()> {
+    let (by_base, place) = (images.by_base(original)?, images.folder.display());
+    let checked: usize = by_base.iter().map(Vec::len).sum();
+    monitor.start("Checking the images", checked);
+    let weights = original.weights().into_owned();
+    for (index, own) in by_base.iter().enumerate() {
+        let (name, is_lost) = (&original.bases[index].name, original.bases[index].pixels.is_empty());
+        let distinct = own.chunk_by(|a, b| (a.stimulus, a.negated) == (b.stimulus, b.negated)).count();
+        if is_lost && distinct < 2 {
+            let cause = format!("it takes two images of the base `{name}` to tell it from the noise");
+            return Err(Error::input(place, cause, "Add more images, or give the base with --base"));
+        }
+        if own.is_empty() {
+            monitor
+                .warn(&format!("{place} has no image of the base `{name}`, which is therefore not checked."));
+            continue;
+        }
+        let comparison = Comparison { original, weights: &weights, base: index };
+        // Wrong settings show in the first few images, so the user need not wait for the rest.
+        let (first, rest) = own.split_at(own.len().min(guess::PROBES));
+        let bounds = comparison.bounds(first, monitor)?;
+        if !fits(&bounds, &original.bases[index]) {
+            return Err(guess::explain(original, index, own, &bounds, is_from_file, &images.folder));
+        }
+        let all = comparison.bounds(rest, monitor)?.merged(&bounds);
+        if !fits(&all, &original.bases[index]) {
+            return Err(comparison.odd_one(rest, &bounds)?.unwrap_or_else(|| {
+                Error::input(
+                    &place,
+                    "the images do not all have the same base",
+                    "Keep only the images of one run of rcicr",
+                )
+            }));
+        }
+        if is_lost {
+            monitor.say(&format!("Recovered the base `{name}` from {}.", wording::count(own.len(), "image")));
+            original.bases[index].pixels = all.base();
+        }
+    }
+    let is_exact = by_base.iter().flatten().all(|image| image.tolerance() == 0.0)
+        && !original.bases.iter().any(|base| base.is_from_jpeg);
+    let closeness = if is_exact { "pixel for pixel" } else { "as closely as JPEG allows" };
+    let others = match images.len() - checked {
+        0 => String::new(),
+        others => format!(" Left out {} of other bases.", wording::count(others, "image")),
+    };
+    monitor.say(&format!(
+        "The settings give {} of {place}, {closeness}.{others}",
+        wording::count(checked, "image")
+    ));
+    Ok(())
+}
+
+/// Whether the images agree with each other, and with the base unless that is lost.
+pub(super) fn fits(bounds: &BaseBounds, base: &Base) -> bool {
+    bounds.contradiction() == 0.0 && fits_pixels(bounds, &base.pixels, base)
+}
+
+/// Whether they agree with these pixels in place of the base's own.
+pub(super) fn fits_pixels(bounds: &BaseBounds, pixels: &[f64], base: &Base) -> bool {
+    bounds.distance(pixels) <= if base.is_from_jpeg { JPEG_BASE_TOLERANCE } else { 0.0 }
+}
+
+struct Comparison<'a> {
+    original: &'a Original,
+    weights: &'a [f64],
+    base: usize,
+}
+
+impl Comparison<'_> {
+    /// Takes in the images of one stimulus.
+    fn add(&self, mut bounds: BaseBounds, images: &[&StimulusImage]) -> Result<BaseBounds> {
+        let (patches, row) = (&self.original.patches, self.original.row(self.base, images[0].stimulus));
+        let noise = patches.image(&self.weights[row * patches.weights()..][..patches.weights()]);
+        for image in images {
+            bounds.add(&image.levels(patches.shape())?, &noise, image.negated, image.tolerance());
+        }
+        Ok(bounds)
+    }
+
+    fn bounds(&self, images: &[&StimulusImage], monitor: &dyn Monitor) -> Result<BaseBounds> {
+        let unknown = || BaseBounds::new(self.original.patches.shape().samples());
+        let stimuli = images.par_chunk_by(|a, b| a.stimulus == b.stimulus);
+        let parts = stimuli.try_fold(unknown, |bounds, images| {
+            self.add(bounds, images).inspect(|_| monitor.advance(images.len()))
+        });
+        parts.try_reduce(unknown, |a, b| Ok(a.merged(&b)))
+    }
+
+    /// The refusal of the first image that does not go with those that gave `bounds`.
+    fn odd_one(&self, images: &[&StimulusImage], bounds: &BaseBounds) -> Result<Option<Error>> {
+        for &image in images {
+            if !fits(&self.add(bounds.clone(), &[image])?, &self.original.bases[self.base]) {
+                let cause = "the settings give the first images of this base, but not this one";
+                let fix = "Find out why before you rely on the responses: it may be renamed, edited or from another run of rcicr";
+                return Ok(Some(Error::input(image.path.display(), cause, fix)));
+            }
+        }
+        Ok(None)
+    }
+}

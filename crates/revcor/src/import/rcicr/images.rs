@@ -1,0 +1,151 @@
+//! The stimulus images that a user still has, found by their names.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use revcor_core::{Shape, to_level};
+
+use super::original::Original;
+use crate::files::{pictures, visible_entries};
+use crate::{Error, Result, wording};
+
+/// Labs often keep originals and inverses, or each base, in folders of their own.
+const MAX_FOLDER_DEPTH: usize = 3;
+
+/// A file named `<label>_<base>_<seed>_<stimulus>_<ori|inv>`, or just with the last two.
+pub(super) struct StimulusImage {
+    pub path: PathBuf,
+    /// The label and the base, either of which may hold underscores.
+    prefix: String,
+    pub seed: Option<i32>,
+    /// From 0.
+    pub stimulus: usize,
+    pub negated: bool,
+}
+
+impl StimulusImage {
+    fn new(path: PathBuf) -> Option<Self> {
+        let stem = path.file_stem()?.to_string_lossy().into_owned();
+        let mut parts = stem.rsplitn(4, '_');
+        let negated = ["ori", "inv"].iter().position({
+            let version = parts.next()?;
+            move |name| name.eq_ignore_ascii_case(version)
+        })? == 1;
+        let stimulus = parts.next()?.parse::<usize>().ok()?.checked_sub(1)?;
+        let seed = parts.next().and_then(|seed| seed.parse().ok());
+        let prefix = parts.next().unwrap_or_default().to_owned();
+        pictures::is_picture(&path).then_some(Self { path, prefix, seed, stimulus, negated })
+    }
+
+    /// By how many grey levels the file may differ from what rcicr computed.
+    pub fn tolerance(&self) -> f64 {
+        if image::ImageFormat::from_path(&self.path).is_ok_and(|format| format == image::ImageFormat::Jpeg) {
+            2.0
+        } else {
+            0.0
+        }
+    }
+
+    pub fn levels(&self, shape: Shape) -> Result<Vec<u8>> {
+        let picture = pictures::read(&self.path)?;
+        if picture.shape() != shape {
+            let cause = format!("the image has {}, but the study has {shape}", picture.shape());
+            return Err(Error::input(
+                self.path.display(),
+                cause,
+                "Check the size, and use images as rcicr wrote them",
+            ));
+        }
+        Ok(picture.grey().into_iter().map(|value| to_level(value) as u8).collect())
+    }
+}
+
+pub(super) struct StimulusImages {
+    pub folder: PathBuf,
+    /// By stimulus. There is one at least.
+    images: Vec<StimulusImage>,
+}
+
+impl StimulusImages {
+    pub fn find(folder: &Path) -> Result<Self> {
+        if folder.is_file() {
+            return Err(Error::input(
+                folder.display(),
+                "this is a file",
+                "Give --images the folder of the stimuli",
+            ));
+        }
+        let (mut images, mut folders) = (Vec::new(), vec![(folder.to_owned(), 1)]);
+        while let Some((folder, depth)) = folders.pop() {
+            let (inner, files): (Vec<_>, Vec<_>) =
+                visible_entries(&folder)?.into_iter().partition(|path| path.is_dir());
+            folders.extend(
+                inner.into_iter().filter(|_| depth < MAX_FOLDER_DEPTH).map(|inner| (inner, depth + 1)),
+            );
+            images.extend(files.into_iter().filter_map(StimulusImage::new));
+        }
+        if images.is_empty() {
+            let cause = "no image here has a name like rcic_face_1_00023_ori.png";
+            return Err(Error::input(
+                folder.display(),
+                cause,
+                "Name the folder that rcicr wrote the stimuli to",
+            ));
+        }
+        images.sort_by_key(|image| (image.stimulus, image.negated));
+        Ok(Self { folder: folder.to_owned(), images })
+    }
+
+    pub fn len(&self) -> usize {
+        self.images.len()
+    }
+
+    /// Each `<label>_<base>` that occurs.
+    pub fn prefixes(&self) -> Vec<&str> {
+        Vec::from_iter(self.images.iter().map(|image| image.prefix.as_str()).collect::<BTreeSet<_>>())
+    }
+
+    /// The images of each of the study's bases. Those of other bases are left out.
+    pub fn by_base(&self, original: &Original) -> Result<Vec<Vec<&StimulusImage>>> {
+        let (prefixes, names) = (self.prefixes(), || original.bases.iter().map(|base| base.name.as_str()));
+        let base = |prefix: &str| {
+            let exact = names().position(|name| prefix == format!("{}_{name}", original.label));
+            let ending = names()
+                .enumerate()
+                .filter(|(_, name)| prefix == *name || prefix.ends_with(&format!("_{name}")));
+            let only = (prefixes.len() == 1 && original.bases.len() == 1).then_some(0);
+            exact.or(ending.max_by_key(|(_, name)| name.len()).map(|(index, _)| index)).or(only)
+        };
+        let mut found = vec![Vec::new(); original.bases.len()];
+        for image in &self.images {
+            let Some(base) = base(&image.prefix) else { continue };
+            if image.stimulus >= original.stimuli {
+                let cause = format!(
+                    "this is stimulus {}, but the study has only {}",
+                    image.stimulus + 1,
+                    original.stimuli
+                );
+                return Err(Error::input(
+                    image.path.display(),
+                    cause,
+                    "Check the number of stimuli, and that the images are this study's",
+                ));
+            }
+            found[base].push(image);
+        }
+        if found.iter().all(Vec::is_empty) {
+            let quoted = |names: Vec<&str>| wording::list(names.iter().map(|name| format!("`{name}`")));
+            let cause = format!(
+                "the images' names start with {}, which fits no base of {}",
+                quoted(prefixes),
+                quoted(names().collect())
+            );
+            return Err(Error::input(
+                self.folder.display(),
+                cause,
+                "Check that they are this study's. With --seed, name each base, like --base female=face.png",
+            ));
+        }
+        Ok(found)
+    }
+}

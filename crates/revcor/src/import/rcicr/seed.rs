@@ -1,0 +1,213 @@
+//! A study from its seed and settings, when the `.Rdata` file is lost.
+
+use std::path::{Path, PathBuf};
+
+use image::{ImageFormat, ImageReader};
+use revcor_core::rcicr::Range;
+use revcor_core::{Shape, within};
+
+use super::images::StimulusImages;
+use super::original::{self, Base, Original, USUAL_LABEL, USUAL_SCALES, USUAL_SIGMA};
+use crate::error::{AtPath, Blame};
+use crate::files::pictures;
+use crate::study::rcicr::check_drawable;
+use crate::{Error, Result};
+
+const NAME_THEM: &str = "Name each as rcicr's files do, like --base female=face.png";
+
+/// rcicr's `noise_type`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum RcicrNoise {
+    /// rcicr's default
+    Sinusoid,
+    /// Sinusoids under a Gaussian window
+    Gabor,
+}
+
+/// The arguments that rcicr's `generateStimuli2IFC` was given.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct RcicrSeed {
+    /// rcicr's seed, which the stimulus images have in their names
+    #[arg(long, value_name = "S", requires_all = ["size", "stimuli"], allow_negative_numbers = true)]
+    pub seed: Option<i32>,
+    /// The side of the stimuli (img_size)
+    #[arg(long, value_name = "PX")]
+    pub size: Option<usize>,
+    /// How many pairs each base has (n_trials)
+    #[arg(long, value_name = "N")]
+    pub stimuli: Option<usize>,
+    /// A base image; repeat it for several, in rcicr's order. Without one, it is recovered from --images
+    #[arg(long, value_name = "[NAME=]IMAGE")]
+    pub base: Vec<PathBuf>,
+    /// The kind of noise (noise_type) [default: sinusoid]
+    #[arg(long)]
+    pub noise: Option<RcicrNoise>,
+    /// The number of scales (nscales) [default: 5]
+    #[arg(long, value_name = "N")]
+    pub scales: Option<usize>,
+    /// The width of Gabor noise's window [default: 25]
+    #[arg(long, value_name = "PX")]
+    pub sigma: Option<f64>,
+    /// Each base has its own noise (use_same_parameters = FALSE)
+    #[arg(long)]
+    pub separate: bool,
+    /// The bases kept their contrast (maximize_baseimage_contrast = FALSE)
+    #[arg(long)]
+    pub no_stretch: bool,
+    /// The stimuli come from rcicr before version 0.3.0
+    #[arg(long = "before-0-3")]
+    pub before_0_3: bool,
+    /// How the names of the stimulus images start [default: rcic]
+    #[arg(long)]
+    pub label: Option<String>,
+}
+
+impl RcicrSeed {
+    pub(super) fn original(&self, images: Option<&StimulusImages>) -> Result<Original> {
+        let place = "the options";
+        let (Some(seed), Some(size), Some(stimuli)) = (self.seed, self.size, self.stimuli) else {
+            return Err(Error::input(
+                place,
+                "they do not name a study",
+                "Give --rdata, or --seed, --size and --stimuli",
+            ));
+        };
+        within("--stimuli", stimuli, 1..=revcor_core::noise::MAX_STIMULI)
+            .blame(place, "Give rcicr's n_trials")?;
+        let is_gabor = self.noise == Some(RcicrNoise::Gabor);
+        if self.sigma.is_some() && !is_gabor {
+            return Err(Error::input(
+                "--sigma",
+                "it applies to Gabor noise",
+                "Add --noise gabor, or leave it out",
+            ));
+        }
+        let sigma = is_gabor.then(|| self.sigma.unwrap_or(USUAL_SIGMA));
+        let patches = original::patches(place, size, self.scales.unwrap_or(USUAL_SCALES), sigma)?;
+
+        let mut bases = self
+            .base
+            .iter()
+            .map(|given| self.read_base(given, patches.shape()))
+            .collect::<Result<Vec<_>>>()?;
+        let label = match images {
+            Some(images) => self.name_from(images, &mut bases),
+            None if bases.is_empty() || bases.iter().any(|base| base.pixels.is_empty()) => {
+                let fix =
+                    "Give --base IMAGE or, if it is lost, --images FOLDER to recover it from the stimuli";
+                return Err(Error::input(place, "a base image is missing", fix));
+            }
+            None => self.label.as_deref().unwrap_or(USUAL_LABEL).to_owned(),
+        };
+        original::check_names("--base", bases.iter().map(|base| base.name.as_str()), NAME_THEM)?;
+        let (is_shared, is_before_0_3) = (!self.separate || bases.len() == 1, self.before_0_3);
+        let original = Original {
+            place: place.to_owned(),
+            label,
+            seed: Some(seed),
+            patches,
+            stimuli,
+            is_shared,
+            is_before_0_3,
+            bases,
+            stored: None,
+        };
+        check_drawable(place, is_before_0_3, &original.patches, original.rows()).map(|()| original)
+    }
+
+    /// Gives the label, and the bases the names that the user left open, as the images' own names have them.
+    fn name_from(&self, images: &StimulusImages, bases: &mut Vec<Base>) -> String {
+        let prefixes = images.prefixes();
+        let before =
+            |base: &Base| prefixes.iter().find_map(|prefix| prefix.strip_suffix(&format!("_{}", base.name)));
+        let first_word = || prefixes[0].split_once('_').map(|(word, _)| word);
+        let label = self
+            .label
+            .as_deref()
+            .or_else(|| bases.iter().find_map(before))
+            .or_else(first_word)
+            .unwrap_or(USUAL_LABEL)
+            .to_owned();
+        let name = |prefix: &str| match prefix.strip_prefix(&format!("{label}_")).unwrap_or(prefix) {
+            "" => "base".to_owned(),
+            name => name.to_owned(),
+        };
+        match (&mut bases[..], &self.base[..], &prefixes[..]) {
+            ([], ..) => bases.extend(prefixes.iter().map(|prefix| lost_base(name(prefix)))),
+            ([base], [given], [prefix]) if split_name(given).0.is_none() && !prefix.is_empty() => {
+                base.name = name(prefix)
+            }
+            _ => {}
+        }
+        label
+    }
+
+    fn read_base(&self, given: &Path, shape: Shape) -> Result<Base> {
+        let (name, path) = split_name(given);
+        let name = name.map_or_else(
+            || path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+            str::to_owned,
+        );
+        if path.as_os_str().is_empty() {
+            return Ok(lost_base(name));
+        }
+        let own = pictures::read(path)?.shape();
+        if own != shape {
+            let cause = format!("the base has {own}, but the stimuli have {shape}");
+            return Err(Error::input(
+                path.display(),
+                cause,
+                "Give the image that rcicr was given, or check --size",
+            ));
+        }
+        let (plain, is_from_jpeg) = mean_of_channels(path)?;
+        let stretched = Range::of(&plain)
+            .stretch()
+            .map(|scale| plain.iter().map(|&value| scale.scaled(value).clamp(0.0, 1.0)).collect());
+        let (pixels, otherwise) = match stretched {
+            _ if self.no_stretch => (plain, stretched),
+            Some(stretched) => (stretched, Some(plain)),
+            None => {
+                return Err(Error::input(
+                    path.display(),
+                    "the base is all one grey, so its contrast cannot be stretched",
+                    "Add --no-stretch",
+                ));
+            }
+        };
+        Ok(Base { name, pixels, otherwise, is_from_jpeg })
+    }
+}
+
+fn lost_base(name: String) -> Base {
+    Base { name, pixels: Vec::new(), otherwise: None, is_from_jpeg: false }
+}
+
+/// `NAME=IMAGE`, unless a file has that very name.
+fn split_name(given: &Path) -> (Option<&str>, &Path) {
+    match given.to_str().and_then(|text| text.split_once('=')) {
+        Some((name, path)) if !given.exists() => (Some(name), Path::new(path)),
+        _ => (None, given),
+    }
+}
+
+/// A base as rcicr reads it, from 0 to 1, and whether it is a JPEG. Opacity counts as one more channel, and
+/// a photograph is not turned upright.
+fn mean_of_channels(path: &Path) -> Result<(Vec<f64>, bool)> {
+    let reader = ImageReader::open(path).and_then(ImageReader::with_guessed_format).at(path)?;
+    let is_jpeg = reader.format() == Some(ImageFormat::Jpeg);
+    let image = reader.decode().map_err(|_| {
+        Error::input(path.display(), "rcicr cannot have read this", "Give the PNG or JPEG that it was given")
+    })?;
+    let channels: &[usize] = match (image.color().has_color(), image.color().has_alpha()) {
+        (false, false) => &[0],
+        (false, true) => &[0, 3],
+        (true, false) => &[0, 1, 2],
+        (true, true) => &[0, 1, 2, 3],
+    };
+    let mean = |pixel: &image::Rgba<u16>| {
+        channels.iter().map(|&channel| f64::from(pixel[channel]) / f64::from(u16::MAX)).sum::<f64>()
+            / channels.len() as f64
+    };
+    Ok((image.into_rgba16().pixels().map(mean).collect(), is_jpeg))
+}

@@ -1,1 +1,0 @@
-//! rcicr's own results, unchanged.

@@ -1,0 +1,182 @@
+//! rcicr's pictures of classification images and their opposites, and the arrays and z maps on request.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use rayon::prelude::*;
+use revcor_core::rcicr::{Range, Scaling, quick_z, t_test_z};
+use revcor_core::{Picture, to_contrast};
+
+use super::Context;
+use super::options::RcicrZmap;
+use super::subjects::Subject;
+use crate::error::AtPath;
+use crate::figure::{MapFigure, Paint};
+use crate::files::{npy, pictures};
+use crate::results::index::{Index, MapEntry, MeasureEntry};
+use crate::results::maps::Z_LIMIT;
+use crate::{Monitor, Result};
+
+/// Writes the images of one base.
+pub(super) struct ImageWriter<'a> {
+    context: &'a Context<'a>,
+    /// From 0 to 1.
+    base: &'a [f64],
+    base_range: Range,
+    base_stem: String,
+    has_wrapped: AtomicBool,
+}
+
+impl<'a> ImageWriter<'a> {
+    pub fn new(context: &'a Context<'a>, base: &'a [f64], base_stem: String) -> Self {
+        Self { context, base, base_range: Range::of(base), base_stem, has_wrapped: AtomicBool::new(false) }
+    }
+
+    fn file(&self, subject: &Subject, ending: &str) -> String {
+        self.context.file(&format!("{}{}-{ending}", subject.stem, self.base_stem))
+    }
+
+    fn masked(&self, mut image: Vec<f64>) -> Vec<f64> {
+        for (value, &inside) in
+            image.iter_mut().zip(self.context.study.design.options.region.iter().flatten())
+        {
+            *value = if inside { *value } else { f64::NAN };
+        }
+        image
+    }
+
+    /// Images that autoscale scales together. Each is drawn twice, which is cheaper than holding them all.
+    pub fn batch(&self, subjects: &[Subject], index: &mut Index, monitor: &dyn Monitor) -> Result<()> {
+        let first = self.context.folder.path(&self.file(&subjects[0], ""));
+        first.parent().map_or(Ok(()), std::fs::create_dir_all).at(&first)?;
+        let range = |subject: &Subject| Range::of(&self.masked(self.context.fields.image(&subject.weights)));
+        let ranges: Vec<Range> = subjects.par_iter().map(range).collect();
+        let largest = ranges.iter().map(|range| range.magnitude()).fold(0.0, f64::max);
+        let written = subjects
+            .par_iter()
+            .zip(ranges)
+            .map(|(subject, range)| self.subject(subject, range, largest).inspect(|_| monitor.advance(1)));
+        index.maps.extend(written.collect::<Result<Vec<_>>>()?.into_iter().flatten());
+        index.measures.extend(subjects.iter().map(|subject| MeasureEntry {
+            name: "rcicr_autoscale_constant",
+            scope: subject.scope.clone(),
+            value: largest,
+            sd: None,
+        }));
+        Ok(())
+    }
+
+    fn subject(&self, subject: &Subject, range: Range, largest: f64) -> Result<Vec<MapEntry>> {
+        let Context { study, fields, options, folder, .. } = *self.context;
+        let (raw, mut entries) = (fields.image(&subject.weights), self.z_maps(subject)?);
+        // People's raw images are their `average` already.
+        if options.rcicr_arrays || subject.scope.participant.is_none() {
+            let (scaling, _) = options.scalings(largest).next().expect("there is a default");
+            let picture = self.file(subject, &format!("ci-{scaling}.png"));
+            entries.push(self.array("rcicr_ci", (subject, "ci"), raw.iter().copied(), picture)?);
+        }
+        let image = self.masked(raw);
+        for (name, scaling) in options.scalings(largest) {
+            let [picture, opposite] =
+                ["ci", "anti"].map(|kind| self.file(subject, &format!("{kind}-{name}.png")));
+            let [scale, negated] =
+                [false, true].map(|negated| scaling.scale(range, negated, self.base_range));
+            for (file, scale) in [(&picture, scale), (&opposite, negated)] {
+                folder.write(
+                    file,
+                    pictures::encode_png(study.design.shape(), 1, &scale.picture(&image, self.base)),
+                )?;
+                let can_wrap = scaling == Scaling::None
+                    || matches!(scaling, Scaling::Constant(limit) if limit < largest);
+                self.has_wrapped.fetch_or(can_wrap && scale.wraps(&image, self.base), Ordering::Relaxed);
+            }
+            if options.rcicr_arrays {
+                let scaled = image.iter().map(|&value| scale.scaled(value));
+                let combined = image.iter().zip(self.base).map(|(&value, &base)| scale.combined(value, base));
+                entries.push(self.array(
+                    "rcicr_scaled",
+                    (subject, &format!("scaled-{name}")),
+                    scaled,
+                    picture.clone(),
+                )?);
+                entries.push(self.array(
+                    "rcicr_combined",
+                    (subject, &format!("combined-{name}")),
+                    combined,
+                    picture,
+                )?);
+            }
+        }
+        Ok(entries)
+    }
+
+    fn z_maps(&self, subject: &Subject) -> Result<Vec<MapEntry>> {
+        let Context { study, fields, options, folder, .. } = *self.context;
+        let (shape, is_asked) = (study.design.shape(), |method| options.zmap.contains(&method));
+        let quick = is_asked(RcicrZmap::Quick)
+            .then(|| quick_z(&fields.image(&subject.weights), shape, options.sigma()));
+        let t_test = is_asked(RcicrZmap::TTest).then(|| match &subject.people {
+            Some(people) => t_test_z(fields, people),
+            None => t_test_z(fields, &subject.weights.apart()),
+        });
+        let maps = [
+            ("rcicr_z_quick_uncorrected", "quick", quick),
+            ("rcicr_z_t_test_uncorrected", "t-test", t_test.flatten()),
+        ];
+        let write = |(name, method, z): (&'static str, &str, Vec<f64>)| {
+            let (z, ending) = (self.masked(z), format!("z-{method}-uncorrected"));
+            let shown: Vec<f32> =
+                z.iter().map(|&z| if z.abs() >= options.threshold() { z as f32 } else { 0.0 }).collect();
+            let base = Picture::new(
+                shape,
+                self.base.iter().map(|&value| to_contrast(255.0 * value as f32)).collect(),
+            );
+            let figure = MapFigure {
+                title: "",
+                unit: "",
+                shape,
+                values: &shown,
+                paint: Paint::Over(&base),
+                limit: Some(Z_LIMIT),
+                marks: None,
+            };
+            let picture = self.file(subject, &format!("{ending}.png"));
+            folder.write(&picture, figure.png())?;
+            self.array(name, (subject, &ending), z.into_iter(), picture)
+        };
+        maps.into_iter().filter_map(|(name, method, z)| Some((name, method, z?))).map(write).collect()
+    }
+
+    fn array(
+        &self,
+        name: &'static str,
+        (subject, ending): (&Subject, &str),
+        values: impl Iterator<Item = f64>,
+        picture: String,
+    ) -> Result<MapEntry> {
+        let (file, values) =
+            (self.file(subject, &format!("{ending}.npy")), Vec::from_iter(values.map(|value| value as f32)));
+        npy::write(
+            &self.context.folder.path(&file),
+            &self.context.study.design.shape().dimensions(),
+            &values,
+        )?;
+        Ok(MapEntry {
+            name,
+            scope: subject.scope.clone(),
+            file,
+            picture,
+            trials: None,
+            sigma: None,
+            number: None,
+        })
+    }
+
+    pub fn finish(self, monitor: &dyn Monitor) {
+        if self.has_wrapped.into_inner() {
+            monitor.warn(
+                "under `constant` or `none` scaling, some pixels pass black or white and wrap around, as in rcicr. \
+                 Use a larger --scaling-constant, or another scaling.",
+            );
+        }
+    }
+}
