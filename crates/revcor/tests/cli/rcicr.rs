@@ -21,7 +21,9 @@ fn assert_stimuli(lab: &Lab, study: &str, folder: &str, tolerance: u8) {
     let images: Vec<_> = images.filter(|path| image::ImageFormat::from_path(path).is_ok()).collect();
     assert!(images.len() >= 6);
     for path in images {
-        let ours = levels(&lab.path(&format!("{study}-images")).join(path.with_extension("png").file_name().unwrap()));
+        let ours = levels(
+            &lab.path(&format!("{study}-images")).join(path.with_extension("png").file_name().unwrap()),
+        );
         let (theirs, name) = (levels(&path), path.display());
         assert_eq!(ours.len(), theirs.len());
         assert!(ours.iter().zip(theirs).all(|(ours, theirs)| ours.abs_diff(theirs) <= tolerance), "{name}");

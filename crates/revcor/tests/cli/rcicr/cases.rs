@@ -9,7 +9,10 @@ use super::{assert_stimuli, levels};
 use crate::lab::{Lab, read_array};
 
 fn read_doubles(path: &Path) -> Vec<f64> {
-    npyz::NpyFile::new(std::io::BufReader::new(std::fs::File::open(path).unwrap())).unwrap().into_vec().unwrap()
+    npyz::NpyFile::new(std::io::BufReader::new(std::fs::File::open(path).unwrap()))
+        .unwrap()
+        .into_vec()
+        .unwrap()
 }
 
 /// The numbers in one column of a table, in the rows that start with `start`.
@@ -65,8 +68,15 @@ fn matches_rcicr(case: &str, file: &str) {
     }
     let results = lab.results("s");
     assert_close(read_array(&lab.path("s/results/maps/p1-average.npy")), &expected("ci"), "p1's average");
-    assert_close(read_array(&lab.path("s/results/maps/everyone-average.npy")), &expected("group_ci"), "everyone's average");
-    assert_eq!(levels(&ours("people/p1*-ci-independent.png")), levels(&lab.path(&format!("{case}/expected/ci_first.png"))));
+    assert_close(
+        read_array(&lab.path("s/results/maps/everyone-average.npy")),
+        &expected("group_ci"),
+        "everyone's average",
+    );
+    assert_eq!(
+        levels(&ours("people/p1*-ci-independent.png")),
+        levels(&lab.path(&format!("{case}/expected/ci_first.png")))
+    );
     let opposite = expected("scaled_autoscale").into_iter().zip(expected("base"));
     let opposite = opposite.map(|(scaled, base)| (255.0 * (1.0 - scaled + base) / 2.0 + 0.5) as u8);
     assert_eq!(levels(&ours("people/p1*-anti-autoscale.png")), Vec::from_iter(opposite));
@@ -137,7 +147,10 @@ fn pixels_that_are_too_bright_wrap_to_black() {
 fn published_pairs_come_back_from_their_seed_without_a_base() {
     let Some(lab) = Lab::with_shared_data() else { return };
     let options = "--size 512 --stimuli 350 --images data/rcicr/published_stimuli";
-    lab.refuses(&format!("import rcicr s --seed 1 {options}"), &["They fit --seed 2022 --noise sinusoid --scales 5"]);
+    lab.refuses(
+        &format!("import rcicr s --seed 1 {options}"),
+        &["They fit --seed 2022 --noise sinusoid --scales 5"],
+    );
     assert!(lab.run(&format!("import rcicr s --seed 2022 {options}")).contains("Recovered the base `avg`"));
     assert_stimuli(&lab, "s", "data/rcicr/published_stimuli", 0);
 }

@@ -32,7 +32,8 @@ fn xz(bytes: &[u8]) -> Vec<u8> {
     let checked = |bytes: Vec<u8>| [bytes.clone(), crc(&bytes)].concat();
     let two_bytes = |size: usize| vec![size as u8 | 0x80, u8::try_from(size >> 7).unwrap()];
     let chunk = [&[1], &(bytes.len() as u16 - 1).to_be_bytes()[..], bytes, &[0]].concat();
-    let index = checked(padded([vec![0, 1], two_bytes(12 + chunk.len() + 4), two_bytes(bytes.len())].concat()));
+    let index =
+        checked(padded([vec![0, 1], two_bytes(12 + chunk.len() + 4), two_bytes(bytes.len())].concat()));
     let footer = vec![index.len() as u8 / 4 - 1, 0, 0, 0, 0, 1];
     let block = [checked(vec![2, 0, 0x21, 1, 0, 0, 0, 0]), padded(chunk), crc(bytes)].concat();
     [b"\xfd7zXZ\0".into(), checked(vec![0, 1]), block, index, crc(&footer), footer, b"YZ".into()].concat()
@@ -49,7 +50,10 @@ fn stimuli(lab: &Lab, name: &str, bytes: Vec<u8>) -> Vec<Vec<u8>> {
     lab.run(&format!("import rcicr {name} --rdata study.Rdata"));
     lab.run(&format!("export {name} --to images --out {name}-images"));
     let files = lab.files(&format!("{name}-images")).into_iter();
-    files.filter(|(path, _)| path.extension().is_some_and(|extension| extension == "png")).map(|(_, png)| png).collect()
+    files
+        .filter(|(path, _)| path.extension().is_some_and(|extension| extension == "png"))
+        .map(|(_, png)| png)
+        .collect()
 }
 
 #[test]
@@ -90,7 +94,8 @@ fn stored_parameters_are_locked_by_responses() {
 #[test]
 fn other_files_are_refused_with_their_cause() {
     let lab = Lab::new();
-    let parameters = |columns, value| ("stimuli_params", list(&[("1", matrix(STIMULI, columns, |_, _| value))]));
+    let parameters =
+        |columns, value| ("stimuli_params", list(&[("1", matrix(STIMULI, columns, |_, _| value))]));
     let nested = [words(&[19, 2]).repeat(200_000), words(&[254]).repeat(200_001)].concat();
     for (bytes, cause) in [
         (b"participant,stimulus\n".to_vec(), "not an .Rdata file"),
@@ -125,7 +130,9 @@ fn cut_or_corrupted_files_are_refused_and_never_crash() {
     };
     let plain = file(3, &[&clutter()[..9], &study()].concat());
     let intact = import(&plain).unwrap();
-    for (whole, has_checksum) in [(gzip(&plain), true), (bzip2(&plain), true), (xz(&plain), true), (plain, false)] {
+    for (whole, has_checksum) in
+        [(gzip(&plain), true), (bzip2(&plain), true), (xz(&plain), true), (plain, false)]
+    {
         for _ in 0..100 {
             let message = import(&whole[..8 + generator.below(whole.len() - 8)]).unwrap_err();
             assert!(message.contains("cut off") || message.contains("damaged"), "{message}");

@@ -26,17 +26,29 @@ fn the_seed_and_the_settings_give_the_stimuli() {
     ] {
         let study = format!("{case}{}", options.len());
         assert!(lab.run(&import(&study, case, options)).contains("The settings give"));
-        assert_stimuli(&lab, &study, &format!("data/rcicr/{case}/stimuli"), if case.contains("legacy") { 2 } else { 0 });
+        assert_stimuli(
+            &lab,
+            &study,
+            &format!("data/rcicr/{case}/stimuli"),
+            if case.contains("legacy") { 2 } else { 0 },
+        );
     }
 }
 
 #[test]
 fn wrong_settings_are_refused_and_the_right_ones_named() {
     let Some(lab) = Lab::with_shared_data() else { return };
-    let (face, two) = ("--size 64 --stimuli 40 --base @/base_face.png", "--size 64 --stimuli 20 --base male=@/base_male.png");
+    let (face, two) = (
+        "--size 64 --stimuli 40 --base @/base_face.png",
+        "--size 64 --stimuli 20 --base male=@/base_male.png",
+    );
     for (case, options, advice) in [
         ("sinusoid_default", &*format!("--seed 2 {face}"), "They fit --seed 1 --noise sinusoid --scales 5."),
-        ("sinusoid_default", &format!("--seed 1 {face} --no-stretch"), "the contrast stretch is the other way"),
+        (
+            "sinusoid_default",
+            &format!("--seed 1 {face} --no-stretch"),
+            "the contrast stretch is the other way",
+        ),
         ("sinusoid_default", "--seed 1 --size 64 --stimuli 39", "this is stimulus 40"),
         ("sinusoid_default", "--seed 1 --size 128 --stimuli 40", "the image has 64 × 64"),
         ("sinusoid_default", "--rdata data/rcicr/repeated_stimuli/study.Rdata", "this is stimulus 40"),
@@ -44,9 +56,21 @@ fn wrong_settings_are_refused_and_the_right_ones_named() {
         ("gabor", &format!("--seed 2 {face}"), "--noise gabor --sigma 10 --scales 5"),
         ("nscales3", "--seed 42 --size 96 --stimuli 60", "--noise sinusoid --scales 3"),
         ("legacy_0.2.6", "--seed 6 --size 64 --stimuli 20 --base @/base_face.jpg", "--before-0-3"),
-        ("multi_base_shared", "--seed 3 --size 64 --stimuli 20 --base male=@/base_female.png", "the base image is another"),
-        ("multi_base_shared", &format!("--seed 3 {two} --base female= --no-stretch --separate"), "leave out --separate"),
-        ("multi_base_independent", &format!("--seed 4 {two} --base female="), "--separate, with this as --base number 2"),
+        (
+            "multi_base_shared",
+            "--seed 3 --size 64 --stimuli 20 --base male=@/base_female.png",
+            "the base image is another",
+        ),
+        (
+            "multi_base_shared",
+            &format!("--seed 3 {two} --base female= --no-stretch --separate"),
+            "leave out --separate",
+        ),
+        (
+            "multi_base_independent",
+            &format!("--seed 4 {two} --base female="),
+            "--separate, with this as --base number 2",
+        ),
     ] {
         lab.refuses(&import("s", case, options), &[advice]);
     }
@@ -57,7 +81,10 @@ fn an_image_of_another_stimulus_is_named() {
     let lab = Lab::new();
     lab.write_image("my_face.png", (32, 32), 4);
     let options = "--seed -5 --size 32 --stimuli 8 --base my_face.png";
-    assert!(lab.run(&format!("import rcicr a {options} --label my_study")).contains("nothing confirms these settings"));
+    assert!(
+        lab.run(&format!("import rcicr a {options} --label my_study"))
+            .contains("nothing confirms these settings")
+    );
     lab.run("export a --to images --out images");
     assert!(lab.run(&format!("import rcicr b {options} --images images")).contains("16 images"));
     assert!(lab.read("b/study.toml").contains("label = \"my_study\""));

@@ -29,13 +29,19 @@ pub fn strings(texts: &[&str]) -> Item {
 }
 
 pub fn reals(values: &[f64]) -> Item {
-    [words(&[14, values.len() as i32]), values.iter().flat_map(|value| value.to_be_bytes()).collect()].concat()
+    [words(&[14, values.len() as i32]), values.iter().flat_map(|value| value.to_be_bytes()).collect()]
+        .concat()
 }
 
 /// An empty name gives a cell without a tag.
 fn pairlist(cells: &[(&str, Item)]) -> Item {
-    let head = |name: &str| if name.is_empty() { words(&[2]) } else { [words(&[2 | TAG]), symbol(name)].concat() };
-    cells.iter().flat_map(|(name, value)| [head(name), value.clone()].concat()).chain(words(&[NULL])).collect()
+    let head =
+        |name: &str| if name.is_empty() { words(&[2]) } else { [words(&[2 | TAG]), symbol(name)].concat() };
+    cells
+        .iter()
+        .flat_map(|(name, value)| [head(name), value.clone()].concat())
+        .chain(words(&[NULL]))
+        .collect()
 }
 
 fn with(mut item: Item, name: &str, value: Item) -> Item {
@@ -65,17 +71,42 @@ pub fn clutter() -> Vec<(&'static str, Item)> {
     // Its constants are a call that is shared, that call again, a number, and more compiled code.
     let code = [
         words(&[21, 1, 13, 2, 12, 1, 4]),
-        [words(&[244, 0, 240]), pairlist(&[("a", words(&[NULL]))]), words(&[NULL, 0]), symbol("g"), words(&[0, NULL])].concat(),
+        [
+            words(&[244, 0, 240]),
+            pairlist(&[("a", words(&[NULL]))]),
+            words(&[NULL, 0]),
+            symbol("g"),
+            words(&[0, NULL]),
+        ]
+        .concat(),
         words(&[243, 0]),
         [words(&[14]), reals(&[1.0])].concat(),
         words(&[21, 13, 1, 12, 0]),
     ];
     let promise = [words(&[5 | TAG, 253, 252]), call.clone()].concat();
     vec![
-        ("f", [words(&[3 | TAG, 249, 0, 1]), string("stats"), pairlist(&[("x", words(&[251]))]), code.concat()].concat()),
-        ("e", [words(&[4, 0, 242]), pairlist(&[("lazy", promise), ("again", words(&[1 << 8 | 255]))]), words(&[NULL, NULL])].concat()),
+        (
+            "f",
+            [words(&[3 | TAG, 249, 0, 1]), string("stats"), pairlist(&[("x", words(&[251]))]), code.concat()]
+                .concat(),
+        ),
+        (
+            "e",
+            [
+                words(&[4, 0, 242]),
+                pairlist(&[("lazy", promise), ("again", words(&[1 << 8 | 255]))]),
+                words(&[NULL, NULL]),
+            ]
+            .concat(),
+        ),
         ("table", list(&[("flag", words(&[10, 2, 1, i32::MIN])), ("text", words(&[16, 1, 9, -1]))])),
-        ("p", list(&[("plot", [words(&[20, 1]), call].concat()), ("sum", [words(&[8, 3]), "sum".into()].concat())])),
+        (
+            "p",
+            list(&[
+                ("plot", [words(&[20, 1]), call].concat()),
+                ("sum", [words(&[8, 3]), "sum".into()].concat()),
+            ]),
+        ),
         ("z", words(&[15, 1, 0, 0, 0, 0])),
         ("bytes", [words(&[24, -1, 0, 3]), vec![1, 2, 3]].concat()),
         ("object", with(words(&[25]), "slot", words(&[22, NULL, NULL]))),
@@ -91,12 +122,16 @@ pub fn study() -> Vec<(&'static str, Item)> {
     vec![
         ("base_faces", list(&[("1", matrix(SIZE, SIZE, |y, x| (y + SIZE * x) as f64 / 15.0))])),
         ("seed", reals(&[3.0])),
-        ("stimuli_params", list(&[("1", matrix(STIMULI, PARAMETERS, |row, column| table[row * PARAMETERS + column]))])),
+        (
+            "stimuli_params",
+            list(&[("1", matrix(STIMULI, PARAMETERS, |row, column| table[row * PARAMETERS + column]))]),
+        ),
     ]
 }
 
 /// A later object replaces an earlier one of its name.
 pub fn file(format: i32, objects: &[(&str, Item)]) -> Vec<u8> {
     let encoding = if format == 3 { [words(&[5]), "UTF-8".into()].concat() } else { Vec::new() };
-    [format!("RDX{format}\nX\n").into(), words(&[format, 0x40403, 0x20300]), encoding, pairlist(objects)].concat()
+    [format!("RDX{format}\nX\n").into(), words(&[format, 0x40403, 0x20300]), encoding, pairlist(objects)]
+        .concat()
 }
