@@ -61,10 +61,7 @@ pub fn rcicr(folder: &Path, options: &RcicrImport, monitor: &dyn Monitor) -> Res
     }
     let study = original.into_study(&staging, options.mask.as_deref())?;
     if !options.responses.is_empty() {
-        let are_names_guessed = options.rdata.is_none() && images.is_none();
-        let mapping =
-            Mapping { renamed: options.mapping.renamed || are_names_guessed, ..options.mapping.clone() };
-        responses::add(&study, &options.responses, &mapping, monitor)?;
+        responses::add(&study, &options.responses, &options.mapping, monitor)?;
     }
     // Some systems cannot move a folder while a file in it is open.
     drop(study);
