@@ -26,7 +26,7 @@ impl Design {
         let mut loader = Loader { folder, settings, shape: None, digests: BTreeMap::new() };
         loader.check_settings()?;
         loader.check_two_image()?;
-        let (source, signal_names) =
+        let (mut source, signal_names) =
             if settings.imported == Some(true) { loader.imported()? } else { loader.own()? };
         let analysis = &settings.analysis;
         let options = Options {
@@ -44,6 +44,7 @@ impl Design {
             truth: Vec::new(),
         };
         options.check(loader.shape()?).blame(loader.place("analysis"), CHANGE_IT)?;
+        loader.stop(&mut source, &options)?;
         let backdrop = analysis.backdrop.as_deref().map(|name| loader.picture(name)).transpose()?;
         let has_episodes = matches!(&source, Source::Own(stimuli) if stimuli.schedule.has_episodes());
         let planes = settings.planes.or(has_episodes.then(Default::default));

@@ -1,5 +1,6 @@
 //! The parts of a participant's session: practice, and then each method in a counterbalanced order.
 
+use revcor_core::design::stopping::{Gauge, Stopping, Target};
 use revcor_core::design::{
     EpisodeSampler, Episodes, LineupSampler, Method, Part, Sampler, Session, Staircase, Task, UniformSampler,
 };
@@ -16,6 +17,7 @@ pub(crate) struct Terms {
     trials: usize,
     td_trials: Option<usize>,
     lag: usize,
+    stop: Option<Target>,
 }
 
 pub(crate) struct Schedule {
@@ -25,6 +27,8 @@ pub(crate) struct Schedule {
     lag: usize,
     pub practice: usize,
     pub practice_accuracy: f64,
+    pub stop: Option<Target>,
+    pub gauge: Gauge,
 }
 
 impl Schedule {
@@ -53,6 +57,8 @@ impl Schedule {
                 settings.task.practice_accuracy.unwrap_or(usual_accuracy),
                 0.0..=1.0,
             )?,
+            stop: None,
+            gauge: Gauge::default(),
         })
     }
 
@@ -75,7 +81,8 @@ impl Stimuli {
 
     /// What a participant who joins now is in for.
     pub fn terms(&self) -> Terms {
-        Terms { trials: self.trials, td_trials: self.schedule.td_trials, lag: self.schedule.lag }
+        let Schedule { td_trials, lag, stop, .. } = self.schedule;
+        Terms { trials: self.trials, td_trials, lag, stop }
     }
 
     /// The session of the study's `ordinal`th participant, from 0. `trials` replaces every method's length.
@@ -119,6 +126,10 @@ impl Stimuli {
         let parts = methods.map(|&method| {
             let key = participant.branch(method.name());
             let sampler: Box<dyn Sampler> = match method {
+                Method::Uniform if let Some(target) = terms.stop => {
+                    let sampler = plain(participant, staircase.clone())?;
+                    Box::new(Stopping::new(sampler, (&self.task, &schedule.gauge), target, participant))
+                }
                 Method::Uniform => plain(participant, staircase.clone())?,
                 _ => Box::new(EpisodeSampler::new(
                     &self.task,

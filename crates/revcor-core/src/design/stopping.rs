@@ -1,1 +1,0 @@
-//! Ends a session once its image is precise enough.
