@@ -8,7 +8,8 @@ use crate::error::AtPath;
 use crate::figure::picture_figure;
 use crate::files::pictures::encode_png;
 use crate::report::{
-    CLIPPING_THAT_MATTERS, clipping, describe_display, describe_giveaway, describe_noise, describe_schedule,
+    CLIPPING_THAT_MATTERS, clipping, describe_display, describe_giveaway, describe_lineups, describe_noise,
+    describe_schedule,
 };
 use crate::results::folder::RESULTS;
 use crate::results::procedure::giveaways;
@@ -27,8 +28,15 @@ pub fn check(study: &Study, monitor: &dyn Monitor) -> Result<()> {
     let (participants, size) = (store.participants(&study.fingerprint)?, study.design.size());
     monitor.say(&format!("{} is a valid study.", study.folder.display()));
     let noise = describe_noise(study);
-    monitor.say(&format!("Stimuli: {size}, {}. {noise}", count(study.design.signals().len(), "signal")));
-    if !study.categories().is_empty() {
+    let signals = if study.is_two_image() {
+        String::new()
+    } else {
+        format!(", {}", count(study.design.signals().len(), "signal"))
+    };
+    monitor.say(&format!("Stimuli: {size}{signals}. {noise}"));
+    if let Some(lineups) = describe_lineups(study) {
+        monitor.say(&lineups);
+    } else if !study.categories().is_empty() {
         monitor.say(&format!("Categories: {}.", list(study.categories())));
     }
     if let Some(stimuli) = study.design.stimuli() {
@@ -96,7 +104,7 @@ fn describe_stimuli(study: &Study, stimuli: &Stimuli, monitor: &dyn Monitor) -> 
         let clipped = clipping(task, &samples.iter().collect::<Vec<_>>())?;
         monitor.say(&format!("Clipping: {} of the values at the start.", percent(clipped)));
         if clipped >= CLIPPING_THAT_MATTERS {
-            monitor.warn("That much clipping weakens the noise in light and dark parts. Lower `sd`, or the contrast of the images.");
+            monitor.warn("That much clipping weakens the noise in light and dark parts. Lower `sd` or `strength`, or the contrast of the images.");
         }
     }
     let seconds = study.settings.task.seconds_per_trial.unwrap_or(2.0);
@@ -108,7 +116,7 @@ fn describe_stimuli(study: &Study, stimuli: &Stimuli, monitor: &dyn Monitor) -> 
 
     let folder = study.folder.join(RESULTS);
     let (name, content) = if stimuli.screen.size().is_line() {
-        ("samples.svg", picture_figure("A sample stimulus", &stimuli.picture(&samples[0])?).into_bytes())
+        ("samples.svg", picture_figure("A sample stimulus", &stimuli.pictures(&samples[0])?[0]).into_bytes())
     } else {
         ("samples.png", contact_sheet(stimuli, &samples)?)
     };
@@ -136,22 +144,31 @@ fn twins<'a>(study: &'a Study, stimuli: &Stimuli) -> Option<(&'a String, &'a Str
     })
 }
 
-/// Stimuli pixel for pixel, with a column for each of the first categories.
+/// Stimuli pixel for pixel, with a column for each of the first categories, or for each image of a trial.
 fn contact_sheet(stimuli: &Stimuli, samples: &[Trial]) -> Result<Vec<u8>> {
     const GAP: usize = 4;
     const MOST_PIXELS: usize = revcor_core::MAX_SAMPLES;
     let (task, shape) = (&stimuli.task, stimuli.screen.size());
     let cell = (shape.width() + GAP) * (shape.height() + GAP);
-    let columns = task.categories().min(8).min(MOST_PIXELS / cell).max(1);
+    let columns = task
+        .lineups()
+        .map_or(task.categories(), |lineups| lineups.format.images().max(2))
+        .min(12)
+        .min(MOST_PIXELS / cell)
+        .max(1);
     let rows = (MOST_PIXELS / (cell * columns)).clamp(1, 3);
     let sheet = Shape::new(columns * (shape.width() + GAP) - GAP, rows * (shape.height() + GAP) - GAP)?;
     let mut planes = vec![u8::MAX; sheet.samples() * task.channels()];
     for column in 0..columns {
-        let own = samples.iter().enumerate().filter(|(number, trial)| {
-            trial.category.map_or(number % columns, |category| category as usize) == column
+        let own = samples.iter().enumerate().filter(|(number, trial)| match trial.draw.lineup() {
+            Some(lineup) if lineup.images.len() > 1 => true,
+            _ => trial.category.map_or(number % columns, |category| category as usize) == column,
         });
         for (row, (_, trial)) in own.take(rows).enumerate() {
-            for (line, levels) in stimuli.picture(trial)?.levels().chunks(shape.width()).enumerate() {
+            let pictures = stimuli.pictures(trial)?;
+            let levels =
+                pictures[column % pictures.len()].levels().repeat(task.channels() / pictures[0].channels());
+            for (line, levels) in levels.chunks(shape.width()).enumerate() {
                 let y = line / shape.height() * sheet.height()
                     + row * (shape.height() + GAP)
                     + line % shape.height();

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use revcor_core::Shape;
 
-use crate::{Kind, Monitor, NewStudy, Result, Simulation, Study, analyze, create, simulate};
+use crate::{Analyze, Kind, Monitor, NewStudy, Result, Simulation, Study, analyze, create, simulate};
 
 /// Makes a study of a happy and an angry face in noise, runs three model observers, and analyses them.
 /// Without a `folder`, it takes the first free one of `revcor-demo`, `revcor-demo-2` and so on.
@@ -20,5 +20,5 @@ pub fn demo(folder: Option<&Path>, monitor: &dyn Monitor) -> Result<PathBuf> {
     create(Kind::Categories, folder, &options, monitor)?;
     let study = Study::open(folder)?;
     simulate(&study, &Simulation { participants: Some(3), ..Simulation::default() }, monitor)?;
-    analyze(&study, monitor)
+    analyze(&study, &Analyze::default(), monitor)
 }

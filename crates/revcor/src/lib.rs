@@ -34,7 +34,7 @@ pub use new::{Kind, NewNoise, NewStudy, create};
 pub use papers::{Paper, Reproduction, reproduce};
 pub use plan::{Planning, plan};
 pub use remove::{Removal, remove};
-pub use results::analyze;
+pub use results::{Analyze, Exclusions, Reading, analyze};
 pub use serve::{Answer, Live, Receipt, Serve, serve};
 pub use simulation::network::{Probe, probe};
 pub use simulation::{Simulation, simulate};

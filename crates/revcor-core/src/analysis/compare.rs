@@ -44,7 +44,7 @@ impl Analysis<'_> {
     /// Tests contrasts as one family. For Bubbles, the analysis must be two-sided.
     ///
     /// # Errors
-    /// Fails if a contrast has under 2 or over [`MAX_COMPARED`] people, or if a draw cannot be read.
+    /// Fails if a contrast has no or over [`MAX_COMPARED`] people, or if a draw cannot be read.
     pub fn compare(&self, contrasts: &[Contrast<'_>]) -> Result<Vec<Difference>, Error> {
         let key = Key::named(self.options.seed, "contrasts");
         let each = (0..)
@@ -64,7 +64,7 @@ impl Analysis<'_> {
     }
 
     fn contrast(&self, people: &Contrast<'_>, family: usize, key: Key) -> Result<Difference, Error> {
-        within("the number of people compared", people.len(), 2..=MAX_COMPARED)?;
+        within("the number of people compared", people.len(), 1..=MAX_COMPARED)?;
         let is_between = people.iter().all(|cells| cells.len() == 1);
         let cells: Vec<(usize, Cell<'_>)> = people
             .iter()

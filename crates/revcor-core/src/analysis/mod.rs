@@ -1,10 +1,12 @@
 //! The analysis of a study: images and tests for each participant, and then for everyone.
 
+mod best;
 mod compare;
 mod testing;
 
 use std::borrow::Cow;
 
+pub use best::{Best, HeldOut, Prior};
 pub use compare::{Cell, Contrast, Difference};
 use rayon::prelude::*;
 use testing::Test;
@@ -116,8 +118,8 @@ impl Evidence {
 pub struct Overall {
     /// The pooled trials' findings. They are about these participants, not a population.
     pub findings: Findings,
-    /// Where there is a signal and enough people, the p of the test that it holds across people.
-    pub across_people: Option<f64>,
+    /// Where there is a signal and enough people, the p and the z of the test that it holds across people.
+    pub across_people: Option<(f64, f32)>,
     /// How the image settles.
     pub stages: Vec<Stage>,
     /// The samples that were searched, for each band.
@@ -223,7 +225,8 @@ impl<'a> Analysis<'a> {
         };
         let findings = only.map_or_else(pooled, Ok)?;
         let across_people = (keeps_portraits && findings.verdict.found_signal())
-            .then(|| across_people(portraits, None, 1, key.branch("people")).p);
+            .then(|| across_people(portraits, None, 1, key.branch("people")))
+            .map(|found| (found.p, found.z));
         let (region, smoothing) = match &self.test {
             Test::Fields(test, _) => (self.region.clone(), test.sigmas()),
             Test::Patches(_) => (self.region.clone(), Vec::new()),

@@ -70,8 +70,7 @@ impl<'a> Test<'a> {
     pub fn standardisers(&self, weights: &DrawWeights<'_>) -> Vec<f32> {
         let variance = |draw: &Draw| match self {
             Self::Fields(test, _) => test.variance(draw),
-            Self::Patches(test) => test.variance,
-            Self::Bubbles(..) => 1.0,
+            _ => self.usual_variance(),
         };
         let standardiser = |column: usize| {
             let draws = weights.draws.iter().enumerate();
@@ -82,6 +81,21 @@ impl<'a> Test<'a> {
             )
         };
         (0..weights.columns).map(standardiser).collect()
+    }
+
+    /// The mean variance of a sample of additive noise.
+    pub fn usual_variance(&self) -> f64 {
+        match self {
+            Self::Fields(test, _) => test.usual_variance(),
+            Self::Patches(test) => test.variance,
+            Self::Bubbles(..) => 1.0,
+        }
+    }
+
+    /// The coefficients of a draw, less any pedestal that recorded noise lies on.
+    pub fn centred(&self, noise: &Noise, draw: &Draw, out: &mut [f32]) -> Result<(), Error> {
+        let recorded = if let Self::Fields(test, _) = self { test.centred(draw, out) } else { None };
+        recorded.unwrap_or_else(|| noise.coefficients(draw, out))
     }
 
     pub fn evidence(&self, images: &Images<'_>, weights: &DrawWeights<'_>) -> Evidence {

@@ -83,9 +83,14 @@ impl Screen {
         }
     }
 
+    /// Whether a stimulus of this size is shown as it is.
+    pub fn is_plain(&self, stimulus: Shape) -> bool {
+        self.size == stimulus && self.fixation == Fixation::None
+    }
+
     /// The stimulus as the participant sees it, on mid-grey.
     pub fn show(&self, stimulus: Picture) -> Picture {
-        if self.size == stimulus.shape() && self.fixation == Fixation::None {
+        if self.is_plain(stimulus.shape()) {
             return stimulus;
         }
         let mut values = Vec::with_capacity(self.size.samples() * stimulus.channels());

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Sums, weighted_sums};
+use super::{Sums, Weights, weighted_sums};
 use crate::Error;
 use crate::design::Record;
 use crate::noise::{Draw, Noise};
@@ -34,6 +34,29 @@ pub(crate) fn mean_choice(noise: &Noise, participants: &[&[Record]]) -> Result<V
             *weights.entry(row).or_default() += sum / trials / participants.len() as f64;
         }
     }
+    sum_of_rows(noise, weights)
+}
+
+/// The image of some participants' trials together, with each one's bias for a key or a side taken out.
+///
+/// # Errors
+/// Fails if a row cannot be read.
+pub fn plain_image(noise: &Noise, participants: &[&[Record]]) -> Result<Vec<f32>, Error> {
+    let (mut weights, trials) =
+        (BTreeMap::<u32, f64>::new(), participants.iter().map(|records| records.len()).sum::<usize>());
+    for records in participants {
+        let residuals = Weights::of_outcomes(records);
+        for (trial, record) in records.iter().enumerate() {
+            for (draw, sign) in record.probes() {
+                *weights.entry(draw.row() as u32).or_default() +=
+                    f64::from(sign * residuals.of_trial(trial)[0]) / trials as f64;
+            }
+        }
+    }
+    sum_of_rows(noise, weights)
+}
+
+fn sum_of_rows(noise: &Noise, weights: BTreeMap<u32, f64>) -> Result<Vec<f32>, Error> {
     if let Noise::Set(set) = noise
         && let Some(patches) = set.patches()
     {

@@ -104,6 +104,18 @@ impl<'a> FieldTest<'a> {
         }
     }
 
+    pub fn usual_variance(&self) -> f64 {
+        match &self.law {
+            Law::Known { variance, .. } => *variance,
+            Law::Recorded(recorded) => recorded.variance,
+        }
+    }
+
+    /// Writes a row of recorded noise less its mean. Other noise has a mean of 0 already.
+    pub fn centred(&self, draw: &Draw, out: &mut [f32]) -> Option<Result<(), Error>> {
+        if let Law::Recorded(recorded) = &self.law { Some(recorded.centred(draw.row(), out)) } else { None }
+    }
+
     /// A z map with unit variance at each sample, and 0 outside the region.
     pub fn evened(&self, z: &[f32]) -> Vec<f32> {
         let mut z = self.detector.grid.confined(z);

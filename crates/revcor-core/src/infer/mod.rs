@@ -16,6 +16,7 @@ mod permute;
 mod quality;
 mod rearrange;
 mod recorded;
+mod sides;
 
 pub(crate) use bubbles::BubbleTest;
 pub(crate) use fields::{FieldTest, Search};
@@ -26,6 +27,7 @@ pub(crate) use patches::PatchTest;
 pub use people::MAX_COMPARED;
 pub(crate) use people::{Lens, Portrait, across_people};
 pub use quality::{Flag, Quality};
+pub use sides::Sides;
 
 /// A z map after smoothing, scaled back to unit variance.
 #[derive(Clone, Debug, PartialEq)]

@@ -18,6 +18,8 @@ pub(super) struct Recorded<'a> {
     rows: Vec<(u32, f32)>,
     /// Whether rows differ in overall level, as shown by their two halves being strong together.
     has_levels: bool,
+    /// The mean variance of a sample.
+    pub variance: f64,
 }
 
 /// The noise, its moments on the grid at unit variance, and its overall standard deviation over each sample's.
@@ -72,8 +74,13 @@ impl<'a> Recorded<'a> {
         let rows: Vec<usize> = owners.keys().map(|&row| row as usize).collect();
         let (measured, samples) = (evenly(&rows, 4096), recording.shape().samples());
         let means = vec![mean_and_variance(recording, &measured)?.0];
-        let mut recorded =
-            Self { recording, means, rows: vec![(0, 0.0); rows[rows.len() - 1] + 1], has_levels: false };
+        let mut recorded = Self {
+            recording,
+            means,
+            rows: vec![(0, 0.0); rows[rows.len() - 1] + 1],
+            has_levels: false,
+            variance: 0.0,
+        };
         recorded.find_pedestals(owners)?;
 
         let variances =
@@ -82,6 +89,7 @@ impl<'a> Recorded<'a> {
         if overall == 0.0 {
             return Err(Error::ConstantNoise);
         }
+        recorded.variance = overall;
         let unit = |index: usize, out: &mut [f32]| {
             recorded.centred(measured[index], out).map(|()| scale(out, inverse_sd(overall)))
         };

@@ -69,6 +69,11 @@ impl Draw {
         (hasher.finish() & 1) as usize
     }
 
+    /// The same for so many folds of additive noise, by the stimulus's number.
+    pub(crate) fn fold(&self, folds: usize) -> usize {
+        if let Self::Seeded(key) = self { key.number as usize % folds } else { self.row() % folds }
+    }
+
     /// The images of a two-image trial.
     pub fn lineup(&self) -> Option<&Lineup> {
         if let Self::Lineup(lineup) = self { Some(lineup) } else { None }

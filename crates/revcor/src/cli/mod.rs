@@ -11,7 +11,9 @@ use terminal::Terminal;
 use crate::continuous::ArraysImport;
 use crate::export::Export;
 use crate::import::{BubblesImport, MatrixImport, RcicrImport, ResponsesImport};
-use crate::{Kind, Monitor, NewStudy, Paper, Planning, Removal, Reproduction, Serve, Simulation, Study};
+use crate::{
+    Analyze, Kind, Monitor, NewStudy, Paper, Planning, Removal, Reproduction, Serve, Simulation, Study,
+};
 
 /// Shows what a person, or a model, looks for when they categorise something
 #[derive(Parser)]
@@ -86,6 +88,8 @@ pub(crate) enum Command {
     Analyze {
         /// The study's folder
         dir: PathBuf,
+        #[command(flatten)]
+        options: Analyze,
     },
     /// Run a paper's simulations, and set its numbers beside ours
     Reproduce {
@@ -160,7 +164,7 @@ pub(crate) fn run(command: Command, monitor: &dyn Monitor) -> crate::Result<()> 
         Command::Reproduce { paper, dir, options } => {
             crate::reproduce(paper, &dir, &options, monitor).map(drop)
         }
-        Command::Analyze { dir } => crate::analyze(&Study::open(&dir)?, monitor).map(drop),
+        Command::Analyze { dir, options } => crate::analyze(&Study::open(&dir)?, &options, monitor).map(drop),
     }
 }
 

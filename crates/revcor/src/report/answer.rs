@@ -6,10 +6,12 @@ use revcor_core::design::Method;
 use revcor_core::infer::{ALPHA, regions};
 use revcor_core::noise::Noise;
 
+use super::looks::{look, usual_limit};
 use super::page::{Block, Page};
 use super::{map_name, sample_word};
 use crate::figure::{MapFigure, Paint};
-use crate::results::cohort::{Cohort, out_of_range, range_problem, truth_of};
+use crate::results::cohort::{Cohort, truth_of};
+use crate::results::entries::{out_of_range, range_problem};
 use crate::results::maps::{Z_LIMIT, band_number, category_stems};
 use crate::store::Source;
 use crate::wording::{count, list, p_is, rounded};
@@ -27,22 +29,28 @@ fn is_beyond_chance(detected: usize, people: usize) -> bool {
 
 /// The answer in a sentence or two.
 pub(super) fn headline(study: &Study, cohort: &Cohort) -> String {
-    let (answer, silent) = (plain_answer(study, cohort), out_of_range(study, &cohort.overall.findings));
+    let (answer, silent) = (plain_answer(study, cohort), out_of_range(study, &cohort.everyone.findings));
     if silent.is_empty() { answer } else { format!("{answer} Nothing can be said of {}.", list(silent)) }
 }
 
 fn plain_answer(study: &Study, cohort: &Cohort) -> String {
-    let findings = &cohort.overall.findings;
+    let findings = &cohort.everyone.findings;
     let data = format!("{} of {}", count(cohort.trials(), "trial"), cohort.who());
-    let link = if study.design.is_bubbles() {
-        "accuracy depends on where the bubbles fell"
-    } else {
-        "the answers depend on the noise"
+    let outcome = match (&cohort.number, study.design.is_bubbles()) {
+        (Some(number), _) => format!("the {number} depends"),
+        (_, true) => "accuracy depends".to_owned(),
+        (_, false) => "the answers depend".to_owned(),
     };
+    let link = format!(
+        "{outcome} on {}",
+        if study.design.is_bubbles() { "where the bubbles fell" } else { "the noise" }
+    );
     let p = p_is(findings.verdict.p);
     if !findings.answers_vary {
         let what = if study.design.is_bubbles() {
             "accuracy never varies, other than with the bubble count"
+        } else if study.is_two_image() {
+            "everyone kept to one key throughout"
         } else {
             "the answer never varies for a given signal"
         };
@@ -81,13 +89,21 @@ fn plain_answer(study: &Study, cohort: &Cohort) -> String {
             )
         }
     };
-    format!("There is evidence of a signal: in {data}, {link} ({p}). {places}")
+    let across = match cohort.across_people {
+        Some(p) if p <= ALPHA => format!(" It holds across people ({}).", p_is(p)),
+        Some(p) => format!(" It is not shown to hold across people ({}).", p_is(p)),
+        None => String::new(),
+    };
+    format!("There is evidence of a signal: in {data}, {link} ({p}).{across} {places}")
 }
 
 pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
-    let findings = &cohort.overall.findings;
+    let findings = &cohort.everyone.findings;
     let found = findings.verdict.found_signal();
     page.add(Block::Verdict(headline(study, cohort), found));
+    if let Some(comparison) = &cohort.comparison {
+        page.add(Block::Verdict(super::groups::headline(comparison), comparison.p() <= ALPHA));
+    }
     if let Some(examination) = cohort.examination.as_ref().filter(|_| findings.answers_vary) {
         page.text(super::templates::headline(&examination.everyone));
     }
@@ -99,10 +115,10 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> R
         return Ok(());
     }
     if !found {
-        page.text("That does not show that nothing was used: more trials may find a weak signal. The maps below are on a fixed scale, and any pattern in them may be chance.");
+        page.text("That does not show that nothing was used: more trials may find a weak signal. No estimate is shown, because its prior would draw shapes from pure noise. The maps below are on a fixed scale, and any pattern in them may be chance.");
     }
     if found && matches!(study.design.noise(), Noise::Gaussian(noise) if !noise.is_white()) {
-        page.add(Block::Warning("This noise is not white, so the image is the template as seen through the noise. It lacks what the noise lacks, and a part can take the sign of a stronger neighbour.".to_owned()));
+        page.add(Block::Text("This noise is not white, so the z map and the classic image show the template as seen through it: a part can take the sign of a stronger neighbour. The estimate undoes that, but still lacks what the noise lacks.".to_owned()));
     }
     if study.design.stimuli().is_some_and(|stimuli| stimuli.schedule.methods.contains(&Method::Td)) {
         page.text("These maps and tests use only the trials whose bubbles were uniform whatever had been answered. TD's own trials are in the paper's analysis, below.");
@@ -143,11 +159,15 @@ impl<'a> Panel<'a> {
             study,
             cohort,
             map,
-            stem: [Some(cohort.stem.clone()), category, band_number(map).map(|band| format!("band{band}"))]
-                .into_iter()
-                .flatten()
-                .collect::<Vec<_>>()
-                .join("-"),
+            stem: [
+                Some(cohort.everyone.stem.clone()),
+                category,
+                band_number(map).map(|band| format!("band{band}")),
+            ]
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>()
+            .join("-"),
         }
     }
 
@@ -182,31 +202,55 @@ impl<'a> Panel<'a> {
             );
         }
         // Outlines would hide the thin features that additive noise finds, so there they get a figure of their own.
-        let outlines = self.study.design.is_bubbles() || self.study.design.shape().is_line();
-        self.z_map(page, found, outlines)?;
-        if let Some(estimate) = self.map.estimate.as_ref().filter(|_| self.map.tested.has_marks()) {
-            let figure = self.figure(
-                "The estimate",
-                "visibility",
-                estimate,
-                self.cohort.backdrops.paint(self.map.category),
-            );
-            self.add(page, "estimate", figure, "The sparse regression: the best picture of what helps. It is not a test, and cannot show parts that harm.")?;
+        let outlines = self.study.design.is_bubbles()
+            || self.study.design.shape().is_line()
+            || self.study.is_two_image();
+        if found {
+            self.looks(page)?;
         }
+        self.z_map(page, found, outlines)?;
+        self.estimate(page)?;
         self.truth(page)?;
         if found {
             if !outlines {
                 self.marks(page)?;
             }
             self.classic(page)?;
-            self.look(page)?;
         }
         Ok(())
     }
 
+    fn estimate(&self, page: &mut Page<'_>) -> Result<()> {
+        let is_bubbles = self.study.design.is_bubbles();
+        let Some(estimate) =
+            self.map.estimate.as_ref().filter(|_| !is_bubbles || self.map.tested.has_marks())
+        else {
+            return Ok(());
+        };
+        let (unit, caption) = if is_bubbles {
+            (
+                "visibility",
+                "The sparse regression: the best picture of what helps. It is not a test, and cannot show parts that harm.",
+            )
+        } else {
+            ("weight", "The best estimate of the template, in arbitrary units. It is not a test.")
+        };
+        self.add(
+            page,
+            "estimate",
+            self.figure("The estimate", unit, estimate, self.cohort.backdrops.paint(self.map.category)),
+            caption,
+        )
+    }
+
     fn z_map(&self, page: &mut Page<'_>, found: bool, outlines: bool) -> Result<()> {
         let (tested, study) = (&self.map.tested, self.study);
-        let title = map_name(study, self.map);
+        let title = self
+            .cohort
+            .number
+            .clone()
+            .filter(|_| !study.design.is_bubbles())
+            .unwrap_or_else(|| map_name(study, self.map));
         let figure = MapFigure {
             limit: Some(tested.tested_z().iter().map(|z| z.abs()).fold(Z_LIMIT, f32::max)),
             marks: outlines.then_some(&tested.significant),
@@ -216,6 +260,13 @@ impl<'a> Panel<'a> {
         let answer = study.category(self.map.category.or(Some(0)).filter(|_| !study.design.is_bubbles()));
         let reading = match (found, answer, is_line) {
             (false, ..) => "Not a finding: the z map, for inspection only.".to_owned(),
+            _ if let Some(number) = &self.cohort.number => {
+                let (place, cause) = (
+                    if is_line { "Above zero" } else { "Red" },
+                    if study.design.is_bubbles() { "seeing this part" } else { "higher noise here" },
+                );
+                format!("{place}: {cause} raised the {number}.")
+            }
             (_, None, false) => "Red: seeing this part made right answers more likely.".to_owned(),
             (_, None, true) => "Above zero: getting this part made right answers more likely.".to_owned(),
             (_, Some(answer), false) => {
@@ -264,6 +315,11 @@ impl<'a> Panel<'a> {
     fn truth(&self, page: &mut Page<'_>) -> Result<()> {
         let Some(truth) = truth_of(self.study, &self.cohort.truth, self.map) else { return Ok(()) };
         let r = correlation(&truth, self.map.tested.tested_z());
+        let estimate =
+            self.map.estimate.as_ref().filter(|_| self.cohort.everyone.findings.verdict.found_signal());
+        let estimate = estimate.map_or_else(String::new, |estimate| {
+            format!(", and the estimate {:.2}", correlation(&truth, estimate))
+        });
         let figure =
             self.figure("The truth", "weight", &truth, self.cohort.backdrops.paint(self.map.category));
         self.add(
@@ -273,13 +329,23 @@ impl<'a> Panel<'a> {
             if truth.iter().all(|&weight| weight == 0.0) {
                 "The model observers used nothing here.".to_owned()
             } else {
-                format!("What the model observers really used. The z map correlates {r:.2} with it.")
+                format!(
+                    "What the model observers really used. The z map correlates {r:.2} with it{estimate}."
+                )
             },
         )
     }
 
     fn classic(&self, page: &mut Page<'_>) -> Result<()> {
         let (unit, caption) = match (self.study.design.is_bubbles(), self.study.categories().len()) {
+            (is_bubbles, _) if self.cohort.number.is_some() => (
+                if is_bubbles { "visibility" } else { "noise" },
+                "The slope of each sample on the response. Not smoothed.",
+            ),
+            _ if self.study.is_two_image() => (
+                "noise",
+                "The mean of the participants' images, with every answer counted as it is. Not smoothed.",
+            ),
             (true, _) => (
                 "visibility",
                 "The mean mask of right answers less that of errors, with the bubble count removed.",
@@ -294,22 +360,41 @@ impl<'a> Panel<'a> {
     }
 
     /// The base as each of two answers would have it.
-    fn look(&self, page: &mut Page<'_>) -> Result<()> {
-        let (Some(base), [first, second], false) =
-            (self.cohort.backdrops.common(), &self.study.categories()[..], self.study.design.is_bubbles())
+    fn looks(&self, page: &mut Page<'_>) -> Result<()> {
+        let is_choice = !self.study.design.is_bubbles() && self.cohort.number.is_none();
+        let (Some(base), [first, second], true) =
+            (self.cohort.backdrops.common(), &self.study.categories()[..], is_choice)
         else {
             return Ok(());
         };
-        for (name, sign, answer) in [("added", 1.0, first), ("subtracted", -1.0, second)] {
-            let values: Vec<f32> = self.map.tested.tested_z().iter().map(|z| sign * z).collect();
-            let caption =
-                format!("The z map {name}, at an arbitrary strength: what tends to be called “{answer}”.");
-            self.add(
-                page,
-                name,
-                self.figure(&format!("Towards “{answer}”"), "", &values, Paint::AddedTo(base)),
-                caption,
-            )?;
+        let images = [
+            ("", "estimate", self.map.estimate.as_ref()),
+            ("plain-", "plain image", self.cohort.everyone.plain.as_ref()),
+        ];
+        for (prefix, kind, image) in images {
+            for (name, sign, answer) in [("added", 1.0, first), ("subtracted", -1.0, second)] {
+                let Some(image) = image else { continue };
+                let svg = look(
+                    self.study,
+                    Some(base),
+                    &format!("“{answer}”: {kind}"),
+                    (image, sign),
+                    usual_limit([image]),
+                );
+                let bias = if prefix.is_empty() {
+                    ""
+                } else {
+                    " It has no prior, and any bias for a key is taken out."
+                };
+                page.figure(
+                    &format!("{}-{prefix}{name}", self.stem),
+                    &svg,
+                    format!("The base with the {kind} {name}, at an arbitrary strength.{bias}"),
+                )?;
+            }
+        }
+        if self.study.is_two_image() {
+            page.new_row();
         }
         Ok(())
     }

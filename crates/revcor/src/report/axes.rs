@@ -30,7 +30,7 @@ pub(super) fn describe_features(
     (map, stem): (&Map, &str),
     drawing: &Drawing,
 ) -> Result<()> {
-    let (found, title) = (cohort.overall.findings.verdict.found_signal(), map_name(study, map));
+    let (found, title) = (cohort.everyone.findings.verdict.found_signal(), map_name(study, map));
     let x_names: Vec<String> =
         drawing.variations().iter().map(|variation| variation.feature.name().to_owned()).collect();
     let chart = Chart {
@@ -100,7 +100,7 @@ pub(super) fn describe_features(
 
 /// The weights of the basis images, for noise in a subspace.
 pub(super) fn describe_basis(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
-    let Some(findings) = cohort.weights.as_ref().filter(|_| cohort.overall.findings.verdict.found_signal())
+    let Some(findings) = cohort.weights.as_ref().filter(|_| cohort.everyone.findings.verdict.found_signal())
     else {
         return Ok(());
     };
@@ -121,7 +121,7 @@ pub(super) fn describe_basis(page: &mut Page<'_>, study: &Study, cohort: &Cohort
         };
         let marked = if marked.is_empty() { "none".to_owned() } else { crate::wording::list(marked) };
         page.figure(
-            &format!("{}-weights{number}", cohort.stem),
+            &format!("{}-weights{number}", cohort.everyone.stem),
             &chart.svg(),
             format!("Bars are two standard errors. Significant, at a family-wise 5%: {marked}."),
         )?;

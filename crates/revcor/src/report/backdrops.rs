@@ -13,7 +13,8 @@ pub(crate) struct Backdrops {
 
 impl Backdrops {
     /// The backdrop that the settings name, or else the base, or else the mean of the study's own signals.
-    pub fn new(study: &Study) -> Self {
+    /// In a two-image study, `signal` is the base to use.
+    pub fn new(study: &Study, signal: Option<u32>) -> Self {
         let (design, shape) = (&study.design, study.design.shape());
         let task = design.stimuli().map(|stimuli| &stimuli.task);
         let Some(task) = task.filter(|_| design.backdrop.is_none()) else {
@@ -22,7 +23,12 @@ impl Backdrops {
         let prototypes: Vec<_> = (0..task.categories()).map(|category| task.prototype(category)).collect();
         let mean = (0..shape.samples())
             .map(|i| prototypes.iter().map(|image| image[i]).sum::<f32>() / prototypes.len() as f32);
-        let candidates = [task.base().clone(), Picture::new(shape, mean.collect())];
+        let candidates = [
+            task.lineups()
+                .map_or(task.base(), |lineups| &lineups.bases[signal.unwrap_or(0) as usize])
+                .clone(),
+            Picture::new(shape, mean.collect()),
+        ];
         let common =
             candidates.into_iter().find(|picture| picture.values().iter().any(|value| value.abs() > 0.02));
         let by_category =

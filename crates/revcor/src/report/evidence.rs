@@ -1,5 +1,6 @@
 //! What the answer rests on: the tests, the bins, and how the image settles.
 
+use revcor_core::analysis::FEWEST_PEOPLE;
 use revcor_core::estimate::{Bin, Stage};
 use revcor_core::infer::regions;
 
@@ -12,7 +13,7 @@ use crate::{Result, Study};
 
 pub(super) fn describe_tests(page: &mut Page<'_>, study: &Study, cohort: &Cohort) {
     const MOST_REGIONS: usize = 8;
-    let (findings, shape) = (&cohort.overall.findings, study.design.shape());
+    let (findings, shape) = (&cohort.everyone.findings, study.design.shape());
     let verdict = findings.verdict;
     page.heading("Tests");
     let blur = match (study.design.is_bubbles(), study.design.drawing()) {
@@ -27,13 +28,25 @@ pub(super) fn describe_tests(page: &mut Page<'_>, study: &Study, cohort: &Cohort
         crate::wording::rounded(1.0 / (verdict.replicates + 1) as f64),
     ));
     if cohort.people.len() > 1 {
-        page.text("These tests pool all trials. They speak of these participants taken together, not of a population: one person with a strong signal can carry them.");
+        let beyond = match cohort.across_people {
+            Some(_) => "The test across people asks whether the signal holds beyond them.".to_owned(),
+            None => format!(
+                "Where {FEWEST_PEOPLE} or more people show a signal together, a further test asks whether it holds beyond them."
+            ),
+        };
+        page.text(format!("These tests pool all trials, so they speak of these participants: one person with a strong signal can carry them. {beyond}"));
     }
-    let spread = if study.design.is_bubbles() { "mean z²" } else { "log Bayes factor" };
+    let spread = if study.design.is_bubbles() {
+        "mean z²"
+    } else if study.design.has_patches() {
+        "z"
+    } else {
+        "log Bayes factor"
+    };
     let test = |name: String, statistic: String, p: f64| {
         vec![Cell::Text(name), Cell::Number(statistic), Cell::Number(p_value(p))]
     };
-    let widths = match cohort.overall.smoothing.len() {
+    let widths = match cohort.smoothing.len() {
         0 => " among the points tested",
         1 => "",
         _ => " at the best width",
@@ -46,7 +59,15 @@ pub(super) fn describe_tests(page: &mut Page<'_>, study: &Study, cohort: &Cohort
             map.tested.p,
         )
     });
-    page.table(&["Test", "Statistic", "p (family-wise)"], std::iter::once(signal).chain(peaks).collect());
+    let further = [
+        ("Holds across people", cohort.across_people),
+        ("Any signal, without the flagged participants", cohort.without_flagged),
+    ];
+    let further = further.into_iter().filter_map(|(name, p)| Some(test(name.to_owned(), String::new(), p?)));
+    page.table(
+        &["Test", "Statistic", "p (family-wise)"],
+        std::iter::once(signal).chain(peaks).chain(further).collect(),
+    );
 
     let (mut rows, mut total) = (Vec::new(), 0);
     for map in &findings.maps {
@@ -77,7 +98,7 @@ pub(super) fn describe_tests(page: &mut Page<'_>, study: &Study, cohort: &Cohort
 
 pub(super) fn describe_bins(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
     const MOST_SHOWN: usize = 16;
-    let findings = &cohort.overall.findings;
+    let findings = &cohort.everyone.findings;
     if findings.bins.is_empty() || study.design.drawing().is_some() || !findings.verdict.found_signal() {
         return Ok(());
     }
@@ -119,7 +140,7 @@ pub(super) fn describe_bins(page: &mut Page<'_>, study: &Study, cohort: &Cohort)
             marks: None,
         };
         page.figure(
-            &format!("{}-bin{number}", cohort.stem),
+            &format!("{}-bin{number}", cohort.everyone.stem),
             &figure.svg(),
             format!("{shown}, answered “{answer}”: {}.", count(bin.trials, "trial")),
         )?;
@@ -128,10 +149,10 @@ pub(super) fn describe_bins(page: &mut Page<'_>, study: &Study, cohort: &Cohort)
 }
 
 pub(super) fn describe_settling(page: &mut Page<'_>, cohort: &Cohort) -> Result<()> {
-    let stages = &cohort.overall.stages;
+    let stages = &cohort.stages;
     let Some(last) = stages.last() else { return Ok(()) };
     page.heading("How the image settles");
-    let reading = if cohort.overall.findings.verdict.found_signal() {
+    let reading = if cohort.everyone.findings.verdict.found_signal() {
         "While that curve rises, more trials still help."
     } else {
         "With no evidence of a signal, that may be chance, which moves it far in a small or smoothed image."
@@ -163,7 +184,7 @@ pub(super) fn describe_settling(page: &mut Page<'_>, cohort: &Cohort) -> Result<
         ..Chart::default()
     };
     page.figure(
-        &format!("{}-settling", cohort.stem),
+        &format!("{}-settling", cohort.everyone.stem),
         &chart.svg(),
         "The image from the first part of every participant's trials, smoothed as above.",
     )

@@ -4,6 +4,8 @@ mod answer;
 mod axes;
 mod backdrops;
 mod evidence;
+mod groups;
+mod looks;
 mod methods;
 mod page;
 mod people;
@@ -13,7 +15,9 @@ mod quality;
 mod templates;
 
 pub(crate) use backdrops::Backdrops;
-pub(crate) use methods::{GOLD_2006, WANG_2011, describe_display, describe_noise, describe_schedule};
+pub(crate) use methods::{
+    GOLD_2006, WANG_2011, describe_display, describe_lineups, describe_noise, describe_schedule,
+};
 pub(crate) use page::{Block, Cell, FILE, Page};
 pub(crate) use people::thumbnails;
 pub(crate) use portraits::{Gallery, measure_label, mosaic, with_sd};
@@ -36,12 +40,14 @@ pub(crate) fn describe(
     procedure: Option<&Procedure>,
 ) -> Result<()> {
     let describe_procedure = |page: &mut Page<'_>| {
-        procedure.map_or(Ok(()), |ran| procedure::describe(page, study, ran, &cohort.stem))
+        procedure.map_or(Ok(()), |ran| procedure::describe(page, study, ran, &cohort.everyone.stem))
     };
     answer::describe(page, study, cohort)?;
+    looks::describe_checks(page, study, cohort)?;
     axes::describe_basis(page, study, cohort)?;
+    groups::describe(page, study, cohort)?;
     people::describe(page, study, cohort)?;
-    if !cohort.overall.findings.answers_vary {
+    if !cohort.everyone.findings.answers_vary {
         return quality::describe(page, study, cohort).and_then(|()| describe_procedure(page));
     }
     evidence::describe_tests(page, study, cohort);
@@ -86,7 +92,11 @@ pub(crate) fn describe_untested(
 /// The answers in plain words.
 pub(crate) fn headlines(study: &Study, cohort: &Cohort) -> Vec<String> {
     let several = cohort.examination.iter().map(|examination| templates::headline(&examination.everyone));
-    [answer::headline(study, cohort)].into_iter().chain(several).collect()
+    [answer::headline(study, cohort)]
+        .into_iter()
+        .chain(cohort.comparison.as_ref().map(groups::headline))
+        .chain(several)
+        .collect()
 }
 
 /// What a map is of, in words.

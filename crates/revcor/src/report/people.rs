@@ -5,8 +5,8 @@ use revcor_core::infer::ALPHA;
 
 use super::page::{Cell, Page, data_uri};
 use super::{Backdrops, map_name, sample_word};
-use crate::figure::{MapFigure, colour_bar};
-use crate::results::cohort::{Cohort, Person};
+use crate::figure::{MapFigure, Paint, colour_bar};
+use crate::results::cohort::{Cohort, Person, Summary};
 use crate::results::maps::Z_LIMIT;
 use crate::wording::{count, list, p_value, percent, rounded, thousands};
 use crate::{Result, Study};
@@ -23,6 +23,19 @@ pub(crate) fn thumbnails(
     number: usize,
 ) -> Vec<String> {
     let maps = findings.maps.iter().filter(|_| (number + 1) * findings.maps.len() <= MOST_THUMBNAILS);
+    // A face is what the users of a two-image study expect to see, but only a detected one is a finding.
+    let base = backdrops
+        .common()
+        .filter(|_| study.is_two_image() && findings.verdict.found_signal() && number < MOST_THUMBNAILS);
+    let face = base.map(|base| MapFigure {
+        title: "",
+        unit: "",
+        shape: study.design.shape(),
+        values: &findings.maps[0].average,
+        paint: Paint::AddedTo(base),
+        limit: None,
+        marks: None,
+    });
     maps.map(|map| {
         let figure = MapFigure {
             title: "",
@@ -33,8 +46,10 @@ pub(crate) fn thumbnails(
             limit: Some(Z_LIMIT),
             marks: Some(&map.tested.significant),
         };
-        data_uri(&figure.thumbnail())
+        figure
     })
+    .chain(face)
+    .map(|figure| data_uri(&figure.thumbnail()))
     .collect()
 }
 
@@ -50,24 +65,57 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> R
             rounded(ALPHA * people.len() as f64),
         ));
     }
-    let maps = &cohort.overall.findings.maps;
+    let maps = &cohort.everyone.findings.maps;
     let order = if maps.len() > 1 {
         format!(" From the left: {}.", list(maps.iter().map(|map| map_name(study, map))))
     } else {
         String::new()
     };
-    let scale = format!("The scale of the z maps in the table, which outline significant regions.{order}");
+    let faces = if study.is_two_image() && cohort.backdrops.common().is_some() {
+        " Where a signal is detected, the classic image stands beside it."
+    } else {
+        ""
+    };
+    let scale =
+        format!("The scale of the z maps in the table, which outline significant regions.{order}{faces}");
     if study.design.shape().is_line() {
         page.text(format!("The curves in the table are z, from −{Z_LIMIT} to {Z_LIMIT}, with significant stretches shaded.{order}"));
     } else {
-        page.figure(&format!("{}-scale", cohort.stem), &colour_bar("z", Z_LIMIT), scale)?;
+        page.figure(&format!("{}-scale", cohort.everyone.stem), &colour_bar("z", Z_LIMIT), scale)?;
     }
 
     let marked = format!("Marked {}s", sample_word(study));
-    let is_simulated = people[0].observer.is_some();
-    let header = ["Participant", "z map", "Trials", "Correct", "Signal", "p", "Peak z", &marked, "Observer"];
+    let number = |value: Option<String>| value.map(Cell::Number);
+    let columns: [(&str, &dyn Fn(&Person) -> Option<Cell>); 14] = [
+        ("Participant", &|person| Some(Cell::Text(person.name.clone()))),
+        ("Group", &|person| person.group.clone().map(Cell::Text)),
+        ("z map", &|person| Some(Cell::Images(person.summary.thumbnails.clone()))),
+        ("Trials", &|person| number(Some(thousands(person.quality.trials)))),
+        ("Correct", &|person| number(person.quality.accuracy.map(percent))),
+        ("Signal", &|person| Some(Cell::Text(signal(&person.summary)))),
+        ("z", &|person| {
+            number(study.design.has_patches().then(|| format!("{:.2}", person.summary.verdict.statistic)))
+        }),
+        ("p", &|person| number(Some(p_value(person.summary.verdict.p)))),
+        ("infoVal", &|person| number(person.infoval.map(|infoval| format!("{infoval:.2}")))),
+        ("Peak z", &|person| number(Some(format!("{:.2}", person.summary.peak)))),
+        (&marked, &|person| number(Some(thousands(person.summary.marked)))),
+        ("Median time", &|person| {
+            number(person.quality.median_seconds.map(|seconds| format!("{seconds:.2} s")))
+        }),
+        ("Flags", &|person| {
+            Some(list(person.quality.flags.iter().map(|flag| flag.describe())))
+                .filter(|flags| !flags.is_empty())
+                .map(Cell::Text)
+        }),
+        ("Observer", &|person| person.observer.clone().map(Cell::Text)),
+    ];
+    let columns: Vec<_> =
+        columns.iter().filter(|(_, cell)| people.iter().any(|person| cell(person).is_some())).collect();
+    let row =
+        |person| columns.iter().map(|(_, cell)| cell(person).unwrap_or(Cell::Text(String::new()))).collect();
     page.table(
-        &header[..header.len() - usize::from(!is_simulated)],
+        &columns.iter().map(|(name, _)| *name).collect::<Vec<_>>(),
         people.iter().take(MOST_ROWS).map(row).collect(),
     );
     if people.last().is_some_and(|person| person.summary.thumbnails.is_empty()) {
@@ -76,27 +124,15 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> R
     Ok(())
 }
 
-fn row(person: &Person) -> Vec<Cell> {
-    let summary = &person.summary;
+fn signal(summary: &Summary) -> String {
     let signal = match (summary.answers_vary, summary.verdict.found_signal()) {
         (false, _) => "outcome never varies",
         (_, true) => "detected",
         (_, false) => "none detected",
     };
-    let mut cells = vec![
-        Cell::Text(person.name.clone()),
-        Cell::Images(summary.thumbnails.clone()),
-        Cell::Number(thousands(person.quality.trials)),
-        Cell::Number(person.quality.accuracy.map_or("–".to_owned(), percent)),
-        Cell::Text(if summary.out_of_range.is_empty() {
-            signal.to_owned()
-        } else {
-            format!("{signal}; cannot tell for {}", list(&summary.out_of_range))
-        }),
-        Cell::Number(p_value(summary.verdict.p)),
-        Cell::Number(format!("{:.2}", summary.peak)),
-        Cell::Number(thousands(summary.marked)),
-    ];
-    cells.extend(person.observer.clone().map(Cell::Text));
-    cells
+    if summary.out_of_range.is_empty() {
+        signal.to_owned()
+    } else {
+        format!("{signal}; cannot tell for {}", list(&summary.out_of_range))
+    }
 }

@@ -2,13 +2,14 @@
 
 use rayon::prelude::*;
 use revcor_core::design::{Rule, Task, Trial};
+use revcor_core::infer::Sides;
 use revcor_core::median;
 use revcor_core::noise::Noise;
 
 use super::page::{Block, Cell, Page};
 use crate::figure::{Chart, Series, Style};
 use crate::results::cohort::{Cohort, Person};
-use crate::wording::{count, percent, rounded, thousands};
+use crate::wording::{count, list, percent, rounded, thousands};
 use crate::{Result, Study};
 
 /// The share of clipped values from which the noise shown differs noticeably from the noise analysed.
@@ -26,7 +27,9 @@ pub(crate) fn clipping(task: &Task, trials: &[&Trial]) -> Result<f64> {
 
 pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
     page.heading("Data quality");
+    describe_exclusions(page, cohort);
     describe_flags(page, cohort);
+    describe_sides(page, cohort);
     if study.design.is_bubbles() && study.categories().len() > 1 {
         describe_categories(page, study, cohort);
     }
@@ -46,6 +49,57 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> R
     describe_levels(page, study, cohort)
 }
 
+/// What was left out and why, for the methods paragraph too.
+pub(super) fn exclusions(cohort: &Cohort) -> Option<String> {
+    let parts = cohort.exclusions.chunk_by(|a, b| a.reason == b.reason).map(|same| {
+        let (whole, partial): (Vec<_>, Vec<_>) = same.iter().partition(|exclusion| exclusion.whole);
+        let trials = count(partial.iter().map(|exclusion| exclusion.trials).sum(), "trial");
+        let amounts = [
+            (!whole.is_empty()).then(|| count(whole.len(), "participant")),
+            (!partial.is_empty()).then(|| format!("{trials} of {}", count(partial.len(), "participant"))),
+        ];
+        format!("{} ({})", list(amounts.iter().flatten()), same[0].reason)
+    });
+    (!cohort.exclusions.is_empty()).then(|| format!("Excluded: {}.", parts.collect::<Vec<_>>().join("; ")))
+}
+
+fn describe_exclusions(page: &mut Page<'_>, cohort: &Cohort) {
+    let Some(text) = exclusions(cohort) else { return page.text("Nobody and no trial is excluded.") };
+    let names: Vec<_> = cohort
+        .exclusions
+        .iter()
+        .filter(|exclusion| exclusion.whole)
+        .map(|exclusion| &exclusion.participant)
+        .collect();
+    let names = if names.is_empty() {
+        String::new()
+    } else {
+        format!(" Those left out altogether are {}.", list(names))
+    };
+    page.text(format!("{text}{names} tables/exclusions.csv has each case."));
+}
+
+fn describe_sides(page: &mut Page<'_>, cohort: &Cohort) {
+    let Some(sides) =
+        Sides::new(&cohort.people.iter().map(|person| person.records.as_slice()).collect::<Vec<_>>())
+    else {
+        return;
+    };
+    if sides.logged > 0.0 {
+        page.text(format!("Sides were logged on {} of the trials, and the left image was chosen on {} of those. Each person's bias for a side is taken out of the tests, the estimate and the plain image.", percent(sides.logged), percent(sides.left_chosen)));
+    } else {
+        page.text(
+            "Sides were not logged, so a bias for one key cannot be taken out. The tests hold all the same.",
+        );
+    }
+    if sides.fixed > 0.9 {
+        page.add(Block::Warning("Each stimulus had the same side for everyone. A favourite key that people share then draws a pattern of its own in the classic image, which the plain image does not have.".to_owned()));
+    }
+    if sides.logged == 0.0 && sides.lean > 4.0 {
+        page.add(Block::Warning(format!("The choices differ between odd and even stimuli (z = {:.1}). The task probably alternated sides, and people favoured a key. That adds noise to the images; import the sides if you can.", sides.lean)));
+    }
+}
+
 fn describe_flags(page: &mut Page<'_>, cohort: &Cohort) {
     const MOST_ROWS: usize = 200;
     let flagged: Vec<&Person> =
@@ -54,7 +108,7 @@ fn describe_flags(page: &mut Page<'_>, cohort: &Cohort) {
         page.text("No participant is flagged. The checks, where the data allow them, are for very fast answers, one favourite answer, long runs, alternation, missing trials, and accuracy at chance or at ceiling.");
         return;
     }
-    page.text(format!("Flagged: {} of {}. Flags only warn; nobody is excluded. tables/participants.csv has these figures for everyone.", thousands(flagged.len()), cohort.who()));
+    page.text(format!("Flagged: {} of {}. Flags only warn, unless you exclude by them. tables/participants.csv has these figures for everyone.", thousands(flagged.len()), cohort.who()));
     let row = |person: &&Person| {
         let quality = &person.quality;
         let numbers = [
@@ -87,11 +141,18 @@ fn describe_categories(page: &mut Page<'_>, study: &Study, cohort: &Cohort) {
 }
 
 fn describe_display(page: &mut Page<'_>, task: &Task, cohort: &Cohort) -> Result<()> {
-    let Noise::Gaussian(noise) = task.noise() else { return Ok(()) };
+    if let Noise::Bubbles(_) = task.noise() {
+        return Ok(());
+    }
     let clipped = clipping(task, &cohort.records().map(|record| &record.trial).collect::<Vec<_>>())?;
     let text = format!(
-        "{} of the stimuli's values lay outside the display's range and were clipped.",
-        percent(clipped)
+        "{} of the stimuli's values lay outside the display's range and were {}.",
+        percent(clipped),
+        if task.lineups().is_some_and(|lineups| lineups.rcicr_bases.is_some()) {
+            "wrapped round, as rcicr does"
+        } else {
+            "clipped"
+        }
     );
     if clipped >= CLIPPING_THAT_MATTERS {
         page.add(Block::Warning(format!(
@@ -101,7 +162,9 @@ fn describe_display(page: &mut Page<'_>, task: &Task, cohort: &Cohort) -> Result
         page.text(text);
     }
     // Rounding adds a variance of 1/12 of a grey level squared, which is 2% of the noise's at this point.
-    if noise.sd() * 128.0 < 2.0 {
+    if let Noise::Gaussian(noise) = task.noise()
+        && noise.sd() * 128.0 < 2.0
+    {
         page.add(Block::Warning(format!("The noise's standard deviation is only {} grey levels, so rounding to 8 bits changes it noticeably.", rounded(f64::from(noise.sd()) * 128.0))));
     }
     Ok(())
@@ -136,5 +199,5 @@ fn describe_levels(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Resul
         count(cohort.trials(), "trial"),
         rounded(f64::from(middle))
     );
-    page.figure(&format!("{}-levels", cohort.stem), &chart.svg(), caption)
+    page.figure(&format!("{}-levels", cohort.everyone.stem), &chart.svg(), caption)
 }

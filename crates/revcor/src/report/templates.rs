@@ -77,7 +77,7 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> R
     if let Some(Ok(recovered)) = &everyone.recovered {
         describe_recovery(page, study, cohort, recovered)?;
     }
-    if rejects(everyone) || cohort.overall.findings.verdict.found_signal() {
+    if rejects(everyone) || cohort.everyone.findings.verdict.found_signal() {
         describe_summaries(page, study, cohort, examination, &answers)?;
     }
     Ok(())
@@ -159,7 +159,7 @@ fn describe_recovery(
             marks: None,
         };
         page.figure(
-            &format!("{}-template{}", cohort.stem, index + 1),
+            &format!("{}-template{}", cohort.everyone.stem, index + 1),
             &figure.svg(),
             format!(
                 "Its peak is {} times its largest standard deviation.",
@@ -182,7 +182,7 @@ fn describe_recovery(
             marks: None,
         };
         page.figure(
-            &format!("{}-template_sd", cohort.stem),
+            &format!("{}-template_sd", cohort.everyone.stem),
             &figure.svg(),
             "The largest standard deviation among the templates, at each place.",
         )?;
@@ -201,7 +201,7 @@ fn describe_recovery(
         ..Chart::default()
     };
     page.figure(
-        &format!("{}-template_number", cohort.stem),
+        &format!("{}-template_number", cohort.everyone.stem),
         &chart.svg(),
         "How much better than one template each number predicts held-out trials, with two standard errors.",
     )
@@ -231,8 +231,11 @@ fn describe_summaries(
     for (number, (who, answer)) in
         answers.iter().enumerate().filter(|(_, (_, answer))| !answer.portraits.is_empty()).take(MOST_FIGURES)
     {
-        let stem =
-            if number == 0 { cohort.stem.clone() } else { format!("{}-participant{number}", cohort.stem) };
+        let stem = if number == 0 {
+            cohort.everyone.stem.clone()
+        } else {
+            format!("{}-participant{number}", cohort.everyone.stem)
+        };
         let portraits = responders(&answer.portraits)
             .map(|(model, portrait)| (responder_name(who, model), portrait))
             .collect();
@@ -314,7 +317,7 @@ fn describe_measures(
                 ..Chart::default()
             };
             page.figure(
-                &format!("{}-measure{}{}", cohort.stem, group + 1, measure as usize),
+                &format!("{}-measure{}{}", cohort.everyone.stem, group + 1, measure as usize),
                 &chart.svg(),
                 format!("Bars are two standard deviations. Dotted: {line}."),
             )?;

@@ -2,32 +2,36 @@
 
 use std::collections::BTreeMap;
 
-use revcor_core::analysis::{Dataset, Findings, Map, Options, Overall, analyse};
-use revcor_core::design::{Range, Record};
+use rayon::prelude::*;
+use revcor_core::analysis::{
+    Analysis, Best, Dataset, Evidence, Findings, HeldOut, Map, Options, Overall, Prior,
+};
+use revcor_core::design::Record;
+use revcor_core::estimate::Stage;
 use revcor_core::infer::{Quality, Verdict};
-use revcor_core::noise::Noise;
 use revcor_core::several::Examination;
 
+use super::entries::{notes, out_of_range, test_entries};
 use super::folder::ResultsFolder;
-use super::index::{Index, MapEntry, NoteEntry, ParticipantEntry, Scope, TestEntry};
-use super::maps::{MapWriter, band_number};
-use super::{templates, weights};
+use super::groups::{self, Comparison, Group};
+use super::index::{Index, MapEntry, MeasureEntry, NoteEntry, ParticipantEntry, Scope, TestEntry};
+use super::maps::MapWriter;
+use super::pooled::{Pooled, Pooler};
+use super::predictor::Predictor;
+use super::roster::{Entrant, Exclusion};
+use super::{Analyze, templates, weights};
 use crate::figure::Paint;
 use crate::report::{Backdrops, thumbnails};
 use crate::store::{Participant, Source, Store};
 use crate::{Monitor, Result, Study, wording};
 
-/// A participant on the way into the analysis.
-pub(crate) struct Entrant<'a> {
-    pub participant: &'a Participant,
-    /// What their files are named after.
-    pub stem: String,
-    pub records: Vec<Record>,
-}
-
 /// What is kept of one participant once the maps are on disk.
 pub(crate) struct Person {
     pub name: String,
+    /// What their files are named after.
+    pub stem: String,
+    pub group: Option<String>,
+    pub infoval: Option<f64>,
     pub observer: Option<String>,
     pub records: Vec<Record>,
     pub quality: Quality,
@@ -44,17 +48,42 @@ pub(crate) struct Summary {
     pub out_of_range: Vec<String>,
     /// Small figures of the maps; none for participants past the report's limit.
     pub thumbnails: Vec<String>,
+    /// Kept where there is a signal, until the estimate is made.
+    evidence: Option<Evidence>,
     maps: Vec<MapEntry>,
     tests: Vec<TestEntry>,
     notes: Vec<NoteEntry>,
 }
 
+/// What shows that everyone's estimate is not the prior's invention.
+pub(crate) struct Checks {
+    pub prior: Prior,
+    /// Whether each person's estimate draws on the others.
+    pub borrows: bool,
+    pub decoys: Vec<Vec<f32>>,
+    /// One for each map.
+    pub held_out: Vec<HeldOut>,
+}
+
 pub(crate) struct Cohort {
     pub source: Source,
-    /// What the files of everyone's results are named after.
-    pub stem: String,
     pub people: Vec<Person>,
-    pub overall: Overall,
+    pub everyone: Pooled,
+    /// The p of the test that the signal holds across people, if that was tested.
+    pub across_people: Option<f64>,
+    /// The signal test's p without the flagged participants, if that was tested.
+    pub without_flagged: Option<f64>,
+    pub stages: Vec<Stage>,
+    /// The samples and the smoothing widths that were searched.
+    pub region: Vec<bool>,
+    pub smoothing: Vec<f64>,
+    pub checks: Option<Checks>,
+    pub comparison: Option<Comparison>,
+    /// Each base's index and findings, where there are several.
+    pub bases: Vec<(usize, Group)>,
+    /// What the response is, if it is a number and not a choice.
+    pub number: Option<String>,
+    pub exclusions: Vec<Exclusion>,
     pub backdrops: Backdrops,
     /// The model observers' mean truth for each category; empty if they have none.
     pub truth: Vec<Vec<f32>>,
@@ -64,114 +93,239 @@ pub(crate) struct Cohort {
     pub examination: Option<Examination>,
 }
 
+/// The participants of one source, whose trials are all testable.
+pub(crate) struct Roster<'a> {
+    pub entrants: Vec<Entrant<'a>>,
+    pub exclusions: Vec<Exclusion>,
+    /// What the files of everyone's results are named after.
+    pub stem: String,
+}
+
+impl Summary {
+    fn new(
+        study: &Study,
+        findings: &Findings,
+        mut writer: MapWriter<'_>,
+        thumbnails: Vec<String>,
+    ) -> Result<Self> {
+        writer.findings(findings)?;
+        let tested = || findings.maps.iter().map(|map| &map.tested);
+        Ok(Self {
+            verdict: findings.verdict,
+            answers_vary: findings.answers_vary,
+            peak: tested().map(|map| map.peak).fold(0.0, f32::max),
+            marked: tested().flat_map(|map| &map.significant).filter(|&&mark| mark != 0).count(),
+            out_of_range: out_of_range(study, findings),
+            thumbnails,
+            evidence: findings.verdict.found_signal().then(|| findings.evidence.clone()),
+            tests: test_entries(study, writer.scope(), findings),
+            notes: notes(study, writer.scope(), findings),
+            maps: writer.entries,
+        })
+    }
+}
+
+impl Checks {
+    fn new(
+        best: &Best<'_>,
+        findings: &Findings,
+        (study, scope): (&Study, &Scope),
+        index: &mut Index,
+    ) -> Result<Self> {
+        let (decoys, held_out) = rayon::join(|| best.decoys(), || best.held_out());
+        let held_out = held_out?;
+        for (map, found) in findings.maps.iter().zip(&held_out) {
+            let (scope, sd) = (
+                scope.of_category(study.category(map.category)),
+                Some((found.stimuli as f64).sqrt().recip()),
+            );
+            let measures = [("held_out_plain", found.plain), ("held_out_estimate", found.estimate)];
+            index.measures.extend(measures.map(|(name, value)| MeasureEntry {
+                name,
+                scope: scope.clone(),
+                value,
+                sd,
+            }));
+        }
+        Ok(Self { prior: best.prior(&findings.evidence), borrows: best.borrows(), decoys: decoys?, held_out })
+    }
+}
+
 impl Cohort {
-    /// Analyses the trials of `entrants`, which are all testable, and writes their maps. `stem` names everyone's.
+    /// Analyses the trials of a roster, and writes their maps.
     pub fn analyse(
         study: &Study,
-        (store, entrants, stem): (&Store, Vec<Entrant<'_>>, String),
+        (store, Roster { entrants, exclusions, stem }): (&Store, Roster<'_>),
+        asked: &Analyze,
         (folder, index): (&ResultsFolder, &mut Index),
         monitor: &dyn Monitor,
     ) -> Result<Self> {
+        let predictor = asked
+            .by
+            .as_ref()
+            .map(|name| Predictor::read(study, store, &entrants, name, asked.reading))
+            .transpose()?;
         let participants: Vec<&Participant> = entrants.iter().map(|entrant| entrant.participant).collect();
-        let (stems, records): (Vec<_>, Vec<_>) =
-            entrants.into_iter().map(|entrant| (entrant.stem, entrant.records)).unzip();
         let (source, (specs, truth)) = (participants[0].source, observers(study, store, &participants)?);
-        let slices: Vec<&[Record]> = records.iter().map(Vec::as_slice).collect();
+        let slices: Vec<&[Record]> = entrants.iter().map(|entrant| entrant.records.as_slice()).collect();
         let dataset = Dataset {
             noise: study.design.noise(),
             categories: study.categories().len(),
             participants: &slices,
         };
-        let backdrops = Backdrops::new(study);
+        let has_values =
+            !study.is_two_image() && slices.iter().copied().flatten().all(|record| record.value.is_some());
+        let number = has_values.then(|| asked.response.clone().unwrap_or_else(|| "score".to_owned()));
+        let usual = &study.design.options;
+        // A part may raise the user's number or lower it, and it has no known truth.
+        let options = match asked.response {
+            Some(_) => Options { two_sided: true, ..usual.clone() },
+            None => Options { truth, ..usual.clone() },
+        };
+        let (backdrops, scope) = (Backdrops::new(study, slices[0][0].trial.signal), Scope::new(source, None));
+        let writer = |person: usize| {
+            MapWriter::new(
+                study,
+                folder,
+                Scope::new(source, Some(&participants[person].name)),
+                &entrants[person].stem,
+            )
+        };
 
         monitor.start("Analysing", dataset.work());
-        let keep = |number: usize, findings: &Findings| {
-            let scope = Scope::new(source, Some(&participants[number].name));
-            let mut writer = MapWriter::new(study, folder, scope.clone(), &stems[number]);
-            writer.findings(findings)?;
-            let tested = || findings.maps.iter().map(|map| &map.tested);
-            Result::Ok(Summary {
-                verdict: findings.verdict,
-                answers_vary: findings.answers_vary,
-                peak: tested().map(|map| map.peak).fold(0.0, f32::max),
-                marked: tested().flat_map(|map| &map.significant).filter(|&&mark| mark != 0).count(),
-                out_of_range: out_of_range(study, findings),
-                thumbnails: thumbnails(study, &backdrops, findings, number),
-                maps: writer.entries,
-                tests: test_entries(study, &scope, findings),
-                notes: range_notes(study, &scope, findings),
-            })
+        let progress = |trials| monitor.advance(trials);
+        let analysis = Analysis::new(&dataset, &options, &progress)?;
+        let keep = |person, findings: &Findings| {
+            Summary::new(study, findings, writer(person), thumbnails(study, &backdrops, findings, person))
         };
-        let options = Options { truth: truth.clone(), ..study.design.options.clone() };
-        let (summaries, overall) = analyse(&dataset, &options, &|trials| monitor.advance(trials), keep)?;
+        let (mut summaries, Overall { findings, across_people, stages, region, smoothing }) =
+            analysis.run(&progress, keep)?;
 
-        let scope = Scope::new(source, None);
-        let mut writer = MapWriter::new(study, folder, scope.clone(), &stem);
-        writer.findings(&overall.findings)?;
-        for map in &overall.findings.maps {
-            if let Some(truth) = truth_of(study, &truth, map) {
-                writer.enter_band(map);
-                writer.values("truth", map.category, &truth, Paint::Diverging, None)?;
-            }
+        let is_wanted = findings.verdict.found_signal()
+            || predictor.is_some()
+            || study.base_names().len() > 1
+            || summaries.iter().any(|summary| summary.evidence.is_some());
+        let best = if is_wanted { Best::new(&analysis, &findings)? } else { None };
+        let pooler =
+            Pooler { study, folder, analysis: &analysis, best: best.as_ref(), scope: &scope, stem: &stem };
+        let everyone = pooler.finish(findings, &slices, (scope.clone(), stem.clone()), index)?;
+        let findings = &everyone.findings;
+        let checks = best
+            .as_ref()
+            .filter(|_| findings.verdict.found_signal())
+            .map(|best| Checks::new(best, findings, (study, &scope), index))
+            .transpose()?;
+        if let Some(best) = &best {
+            monitor.start("Estimating", summaries.len());
+            summaries.par_iter_mut().enumerate().with_max_len(1).try_for_each(|(person, summary)| {
+                monitor.advance(1);
+                let Some(evidence) = summary.evidence.take() else { return Ok(()) };
+                let alone = || findings.maps.iter().filter_map(|map| map.estimate.clone()).collect();
+                let estimates = if slices.len() == 1 { alone() } else { best.personal_estimates(&evidence) };
+                let mut writer = writer(person);
+                for (map, estimate) in findings.maps.iter().zip(estimates) {
+                    writer.values("estimate", map.category, &estimate, Paint::Diverging, None)?;
+                }
+                summary.maps.append(&mut writer.entries);
+                Result::Ok(())
+            })?;
         }
-        index.maps.append(&mut writer.entries);
-        index.tests.extend(test_entries(study, &scope, &overall.findings));
-        index.notes.extend(range_notes(study, &scope, &overall.findings));
+        let method = "studentised spread or peak, among 1999 sign flips of people".to_owned();
+        index.tests.extend(across_people.map(|(p, statistic)| TestEntry {
+            name: "across_people",
+            scope: scope.clone(),
+            p,
+            statistic,
+            method,
+            threshold: None,
+        }));
+        write_truth(
+            study,
+            &options.truth,
+            findings,
+            MapWriter::new(study, folder, scope.clone(), &stem),
+            index,
+        )?;
 
-        let scopes = participants
-            .iter()
-            .map(|participant| Scope::new(source, Some(&participant.name)))
-            .chain([scope.clone()]);
-        let writers = || {
-            scopes
-                .clone()
-                .zip(stems.iter().chain([&stem]))
-                .map(|(scope, stem)| MapWriter::new(study, folder, scope, stem))
-        };
+        let unflagged: Vec<bool> = entrants.iter().map(|entrant| entrant.quality.flags.is_empty()).collect();
+        let unflagged = Some(&unflagged[..]).filter(|unflagged| {
+            study.is_two_image() && unflagged.contains(&true) && unflagged.contains(&false)
+        });
+        let careful = unflagged.map(|unflagged| {
+            slices
+                .iter()
+                .zip(unflagged)
+                .filter_map(|(&records, &takes)| takes.then_some(records))
+                .collect::<Vec<_>>()
+        });
+        let without_flagged = careful
+            .map(|careful| analysis.pool(&careful, "unflagged"))
+            .transpose()?
+            .map(|findings| findings.verdict.p);
+        let by_base = asked.by.as_ref().is_some_and(|name| name.eq_ignore_ascii_case("base"));
+        let bases = if by_base { Vec::new() } else { groups::by_base(&pooler, &slices, index)? };
+        let comparison = predictor
+            .map(|predictor| Comparison::new(&pooler, (&dataset, &options), predictor, unflagged, index))
+            .transpose()?;
+
+        let writers =
+            || (0..entrants.len()).map(writer).chain([MapWriter::new(study, folder, scope.clone(), &stem)]);
         let mut weights = weights::analysed(&dataset, options.seed)?;
-        let verdicts = summaries.iter().map(|summary| summary.verdict).chain([overall.findings.verdict]);
+        let verdicts = summaries.iter().map(|summary| summary.verdict).chain([findings.verdict]);
         let all_weights = weights.iter_mut().flat_map(|(each, everyone)| each.iter_mut().chain([everyone]));
         for ((findings, verdict), mut writer) in all_weights.zip(verdicts).zip(writers()) {
             weights::write(findings, verdict.found_signal(), &mut writer)?;
             index.maps.append(&mut writer.entries);
         }
-        let examination = templates::examined(study, &dataset, monitor)?;
+        let examination = if has_values || study.is_two_image() {
+            None
+        } else {
+            templates::examined(study, &dataset, monitor)?
+        };
         if let Some(Examination { members, each, everyone, .. }) = &examination {
             for (answer, writer) in each.iter().chain([everyone]).zip(writers()) {
                 templates::write(study, members, answer, writer, index)?;
             }
         }
 
-        let planned = study
-            .design
-            .stimuli()
-            .filter(|stimuli| source == Source::Human && !stimuli.schedule.has_episodes())
-            .map(|stimuli| stimuli.trials);
         let people =
-            participants.iter().zip(records).zip(summaries).map(|((participant, records), mut summary)| {
-                let quality = Quality::new(&records, study.categories().len(), planned);
-                let observer = participant.observer.map(|id| specs[&id].clone());
+            entrants.into_iter().zip(summaries).enumerate().map(|(person, (entrant, mut summary))| {
+                let Entrant { participant, stem, records, quality, .. } = entrant;
+                let (name, observer) =
+                    (participant.name.clone(), participant.observer.map(|id| specs[&id].clone()));
+                let group =
+                    comparison.as_ref().and_then(|comparison| comparison.predictor.group(person)).cloned();
+                let quality = Quality { trials: records.len(), ..quality };
                 index.maps.append(&mut summary.maps);
                 index.tests.append(&mut summary.tests);
                 index.notes.append(&mut summary.notes);
                 index.participants.push(ParticipantEntry {
-                    id: participant.name.clone(),
+                    id: name.clone(),
                     source,
-                    group: None,
+                    group: group.clone(),
                     observer: observer.clone(),
                     signal_p: Some(summary.verdict.p),
                     infoval: None,
                     quality: quality.clone(),
                 });
-                Person { name: participant.name.clone(), observer, records, quality, summary }
+                Person { name, stem, group, infoval: None, observer, records, quality, summary }
             });
         Ok(Self {
             source,
-            stem,
             people: people.collect(),
-            overall,
+            everyone,
+            across_people: across_people.map(|(p, _)| p),
+            without_flagged,
+            stages,
+            region,
+            smoothing,
+            checks,
+            comparison,
+            bases,
+            number,
+            exclusions,
             backdrops,
-            truth,
+            truth: options.truth,
             weights: weights.map(|(_, everyone)| everyone),
             examination,
         })
@@ -192,6 +346,23 @@ impl Cohort {
             if self.source == Source::Simulated { "model observer" } else { "participant" },
         )
     }
+}
+
+fn write_truth(
+    study: &Study,
+    truth: &[Vec<f32>],
+    findings: &Findings,
+    mut writer: MapWriter<'_>,
+    index: &mut Index,
+) -> Result<()> {
+    for map in &findings.maps {
+        if let Some(truth) = truth_of(study, truth, map) {
+            writer.enter_band(map);
+            writer.values("truth", map.category, &truth, Paint::Diverging, None)?;
+        }
+    }
+    index.maps.append(&mut writer.entries);
+    Ok(())
 }
 
 /// The truth that a map estimates, scaled so that its peak over all bands is 1.
@@ -225,67 +396,4 @@ fn observers(study: &Study, store: &Store, participants: &[&Participant]) -> Res
         specs.insert(id, observer.spec);
     }
     Ok((specs, mean.chunks(study.design.noise().field_length()).map(<[f32]>::to_vec).collect()))
-}
-
-fn scope_of(study: &Study, scope: &Scope, map: &Map) -> Scope {
-    Scope { band: band_number(map), ..scope.of_category(study.category(map.category)) }
-}
-
-/// Why a map without marks is no evidence that nothing was used.
-pub(crate) fn range_problem(map: &Map) -> Option<&'static str> {
-    match map.range {
-        _ if map.tested.has_marks() => None,
-        Range::Usable => None,
-        Range::Ceiling => Some("at ceiling"),
-        Range::Chance => Some("at chance"),
-    }
-}
-
-/// `happy (at ceiling)` for each such category.
-pub(crate) fn out_of_range(study: &Study, findings: &Findings) -> Vec<String> {
-    let is_marked =
-        |category| findings.maps.iter().any(|map| map.category == category && map.tested.has_marks());
-    let maps = findings.maps.iter().filter(|map| map.band.unwrap_or(0) == 0 && !is_marked(map.category));
-    let named = maps.filter(|map| map.category.is_some() || study.categories().len() < 2);
-    named
-        .filter_map(|map| {
-            Some(format!(
-                "{} ({})",
-                study.category(map.category).unwrap_or("all trials"),
-                range_problem(map)?
-            ))
-        })
-        .collect()
-}
-
-fn range_notes(study: &Study, scope: &Scope, findings: &Findings) -> Vec<NoteEntry> {
-    let note = |map: &Map| {
-        let reason = format!("accuracy is {}, so a region may have been missed", range_problem(map)?);
-        Some(NoteEntry { name: "significant", scope: scope_of(study, scope, map), reason })
-    };
-    findings.maps.iter().filter_map(note).collect()
-}
-
-fn test_entries(study: &Study, scope: &Scope, findings: &Findings) -> Vec<TestEntry> {
-    let Verdict { p, statistic, threshold, replicates } = findings.verdict;
-    let (spread, null) = match study.design.noise() {
-        Noise::Gaussian(_) | Noise::Set(_) => {
-            ("log Bayes factor of a smooth or striped template", "fresh noise fields")
-        }
-        Noise::Recorded(_) => {
-            ("log Bayes factor of a smooth or striped template", "permutations of the responses")
-        }
-        Noise::Bubbles(_) => ("mean square of z", "rearrangements of the bubbles"),
-    };
-    let method = format!("{spread}, or peak z, whichever ranks higher among {replicates} {null}");
-    let signal = TestEntry { name: "signal", scope: scope.clone(), p, statistic, method, threshold: None };
-    let peaks = findings.maps.iter().map(|map| TestEntry {
-        name: "peak",
-        scope: scope_of(study, scope, map),
-        p: map.tested.p,
-        statistic: map.tested.peak,
-        method: format!("peak z among the maxima of {replicates} {null}, family-wise"),
-        threshold: Some(threshold),
-    });
-    std::iter::once(signal).chain(peaks).collect()
 }

@@ -17,6 +17,7 @@ pub(crate) struct Index {
     pub tests: Vec<TestEntry>,
     pub measures: Vec<MeasureEntry>,
     pub notes: Vec<NoteEntry>,
+    pub exclusions: Vec<super::roster::Exclusion>,
     pub findings: Vec<Finding>,
 }
 
@@ -32,6 +33,7 @@ impl Index {
             features: Vec::new(),
             measures: Vec::new(),
             notes: Vec::new(),
+            exclusions: Vec::new(),
             findings: Vec::new(),
         }
     }

@@ -23,6 +23,8 @@ pub(crate) struct MapWriter<'a> {
     category_stems: Vec<String>,
     /// The band or the method of the maps that are being written, as a part of their names.
     variant: String,
+    /// Whether the findings that are being written passed their signal test.
+    has_evidence: bool,
     pub entries: Vec<MapEntry>,
 }
 
@@ -47,6 +49,7 @@ impl<'a> MapWriter<'a> {
             stem,
             category_stems: category_stems(study),
             variant: String::new(),
+            has_evidence: false,
             entries: Vec::new(),
         }
     }
@@ -102,9 +105,10 @@ impl<'a> MapWriter<'a> {
     }
 
     pub fn findings(&mut self, findings: &Findings) -> Result<()> {
+        self.has_evidence = findings.verdict.found_signal();
         findings.maps.iter().try_for_each(|map| self.map(map, map.category, 1.0))?;
         match &findings.maps[..] {
-            [only] if self.scope.participant.is_none() && !self.study.design.is_bubbles() => {
+            [only] if self.scope.participant.is_none() && !findings.bins.is_empty() => {
                 self.map(only, Some(0), 1.0)?;
                 self.map(only, Some(1), -1.0)?;
             }
@@ -117,7 +121,10 @@ impl<'a> MapWriter<'a> {
     fn map(&mut self, map: &Map, category: Option<u32>, sign: f32) -> Result<()> {
         self.enter_band(map);
         if let Some(estimate) = &map.estimate {
-            self.values("estimate", category, estimate, Paint::Diverging, None)?;
+            // Without evidence, the sparse estimate of Bubbles is that nothing helps.
+            let shown: Vec<f32> =
+                estimate.iter().map(|value| if self.has_evidence { sign * value } else { 0.0 }).collect();
+            self.values("estimate", category, &shown, Paint::Diverging, None)?;
         }
         let signed = |values: &[f32]| -> Vec<f32> { values.iter().map(|value| sign * value).collect() };
         self.values("average", category, &signed(&self.in_units(&map.average)), Paint::Grey, None)?;

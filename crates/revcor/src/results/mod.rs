@@ -1,25 +1,31 @@
 //! `revcor analyze`: from the stored trials to `results/`.
 
 pub(crate) mod cohort;
-mod exclusions;
+mod columns;
+pub(crate) mod entries;
 pub(crate) mod folder;
+pub(crate) mod groups;
 pub(crate) mod index;
 pub(crate) mod maps;
+pub(crate) mod pooled;
+pub(crate) mod predictor;
 pub(crate) mod procedure;
 pub(crate) mod rcicr;
+pub(crate) mod roster;
 pub(crate) mod tables;
 pub(crate) mod templates;
 mod weights;
 
 use std::path::PathBuf;
 
-use cohort::{Cohort, Entrant};
-pub use exclusions::Exclusions;
+use cohort::{Cohort, Roster};
 use folder::ResultsFolder;
 use index::{Index, ParticipantEntry, Scope};
+pub use predictor::Reading;
 use procedure::Procedure;
 use revcor_core::design::{Method, Trial};
-use revcor_core::infer::Quality;
+use roster::Entrant;
+pub use roster::Exclusions;
 
 use crate::files::names::FileNames;
 use crate::report::{self, Page};
@@ -27,11 +33,31 @@ use crate::store::Store;
 use crate::store::{Access, Source};
 use crate::{Error, Monitor, Result, Study, wording};
 
+/// What may be chosen for an analysis.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct Analyze {
+    /// Compare the groups or conditions of this column, or relate the image to its numbers
+    ///
+    /// It may come from participants.csv in the study's folder, from the imported tables, or from a live
+    /// study's conditions and questions. `base` and `trial` are always there.
+    #[arg(long, value_name = "COLUMN")]
+    pub by: Option<String>,
+    /// How to read that column [default: as a number if it has over five different ones]
+    #[arg(long = "as", value_name = "KIND", requires = "by")]
+    pub reading: Option<Reading>,
+    /// Relate the noise to this column of numbers, such as rt_s, in place of the answers
+    #[arg(long, value_name = "COLUMN")]
+    pub response: Option<String>,
+    /// Whom and what to leave out.
+    #[command(flatten)]
+    pub exclude: Exclusions,
+}
+
 /// Analyses a study's people and its model observers, each apart, and gives the path of the report.
 ///
 /// # Errors
 /// Fails if the study has no trials or its results cannot be written. Earlier results then stay as they were.
-pub fn analyze(study: &Study, monitor: &dyn Monitor) -> Result<PathBuf> {
+pub fn analyze(study: &Study, options: &Analyze, monitor: &dyn Monitor) -> Result<PathBuf> {
     let store = study.store(Access::Read)?;
     let (current, stale): (Vec<_>, Vec<_>) = store
         .participants(&study.fingerprint)?
@@ -46,12 +72,18 @@ pub fn analyze(study: &Study, monitor: &dyn Monitor) -> Result<PathBuf> {
         } else {
             format!("{set_aside}, and none under these")
         };
-        return Err(Error::input(study.folder.display(), cause, "Run `revcor simulate` first"));
+        return Err(Error::input(
+            study.folder.display(),
+            cause,
+            "Run `revcor serve`, `revcor import responses` or `revcor simulate` first",
+        ));
     }
     if !stale.is_empty() {
         monitor.warn(&format!("{set_aside}, and so are set aside."));
     }
 
+    let exclusions = options.exclude.with_settings(study, &store.participants(&study.fingerprint)?)?;
+    let has_people = current.iter().any(|participant| participant.source == Source::Human);
     let folder = ResultsFolder::begin(&study.folder)?;
     let (mut index, mut names, mut page) =
         (Index::new(&study.categories()), FileNames::default(), Page::new(&study.settings.title, &folder));
@@ -61,15 +93,20 @@ pub fn analyze(study: &Study, monitor: &dyn Monitor) -> Result<PathBuf> {
         .filter(|&source| current.iter().any(|participant| participant.source == source))
     {
         let stem = names.make("everyone");
-        let entrants = current.iter().filter(|participant| participant.source == source);
-        let entrants = entrants.map(|participant| {
-            Ok(Entrant {
-                participant,
-                stem: names.make(&participant.name),
-                records: store.records(participant)?,
-            })
-        });
-        let entrants = entrants.collect::<Result<Vec<_>>>()?;
+        let participants: Vec<_> =
+            current.iter().filter(|participant| participant.source == source).collect();
+        let mut entrants = roster::entrants(study, &store, &participants, &mut names)?;
+        // Model observers who only rehearsed a study lack its people's columns.
+        let is_rehearsal = has_people && source == Source::Simulated;
+        let (options, mut left_out) = if is_rehearsal {
+            (&Analyze::default(), Vec::new())
+        } else {
+            (options, exclusions.apply(study, &store, &mut entrants)?)
+        };
+        if let Some(name) = &options.response {
+            left_out.extend(roster::respond_with(study, &store, &mut entrants, name)?);
+        }
+        index.exclusions.extend(left_out.iter().cloned());
         let procedure = Procedure::analyse(
             study,
             &entrants,
@@ -82,7 +119,13 @@ pub fn analyze(study: &Study, monitor: &dyn Monitor) -> Result<PathBuf> {
             headlines.push(report::describe_untested(&mut page, study, procedure.as_ref(), (source, &stem))?);
             continue;
         }
-        let cohort = Cohort::analyse(study, (&store, entrants, stem), (&folder, &mut index), monitor)?;
+        let cohort = Cohort::analyse(
+            study,
+            (&store, Roster { entrants, exclusions: left_out, stem }),
+            options,
+            (&folder, &mut index),
+            monitor,
+        )?;
         report::describe(&mut page, study, &cohort, procedure.as_ref())?;
         headlines.extend(report::headlines(study, &cohort));
         cohorts.push(cohort);
@@ -117,7 +160,7 @@ fn with_testable_trials<'a>(
     let is_kept = |trial: &Trial| trial.is_testable() && !(is_papers_td && trial.method() == Method::Td);
     let (mut tested, untested): (Vec<_>, Vec<_>) =
         entrants.into_iter().partition(|entrant| entrant.records.iter().any(|record| is_kept(&record.trial)));
-    for Entrant { participant, records, .. } in untested {
+    for Entrant { participant, quality, .. } in untested {
         index.participants.push(ParticipantEntry {
             id: participant.name.clone(),
             source: participant.source,
@@ -129,9 +172,11 @@ fn with_testable_trials<'a>(
                 .map(|observer| observer.spec),
             signal_p: None,
             infoval: None,
-            quality: Quality::new(&records, study.categories().len(), None),
+            quality,
         });
     }
-    tested.iter_mut().for_each(|entrant| entrant.records.retain(|record| is_kept(&record.trial)));
+    for entrant in &mut tested {
+        entrant.retain(|_, record| is_kept(&record.trial));
+    }
     Ok(tested)
 }

@@ -7,10 +7,10 @@ use revcor_core::bubbles::{Cells, Course, Giveaway, Plane, PlaneKind, PlaneSetti
 use revcor_core::design::{Method, Mode, Plan, Record};
 use revcor_core::noise::{Bubbles, Noise};
 
-use super::cohort::Entrant;
 use super::folder::ResultsFolder;
 use super::index::{Index, MeasureEntry, Scope};
 use super::maps::{MapWriter, Z_LIMIT};
+use super::roster::Entrant;
 use crate::figure::Paint;
 use crate::{Monitor, Result, Study};
 

@@ -56,9 +56,11 @@ pub(super) fn write(study: &Study, cohorts: &[Cohort], index: &Index, folder: &R
             cell(summary.map(|summary| summary.peak)),
             cell(summary.map(|summary| summary.marked)),
             flags.join("; "),
+            cell(person.group.as_ref()),
+            cell(person.infoval),
         ]
     });
-    let header = "participant source observer trials accuracy top_answer_share longest_run median_rt_s signal_p peak_z marked flags";
+    let header = "participant source observer trials accuracy top_answer_share longest_run median_rt_s signal_p peak_z marked flags group infoval";
     write_table(folder, "participants", header, people)?;
 
     let tests = index.tests.iter().map(|test| {
@@ -72,15 +74,23 @@ pub(super) fn write(study: &Study, cohorts: &[Cohort], index: &Index, folder: &R
             test.statistic,
             cell(test.threshold),
             test.p,
-            test.method
+            test.method,
+            cell(test.scope.group.as_ref()),
+            cell(test.scope.base.as_ref()),
+            cell(test.scope.comparison.as_ref())
         ]
     });
     write_table(
         folder,
         "tests",
-        "test source participant category band statistic threshold p method",
+        "test source participant category band statistic threshold p method group base comparison",
         tests,
     )?;
+
+    let exclusions = index.exclusions.iter().map(|left| {
+        row![left.participant, left.source.name(), left.trials, u8::from(left.whole), left.reason]
+    });
+    write_table(folder, "exclusions", "participant source trials whole reason", exclusions)?;
 
     let measures = index.measures.iter().map(|measure| {
         let scope = &measure.scope;
@@ -109,7 +119,7 @@ pub(super) fn write(study: &Study, cohorts: &[Cohort], index: &Index, folder: &R
 
     let maps = cohorts
         .iter()
-        .flat_map(|cohort| cohort.overall.findings.maps.iter().map(|map| (cohort.source.name(), map)));
+        .flat_map(|cohort| cohort.everyone.findings.maps.iter().map(|map| (cohort.source.name(), map)));
     let found = maps.flat_map(|(source, map)| {
         let found = regions(study.design.shape(), map.tested.tested_z(), &map.tested.significant).into_iter();
         found.map(move |region| {
@@ -127,7 +137,7 @@ pub(super) fn write(study: &Study, cohorts: &[Cohort], index: &Index, folder: &R
     write_table(folder, "regions", "source category band peak_x peak_y peak_z size", found)?;
 
     let stages = cohorts.iter().flat_map(|cohort| {
-        let stages = cohort.overall.stages.iter();
+        let stages = cohort.stages.iter();
         stages.map(|stage| {
             row![
                 cohort.source.name(),

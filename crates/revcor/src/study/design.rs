@@ -98,6 +98,11 @@ impl Design {
         matches!(self.noise(), Noise::Bubbles(_))
     }
 
+    /// Whether the noise is made of sinusoids or Gabor patches.
+    pub fn has_patches(&self) -> bool {
+        matches!(self.noise(), Noise::Set(set) if set.patches().is_some())
+    }
+
     /// The signals, if they are known.
     pub fn signals(&self) -> Vec<&Picture> {
         match &self.source {

@@ -1,0 +1,295 @@
+//! The best estimate of a template in additive noise, and the checks that it is not the prior's invention.
+
+use rayon::prelude::*;
+
+use super::testing::Test;
+use super::{Analysis, Evidence, Findings};
+use crate::estimate::face::{FaceFilter, blocks_across};
+use crate::estimate::{DrawWeights, Sums, Weights, weighted_sums};
+use crate::infer::{ALPHA, PatchTest};
+use crate::kernel::{add_scaled, dot, inverse_sd, scale};
+use crate::noise::{Law, Noise};
+use crate::prior::{self, Estimator};
+use crate::random::Key;
+use crate::smooth::Blocks;
+use crate::{Error, correlation};
+
+const FOLDS: usize = 5;
+const DECOYS: usize = 3;
+
+/// What an estimate assumes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Prior {
+    /// The face filter, with the mirror image.
+    MirroredFace,
+    /// The face filter without it, because the base is not symmetric.
+    UnevenBase,
+    /// The face filter without it, because the answers differ between left and right.
+    UnevenAnswers,
+    /// A prior that is fitted to the data.
+    Fitted,
+    /// Nothing, because neighbouring samples have nothing in common.
+    None,
+}
+
+/// How well one map's images predict responses to stimuli that they were not made from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct HeldOut {
+    /// The correlation for the plain image.
+    pub plain: f64,
+    /// The same for the estimate.
+    pub estimate: f64,
+    /// How many stimuli were held out, over all folds.
+    pub stimuli: usize,
+}
+
+enum Method<'a> {
+    Face(&'a PatchTest, Blocks, FaceFilter),
+    Fitted(Box<Estimator>),
+    Plain,
+}
+
+/// Makes the estimates of one study. Use it only on trials whose signal test has passed.
+pub struct Best<'a> {
+    analysis: &'a Analysis<'a>,
+    method: Method<'a>,
+    everyone: Evidence,
+    weights: DrawWeights<'a>,
+    /// Whether everyone's noise is their own, so that a person's image is independent of the others'.
+    may_borrow: bool,
+    /// Whether everyone's image differs between left and right.
+    is_uneven: bool,
+}
+
+impl<'a> Best<'a> {
+    /// `everyone` is what [`Analysis::run`] found for all participants. Bubbles need none of this.
+    ///
+    /// # Errors
+    /// Fails if a draw cannot be read.
+    pub fn new(analysis: &'a Analysis<'a>, everyone: &Findings) -> Result<Option<Self>, Error> {
+        let (noise, options) = (analysis.noise, analysis.options);
+        if let Noise::Bubbles(_) = noise {
+            return Ok(None);
+        }
+        let each: Vec<Weights> =
+            analysis.given.iter().map(|records| analysis.layout.weights(records)).collect();
+        let weights = analysis.merged(&analysis.given.iter().copied().zip(&each).collect::<Vec<_>>());
+        let probes: usize =
+            analysis.given.iter().copied().flatten().map(|record| record.probes().count()).sum();
+        let may_borrow = analysis.given.len() > 1 && weights.draws.len() == probes;
+        let mut best = Self {
+            analysis,
+            method: Method::Plain,
+            everyone: everyone.evidence.clone(),
+            weights,
+            may_borrow,
+            is_uneven: false,
+        };
+        if let (Test::Patches(test), Some(_)) = (&analysis.test, &options.face) {
+            let blocks = blocks_across(noise.shape(), 192);
+            best.method = Method::Face(test, blocks, FaceFilter::new(blocks.shape()));
+            best.is_uneven = differs_by_side(test, &everyone.evidence.z(noise)[0]);
+            // A base that is not symmetric may be no face at all. Then the data decide.
+            let beaten = |found: &HeldOut| found.plain > found.estimate + 2.0 / (found.stimuli as f64).sqrt();
+            if test.may_mirror() || !everyone.verdict.found_signal() || !best.held_out()?.iter().any(beaten) {
+                return Ok(Some(best));
+            }
+        }
+        if !(noise.shape().is_line() && options.smoothing.as_deref() == Some(&[0.0])) {
+            best.method = Method::Fitted(Box::new(best.estimator()?));
+        }
+        Ok(Some(best))
+    }
+
+    fn estimator(&self) -> Result<Estimator, Error> {
+        let Analysis { noise, test, options, region, .. } = self.analysis;
+        let (shape, key) = (noise.shape(), Key::named(options.seed, "examples"));
+        let gaussian = match noise {
+            Noise::Gaussian(noise) => Some(noise),
+            Noise::Set(set) if let Law::Gaussian(noise, _) = set.law() => Some(noise),
+            _ => None,
+        };
+        if gaussian.is_some_and(|noise| noise.is_white()) {
+            return Estimator::new(shape, region, prior::Law::White);
+        }
+        let (draws, affordable) = (&self.weights.draws, ((1 << 24) / shape.samples()).clamp(200, 4000));
+        let count = if let Noise::Recorded(_) = noise { affordable.min(draws.len()) } else { affordable };
+        let field = |index: usize, out: &mut [f32]| {
+            let draw = &draws[index * draws.len() / count].0;
+            if let Some(gaussian) = gaussian {
+                gaussian.fill(key.at(index as u32), out);
+            } else if let Test::Patches(_) = test {
+                let mut weights = vec![0.0; noise.coefficient_count()];
+                key.at(index as u32).fill_normal(3f32.sqrt().recip(), &mut weights);
+                out.copy_from_slice(&noise.render(weights));
+            } else {
+                test.centred(noise, draw, out)?;
+            }
+            scale(out, inverse_sd(test.usual_variance()));
+            Ok(())
+        };
+        Estimator::new(shape, region, prior::Law::Sampled { count, field: &field })
+    }
+
+    fn prior_of(&self, z: &[f32]) -> Prior {
+        match &self.method {
+            Method::Face(test, ..) if !test.may_mirror() => Prior::UnevenBase,
+            Method::Face(test, ..) if self.is_uneven || differs_by_side(test, z) => Prior::UnevenAnswers,
+            Method::Face(..) => Prior::MirroredFace,
+            Method::Fitted(_) => Prior::Fitted,
+            Method::Plain => Prior::None,
+        }
+    }
+
+    /// What the estimate from this evidence assumes.
+    pub fn prior(&self, evidence: &Evidence) -> Prior {
+        self.prior_of(&evidence.z(self.analysis.noise)[0])
+    }
+
+    fn confined(&self, mut image: Vec<f32>) -> Vec<f32> {
+        image.iter_mut().zip(&self.analysis.region).for_each(|(value, &inside)| *value *= f32::from(inside));
+        image
+    }
+
+    fn fit(&self, z: Vec<f32>) -> Vec<f32> {
+        match &self.method {
+            Method::Face(test, blocks, filter) => {
+                let gains = test.gains(self.prior_of(&z) == Prior::MirroredFace);
+                self.confined(filter.apply(*blocks, &self.confined(z), gains))
+            }
+            Method::Fitted(estimator) => estimator.fit(&z),
+            Method::Plain => self.confined(z),
+        }
+    }
+
+    /// The estimate of each map, from the evidence of everyone, of a group or of a difference.
+    pub fn estimates(&self, evidence: &Evidence) -> Vec<Vec<f32>> {
+        evidence.z(self.analysis.noise).into_par_iter().map(|z| self.fit(z)).collect()
+    }
+
+    /// Whether [`Self::personal_estimates`] draws on the other participants.
+    pub fn borrows(&self) -> bool {
+        self.may_borrow && matches!(self.method, Method::Fitted(_))
+    }
+
+    /// The same for one participant, who may share a template with the others.
+    pub fn personal_estimates(&self, own: &Evidence) -> Vec<Vec<f32>> {
+        let (Method::Fitted(estimator), true) = (&self.method, self.may_borrow) else {
+            return self.estimates(own);
+        };
+        let mut others = self.everyone.clone();
+        let variance =
+            |standardiser: f32| if standardiser > 0.0 { f64::from(standardiser).powi(-2) } else { 0.0 };
+        for column in 0..own.sums.len() {
+            add_scaled(&mut others.sums[column], -1.0, &own.sums[column]);
+            let (all, own) = (variance(others.standardisers[column]), variance(own.standardisers[column]));
+            // Where the others have next to no trials, what is left of the sum is rounding.
+            others.standardisers[column] = if all - own > 1e-3 * all { inverse_sd(all - own) } else { 0.0 };
+        }
+        let noise = self.analysis.noise;
+        own.z(noise)
+            .into_par_iter()
+            .zip(others.z(noise))
+            .map(|(own, others)| estimator.fit_with(&own, &others))
+            .collect()
+    }
+
+    /// An even sample of the draws, of at most `most` and of bounded cost.
+    fn sample(&self, most: usize) -> Vec<usize> {
+        let most = most.min(((1 << 28) / self.analysis.noise.field_length()).max(500));
+        let draws = self.weights.draws.len();
+        (0..draws.min(most)).map(|index| index * draws / draws.min(most)).collect()
+    }
+
+    fn sums(
+        &self,
+        draws: &[usize],
+        outputs: usize,
+        terms: impl Fn(usize, &mut Vec<(usize, f32)>) + Sync,
+    ) -> Result<Sums, Error> {
+        let Analysis { noise, test, .. } = self.analysis;
+        let field =
+            |item: usize, out: &mut [f32]| test.centred(noise, &self.weights.draws[draws[item]].0, out);
+        weighted_sums(Sums::new(outputs, noise.coefficient_count()), draws.len(), field, terms, &|_| ())
+    }
+
+    /// What the same method makes of everyone's responses when they are shuffled, on the estimates' scale.
+    ///
+    /// # Errors
+    /// Fails if a draw cannot be read.
+    pub fn decoys(&self) -> Result<Vec<Vec<f32>>, Error> {
+        let (draws, key) = (self.sample(2000), Key::named(self.analysis.options.seed, "decoys"));
+        let weights: Vec<f32> = draws.iter().map(|&draw| self.weights.of_draw(draw)[0]).collect();
+        let shuffled = |decoy: u32| {
+            let mut weights = weights.clone();
+            key.at(decoy).generator().shuffle(&mut weights);
+            weights
+        };
+        let shuffled: Vec<Vec<f32>> = (0..DECOYS as u32).map(shuffled).collect();
+        let sums = self.sums(&draws, DECOYS, |item, terms| {
+            terms.extend(shuffled.iter().map(|weights| weights[item]).enumerate())
+        })?;
+        let standardiser =
+            inverse_sd(crate::algebra::dot(&weights, &weights) * self.analysis.test.usual_variance());
+        let sums = (0..DECOYS).map(|decoy| sums.total([decoy])).collect();
+        Ok(self.estimates(&Evidence { sums, standardisers: vec![standardiser; DECOYS] }))
+    }
+
+    /// Cross-validates everyone's images over five folds of the stimuli; over two of them where there are several maps.
+    ///
+    /// # Errors
+    /// Fails if a draw cannot be read.
+    pub fn held_out(&self) -> Result<Vec<HeldOut>, Error> {
+        let (Analysis { noise, test, .. }, weights) = (self.analysis, &self.weights);
+        let (columns, folds) = (weights.columns, if weights.columns == 1 { FOLDS } else { 2 });
+        let fold = |draw: usize| weights.draws[draw].0.fold(FOLDS);
+        let draws: Vec<usize> = self.sample(10_000).into_iter().filter(|&draw| fold(draw) < folds).collect();
+        let terms =
+            |item: usize| (fold(draws[item]) * columns..).zip(weights.of_draw(draws[item]).iter().copied());
+        let left_out = self.sums(&draws, folds * columns, |item, list| list.extend(terms(item)))?;
+        let mut squares = vec![0.0; folds * columns];
+        (0..draws.len())
+            .flat_map(terms)
+            .for_each(|(output, weight)| squares[output] += f64::from(weight).powi(2));
+        let images = (0..folds * columns).into_par_iter().with_max_len(1).map(|output| {
+            let column = output % columns;
+            let all: f64 =
+                (0..weights.draws.len()).map(|draw| f64::from(weights.of_draw(draw)[column]).powi(2)).sum();
+            let mut sum = self.everyone.sums[column].clone();
+            add_scaled(&mut sum, -1.0, left_out.get(output));
+            scale(&mut sum, self.everyone.standardisers[column] * inverse_sd(1.0 - squares[output] / all));
+            let z = noise.render(sum);
+            // At one length, the folds' predictions can be pooled.
+            [self.confined(z.clone()), self.fit(z)].map(|mut image| {
+                let length = inverse_sd(crate::algebra::dot(&image, &image));
+                scale(&mut image, length);
+                image
+            })
+        });
+        let images: Vec<[Vec<f32>; 2]> = images.collect();
+        let predictions = draws.par_iter().map(|&draw| {
+            let mut coefficients = vec![0.0; noise.coefficient_count()];
+            test.centred(noise, &weights.draws[draw].0, &mut coefficients)?;
+            let field = noise.render(coefficients);
+            Ok(images[fold(draw) * columns..][..columns]
+                .iter()
+                .map(|pair| pair.each_ref().map(|image| dot(image, &field)))
+                .collect())
+        });
+        let predictions: Vec<Vec<[f32; 2]>> = predictions.collect::<Result<_, Error>>()?;
+        let score = |column: usize| {
+            let observed: Vec<f32> = draws.iter().map(|&draw| weights.of_draw(draw)[column]).collect();
+            let [plain, estimate] = [0, 1].map(|image| {
+                correlation(&predictions.iter().map(|row| row[column][image]).collect::<Vec<_>>(), &observed)
+            });
+            HeldOut { plain, estimate, stimuli: draws.len() }
+        };
+        Ok((0..columns).map(score).collect())
+    }
+}
+
+/// Whether the mirror must go. Weaker evidence is enough for a difference that would change the picture.
+fn differs_by_side(test: &PatchTest, z: &[f32]) -> bool {
+    let (p, is_large) = test.asymmetry(z);
+    p <= if is_large { ALPHA } else { ALPHA / 5.0 }
+}

@@ -1,0 +1,171 @@
+//! Images for a rating phase: one for each person or random subgroup, plain and on one scale, so that raters
+//! judge the participants' choices and never a prior (Cone et al. 2021).
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use rayon::prelude::*;
+use revcor_core::design::Record;
+use revcor_core::estimate::plain_image;
+use revcor_core::random::Key;
+use revcor_core::{Picture, to_level};
+
+use super::Export;
+use crate::error::AtPath;
+use crate::files::names::FileNames;
+use crate::files::pictures::encode_png;
+use crate::files::sheet::Sheet;
+use crate::results::predictor::{Predictor, Reading};
+use crate::results::roster::{self, Exclusions};
+use crate::store::{Access, Source};
+use crate::wording::count;
+use crate::{Error, Monitor, Result, Study};
+
+/// How the images for a rating phase are made.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "With `ratings`")]
+pub struct RatingImages {
+    /// Keep the groups or conditions of this column apart
+    #[arg(long, value_name = "COLUMN")]
+    pub by: Option<String>,
+    /// Deal each group's people at random into this many subgroups [default: an image for each person]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub subgroups: Option<u32>,
+    /// Also write each image's opposite
+    #[arg(long)]
+    pub anti: bool,
+}
+
+/// The trials behind one image.
+struct Subgroup<'a> {
+    group: &'a str,
+    base: u32,
+    members: Vec<(&'a str, Vec<Record>)>,
+}
+
+pub(super) fn write(study: &Study, options: &Export, folder: &Path, monitor: &dyn Monitor) -> Result<String> {
+    let Some(lineups) = study.design.lineups().filter(|_| !study.design.shape().is_line()) else {
+        return Err(Error::input(
+            "--to ratings",
+            "only two-image studies of pictures have images to rate",
+            "Use the maps in results/",
+        ));
+    };
+    let (store, own) = (study.store(Access::Read)?, &options.ratings);
+    let everyone = super::chosen(study, &store, options)?;
+    let source = if everyone.iter().any(|participant| participant.source == Source::Human) {
+        Source::Human
+    } else {
+        Source::Simulated
+    };
+    let participants: Vec<_> = everyone
+        .iter()
+        .filter(|participant| participant.source == source && participant.trials > 0)
+        .collect();
+    if participants.is_empty() {
+        return Err(Error::input(
+            study.folder.display(),
+            "there are no such trials",
+            "Collect or import responses first",
+        ));
+    }
+    let mut entrants = roster::entrants(study, &store, &participants, &mut FileNames::default())?;
+    Exclusions::default().with_settings(study, &store.participants(&study.fingerprint)?)?.apply(
+        study,
+        &store,
+        &mut entrants,
+    )?;
+    let predictor = own
+        .by
+        .as_ref()
+        .map(|name| Predictor::read(study, &store, &entrants, name, Some(Reading::Levels)))
+        .transpose()?;
+    let groups: Vec<(&str, Vec<(usize, &[Record])>)> = match &predictor {
+        Some(predictor) => predictor
+            .levels
+            .iter()
+            .enumerate()
+            .map(|(level, name)| (name.as_str(), predictor.members(level)))
+            .collect(),
+        None => vec![("", entrants.iter().map(|entrant| entrant.records.as_slice()).enumerate().collect())],
+    };
+    let mut generator = Key::named(study.settings.seed, "ratings").generator();
+    let mut subgroups = Vec::new();
+    for (group, mut members) in groups {
+        generator.shuffle(&mut members);
+        let parts = own.subgroups.map_or(members.len(), |parts| members.len().min(parts as usize));
+        let mut dealt = BTreeMap::<(usize, u32), BTreeMap<&str, Vec<Record>>>::new();
+        for (place, (person, records)) in members.into_iter().enumerate() {
+            for record in records {
+                let part = dealt.entry((place % parts, record.trial.signal.unwrap_or(0))).or_default();
+                part.entry(&entrants[person].participant.name).or_default().push(record.clone());
+            }
+        }
+        subgroups.extend(dealt.into_iter().map(|((_, base), members)| Subgroup {
+            group,
+            base,
+            members: members.into_iter().collect(),
+        }));
+    }
+    if own.subgroups == Some(1) {
+        monitor.warn("One image for a group ignores who made it, so a test of its ratings gives too many false alarms (Cone et al. 2021). Rate people's images, or several subgroups.");
+    }
+
+    // Images are made twice and never kept, because the scale is known only after the last.
+    let image = |subgroup: &Subgroup<'_>| {
+        let mut image = plain_image(
+            study.design.noise(),
+            &subgroup.members.iter().map(|(_, records)| records.as_slice()).collect::<Vec<_>>(),
+        )?;
+        image.iter_mut().zip(lineups.mask.iter().flatten()).for_each(|(value, mask)| *value *= mask);
+        image
+            .iter_mut()
+            .zip(study.design.options.region.iter().flatten().filter(|_| lineups.mask.is_none()))
+            .for_each(|(value, &inside)| *value *= f32::from(inside));
+        Result::Ok(image)
+    };
+    let peaks = subgroups
+        .par_iter()
+        .map(|subgroup| Ok(image(subgroup)?.into_iter().map(f32::abs).fold(f32::MIN_POSITIVE, f32::max)));
+    let limit = peaks.collect::<Result<Vec<_>>>()?.into_iter().fold(0.0, f32::max);
+    let mut files: Vec<(&Subgroup<'_>, f32)> = subgroups
+        .iter()
+        .flat_map(|subgroup| [(subgroup, 1.0), (subgroup, -1.0)].into_iter().take(1 + usize::from(own.anti)))
+        .collect();
+    // A file's name must tell the raters nothing.
+    generator.shuffle(&mut files);
+    let name = |index: usize| format!("image_{:04}.png", index + 1);
+    std::fs::create_dir(folder).at(folder)?;
+    files.par_iter().enumerate().try_for_each(|(index, &(subgroup, sign))| {
+        let base: &Picture = &lineups.bases[subgroup.base as usize];
+        let noise = image(subgroup)?;
+        let levels: Vec<u8> = base
+            .values()
+            .iter()
+            .zip(noise.iter().cycle())
+            .map(|(base, noise)| to_level((base + sign * noise / limit) / 2.0) as u8)
+            .collect();
+        std::fs::write(folder.join(name(index)), encode_png(base.shape(), base.channels(), &levels))
+            .at(folder)
+    })?;
+    let mut key = Sheet::create(
+        &folder.join("key.csv"),
+        ["file", "group", "base", "direction", "participant", "trials", "scaling_constant"],
+    )?;
+    for (index, (subgroup, sign)) in files.iter().enumerate() {
+        for (participant, records) in &subgroup.members {
+            let (base, direction) =
+                (study.base_names()[subgroup.base as usize], if *sign > 0.0 { "image" } else { "anti" });
+            key.row([
+                &name(index),
+                subgroup.group,
+                base,
+                direction,
+                participant,
+                &records.len().to_string(),
+                &limit.to_string(),
+            ])?;
+        }
+    }
+    key.finish().map(|()| format!("{} and their key, key.csv,", count(files.len(), "image")))
+}

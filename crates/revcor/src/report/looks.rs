@@ -1,0 +1,96 @@
+//! The base as an image would have it, and what shows that an estimate is not the prior's invention.
+
+use revcor_core::Picture;
+use revcor_core::analysis::Prior;
+
+use super::map_name;
+use super::page::{Block, Cell, Page};
+use crate::figure::{MapFigure, Paint};
+use crate::results::cohort::Cohort;
+use crate::wording::thousands;
+use crate::{Result, Study};
+
+/// The magnitude that fills the scale, so that a few extreme samples do not wash out the rest.
+pub(super) fn usual_limit<'a>(images: impl IntoIterator<Item = &'a Vec<f32>>) -> Option<f32> {
+    let limit = |image: &Vec<f32>| {
+        let mut sizes: Vec<f32> = image.iter().map(|value| value.abs()).filter(|&size| size > 0.0).collect();
+        let rank = sizes.len().checked_sub(1 + sizes.len() / 1000)?;
+        Some(*sizes.select_nth_unstable_by(rank, f32::total_cmp).1)
+    };
+    images.into_iter().filter_map(limit).reduce(f32::max)
+}
+
+/// A signed image added to a base, or on its own where there is none.
+pub(super) fn look(
+    study: &Study,
+    base: Option<&Picture>,
+    title: &str,
+    (values, sign): (&[f32], f32),
+    limit: Option<f32>,
+) -> String {
+    let values: Vec<f32> = values.iter().map(|value| sign * value).collect();
+    let (paint, unit) = base.map_or((Paint::Diverging, "weight"), |base| (Paint::AddedTo(base), "added"));
+    MapFigure { title, unit, shape: study.design.shape(), values: &values, paint, limit, marks: None }.svg()
+}
+
+/// How an estimate was made, for the methods paragraph too.
+pub(super) fn describe_prior(prior: Prior) -> &'static str {
+    match prior {
+        Prior::MirroredFace => {
+            "The estimate is the plain image under a fixed filter that favours central detail and left-right symmetry; a test found no difference between left and right."
+        }
+        Prior::UnevenBase => {
+            "The estimate is the plain image under a fixed filter that favours central detail. The base is not symmetric, so left and right were kept apart."
+        }
+        Prior::UnevenAnswers => {
+            "The estimate is the plain image under a fixed filter that favours central detail. The answers differ between left and right, so the two were kept apart."
+        }
+        Prior::Fitted => {
+            "The estimate is the posterior mean of the template, under a prior that was fitted to the data and allows for the noise's spectrum."
+        }
+        Prior::None => "The estimate is the z map itself, since neighbouring samples have nothing in common.",
+    }
+}
+
+pub(super) fn describe_checks(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
+    let Some(checks) = cohort.checks.as_ref().filter(|checks| checks.prior != Prior::None) else {
+        return Ok(());
+    };
+    let maps = &cohort.everyone.findings.maps;
+    page.add(Block::Subheading("How far to trust the estimate".to_owned()));
+    page.text(format!(
+        "{} It is a picture, not a test, and a prior can draw shapes from pure noise. The decoys are what the same method makes of shuffled responses, at the estimate's contrast. Believe only what stands out from them.",
+        describe_prior(checks.prior)
+    ));
+    let base = cohort.backdrops.common().filter(|_| study.is_two_image());
+    let limit = usual_limit(maps.iter().filter_map(|map| map.estimate.as_ref()).take(1));
+    let shown = maps[0]
+        .estimate
+        .iter()
+        .map(|estimate| ("The estimate".to_owned(), estimate, "From the real responses."));
+    let decoys = (1..)
+        .zip(&checks.decoys)
+        .map(|(number, decoy)| (format!("Decoy {number}"), decoy, "From shuffled responses: not a finding."));
+    for (number, (title, values, caption)) in shown.chain(decoys).enumerate() {
+        page.figure(
+            &format!("{}-decoys{number}", cohort.everyone.stem),
+            &look(study, base, &title, (values, 1.0), limit),
+            caption,
+        )?;
+    }
+    page.text("Each image was also made without a fifth of the stimuli, and asked to predict the responses to those. These are the correlations; chance is 0. An image is only as good as its number here.");
+    let rows = maps.iter().zip(&checks.held_out).map(|(map, found)| {
+        let numbers = [
+            format!("{:.3}", found.plain),
+            format!("{:.3}", found.estimate),
+            format!("± {:.3}", (found.stimuli as f64).sqrt().recip()),
+            thousands(found.stimuli),
+        ];
+        [Cell::Text(map_name(study, map))].into_iter().chain(numbers.map(Cell::Number)).collect()
+    });
+    page.table(
+        &["Held-out prediction", "Plain image", "Estimate", "Standard error", "Stimuli"],
+        rows.collect(),
+    );
+    Ok(())
+}

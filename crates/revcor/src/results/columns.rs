@@ -1,0 +1,98 @@
+//! The columns that options such as `--by` name: from `participants.csv`, from what is known of a participant,
+//! or from the trials themselves.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::roster::Entrant;
+use crate::error::suggest;
+use crate::files::table::Table;
+use crate::store::Store;
+use crate::{Error, Result, Study};
+
+/// An optional table in the study's folder, with a row for each participant.
+pub(crate) const PARTICIPANTS_FILE: &str = "participants.csv";
+
+fn is_named(given: &str, wanted: &str) -> bool {
+    given.trim().to_lowercase() == wanted.trim().to_lowercase()
+}
+
+/// For each entrant and each of their trials, the cell in the column `name`. `option` asked for it.
+pub(crate) fn read(
+    study: &Study,
+    store: &Store,
+    entrants: &[Entrant<'_>],
+    (option, name): (&str, &str),
+) -> Result<Vec<Vec<Option<String>>>> {
+    let (listed, mut known) = listed(study, name)?;
+    let mut cells = Vec::new();
+    for entrant in entrants {
+        let participant = entrant.participant;
+        let own =
+            participant.attributes.iter().find(|(given, _)| is_named(given, name)).map(|(_, value)| value);
+        known.extend(participant.attributes.keys().cloned());
+        let column: Vec<Option<String>> = if let Some(value) = listed.get(&participant.name).or(own) {
+            vec![Some(value.clone()); entrant.records.len()]
+        } else {
+            let extras = store.extras(participant)?;
+            known.extend(extras.iter().take(1).flatten().map(|(name, _)| name.clone()));
+            let cell = |(&trial, record): (&u32, &revcor_core::design::Record)| {
+                let extra = extras[trial as usize].iter().find(|(given, _)| is_named(given, name));
+                extra.map(|(_, value)| value.clone()).or_else(|| match name.to_lowercase().as_str() {
+                    "trial" => Some((trial + 1).to_string()),
+                    "rt_s" => record.seconds.map(|seconds| seconds.to_string()),
+                    "base" => study.base_names().get(record.trial.signal? as usize).map(ToString::to_string),
+                    "observer" => participant.observer.map(|id| format!("observer {id}")),
+                    _ => None,
+                })
+            };
+            entrant.trials.iter().zip(&entrant.records).map(cell).collect()
+        };
+        cells.push(
+            column
+                .into_iter()
+                .map(|cell| {
+                    cell.filter(|text| {
+                        !["", "na", "nan", "n/a", "#n/a", "null"].contains(&text.to_lowercase().as_str())
+                    })
+                })
+                .collect::<Vec<_>>(),
+        );
+    }
+    if cells.iter().flatten().all(Option::is_none) {
+        known.extend(
+            ["trial".to_owned()].into_iter().chain((study.base_names().len() > 1).then(|| "base".to_owned())),
+        );
+        known.retain(|known| !is_named(known, name));
+        let fix = format!(
+            "{}, or add it to {PARTICIPANTS_FILE} in the study's folder",
+            suggest(name, known.iter().map(String::as_str))
+        );
+        return Err(Error::input(option, format!("no participant has a value for `{name}`"), fix));
+    }
+    Ok(cells)
+}
+
+/// The column's value for each participant in the file, and the names of its columns.
+fn listed(study: &Study, name: &str) -> Result<(HashMap<String, String>, BTreeSet<String>)> {
+    let (path, mut values) = (study.folder.join(PARTICIPANTS_FILE), HashMap::new());
+    if !path.exists() {
+        return Ok(Default::default());
+    }
+    let mut table = Table::open(&path, &["participant"])?;
+    let (who, column) = (table.required("participant")?, table.column(name)?);
+    let names =
+        table.columns().into_iter().filter(|&(column, _)| column != who).map(|(_, name)| name).collect();
+    while let (Some(column), Some(row)) = (column, table.next_row()?) {
+        let (participant, value) = (row.text(who), row.text(column));
+        if let Some(other) =
+            values.insert(participant.to_owned(), value.to_owned()).filter(|other| other != value)
+        {
+            return Err(row.error(
+                column,
+                format!("`{participant}` has `{other}` in an earlier row"),
+                "Give each participant one row",
+            ));
+        }
+    }
+    Ok((values, names))
+}

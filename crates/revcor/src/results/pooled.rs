@@ -1,0 +1,62 @@
+//! Completes and writes the findings of several participants together: everyone, a group, or a base.
+
+use revcor_core::analysis::{Analysis, Best, Findings};
+use revcor_core::design::Record;
+use revcor_core::estimate::plain_image;
+
+use super::entries::{notes, test_entries};
+use super::folder::ResultsFolder;
+use super::index::{Index, Scope};
+use super::maps::MapWriter;
+use crate::figure::Paint;
+use crate::{Result, Study};
+
+pub(crate) struct Pooled {
+    pub findings: Findings,
+    /// In a two-image study, the classic image with the bias for a side or a key taken out.
+    pub plain: Option<Vec<f32>>,
+    /// What its files are named after.
+    pub stem: String,
+}
+
+pub(super) struct Pooler<'a> {
+    pub study: &'a Study,
+    pub folder: &'a ResultsFolder,
+    pub analysis: &'a Analysis<'a>,
+    pub best: Option<&'a Best<'a>>,
+    /// Everyone's.
+    pub scope: &'a Scope,
+    pub stem: &'a str,
+}
+
+impl Pooler<'_> {
+    /// Gives the maps their estimates, if there is evidence of a signal.
+    pub fn estimate(&self, findings: &mut Findings) {
+        if let Some(best) = self.best.filter(|_| findings.verdict.found_signal()) {
+            findings
+                .maps
+                .iter_mut()
+                .zip(best.estimates(&findings.evidence))
+                .for_each(|(map, estimate)| map.estimate = Some(estimate));
+        }
+    }
+
+    pub fn finish(
+        &self,
+        mut findings: Findings,
+        members: &[&[Record]],
+        (scope, stem): (Scope, String),
+        index: &mut Index,
+    ) -> Result<Pooled> {
+        self.estimate(&mut findings);
+        let mut writer = MapWriter::new(self.study, self.folder, scope.clone(), &stem);
+        writer.findings(&findings)?;
+        let plain =
+            self.study.is_two_image().then(|| plain_image(self.study.design.noise(), members)).transpose()?;
+        plain.as_ref().map(|plain| writer.values("plain", None, plain, Paint::Grey, None)).transpose()?;
+        index.maps.append(&mut writer.entries);
+        index.tests.extend(test_entries(self.study, &scope, &findings));
+        index.notes.extend(notes(self.study, &scope, &findings));
+        Ok(Pooled { findings, plain, stem })
+    }
+}

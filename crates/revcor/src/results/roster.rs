@@ -1,0 +1,259 @@
+//! The participants and trials that go into an analysis, less those that the user leaves out. No exclusion looks
+//! at the noise, so every test still holds.
+
+use revcor_core::design::{Mode, Record};
+use revcor_core::infer::{Flag, Quality};
+use serde::de::IntoDeserializer;
+use serde::{Deserialize, Serialize};
+
+use super::columns;
+use crate::error::suggest;
+use crate::files::names::FileNames;
+use crate::store::{Participant, Source, Store};
+use crate::wording::count;
+use crate::{Error, Result, Study};
+
+/// Whom and what to leave out: `[exclude]` in `study.toml`, and the options that add to it.
+#[derive(Clone, Debug, Default, Deserialize, Serialize, clap::Args)]
+#[serde(default, deny_unknown_fields)]
+#[command(next_help_heading = "Exclusions, in addition to [exclude] in study.toml")]
+pub struct Exclusions {
+    /// Leave out this participant. Give it once for each
+    #[arg(long = "exclude", value_name = "ID")]
+    pub participants: Vec<String>,
+    /// Leave out those with this flag: fast, one_key, long_run, alternating, incomplete, at_chance or at_ceiling
+    #[arg(long = "exclude-flag", value_name = "FLAG", value_parser = parse_flag, value_delimiter = ',')]
+    pub flags: Vec<Flag>,
+    /// Leave out the trials that have this value in this column
+    #[arg(long = "exclude-where", value_name = "COLUMN=VALUE")]
+    #[serde(rename = "where")]
+    pub matching: Vec<String>,
+    /// Leave out the trials that were answered sooner
+    #[arg(long = "exclude-faster-than", value_name = "SECONDS")]
+    pub faster_than: Option<f32>,
+    /// Leave out the trials that were answered later
+    #[arg(long = "exclude-slower-than", value_name = "SECONDS")]
+    pub slower_than: Option<f32>,
+    /// Leave out those who then have fewer trials
+    #[arg(long, value_name = "N")]
+    pub min_trials: Option<usize>,
+}
+
+fn parse_flag(text: &str) -> std::result::Result<Flag, serde::de::value::Error> {
+    Flag::deserialize(text.replace('-', "_").into_deserializer())
+}
+
+/// A participant on the way into the analysis.
+pub(crate) struct Entrant<'a> {
+    pub participant: &'a Participant,
+    /// What their files are named after.
+    pub stem: String,
+    pub records: Vec<Record>,
+    /// Each record's place among all their trials, from 0.
+    pub trials: Vec<u32>,
+    /// Of all their trials, whatever is left out later.
+    pub quality: Quality,
+}
+
+impl Entrant<'_> {
+    /// Keeps the records that pass, by their present index, and gives how many did not.
+    pub fn retain(&mut self, keeps: impl Fn(usize, &Record) -> bool) -> usize {
+        let all =
+            std::mem::take(&mut self.records).into_iter().zip(std::mem::take(&mut self.trials)).enumerate();
+        let before = all.len();
+        (self.records, self.trials) =
+            all.filter(|(index, (record, _))| keeps(*index, record)).map(|(_, kept)| kept).unzip();
+        before - self.records.len()
+    }
+}
+
+/// Some trials of one participant, or all of them, that were left out.
+#[derive(Clone, Serialize)]
+pub(crate) struct Exclusion {
+    pub participant: String,
+    pub source: Source,
+    pub trials: usize,
+    /// Whether that was all that they had.
+    pub whole: bool,
+    pub reason: String,
+}
+
+/// Reads the trials of one source's participants.
+pub(crate) fn entrants<'a>(
+    study: &Study,
+    store: &Store,
+    participants: &[&'a Participant],
+    names: &mut FileNames,
+) -> Result<Vec<Entrant<'a>>> {
+    // An import does not say how many trials were planned, so the usual number stands in.
+    let usual = revcor_core::median(participants.iter().map(|participant| participant.trials as f32))
+        .map(|trials| trials as usize);
+    let planned = match study.design.stimuli() {
+        _ if participants[0].source == Source::Simulated || study.settings.stop.is_some() => None,
+        Some(_) if study.settings.rcicr.is_some() => usual,
+        Some(stimuli) => (!stimuli.schedule.has_episodes()).then_some(stimuli.trials),
+        None => None,
+    };
+    let entrant = |&participant: &&'a Participant| {
+        let records = store.records(participant)?;
+        // Practice says nothing of how carefully someone answered afterwards.
+        let practice =
+            records.iter().take_while(|record| record.trial.mode() == Some(Mode::Practice)).count()
+                % records.len();
+        Ok(Entrant {
+            participant,
+            stem: names.make(&participant.name),
+            trials: (0..records.len() as u32).collect(),
+            quality: Quality::new(&records[practice..], study.categories().len(), planned),
+            records,
+        })
+    };
+    participants.iter().map(entrant).collect()
+}
+
+impl Exclusions {
+    /// These and the study's own.
+    pub(crate) fn with_settings(&self, study: &Study, everyone: &[Participant]) -> Result<Self> {
+        let own = &study.settings.exclude;
+        let all = Self {
+            participants: [&own.participants[..], &self.participants].concat(),
+            flags: [&own.flags[..], &self.flags].concat(),
+            matching: [&own.matching[..], &self.matching].concat(),
+            faster_than: self.faster_than.or(own.faster_than),
+            slower_than: self.slower_than.or(own.slower_than),
+            min_trials: self.min_trials.or(own.min_trials),
+        };
+        let names = || everyone.iter().map(|participant| participant.name.as_str());
+        if let Some(unknown) = all.participants.iter().find(|name| !names().any(|known| known == *name)) {
+            return Err(Error::input(
+                PLACE,
+                format!("there is no participant `{unknown}`"),
+                suggest(unknown, names().take(5000)),
+            ));
+        }
+        if let Some(seconds) = [all.faster_than, all.slower_than]
+            .into_iter()
+            .flatten()
+            .find(|seconds| !(0.0..=120.0).contains(seconds))
+        {
+            return Err(Error::input(
+                PLACE,
+                format!("a response time of {seconds} s is not from 0 to 120"),
+                "Give it in seconds, such as 0.2",
+            ));
+        }
+        Ok(all)
+    }
+
+    /// Takes out what is to be left out, and lists it.
+    pub(crate) fn apply(
+        &self,
+        study: &Study,
+        store: &Store,
+        entrants: &mut Vec<Entrant<'_>>,
+    ) -> Result<Vec<Exclusion>> {
+        let mut log = Vec::new();
+        let mut leave_out =
+            |entrants: &mut [Entrant<'_>], reason: &str, drops: &dyn Fn(usize, usize, &Record) -> bool| {
+                for (person, entrant) in entrants.iter_mut().enumerate() {
+                    if let trials @ 1.. = entrant.retain(|trial, record| !drops(person, trial, record)) {
+                        let Participant { name, source, .. } = entrant.participant;
+                        log.push(Exclusion {
+                            participant: name.clone(),
+                            source: *source,
+                            trials,
+                            whole: entrant.records.is_empty(),
+                            reason: reason.to_owned(),
+                        });
+                    }
+                }
+            };
+        let people = |entrants: &[Entrant<'_>], test: &dyn Fn(&Entrant<'_>) -> bool| {
+            entrants.iter().map(test).collect::<Vec<bool>>()
+        };
+        for rule in &self.matching {
+            let malformed =
+                || Error::input(PLACE, format!("`{rule}` has no `=`"), "Write it like block=practice");
+            let (name, value) = rule.split_once('=').ok_or_else(malformed)?;
+            if entrants.iter().any(|entrant| !entrant.records.is_empty()) {
+                let cells = columns::read(study, store, entrants, (PLACE, name))?;
+                let matches = |cell: &String| cell.to_lowercase() == value.trim().to_lowercase();
+                leave_out(entrants, &format!("{} is {}", name.trim(), value.trim()), &|person, trial, _| {
+                    cells[person][trial].as_ref().is_some_and(matches)
+                });
+            }
+        }
+        let named = people(entrants, &|entrant| self.participants.contains(&entrant.participant.name));
+        leave_out(entrants, "named by the researcher", &|person, _, _| named[person]);
+        for flag in &self.flags {
+            let flagged = people(entrants, &|entrant| entrant.quality.flags.contains(flag));
+            leave_out(entrants, flag.describe(), &|person, _, _| flagged[person]);
+        }
+        for (limit, sign, word) in [(self.faster_than, -1.0, "under"), (self.slower_than, 1.0, "over")] {
+            let Some(limit) = limit else { continue };
+            let is_past = |seconds: f32| sign * (seconds - limit) > 0.0;
+            leave_out(entrants, &format!("response time {word} {limit} s"), &|_, _, record| {
+                record.seconds.is_some_and(is_past)
+            });
+        }
+        if let Some(fewest) = self.min_trials {
+            let short = people(entrants, &|entrant| entrant.records.len() < fewest);
+            leave_out(entrants, &format!("fewer than {}", count(fewest, "trial")), &|person, _, _| {
+                short[person]
+            });
+        }
+        entrants.retain(|entrant| !entrant.records.is_empty());
+        if entrants.is_empty() {
+            return Err(Error::input(PLACE, "they leave no trial", "Exclude less"));
+        }
+        Ok(log)
+    }
+}
+
+const PLACE: &str = "the exclusions";
+
+/// Makes a column of numbers the response. Trials without one are left out.
+pub(crate) fn respond_with(
+    study: &Study,
+    store: &Store,
+    entrants: &mut Vec<Entrant<'_>>,
+    name: &str,
+) -> Result<Vec<Exclusion>> {
+    if study.is_two_image() {
+        return Err(Error::input(
+            "--response",
+            "a two-image trial has no one image for the number to speak of",
+            "Use --by",
+        ));
+    }
+    let (cells, mut log) = (columns::read(study, store, entrants, ("--response", name))?, Vec::new());
+    for (entrant, cells) in entrants.iter_mut().zip(cells) {
+        let Participant { name: participant, source, .. } = entrant.participant;
+        for (record, cell) in entrant.records.iter_mut().zip(cells) {
+            let number = |text: String| {
+                let number = crate::files::table::parse_real(&text)
+                    .map(|number| number as f32)
+                    .filter(|number| number.abs() < 1e15);
+                number.ok_or_else(|| {
+                    Error::input(
+                        "--response",
+                        format!("`{name}` is `{text}` on a trial of `{participant}`"),
+                        "Name a column of numbers",
+                    )
+                })
+            };
+            record.value = cell.map(number).transpose()?;
+        }
+        if let trials @ 1.. = entrant.retain(|_, record| record.value.is_some()) {
+            log.push(Exclusion {
+                participant: participant.clone(),
+                source: *source,
+                trials,
+                whole: entrant.records.is_empty(),
+                reason: format!("no {name}"),
+            });
+        }
+    }
+    entrants.retain(|entrant| !entrant.records.is_empty());
+    Ok(log)
+}
