@@ -129,6 +129,10 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> R
     if study.design.noise().bands() > 1 {
         page.text("Band 1 is the finest, and each further band lies an octave lower. A category's map is shown here only in the bands where it is marked; maps/ has all.");
     }
+    if study.design.has_patches() {
+        let folder = if cohort.source == Source::Simulated { "rcicr-simulated" } else { "rcicr" };
+        page.text(format!("rcicr's own images, for each person and for everyone, are in {folder}/. They look like a result whether or not there is one."));
+    }
     // The map of all trials, where there is one, leads.
     let maps = findings
         .maps

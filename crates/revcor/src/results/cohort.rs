@@ -19,7 +19,7 @@ use super::maps::MapWriter;
 use super::pooled::{Pooled, Pooler};
 use super::predictor::Predictor;
 use super::roster::{Entrant, Exclusion};
-use super::{Analyze, templates, weights};
+use super::{Analyze, rcicr, templates, weights};
 use crate::figure::Paint;
 use crate::report::{Backdrops, thumbnails};
 use crate::store::{Participant, Source, Store};
@@ -310,9 +310,11 @@ impl Cohort {
                 });
                 Person { name, stem, group, infoval: None, observer, records, quality, summary }
             });
+        let mut people: Vec<Person> = people.collect();
+        add_rcicr(study, (&mut people, source), comparison.as_ref(), asked, (folder, index), monitor)?;
         Ok(Self {
             source,
-            people: people.collect(),
+            people,
             everyone,
             across_people: across_people.map(|(p, _)| p),
             without_flagged,
@@ -346,6 +348,31 @@ impl Cohort {
             if self.source == Source::Simulated { "model observer" } else { "participant" },
         )
     }
+}
+
+/// Writes rcicr's own results, and gives the people their infoVal.
+fn add_rcicr(
+    study: &Study,
+    (people, source): (&mut [Person], Source),
+    comparison: Option<&Comparison>,
+    asked: &Analyze,
+    (folder, index): (&ResultsFolder, &mut Index),
+    monitor: &dyn Monitor,
+) -> Result<()> {
+    let listed =
+        people.iter().enumerate().map(|(number, Person { name, stem, records, .. })| rcicr::Person {
+            name,
+            stem,
+            records,
+            levels: comparison.map_or(Vec::new(), |comparison| comparison.predictor.levels_of(number)),
+        });
+    rcicr::write(study, &listed.collect::<Vec<_>>(), source, &asked.rcicr, (folder, index), monitor)?;
+    people
+        .iter_mut()
+        .rev()
+        .zip(index.participants.iter().rev())
+        .for_each(|(person, entry)| person.infoval = entry.infoval);
+    Ok(())
 }
 
 fn write_truth(

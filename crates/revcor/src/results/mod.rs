@@ -48,6 +48,9 @@ pub struct Analyze {
     /// Relate the noise to this column of numbers, such as rt_s, in place of the answers
     #[arg(long, value_name = "COLUMN")]
     pub response: Option<String>,
+    /// What to write of rcicr's own results.
+    #[command(flatten)]
+    pub rcicr: rcicr::RcicrResults,
     /// Whom and what to leave out.
     #[command(flatten)]
     pub exclude: Exclusions,
@@ -58,6 +61,7 @@ pub struct Analyze {
 /// # Errors
 /// Fails if the study has no trials or its results cannot be written. Earlier results then stay as they were.
 pub fn analyze(study: &Study, options: &Analyze, monitor: &dyn Monitor) -> Result<PathBuf> {
+    options.rcicr.check()?;
     let store = study.store(Access::Read)?;
     let (current, stale): (Vec<_>, Vec<_>) = store
         .participants(&study.fingerprint)?

@@ -35,6 +35,8 @@ pub(crate) struct Predictor {
     pub is_within: bool,
     /// For each entrant: the number, or the index of the level, with the trials that have it.
     people: Vec<Vec<(f64, Vec<Record>)>>,
+    /// The same for each of their trials.
+    values: Vec<Vec<Option<f64>>>,
 }
 
 impl Predictor {
@@ -87,12 +89,17 @@ impl Predictor {
                 keys.iter().position(|known| **known == key(text)).map(|index| index as f64)
             }
         };
-        let people = entrants.iter().zip(&cells).map(|(entrant, cells)| {
-            let trials = cells
-                .iter()
-                .zip(&entrant.records)
-                .filter_map(|(cell, record)| Some((value(cell.as_ref()?)?, record)));
-            gathered(trials.collect(), is_number)
+        let values: Vec<Vec<Option<f64>>> =
+            cells.iter().map(|cells| cells.iter().map(|cell| value(cell.as_ref()?)).collect()).collect();
+        let people = entrants.iter().zip(&values).map(|(entrant, values)| {
+            gathered(
+                values
+                    .iter()
+                    .zip(&entrant.records)
+                    .filter_map(|(&value, record)| Some((value?, record)))
+                    .collect(),
+                is_number,
+            )
         });
         let people: Vec<_> = people.collect();
         let (varying, valued) = (
@@ -118,6 +125,14 @@ impl Predictor {
     /// The group of an entrant, in a comparison of groups.
     pub fn group(&self, person: usize) -> Option<&String> {
         self.levels.get(self.people[person].first().filter(|_| !self.is_within)?.0 as usize)
+    }
+
+    /// The level of each of an entrant's trials.
+    pub fn levels_of(&self, person: usize) -> Vec<Option<&str>> {
+        self.values[person]
+            .iter()
+            .map(|value| self.levels.get((*value)? as usize).map(String::as_str))
+            .collect()
     }
 
     /// How many entrants have no value, or in a comparison within people only one.
