@@ -13,8 +13,12 @@ pub(crate) struct Backdrops {
 
 impl Backdrops {
     /// The backdrop that the settings name, or else the base, or else the mean of the study's own signals.
-    /// In a two-image study, `signal` is the base to use.
-    pub fn new(study: &Study, signal: Option<u32>) -> Self {
+    pub fn new(study: &Study) -> Self {
+        Self::over_base(study, None)
+    }
+
+    /// The same, with this one of a two-image study's bases.
+    pub fn over_base(study: &Study, signal: Option<u32>) -> Self {
         let (design, shape) = (&study.design, study.design.shape());
         let task = design.stimuli().map(|stimuli| &stimuli.task);
         let Some(task) = task.filter(|_| design.backdrop.is_none()) else {

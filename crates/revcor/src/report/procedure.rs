@@ -111,7 +111,7 @@ pub(crate) fn describe(page: &mut Page<'_>, study: &Study, procedure: &Procedure
 }
 
 fn describe_regions(page: &mut Page<'_>, study: &Study, procedure: &Procedure, stem: &str) -> Result<()> {
-    let (backdrops, shape) = (Backdrops::new(study, None), study.design.shape());
+    let (backdrops, shape) = (Backdrops::new(study), study.design.shape());
     let categories: std::collections::BTreeSet<Option<u32>> =
         procedure.pooled.keys().map(|&(_, category)| category).collect();
     let has = |method: Method| procedure.pooled.keys().any(|key| key.0 == method);

@@ -182,7 +182,8 @@ impl Cohort {
             Some(_) => Options { two_sided: true, ..usual.clone() },
             None => Options { truth, ..usual.clone() },
         };
-        let (backdrops, scope) = (Backdrops::new(study, slices[0][0].trial.signal), Scope::new(source, None));
+        let (backdrops, scope) =
+            (Backdrops::over_base(study, slices[0][0].trial.signal), Scope::new(source, None));
         let writer = |person: usize| {
             MapWriter::new(
                 study,

@@ -119,6 +119,7 @@ impl Predictor {
             levels: keys.iter().map(|&key| spellings[key].clone()).collect(),
             is_within: varying > 0,
             people,
+            values,
         })
     }
 

@@ -95,7 +95,7 @@ pub(super) fn stimuli(page: &mut Page<'_>, lab: &Lab<'_>) -> Result<()> {
 
 /// Each category's bubbles during its last episode of exploitation.
 pub(super) fn paths(page: &mut Page<'_>, lab: &Lab<'_>, run: &Run, categories: &[usize]) -> Result<()> {
-    let (backdrops, size) = (Backdrops::new(lab.study, None), lab.bubbles.sigma() / 16.0);
+    let (backdrops, size) = (Backdrops::new(lab.study), lab.bubbles.sigma() / 16.0);
     for &category in categories {
         let own = run
             .records
@@ -140,7 +140,7 @@ pub(super) fn regions(
     runs: &[Run],
     categories: &[usize],
 ) -> Result<()> {
-    let (shape, backdrops) = (lab.bubbles.shape(), Backdrops::new(lab.study, None));
+    let (shape, backdrops) = (lab.bubbles.shape(), Backdrops::new(lab.study));
     let everywhere = vec![true; shape.samples()];
     let means = |&category: &usize| {
         let mut sums = [(); 3].map(|()| vec![0.0; shape.samples()]);

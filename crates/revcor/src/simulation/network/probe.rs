@@ -90,7 +90,7 @@ pub(crate) fn probe_with(
 
     let study = Study::open(folder)?;
     simulate_with(&study, &Simulation { observer, ..Simulation::default() }, helpers, monitor)?;
-    analyze(&study, monitor).map(drop)
+    analyze(&study, &crate::Analyze::default(), monitor).map(drop)
 }
 
 /// The specification, with the best class for the whole image if it names none and the network has several.
