@@ -10,7 +10,7 @@ use terminal::Terminal;
 
 use crate::continuous::ArraysImport;
 use crate::export::Export;
-use crate::import::{BubblesImport, MatrixImport, RcicrImport, ResponsesImport};
+use crate::import::{BubblesImport, IntervalsImport, MatrixImport, RcicrImport, ResponsesImport};
 use crate::{
     Analyze, Kind, Monitor, NewStudy, Paper, Planning, Removal, Reproduction, Serve, Simulation, Study,
 };
@@ -118,6 +118,13 @@ pub(crate) enum Import {
         #[command(flatten)]
         options: ResponsesImport,
     },
+    /// A two-interval task whose table holds the noise, such as pitch contours
+    Intervals {
+        /// The folder for the study
+        dir: PathBuf,
+        #[command(flatten)]
+        options: IntervalsImport,
+    },
     /// Any additive noise as a NumPy array, with a table of responses
     Matrix {
         /// The folder for the study
@@ -154,6 +161,9 @@ pub(crate) fn run(command: Command, monitor: &dyn Monitor) -> crate::Result<()> 
         Command::Import(Import::Rcicr { dir, options }) => crate::import::rcicr(&dir, &options, monitor),
         Command::Import(Import::Responses { dir, options }) => {
             crate::import::responses(&Study::open(&dir)?, &options, monitor)
+        }
+        Command::Import(Import::Intervals { dir, options }) => {
+            crate::import::intervals(&dir, &options, monitor)
         }
         Command::Import(Import::Matrix { dir, options }) => crate::import::matrix(&dir, &options, monitor),
         Command::Import(Import::Bubbles { dir, options }) => crate::import::bubbles(&dir, &options, monitor),

@@ -6,23 +6,35 @@ use std::path::Path;
 use rayon::prelude::*;
 use revcor_core::design::Trial;
 use revcor_core::random::Key;
-use revcor_core::within;
 
 use super::trials::{stimulus_cells, stimulus_header};
 use super::{Export, chosen};
-use crate::error::{AtPath, Blame};
+use crate::error::AtPath;
 use crate::files::names::FileNames;
 use crate::files::pictures::encode_png;
 use crate::files::sheet::Sheet;
 use crate::store::Access;
-use crate::study::{MAX_TRIALS, Stimuli};
+use crate::study::Stimuli;
 use crate::{Error, Monitor, Result, Study, wording};
 
 pub(super) fn write(study: &Study, options: &Export, folder: &Path, monitor: &dyn Monitor) -> Result<String> {
+    if let Some(lineups) = study.design.lineups() {
+        fs::create_dir(folder).at(folder)?;
+        let written = super::set::write(study, lineups, options.trials, folder, monitor)?;
+        return Ok(format!("{} and their key, stimuli.csv,", wording::count(written, "image")));
+    }
+    let written = write_sets(study, &trials_by_participant(study, options, monitor)?, folder, monitor)?;
+    Ok(format!("{} and their key, stimuli.csv,", wording::count(written.iter().map(Vec::len).sum(), "image")))
+}
+
+/// Writes each participant's images, and `stimuli.csv`, into a new folder. Gives the files' names.
+pub(super) fn write_sets(
+    study: &Study,
+    sets: &[(String, Vec<Trial>)],
+    folder: &Path,
+    monitor: &dyn Monitor,
+) -> Result<Vec<Vec<String>>> {
     let stimuli = study.stimuli("export")?;
-    within("trials", options.trials.unwrap_or(1), 1..=MAX_TRIALS)
-        .blame("--trials", "Choose another number")?;
-    let sets = trials_by_participant(study, options, monitor)?;
     let total = sets.iter().map(|(_, trials)| trials.len()).sum();
     monitor.start("Writing stimuli", total);
 
@@ -31,8 +43,8 @@ pub(super) fn write(study: &Study, options: &Export, folder: &Path, monitor: &dy
         &folder.join("stimuli.csv"),
         [vec!["participant", "trial", "file"], stimulus_header(study)].concat(),
     )?;
-    let mut names = FileNames::default();
-    for (participant, trials) in &sets {
+    let (mut names, mut files) = (FileNames::default(), Vec::new());
+    for (participant, trials) in sets {
         let (stem, digits) = (names.make(participant), trials.len().to_string().len().max(4));
         let file = |index: usize| format!("{stem}-{:0digits$}.png", index + 1);
         trials.par_iter().enumerate().try_for_each(|(index, trial)| {
@@ -46,8 +58,9 @@ pub(super) fn write(study: &Study, options: &Export, folder: &Path, monitor: &dy
                     .chain(stimulus_cells(study, trial)?),
             )?;
         }
+        files.push((0..trials.len()).map(file).collect());
     }
-    key.finish().map(|()| format!("{} and their key, stimuli.csv,", wording::count(total, "image")))
+    key.finish().map(|()| files)
 }
 
 fn write_stimulus(stimuli: &Stimuli, trial: &Trial, path: &Path) -> Result<()> {

@@ -1,13 +1,21 @@
 //! `revcor export`: trials and stimuli for other programs.
 
 mod images;
+pub(crate) mod ledger;
+mod ratings;
+mod set;
 mod tasks;
 mod trials;
 
 use std::path::{Path, PathBuf};
 
-use crate::error::AtPath;
+pub use ratings::RatingImages;
+use revcor_core::within;
+pub(crate) use tasks::{DESIGN_COLUMN, survey_screens};
+
+use crate::error::{AtPath, Blame};
 use crate::store::{Participant, Store};
+use crate::study::MAX_TRIALS;
 use crate::{Error, Monitor, Result, Study};
 
 /// What can be exported.
@@ -17,6 +25,8 @@ pub enum Format {
     Images,
     /// A table of all trials
     Csv,
+    /// For a two-image study: images for a rating phase, with a key
+    Ratings,
 }
 
 /// What to export, and where.
@@ -35,6 +45,9 @@ pub struct Export {
     /// With `images`, the number of trials for each participant [default: all]
     #[arg(long, value_name = "N")]
     pub trials: Option<usize>,
+    /// How images for a rating phase are made.
+    #[command(flatten)]
+    pub ratings: RatingImages,
 }
 
 /// Writes the export, whole or not at all.
@@ -42,9 +55,11 @@ pub struct Export {
 /// # Errors
 /// Fails if there is nothing to export, or if the path is taken or cannot be written.
 pub fn export(study: &Study, options: &Export, monitor: &dyn Monitor) -> Result<()> {
+    within("trials", options.trials.unwrap_or(1), 1..=MAX_TRIALS)
+        .blame("--trials", "Choose another number")?;
     let out = &options.out;
     let is_empty_folder = std::fs::read_dir(out).is_ok_and(|mut entries| entries.next().is_none());
-    if out.exists() && !(is_empty_folder && options.to == Format::Images) {
+    if out.exists() && !(is_empty_folder && options.to != Format::Csv) {
         return Err(Error::input(
             out.display(),
             "this is already there",
@@ -55,8 +70,13 @@ pub fn export(study: &Study, options: &Export, monitor: &dyn Monitor) -> Result<
     let draft = scratch.path().join("export");
     let summary = match options.to {
         Format::Images => images::write(study, options, &draft, monitor)?,
+        Format::Ratings => ratings::write(study, options, &draft, monitor)?,
         Format::Csv => trials::write(study, options, &draft, monitor)?,
     };
+    let key = draft.join("stimuli.csv");
+    if !study.is_two_image() && key.is_file() {
+        ledger::keep(study, &key)?;
+    }
     out.parent().map_or(Ok(()), std::fs::create_dir_all).at(out)?;
     if is_empty_folder {
         std::fs::remove_dir(out).at(out)?;

@@ -1,13 +1,16 @@
 //! The table of trials.
 
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use revcor_core::design::{Record, Trial};
-use revcor_core::noise::Centre;
+use revcor_core::noise::{Centre, Draw, Lineup, Shown};
 
 use super::{Export, chosen};
 use crate::files::sheet::{Sheet, cell};
+use crate::files::table::key;
 use crate::store::Access;
+use crate::study::ImageNames;
 use crate::{Error, Monitor, Result, Study, wording};
 
 fn has_plans(study: &Study) -> bool {
@@ -19,7 +22,11 @@ fn has_plans(study: &Study) -> bool {
 
 /// The names of the cells that [`stimulus_cells`] gives.
 pub(super) fn stimulus_header(study: &Study) -> Vec<&'static str> {
-    let level: &[&str] = if study.design.is_bubbles() { &["bubbles", "x", "y"] } else { &["contrast"] };
+    let level: &[&str] = match (study.design.is_bubbles(), study.design.stimuli()) {
+        (true, _) => &["bubbles", "x", "y"],
+        (false, Some(_)) => &["contrast", "noise_key"],
+        (false, None) => &["contrast"],
+    };
     let features = study
         .design
         .drawing()
@@ -39,6 +46,9 @@ pub(super) fn stimulus_cells(study: &Study, trial: &Trial) -> Result<Vec<String>
     let name = trial.signal.and_then(|signal| study.design.signal_names.get(signal as usize));
     let mut cells =
         vec![cell(trial.signal), cell(name), cell(study.category(trial.category)), trial.level.to_string()];
+    if let Draw::Seeded(key) = trial.draw {
+        cells.push(format!("{}:{}:{}", key.seed, key.stream, key.number));
+    }
     if study.design.is_bubbles() {
         let list = |part: fn(&Centre) -> u32| {
             trial.draw.centres().iter().map(|centre| part(centre).to_string()).collect::<Vec<_>>().join(" ")
@@ -81,40 +91,79 @@ pub(super) fn write(study: &Study, options: &Export, path: &Path, monitor: &dyn 
             "Run `revcor check` to see who has taken part",
         ));
     }
-    let mut kept: Vec<String> = Vec::new();
+    let (mut kept, mut seen, mut has_values) = (Vec::new(), HashSet::new(), false);
     for participant in &participants {
-        for (name, _) in store.extras(participant)?.into_iter().take(1).flatten() {
-            if !kept.contains(&name) {
-                kept.push(name);
-            }
-        }
+        let extras = store.extras(participant)?.into_iter().flatten().map(|(name, _)| name);
+        kept.extend(
+            participant.attributes.keys().cloned().chain(extras).filter(|name| seen.insert(name.clone())),
+        );
+        has_values = has_values || store.records(participant)?.iter().any(|record| record.value.is_some());
     }
-    let own = [vec!["participant", "source", "trial", "response", "correct", "rt_s"], stimulus_header(study)]
-        .concat();
+    let mut own = vec!["participant", "source", "trial"];
+    if study.is_two_image() {
+        own.extend(LINEUP_HEADER);
+    } else {
+        own.extend(["response", "correct", "rt_s"].into_iter().chain(stimulus_header(study)));
+    }
+    own.extend(has_values.then_some("value"));
     let distinct = |name: &String| {
-        if own.contains(&name.to_lowercase().as_str()) { format!("imported_{name}") } else { name.clone() }
+        if own.iter().any(|own| key(own).eq(key(name))) { format!("imported_{name}") } else { name.clone() }
     };
     let mut sheet =
         Sheet::create(path, own.iter().map(ToString::to_string).chain(kept.iter().map(distinct)))?;
 
-    let total = participants.iter().map(|participant| participant.trials).sum();
+    let (total, names) =
+        (participants.iter().map(|participant| participant.trials).sum(), ImageNames::new(study));
     monitor.start("Writing trials", total);
     for participant in &participants {
         let rows = store.records(participant)?.into_iter().zip(store.extras(participant)?);
-        for (number, (Record { trial, response, correct, seconds, .. }, extras)) in (1..).zip(rows) {
-            let who =
-                [participant.name.clone(), participant.source.name().to_owned(), usize::to_string(&number)];
-            let answer = [cell(study.category(response)), cell(correct.map(u8::from)), cell(seconds)];
-            let extra =
-                |name: &String| cell(extras.iter().find(|(given, _)| given == name).map(|(_, value)| value));
-            sheet.row(
-                who.into_iter()
-                    .chain(answer)
-                    .chain(stimulus_cells(study, &trial)?)
-                    .chain(kept.iter().map(extra)),
-            )?;
+        for (number, (record, extras)) in (1..).zip(rows) {
+            let mut cells = vec![
+                participant.name.clone(),
+                participant.source.name().to_owned(),
+                usize::to_string(&number),
+            ];
+            match record.trial.draw.lineup() {
+                Some(lineup) => cells.extend(lineup_cells(study, &names, &record, lineup)),
+                None => {
+                    cells.extend([
+                        cell(study.category(record.response)),
+                        cell(record.correct.map(u8::from)),
+                        cell(record.seconds),
+                    ]);
+                    cells.extend(stimulus_cells(study, &record.trial)?);
+                }
+            }
+            cells.extend(has_values.then(|| cell(record.value)));
+            let extras: HashMap<String, String> = extras.into_iter().collect();
+            cells.extend(kept.iter().map(|name| cell(extras.get(name).or(participant.attributes.get(name)))));
+            sheet.row(cells)?;
         }
         monitor.advance(participant.trials);
     }
     sheet.finish().map(|()| wording::count(total, "trial"))
+}
+
+const LINEUP_HEADER: [&str; 8] =
+    ["base", "stimulus", "response", "rt_s", "original_side", "shown", "placed", "chosen"];
+
+/// `stimulus` and `response` are as rcicr takes them: those of the chosen or the rated image.
+fn lineup_cells(study: &Study, names: &ImageNames, record: &Record, lineup: &Lineup) -> [String; 8] {
+    let (base, lineups) = (record.trial.signal.unwrap_or(0), study.design.lineups());
+    // Imported noise has no files, only its rows in the study's array.
+    let name = |image: &Shown| match lineups {
+        Some(lineups) => names.file(base, lineups.stimulus(image.row), image.negated),
+        None => format!("{}{}", if image.negated { "-" } else { "" }, image.row + 1),
+    };
+    let image = &lineup.images[record.response.unwrap_or(0) as usize];
+    [
+        cell(lineups.map(|_| study.base_names()[base as usize])),
+        (lineups.map_or(image.row, |lineups| lineups.stimulus(image.row)) + 1).to_string(),
+        record.value.unwrap_or(image.sign()).to_string(),
+        cell(record.seconds),
+        cell(lineup.original_first().map(|is_left| if is_left { "left" } else { "right" })),
+        Vec::from_iter(lineup.images.iter().map(name)).join(" "),
+        u8::from(lineup.is_placed).to_string(),
+        cell(record.response.map(|_| name(image))),
+    ]
 }

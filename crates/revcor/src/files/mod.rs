@@ -5,7 +5,6 @@ pub mod npy;
 mod numbers;
 pub mod pictures;
 pub mod rdata;
-mod records;
 pub mod sheet;
 pub mod table;
 

@@ -7,7 +7,8 @@ use revcor_core::design::{Record, Trial};
 use revcor_core::noise::{Bubbles, Centre, Draw, MAX_BUBBLES};
 
 use super::codes::Codes;
-use super::rows::{Gatherer, renumber};
+use super::names::Role;
+use super::rows::{self, Gatherer, renumber};
 use super::{Scenery, SettingsText, finish, parse_size};
 use crate::error::Blame;
 use crate::files::pictures;
@@ -44,10 +45,18 @@ pub fn bubbles(folder: &Path, options: &BubblesImport, monitor: &dyn Monitor) ->
     let staging = Staging::new(folder)?;
     let analysis = options.scenery.store(&staging, shape)?;
 
-    let mut table = Table::open(&options.file, &["participant", "correct", "x", "y"])?;
-    let [correct, x, y] = [table.required("correct")?, table.required("x")?, table.required("y")?];
-    let category = table.column("category")?;
-    let mut gatherer = Gatherer::new(&table, &[Some(correct), Some(x), Some(y), category])?;
+    let is_complete = |table: &Table| {
+        let has = |name| table.column(name).map(|column| column.is_some());
+        Ok(rows::usual(table, Role::Participant)?.is_some()
+            && has("x")?
+            && has("y")?
+            && (has("correct")? || has("value")?))
+    };
+    let mut table = rows::open(&options.file, &["participant", "correct", "x", "y"], is_complete)?;
+    let [x, y] = [table.required("x")?, table.required("y")?];
+    let [correct, category] = [table.column("correct")?, table.column("category")?];
+    let value = rows::value_column(&table, correct)?;
+    let mut gatherer = Gatherer::new(&table, &[correct, value, Some(x), Some(y), category])?;
     let (mut codes, mode, band) = (Codes::default(), table.column("mode")?, table.column("bubble_bands")?);
     while let Some(row) = table.next_row()? {
         if let Some(mode) = mode.filter(|&mode| ["explore", "exploit", "practice"].contains(&row.text(mode)))
@@ -65,10 +74,12 @@ pub fn bubbles(folder: &Path, options: &BubblesImport, monitor: &dyn Monitor) ->
                 "Analyse them in the study that they came from",
             ));
         }
-        let Some(correct) = row.flag(correct)? else {
+        let (correct, value) =
+            (correct.map_or(Ok(None), |column| row.flag(column))?, rows::value(&row, value)?);
+        if correct.is_none() && value.is_none() {
             gatherer.skip();
             continue;
-        };
+        }
         let named = |column| {
             codes
                 .read(&row, column)?
@@ -82,10 +93,7 @@ pub fn bubbles(folder: &Path, options: &BubblesImport, monitor: &dyn Monitor) ->
             draw: Draw::Centres(centres),
             plan: None,
         };
-        gatherer.add(
-            &row,
-            Record { trial, response: None, value: None, correct: Some(correct), seconds: None },
-        )?;
+        gatherer.add(&row, Record { trial, response: None, value, correct, seconds: None })?;
     }
     let (mut sessions, lines) = gatherer.finish(&options.file, monitor)?;
     let (categories, places) = codes.ordered(None);

@@ -7,10 +7,11 @@ use revcor_core::noise::Draw;
 
 use super::codes::Codes;
 use super::leak::Leak;
+use super::names::Role;
 use super::noise::{self};
-use super::rows::{Gatherer, renumber};
+use super::rows::{self, Gatherer, renumber};
 use super::signals::Signals;
-use super::{Scenery, SettingsText, finish};
+use super::{NOISE_FILE, Scenery, SettingsText, finish};
 use crate::files::npy::{self, Array};
 use crate::files::table::{Column, Row, Table};
 use crate::store::Session;
@@ -18,7 +19,6 @@ use crate::study::settings::quoted;
 use crate::study::{Staging, sample_shape};
 use crate::{Error, Monitor, Result, wording};
 
-const NOISE_FILE: &str = "noise.npy";
 const SIGNALS_FILE: &str = "signals.npy";
 
 /// Where noise and responses are, and what they mean.
@@ -27,7 +27,7 @@ pub struct MatrixImport {
     /// The noise alone, as trials x samples or trials x height x width
     #[arg(long, value_name = "FILE.npy")]
     pub noise: PathBuf,
-    /// A table with a row for each trial and the column response; optionally participant, signal, contrast
+    /// A table with a row for each trial and the column response, or value for a number; optionally participant, signal, contrast
     /// and category
     #[arg(long, value_name = "FILE")]
     pub responses: PathBuf,
@@ -117,8 +117,12 @@ struct Responses {
 
 impl Responses {
     fn read(options: &MatrixImport, signals: Option<&Signals>, monitor: &dyn Monitor) -> Result<Self> {
-        let mut table = Table::open(&options.responses, &["response"])?;
-        let response = table.required("response")?;
+        let has_answers = |table: &Table| {
+            Ok(rows::usual(table, Role::Response)?.is_some() || table.column("value")?.is_some())
+        };
+        let mut table = rows::open(&options.responses, &["response"], has_answers)?;
+        let response = rows::usual(&table, Role::Response)?.map(|(column, _)| column);
+        let value = rows::value_column(&table, response)?;
         let [signal, contrast, category] =
             [table.column("signal")?, table.column("contrast")?, table.column("category")?];
         if signal.is_none() && signals.is_some_and(|signals| signals.count() > 1) {
@@ -128,14 +132,16 @@ impl Responses {
                 "Add one that says which of --signals each trial showed, from 0",
             ));
         }
-        let mut gatherer = Gatherer::new(&table, &[Some(response), signal, contrast, category])?;
+        let mut gatherer = Gatherer::new(&table, &[response, value, signal, contrast, category])?;
         let (mut codes, mut rows) = (Codes::default(), 0);
         while let Some(row) = table.next_row()? {
             rows += 1;
-            let Some(response) = codes.read(&row, response)? else {
+            let response = response.map_or(Ok(None), |column| codes.read(&row, column))?;
+            let value = rows::value(&row, value)?;
+            if response.is_none() && value.is_none() {
                 gatherer.skip();
                 continue;
-            };
+            }
             let empty = |column| {
                 row.error(column, "the cell has no number", "Fill it on every row that has a response")
             };
@@ -148,7 +154,8 @@ impl Responses {
                 plan: None,
                 draw: Draw::Row { index: rows as u32 - 1, negated: false },
             };
-            gatherer.add(&row, Record::new(trial, response))?;
+            let correct = trial.category.zip(response).map(|(right, given)| right == given);
+            gatherer.add(&row, Record { trial, response, value, correct, seconds: None })?;
         }
         let (sessions, lines) = gatherer.finish(&options.responses, monitor)?;
         Ok(Self { sessions, rows, codes, lines })
@@ -161,6 +168,15 @@ impl Responses {
     /// Orders the categories, with the positive one of two first, and gives their names.
     fn name_categories(&mut self, options: &MatrixImport, monitor: &dyn Monitor) -> Result<Vec<String>> {
         let place = format!("{}, column `response`", options.responses.display());
+        if self.records().all(|record| record.response.is_none()) {
+            // A number is neither right nor wrong. What was shown still counts, through `signal`.
+            let records = self.sessions.iter_mut().flat_map(|session| &mut session.records);
+            records.for_each(|record| {
+                (record.trial.signal, record.trial.category) =
+                    (record.trial.signal.or(record.trial.category), None)
+            });
+            return Ok(["higher", "lower"].map(str::to_owned).into());
+        }
         let (mut answered, mut shown) =
             (vec![0; self.codes.names().len()], vec![0; self.codes.names().len()]);
         for record in self.records() {

@@ -2,9 +2,12 @@
 
 mod bubbles;
 mod codes;
+mod grid;
 mod leak;
 mod matrix;
+mod names;
 mod noise;
+mod people;
 mod rcicr;
 mod responses;
 mod rows;
@@ -14,8 +17,9 @@ mod signals;
 use askama::Template;
 pub use bubbles::{BubblesImport, bubbles};
 pub use matrix::{MatrixImport, matrix};
+pub use people::PeopleMapping;
 pub use rcicr::{RcicrImport, rcicr};
-pub use responses::{ResponsesImport, responses};
+pub use responses::{Graded, IntervalsImport, Mapping, ResponsesImport, intervals, responses};
 use revcor_core::Shape;
 pub use scenery::Scenery;
 
@@ -23,6 +27,8 @@ use crate::Result;
 use crate::store::{Access, Session};
 use crate::study::Staging;
 use crate::study::settings::quoted;
+
+const NOISE_FILE: &str = "noise.npy";
 
 /// Reads `WxH`, or one number for a line of samples.
 ///
@@ -41,6 +47,7 @@ pub fn parse_size(text: &str) -> std::result::Result<Shape, String> {
 #[template(path = "imported.toml", escape = "none")]
 struct SettingsText {
     title: String,
+    is_intervals: bool,
     task: Vec<(&'static str, String)>,
     categories: Vec<String>,
     noise: Vec<(&'static str, String)>,

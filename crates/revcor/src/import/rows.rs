@@ -5,6 +5,7 @@ use std::path::Path;
 
 use revcor_core::design::Record;
 
+use super::names::{self, DOUBTFUL, PARTIAL, Role, Words};
 use crate::files::table::{Column, Row, Table};
 use crate::store::Session;
 use crate::{Error, Monitor, Result, wording};
@@ -12,8 +13,8 @@ use crate::{Error, Monitor, Result, wording};
 /// Gathers rows into participants, in the order that they first appear.
 pub(super) struct Gatherer {
     participant: Option<Column>,
-    /// The column of response times, and the seconds in its unit.
-    time: Option<(Column, f64)>,
+    /// The column of response times, its name, and whether that is one of ours, which give the unit.
+    time: Option<(Column, String, bool)>,
     used: Vec<String>,
     others: Vec<(Column, String)>,
     sessions: Vec<Session>,
@@ -24,23 +25,19 @@ pub(super) struct Gatherer {
 impl Gatherer {
     /// `used` are the columns that the caller reads itself.
     pub fn new(table: &Table, used: &[Option<Column>]) -> Result<Self> {
-        let participant = table.column("participant")?;
-        let time = table
-            .column("rt_s")?
-            .map(|column| (column, 1.0))
-            .or(table.column("rt_ms")?.map(|column| (column, 0.001)));
-        let is_used = |column| {
-            used.iter().chain(&[participant, time.map(|time| time.0)]).any(|used| *used == Some(column))
-        };
-        let (used, mut others): (Vec<_>, Vec<_>) =
-            table.columns().into_iter().partition(|&(column, _)| is_used(column));
-        let mut seen = HashMap::new();
-        for (_, name) in &mut others {
-            let repeats = *seen.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
-            if repeats > 1 {
-                *name = format!("{name} ({repeats})");
-            }
-        }
+        let participant = usual(table, Role::Participant)?.map(|(column, _)| column);
+        let time = usual(table, Role::Time)?.map(|(column, name)| {
+            let is_ours = Words::new(&name).is("rts rtms");
+            (column, name, is_ours)
+        });
+        let is_read = |column| used.iter().chain([&participant]).any(|used| *used == Some(column));
+        let is_time = |column| time.as_ref().filter(|(own, ..)| *own == column).map(|&(.., is_ours)| is_ours);
+        let (mut used, mut others) = (table.columns(), table.columns());
+        used.retain(|&(column, _)| is_read(column) || is_time(column).is_some());
+        // The unit of other programs' times is a guess, so they are also kept as they are.
+        others.retain(|&(column, _)| !is_read(column) && is_time(column) != Some(true));
+        let names = distinct_names(others.iter().map(|(_, name)| name.as_str()));
+        let others = others.into_iter().map(|(column, _)| column).zip(names).collect();
         let used = used.into_iter().map(|(_, name)| name).collect();
         Ok(Self {
             participant,
@@ -68,10 +65,13 @@ impl Gatherer {
             self.sessions.push(Session { name: name.to_owned(), ..Session::default() });
         }
         let session = &mut self.sessions[self.places[name]];
-        let seconds = self
-            .time
-            .map_or(Ok(None), |(column, unit)| row.real(column).map(|time| time.map(|time| time * unit)))?;
-        session.records.push(Record { seconds: seconds.map(|seconds| seconds as f32), ..record });
+        let time = match &self.time {
+            Some((column, _, true)) => row.real(*column)?,
+            Some((column, _, false)) => row.real(*column).ok().flatten(),
+            None => None,
+        };
+        // `finish` turns it into seconds.
+        session.records.push(Record { seconds: time.map(|time| time as f32), ..record });
         if !self.others.is_empty() {
             let cells = self.others.iter().map(|(column, name)| (name.clone(), row.text(*column).into()));
             session.extras.push(serde_json::Value::Object(cells.collect()).to_string());
@@ -80,7 +80,7 @@ impl Gatherer {
     }
 
     /// The participants, and the lines that tell how the table was read.
-    pub fn finish(self, path: &Path, monitor: &dyn Monitor) -> Result<(Vec<Session>, Vec<String>)> {
+    pub fn finish(mut self, path: &Path, monitor: &dyn Monitor) -> Result<(Vec<Session>, Vec<String>)> {
         let trials: usize = self.sessions.iter().map(|session| session.records.len()).sum();
         if trials == 0 {
             return Err(Error::input(
@@ -88,6 +88,13 @@ impl Gatherer {
                 "no row has an answer",
                 "Check that this is the right file",
             ));
+        }
+        if let Some((_, name, _)) = &self.time {
+            let records = self.sessions.iter().flat_map(|session| &session.records);
+            let unit = names::time_unit(name, records.filter_map(|record| record.seconds).map(f64::from));
+            for record in self.sessions.iter_mut().flat_map(|session| &mut session.records) {
+                record.seconds = record.seconds.map(|time| (f64::from(time) * unit) as f32);
+            }
         }
         let times =
             self.sessions.iter().flat_map(|session| &session.records).filter_map(|record| record.seconds);
@@ -120,6 +127,59 @@ impl Gatherer {
             wording::count(self.unanswered, "row")
         ));
         Ok((self.sessions, lines))
+    }
+}
+
+/// Opens the table with the `standard` names or, failing that, one whose other names do as well.
+pub(super) fn open(path: &Path, standard: &[&str], fits: impl Fn(&Table) -> Result<bool>) -> Result<Table> {
+    Table::open(path, standard).or_else(|error| {
+        let mut sheets = Table::open_all(path, &names::is_usual).unwrap_or_default();
+        sheets.retain(|table| fits(table).unwrap_or(false));
+        sheets.pop().filter(|_| sheets.is_empty()).ok_or(error)
+    })
+}
+
+/// The column whose name fits a role best, if one fits beyond doubt.
+pub(super) fn usual(table: &Table, role: Role) -> Result<Option<(Column, String)>> {
+    let rank = |name: &str| {
+        let words = Words::new(name);
+        // `id` may count rows. A longer name, such as `response_key`, is left to the user.
+        role.rank(&words)
+            .filter(|&rank| !words.is("id") && rank < if role == Role::Response { PARTIAL } else { DOUBTFUL })
+    };
+    let best = table
+        .columns()
+        .into_iter()
+        .filter_map(|(_, name)| Some((rank(&name)?, name)))
+        .min_by_key(|(rank, _)| *rank);
+    best.map(|(_, name)| Ok((table.required(&name)?, name))).transpose()
+}
+
+/// Names with `(2)` and so on after those that repeat.
+pub(super) fn distinct_names<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let mut seen = HashMap::new();
+    let distinct = |name| match *seen.entry(name).and_modify(|count| *count += 1).or_insert(1) {
+        1 => str::to_owned(name),
+        repeats => format!("{name} ({repeats})"),
+    };
+    names.map(distinct).collect()
+}
+
+/// The column `value`, which holds a response that is a number. Beside a column of `answers` it may be anything
+/// and is only kept, unless the table is one that revcor exported.
+pub(super) fn value_column(table: &Table, answers: Option<Column>) -> Result<Option<Column>> {
+    let is_ours = table.column("source")?.is_some() && table.column("rt_s")?.is_some();
+    if answers.is_none() || is_ours { table.column("value") } else { Ok(None) }
+}
+
+/// The number in that column.
+pub(super) fn value(row: &Row<'_>, column: Option<Column>) -> Result<Option<f32>> {
+    let Some(column) = column else { return Ok(None) };
+    match row.real(column)?.map(|value| value as f32) {
+        Some(value) if !value.is_finite() => {
+            Err(row.error(column, "the number is too large", "Scale the column down"))
+        }
+        value => Ok(value),
     }
 }
 

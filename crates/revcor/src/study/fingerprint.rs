@@ -85,6 +85,12 @@ impl Fingerprint {
         settings.chain(files).chain(categories).collect()
     }
 
+    /// A hash of all but the categories' names, which are free to change.
+    pub fn digest(&self) -> u64 {
+        let shaping = (&self.settings, &self.files, self.categories.len());
+        xxhash_rust::xxh3::xxh3_64(&serde_json::to_vec(&shaping).expect("maps of text"))
+    }
+
     pub fn matches(&self, stored: &Self) -> bool {
         self.changes_since(stored).is_empty()
     }

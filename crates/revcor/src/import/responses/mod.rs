@@ -1,13 +1,45 @@
 //! `revcor import responses`: answers that were collected elsewhere.
+//!
+//! No program has a reader of its own. Columns get their roles from their names and their cells, a wide table
+//! is made long first, and whatever stays open is an error that names the option which settles it.
+
+mod answers;
+mod batches;
+mod choice;
+mod described;
+mod display;
+mod exported;
+mod intervals;
+mod lineups;
+mod mapping;
+mod mentions;
+mod report;
+mod screen;
+mod sides;
+mod singles;
+mod wide;
 
 use std::path::PathBuf;
 
+use exported::Exported;
+pub use intervals::{IntervalsImport, intervals};
+pub use mapping::{Graded, Mapping};
+use mentions::Catalogue;
+use report::Report;
+use revcor_core::design::Record;
+use screen::Dropped;
+use singles::Singles;
+
+use super::grid::{self, Field, Fields, Line};
+use crate::export::{DESIGN_COLUMN, ledger};
+use crate::files::table::Loaded;
+use crate::store::Access;
 use crate::{Error, Monitor, Result, Study};
 
 /// Where the responses are, and what they mean.
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct ResponsesImport {
-    /// Tables of responses, or folders of them
+    /// Tables of responses (text, Excel or JSON), or folders of them
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// What the files leave open.
@@ -15,18 +47,161 @@ pub struct ResponsesImport {
     pub mapping: Mapping,
 }
 
-/// What the columns of a table of responses mean, where that is not recognised.
-#[derive(Clone, Debug, Default, clap::Args)]
-pub struct Mapping {}
-
 /// Adds the responses in some files to a study, all or none.
 ///
 /// # Errors
-/// Always, until the command is built.
+/// Fails if a file is wrong, does not fit the study, or can be read in more than one way.
 pub fn responses(study: &Study, options: &ResponsesImport, monitor: &dyn Monitor) -> Result<()> {
     add(study, &options.files, &options.mapping, monitor)
 }
 
-pub(crate) fn add(_: &Study, _: &[PathBuf], _: &Mapping, _: &dyn Monitor) -> Result<()> {
-    Err(Error::input("responses", "this command is not built yet", "Use another"))
+/// Why tables gave no trials.
+enum Failure {
+    /// They have no stimuli or no responses, and may not be meant to.
+    Lacks(Error),
+    Wrong(Error),
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Wrong(error)
+    }
+}
+
+fn lacks_response(fields: &Fields) -> Error {
+    let fix = "Name it with --response COLUMN or, if each stimulus has a column, name those with --columns \"NAME_#\"";
+    fields.error(format!("no column has the responses; the columns are {}", fields.listed()), fix)
+}
+
+/// The trials of some tables, before they are given to their participants.
+struct Reading<'a> {
+    lines: Vec<Line<'a>>,
+    /// One for each line.
+    records: Vec<Record>,
+    response: Field,
+    /// The columns that need not be kept.
+    used: Vec<String>,
+    /// How the columns were read.
+    notes: Vec<String>,
+    dropped: Dropped,
+}
+
+/// What rows are matched with.
+enum Stimuli<'a> {
+    Lineups(Catalogue<'a>),
+    Singles(Singles<'a>),
+}
+
+struct Importer<'a> {
+    study: &'a Study,
+    stimuli: Stimuli<'a>,
+    mapping: &'a Mapping,
+    report: Report,
+}
+
+pub(crate) fn add(study: &Study, paths: &[PathBuf], mapping: &Mapping, monitor: &dyn Monitor) -> Result<()> {
+    /// A run that was given up at the instructions leaves no more rows than this.
+    const ABANDONED: usize = 10;
+    let own = study.stimuli("match responses with")?;
+    let stimuli = match own.task.lineups() {
+        Some(lineups) => Stimuli::Lineups(Catalogue::new(study, lineups, mapping)?),
+        None => {
+            Stimuli::Singles(Singles { study, stimuli: own, exported: Exported::read(study, own, mapping)? })
+        }
+    };
+    let mut importer = Importer { study, stimuli, mapping, report: Report::default() };
+    let tables = importer.report.load(&grid::gather(paths)?)?;
+    for group in grid::alike(&tables) {
+        // A folder or a workbook may hold questionnaires and notes too.
+        let must_have_trials = |table: &&Loaded| {
+            let origin = table.origin();
+            origin.sheet.is_none() && table.rows().len() > ABANDONED && paths.contains(&origin.path)
+        };
+        match importer.read(&group) {
+            Ok(()) => {}
+            Err(Failure::Lacks(error)) if !group.iter().any(must_have_trials) => {
+                importer.report.skipped.push(error)
+            }
+            Err(Failure::Lacks(error) | Failure::Wrong(error)) => return Err(error),
+        }
+    }
+    let mut report = importer.report;
+    report.check_any()?;
+    let merged =
+        study.store(Access::Write)?.merge(&study.fingerprint, std::mem::take(&mut report.batches))?;
+    report.say(&merged, monitor);
+    Ok(())
+}
+
+impl Importer<'_> {
+    fn read(&mut self, tables: &[&Loaded]) -> std::result::Result<(), Failure> {
+        let (mut fields, mut lines) = grid::spread(tables);
+        screen::take_labels(&mut fields, &mut lines);
+        let (everything, mut dropped) = (lines.clone(), Dropped::default());
+        screen::screen(&fields, &mut lines, self.mapping, &mut dropped)?;
+        if lines.is_empty() {
+            return Err(Failure::Lacks(fields.error(
+                format!("no row is left after dropping {}", dropped.describe()),
+                "Check the file, and any --where",
+            )));
+        }
+        self.check_design(&fields, &lines)?;
+
+        let is_survey = fields.get(DESIGN_COLUMN).is_some() && fields.get("response").is_none();
+        let long = (self.mapping.columns.is_empty() && !is_survey)
+            .then(|| self.trials(&fields, &lines, self.mapping));
+        let lack = match long {
+            Some(Ok(reading)) => {
+                return Ok(self.report.keep(
+                    &fields,
+                    reading,
+                    Some(&everything),
+                    tables,
+                    dropped,
+                    self.mapping,
+                )?);
+            }
+            Some(Err(Failure::Lacks(error))) if self.mapping.response.is_empty() => error,
+            Some(Err(failure)) => return Err(failure),
+            None => lacks_response(&fields),
+        };
+        let catalogue = if let Stimuli::Lineups(catalogue) = &self.stimuli { Some(catalogue) } else { None };
+        let survey = catalogue
+            .filter(|_| is_survey)
+            .map(|_| crate::export::survey_screens(self.study, fields.all.len()))
+            .transpose()?;
+        let (fields, lines, response) =
+            wide::melt(&fields, &lines, catalogue, survey.as_deref(), self.mapping)?
+                .ok_or(Failure::Lacks(lack))?;
+        let reading =
+            self.trials(&fields, &lines, &Mapping { response: vec![response], ..self.mapping.clone() })?;
+        Ok(self.report.keep(&fields, reading, None, tables, dropped, self.mapping)?)
+    }
+
+    fn trials<'l>(
+        &self,
+        fields: &Fields,
+        lines: &[Line<'l>],
+        mapping: &Mapping,
+    ) -> std::result::Result<Reading<'l>, Failure> {
+        match &self.stimuli {
+            Stimuli::Lineups(catalogue) => lineups::read(catalogue, fields, lines, mapping),
+            Stimuli::Singles(singles) => singles.read(fields, lines, mapping),
+        }
+    }
+
+    /// The tasks that revcor writes log the design that they were made from.
+    fn check_design(&self, fields: &Fields, lines: &[Line<'_>]) -> Result<()> {
+        let (Some(field), own) = (fields.get(DESIGN_COLUMN), ledger::design(self.study)) else {
+            return Ok(());
+        };
+        match lines.iter().find(|line| field.value(line).is_some_and(|design| design != own)) {
+            Some(line) => Err(field.error(
+                line,
+                "the task was exported from another study, or before this one's design was changed",
+                "Import the file into that study, or undo the change in study.toml",
+            )),
+            None => Ok(()),
+        }
+    }
 }

@@ -1,74 +1,15 @@
-//! From a file to rows of cells, numbered as a spreadsheet numbers them.
+//! From delimited text to rows of cells, numbered as a spreadsheet numbers them.
 
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
 
 use csv::StringRecord;
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::bufread::MultiGzDecoder;
 
-use super::ZIP_SIGNATURE;
+use super::source::{MAX_ROW_BYTES, MAX_ROWS, MAX_TABLE_BYTES, Origin, SAVE_AS_CSV};
 use crate::error::{Error, Result};
-
-/// The most text in a table, after decompression: a million trials of 500 bubbles.
-const MAX_TABLE_BYTES: u64 = 4 << 30;
-/// The most text in one row: 512 × 512 samples at full precision.
-const MAX_ROW_BYTES: usize = 8 << 20;
-/// The most rows in a table, empty ones included.
-const MAX_ROWS: usize = 20_000_000;
-
-const GZIP_SIGNATURE: &[u8] = b"\x1f\x8b";
-const XLS_SIGNATURE: &[u8] = b"\xd0\xcf\x11\xe0";
-const SAVE_AS_CSV: &str = "Open it in a spreadsheet and save as CSV UTF-8";
-
-/// The bytes of a table, decompressed and in UTF-8.
-pub type Text = Box<dyn Read + Send>;
-
-/// Gives the start of a table's text, in which to look for the header, and then all of the text.
-pub fn open_text(path: &Path) -> Result<(String, Text)> {
-    let (file, length) = super::open(path)?;
-    if [ZIP_SIGNATURE, XLS_SIGNATURE].iter().any(|signature| file.buffer().starts_with(signature)) {
-        return Err(Error::input(
-            path.display(),
-            "this is a workbook or a zip archive, not text",
-            SAVE_AS_CSV,
-        ));
-    }
-    if length > MAX_TABLE_BYTES {
-        return Err(too_large(path));
-    }
-    let is_compressed = file.buffer().starts_with(GZIP_SIGNATURE);
-    let bytes: Text = if is_compressed { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
-    // Passing UTF-8 through leaves invalid bytes to be reported with their row, not replaced.
-    let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-    let mut start = Vec::new();
-    if let Err(error) = text.by_ref().take(MAX_ROW_BYTES as u64).read_to_end(&mut start) {
-        return Err(unreadable(path, start.split(|&byte| byte == b'\n').count(), &error));
-    }
-    if start.contains(&0) {
-        return Err(Error::input(path.display(), "this is not UTF-8 text", SAVE_AS_CSV));
-    }
-    Ok((String::from_utf8_lossy(&start).into_owned(), Box::new(io::Cursor::new(start).chain(text))))
-}
-
-/// A row, as the place of an error.
-pub fn place(path: &Path, row: usize) -> String {
-    format!("{}, row {row}", path.display())
-}
-
-fn too_large(path: &Path) -> Error {
-    let cause = format!("the table is over the limit of {MAX_ROWS} rows or {} GB", MAX_TABLE_BYTES >> 30);
-    Error::input(path.display(), cause, "Split it into several files")
-}
-
-fn unreadable(path: &Path, row: usize, error: &io::Error) -> Error {
-    let cause = format!("the file is cut off or damaged ({error})");
-    Error::input(place(path, row), cause, "Copy or download it again")
-}
 
 /// The rows of delimited text that have something in them.
 pub struct Records<R> {
-    path: PathBuf,
+    origin: Origin,
     parser: csv::Reader<Recorder<io::Chain<R, &'static [u8]>>>,
     cells: StringRecord,
     number: usize,
@@ -76,7 +17,7 @@ pub struct Records<R> {
 }
 
 impl<R: Read> Records<R> {
-    pub fn new(path: &Path, text: R, delimiter: u8) -> Self {
+    pub fn new(origin: &Origin, text: R, delimiter: u8) -> Self {
         // With a final line break, every quote that is left open has one inside it.
         let recorder = Recorder { text: text.chain(&b"\n"[..]), bytes: Vec::new(), row_start: 0 };
         let parser = csv::ReaderBuilder::new()
@@ -85,7 +26,7 @@ impl<R: Read> Records<R> {
             .flexible(true)
             .from_reader(recorder);
         Self {
-            path: path.to_owned(),
+            origin: origin.clone(),
             parser,
             cells: StringRecord::new(),
             number: 0,
@@ -103,8 +44,8 @@ impl<R: Read> Records<R> {
         Ok(false)
     }
 
-    pub fn path(&self) -> &Path {
-        &self.path
+    pub fn record(&self) -> &StringRecord {
+        &self.cells
     }
 
     pub fn number(&self) -> usize {
@@ -125,7 +66,7 @@ impl<R: Read> Records<R> {
 
     /// An error in the current row.
     pub fn error(&self, cause: impl std::fmt::Display, fix: &str) -> Error {
-        Error::input(place(&self.path, self.number), cause, fix)
+        Error::input(self.origin.place(self.number), cause, fix)
     }
 
     fn read(&mut self) -> Result<bool> {
@@ -148,13 +89,13 @@ impl<R: Read> Records<R> {
             Ok(_) if !quotes_are_closed => {
                 Err(self.error("a quotation mark (\") is not closed", "Close or remove it"))
             }
-            Ok(true) if end > MAX_TABLE_BYTES || self.number > MAX_ROWS => Err(too_large(&self.path)),
+            Ok(true) if end > MAX_TABLE_BYTES || self.number > MAX_ROWS => Err(self.origin.too_large()),
             Ok(found) => Ok(found),
             Err(csv::ErrorKind::Io(error)) if error.kind() == io::ErrorKind::FileTooLarge => Err(self.error(
                 format!("the row is longer than the limit of {} MB", MAX_ROW_BYTES >> 20),
                 "Check that each quotation mark (\") is closed and that each row has a line of its own",
             )),
-            Err(csv::ErrorKind::Io(error)) => Err(unreadable(&self.path, self.number, &error)),
+            Err(csv::ErrorKind::Io(error)) => Err(self.origin.unreadable(self.number, &error)),
             Err(_) => Err(self.error("the text is not UTF-8", SAVE_AS_CSV)),
         }
     }
@@ -172,7 +113,7 @@ fn quotes_are_closed(source: &[u8], cells: &StringRecord) -> bool {
 }
 
 /// Without surrounding spaces, or the byte-order mark that joining files leaves at the start of a row.
-fn unpadded(cell: &str) -> &str {
+pub fn unpadded(cell: &str) -> &str {
     let is_padding = |c: char| c.is_whitespace() || c == '\u{feff}';
     let trimmed = cell.trim_matches(is_padding);
     // After padding, the parser takes quotes as part of the text.

@@ -1,0 +1,166 @@
+//! Finds a table's header and its delimiter.
+
+use std::cmp::Reverse;
+
+use super::records::Records;
+use super::source::{Origin, Source};
+use super::{Column, MAX_SHOWN, key, shown};
+use crate::error::{Error, Result};
+use crate::files::numbers::certain_decimal_mark;
+
+/// How far down the header may be, and how many rows below it show a column's decimal mark.
+const SURVEYED_ROWS: usize = 1_000;
+/// The most columns in a table: one for each of 512 × 512 samples, and as many again.
+pub(super) const MAX_COLUMNS: usize = 1 << 19;
+
+/// A row that may be the header, and the delimiter that splits it so.
+pub(super) struct Header {
+    pub origin: Origin,
+    pub delimiter: u8,
+    pub row: usize,
+    /// Up to the last that is not empty.
+    pub names: Vec<String>,
+    pub decimal_marks: Vec<Option<char>>,
+}
+
+/// Shows the first rows to `visit` until it gives false, and gives the error that ended them, if one did.
+fn survey(
+    source: &Source,
+    delimiter: u8,
+    mut visit: impl FnMut(&Records<&[u8]>) -> bool,
+) -> Result<Option<Error>> {
+    let mut records = Records::new(&source.origin, source.start.as_bytes(), delimiter);
+    loop {
+        match records.advance() {
+            Ok(true) if records.number() <= SURVEYED_ROWS => {}
+            // An error may come from the wrong delimiter. A real one comes again when the rows are read.
+            other => return Ok(other.err()),
+        }
+        if records.width() > MAX_COLUMNS {
+            let cause = format!("the row has more than the limit of {MAX_COLUMNS} columns");
+            return Err(records.error(cause, "Save long signals as a NumPy array (.npy)"));
+        }
+        // A `sep=` line has no number.
+        if records.number() > 0 && !visit(&records) {
+            return Ok(None);
+        }
+    }
+}
+
+impl Header {
+    /// The first row that holds all the `required` names.
+    pub fn with_names(source: &Source, required: &[&str]) -> Result<Self> {
+        let keys: Vec<String> = required.iter().map(|name| key(name).collect()).collect();
+        let (mut best, mut failure) = (None, None);
+        for &delimiter in source.delimiters {
+            let ended = survey(source, delimiter, |records| {
+                let missing: Vec<&str> = (required.iter().zip(&keys))
+                    .filter(|(_, wanted)| !records.cells().any(|cell| key(cell).eq(wanted.chars())))
+                    .map(|(&name, _)| name)
+                    .collect();
+                let is_comment = records.cell(0).starts_with('#');
+                let words = records.cells().filter(|cell| cell.starts_with(char::is_alphabetic)).count();
+                // Of rows that lack names, the message shows the one that looks most like a header.
+                let likeness = if missing.is_empty() { 0 } else { words };
+                let rank = (
+                    missing.len(),
+                    is_comment,
+                    Reverse(likeness),
+                    records.number(),
+                    Reverse(records.width()),
+                );
+                let is_complete = missing.is_empty() && !is_comment;
+                if best.as_ref().is_none_or(|(best, _, _)| rank < *best) {
+                    best = Some((rank, Self::new(source, records, delimiter), missing));
+                }
+                !is_complete
+            })?;
+            failure = ended.or(failure);
+        }
+        match best {
+            Some((_, header, missing)) if missing.is_empty() => Ok(header.with_decimal_marks(source)),
+            Some((_, header, missing)) => Err(header.lacks(&missing)),
+            None => Err(failure.unwrap_or_else(|| source.origin.is_empty())),
+        }
+    }
+
+    /// The first row that is as wide as the data, or has several usual names. `None` if there is no row.
+    pub fn likeliest(source: &Source, is_usual: &dyn Fn(&str) -> bool) -> Result<Option<Self>> {
+        /// Rows enough to get past any title, and to know the width of the data.
+        const ROWS: usize = 200;
+        let (mut candidates, mut failure) = (Vec::new(), None);
+        for &delimiter in source.delimiters {
+            let mut rows = Vec::new();
+            let ended = survey(source, delimiter, |records| {
+                rows.push(Self::new(source, records, delimiter));
+                rows.len() < ROWS
+            })?;
+            failure = ended.or(failure);
+            let mut widths: Vec<usize> = rows.iter().map(|row| row.names.len()).collect();
+            widths.sort_unstable();
+            let data_width = widths.get(widths.len() / 2).copied().unwrap_or(0);
+            for row in rows {
+                let usual = row.names.iter().filter(|name| is_usual(name)).count();
+                let is_whole = row.names.len() >= data_width || usual > 2;
+                let is_comment = row.names[0].starts_with('#');
+                let is_split = data_width > 1 && row.names.len() > 1;
+                let rank = (!is_whole, usual == 0, !is_split, is_comment, row.row, Reverse(row.names.len()));
+                candidates.push((rank, row));
+            }
+        }
+        match candidates.into_iter().min_by_key(|(rank, _)| *rank) {
+            Some((_, header)) => Ok(Some(header.with_decimal_marks(source))),
+            None => failure.map_or(Ok(None), Err),
+        }
+    }
+
+    fn new(source: &Source, records: &Records<&[u8]>, delimiter: u8) -> Self {
+        let mut names: Vec<String> = records.cells().map(str::to_owned).collect();
+        while names.pop_if(|name| name.is_empty()).is_some() {}
+        Self {
+            origin: source.origin.clone(),
+            delimiter,
+            row: records.number(),
+            names,
+            decimal_marks: Vec::new(),
+        }
+    }
+
+    fn with_decimal_marks(self, source: &Source) -> Self {
+        Self { decimal_marks: self.find_decimal_marks(&source.start), ..self }
+    }
+
+    pub fn columns(&self) -> impl Iterator<Item = (Column, &str)> {
+        let named = self.names.iter().enumerate().filter(|(_, name)| !name.is_empty());
+        named.map(|(index, name)| (Column(index), name.as_str()))
+    }
+
+    /// For each column, the decimal mark of its first number that leaves no doubt.
+    fn find_decimal_marks(&self, start: &str) -> Vec<Option<char>> {
+        let mut marks = vec![None; self.names.len()];
+        let mut records = Records::new(&self.origin, start.as_bytes(), self.delimiter);
+        while records.advance().unwrap_or(false) && records.number() <= self.row + SURVEYED_ROWS {
+            if records.number() > self.row {
+                for (mark, cell) in marks.iter_mut().zip(records.cells()) {
+                    let mut entries = cell.split_whitespace().filter(|entry| !entry.ends_with(','));
+                    *mark = mark.or_else(|| entries.find_map(certain_decimal_mark));
+                }
+            }
+        }
+        // A spreadsheet that writes semicolons and decimal commas does so in every column.
+        if self.delimiter == b';' && marks.contains(&Some(',')) {
+            marks.iter_mut().for_each(|mark| *mark = mark.or(Some(',')));
+        }
+        marks
+    }
+
+    pub fn lacks(&self, missing: &[&str]) -> Error {
+        let mut found: Vec<String> = self.columns().take(MAX_SHOWN).map(|(_, name)| shown(name)).collect();
+        found.extend(self.columns().nth(MAX_SHOWN).map(|_| "…".to_owned()));
+        Error::input(
+            self.origin.place(self.row),
+            format!("there is no column `{}`; the columns are {}", missing.join("` or `"), found.join(", ")),
+            "Add or rename columns, and separate them with commas, semicolons or tabs",
+        )
+    }
+}

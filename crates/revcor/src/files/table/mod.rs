@@ -1,0 +1,241 @@
+//! Tables, read one row at a time, as spreadsheets and experiment software save them: delimited text,
+//! workbooks and JSON.
+
+mod header;
+mod json;
+mod records;
+mod row;
+mod source;
+#[cfg(test)]
+mod tests;
+mod workbook;
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use csv::StringRecord;
+use header::Header;
+use records::Records;
+pub use row::{Row, is_missing, parse_flag};
+pub use source::Origin;
+use source::{Source, Text};
+
+pub use super::numbers::{parse_real, spreadsheet_text};
+use crate::error::{Error, Result};
+use crate::wording;
+
+/// The most characters of a cell, and the most column names, that a message repeats.
+const MAX_SHOWN: usize = 40;
+/// The last row of every export from Gorilla.
+const END_MARK: &str = "END OF FILE";
+
+/// A column of the table that gave it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Column(usize);
+
+/// An open table, positioned below its header.
+pub struct Table {
+    records: Records<Text>,
+    header: Header,
+    /// For each key, its column and any second column that has it too.
+    lookup: HashMap<String, (Column, Option<Column>)>,
+    /// The key of a name to look for in each row, in case the row is another header.
+    watched_key: String,
+}
+
+impl Table {
+    /// The header is the first row that holds all the `required` names.
+    ///
+    /// # Errors
+    /// Fails if the file is not a table, or no row has these names, or one of them is there twice, or several
+    /// sheets of a workbook have them.
+    pub fn open(path: &Path, required: &[&str]) -> Result<Self> {
+        let sheets = Source::all(path)?.into_iter().map(|source| {
+            let table =
+                Self::below(Header::with_names(&source, required)?, source, required.first().copied())?;
+            required.iter().try_for_each(|name| table.required(name).map(drop)).map(|()| table)
+        });
+        Self::only(path, sheets.collect())
+    }
+
+    /// The one sheet that fits, or else the first sheet's error.
+    fn only(path: &Path, sheets: Vec<Result<Self>>) -> Result<Self> {
+        let (mut fitting, others): (Vec<_>, Vec<_>) = sheets.into_iter().partition(Result::is_ok);
+        if fitting.len() > 1 {
+            let names = fitting.iter().flatten().filter_map(|table| table.header.origin.sheet.as_deref());
+            let cause = format!("the sheets {} could each be the table", wording::list(names.map(shown)));
+            return Err(Error::input(path.display(), cause, "Save the right sheet as a file of its own"));
+        }
+        fitting.pop().or(others.into_iter().next()).unwrap_or_else(|| Err(Origin::file(path).is_empty()))
+    }
+
+    /// The table in a file, or one for each sheet of a workbook, when their columns' names are not known
+    /// beforehand. Empty ones are left out. `is_usual` helps to tell the header from a title.
+    ///
+    /// # Errors
+    /// Fails if the file is not a table.
+    pub fn open_all(path: &Path, is_usual: &dyn Fn(&str) -> bool) -> Result<Vec<Self>> {
+        let mut tables = Vec::new();
+        for source in Source::all(path)? {
+            if let Some(header) = Header::likeliest(&source, is_usual)? {
+                let watched = header.names.iter().find(|name| is_usual(name)).cloned();
+                tables.push(Self::below(header, source, watched.as_deref())?);
+            }
+        }
+        Ok(tables)
+    }
+
+    fn below(header: Header, source: Source, watched: Option<&str>) -> Result<Self> {
+        let mut records = Records::new(&source.origin, source.text, header.delimiter);
+        while records.advance()? && records.number() < header.row {}
+
+        let mut lookup = HashMap::<_, (_, Option<_>)>::new();
+        for (column, name) in header.columns() {
+            lookup
+                .entry(key(name).collect())
+                .and_modify(|found| found.1 = Some(column))
+                .or_insert((column, None));
+        }
+        let watched_key =
+            key(watched.or(header.names.last().map(String::as_str)).unwrap_or_default()).collect();
+        Ok(Self { records, header, lookup, watched_key })
+    }
+
+    /// The column of this name, whatever its letter case, spaces and underscores.
+    ///
+    /// # Errors
+    /// Fails if several columns have the name.
+    pub fn column(&self, name: &str) -> Result<Option<Column>> {
+        match self.lookup.get(&key(name).collect::<String>()) {
+            Some((Column(first), Some(Column(second)))) => Err(Error::input(
+                self.header.origin.place(self.header.row),
+                format!("columns {} and {} are both named `{name}`", first + 1, second + 1),
+                "Rename or remove one of them",
+            )),
+            found => Ok(found.map(|&(column, _)| column)),
+        }
+    }
+
+    /// # Errors
+    /// Fails unless exactly one column has the name.
+    pub fn required(&self, name: &str) -> Result<Column> {
+        self.column(name)?.ok_or_else(|| self.header.lacks(&[name]))
+    }
+
+    /// Every named column, with its name as written.
+    pub fn columns(&self) -> Vec<(Column, String)> {
+        self.header.columns().map(|(column, name)| (column, name.to_owned())).collect()
+    }
+
+    /// The next row of data. Empty rows and repeats of the header are passed over.
+    ///
+    /// # Errors
+    /// Fails if the row cannot be read or does not line up with the header.
+    pub fn next_row(&mut self) -> Result<Option<Row<'_>>> {
+        while self.records.advance()? {
+            if self.records.cell(0) != END_MARK && !self.repeats_header()? {
+                self.check_width()?;
+                let (number, cells) = (self.records.number(), self.records.record());
+                return Ok(Some(Row { header: &self.header, number, cells }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Reads the remaining rows into memory.
+    ///
+    /// # Errors
+    /// Fails as [`Self::next_row`] does.
+    pub fn load(mut self) -> Result<Loaded> {
+        let mut rows = Vec::new();
+        while let Some(row) = self.next_row()? {
+            // A plain clone would copy the parser's spare room too.
+            let mut cells = StringRecord::with_capacity(row.cells.as_slice().len(), row.cells.len());
+            cells.extend(row.cells);
+            rows.push((row.number, cells));
+        }
+        Ok(Loaded { header: self.header, rows })
+    }
+
+    fn repeats_header(&self) -> Result<bool> {
+        let row = &self.records;
+        if !row.cells().any(|cell| key(cell).eq(self.watched_key.chars())) {
+            return Ok(false);
+        }
+        let names = &self.header.names;
+        if row.width() >= names.len() && row.cells().zip(names).all(|(cell, name)| key(cell).eq(key(name))) {
+            return self.check_width().map(|()| true);
+        }
+        // A single name can be data, such as `response` in a column of trial types. Names in their own
+        // columns shift nothing: Qualtrics has some in the row of labels below its header.
+        let known: Vec<(usize, Column)> = (row.cells().enumerate())
+            .filter_map(|(index, cell)| Some((index, self.lookup.get(&key(cell).collect::<String>())?.0)))
+            .collect();
+        let several = known.iter().any(|&(_, column)| column != known[0].1);
+        if several && known.iter().any(|&(index, column)| index != column.0) {
+            return Err(row.error(
+                format!(
+                    "this is a second header, whose columns differ from those in row {}",
+                    self.header.row
+                ),
+                "Give the joined files the same columns in the same order",
+            ));
+        }
+        Ok(false)
+    }
+
+    fn check_width(&self) -> Result<()> {
+        let (row, expected) = (&self.records, self.header.names.len());
+        if row.width() < expected {
+            return Err(row.error(
+                format!("the header has {expected} columns, but this row has only {}", row.width()),
+                "Complete or remove the row, and check that the file is not cut off",
+            ));
+        }
+        match (expected..row.width()).find(|&index| !row.cell(index).is_empty()) {
+            Some(index) => Err(row.error(
+                format!(
+                    "{} is in column {}, but the header has only {expected}",
+                    shown(row.cell(index)),
+                    index + 1
+                ),
+                "Name that column, or put quotation marks around any cell that contains the separator",
+            )),
+            None => Ok(()),
+        }
+    }
+}
+
+/// A whole table in memory.
+pub struct Loaded {
+    header: Header,
+    rows: Vec<(usize, StringRecord)>,
+}
+
+impl Loaded {
+    pub fn origin(&self) -> &Origin {
+        &self.header.origin
+    }
+
+    /// Every named column, with its name as written.
+    pub fn columns(&self) -> impl Iterator<Item = (Column, &str)> {
+        self.header.columns()
+    }
+
+    pub fn rows(&self) -> impl ExactSizeIterator<Item = Row<'_>> {
+        self.rows.iter().map(|(number, cells)| Row { header: &self.header, number: *number, cells })
+    }
+}
+
+/// What is compared of a column's name. NumPy's `savetxt` puts `# ` before the first.
+pub fn key(name: &str) -> impl Iterator<Item = char> {
+    let letters = name.strip_prefix("# ").unwrap_or(name).chars();
+    letters.filter(|&c| c != '_' && !c.is_whitespace()).flat_map(char::to_lowercase)
+}
+
+/// A cell as a message repeats it: short, and on one line.
+pub fn shown(text: &str) -> String {
+    let start: String = text.chars().take(MAX_SHOWN).collect();
+    let ellipsis = if start.len() < text.len() { "…" } else { "" };
+    format!("`{}{ellipsis}`", start.replace(char::is_control, " "))
+}

@@ -1,0 +1,245 @@
+//! Files in memory, as lines and named fields. Files with the same columns are read as one.
+
+use std::collections::HashMap;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use super::names::{self, Role, Words};
+use crate::error::suggest;
+use crate::files::table::{Column, Loaded, Row, Table, key};
+use crate::{Error, Result, wording};
+
+/// What a folder is searched for. Logs, pictures and the like lie beside the data.
+const EXTENSIONS: &str = "csv tsv txt dat iqdat json jsonl ndjson gz xlsx xlsm xls ods";
+
+/// The files that were named, and the tables in the folders that were.
+pub(super) fn gather(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for path in paths {
+        let before = files.len();
+        if path.is_dir() {
+            search(path, &mut files)?
+        } else {
+            files.push(path.clone())
+        }
+        if files.len() == before {
+            let fix =
+                format!("Name files, or a folder with some that end in {}", EXTENSIONS.replace(' ', ", "));
+            return Err(Error::input(path.display(), "there is no table in this folder", fix));
+        }
+    }
+    Ok(files)
+}
+
+fn search(folder: &Path, files: &mut Vec<PathBuf>) -> Result<()> {
+    for path in crate::files::visible_entries(folder)? {
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+        // Excel keeps such a file beside an open workbook.
+        let is_lock = path.file_name().unwrap_or_default().to_string_lossy().starts_with("~$");
+        if path.is_dir() && !path.is_symlink() {
+            search(&path, files)?;
+        } else if names::is_in(&extension, EXTENSIONS) && !is_lock {
+            files.push(path);
+        }
+    }
+    Ok(())
+}
+
+/// A file's tables that have rows.
+pub(super) fn load(path: &Path) -> Result<Vec<Loaded>> {
+    if std::fs::metadata(path).is_ok_and(|file| file.len() == 0) {
+        return Ok(Vec::new());
+    }
+    let tables = Table::open_all(path, &names::is_usual)?.into_iter().map(Table::load);
+    Ok(tables.collect::<Result<Vec<_>>>()?.into_iter().filter(|table| table.rows().len() > 0).collect())
+}
+
+/// Tables with the same columns in the same order, in the order that they first appear.
+pub(super) fn alike(tables: &[Loaded]) -> Vec<Vec<&Loaded>> {
+    let (mut groups, mut places) = (Vec::<Vec<_>>::new(), HashMap::new());
+    for table in tables {
+        let names: Vec<(Column, String)> =
+            table.columns().map(|(column, name)| (column, key(name).collect())).collect();
+        let place = *places.entry(names).or_insert(groups.len());
+        groups.resize(groups.len().max(place + 1), Vec::new());
+        groups[place].push(table);
+    }
+    groups
+}
+
+/// A row or, in a table with a column for each trial, one trial of it.
+#[derive(Clone, Copy)]
+pub(super) struct Line<'a> {
+    pub table: &'a Loaded,
+    pub row: Row<'a>,
+    /// Which of the row's trials.
+    pub slot: usize,
+    /// Lines with the same number were recorded together: a table's, or those of one row.
+    pub batch: usize,
+}
+
+#[derive(Clone)]
+pub(super) enum Cell {
+    In(Column),
+    /// Text that comes from this column's heading.
+    Heading(Column, String),
+}
+
+/// A column, or several that serve as one.
+#[derive(Clone)]
+pub(super) struct Field {
+    pub name: String,
+    pub words: Words,
+    /// The question that a survey export has below the name.
+    pub label: String,
+    /// For each slot, or for all alike, where the value is. The first that has one counts.
+    pub slots: Vec<Vec<Cell>>,
+}
+
+impl Field {
+    pub fn new(name: &str, slots: Vec<Vec<Cell>>) -> Self {
+        Self { name: name.to_owned(), words: Words::new(name), label: String::new(), slots }
+    }
+
+    /// One field from several that take turns.
+    pub fn joined(fields: &[&Self]) -> Self {
+        let mut joined = fields[0].clone();
+        for field in &fields[1..] {
+            joined.name = format!("{},{}", joined.name, field.name);
+            joined
+                .slots
+                .iter_mut()
+                .zip(&field.slots)
+                .for_each(|(own, other)| own.extend(other.iter().cloned()));
+        }
+        joined
+    }
+
+    fn cells(&self, line: &Line<'_>) -> &[Cell] {
+        &self.slots[line.slot % self.slots.len()]
+    }
+
+    fn find<'a>(&'a self, line: &Line<'a>) -> Option<(Column, &'a str)> {
+        self.cells(line).iter().find_map(|cell| match cell {
+            Cell::In(column) => Some((*column, line.row.value(*column)?)),
+            Cell::Heading(column, text) => Some((*column, text.as_str())),
+        })
+    }
+
+    /// The cell, unless it is empty or marked as missing.
+    pub fn value<'a>(&'a self, line: &Line<'a>) -> Option<&'a str> {
+        self.find(line).map(|(_, text)| text)
+    }
+
+    /// The cell as written, since a participant may well be called `NA`.
+    pub fn text<'a>(&'a self, line: &Line<'a>) -> &'a str {
+        self.value(line).or_else(|| self.column(line).map(|column| line.row.text(column))).unwrap_or_default()
+    }
+
+    pub fn values<'a>(&'a self, lines: &'a [Line<'a>]) -> impl Iterator<Item = &'a str> {
+        lines.iter().filter_map(|line| self.value(line))
+    }
+
+    /// The column that has the line's value, or would have.
+    pub fn column(&self, line: &Line<'_>) -> Option<Column> {
+        let first = self.cells(line).first().map(|(Cell::In(column) | Cell::Heading(column, _))| *column);
+        self.find(line).map(|(column, _)| column).or(first)
+    }
+
+    pub fn real(&self, line: &Line<'_>) -> Result<Option<f64>> {
+        self.column(line).map_or(Ok(None), |column| line.row.real(column))
+    }
+
+    pub fn error(&self, line: &Line<'_>, cause: impl Display, fix: impl Display) -> Error {
+        match self.column(line) {
+            Some(column) => line.row.error(column, cause, fix),
+            None => Error::input(line.row.place(), cause, fix),
+        }
+    }
+
+    /// The name as a message has it.
+    pub fn shown(&self) -> String {
+        format!("`{}`", self.name)
+    }
+}
+
+/// The fields of some tables.
+pub(super) struct Fields {
+    /// The tables, as the place of an error.
+    pub place: String,
+    pub all: Vec<Field>,
+}
+
+/// The fields and the lines of tables that have the same columns.
+pub(super) fn spread<'a>(tables: &[&'a Loaded]) -> (Fields, Vec<Line<'a>>) {
+    let all =
+        tables[0].columns().map(|(column, name)| Field::new(name, vec![vec![Cell::In(column)]])).collect();
+    let lines = tables
+        .iter()
+        .enumerate()
+        .flat_map(|(batch, &table)| table.rows().map(move |row| Line { table, row, slot: 0, batch }));
+    (Fields { place: and_others(tables[0].origin(), tables.len() - 1), all }, lines.collect())
+}
+
+pub(super) fn and_others(first: impl Display, others: usize) -> String {
+    if others == 0 {
+        first.to_string()
+    } else {
+        format!("{first} and {} like it", wording::count(others, "other"))
+    }
+}
+
+impl Fields {
+    pub fn get(&self, name: &str) -> Option<&Field> {
+        let exact = self.all.iter().find(|field| field.name == name);
+        exact.or_else(|| self.all.iter().find(|field| key(&field.name).eq(key(name))))
+    }
+
+    /// The field that an option names.
+    pub fn named(&self, option: &str, name: &str) -> Result<&Field> {
+        self.get(name).ok_or_else(|| {
+            let fix = suggest(name, self.all.iter().take(60).map(|field| field.name.as_str()));
+            self.error(format!("{option} names the column `{name}`, which is not there"), fix)
+        })
+    }
+
+    /// The fields whose names fit a role, with their ranks, from the best.
+    pub fn ranked(&self, role: Role) -> Vec<(usize, &Field)> {
+        let mut fitting: Vec<_> =
+            self.all.iter().filter_map(|field| Some((role.rank(&field.words)?, field))).collect();
+        fitting.sort_by_key(|&(rank, _)| rank);
+        fitting
+    }
+
+    /// The field that an option names or, without it, those that fit the role.
+    pub fn candidates(&self, role: Role, option: &str, given: Option<&str>) -> Result<Vec<&Field>> {
+        match given {
+            Some(name) => Ok(vec![self.named(option, name)?]),
+            None => Ok(self.ranked(role).into_iter().map(|(_, field)| field).collect()),
+        }
+    }
+
+    /// Fails if two columns have the field's name and differ.
+    pub fn check_unique(&self, field: &Field, lines: &[Line<'_>]) -> Result<()> {
+        let mut twins = self.all.iter().filter(|other| key(&other.name).eq(key(&field.name)));
+        if twins.any(|twin| lines.iter().any(|line| twin.value(line) != field.value(line))) {
+            return Err(self
+                .error(format!("two columns are named {}", field.shown()), "Rename or remove one of them"));
+        }
+        Ok(())
+    }
+
+    pub fn error(&self, cause: impl Display, fix: impl Display) -> Error {
+        Error::input(&self.place, cause, fix)
+    }
+
+    pub fn listed(&self) -> String {
+        wording::list(self.all.iter().map(Field::shown))
+    }
+}
+
+/// An option's value as it is typed in a shell.
+pub(super) fn typed(value: &str) -> String {
+    let is_plain = value.chars().all(|letter| letter.is_alphanumeric() || "_.,-=".contains(letter));
+    if is_plain { value.to_owned() } else { format!("\"{value}\"") }
+}

@@ -1,0 +1,124 @@
+//! Gives each trial to its participant, with its response time and the columns that are kept.
+
+use std::collections::{HashMap, HashSet};
+
+use revcor_core::design::Record;
+
+use super::{Mapping, Reading};
+use crate::Result;
+use crate::export::DESIGN_COLUMN;
+use crate::import::grid::{Field, Fields, Line, typed};
+use crate::import::names::Role;
+use crate::import::people::{Extras, People, Times};
+use crate::store::Session;
+use crate::store::merge::Batch;
+
+/// Adds a batch for each participant in each table or, in a wide table, for each row. Gives the mapping in words.
+pub(super) fn gather(
+    fields: &Fields,
+    reading: Reading<'_>,
+    rows: Option<&[Line<'_>]>,
+    mapping: &Mapping,
+    batches: &mut Vec<Batch>,
+) -> Result<Vec<String>> {
+    let Reading { lines, records, response, mut used, notes, .. } = reading;
+    let is_wide = rows.is_none();
+    let mut people = People::find(fields, &lines, rows.unwrap_or(&lines), &mapping.people)?;
+    if people.field.is_none() && mapping.people.participant_from_name.is_none() {
+        check_one_person(fields, &lines, &records, is_wide)?;
+    }
+    let times = Times::find(fields, &lines, &response, &mapping.people)?;
+    used.extend(
+        people
+            .field
+            .into_iter()
+            .chain(times.as_ref().map(|times| &times.field))
+            .map(|field| field.name.clone()),
+    );
+    used.push(DESIGN_COLUMN.to_owned());
+    // Our own tables have these, and write them again.
+    if fields.get("source").is_some() && fields.get("rt_s").is_some() {
+        used.extend(["source", "trial", "response", "original_side", "value"].map(str::to_owned));
+    }
+    let extras = Extras::find(fields, &lines, &used);
+    let sessions: Vec<String> = extras
+        .kept
+        .iter()
+        .filter(|(_, field)| Role::Session.rank(&field.words).is_some())
+        .map(|(name, _)| name.clone())
+        .collect();
+    // A wide table's other columns describe the person, unless the same person may come again with others.
+    let is_personal =
+        |field: &Field| is_wide && field.slots.len() == 1 && Role::Session.rank(&field.words).is_none();
+    let described = [people.describe()]
+        .into_iter()
+        .chain(notes)
+        .chain(times.as_ref().map(Times::describe))
+        .chain(extras.describe())
+        .collect();
+
+    let mut places = HashMap::new();
+    for ((line, record), name) in lines.iter().zip(records).zip(std::mem::take(&mut people.names)) {
+        let place = *places.entry((line.batch, name)).or_insert_with_key(|(_, name)| {
+            let attributes = extras.cells(line, is_personal).into_iter().filter_map(|(name, value)| {
+                Some((name, value.as_str().filter(|text| !text.is_empty())?.to_owned()))
+            });
+            batches.push(Batch {
+                session: Session {
+                    name: name.clone(),
+                    attributes: attributes.collect(),
+                    ..Session::default()
+                },
+                place: line.table.origin().to_string(),
+                sessions: sessions.clone(),
+                is_named_after_file: people.field.is_none(),
+            });
+            batches.len() - 1
+        });
+        let session = &mut batches[place].session;
+        session.records.push(Record {
+            seconds: times.as_ref().map_or(Ok(None), |times| times.seconds(line))?,
+            ..record
+        });
+        session
+            .extras
+            .push(serde_json::Value::Object(extras.cells(line, |field| !is_personal(field))).to_string());
+    }
+    Ok(described)
+}
+
+/// Without a column of participants, a table that holds several must not pass for one person's.
+fn check_one_person(fields: &Fields, lines: &[Line<'_>], records: &[Record], is_wide: bool) -> Result<()> {
+    let stimulus = |record: &Record| match record.trial.draw.lineup() {
+        Some(lineup) => (record.trial.signal, lineup.images.iter().min().map(|image| image.draw())),
+        None => (record.trial.signal, Some(record.trial.draw.clone())),
+    };
+    let table = |line: &Line<'_>| std::ptr::from_ref(line.table);
+    let showings = |field: Option<&Field>| -> usize {
+        let keys = lines.iter().zip(records).map(|(line, record)| {
+            (table(line), field.map(|field| field.text(line).to_owned()), stimulus(record))
+        });
+        keys.collect::<HashSet<_>>().len()
+    };
+    let has_repeats = 3 * showings(None) < 2 * lines.len();
+    let tells_people_apart = |field: &&Field| {
+        let values = field.values(lines).collect::<HashSet<_>>().len();
+        let is_blocked = lines.chunk_by(|a, b| field.text(a) == field.text(b)).count() <= values;
+        let is_part = Role::Session.rank(&field.words).is_some()
+            || field.words.has("rep repetition repeat block session");
+        !is_part && is_blocked && 4 * values <= lines.len() && 10 * showings(Some(field)) > 9 * lines.len()
+    };
+    let suspect = fields.all.iter().filter(|_| has_repeats).find(tells_people_apart);
+    let has_rows = is_wide
+        && lines.windows(2).any(|pair| table(&pair[0]) == table(&pair[1]) && pair[0].batch != pair[1].batch);
+    if suspect.is_none() && !has_rows {
+        return Ok(());
+    }
+    let column = suspect.map_or_else(|| "COLUMN".to_owned(), |field| typed(&field.name));
+    Err(fields.error(
+        "no column is known to name the participant, but the table seems to hold several",
+        format!(
+            "Add --participant {column} or, if each file is one person's, --participant-from-name \"{{}}\""
+        ),
+    ))
+}

@@ -1,0 +1,151 @@
+//! A trial from the columns in which revcor's own tables describe it.
+
+use revcor_core::design::{Method, Mode, Plan, Trial};
+use revcor_core::noise::{Centre, Draw, Noise};
+use revcor_core::random::Key;
+
+use crate::files::table::shown;
+use crate::import::grid::{Field, Fields, Line};
+use crate::study::Stimuli;
+use crate::{Result, Study};
+
+const FROM_ELSEWHERE: &str = "Import the table into the study that it came from, or a copy of it";
+
+/// The columns of `export --to csv` and of `stimuli.csv`.
+pub(super) struct Described<'a> {
+    study: &'a Study,
+    stimuli: &'a Stimuli,
+    fields: &'a Fields,
+}
+
+impl<'a> Described<'a> {
+    pub const COLUMNS: [&'static str; 13] = [
+        "signal",
+        "signal_name",
+        "category",
+        "contrast",
+        "noise_key",
+        "bubbles",
+        "x",
+        "y",
+        "bubble_bands",
+        "method",
+        "mode",
+        "episode",
+        "learning_rate",
+    ];
+
+    /// `None` unless the table says all that this study's trials need.
+    pub fn find(study: &'a Study, stimuli: &'a Stimuli, fields: &'a Fields) -> Option<Self> {
+        let needed: &[&str] = if study.design.is_bubbles() {
+            &["signal", "bubbles", "x", "y"]
+        } else {
+            &["signal", "contrast", "noise_key"]
+        };
+        needed.iter().all(|name| fields.get(name).is_some()).then_some(Self { study, stimuli, fields })
+    }
+
+    fn field(&self, name: &str) -> &Field {
+        self.fields.get(name).expect("`find` checked the columns")
+    }
+
+    fn optional<T>(
+        &self,
+        name: &str,
+        line: &Line<'_>,
+        read: impl Fn(&str) -> Option<T>,
+    ) -> Result<Option<T>> {
+        let Some((field, text)) = self.fields.get(name).and_then(|field| Some((field, field.value(line)?)))
+        else {
+            return Ok(None);
+        };
+        read(text).map(Some).ok_or_else(|| {
+            field.error(line, format!("{} does not fit this study", shown(text)), FROM_ELSEWHERE)
+        })
+    }
+
+    pub fn trial(&self, line: &Line<'_>) -> Result<Trial> {
+        let signals = self.stimuli.task.signals();
+        let signal = self.optional("signal", line, |text| {
+            text.parse().ok().filter(|&index: &u32| (index as usize) < signals.len())
+        })?;
+        if signal.is_none() && !signals.is_empty() {
+            return Err(self.field("signal").error(line, "the cell is empty", FROM_ELSEWHERE));
+        }
+        let category = signal.map(|signal| signals[signal as usize].category);
+        // A category may get a new name, but not another's.
+        self.optional("category", line, |name| {
+            (Some(name) == self.study.category(category) || !self.study.categories().contains(&name))
+                .then_some(())
+        })?;
+        let (plan, level) = (
+            self.plan(line)?,
+            self.field(if self.study.design.is_bubbles() { "bubbles" } else { "contrast" }),
+        );
+        let draw = match self.stimuli.task.noise() {
+            Noise::Bubbles(_) if plan.is_some_and(|plan| plan.mode == Mode::Practice) => Draw::Whole,
+            Noise::Bubbles(_) => self.centres(line)?,
+            _ => self
+                .optional("noise_key", line, key)?
+                .ok_or_else(|| self.field("noise_key").error(line, "the cell is empty", FROM_ELSEWHERE))?,
+        };
+        let level =
+            level.real(line)?.ok_or_else(|| level.error(line, "the cell is empty", FROM_ELSEWHERE))? as f32;
+        Ok(Trial { signal, category, level, draw, plan })
+    }
+
+    fn plan(&self, line: &Line<'_>) -> Result<Option<Plan>> {
+        let episode = self.optional("episode", line, |text| text.parse::<u32>().ok()?.checked_sub(1))?;
+        let Some((episode, mode)) = episode.zip(self.optional("mode", line, named)?) else { return Ok(None) };
+        Ok(Some(Plan {
+            method: self.optional("method", line, named)?.unwrap_or(Method::Uniform),
+            mode,
+            episode,
+            rate: self.optional("learning_rate", line, |text| text.parse().ok())?.unwrap_or(0.0),
+        }))
+    }
+
+    fn centres(&self, line: &Line<'_>) -> Result<Draw> {
+        let (noise, shape) = (self.stimuli.task.noise(), self.stimuli.task.shape());
+        let list = |name, range: std::ops::Range<usize>| {
+            let numbers = |text: &str| {
+                text.split_whitespace()
+                    .map(|entry| entry.parse().ok().filter(|number| range.contains(number)))
+                    .collect()
+            };
+            self.optional::<Vec<usize>>(name, line, numbers).map(Option::unwrap_or_default)
+        };
+        let (xs, ys, mut bands) = (
+            list("x", 0..shape.width())?,
+            list("y", 0..shape.height())?,
+            list("bubble_bands", 1..noise.bands() + 1)?,
+        );
+        if noise.bands() == 1 {
+            bands.resize(xs.len(), 1);
+        }
+        if xs.len() != ys.len() || xs.len() != bands.len() {
+            return Err(self.field("x").error(
+                line,
+                "the lists of the bubbles' places differ in length",
+                "Export the table again, and do not save it from a spreadsheet",
+            ));
+        }
+        let centres = xs.into_iter().zip(ys).zip(bands);
+        Ok(Draw::Centres(
+            centres.map(|((x, y), band)| Centre { x: x as u32, y: y as u32, band: band as u8 - 1 }).collect(),
+        ))
+    }
+}
+
+fn named<T: serde::de::DeserializeOwned>(name: &str) -> Option<T> {
+    serde_json::from_value(name.into()).ok()
+}
+
+fn key(text: &str) -> Option<Draw> {
+    let mut parts = text.splitn(3, ':');
+    Some(Draw::Seeded(Key {
+        seed: parts.next()?.parse().ok()?,
+        stream: parts.next()?.parse().ok()?,
+        number: parts.next()?.parse().ok()?,
+    }))
+}

@@ -1,0 +1,180 @@
+//! Which columns say what was on the screen.
+
+use super::Mapping;
+use super::mentions::{self, Mention};
+use crate::Result;
+use crate::import::grid::{Field, Fields, Line, typed};
+use crate::import::names::{POSITION, Role};
+use crate::wording;
+
+/// The columns that name the images of a trial.
+pub(super) struct Display<'a> {
+    pub fields: Vec<&'a Field>,
+    /// Whether they are in the order of the screen.
+    pub is_placed: bool,
+    /// Whether they hold stimulus numbers in place of names.
+    has_numbers: bool,
+}
+
+fn is_on_most(lines: &[Line<'_>], test: impl Fn(&Line<'_>) -> bool) -> bool {
+    2 * lines.iter().filter(|line| test(line)).count() > lines.len()
+}
+
+pub(super) fn names_image(field: &Field, line: &Line<'_>) -> bool {
+    field.value(line).is_some_and(|cell| !mentions::images(cell).is_empty())
+}
+
+pub(super) fn has_number(field: &Field, line: &Line<'_>) -> bool {
+    field.value(line).and_then(mentions::numbered).is_some()
+}
+
+/// Columns such as `stimulus_1` and `left_image` that hold numbers, as tasks with two intervals log them.
+pub(super) fn numbered_places<'a>(fields: &'a Fields, lines: &[Line<'_>]) -> Vec<&'a Field> {
+    let fits = |field: &&Field| {
+        let name = &field.words;
+        (name.side().is_some() || name.ordinal().is_some())
+            && (name.has("stimulus stim stimulusitem image img noise interval sound face")
+                || name.iter().count() == 1)
+            && lines.iter().any(|line| has_number(field, line))
+    };
+    fields.all.iter().filter(fits).collect()
+}
+
+/// The column of stimulus numbers, if there is one.
+pub(super) fn stimulus_field<'a>(
+    fields: &'a Fields,
+    lines: &[Line<'_>],
+    mapping: &Mapping,
+) -> Result<Option<&'a Field>> {
+    if let Some(name) = &mapping.stimulus {
+        return fields.named("--stimulus", name).map(Some);
+    }
+    let mut ranked = fields.ranked(Role::Stimulus);
+    ranked.retain(|(_, field)| {
+        // One number on every row is a fixation cross or a setting.
+        let mut numbers = field.values(lines).filter_map(mentions::numbered);
+        numbers.next().is_some_and(|first| lines.len() < 4 || numbers.any(|other| other != first))
+    });
+    let Some(&(rank, best)) = ranked.first() else { return Ok(None) };
+    fields.check_unique(best, lines)?;
+    let number = |field: &'a Field, line: &Line<'_>| {
+        field.value(line).and_then(mentions::numbered).map(Mention::number)
+    };
+    let rival = ranked[1..].iter().find(|&&(own, other)| {
+        own == rank
+            && lines
+                .iter()
+                .any(|line| number(best, line).zip(number(other, line)).is_some_and(|(a, b)| a != b))
+    });
+    match rival {
+        Some((_, other)) => Err(fields.error(
+            format!(
+                "{} and {} could each be the stimulus number, and they differ",
+                best.shown(),
+                other.shown()
+            ),
+            format!("Add --stimulus {} or --stimulus {}", typed(&best.name), typed(&other.name)),
+        )),
+        None => Ok(Some(best)),
+    }
+}
+
+impl<'a> Display<'a> {
+    /// `pool` has the columns that name images and are not the response; `numbered` those to use without any.
+    pub fn find(
+        fields: &'a Fields,
+        pool: &[&'a Field],
+        numbered: &[&'a Field],
+        lines: &[Line<'_>],
+        mapping: &Mapping,
+    ) -> Result<Self> {
+        if !mapping.shown.is_empty() {
+            let fields =
+                mapping.shown.iter().map(|name| fields.named("--shown", name)).collect::<Result<Vec<_>>>()?;
+            let has_numbers = !lines.iter().any(|line| names_image(fields[0], line));
+            return Ok(Self { fields, is_placed: true, has_numbers });
+        }
+        let mut pool = pool.to_vec();
+        pool.retain(|field| is_on_most(lines, |line| names_image(field, line)));
+        let has_numbers = pool.is_empty();
+        if has_numbers {
+            pool = numbered.to_vec();
+        }
+        let all = Self { fields: pool, is_placed: false, has_numbers };
+        let is_full = |line: &&Line<'_>| all.fields.iter().all(|field| !all.in_field(field, line).is_empty());
+        let Some(sample) = lines.iter().rev().find(is_full) else { return Ok(all) };
+
+        let ordered = |place: fn(&Field) -> Option<usize>| {
+            let mut placed: Vec<_> =
+                all.fields.iter().filter_map(|&field| Some((place(field)?, field))).collect();
+            placed.sort_by_key(|&(place, _)| place);
+            placed.dedup_by_key(|&mut (place, _)| place);
+            Self {
+                fields: placed.into_iter().map(|(_, field)| field).collect(),
+                is_placed: true,
+                has_numbers,
+            }
+        };
+        let by_side = ordered(|field| field.words.side());
+        let mut by_number = ordered(|field| field.words.ordinal());
+        // Numbered columns are not places if the first is always the original, or if they have positions of their own.
+        let moves =
+            fields.all.iter().any(|field| field.words.has(POSITION) && field.words.ordinal().is_some());
+        by_number.is_placed =
+            by_number.fields.len() > 1 && !moves && (has_numbers || !by_number.is_fixed(lines));
+        let lists = all.fields.iter().filter(|field| all.in_field(field, sample).len() > 1);
+        let lists = lists.map(|&field| Self { fields: vec![field], is_placed: true, has_numbers });
+        let count = all.mentions(sample).len();
+        let best = [by_side]
+            .into_iter()
+            .chain(lists)
+            .chain([by_number])
+            .find(|display| display.mentions(sample).len() == count);
+        Ok(best.unwrap_or(all))
+    }
+
+    fn in_field<'b>(&self, field: &'b Field, line: &Line<'b>) -> Vec<Mention<'b>> {
+        match field.value(line) {
+            Some(cell) if self.has_numbers => {
+                let entries = cell.split(|letter: char| letter.is_whitespace() || "[],;|".contains(letter));
+                entries.filter_map(mentions::numbered).collect()
+            }
+            Some(cell) => mentions::images(cell),
+            None => Vec::new(),
+        }
+    }
+
+    /// The different images on a line, each with its column.
+    pub fn mentions<'b>(&'b self, line: &Line<'b>) -> Vec<(&'b Field, Mention<'b>)> {
+        let mut found: Vec<(&Field, Mention<'_>)> = Vec::new();
+        for &field in &self.fields {
+            for mention in self.in_field(field, line) {
+                // Where the columns are places, a repeat is a fault that must come to light.
+                if self.is_placed
+                    || !found.iter().any(|(_, other)| {
+                        (other.number(), other.negated) == (mention.number(), mention.negated)
+                    })
+                {
+                    found.push((field, mention));
+                }
+            }
+        }
+        found
+    }
+
+    /// Whether the first image is of one version throughout, as no shuffle would leave it.
+    pub fn is_fixed(&self, lines: &[Line<'_>]) -> bool {
+        let mut firsts =
+            lines.iter().filter_map(|line| self.mentions(line).first().map(|(_, mention)| mention.negated));
+        firsts.next().is_some_and(|first| firsts.all(|other| other == first))
+    }
+
+    /// Whether its only column is the right-hand image.
+    pub fn is_right_alone(&self) -> bool {
+        matches!(self.fields[..], [field] if field.words.side() == Some(1))
+    }
+
+    pub fn describe(&self) -> String {
+        wording::list(self.fields.iter().map(|field| field.shown()))
+    }
+}

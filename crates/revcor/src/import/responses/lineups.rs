@@ -1,0 +1,286 @@
+//! Finds the columns of a two-image study's table: what was on the screen, and what was chosen or rated.
+
+use revcor_core::design::Format;
+
+use super::answers::{self, Answers, Meaning};
+use super::choice::Reader;
+use super::display::{self, Display};
+use super::mentions::Catalogue;
+use super::screen::{Dropped, Reason};
+use super::sides::Sides;
+use super::{Failure, Mapping, Reading};
+use crate::import::grid::{Field, Fields, Line, typed};
+use crate::import::names::{Role, Words, is_private};
+use crate::{Result, wording};
+
+/// Reads the lines by the column of responses that says most, and checks that no rival says otherwise.
+pub(super) fn read<'a>(
+    catalogue: &Catalogue<'_>,
+    fields: &Fields,
+    lines: &[Line<'a>],
+    mapping: &Mapping,
+) -> std::result::Result<Reading<'a>, Failure> {
+    let pool: Vec<&Field> = fields
+        .all
+        .iter()
+        .filter(|field| {
+            !is_private(&field.words) && lines.iter().any(|line| display::names_image(field, line))
+        })
+        .collect();
+    let number = display::stimulus_field(fields, lines, mapping)?;
+    let numbered = match catalogue.lineups.format {
+        Format::Intervals => display::numbered_places(fields, lines),
+        _ => Vec::new(),
+    };
+    let given = mapping.shown.iter().map(|name| fields.named("--shown", name)).collect::<Result<Vec<_>>>()?;
+    let has_stimulus = |line: &&Line<'_>| {
+        number.iter().chain(&numbered).chain(&given).any(|field| display::has_number(field, line))
+            || pool.iter().any(|field| display::names_image(field, line))
+    };
+    let with_stimulus: Vec<Line<'_>> = lines.iter().filter(has_stimulus).copied().collect();
+    if with_stimulus.is_empty() {
+        return Err(Failure::Lacks(lacks_stimulus(fields)));
+    }
+    let candidates = Answers::candidates(fields, &with_stimulus, mapping)?;
+    let is_sure = candidates.iter().any(|answers| !answers.is_doubtful);
+    let source = Source { catalogue, fields, pool, number, numbered, candidates: &candidates, mapping };
+
+    let (mut layouts, mut unsettled) = (Vec::new(), None);
+    for answers in candidates.iter().filter(|answers| !(is_sure && answers.is_doubtful)) {
+        match source.layout(answers.clone(), lines) {
+            Ok(layout) => layouts.push(layout),
+            Err(error) => unsettled = unsettled.or(Some(error)),
+        }
+    }
+    layouts.sort_by_key(|layout| layout.meaning.vagueness());
+    let Some((best, others)) = layouts.split_first() else {
+        return Err(unsettled.map_or_else(|| Failure::Lacks(super::lacks_response(fields)), Failure::Wrong));
+    };
+    let reading = source.reading(best)?;
+    for rival in others.iter().filter(|other| other.meaning.vagueness() == best.meaning.vagueness()) {
+        if source.reading(rival).is_ok_and(|other| other.records != reading.records) {
+            let [own, other] = [best, rival].map(|layout| &layout.answers.field);
+            return Err(Failure::Wrong(fields.error(
+                format!("{} and {} could each be the response, and they differ", own.shown(), other.shown()),
+                format!("Add --response {} or --response {}", typed(&own.name), typed(&other.name)),
+            )));
+        }
+    }
+    Ok(reading)
+}
+
+fn lacks_stimulus(fields: &Fields) -> crate::Error {
+    let trial = fields
+        .ranked(Role::Trial)
+        .first()
+        .map(|(_, field)| format!(", and {} counts trials, not stimuli", field.shown()));
+    fields.error(
+        format!("no column says which stimulus was shown{}; the columns are {}", trial.unwrap_or_default(), fields.listed()),
+        "If one holds stimulus numbers, name it with --stimulus COLUMN. If they were not logged, the responses cannot be used",
+    )
+}
+
+/// A table, and what is known of it whichever column has the responses.
+struct Source<'a> {
+    catalogue: &'a Catalogue<'a>,
+    fields: &'a Fields,
+    /// The columns that name images.
+    pool: Vec<&'a Field>,
+    number: Option<&'a Field>,
+    numbered: Vec<&'a Field>,
+    candidates: &'a [Answers],
+    mapping: &'a Mapping,
+}
+
+/// One way to read a table.
+pub(super) struct Layout<'a, 'l> {
+    pub answers: Answers,
+    pub meaning: Meaning,
+    pub display: Display<'a>,
+    pub number: Option<&'a Field>,
+    lines: Vec<Line<'l>>,
+    dropped: Dropped,
+}
+
+impl<'a> Source<'a> {
+    fn layout<'l>(&self, mut answers: Answers, lines: &[Line<'l>]) -> Result<Layout<'a, 'l>> {
+        let (mapping, format, mut lines, mut dropped) =
+            (self.mapping, self.catalogue.lineups.format, lines.to_vec(), Dropped::default());
+        dropped.keep(&mut lines, Reason::NoAnswer, |line| answers.code(line).is_some());
+        let are_images = answers.are_images(&lines);
+        let is_answer = |field: &Field| {
+            self.candidates.iter().any(|own| own.field.name.split(',').any(|name| name == field.name))
+        };
+        let pool: Vec<&Field> = self
+            .pool
+            .iter()
+            .copied()
+            .filter(|field| !is_answer(field) && !field.words.has("correct corr answer"))
+            .collect();
+        let number = self
+            .number
+            .filter(|field| !is_answer(field) && !self.numbered.iter().any(|own| own.name == field.name));
+        let has_stimulus = |line: &Line<'_>| {
+            number.iter().chain(&self.numbered).any(|field| display::has_number(field, line))
+                || pool.iter().any(|field| display::names_image(field, line))
+        };
+        let trials: Vec<Line<'_>> =
+            lines.iter().filter(|line| are_images || has_stimulus(line)).copied().collect();
+        let display = Display::find(self.fields, &pool, &self.numbered, &trials, mapping)?;
+        dropped.keep(&mut lines, Reason::NoStimulus, |line| match (are_images, display.fields.is_empty()) {
+            (true, _) => display::names_image(&answers.field, line),
+            (false, false) => !display.mentions(line).is_empty(),
+            (false, true) => number.is_some_and(|field| display::has_number(field, line)),
+        });
+        let Some(sample) = lines.get(lines.len() / 2) else { return Err(lacks_stimulus(self.fields)) };
+
+        let on_screen = display.mentions(sample);
+        let is_pair = on_screen.len() <= 2
+            && on_screen.iter().all(|(_, mention)| mention.number() == on_screen[0].1.number());
+        let meaning = if mapping.ratings || mapping.graded.is_some() || matches!(format, Format::Rating(_)) {
+            Meaning::Number
+        } else {
+            // jsPsych's buttons count from 0, in the order of the page.
+            let is_jspsych =
+                self.fields.get("trial_type").is_some_and(|field| field.text(sample).contains("button"));
+            answers.meaning(&lines, on_screen.len().max(2), is_pair, is_jspsych, mapping)?
+        };
+        dropped.keep(&mut lines, Reason::NoAnswer, |line| answers.code(line).is_some());
+        Ok(Layout { answers, meaning, display, number, lines, dropped })
+    }
+
+    fn reading<'l>(&self, layout: &Layout<'_, 'l>) -> Result<Reading<'l>> {
+        let Layout { answers, meaning, display, lines, .. } = layout;
+        let is_rating = matches!(meaning, Meaning::Number) && self.mapping.graded.is_none();
+        let needs_sides = !is_rating
+            && (!display.is_placed || display.is_fixed(lines) || self.mapping.original_side.is_some());
+        let sides = if needs_sides { Sides::find(self.fields, lines, meaning, self.mapping)? } else { None };
+        let keys =
+            (needs_sides && sides.is_none() && !display.is_placed).then(|| self.keys(layout)).flatten();
+        let version = self.fields.all.iter().find(|field| {
+            let is_version = |line| {
+                field.value(line).is_some_and(|text| text.len() < 12 && Words::new(text).version().is_some())
+            };
+            is_rating && lines.iter().all(is_version)
+        });
+        let base = self.base_field(lines);
+        let placed = self.fields.get("placed").filter(|_| self.fields.get("shown").is_some());
+
+        let mut records = Vec::with_capacity(lines.len());
+        for (index, line) in lines.iter().enumerate() {
+            let reader = Reader { catalogue: self.catalogue, mapping: self.mapping, layout, line, base };
+            let mut screen = reader.screen(version)?;
+            screen.is_placed &= placed.is_none_or(|field| field.text(line) != "0");
+            let side = sides.as_ref().map(|sides| sides.of_original[index]);
+            let key = keys.as_ref().and_then(|(keys, places)| places.get(&keys.code(line)?).copied());
+            records.push(reader.record(screen, side, key)?);
+        }
+
+        let is_two = records
+            .iter()
+            .all(|record| record.trial.draw.lineup().is_some_and(|lineup| lineup.images.len() == 2));
+        let places = |place: usize| {
+            if is_two { ["the left", "the right"][place].to_owned() } else { format!("image {}", place + 1) }
+        };
+        let number =
+            layout.number.filter(|_| display.fields.is_empty() && !matches!(meaning, Meaning::Image));
+        let stimulus = match (number, display.fields.is_empty()) {
+            (Some(field), _) => {
+                format!("{}{}", field.shown(), if self.mapping.from_zero { ", from 0" } else { "" })
+            }
+            (None, true) => answers.field.shown(),
+            (None, false) => display.describe(),
+        };
+        let where_placed = match (&sides, &keys) {
+            (Some(sides), _) => sides.description.clone(),
+            (_, Some((keys, places_of))) => format!(
+                "{}, where {}",
+                keys.field.shown(),
+                Meaning::Place(places_of.clone()).describe(places)
+            ),
+            _ if records
+                .iter()
+                .any(|record| record.trial.draw.lineup().is_some_and(|lineup| lineup.is_placed)) =>
+            {
+                format!("the order of {}", display.describe())
+            }
+            _ => "not logged".to_owned(),
+        };
+        let mut notes = vec![
+            format!("stimulus: {stimulus}"),
+            format!("response: {}, where {}", answers.field.shown(), meaning.describe(places)),
+        ];
+        notes.extend((!matches!(meaning, Meaning::Number)).then(|| format!("sides: {where_placed}")));
+        notes.extend(version.map(|field| format!("original or inverse: {}", field.shown())));
+        if self.catalogue.bases().len() > 1 {
+            let count = |base| records.iter().filter(|record| record.trial.signal == Some(base)).count();
+            let counts = (0..)
+                .zip(self.catalogue.bases())
+                .map(|(base, name)| format!("`{name}` on {}", wording::count(count(base), "trial")));
+            notes.push(format!("bases: {}", wording::list(counts)));
+        }
+
+        let read = self
+            .pool
+            .iter()
+            .copied()
+            .chain(display.fields.iter().copied())
+            .chain(layout.number)
+            .chain(version)
+            .chain(base)
+            .chain(placed);
+        let mut used: Vec<String> =
+            read.map(|field| field.name.clone()).chain(sides.and_then(|sides| sides.column)).collect();
+        // Key presses are kept.
+        used.extend((!matches!(meaning, Meaning::Place(_))).then(|| answers.field.name.clone()));
+        Ok(Reading {
+            lines: lines.clone(),
+            records,
+            response: answers.field.clone(),
+            used,
+            notes,
+            dropped: layout.dropped.clone(),
+        })
+    }
+
+    /// A second column of responses that gives the side of the chosen image.
+    fn keys(
+        &self,
+        layout: &Layout<'_, '_>,
+    ) -> Option<(&'a Answers, std::collections::BTreeMap<String, usize>)> {
+        self.candidates.iter().filter(|other| other.field.name != layout.answers.field.name).find_map(
+            |other| {
+                let is_positional = other.field.words.has("key keys button side position pos");
+                match answers::known_meaning(
+                    &other.field.words,
+                    &other.codes(&layout.lines),
+                    2,
+                    is_positional,
+                )? {
+                    Meaning::Place(places) => Some((other, places)),
+                    _ => None,
+                }
+            },
+        )
+    }
+
+    /// A column that is called `base` or, if there are several bases, one that always names one.
+    fn base_field(&self, lines: &[Line<'_>]) -> Option<&'a Field> {
+        let named = self.fields.ranked(Role::Base).first().map(|&(_, field)| field);
+        // `sex` or `group` may be the participant's own.
+        let fits = |field: &&Field| {
+            self.catalogue.default_base.is_none()
+                && field.words.has("face image img stimulus stim target base question")
+                && lines
+                    .iter()
+                    .all(|line| field.value(line).is_some_and(|text| self.catalogue.base_in(text).is_some()))
+        };
+        named.or_else(|| {
+            self.fields
+                .all
+                .iter()
+                .filter(|field| !self.pool.iter().any(|own| own.name == field.name))
+                .find(fits)
+        })
+    }
+}

@@ -1,0 +1,84 @@
+//! The options that settle what a table leaves open.
+
+use std::path::PathBuf;
+
+use crate::import::people::PeopleMapping;
+
+/// What the high end of a graded choice stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum Graded {
+    /// The original
+    Original,
+    /// The inverse
+    Inverse,
+    /// The image on the left
+    Left,
+    /// The image on the right
+    Right,
+}
+
+/// What the columns of a table of responses mean, where that is not recognised.
+#[derive(Clone, Debug, Default, clap::Args)]
+#[command(next_help_heading = "Reading the responses (an error says which of these is needed)")]
+pub struct Mapping {
+    /// Participants and response times.
+    #[command(flatten)]
+    pub people: PeopleMapping,
+    /// The column of responses, or several that take turns
+    #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
+    pub response: Vec<String>,
+    /// The column of stimulus numbers; for exported images, of their trial numbers
+    #[arg(long, value_name = "COLUMN")]
+    pub stimulus: Option<String>,
+    /// The columns that name the images on the screen, from left to right
+    #[arg(long, value_name = "LEFT,RIGHT", value_delimiter = ',')]
+    pub shown: Vec<String>,
+    /// The column that says where the original was, or `left` or `right` if it never moved
+    #[arg(long, value_name = "COLUMN")]
+    pub original_side: Option<String>,
+    /// Which of two response codes means that the original was chosen
+    #[arg(long, value_name = "CODE", allow_hyphen_values = true)]
+    pub original: Option<String>,
+    /// The response codes of the images from left to right, or of the categories in the study's order
+    #[arg(
+        long,
+        value_name = "CODE,CODE",
+        value_delimiter = ',',
+        allow_hyphen_values = true,
+        conflicts_with = "original"
+    )]
+    pub keys: Vec<String>,
+    /// Response codes that mean that there was no answer
+    #[arg(long, value_name = "CODE", value_delimiter = ',', allow_hyphen_values = true)]
+    pub no_answer: Vec<String>,
+    /// Responses are numbers that rate one image
+    #[arg(long, conflicts_with_all = ["original", "keys"])]
+    pub ratings: bool,
+    /// Responses are numbers that grade the choice in a pair, and high ones favour this image
+    #[arg(long, value_name = "IMAGE", conflicts_with_all = ["original", "keys", "ratings"])]
+    pub graded: Option<Graded>,
+    /// Stimulus numbers count from 0
+    #[arg(long)]
+    pub from_zero: bool,
+    /// In a table with a column for each stimulus, their name with # for the number. May be repeated
+    #[arg(long, value_name = "PATTERN", conflicts_with = "response")]
+    pub columns: Vec<String>,
+    /// The base image of the rows that name none
+    #[arg(long, value_name = "NAME")]
+    pub base_name: Option<String>,
+    /// The images are this study's, although their file names have another label or base name
+    #[arg(long)]
+    pub renamed: bool,
+    /// The stimuli.csv of the exported images that were shown [default: those that the study remembers]
+    #[arg(long, value_name = "FILE")]
+    pub image_key: Option<PathBuf>,
+    /// Everyone saw the images that were exported for this participant
+    #[arg(long, value_name = "ID")]
+    pub images_of: Option<String>,
+    /// Use only the rows with COLUMN=VALUE, or with COLUMN!=VALUE. May be repeated
+    #[arg(long = "where", value_name = "COLUMN=VALUE")]
+    pub conditions: Vec<String>,
+    /// Keep the rows that are marked as practice or as a preview
+    #[arg(long)]
+    pub keep_practice: bool,
+}

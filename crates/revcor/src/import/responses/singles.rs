@@ -1,0 +1,225 @@
+//! The trials of a study that shows one image and asks for its category.
+
+use std::collections::BTreeMap;
+
+use revcor_core::design::{Record, Trial};
+
+use super::answers::{Answers, Meaning, plain};
+use super::described::Described;
+use super::exported::{Exported, Ticket};
+use super::screen::{Dropped, Reason};
+use super::{Failure, Mapping, Reading};
+use crate::import::grid::{Field, Fields, Line, typed};
+use crate::import::names::Role;
+use crate::import::people::People;
+use crate::study::Stimuli;
+use crate::{Result, Study, wording};
+
+pub(super) struct Singles<'a> {
+    pub study: &'a Study,
+    pub stimuli: &'a Stimuli,
+    pub exported: Exported,
+}
+
+/// How a line names its trial.
+enum Naming<'a> {
+    Described(Described<'a>),
+    File(&'a Field),
+    Number(&'a Field),
+}
+
+impl Singles<'_> {
+    pub fn read<'l>(
+        &self,
+        fields: &Fields,
+        lines: &[Line<'l>],
+        mapping: &Mapping,
+    ) -> std::result::Result<Reading<'l>, Failure> {
+        let (everything, mut lines, mut dropped) = (lines, lines.to_vec(), Dropped::default());
+        let naming = self.naming(fields, &lines, mapping)?;
+        let has_stimulus = |line: &Line<'_>| match &naming {
+            Naming::Described(_) => true,
+            Naming::File(field) => self.exported.file_in(field.text(line)).is_some(),
+            Naming::Number(field) => field.value(line).is_some(),
+        };
+        dropped.keep(&mut lines, Reason::NoStimulus, has_stimulus);
+
+        let mut candidates = Answers::candidates(fields, &lines, mapping)?;
+        let is_ours = matches!(naming, Naming::Described(_));
+        let value = fields
+            .get("value")
+            .filter(|field| (is_ours || candidates.is_empty()) && field.values(&lines).next().is_some());
+        candidates.extend(value.map(|field| Answers::new(field.clone(), mapping)));
+        let names: Vec<String> = self.study.categories().into_iter().map(plain).collect();
+        candidates.iter_mut().for_each(|answers| answers.allow(&names));
+        let mut meanings = candidates
+            .iter()
+            .map(|answers| Ok((answers, self.meaning(answers, &names, fields, &lines, mapping)?)));
+        let first: Result<_> =
+            meanings.next().ok_or_else(|| Failure::Lacks(super::lacks_response(fields)))?;
+        let (answers, meaning) = first.or_else(|error| {
+            meanings.find(|other| other.as_ref().is_ok_and(|(own, _)| !own.is_doubtful)).unwrap_or(Err(error))
+        })?;
+        dropped.keep(&mut lines, Reason::NoAnswer, |line| answers.code(line).is_some());
+
+        let (trials, source, mut used) = self.trials(&naming, fields, &lines, everything, mapping)?;
+        let record = |(trial, line): (Trial, &Line<'_>)| match &meaning {
+            Meaning::Place(places) => Ok(Record {
+                value: value.map_or(Ok(None), |field| field.real(line))?.map(|value| value as f32),
+                ..Record::new(
+                    trial,
+                    places[&answers.code(line).expect("lines without an answer were dropped")] as u32,
+                )
+            }),
+            _ => Ok(Record::of_value(trial, answers.number(line)?)),
+        };
+        let records = trials.into_iter().zip(&lines).map(record).collect::<Result<_>>()?;
+        let described = meaning.describe(|place| format!("`{}`", self.study.categories()[place]));
+        let notes = vec![
+            format!("stimulus: {source}"),
+            format!("response: {}, where {described}", answers.field.shown()),
+        ];
+        used.extend([answers.field.name.clone(), "correct".to_owned()]);
+        Ok(Reading { lines, records, response: answers.field.clone(), used, notes, dropped })
+    }
+
+    fn naming<'a>(
+        &'a self,
+        fields: &'a Fields,
+        lines: &[Line<'_>],
+        mapping: &Mapping,
+    ) -> std::result::Result<Naming<'a>, Failure> {
+        if let Some(described) = Described::find(self.study, self.stimuli, fields) {
+            return Ok(Naming::Described(described));
+        }
+        let given = mapping.stimulus.as_deref().map(|name| fields.named("--stimulus", name)).transpose()?;
+        let count =
+            |field: &Field| field.values(lines).filter(|cell| self.exported.file_in(cell).is_some()).count();
+        let files = fields.all.iter().filter(|field| given.is_none_or(|given| given.name == field.name));
+        if let Some((field, _)) = files
+            .rev()
+            .map(|field| (field, count(field)))
+            .filter(|&(_, count)| count > 0)
+            .max_by_key(|&(_, count)| count)
+        {
+            return Ok(Naming::File(field));
+        }
+        // jsPsych's `trial_index` also counts instructions and fixations.
+        let numbers = [Role::Stimulus, Role::Trial]
+            .into_iter()
+            .flat_map(|role| fields.ranked(role))
+            .map(|(_, field)| field);
+        let mut numbers = numbers.filter(|field| {
+            !field.words.is("trialindex") && lines.iter().all(|line| field.real(line).is_ok())
+        });
+        given.or(numbers.next()).map(Naming::Number).ok_or_else(|| {
+            Failure::Lacks(fields.error(
+                format!(
+                    "no column names an exported image or its trial; the columns are {}",
+                    fields.listed()
+                ),
+                "Name the column that has the trial numbers of stimuli.csv with --stimulus COLUMN",
+            ))
+        })
+    }
+
+    /// Each line's trial, where they come from in words, and the columns that this reads.
+    fn trials(
+        &self,
+        naming: &Naming<'_>,
+        fields: &Fields,
+        lines: &[Line<'_>],
+        everything: &[Line<'_>],
+        mapping: &Mapping,
+    ) -> Result<(Vec<Trial>, String, Vec<String>)> {
+        Ok(match naming {
+            Naming::Described(described) => {
+                let features = self
+                    .study
+                    .design
+                    .drawing()
+                    .into_iter()
+                    .flat_map(|drawing| drawing.variations())
+                    .map(|variation| variation.feature.name());
+                let used = Described::COLUMNS.into_iter().chain(features).map(str::to_owned).collect();
+                (
+                    lines.iter().map(|line| described.trial(line)).collect::<Result<_>>()?,
+                    "the columns that revcor exported".to_owned(),
+                    used,
+                )
+            }
+            Naming::File(field) => {
+                let trial = |line| {
+                    self.exported.trial(
+                        &self.exported.file_in(field.text(line)).expect("other lines were dropped"),
+                        line,
+                    )
+                };
+                (
+                    lines.iter().map(trial).collect::<Result<_>>()?,
+                    format!("the file's name in {}", field.shown()),
+                    vec![field.name.clone()],
+                )
+            }
+            Naming::Number(field) => {
+                let people = People::find(fields, lines, everything, &mapping.people)?;
+                let trial = |(line, name): (&Line<'_>, String)| {
+                    let number =
+                        field.column(line).map_or(Ok(None), |column| line.row.whole(column))?.unwrap_or(0);
+                    self.exported.trial(
+                        &Ticket::Trial(
+                            mapping.images_of.clone().unwrap_or(name),
+                            number.saturating_add(i64::from(mapping.from_zero)),
+                        ),
+                        line,
+                    )
+                };
+                let whose = mapping
+                    .images_of
+                    .as_ref()
+                    .map_or_else(|| "the participant".to_owned(), |name| format!("`{name}`"));
+                let source = format!("the image of that {} among those exported for {whose}", field.shown());
+                (
+                    lines.iter().zip(people.names).map(trial).collect::<Result<_>>()?,
+                    source,
+                    vec![field.name.clone()],
+                )
+            }
+        })
+    }
+
+    /// Responses are the categories' names, or codes that `--keys` explains.
+    fn meaning(
+        &self,
+        answers: &Answers,
+        names: &[String],
+        fields: &Fields,
+        lines: &[Line<'_>],
+        mapping: &Mapping,
+    ) -> Result<Meaning> {
+        if mapping.ratings || answers.field.name == "value" {
+            return Ok(Meaning::Number);
+        }
+        if !mapping.keys.is_empty() {
+            return answers.by_keys(lines, &mapping.keys, names.len()).map(Meaning::Place);
+        }
+        let codes = answers.codes(lines);
+        let among = |known: &[String]| -> Option<BTreeMap<String, usize>> {
+            codes
+                .iter()
+                .map(|code| Some((code.clone(), known.iter().position(|name| name == code)?)))
+                .collect()
+        };
+        // The surveys that revcor writes number the categories from 1.
+        let recoded = || {
+            fields
+                .get(crate::export::DESIGN_COLUMN)
+                .and_then(|_| among(&Vec::from_iter((1..=names.len()).map(|code| code.to_string()))))
+        };
+        among(names).or_else(recoded).map(Meaning::Place).ok_or_else(|| {
+            let example = if codes.len() == names.len() { typed(&Vec::from_iter(codes.iter().cloned()).join(",")) } else { "CODE,CODE".to_owned() };
+            let categories = wording::list(self.study.categories().iter().map(|name| format!("`{name}`")));
+            answers.unsettled(lines, &format!("Give the codes of {categories}, in that order, as in --keys {example}. Name codes for no answer with --no-answer CODE; for numbers on a scale add --ratings"))
+        })
+    }
+}

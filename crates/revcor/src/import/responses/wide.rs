@@ -1,0 +1,244 @@
+//! Turns a table with a row for each participant into one with a line for each trial.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use super::mentions::{self, Catalogue};
+use super::{Failure, Mapping};
+use crate::import::grid::{Cell, Field, Fields, Line, typed};
+use crate::import::names::{POSITION, Role, Words, runs};
+use crate::wording;
+
+/// The fewest columns that are taken for a series.
+const SHORTEST: usize = 4;
+
+/// Columns whose names differ in one number.
+struct Series<'a> {
+    /// Their name, with `#` for the number.
+    pattern: String,
+    words: Words,
+    /// By number, each with its name as far as the number's end.
+    members: BTreeMap<u64, (&'a Field, &'a str)>,
+}
+
+fn series(fields: &Fields) -> Vec<Series<'_>> {
+    let patterns = |name: &str| -> Vec<(String, u64, usize)> {
+        let numbers =
+            runs(name).into_iter().filter_map(|(at, run)| Some((at, at + run.len(), run.parse().ok()?)));
+        numbers
+            .map(|(start, end, number)| (format!("{}#{}", &name[..start], &name[end..]), number, end))
+            .collect()
+    };
+    let mut sizes: HashMap<String, usize> = HashMap::new();
+    for (pattern, ..) in fields.all.iter().flat_map(|field| patterns(&field.name)) {
+        *sizes.entry(pattern.to_lowercase()).or_default() += 1;
+    }
+    let (mut found, mut places) = (Vec::new(), HashMap::new());
+    for field in &fields.all {
+        let size = |pattern: &String| sizes[&pattern.to_lowercase()];
+        let longest = patterns(&field.name).into_iter().max_by_key(|(pattern, ..)| size(pattern));
+        if let Some((pattern, number, end)) = longest.filter(|(pattern, ..)| size(pattern) >= SHORTEST) {
+            let place = *places.entry(pattern.to_lowercase()).or_insert_with(|| {
+                found.push(Series { words: Words::new(&pattern), pattern, members: BTreeMap::new() });
+                found.len() - 1
+            });
+            found[place].members.insert(number, (field, &field.name[..end]));
+        }
+    }
+    found
+}
+
+impl Series<'_> {
+    fn sample<'a>(&'a self, lines: &'a [Line<'a>]) -> impl Iterator<Item = &'a str> {
+        self.members.values().flat_map(|(field, _)| field.values(lines)).take(2000)
+    }
+
+    fn has_images(&self, lines: &[Line<'_>]) -> bool {
+        self.sample(lines).any(|cell| !mentions::images(cell).is_empty())
+    }
+
+    fn is_headed_by_images(&self) -> bool {
+        self.members.values().all(|(field, _)| !mentions::images(&heading(field)).is_empty())
+    }
+
+    fn could_be_answers(&self, lines: &[Line<'_>]) -> bool {
+        let is_aside =
+            self.words.has("rt time latency click submit do left right") || self.words.has(POSITION);
+        !is_aside && self.sample(lines).next().is_some()
+    }
+}
+
+fn heading(field: &Field) -> String {
+    format!("{} {}", field.name, field.label)
+}
+
+/// The series that hold answers.
+fn answer_series<'s, 'a>(
+    all: &'s [Series<'a>],
+    fields: &Fields,
+    lines: &[Line<'_>],
+    catalogue: Option<&Catalogue<'_>>,
+    mapping: &Mapping,
+) -> Result<Vec<&'s Series<'a>>, Failure> {
+    if !mapping.columns.is_empty() {
+        let find = |pattern: &String| {
+            all.iter().find(|series| series.pattern.eq_ignore_ascii_case(pattern)).ok_or_else(|| {
+                let known = wording::list(all.iter().map(|series| typed(&series.pattern)));
+                Failure::Lacks(fields.error(
+                    format!("no columns are named like `{pattern}`"),
+                    format!("Write # for the number. The table has: {known}"),
+                ))
+            })
+        };
+        return mapping.columns.iter().map(find).collect();
+    }
+    let mut fitting: Vec<&Series<'_>> = all.iter().filter(|series| series.could_be_answers(lines)).collect();
+    let longest = fitting.iter().map(|series| series.members.len()).max().unwrap_or(0);
+    fitting.retain(|series| 2 * series.members.len() > longest);
+    let preferences: [&dyn Fn(&Series<'_>) -> bool; 3] = [
+        &|series| Role::Response.rank(&series.words).is_some(),
+        &|series| series.has_images(lines),
+        &|series| series.sample(lines).collect::<HashSet<_>>().len() <= 12,
+    ];
+    for prefers in preferences {
+        if fitting.iter().any(|series| prefers(series)) {
+            fitting.retain(|series| prefers(series));
+        }
+    }
+    let names_itself = |series: &&Series<'_>| {
+        series.is_headed_by_images()
+            || series.has_images(lines)
+            || catalogue.is_some_and(|catalogue| catalogue.base_in(&series.pattern).is_some())
+    };
+    if fitting.len() > 1 && !fitting.iter().all(names_itself) {
+        let options: Vec<String> =
+            fitting.iter().map(|series| format!("--columns {}", typed(&series.pattern))).collect();
+        return Err(Failure::Wrong(fields.error(
+            "several series of columns could hold the responses",
+            format!("Add one or more of {}", wording::list(options)),
+        )));
+    }
+    Ok(fitting)
+}
+
+/// The fields and lines of the long table, and the name of its responses. `None` if there is no series of answers.
+/// For a survey that revcor wrote, `survey` names the images of each question.
+pub(super) fn melt<'a>(
+    fields: &Fields,
+    lines: &[Line<'a>],
+    catalogue: Option<&Catalogue<'_>>,
+    survey: Option<&[String]>,
+    mapping: &Mapping,
+) -> Result<Option<(Fields, Vec<Line<'a>>, String)>, Failure> {
+    let all = series(fields);
+    let answers = answer_series(&all, fields, lines, catalogue, mapping)?;
+    let Some(&main) = answers.first() else { return Ok(None) };
+    let slots: Vec<(&Series<'_>, u64)> = answers
+        .iter()
+        .flat_map(|&series| series.members.keys().map(move |&number| (series, number)))
+        .collect();
+    let per_slot = |name: &str, words: &str, cell: &dyn Fn(&Series<'_>, u64) -> Vec<Cell>| Field {
+        words: Words::new(words),
+        ..Field::new(name, slots.iter().map(|&(series, number)| cell(series, number)).collect())
+    };
+    let cells = |series: &Series<'_>, number| {
+        series.members.get(&number).map(|(field, _)| field.slots[0].clone()).unwrap_or_default()
+    };
+    let from_heading = |name: &str, words: &str, text: &dyn Fn(&Series<'_>, &Field, &str) -> String| {
+        per_slot(name, words, &|series, number| {
+            let (field, start) = series.members[&number];
+            Vec::from_iter(
+                field.column(&lines[0]).map(|column| Cell::Heading(column, text(series, field, start))),
+            )
+        })
+    };
+
+    let name = Vec::from_iter(answers.iter().map(|series| series.pattern.as_str())).join(" + ");
+    let mut long = vec![per_slot(&name, "response", &cells)];
+    let mut taken: HashSet<&str> = answers
+        .iter()
+        .flat_map(|series| series.members.values())
+        .map(|(field, _)| field.name.as_str())
+        .collect();
+    for other in all.iter().filter(|other| !answers.iter().any(|series| series.pattern == other.pattern)) {
+        let belongs_to = |series: &Series<'_>| {
+            let shared = series.members.keys().filter(|number| other.members.contains_key(number)).count();
+            let is_like = 10 * shared > 9 * series.members.len().max(other.members.len());
+            is_like && (answers.len() == 1 || other.pattern.starts_with(&series.pattern))
+        };
+        let owners: Vec<&str> = answers
+            .iter()
+            .filter(|series| belongs_to(series))
+            .map(|series| series.pattern.as_str())
+            .collect();
+        let Some(owner) = owners.first() else { continue };
+        taken.extend(other.members.values().map(|(field, _)| field.name.as_str()));
+        // `face_#_DO` goes with `face_#`, and says nothing of faces.
+        let own_part = other.pattern.strip_prefix(owner).unwrap_or(&other.pattern);
+        let field = per_slot(&other.pattern, own_part, &|series, number| {
+            if owners.contains(&series.pattern.as_str()) { cells(other, number) } else { Vec::new() }
+        });
+        match long.iter_mut().find(|earlier| answers.len() > 1 && earlier.words.iter().eq(field.words.iter()))
+        {
+            Some(earlier) => *earlier = Field::joined(&[earlier, &field]),
+            None => long.push(field),
+        }
+    }
+
+    let long_lines: Vec<Line<'a>> = (lines.iter().enumerate())
+        .flat_map(|(batch, line)| (0..slots.len()).map(move |slot| Line { slot, batch, ..*line }))
+        .collect();
+    let names_stimulus = |field: &Field| {
+        let is_number = Role::Stimulus.rank(&field.words).is_some()
+            && field.values(&long_lines).any(|cell| mentions::numbered(cell).is_some());
+        is_number || field.values(&long_lines).any(|cell| !mentions::images(cell).is_empty())
+    };
+    if let Some(screens) = survey {
+        let screen = |start: &str| {
+            screens.get((mentions::numbered(start)?.number()? as usize).checked_sub(1)?).cloned()
+        };
+        long.push(from_heading("the exported survey", "", &|_, _, start| screen(start).unwrap_or_default()));
+        long[0].words = Words::new("response position");
+    } else if catalogue.is_none() || main.is_headed_by_images() {
+        long.push(from_heading("the headings", "", &|_, field, _| heading(field)));
+    } else if let Some(catalogue) = catalogue.filter(|_| !long.iter().any(names_stimulus)) {
+        check_numbers(main, fields, catalogue, mapping)?;
+        long.push(from_heading("the number in the heading", "stimulus", &|_, _, start| {
+            start.replace(char::is_whitespace, "_")
+        }));
+    }
+    if answers.len() > 1 && !main.is_headed_by_images() {
+        long.push(from_heading("question", "question", &|series, _, _| {
+            series.pattern.replace('#', "").trim_matches(['_', ' ', '.']).to_owned()
+        }));
+    }
+    long.extend(fields.all.iter().filter(|field| !taken.contains(field.name.as_str())).cloned());
+    Ok(Some((Fields { place: fields.place.clone(), all: long }, long_lines, name)))
+}
+
+/// `Q17` and `trial_17` need not be stimulus 17.
+fn check_numbers(
+    series: &Series<'_>,
+    fields: &Fields,
+    catalogue: &Catalogue<'_>,
+    mapping: &Mapping,
+) -> Result<(), Failure> {
+    let words = &series.words;
+    let is_whole_set = series.members.keys().copied().eq(1..=u64::from(catalogue.lineups.stimuli));
+    let is_clear = words.has("stimulus stim image img picture pic pair face noise rcic revcor")
+        || catalogue.base_in(&series.pattern).is_some();
+    if !mapping.columns.is_empty() || is_clear || is_whole_set && !words.has("trial t") {
+        return Ok(());
+    }
+    let numbers = [series.members.keys().next(), series.members.keys().next_back()]
+        .map(|number| number.copied().unwrap_or(0));
+    Err(Failure::Wrong(fields.error(
+        format!(
+            "the columns `{}` are numbered {} to {}, which may count questions and not stimuli",
+            series.pattern, numbers[0], numbers[1]
+        ),
+        format!(
+            "If each has the number of its stimulus, add --columns {}. If not, rename them so",
+            typed(&series.pattern)
+        ),
+    )))
+}
