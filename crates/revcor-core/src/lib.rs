@@ -11,6 +11,7 @@ pub mod design;
 mod error;
 pub mod estimate;
 pub mod faces;
+pub mod forming;
 pub mod infer;
 mod kernel;
 pub mod noise;

@@ -1,13 +1,92 @@
-//! `revcor remove`: erases a participant.
+//! `revcor remove`: erases people, so that nothing of theirs is left in what revcor wrote.
 
-use crate::{Error, Monitor, Result};
+use std::fs;
+use std::path::Path;
 
-/// The command's options.
+use crate::error::{AtPath, suggest};
+use crate::results::folder::{RESULTS, ResultsFolder};
+use crate::serve::DOWNLOAD_SCRATCH;
+use crate::store::Access;
+use crate::wording::{count, list};
+use crate::{Error, Monitor, Result, Study};
+
+/// The researcher's own table of participants.
+const OWN_TABLE: &str = "participants.csv";
+/// Is there while the rows are deleted but their bytes may not be.
+const UNFINISHED: &str = ".removal-unfinished";
+
+/// Whom to erase.
 #[derive(Clone, Debug, Default, clap::Args)]
-pub struct Removal {}
+pub struct Removal {
+    /// The person's identifier. Give it again for another person. This cannot be undone
+    #[arg(long, value_name = "ID", required = true, allow_hyphen_values = true)]
+    pub participant: Vec<String>,
+}
 
+/// Erases people from the store, and deletes the results, which were made from their trials too.
+///
 /// # Errors
-/// Always, until the command is built.
-pub fn remove(_: &crate::Study, _: &Removal, _: &dyn Monitor) -> Result<()> {
-    Err(Error::input("remove", "this command is not built yet", "Use another"))
+/// Fails, and erases nobody, if a name is not a person's in this study or if an analysis is running.
+pub fn remove(study: &Study, options: &Removal, monitor: &dyn Monitor) -> Result<()> {
+    let unfinished = study.folder.join(UNFINISHED);
+    let scrub =
+        || study.store(Access::Write)?.scrub().and_then(|()| fs::remove_file(&unfinished).at(&unfinished));
+    if unfinished.exists() {
+        scrub()?;
+        monitor.say("Finished an earlier removal, which had been cut short.");
+    }
+    let (names, known) = (&options.participant, study.store(Access::Read)?.names()?);
+    let people = || known.iter().filter(|(_, is_person)| *is_person).map(|(name, _)| name.as_str());
+    if let Some(name) = names.iter().find(|name| people().all(|person| person != *name)) {
+        let fix = match people().count() {
+            _ if known.iter().any(|(other, _)| other == name) => {
+                "Use `revcor simulate --replace` for model observers".to_owned()
+            }
+            1..=12 => suggest(name, people()),
+            _ => "Check it against `revcor check` or the experimenter's page".to_owned(),
+        };
+        return Err(Error::input("--participant", format!("the study has no person `{name}`"), fix));
+    }
+    // This keeps an analysis from writing their results meanwhile. The store comes last, so that a removal
+    // that is cut short can be run again.
+    let results = ResultsFolder::begin(&study.folder)?;
+    let (had_results, mut others) = results.clear()?;
+    remove_downloads(&study.folder)?;
+    fs::write(&unfinished, "").at(&unfinished)?;
+    let trials = study.store(Access::Write)?.erase(names)?;
+    scrub()?;
+
+    let names_listed = list(names.iter().map(|name| format!("`{name}`")));
+    monitor.say(&format!(
+        "Removed {names_listed}, with {} and all else that was stored of them.",
+        count(trials, "trial")
+    ));
+    if had_results {
+        monitor
+            .say("The results were made from their trials too, and are deleted. Run `revcor analyze` again.");
+    }
+    let table = fs::read(study.folder.join(OWN_TABLE)).unwrap_or_default();
+    if names.iter().any(|name| String::from_utf8_lossy(&table).contains(name)) {
+        monitor.warn(&format!("Your own {OWN_TABLE} may still name them. Delete their row."));
+    }
+    others.retain(|name| name.file_stem().is_some_and(|stem| stem != "samples"));
+    if !others.is_empty() {
+        let others = list(others.iter().map(|name| name.to_string_lossy()));
+        monitor.warn(&format!(
+            "{RESULTS}/ still has files that the analysis did not write: {others}. Check them."
+        ));
+    }
+    monitor.say("Exports, downloads, backups and the files that you imported are not touched.");
+    Ok(())
+}
+
+/// What a server left behind if it was killed while it made a download.
+fn remove_downloads(folder: &Path) -> Result<()> {
+    for entry in fs::read_dir(folder).at(folder)? {
+        let entry = entry.at(folder)?;
+        if entry.file_name().to_string_lossy().starts_with(DOWNLOAD_SCRATCH) {
+            fs::remove_dir_all(entry.path()).at(&entry.path())?;
+        }
+    }
+    Ok(())
 }

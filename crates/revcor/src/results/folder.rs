@@ -75,6 +75,26 @@ impl ResultsFolder {
         swap().at(&self.target).map(|()| self.target.clone())
     }
 
+    /// Deletes the results that revcor wrote. Says whether there were any, and gives the files that are left.
+    pub fn clear(&self) -> Result<(bool, Vec<PathBuf>)> {
+        let clear = || {
+            let files = if self.target.exists() { files_below(&self.target)? } else { Vec::new() };
+            let manifest = fs::read_to_string(self.target.join(MANIFEST)).unwrap_or_default();
+            let ours: HashSet<&str> = manifest.lines().collect();
+            let (written, others): (Vec<_>, Vec<_>) = files
+                .into_iter()
+                .filter(|name| name != MANIFEST)
+                .partition(|name| ours.contains(listed(name).as_str()));
+            written.iter().try_for_each(|name| fs::remove_file(self.target.join(name)))?;
+            // The list goes last, so that a run that is cut short leaves nothing unlisted.
+            if !manifest.is_empty() {
+                fs::remove_file(self.target.join(MANIFEST))?;
+            }
+            io::Result::Ok((!written.is_empty(), others))
+        };
+        clear().at(&self.target)
+    }
+
     fn keep_others(&self) -> io::Result<()> {
         let manifest = fs::read_to_string(self.target.join(MANIFEST)).unwrap_or_default();
         let ours: HashSet<&str> = manifest.lines().chain([MANIFEST]).collect();

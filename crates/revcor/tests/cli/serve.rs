@@ -1,1 +1,7 @@
-//! Tests of serve.
+//! `revcor serve` over HTTP, and `revcor remove`. The tests in `web/tests` drive the pages.
+
+mod access;
+mod client;
+mod faults;
+mod removal;
+mod sessions;

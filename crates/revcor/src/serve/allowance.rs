@@ -1,0 +1,31 @@
+//! A limit on how often something may happen.
+
+use std::time::Instant;
+
+pub(super) struct Allowance {
+    most: f64,
+    per_second: f64,
+    left: f64,
+    since: Instant,
+}
+
+impl Allowance {
+    /// `most` at once, and `per_second` in the long run.
+    pub fn new((most, per_second): (f64, f64)) -> Self {
+        Self { most, per_second, left: most, since: Instant::now() }
+    }
+
+    /// Uses one, if there is one.
+    pub fn take(&mut self) -> bool {
+        let now = Instant::now();
+        let earned = self.per_second * (now - std::mem::replace(&mut self.since, now)).as_secs_f64();
+        self.left = self.most.min(self.left + earned);
+        let has_one = self.left >= 1.0;
+        self.left -= f64::from(has_one);
+        has_one
+    }
+
+    pub fn idle_seconds(&self) -> u64 {
+        self.since.elapsed().as_secs()
+    }
+}

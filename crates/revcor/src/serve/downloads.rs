@@ -1,0 +1,67 @@
+//! The files that the experimenter's page offers. Each is made when it is asked for.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use super::overview::state;
+use crate::error::AtPath;
+use crate::export::{Export, Format, export};
+use crate::files::sheet::{Sheet, cell};
+use crate::store::Access;
+use crate::{Analyze, Result, Silent, Study, analyze};
+
+/// How the folder of a download that is being made begins.
+pub(crate) const DOWNLOAD_SCRATCH: &str = ".download-unfinished-";
+
+/// `None` if there is no download of this name.
+pub(super) fn make(study: &Study, name: &str) -> Result<Option<Vec<u8>>> {
+    // People's data stay in the study's folder, where `revcor remove` finds them.
+    let scratch =
+        tempfile::Builder::new().prefix(DOWNLOAD_SCRATCH).tempdir_in(&study.folder).at(&study.folder)?;
+    let mut path = scratch.path().join("file");
+    match name {
+        "trials.csv" => {
+            export(
+                study,
+                &Export { to: Format::Csv, out: path.clone(), participant: None, trials: None },
+                &Silent,
+            )?;
+        }
+        "sessions.csv" => sessions(study, &path)?,
+        "answers-apart.csv" => answers_apart(study, &path)?,
+        "trials.db" => study.store(Access::Read)?.copy_to(&path)?,
+        "report.html" => path = analyze(study, &Analyze::default(), &Silent)?,
+        _ => return Ok(None),
+    }
+    std::fs::read(&path).at(&path).map(Some)
+}
+
+fn sessions(study: &Study, path: &Path) -> Result<()> {
+    let seats = study.store(Access::Read)?.seats()?;
+    let names: BTreeSet<&str> =
+        seats.iter().flat_map(|seat| seat.participant.attributes.keys()).map(String::as_str).collect();
+    let own = ["participant", "state", "trials", "joined_unix_s", "last_answer_unix_s"];
+    let mut sheet = Sheet::create(path, own.iter().chain(&names))?;
+    for seat in &seats {
+        let (participant, has_answered) = (&seat.participant, seat.participant.trials > 0);
+        let own = [
+            participant.name.clone(),
+            state(seat).to_owned(),
+            participant.trials.to_string(),
+            seat.joined.to_string(),
+            cell(has_answered.then_some(seat.seen)),
+        ];
+        sheet.row(own.into_iter().chain(names.iter().map(|name| cell(participant.attributes.get(*name)))))?;
+    }
+    sheet.finish()
+}
+
+fn answers_apart(study: &Study, path: &Path) -> Result<()> {
+    let mut sheet = Sheet::create(path, ["participant", "answer"])?;
+    study
+        .store(Access::Read)?
+        .answers_apart()?
+        .into_iter()
+        .try_for_each(|(name, answer)| sheet.row([name, answer]))?;
+    sheet.finish()
+}

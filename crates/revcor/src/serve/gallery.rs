@@ -1,0 +1,91 @@
+//! The images as they form, for each condition. Each look adds only the trials that are new.
+
+use std::collections::{BTreeMap, HashMap};
+use std::time::{Duration, Instant};
+
+use revcor_core::Picture;
+use revcor_core::forming::{Forming, Habit};
+use serde_json::{Value, json};
+
+use crate::figure::{MapFigure, Paint};
+use crate::report::Backdrops;
+use crate::store::Access;
+use crate::{Result, Study, wording};
+
+/// What one look may take from the participants' images. The next look goes on from there.
+const BUDGET: Duration = Duration::from_millis(500);
+const MOST_CATEGORIES: usize = 8;
+/// The smoothing's σ as a share of the image's side, where neighbouring pixels have unrelated noise.
+const SMOOTHING: f64 = 0.01;
+
+#[derive(Default)]
+pub(super) struct Gallery {
+    /// By name and time of joining: the participant's habit, and how many of their trials are in.
+    people: HashMap<(String, i64), (Habit, usize)>,
+    /// By condition, with its number of trials.
+    images: BTreeMap<Option<String>, (Forming, usize)>,
+}
+
+impl Gallery {
+    pub fn update(&mut self, study: &Study) -> Result<Value> {
+        let (store, task, start) = (study.store(Access::Read)?, &study.stimuli("show")?.task, Instant::now());
+        let seats = store.seats()?;
+        let keys: Vec<_> = seats.iter().map(|seat| (seat.participant.name.clone(), seat.joined)).collect();
+        // Somebody has been removed, and must leave the sums too.
+        if keys.iter().filter(|key| self.people.contains_key(*key)).count() < self.people.len() {
+            *self = Self::default();
+        }
+        let mut behind = 0;
+        for (seat, key) in seats.iter().zip(keys) {
+            let (habit, done) = self.people.entry(key).or_default();
+            if *done < seat.participant.trials && start.elapsed() < BUDGET {
+                let fresh = || (Forming::new(task, MOST_CATEGORIES), 0);
+                let (forming, trials) = self.images.entry(seat.condition.clone()).or_insert_with(fresh);
+                let records = store.records(&seat.participant)?;
+                for record in records.iter().skip(*done).take_while(|_| start.elapsed() < BUDGET) {
+                    forming.add(task, habit, record)?;
+                    (*done, *trials) = (*done + 1, *trials + usize::from(record.trial.is_testable()));
+                }
+            }
+            behind += seat.participant.trials.saturating_sub(*done);
+        }
+        Ok(json!({ "figures": self.figures(study)?, "trials_to_add": behind }))
+    }
+
+    fn figures(&self, study: &Study) -> Result<Vec<Value>> {
+        let (task, backdrops) = (&study.stimuli("show")?.task, Backdrops::new(study));
+        let is_smooth = study.is_two_image() || study.design.is_bubbles() || task.shape().is_line();
+        let sigma = if is_smooth { 0.0 } else { SMOOTHING * task.shape().extent() };
+        let base = Picture::new(task.shape(), task.base().values().iter().map(|value| value / 2.0).collect());
+        let features = study.design.drawing().map(|drawing| {
+            let names = drawing.variations().iter().map(|variation| variation.feature.name());
+            format!(" From the left: {}.", wording::list(names))
+        });
+        let mut figures = Vec::new();
+        for (condition, (forming, trials)) in self.images.iter().filter(|(_, (_, trials))| *trials > 0) {
+            for ((category, name), values) in (0..).zip(study.categories()).zip(forming.images(task, sigma)) {
+                let paint = if study.is_two_image() {
+                    Paint::AddedTo(&base)
+                } else {
+                    backdrops.paint(Some(category))
+                };
+                let title =
+                    condition.as_ref().map_or(name.to_owned(), |condition| format!("{condition}: {name}"));
+                let (title, shape) = (&title, task.shape());
+                let figure = MapFigure {
+                    title,
+                    unit: "average",
+                    shape,
+                    values: &values,
+                    paint,
+                    limit: None,
+                    marks: None,
+                };
+                let caption =
+                    format!("{}.{}", wording::count(*trials, "trial"), features.as_deref().unwrap_or(""));
+                figures.push(json!({ "title": title, "caption": caption, "svg": figure.svg() }));
+            }
+        }
+        Ok(figures)
+    }
+}

@@ -1,0 +1,141 @@
+//! What every request must pass, and what every reply carries.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::body::HttpBody;
+use axum::extract::{FromRequest, FromRequestParts, Request, State};
+use axum::http::request::Parts;
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, Uri, header};
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::{IntoResponse, Response};
+
+use super::refusal::Refusal;
+use super::secrets;
+use crate::store::live::KeyHash;
+use crate::{Error, Result};
+
+const MOST_BODY_BYTES: usize = 256 << 10;
+const BODY_PATIENCE: Duration = Duration::from_secs(10);
+
+const HEADERS: [(&str, &str); 6] = [
+    (
+        "content-security-policy",
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src blob: data:; connect-src 'self'; \
+         base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    ),
+    ("cache-control", "no-store"),
+    ("referrer-policy", "same-origin"),
+    ("x-content-type-options", "nosniff"),
+    ("cross-origin-opener-policy", "same-origin"),
+    ("cross-origin-resource-policy", "same-origin"),
+];
+
+const FOREIGN_HOST: &str = "This study is not served at this address.\n\n\
+    If it is yours, and this is its public address, start `revcor serve` with --url and that address.\n";
+
+/// The address that participants use, where a proxy stands in front of the server.
+#[derive(Clone)]
+pub(super) struct PublicUrl {
+    /// It ends with a slash.
+    pub whole: String,
+    host: String,
+    origin: String,
+}
+
+impl PublicUrl {
+    pub fn parse(text: &str) -> Result<Self> {
+        let parse = || {
+            let uri: Uri = text.parse().ok().filter(|_| !text.contains(['?', '#', '@']))?;
+            let (scheme, host) = (uri.scheme_str()?, uri.host()?.to_lowercase());
+            let usual_port = [("http", 80), ("https", 443)].into_iter().find(|(name, _)| *name == scheme)?.1;
+            let port = uri.port_u16().filter(|&port| port != usual_port).map(|port| format!(":{port}"));
+            let origin = format!("{scheme}://{host}{}", port.unwrap_or_default());
+            Some(Self { whole: format!("{origin}{}/", uri.path().trim_end_matches('/')), host, origin })
+        };
+        let cause = format!("`{text}` is not the address of a site");
+        parse().ok_or_else(|| Error::input("--url", cause, "Write it like https://study.example.org"))
+    }
+}
+
+/// The names that a server answers to. Any other name that leads here is a foreign site's (DNS rebinding).
+pub(super) enum Names {
+    Loopback,
+    /// Also any address in numbers, which no other site can own, and the public one.
+    Public(Option<PublicUrl>),
+}
+
+impl Names {
+    fn admit(&self, host: &str) -> bool {
+        let Ok(authority) = host.parse::<Authority>() else { return false };
+        let name = authority.host().to_lowercase();
+        match (self, name.trim_matches(['[', ']']).parse::<IpAddr>()) {
+            _ if name == "localhost" => true,
+            (Self::Loopback, address) => address.is_ok_and(|address| address.is_loopback()),
+            (Self::Public(url), address) => {
+                address.is_ok() || url.as_ref().is_some_and(|url| url.host == name)
+            }
+        }
+    }
+
+    fn is_own_page(&self, origin: &HeaderValue, host: &str) -> bool {
+        matches!(self, Self::Public(Some(url)) if origin == &url.origin)
+            || ["http", "https"].iter().any(|scheme| origin == &format!("{scheme}://{host}"))
+    }
+}
+
+async fn pass(State(names): State<Arc<Names>>, request: Request, next: Next) -> Response {
+    let host = text(request.headers(), header::HOST).unwrap_or_default();
+    let mut response = if !names.admit(host) {
+        (StatusCode::FORBIDDEN, FOREIGN_HOST).into_response()
+    } else if request.headers().get(header::ORIGIN).is_some_and(|origin| !names.is_own_page(origin, host)) {
+        Refusal::Foreign.into_response()
+    } else {
+        next.run(request).await
+    };
+    let headers =
+        HEADERS.map(|(name, value)| (HeaderName::from_static(name), HeaderValue::from_static(value)));
+    response.headers_mut().extend(headers);
+    response
+}
+
+pub(super) fn guard(router: Router, names: Names) -> Router {
+    router.fallback(async || Refusal::NotFound).layer(from_fn_with_state(Arc::new(names), pass))
+}
+
+fn text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
+    headers.get(name)?.to_str().ok()
+}
+
+/// The hash of the secret in `Authorization`. No cookie is used, so no other site can send it along.
+pub(super) struct Bearer(pub KeyHash);
+
+impl<S: Sync> FromRequestParts<S> for Bearer {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> std::result::Result<Self, Refusal> {
+        let secret =
+            text(&parts.headers, header::AUTHORIZATION).and_then(|value| value.strip_prefix("Bearer "));
+        secret.and_then(secrets::hash).map(Self).ok_or(Refusal::Closed)
+    }
+}
+
+/// A body of JSON, within the limits of size and time.
+pub(super) struct Limited<T>(pub T);
+
+impl<S: Sync, T: serde::de::DeserializeOwned> FromRequest<S> for Limited<T> {
+    type Rejection = Refusal;
+
+    async fn from_request(request: Request, _: &S) -> std::result::Result<Self, Refusal> {
+        if request.body().size_hint().lower() > MOST_BODY_BYTES as u64 {
+            return Err(Refusal::TooLarge);
+        }
+        let reading =
+            tokio::time::timeout(BODY_PATIENCE, axum::body::to_bytes(request.into_body(), MOST_BODY_BYTES));
+        let bytes = reading.await.map_err(|_| Refusal::TooSlow)?.map_err(|_| Refusal::TooLarge)?;
+        serde_json::from_slice(&bytes).map(Self).map_err(|_| Refusal::Malformed)
+    }
+}

@@ -1,0 +1,37 @@
+//! Notices a store that has been deleted, moved or replaced. SQLite would go on writing to the old file,
+//! and acknowledged answers would be lost with it.
+
+use std::path::PathBuf;
+
+use crate::{Error, Result};
+
+pub(super) struct Home {
+    path: PathBuf,
+    identity: Option<(u64, u64)>,
+}
+
+#[cfg(unix)]
+fn identity(file: std::fs::Metadata) -> (u64, u64) {
+    use std::os::unix::fs::MetadataExt;
+    (file.dev(), file.ino())
+}
+
+/// Windows lets nobody replace an open file.
+#[cfg(not(unix))]
+fn identity(_: std::fs::Metadata) -> (u64, u64) {
+    (0, 0)
+}
+
+impl Home {
+    pub fn new(path: PathBuf) -> Self {
+        Self { identity: path.metadata().ok().map(identity), path }
+    }
+
+    pub fn check(&self) -> Result<()> {
+        if self.path.metadata().ok().map(identity) == self.identity {
+            return Ok(());
+        }
+        let cause = "the file has been moved, deleted or replaced while it is being served";
+        Err(Error::input(self.path.display(), cause, "Put it back, or start `revcor serve` again"))
+    }
+}

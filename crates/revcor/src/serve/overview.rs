@@ -1,0 +1,122 @@
+//! Who has joined, how far they are, and how they answer.
+
+use std::collections::HashMap;
+
+use revcor_core::design::{Mode, Record};
+use revcor_core::infer::Quality;
+use revcor_core::random::Key;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::course::now;
+use crate::store::live::Seat;
+use crate::store::{Access, Store};
+use crate::study::SETTINGS_FILE;
+use crate::{Result, Study};
+
+/// Someone who has answered this recently is running.
+const ACTIVE_SECONDS: i64 = 120;
+/// Flags mean little on fewer trials.
+const FEWEST_FOR_FLAGS: usize = 40;
+/// One frame at 60 Hz, and a little for the clock's coarseness.
+const TIMING_SLACK_MS: f64 = 18.0;
+
+#[derive(Clone, Serialize)]
+struct Conduct {
+    total: usize,
+    accuracy: Option<f64>,
+    median_seconds: Option<f32>,
+    flags: Vec<String>,
+}
+
+pub(super) struct Overview {
+    /// By a participant's name and the number of trials that it was worked out from.
+    conduct: HashMap<(String, i64, usize), Conduct>,
+    served_settings: Option<Vec<u8>>,
+    /// The settings as they were last read, and what is to be said of them.
+    edited: Option<(Option<Vec<u8>>, String)>,
+}
+
+fn settings_file(study: &Study) -> Option<Vec<u8>> {
+    std::fs::read(study.folder.join(SETTINGS_FILE)).ok()
+}
+
+fn conduct(study: &Study, store: &Store, seat: &Seat) -> Result<Conduct> {
+    let (stimuli, mut records) = (study.stimuli("show")?, store.records(&seat.participant)?);
+    records.retain(|record: &Record| record.trial.mode() != Some(Mode::Practice));
+    let quality = Quality::new(&records, study.offers(None, false).len(), None);
+    let flags = quality.flags.iter().filter(|_| records.len() >= FEWEST_FOR_FLAGS);
+
+    let extras = store.extras(&seat.participant)?;
+    let count = |column: &str, is_odd: &dyn Fn(f64) -> bool| {
+        extras
+            .iter()
+            .flatten()
+            .filter(|(name, value)| name == column && value.parse().is_ok_and(is_odd))
+            .count()
+    };
+    let duration = study.settings.display.duration_ms.map(f64::from);
+    let is_mistimed =
+        |shown: f64| duration.is_some_and(|duration| (shown - duration).abs() > TIMING_SLACK_MS);
+    let counts = [
+        ("trials out of focus", count("lost_focus", &|lost| lost > 0.0)),
+        ("trials mistimed", count("shown_ms", &is_mistimed)),
+    ];
+    let counted =
+        counts.iter().filter(|(_, count)| *count > 0).map(|(what, count)| format!("{what}: {count}"));
+    Ok(Conduct {
+        total: stimuli.session_on(seat.terms, Key::named(0, ""), 0, &stimuli.staircase)?.most_trials(),
+        accuracy: quality.accuracy,
+        median_seconds: quality.median_seconds,
+        flags: flags.map(|flag| flag.describe().to_owned()).chain(counted).collect(),
+    })
+}
+
+pub(super) fn state(seat: &Seat) -> &'static str {
+    match seat.passed {
+        Some(true) => "finished",
+        Some(false) => "failed practice",
+        None if now() - seat.seen < ACTIVE_SECONDS => "running",
+        None => "away",
+    }
+}
+
+impl Overview {
+    pub fn new(study: &Study) -> Self {
+        Self { conduct: HashMap::new(), served_settings: settings_file(study), edited: None }
+    }
+
+    pub fn people(&mut self, study: &Study) -> Result<Vec<Value>> {
+        let (store, mut known) = (study.store(Access::Read)?, std::mem::take(&mut self.conduct));
+        let describe = |seat: &Seat| {
+            let key = (seat.participant.name.clone(), seat.joined, seat.participant.trials);
+            let conduct = known.remove(&key).map_or_else(|| conduct(study, &store, seat), Ok)?;
+            Ok(json!({
+                "name": seat.participant.name,
+                "condition": seat.condition,
+                "state": state(seat),
+                "trials": seat.participant.trials,
+                "silent_seconds": now() - seat.seen,
+                "answers_apart": seat.answers_apart,
+                "conduct": self.conduct.entry(key).or_insert(conduct),
+            }))
+        };
+        store.seats()?.iter().map(describe).collect()
+    }
+
+    /// What to say if `study.toml` is no longer what is being served.
+    pub fn edits(&mut self, study: &Study) -> Option<String> {
+        let text = Some(settings_file(study)).filter(|text| *text != self.served_settings)?;
+        if self.edited.as_ref().is_none_or(|(read, _)| *read != text) {
+            let advice = Study::open(&study.folder).map_or_else(
+                |error| error.to_string(),
+                |_| "Start `revcor serve` again to use the new ones.".to_owned(),
+            );
+            self.edited = Some((
+                text,
+                format!("{SETTINGS_FILE} has been edited. People still run on the old settings. {advice}"),
+            ));
+        }
+        self.edited.as_ref().map(|(_, advice)| advice.clone())
+    }
+}

@@ -1,0 +1,35 @@
+//! The files of the two pages, which are part of the binary.
+
+use axum::Router;
+use axum::http::header;
+use axum::routing::get;
+
+macro_rules! files {
+    ($($folder:literal: [$($name:literal),*]),*) => {
+        &[$($((concat!("/", $folder, "/", $name), include_str!(concat!("../../web/", $folder, "/", $name)))),*),*]
+    };
+}
+
+pub(super) const PARTICIPANT: &[(&str, &str)] = files!(
+    "common": ["dom.js"],
+    "participant": [
+        "index.html", "page.css", "main.js", "entry.js", "feedback.js", "outbox.js", "pictures.js", "screens.js",
+        "server.js", "shelf.js", "sitting.js", "stage.js", "trial.js", "viewing.js"
+    ]
+);
+
+pub(super) const EXPERIMENTER: &[(&str, &str)] = files!(
+    "common": ["dom.js"],
+    "experimenter": ["index.html", "page.css", "main.js", "people.js", "server.js"]
+);
+
+pub(super) fn router(files: &'static [(&str, &str)]) -> Router {
+    files.iter().fold(Router::new(), |router, &(path, content)| {
+        let (path, kind) = match path.rsplit('.').next() {
+            Some("html") => ("/", "text/html; charset=utf-8"),
+            Some("css") => (path, "text/css; charset=utf-8"),
+            _ => (path, "text/javascript; charset=utf-8"),
+        };
+        router.route(path, get(async move || ([(header::CONTENT_TYPE, kind)], content)))
+    })
+}

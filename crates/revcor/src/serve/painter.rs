@@ -1,0 +1,66 @@
+//! A trial's images as one PNG, one below the other, in the levels that the display is to get.
+
+use std::sync::Arc;
+
+use revcor_core::design::Trial;
+use revcor_core::{MAX_SAMPLES, Picture, Shape};
+
+use crate::files::pictures::encode_png;
+use crate::{Error, Result, Study, wording};
+
+pub(super) struct Painter {
+    study: Arc<Study>,
+    /// Of one image.
+    pub size: Shape,
+    pub images: usize,
+    /// The display's level for each of a stimulus's, if they differ.
+    correction: Option<[u8; 256]>,
+}
+
+impl Painter {
+    pub fn new(study: Arc<Study>) -> Result<Self> {
+        let (stimuli, settings) = (study.stimuli("show")?, &study.settings);
+        let size = stimuli.screen.size();
+        let images = study.design.lineups().map_or(1, |lineups| lineups.format.images());
+        if stimuli.task.shape().is_line() && stimuli.drawing.is_none() {
+            let (cause, fix) = ("its stimuli are lines of samples, not pictures", "Present them from Python");
+            return Err(Error::input(study.folder.display(), cause, fix));
+        }
+        if size.samples() * images > MAX_SAMPLES {
+            let cause = format!(
+                "a trial has {images} images of {size}, which is over {} pixels in all",
+                wording::thousands(MAX_SAMPLES)
+            );
+            return Err(Error::input(study.folder.display(), cause, "Use fewer pairs, or a smaller --size"));
+        }
+        let calibration = &settings.run.calibration;
+        let correction = calibration.correction().map(|_| calibration.levels(&settings.display));
+        Ok(Self { study, size, images, correction })
+    }
+
+    pub fn shown_level(&self, level: u8) -> u8 {
+        self.correction.map_or(level, |levels| levels[usize::from(level)])
+    }
+
+    pub fn trial(&self, trial: &Trial) -> Result<Vec<u8>> {
+        self.png(&self.study.stimuli("show")?.pictures(trial)?)
+    }
+
+    /// What stays between trials: the fixation mark on mid-grey.
+    pub fn blank(&self) -> Result<Vec<u8>> {
+        let stimuli = self.study.stimuli("show")?;
+        let shape = stimuli.drawing.as_ref().map_or(stimuli.task.shape(), |drawing| drawing.size());
+        self.png(&vec![stimuli.screen.show(Picture::new(shape, vec![0.0; shape.samples()])); self.images])
+    }
+
+    fn png(&self, pictures: &[Picture]) -> Result<Vec<u8>> {
+        let (samples, channels) = (self.size.samples(), pictures[0].channels());
+        let levels: Vec<Vec<u8>> = pictures.iter().map(Picture::levels).collect();
+        let plane = |channel| levels.iter().map(move |image| &image[channel * samples..][..samples]);
+        let mut planes = (0..channels).flat_map(plane).collect::<Vec<_>>().concat();
+        if let Some(levels) = &self.correction {
+            planes.iter_mut().for_each(|level| *level = levels[usize::from(*level)]);
+        }
+        Ok(encode_png(Shape::new(self.size.width(), self.size.height() * pictures.len())?, channels, &planes))
+    }
+}

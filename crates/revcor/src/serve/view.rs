@@ -1,0 +1,151 @@
+//! All that the page is told, in the shapes of `web/participant/types.js`. None of it depends on a trial's
+//! signal or right answer until that trial has been answered.
+
+use serde_json::{Value, json};
+
+use super::course::{Course, Pause, Pending, Receipt, now};
+use super::painter::Painter;
+use super::secrets::digest;
+use crate::Study;
+use crate::study::run::{CONDITION, Question, When};
+use crate::study::settings::Feedback;
+
+const USUAL_FIXATION_MS: u32 = 250;
+
+/// Keeps studies apart in a browser that meets several at one address.
+pub(super) fn study_id(study: &Study) -> String {
+    digest(&[b"study", &study.settings.seed.to_le_bytes()])
+}
+
+pub(super) fn outline(study: &Study, painter: &Painter, is_preview: bool) -> Value {
+    let (run, display) = (&study.settings.run, &study.settings.display);
+    let (recruitment, calibration) = (&run.recruitment, &run.calibration);
+    let mut texts = run.texts();
+    let practice = study.settings.task.practice.unwrap_or(0).to_string();
+    texts.entry("practice".to_owned()).and_modify(|text| *text = text.replace("{count}", &practice));
+    let viewing = json!({
+        "pixels_per_degree": display.pixels_per_degree,
+        "distance_cm": display.distance_cm,
+        "pixels_per_cm": calibration.pixels_per_cm,
+    });
+    json!({
+        "id": study_id(study),
+        "language": run.language.as_deref().unwrap_or("en"),
+        "is_preview": is_preview,
+        "texts": texts,
+        "identifier": recruitment.identifier,
+        "parameters": recruitment.parameters(),
+        "keep": ([recruitment.kept(), vec![CONDITION]].concat()),
+        "declined_url": recruitment.declined_url,
+        "size": [painter.size.width(), painter.size.height()],
+        "images": painter.images,
+        "background": painter.shown_level(run.background.unwrap_or(128)),
+        "has_mark": display.fixation.is_some_and(|fixation| fixation != Default::default()),
+        "duration_ms": display.duration_ms,
+        "fixation_ms": run.fixation_ms.unwrap_or(USUAL_FIXATION_MS),
+        "zoom": run.zoom,
+        "fullscreen": run.fullscreen,
+        "viewing": calibration.has_size().then_some(viewing),
+    })
+}
+
+pub(super) fn brief(course: &Course<'_>) -> Value {
+    let (study, seat, run) = (course.study, &course.seat, &course.study.settings.run);
+    let (condition, texts) = (run.condition(seat.condition.as_deref()), run.texts());
+    // The order of the methods turns over first, so that the two are crossed.
+    let methods = study.design.stimuli().map_or(1, |stimuli| stimuli.schedule.methods.len());
+    let offers = study.offers(condition, study.swaps_sides() && seat.ordinal / methods % 2 == 1);
+    let unasked = if study.scale().is_some() {
+        "How well does this picture fit?"
+    } else {
+        "Which picture fits better?"
+    };
+    let prompt = study.prompt(condition).unwrap_or_else(|| unasked.to_owned());
+    let keys = offers.iter().filter_map(|offer| {
+        let key = offer.key.as_ref()?.trim_start_matches("arrow").to_uppercase();
+        Some(format!("**{key}**: {}", offer.note.as_ref().unwrap_or(&offer.label)))
+    });
+    let is_telling = study.design.lineups().is_none() || offers.len() == 2;
+    let keys = keys.filter(|_| is_telling).collect::<Vec<_>>().join("\n");
+    let instructions =
+        condition.and_then(|condition| condition.instructions.as_ref()).unwrap_or(&texts["instructions"]);
+    json!({
+        "participant": seat.participant.name,
+        "instructions": instructions.replace("{prompt}", &prompt).replace("{keys}", &keys),
+        "question": prompt,
+        "options": offers,
+        "before": course.open_questions(When::Before),
+        "after": course.open_questions(When::After),
+    })
+}
+
+pub(super) fn state(course: &Course<'_>, mut receipts: Vec<Receipt>) -> Value {
+    for receipt in &mut receipts {
+        receipt.correct = receipt.correct.filter(|_| course.feedback(receipt.trial) != Feedback::None);
+    }
+    let trial = |pending: &Pending| {
+        let feedback = course.feedback(pending.number);
+        json!({ "trial": pending.number, "tag": course.tag(pending), "pause": pending.pause, "feedback": feedback })
+    };
+    let trials: Vec<Value> = course.offered().map(trial).collect();
+    let status = match course.passed() {
+        Some(true) => "finished",
+        Some(false) => "failed",
+        None if trials.is_empty() => "resting",
+        None => "running",
+    };
+    json!({
+        "receipts": receipts,
+        "status": status,
+        "answered": course.seat.participant.trials,
+        "total": course.total,
+        "trials": trials,
+        "rest_hours": course.rest_left().max(0.0),
+        "completion": completion(course),
+    })
+}
+
+fn completion(course: &Course<'_>) -> Option<Value> {
+    let recruitment = &course.study.settings.run.recruitment;
+    let (code, url) = match course.passed()? {
+        true if !course.open_questions(When::After).is_empty() => return None,
+        true => (&recruitment.completion_code, &recruitment.completion_url),
+        false => (&recruitment.failed_code, &recruitment.failed_url),
+    };
+    let escape = |byte: u8| match byte {
+        b'-' | b'_' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    };
+    let name: String = course.seat.participant.name.bytes().map(escape).collect();
+    Some(json!({ "code": code, "url": url.as_ref().map(|url| url.replace("{participant}", &name)) }))
+}
+
+impl Course<'_> {
+    fn open_questions(&self, when: When) -> Vec<&Question> {
+        let questions = self.study.settings.run.questions.iter().filter(|question| question.when == when);
+        questions.filter(|question| !self.seat.participant.attributes.contains_key(&question.name)).collect()
+    }
+
+    fn feedback(&self, number: u32) -> Feedback {
+        let settings = &self.study.settings;
+        match self.since_practice(number) {
+            _ if self.study.design.signals().is_empty() => Feedback::None,
+            Some(_) => settings.display.feedback.unwrap_or(Feedback::None),
+            None => settings.run.practice_feedback.or(settings.display.feedback).unwrap_or(Feedback::Visual),
+        }
+    }
+
+    /// The hours until a sitting may follow the last answer.
+    fn rest_left(&self) -> f64 {
+        self.study.settings.run.rest_hours.unwrap_or(0.0) - (now() - self.seat.seen) as f64 / 3600.0
+    }
+
+    /// The trials that the page may have. Those of the next sitting wait for the rest to pass.
+    pub(super) fn offered(&self) -> impl Iterator<Item = &Pending> {
+        let must_rest = self.study.settings.run.rest_hours.is_some_and(|hours| hours > 0.0);
+        let is_open = move |&(index, pending): &(usize, &Pending)| {
+            !must_rest || pending.pause != Some(Pause::SittingOver) || (index == 0 && self.rest_left() <= 0.0)
+        };
+        self.pending.iter().enumerate().take_while(is_open).map(|(_, pending)| pending)
+    }
+}

@@ -1,0 +1,83 @@
+// Finds out who is there, and resumes them or has them join.
+//
+// A participant's trials open to a key, not to their identifier. The page makes the key and keeps it before
+// it joins, so a reply that is lost cannot lock anybody out.
+
+import { Refusal, Server } from "./server.js";
+
+/** @import { Screens } from "./screens.js" */
+/** @import { Shelf } from "./shelf.js" */
+/** @import { Brief, Study } from "./types.js" */
+
+/** @param {number} bytes */
+function randomHex(bytes) {
+  const values = crypto.getRandomValues(new Uint8Array(bytes));
+  return Array.from(values, (value) => value.toString(16).padStart(2, "0")).join("");
+}
+
+/**
+ * @param {string | null | undefined} key
+ * @returns {Promise<{ server: Server, brief: Brief } | undefined>}
+ */
+async function resume(key) {
+  if (!key || !/^[0-9a-f]{32}$/.test(key)) return undefined;
+  const server = new Server(key);
+  try {
+    return { server, brief: await server.json("brief") };
+  } catch (error) {
+    if (error instanceof Refusal && error.message === "closed") return undefined;
+    throw error;
+  }
+}
+
+/**
+ * Gives nothing if they do not consent.
+ * @param {Study} study
+ * @param {Shelf} shelf
+ * @param {Screens} screens
+ */
+export async function enter(study, shelf, screens) {
+  const link = new URL(location.href);
+  let named = study.parameters.map((name) => link.searchParams.get(name)?.trim()).find(Boolean);
+  // Whoever edits the identifier in the address may leave the last participant's key behind it.
+  const linked = await resume(new URLSearchParams(link.hash.slice(1)).get("key"));
+  let entered = linked && (!named || linked.brief.participant === named) ? linked : undefined;
+
+  if (!entered && !named && !study.is_preview) {
+    if (study.identifier === "link") throw new Refusal("no_identifier");
+    if (study.identifier === "ask") named = await screens.askIdentifier();
+  }
+  const whose = [study.id, named ?? ""];
+  entered ??= await resume(await shelf.key(whose));
+  if (!entered) {
+    const { consent } = study.texts;
+    if (consent && !(await screens.read(consent, { yes: "agree", no: "decline" }))) return undefined;
+    const server = new Server(randomHex(16));
+    await shelf.keepKey(whose, server.key ?? "");
+    const kept = [...link.searchParams].filter(([name]) => study.keep.includes(name));
+    const participant = (!study.is_preview && named) || `anon-${randomHex(6)}`;
+    entered = { server, brief: await server.json("join", { participant, link: Object.fromEntries(kept) }) };
+  }
+  if (study.is_preview) return entered;
+
+  const { server, brief } = entered;
+  await shelf.keepKey([study.id, brief.participant], server.key ?? "");
+  // The address becomes the participant's own link. Browsers never send what follows the #.
+  link.hash = `key=${server.key}`;
+  if (!study.parameters.some((name) => link.searchParams.get(name))) {
+    link.searchParams.set(study.parameters[0], brief.participant);
+  }
+  history.replaceState(null, "", link);
+  return entered;
+}
+
+/**
+ * Settles once the same participant opens another tab, which then takes over.
+ * @param {string} owner
+ * @returns {Promise<void>}
+ */
+export function anotherTab(owner) {
+  const channel = new BroadcastChannel(`revcor ${owner}`);
+  channel.postMessage("opened");
+  return new Promise((resolve) => (channel.onmessage = () => resolve()));
+}
