@@ -2,9 +2,10 @@
 //! mend the code, not the hash.
 
 use revcor_core::design::{
-    Drawing, Feature, Fixation, Order, Sampler, Screen, Signal, Staircase, Task, UniformSampler,
+    Drawing, Feature, Fixation, Format, LineupSampler, Lineups, Order, Sampler, Screen, Signal, Staircase,
+    Task, UniformSampler,
 };
-use revcor_core::noise::{Bubbles, Gaussian, Noise, Spectrum};
+use revcor_core::noise::{Bubbles, Gaussian, Law, Noise, PatchWeights, Patches, Spectrum, StimulusSet};
 use revcor_core::random::Key;
 use revcor_core::{Error, Picture, Shape};
 
@@ -80,5 +81,40 @@ fn bubbles_in_bands_and_on_a_lattice_stay_the_same_bit_for_bit() -> Result<(), E
         hash(Noise::Bubbles(bubbles.placed(4, None)?), 9.0)?,
     ];
     assert_eq!(hashes.map(|hash| format!("{hash:016x}")), ["a40bf3315de3c8f6", "81e1d6232220e4e2"]);
+    Ok(())
+}
+
+#[test]
+fn two_image_stimuli_stay_the_same_bit_for_bit() -> Result<(), Error> {
+    let (shape, key) = (Shape::new(41, 30)?, Key::named(2027, "stimuli"));
+    let patches =
+        |window| Ok::<_, Error>(Law::Patches(Patches::new(shape, 4, window)?, PatchWeights::Seeded(key)));
+    let hash = |law: Law, format: Format, mask: Option<Vec<f32>>| {
+        let base =
+            Picture::from_levels(shape, &(0..3 * shape.samples()).map(|i| (i * 7) as u8).collect::<Vec<_>>());
+        let lineups = Lineups {
+            format,
+            bases: vec![base; 2],
+            base_contrast: 0.9,
+            strength: 1.5,
+            mask,
+            stimuli: 9,
+            is_shared: false,
+            rcicr_bases: None,
+        };
+        let task = Task::of_lineups(StimulusSet::new(law, 18)?, lineups.clone())?;
+        let (mut sampler, mut bytes) = (LineupSampler::new(&lineups, Key::named(2027, "p1")), Vec::new());
+        for _ in 0..3 {
+            bytes.extend(task.images(&sampler.next_trial())?.iter().flat_map(Picture::levels));
+        }
+        Ok::<_, Error>(format!("{:016x}", fnv(&bytes)))
+    };
+    let mask = (0..shape.samples()).map(|i| (i % 11) as f32 / 10.0).collect();
+    let hashes = [
+        hash(patches(None)?, Format::Pairs(1), None)?,
+        hash(patches(Some(4.0))?, Format::Pairs(3), Some(mask))?,
+        hash(Law::Gaussian(Gaussian::white(shape, 0.2)?, key), Format::Intervals, None)?,
+    ];
+    assert_eq!(hashes, ["", "", ""]);
     Ok(())
 }

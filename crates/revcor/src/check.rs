@@ -75,6 +75,7 @@ fn describe_stimuli(study: &Study, stimuli: &Stimuli, monitor: &dyn Monitor) -> 
     let samples: Vec<Trial> = (0..15 * task.categories()).map(|_| sampler.next_trial()).collect();
     describe_display(study).iter().for_each(|display| monitor.say(display));
     describe_schedule(stimuli).iter().for_each(|schedule| monitor.say(schedule));
+    study.describe_stop().iter().for_each(|stop| monitor.say(stop));
     if study.design.is_bubbles() {
         describe_giveaways(
             study,

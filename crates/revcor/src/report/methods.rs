@@ -58,6 +58,7 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) {
     let mut sentences = vec![sample(study, cohort), stimuli(study)];
     sentences.extend(describe_display(study).filter(|_| cohort.source == Source::Human));
     sentences.extend(study.design.stimuli().and_then(describe_schedule));
+    sentences.extend(study.describe_stop());
     let first = cohort.people[0].records[0].trial.level;
     // A model observer may have been run at its own threshold in place of the staircase.
     let follows_design =

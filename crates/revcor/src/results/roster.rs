@@ -89,9 +89,10 @@ pub(crate) fn entrants<'a>(
     let usual = revcor_core::median(participants.iter().map(|participant| participant.trials as f32))
         .map(|trials| trials as usize);
     let planned = match study.design.stimuli() {
-        _ if participants[0].source == Source::Simulated || study.settings.stop.is_some() => None,
+        _ if participants[0].source == Source::Simulated => None,
         Some(_) if study.settings.rcicr.is_some() => usual,
-        Some(stimuli) => (!stimuli.schedule.has_episodes()).then_some(stimuli.trials),
+        Some(stimuli) => (!stimuli.schedule.has_episodes())
+            .then(|| stimuli.schedule.stop.map_or(stimuli.trials, |stop| stop.least())),
         None => None,
     };
     let entrant = |&participant: &&'a Participant| {
