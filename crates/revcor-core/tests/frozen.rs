@@ -115,6 +115,6 @@ fn two_image_stimuli_stay_the_same_bit_for_bit() -> Result<(), Error> {
         hash(patches(Some(4.0))?, Format::Pairs(3), Some(mask))?,
         hash(Law::Gaussian(Gaussian::white(shape, 0.2)?, key), Format::Intervals, None)?,
     ];
-    assert_eq!(hashes, ["", "", ""]);
+    assert_eq!(hashes, ["472fe0e74e8fd82a", "59605875f2e789d7", "e5022e13cf9e7439"]);
     Ok(())
 }

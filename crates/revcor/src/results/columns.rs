@@ -50,11 +50,7 @@ pub(crate) fn read(
         cells.push(
             column
                 .into_iter()
-                .map(|cell| {
-                    cell.filter(|text| {
-                        !["", "na", "nan", "n/a", "#n/a", "null"].contains(&text.to_lowercase().as_str())
-                    })
-                })
+                .map(|cell| cell.filter(|text| !crate::files::table::is_missing(text)))
                 .collect::<Vec<_>>(),
         );
     }

@@ -35,6 +35,7 @@ use crate::{Error, Monitor, Result, Study, wording};
 
 /// What may be chosen for an analysis.
 #[derive(Clone, Debug, Default, clap::Args)]
+#[group(skip)]
 pub struct Analyze {
     /// Compare the groups or conditions of this column, or relate the image to its numbers
     ///

@@ -53,7 +53,9 @@ impl Predictor {
             parse_real(text).map_or_else(|| text.to_lowercase(), |number| (number + 0.0).to_string())
         };
         let mut spellings = BTreeMap::new();
-        cells.iter().flatten().flatten().for_each(|text| drop(spellings.entry(key(text)).or_insert(text)));
+        for text in cells.iter().flatten().flatten() {
+            spellings.entry(key(text)).or_insert(text);
+        }
         let word = spellings.values().find(|text| parse_real(text).is_none());
         let is_number = reading
             .map_or(word.is_none() && spellings.len() > MOST_CODES, |reading| reading == Reading::Number);

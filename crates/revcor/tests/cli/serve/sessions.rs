@@ -166,17 +166,16 @@ fn previews_store_nothing() {
 
 #[test]
 fn a_png_has_no_colour_chunk_and_follows_the_displays_gamma() {
-    let shown =
-        |run: &str| {
-            let lab = staircase_study(5, run);
-            let server = Server::start(&lab);
-            let client = server.join(1, "p");
-            let png = client.bytes("stimulus/1").1;
-            assert!(png.windows(4).all(|name| {
-                ![b"gAMA", b"cHRM", b"sRGB", b"iCCP", b"tEXt"].contains(&name.try_into().unwrap())
-            }));
-            (image::load_from_memory(&png).unwrap().into_bytes(), client.get("study").1["background"].clone())
-        };
+    let shown = |run: &str| {
+        let lab = staircase_study(5, run);
+        let server = Server::start(&lab);
+        let client = server.join(1, "p");
+        let png = client.bytes("stimulus/1").1;
+        assert!(png.windows(4).all(|name| {
+            ![b"gAMA", b"cHRM", b"sRGB", b"iCCP", b"tEXt"].contains(&name.try_into().unwrap())
+        }));
+        (image::load_from_memory(&png).unwrap().into_bytes(), client.get("study").1["background"].clone())
+    };
     let ((plain, grey), (corrected, corrected_grey)) = (shown(""), shown("calibration.gamma = 2"));
     assert_eq!([grey, corrected_grey], [128, 181]);
     for (level, corrected) in plain.into_iter().zip(corrected) {
