@@ -21,9 +21,10 @@ pub(super) fn make(study: &Study, name: &str) -> Result<Option<Vec<u8>>> {
     let mut path = scratch.path().join("file");
     match name {
         "trials.csv" => {
+            let (out, ratings) = (path.clone(), Default::default());
             export(
                 study,
-                &Export { to: Format::Csv, out: path.clone(), participant: None, trials: None },
+                &Export { to: Format::Csv, out, participant: None, trials: None, ratings },
                 &Silent,
             )?;
         }
