@@ -151,7 +151,12 @@ impl<'a> Best<'a> {
         image
     }
 
-    fn fit(&self, z: Vec<f32>) -> Vec<f32> {
+    /// Whether an estimate takes a fit, and not just a filter.
+    pub(crate) fn is_fitted(&self) -> bool {
+        matches!(self.method, Method::Fitted(_))
+    }
+
+    pub(crate) fn fit(&self, z: Vec<f32>) -> Vec<f32> {
         match &self.method {
             Method::Face(test, blocks, filter) => {
                 let gains = test.gains(self.prior_of(&z) == Prior::MirroredFace);

@@ -1,5 +1,6 @@
 //! The analysis of a study: images and tests for each participant, and then for everyone.
 
+mod bare;
 mod best;
 mod compare;
 mod testing;

@@ -8,6 +8,7 @@ mod bubbles;
 mod detector;
 mod fields;
 mod gate;
+mod many_bubbles;
 mod marks;
 mod null;
 mod patches;
@@ -20,12 +21,13 @@ mod sides;
 
 pub(crate) use bubbles::BubbleTest;
 pub(crate) use fields::{FieldTest, Search};
+pub(crate) use many_bubbles::ManyBubbles;
 pub(crate) use marks::without_small_regions;
 pub use marks::{Region, regions};
 pub use null::{ALPHA, Verdict};
 pub(crate) use patches::PatchTest;
 pub use people::MAX_COMPARED;
-pub(crate) use people::{Lens, Portrait, across_people};
+pub(crate) use people::{Lens, Portrait, across_people, across_people_in};
 pub use quality::{Flag, Quality};
 pub use sides::Sides;
 

@@ -100,6 +100,16 @@ pub(crate) type Labels<'a> = &'a [(f32, f32)];
 
 /// A portrait has grown in proportion to its trials. `family` counts the comparisons that are mapped.
 pub(crate) fn across_people(
+    people: Vec<Portrait>,
+    labels: Option<Labels<'_>>,
+    family: usize,
+    key: Key,
+) -> AcrossPeople {
+    across_people_in(REPLICATES, people, labels, family, key)
+}
+
+pub(crate) fn across_people_in(
+    replicates: usize,
     mut people: Vec<Portrait>,
     labels: Option<Labels<'_>>,
     family: usize,
@@ -116,7 +126,7 @@ pub(crate) fn across_people(
         people.iter_mut().zip(&shares).for_each(|(person, share)| person.add(-share, &sum));
     }
     let scores: Vec<f32> =
-        (0..=REPLICATES).flat_map(|number| rearranged(labels, &shares, count, number, key)).collect();
+        (0..=replicates).flat_map(|number| rearranged(labels, &shares, count, number, key)).collect();
     let squares = squared(&scores);
     let spreads = spreads(&gram(&people, &shares), &scores, &squares, count);
 

@@ -1,1 +1,291 @@
-//! How accuracy and power grow with trials and participants.
+//! The trials and participants that a study needs.
+//!
+//! A pilot, of people or of a model observer, shows the image that trials add up to. Studies of other sizes are then
+//! simulated as z images, without their trials, and go through the analysis's own tests and estimates. The work comes
+//! in [`Probe`]s, which are seeded and independent.
+
+mod arena;
+mod curve;
+mod denoise;
+mod people;
+mod probes;
+mod runs;
+mod source;
+mod stand_in;
+mod summary;
+
+use arena::{Arena, Kind};
+pub use curve::{Curve, Point};
+use people::{Chance, Population, Variety};
+pub use probes::Probe;
+use rayon::prelude::*;
+use source::{Source, Variance};
+use stand_in::StandIn;
+use summary::Summary;
+
+use crate::analysis::{Analysis, Best, Dataset, Options};
+use crate::design::Record;
+use crate::infer::{ManyBubbles, Portrait};
+use crate::kernel::{add_scaled, inverse_sd, scale};
+use crate::noise::Noise;
+use crate::random::Key;
+use crate::smooth::Blocks;
+use crate::{Error, within};
+
+/// The largest group that is planned for.
+pub const MOST_PEOPLE: usize = 96;
+const MOST_CATEGORIES: usize = 20;
+/// The null replicates grow with the participants, and model observers need no more than so many give.
+const MODELS_TESTED: usize = 9;
+/// A model observer's pilot has a signal if its energy lies this many standard deviations above chance.
+const CLEAR_SIGNAL: f64 = 4.0;
+
+/// What a plan predicts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize, serde::Serialize)]
+pub enum Measure {
+    /// The chance that one person's signal test passes.
+    PersonPower,
+    /// The correlation of one person's estimate, where it is reported, with their truth.
+    PersonAccuracy,
+    /// The chance that the group's signal test passes.
+    GroupPower,
+    /// The chance that it also holds across people.
+    AcrossPeople,
+    /// The chance that a difference between two equal groups is found.
+    Difference,
+    /// The correlation of the group's estimate, where it is reported, with the population's truth.
+    GroupAccuracy,
+}
+
+impl Measure {
+    /// In the order of a report.
+    pub const ALL: [Self; 6] = [
+        Self::PersonPower,
+        Self::PersonAccuracy,
+        Self::GroupPower,
+        Self::AcrossPeople,
+        Self::Difference,
+        Self::GroupAccuracy,
+    ];
+
+    /// As tables have it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::PersonPower => "person_power",
+            Self::PersonAccuracy => "person_accuracy",
+            Self::GroupPower => "group_power",
+            Self::AcrossPeople => "across_people_power",
+            Self::Difference => "difference_power",
+            Self::GroupAccuracy => "group_accuracy",
+        }
+    }
+
+    /// Whether its size is in trials, and not in people.
+    pub fn is_personal(self) -> bool {
+        matches!(self, Self::PersonPower | Self::PersonAccuracy)
+    }
+
+    /// Whether it is a correlation, and not a chance.
+    pub fn is_accuracy(self) -> bool {
+        matches!(self, Self::PersonAccuracy | Self::GroupAccuracy)
+    }
+}
+
+/// Sessions of about one length.
+#[derive(Clone, Copy)]
+pub struct Pilot<'a> {
+    /// Each participant's testable trials.
+    pub participants: &'a [&'a [Record]],
+    /// That length.
+    pub trials: usize,
+    /// For a model observer, its truth for each category, if it has one. `None` for people.
+    pub truth: Option<&'a [Vec<f32>]>,
+}
+
+/// The group that the pilot's is to be told from.
+#[derive(Clone, Copy)]
+pub enum Versus<'a> {
+    /// One whose image is weaker by this share.
+    Weaker(f64),
+    /// Another model observer, with sessions of the same length.
+    Observer(Pilot<'a>),
+}
+
+/// What is to be planned.
+#[derive(Clone, Copy)]
+pub struct Question<'a> {
+    /// The study's noise.
+    pub noise: &'a Noise,
+    /// As in a [`Dataset`].
+    pub categories: usize,
+    /// The study's analysis.
+    pub options: &'a Options,
+    /// What is known of the participants.
+    pub pilot: Pilot<'a>,
+    /// The second group.
+    pub versus: Versus<'a>,
+    /// The trials of each member of a group.
+    pub trials: usize,
+    /// Where everyone sees the same stimuli, the trials that show each once. Longer sessions are taken to get more stimuli.
+    pub pass: Option<usize>,
+    /// Drives the simulations.
+    pub key: Key,
+}
+
+/// Simulates studies like a pilot.
+pub struct Planner<'a> {
+    arena: Arena<'a>,
+    pilot: &'a [&'a [Record]],
+    summary: Summary,
+    source: Source,
+    other: Other,
+    variety: Variety,
+    bounds: Option<[f64; 2]>,
+    truth: Vec<Vec<f32>>,
+    /// Portraits of people's noise, and of their own parts of the image, to make groups from.
+    stock: Vec<(Portrait, Option<Portrait>)>,
+    trials: usize,
+    pass: Option<usize>,
+    key: Key,
+}
+
+enum Other {
+    Weaker(f64),
+    /// The first observer's image less the second's.
+    Observer(Source, Variance),
+}
+
+impl Question<'_> {
+    /// Gives `work` a planner, or gives `None` if the pilot shows no signal.
+    ///
+    /// # Errors
+    /// Fails as [`Analysis::new`] does, or if there are over 20 categories.
+    pub fn with_planner<T>(&self, work: impl FnOnce(&Planner<'_>) -> T) -> Result<Option<T>, Error> {
+        let Self { noise, categories, options, pilot, .. } = *self;
+        within("the number of categories", categories, 0..=MOST_CATEGORIES)?;
+        let tested =
+            if pilot.truth.is_some() { MODELS_TESTED } else { usize::MAX }.min(pilot.participants.len());
+        let dataset = Dataset { noise, categories, participants: &pilot.participants[..tested] };
+        let stand_in = StandIn::new(&dataset, options)?;
+        let (drawn, drawn_options, blocks) = match &stand_in {
+            Some(StandIn { noise, options, blocks }) => (noise, options, *blocks),
+            None => (noise, options, Blocks::new(noise.shape(), 1)),
+        };
+        let testing = Analysis::new(&Dataset { noise: drawn, ..dataset }, drawn_options, &|_| ())?;
+        let recorded = matches!(noise, Noise::Recorded(_))
+            .then(|| Analysis::new(&dataset, options, &|_| ()))
+            .transpose()?;
+        let analysis = recorded.as_ref().unwrap_or(&testing);
+        let findings = analysis.pool(dataset.participants, "pilot")?;
+        if pilot.truth.is_none() && !findings.verdict.found_signal() {
+            return Ok(None);
+        }
+        let kind = match (noise, Best::new(&testing, &findings)?) {
+            (Noise::Bubbles(bubbles), _) => {
+                let centres = pilot
+                    .participants
+                    .iter()
+                    .copied()
+                    .flatten()
+                    .flat_map(|record| record.trial.draw.centres());
+                let search = (&testing.searched()[..], testing.columns());
+                Kind::Bubbles(
+                    ManyBubbles::new(bubbles, centres.copied(), search, self.key.branch("null")),
+                    options.two_sided,
+                )
+            }
+            (_, best) => Kind::Additive(&testing, Box::new(best.expect("additive noise has an estimate"))),
+        };
+        let is_smooth = !(noise.shape().is_line() && options.smoothing.as_deref() == Some(&[0.0]));
+        let planner = Planner::new(self, Arena::new(analysis, kind, drawn.shape(), is_smooth), blocks)?;
+        Ok(planner.as_ref().map(work))
+    }
+}
+
+fn standardised(mut mean: Vec<f32>, variance: f64) -> Vec<f32> {
+    scale(&mut mean, inverse_sd(variance));
+    mean
+}
+
+impl<'a> Planner<'a> {
+    fn new(question: &Question<'a>, arena: Arena<'a>, blocks: Blocks) -> Result<Option<Self>, Error> {
+        let Question { pilot, versus, trials, pass, key, .. } = *question;
+        let truth_of = |pilot: &Pilot<'_>| -> Vec<Vec<f32>> {
+            let maps = pilot.truth.unwrap_or_default().iter();
+            maps.map(|map| if blocks.side() > 1 { blocks.means(map) } else { map.clone() }).collect()
+        };
+        let (summary, truth) = (Summary::new(&arena, &pilot, pass)?, truth_of(&pilot));
+        let variance = Variance::of_overlap(summary.overlap).of_mean(summary.people);
+        let (image, chance) =
+            (standardised(summary.mean.clone(), variance), Chance::new(&arena, key.branch("chance")));
+        if pilot.truth.is_some() && chance.excess(&arena, &image) < CLEAR_SIGNAL * chance.sd {
+            return Ok(None);
+        }
+        let mut source =
+            Source::new(&arena, (&image, summary.trials / variance), &[&truth], key.branch("examples"));
+        let (mut variety, mut bounds) = (Variety::default(), None);
+        if pilot.truth.is_none() {
+            // A signal that only just passes may be too weak at every single scale.
+            let shape = if source.template.iter().any(|&value| value != 0.0) {
+                source.template
+            } else {
+                image.clone()
+            };
+            let population = Population::new(
+                &arena,
+                (&summary, &chance),
+                (&image, variance),
+                shape,
+                key.branch("variety"),
+            );
+            source = Source { template: population.template, rest: Vec::new(), ..source };
+            (variety, bounds) = (population.variety, Some(population.bounds));
+        }
+        let other = match versus {
+            Versus::Weaker(share) => Other::Weaker(within("difference", share, 0.01..=2.0)?),
+            Versus::Observer(second) => {
+                let (theirs, mut difference) = (Summary::new(&arena, &second, pass)?, summary.mean.clone());
+                add_scaled(&mut difference, -1.0, &theirs.mean);
+                let overlaps = summary.overlap + theirs.overlap;
+                let shared = (overlaps - 2.0 * summary.overlap_with(&theirs)).max(0.0);
+                let variance = Variance { own: 2.0 - overlaps, shared };
+                let of_pilot = variance.of_mean(summary.people.min(theirs.people));
+                let image = (&standardised(difference, of_pilot)[..], summary.trials / of_pilot);
+                Other::Observer(
+                    Source::new(&arena, image, &[&truth, &truth_of(&second)], key.branch("examples")),
+                    variance,
+                )
+            }
+        };
+        let stock = (0..2 * MOST_PEOPLE as u32).into_par_iter().map(|number| {
+            let key = key.branch("stock").at(number);
+            let deviation = variety.deviation(&arena, &source.template, key);
+            (arena.portrait(&arena.noise(key)), (!deviation.is_empty()).then(|| arena.portrait(&deviation)))
+        });
+        let (stock, pilot) = (stock.collect(), pilot.participants);
+        Ok(Some(Self {
+            arena,
+            pilot,
+            summary,
+            source,
+            other,
+            variety,
+            bounds,
+            truth,
+            stock,
+            trials,
+            pass,
+            key,
+        }))
+    }
+
+    /// For a pilot of three people or more, how alike they are: the correlation between two people's true images.
+    pub fn likeness(&self) -> Option<f64> {
+        (!self.summary.halves.is_empty()).then(|| (1.0 + self.variety.energy).recip())
+    }
+
+    /// Whether accuracy is scored against a model observer's template, and not against the image of endless trials.
+    pub fn knows_truth(&self) -> bool {
+        !self.truth.is_empty()
+    }
+}

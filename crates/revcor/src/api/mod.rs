@@ -33,6 +33,9 @@ pub fn run(arguments: Vec<OsString>, helpers: Helpers<'_>, monitor: &dyn Monitor
             Command::Simulate { dir, options } => {
                 simulate_with(&Study::open(&dir)?, &options, helpers, monitor)
             }
+            Command::Plan { dir, options } => {
+                crate::plan::plan_with(&Study::open(&dir)?, &options, helpers.cluster, monitor).map(drop)
+            }
             Command::Probe { dir, options } => probe_with(&dir, &options, helpers, monitor),
             other => cli::run(other, monitor),
         })

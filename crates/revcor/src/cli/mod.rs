@@ -155,7 +155,7 @@ pub(crate) fn run(command: Command, monitor: &dyn Monitor) -> crate::Result<()> 
         Command::Check { dir } => crate::check(&Study::open(&dir)?, monitor),
         Command::Simulate { dir, options } => crate::simulate(&Study::open(&dir)?, &options, monitor),
         Command::Probe { dir, options } => crate::probe(&dir, &options, monitor),
-        Command::Plan { dir, options } => crate::plan(&Study::open(&dir)?, &options, monitor),
+        Command::Plan { dir, options } => crate::plan(&Study::open(&dir)?, &options, monitor).map(drop),
         Command::Serve { dir, options } => crate::serve(&dir, &options, monitor),
         Command::Remove { dir, options } => crate::remove(&Study::open(&dir)?, &options, monitor),
         Command::Import(Import::Rcicr { dir, options }) => crate::import::rcicr(&dir, &options, monitor),

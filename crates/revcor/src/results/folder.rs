@@ -22,7 +22,12 @@ pub(crate) struct ResultsFolder {
 
 impl ResultsFolder {
     pub fn begin(study: &Path) -> Result<Self> {
-        let scratch = study.join(".results-unfinished");
+        Self::begin_as(study, RESULTS, &SUBFOLDERS)
+    }
+
+    /// Another folder of the study that is written in the same way.
+    pub fn begin_as(study: &Path, name: &str, subfolders: &[&str]) -> Result<Self> {
+        let scratch = study.join(format!(".{name}-unfinished"));
         fs::create_dir_all(&scratch).at(study)?;
         let lock = File::create(scratch.join("lock")).at(study)?;
         // A file system without locks, as some network drives are, must not stop the analysis.
@@ -33,7 +38,7 @@ impl ResultsFolder {
                 "Wait for it to finish",
             ));
         }
-        let folder = Self { target: study.join(RESULTS), scratch, _lock: lock };
+        let folder = Self { target: study.join(name), scratch, _lock: lock };
         // A killed run may have left its draft, or the results that it was about to replace.
         if folder.old().exists() && !folder.target.exists() {
             fs::rename(folder.old(), &folder.target).at(study)?;
@@ -41,7 +46,7 @@ impl ResultsFolder {
         for left in [folder.path(""), folder.old()].iter().filter(|path| path.exists()) {
             fs::remove_dir_all(left).at(left)?;
         }
-        SUBFOLDERS.iter().try_for_each(|name| fs::create_dir_all(folder.path(name))).at(study)?;
+        subfolders.iter().try_for_each(|name| fs::create_dir_all(folder.path(name))).at(study)?;
         Ok(folder)
     }
 
@@ -60,7 +65,11 @@ impl ResultsFolder {
 
     /// Writes the index and swaps the new results in. Files that revcor did not write stay.
     pub fn commit(self, index: &Index) -> Result<PathBuf> {
-        self.write("results.json", serde_json::to_string_pretty(index).expect("names and numbers"))?;
+        self.commit_as("results.json", index)
+    }
+
+    pub fn commit_as(self, name: &str, index: &impl serde::Serialize) -> Result<PathBuf> {
+        self.write(name, serde_json::to_string_pretty(index).expect("names and numbers"))?;
         let swap = || {
             let written: Vec<String> = files_below(&self.path(""))?.iter().map(|name| listed(name)).collect();
             fs::write(self.path(MANIFEST), written.join("\n"))?;

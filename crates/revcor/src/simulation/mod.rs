@@ -12,6 +12,7 @@ use models::Models;
 pub(crate) use models::rehearse;
 use network::{Network, Respondent};
 use roster::Roster;
+pub(crate) use spec::Model;
 
 use crate::{Monitor, Result, Study};
 
@@ -93,6 +94,7 @@ pub(crate) fn work(
     monitor: &dyn Monitor,
 ) -> Result<String> {
     let records = match job {
+        Job::Plan(job) => return crate::plan::work(study, job, monitor),
         Job::Model(options, place) => Models::new(Roster::new(study, options)?)?.records(*place, monitor),
         Job::Network(options, stretch) => Respondent::new(Roster::new(study, options)?, network)?
             .expect("the job is a network's")

@@ -20,7 +20,7 @@ pub(super) const PLACE: &str = "--observer";
 const KINDS: [&str; 6] = ["template", "region", "correlator", "exemplar", "count", "blind"];
 
 /// A model observer, ready to run.
-pub(super) struct Model {
+pub(crate) struct Model {
     pub spec: String,
     pub observer: Box<dyn Observer>,
     pub habits: Habits,

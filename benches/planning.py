@@ -1,0 +1,149 @@
+"""Sets the predictions of `revcor plan` beside fresh runs of `simulate` and `analyze`, and times default plans.
+
+Arguments: `speed`, or else the number of fresh runs (200) and a word that the cases' names must have.
+Each power is checked at the planned size whose prediction is nearest 70%, where a wrong curve shows most.
+"""
+
+import json
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from harness import build, edit, print_table, results, revcor
+
+
+@dataclass
+class Case:
+    name: str
+    new: str
+    observer: str
+    versus: str
+    trials: int
+    edits: Sequence[tuple[str, str]] = ()
+
+
+CASES = [
+    Case(
+        "Brief-RC, Gabor noise",
+        "two-image --size 64x64 --pairs 3 --noise gabor --trials 240",
+        "region:at=22x28+41x28,radius=3,internal_noise=2.5,lapse=0.05",
+        "region:at=22x28+32x46,radius=3,internal_noise=2.5",
+        60,
+    ),
+    Case(
+        "Features, biased",
+        "features",
+        "template:internal_noise=4,bias=1",
+        "region:at=2,radius=0.4,internal_noise=4",
+        80,
+    ),
+    Case(
+        "Faces in pink noise",
+        "categories --size 24x24",
+        "template:internal_noise=2",
+        "region:at=12x17,radius=2,internal_noise=2",
+        120,
+        [('kind = "white"', 'kind = "filtered"\nexponent = 1')],
+    ),
+    Case(
+        "Bubbles, five categories",
+        "bubbles --size 32x48 --sigma 4",
+        "region:at=10x20+22x20,radius=2",
+        "region:at=10x20+16x36,radius=2",
+        150,
+    ),
+]
+
+
+def estimates(study: Path, index: dict[str, Any], name: str) -> dict[str | None, Any]:
+    entries = [entry for entry in index["maps"] if entry["name"] == name and entry["participant"] is None]
+    return {entry["category"]: np.load(study / "results" / entry["file"]).ravel() for entry in entries}
+
+
+def accuracy(study: Path, index: dict[str, Any]) -> list[float]:
+    """The mean correlation over the categories, if an estimate is reported."""
+    if not passes(index, "signal"):
+        return []
+    found, truth = estimates(study, index, "estimate"), estimates(study, index, "truth")
+    names = [name for name in found if name is not None or len(found) == 1]
+    return [float(np.mean([np.corrcoef(found[name], truth[name])[0, 1] for name in names]))]
+
+
+def passes(index: dict[str, Any], name: str) -> bool:
+    return any(test["name"] == name and test["participant"] is None and test["p"] <= 0.05 for test in index["tests"])
+
+
+def check(case: Case, study: Path, runs: int) -> list[list[str]]:
+    kind, *options = case.new.split()
+    revcor("new", kind, study, "--seed", 11, *options)
+    for old, new in case.edits:
+        edit(study, old, new)
+    revcor("plan", study, "--observer", case.observer, "--versus", case.versus, "--trials", case.trials)
+    points = json.loads((study / "plan" / "plan.json").read_text())["curves"]
+    rows: list[list[str]] = []
+
+    def nearest(measure: str, key: str, value: float) -> Any:
+        return min((point for point in points if point["measure"] == measure), key=lambda at: abs(at[key] - value))
+
+    def fresh(point: Any, seed: int, people: int = 0, compared: bool = False) -> dict[str, Any]:
+        size = ("--participants", people or point["participants"], "--trials", point["trials"], "--seed", seed)
+        revcor("simulate", study, "--observer", case.observer, "--group", "a", "--replace", *size)
+        if compared:
+            revcor("simulate", study, "--observer", case.versus, "--group", "b", *size)
+        revcor("analyze", study, *(("--by", "group") if compared else ()))
+        return results(study)
+
+    def report(point: Any, outcomes: Sequence[float]) -> None:
+        mean, error = np.mean(outcomes), np.std(outcomes, ddof=1) / len(outcomes) ** 0.5
+        size = f"{point['participants']} × {point['trials']}"
+        figures = [f"{point['value']:.2f}", f"{mean:.2f} ± {error:.2f}", f"{point['value'] / mean - 1:+.0%}"]
+        rows.append([case.name, point["measure"], size, *figures])
+        print(*rows[-1], file=sys.stderr)
+
+    point = nearest("person_power", "value", 0.7)
+    report(point, [person["signal_p"] <= 0.05 for person in fresh(point, 1, 2 * runs)["participants"]])
+    point = nearest("person_accuracy", "trials", 2 * point["trials"])
+    report(point, [r for seed in range(runs // 5) for r in accuracy(study, fresh(point, 1000 + seed))])
+    point = nearest("group_power", "value", 0.7)
+    report(point, [passes(fresh(point, 2000 + seed), "signal") for seed in range(runs)])
+    point, held, accuracies = nearest("across_people_power", "value", 0.7), [], []
+    for seed in range(runs):
+        index = fresh(point, 3000 + seed)
+        held.append(passes(index, "across_people"))
+        accuracies += accuracy(study, index)
+    report(point, held)
+    report(nearest("group_accuracy", "participants", point["participants"]), accuracies)
+    point = nearest("difference_power", "value", 0.7)
+    report(point, [passes(fresh(point, 4000 + seed, compared=True), "group_difference") for seed in range(runs)])
+    return rows
+
+
+def speed(scratch: Path) -> None:
+    kinds = ["two-image", "two-image --size 512x512", "categories", "features", "bubbles"]
+    kinds += ["gold2006-squares", "gold2006-gabors", "wang2011-classic", "wang2011"]
+    rows = []
+    for number, new in enumerate(kinds):
+        kind, *options = new.split()
+        revcor("new", kind, scratch / str(number), "--seed", 1, *options)
+        rows.append([f"`{new}`", f"{revcor('plan', scratch / str(number)).seconds:.1f}"])
+    print_table(["Default plan", "Seconds"], rows)
+
+
+def main(arguments: Sequence[str]) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        if list(arguments) == ["speed"]:
+            return speed(Path(scratch))
+        runs, word = int(arguments[0]) if arguments else 200, "".join(arguments[1:2])
+        cases = [case for case in CASES if word in case.name]
+        rows = [row for number, case in enumerate(cases) for row in check(case, Path(scratch) / str(number), runs)]
+    print_table(["Design", "Measure", "People × trials", "Predicted", "Fresh runs", "Error"], rows)
+
+
+if __name__ == "__main__":
+    build()
+    main(sys.argv[1:])

@@ -1,0 +1,111 @@
+//! The z maps of any kind of study, with their noise, tests and estimates. An image is all its maps in a row.
+
+use std::ops::Range;
+
+use crate::analysis::{Analysis, Best};
+use crate::design::Record;
+use crate::infer::{ManyBubbles, Portrait};
+use crate::kernel::{add_scaled, scale};
+use crate::random::Key;
+use crate::{Error, Shape};
+
+/// One map of an image.
+pub(super) struct Plane {
+    pub shape: Shape,
+    pub range: Range<usize>,
+    pub searched: Vec<bool>,
+}
+
+impl Plane {
+    pub fn confined(&self, values: &[f32]) -> Vec<f32> {
+        values.iter().zip(&self.searched).map(|(&value, &inside)| if inside { value } else { 0.0 }).collect()
+    }
+}
+
+pub(super) enum Kind<'a> {
+    Additive(&'a Analysis<'a>, Box<Best<'a>>),
+    /// With whether the study's test has two sides.
+    Bubbles(ManyBubbles, bool),
+}
+
+pub(super) struct Arena<'a> {
+    /// What reads the pilot's trials.
+    pub analysis: &'a Analysis<'a>,
+    pub kind: Kind<'a>,
+    pub planes: Vec<Plane>,
+    /// Whether neighbouring samples have something in common, as features do not.
+    pub is_smooth: bool,
+}
+
+impl<'a> Arena<'a> {
+    pub fn new(analysis: &'a Analysis<'a>, kind: Kind<'a>, shape: Shape, is_smooth: bool) -> Self {
+        let maps: Vec<(Shape, Vec<bool>)> = match &kind {
+            Kind::Additive(testing, _) => vec![(shape, testing.searched()); testing.columns()],
+            Kind::Bubbles(test, _) => test.planes().collect(),
+        };
+        let mut end = 0;
+        let planes = maps.into_iter().map(|(shape, searched)| {
+            end += shape.samples();
+            Plane { shape, range: end - shape.samples()..end, searched }
+        });
+        Self { analysis, kind, planes: planes.collect(), is_smooth }
+    }
+
+    pub fn length(&self) -> usize {
+        self.planes.last().map_or(0, |plane| plane.range.end)
+    }
+
+    fn maps<'z>(&self, image: &'z [f32]) -> impl Iterator<Item = &'z [f32]> {
+        self.planes.iter().map(|plane| &image[plane.range.clone()])
+    }
+
+    /// The image of one participant's trials.
+    pub fn image(&self, records: &[Record]) -> Result<Vec<f32>, Error> {
+        let maps = self.analysis.z_maps(records)?;
+        Ok(if let Kind::Bubbles(test, _) = &self.kind { test.reduced(&maps) } else { maps.concat() })
+    }
+
+    /// An image without signal.
+    pub fn noise(&self, key: Key) -> Vec<f32> {
+        let testing = match &self.kind {
+            Kind::Additive(testing, _) => testing,
+            Kind::Bubbles(test, _) => return test.null_maps(key),
+        };
+        let (count, key) = (self.planes.len() as f32, key.branch("maps"));
+        let mut maps: Vec<Vec<f32>> =
+            (0..count as u32).map(|column| testing.null_map(key.at(column))).collect();
+        if maps.len() > 1 {
+            // Each category is set against the rest, so their maps sum to 0.
+            let mut mean = vec![0.0; maps[0].len()];
+            maps.iter().for_each(|map| add_scaled(&mut mean, count.recip(), map));
+            for map in &mut maps {
+                add_scaled(map, -1.0, &mean);
+                scale(map, (count / (count - 1.0)).sqrt());
+            }
+        }
+        maps.concat()
+    }
+
+    /// Whether the signal test passes. That of a difference always has two sides.
+    pub fn finds(&self, image: &[f32], is_difference: bool) -> bool {
+        match &self.kind {
+            Kind::Additive(testing, _) => {
+                testing.finds(&self.maps(image).map(<[f32]>::to_vec).collect::<Vec<_>>())
+            }
+            Kind::Bubbles(test, two_sided) => test.finds(image, *two_sided || is_difference),
+        }
+    }
+
+    pub fn portrait(&self, image: &[f32]) -> Portrait {
+        match &self.kind {
+            Kind::Additive(testing, _) => testing.portrait_of(self.maps(image)),
+            Kind::Bubbles(test, _) => test.portrait(image),
+        }
+    }
+
+    /// A linear form of an image, whose squared length is about what the tests score.
+    pub fn weighed(&self, image: &[f32]) -> Vec<f32> {
+        let Portrait { cells, spread } = self.portrait(image);
+        if spread.is_empty() { cells } else { spread }
+    }
+}

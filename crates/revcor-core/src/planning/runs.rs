@@ -1,0 +1,193 @@
+//! One simulated study, and what it finds.
+
+use super::arena::Kind;
+use super::source::{Source, Variance};
+use super::{Measure, Other, Planner};
+use crate::correlation;
+use crate::design::Record;
+use crate::infer::{ALPHA, Portrait, across_people_in};
+use crate::kernel::{add_scaled, scale};
+use crate::random::Key;
+
+/// Fewer than an analysis has, which costs about a point of power.
+const REPLICATES: usize = 299;
+/// An estimate is reported only after the signal test, so studies are drawn until one passes.
+const MOST_DRAWS: u32 = 20;
+/// An image that is worth this many times the trials stands for endless ones.
+const ENDLESS: f64 = 100.0;
+
+/// The study to simulate.
+#[derive(Clone, Copy)]
+pub(super) struct Size {
+    pub trials: f64,
+    pub people: usize,
+    /// Multiplies the signal's energy.
+    pub strength: f64,
+}
+
+/// A z image, and what made it.
+struct Drawn {
+    image: Vec<f32>,
+    variance: Variance,
+    /// One person's trials, in the pilot's.
+    worth: f64,
+    /// How the mean of these people differs from the population, times the root of their number.
+    deviation: Vec<f32>,
+}
+
+impl Planner<'_> {
+    /// 1 or 0 for a test, or else a correlation.
+    pub(super) fn outcome(&self, measure: Measure, size: Size, key: Key) -> f32 {
+        match (measure, &self.arena.kind) {
+            (Measure::PersonPower | Measure::GroupPower, _) => {
+                f32::from(self.arena.finds(&self.group(size, key).image, false))
+            }
+            (Measure::AcrossPeople, _) => f32::from(self.holds_across(size, key)),
+            (Measure::Difference, _) => f32::from(self.differs(size, key)),
+            (_, Kind::Additive(..)) => self.accuracy(size, measure == Measure::PersonAccuracy, key) as f32,
+            (_, Kind::Bubbles(..)) => self.accuracy_of_bubbles(size, key) as f32,
+        }
+    }
+
+    fn overlap(&self, trials: f64) -> f64 {
+        let seen = |trials: f64| self.pass.map_or(1.0, |pass| (trials / pass as f64).min(1.0));
+        (self.summary.overlap * seen(trials) / seen(self.summary.trials)).min(0.999)
+    }
+
+    /// `energy` multiplies the source's, and `groups` counts the means that are added or subtracted.
+    fn draw(
+        &self,
+        (source, variance): (&Source, Variance),
+        (energy, groups): (f64, f64),
+        size: Size,
+        key: Key,
+    ) -> Drawn {
+        let (of_mean, worth) =
+            (variance.of_mean(size.people as f64), size.strength * self.summary.worth(size.trials));
+        let known = self.pass.map_or(1.0, |pass| (pass as f64 / size.trials).min(1.0));
+        let mut image =
+            source.draw(&self.arena, energy * worth / of_mean, (variance.shared / of_mean, known), key);
+        let deviation = self.variety.deviation(&self.arena, &self.source.template, key);
+        add_scaled(&mut image, (groups * worth / size.people as f64 / of_mean).sqrt() as f32, &deviation);
+        Drawn { image, variance, worth, deviation }
+    }
+
+    fn group(&self, size: Size, key: Key) -> Drawn {
+        self.draw((&self.source, Variance::of_overlap(self.overlap(size.trials))), (1.0, 1.0), size, key)
+    }
+
+    /// People whose mean image is `share` of a drawn one, and whose own noise has the variance `own`.
+    fn members(&self, drawn: &Drawn, (share, own): (f64, f64), picks: &[(usize, f32)]) -> Vec<Portrait> {
+        let member = |&(pick, sign): &(usize, f32)| {
+            let mut portrait = Portrait::default();
+            portrait.add(sign * own.sqrt() as f32, &self.stock[pick].0);
+            self.stock[pick]
+                .1
+                .iter()
+                .for_each(|deviation| portrait.add(sign * drawn.worth.sqrt() as f32, deviation));
+            portrait
+        };
+        let (mut members, people): (Vec<Portrait>, _) =
+            (picks.iter().map(member).collect(), picks.len() as f64);
+        let mut shift = Portrait::default();
+        shift.add((share * drawn.variance.of_mean(people).sqrt()) as f32, &self.arena.portrait(&drawn.image));
+        members.iter().for_each(|member| shift.add(-people.recip() as f32, member));
+        members.iter_mut().for_each(|member| member.add(1.0, &shift));
+        members
+    }
+
+    /// So many different people from the stock, each with a sign.
+    fn picks(&self, count: usize, key: Key) -> Vec<(usize, f32)> {
+        let (mut generator, mut all) = (key.branch("picks").generator(), Vec::from_iter(0..self.stock.len()));
+        generator.shuffle(&mut all);
+        all[..count].iter().map(|&pick| (pick, if generator.below(2) == 0 { 1.0 } else { -1.0 })).collect()
+    }
+
+    fn holds_across(&self, size: Size, key: Key) -> bool {
+        let drawn = self.group(size, key);
+        self.arena.finds(&drawn.image, false) && {
+            let members = self.members(&drawn, (1.0, drawn.variance.own), &self.picks(size.people, key));
+            across_people_in(REPLICATES, members, None, 1, key.branch("signs")).p <= ALPHA
+        }
+    }
+
+    fn differs(&self, size: Size, key: Key) -> bool {
+        let drawn = match &self.other {
+            Other::Observer(source, variance) => self.draw((source, *variance), (1.0, 2.0), size, key),
+            Other::Weaker(weaker) => {
+                let overlap = self.overlap(size.trials);
+                let own = 2.0 - overlap * (1.0 + (1.0 - weaker).powi(2));
+                let variance = Variance { own, shared: overlap * weaker * weaker };
+                self.draw((&self.source, variance), (weaker * weaker, 2.0), size, key)
+            }
+        };
+        self.arena.finds(&drawn.image, true) && {
+            let picks = self.picks(2 * size.people, key);
+            let groups = picks.chunks(size.people).zip([0.5, -0.5]);
+            let members = groups
+                .flat_map(|(picks, share)| self.members(&drawn, (share, drawn.variance.own / 2.0), picks));
+            let labels: Vec<(f32, f32)> =
+                [1.0, -1.0].into_iter().flat_map(|score| vec![(score, 1.0); size.people]).collect();
+            let key = key.branch("labels");
+            across_people_in(REPLICATES, members.collect(), Some(&labels), 1, key).p <= ALPHA
+        }
+    }
+
+    /// Fitting is costly, so the runs take turns with the maps.
+    fn accuracy(&self, size: Size, is_personal: bool, key: Key) -> f64 {
+        let Kind::Additive(testing, best) = &self.arena.kind else { unreachable!("Bubbles have their own") };
+        let column = key.number as usize % self.arena.planes.len();
+        let (plane, key) = (&self.arena.planes[column], key.branch("draws"));
+        let mut draws = (1..MOST_DRAWS).map(|number| self.group(size, key.at(number)));
+        let drawn = draws
+            .find(|drawn| self.arena.finds(&drawn.image, false))
+            .unwrap_or_else(|| self.group(size, key.at(0)));
+        let truth = self.truth.get(column).cloned().unwrap_or_else(|| {
+            let mut template = self.source.template.clone();
+            add_scaled(&mut template, f32::from(is_personal), &drawn.deviation);
+            let mut map = template[plane.range.clone()].to_vec();
+            scale(&mut map, (ENDLESS * drawn.worth * size.people as f64).sqrt() as f32);
+            if testing.is_white() { map } else { best.fit(map) }
+        });
+        correlation_within(&best.fit(drawn.image[plane.range.clone()].to_vec()), &truth, &plane.searched)
+    }
+
+    /// The sparse estimate needs trials, so these are the pilot's own. Without a truth, two sets of them are
+    /// compared, each of which correlates with the true image by the root of their correlation.
+    fn accuracy_of_bubbles(&self, size: Size, key: Key) -> f64 {
+        let (analysis, mut left) = (self.arena.analysis, self.pilot.to_vec());
+        key.generator().shuffle(&mut left);
+        let (wanted, searched) = (self.pilot_trials_for(size), analysis.searched());
+        let own = analysis.regressed(&take(&mut left, wanted));
+        let other = self.truth.is_empty().then(|| analysis.regressed(&take(&mut left, wanted)));
+        let pairs = own.iter().zip(other.as_ref().unwrap_or(&self.truth));
+        let mean = pairs.map(|(own, other)| correlation_within(own, other, &searched)).sum::<f64>()
+            / own.len() as f64;
+        if other.is_some() { mean.max(0.0).sqrt() } else { mean }
+    }
+
+    /// How many of the pilot's records a study of this size has. Only testable trials are among them.
+    pub(super) fn pilot_trials_for(&self, size: Size) -> usize {
+        let mean = self.pilot.iter().map(|records| records.len()).sum::<usize>() as f64 / self.summary.people;
+        (size.trials * size.people as f64 * mean / self.summary.trials) as usize
+    }
+}
+
+/// Takes so many trials from the last of the people.
+fn take<'r>(people: &mut Vec<&'r [Record]>, mut trials: usize) -> Vec<&'r [Record]> {
+    let mut taken = Vec::new();
+    while let Some(records) = people.pop_if(|_| trials > 0) {
+        let (first, rest) = records.split_at(trials.min(records.len()));
+        trials -= first.len();
+        taken.push(first);
+        people.extend(Some(rest).filter(|rest| !rest.is_empty()));
+    }
+    taken
+}
+
+fn correlation_within(a: &[f32], b: &[f32], region: &[bool]) -> f64 {
+    let inside = |map: &[f32]| {
+        map.iter().zip(region).filter(|(_, inside)| **inside).map(|(&value, _)| value).collect::<Vec<_>>()
+    };
+    correlation(&inside(a), &inside(b))
+}

@@ -1,0 +1,264 @@
+//! What a plan rests on: a study's own trials, or a long pilot of a model observer that is not stored.
+
+use std::collections::BTreeSet;
+
+use rayon::prelude::*;
+use revcor_core::design::{Method, Record, Staircase};
+use revcor_core::noise::Noise;
+use revcor_core::observer::simulate;
+use revcor_core::planning::{Pilot, Planner, Question, Versus};
+use revcor_core::random::Key;
+
+use super::Planning;
+use crate::error::Blame;
+use crate::files::names::FileNames;
+use crate::results::{Exclusions, roster};
+use crate::simulation::Model;
+use crate::store::{Access, Source};
+use crate::study::{Design, Stimuli};
+use crate::{Error, Monitor, Result, Study};
+
+const USUAL_SECONDS: f64 = 2.0;
+/// What passes between an answer and the next stimulus.
+pub(super) const PAUSE_SECONDS: f64 = 0.5;
+/// A longer wait for an answer is a break.
+const LONGEST_SECONDS: f32 = 30.0;
+
+/// Some sessions' testable trials.
+pub(super) struct Sessions {
+    pub records: Vec<Vec<Record>>,
+    /// Their length, as `trials` in `study.toml` counts it.
+    pub trials: usize,
+    /// Their mean length with practice and every method.
+    shown: f64,
+    /// For a model observer, its specification and its truth.
+    pub model: Option<(String, Vec<Vec<f32>>)>,
+}
+
+pub(super) struct Basis {
+    /// The study's design without its stopping rule, or with more stimuli.
+    adjusted: Option<Design>,
+    pub pilot: Sessions,
+    pub versus: Option<Sessions>,
+    /// The trials of each member of a group.
+    pub trials: usize,
+    /// The trials that the study's own set of stimuli lasts for.
+    pub pass: Option<usize>,
+    /// The pilot's mean response time, if that sets the pace.
+    pub response_seconds: Option<f64>,
+    pub seconds_per_trial: f64,
+    /// How many of the pilot's sessions were too short to be used.
+    pub too_short: usize,
+}
+
+fn pass_of(stimuli: &Stimuli) -> Option<usize> {
+    stimuli.task.lineups().map(|lineups| (lineups.rows() / lineups.format.stimuli()).max(stimuli.trials))
+}
+
+impl Basis {
+    pub fn new(study: &Study, options: &Planning, monitor: &dyn Monitor) -> Result<Self> {
+        let names_a_model =
+            options.observer.is_some() || options.versus.is_some() || options.accuracy.is_some();
+        let stored = study.store(Access::Read)?.participants(&study.fingerprint)?;
+        let has_people =
+            stored.iter().any(|participant| participant.source == Source::Human && participant.trials > 0);
+        let mut basis = if options.pilot || (has_people && !names_a_model) {
+            Self::of_pilot(study, options, if has_people { Source::Human } else { Source::Simulated })?
+        } else {
+            Self::of_model(study, options, monitor)?
+        };
+        let times = || basis.pilot.records.iter().flatten().filter_map(|record| record.seconds);
+        let mean = times().map(|seconds| f64::from(seconds.min(LONGEST_SECONDS))).sum::<f64>()
+            / times().count() as f64;
+        let stated = study.settings.task.seconds_per_trial;
+        basis.response_seconds = (stated.is_none() && mean > 0.0).then_some(mean);
+        basis.seconds_per_trial =
+            stated.or(basis.response_seconds.map(|mean| mean + PAUSE_SECONDS)).unwrap_or(USUAL_SECONDS);
+        Ok(basis)
+    }
+
+    fn of(pilot: Sessions, trials: usize, pass: Option<usize>) -> Self {
+        let (response_seconds, seconds_per_trial) = (None, USUAL_SECONDS);
+        Self {
+            adjusted: None,
+            pilot,
+            versus: None,
+            trials,
+            pass,
+            response_seconds,
+            seconds_per_trial,
+            too_short: 0,
+        }
+    }
+
+    fn of_pilot(study: &Study, options: &Planning, source: Source) -> Result<Self> {
+        let (store, stimuli) = (study.store(Access::Read)?, study.design.stimuli());
+        let everyone = store.participants(&study.fingerprint)?;
+        let own: Vec<_> =
+            everyone.iter().filter(|own| own.source == source && own.is_current && own.trials > 0).collect();
+        if own.is_empty() {
+            let fix = "Run a pilot first, or leave out --pilot to plan for a model observer";
+            return Err(Error::input(study.folder.display(), "the study has no trials", fix));
+        }
+        let mut entrants = roster::entrants(study, &store, &own, &mut FileNames::default())?;
+        Exclusions::default().with_settings(study, &everyone)?.apply(study, &store, &mut entrants)?;
+        let usual =
+            revcor_core::median(entrants.iter().map(|entrant| entrant.records.len() as f32)).unwrap_or(0.0);
+        let (kept, short): (Vec<_>, Vec<_>) = entrants
+            .into_iter()
+            .map(|entrant| entrant.records)
+            .partition(|records| 2.0 * records.len() as f32 >= usual);
+        let mut pilot = Sessions::new(study, stimuli, kept)?;
+        // An image grows with the root of its trials.
+        let root = pilot.records.iter().map(|records| (records.len() as f64).sqrt()).sum::<f64>()
+            / pilot.records.len() as f64;
+        let in_episodes = stimuli.filter(|stimuli| stimuli.schedule.has_episodes());
+        pilot.trials = in_episodes.map_or((root * root).round() as usize, |stimuli| stimuli.trials);
+        let pass = match study.design.noise() {
+            Noise::Recorded(_) => {
+                let draws = || pilot.records.iter().flatten().flat_map(Record::probes);
+                let rows = draws().map(|(draw, _)| draw.row()).collect::<BTreeSet<_>>().len();
+                (pilot.records.len() > 1 && 3 * rows < 2 * draws().count()).then_some(rows.max(pilot.trials))
+            }
+            _ => stimuli.and_then(pass_of),
+        };
+        let trials = options.trials.unwrap_or(stimuli.map_or(pilot.trials, |stimuli| stimuli.trials));
+        Ok(Self { too_short: short.len(), ..Self::of(pilot, trials, pass) })
+    }
+
+    fn of_model(study: &Study, options: &Planning, monitor: &dyn Monitor) -> Result<Self> {
+        let own = study.stimuli("show to a model observer")?;
+        let (trials, pass) = (options.trials.unwrap_or(own.trials), pass_of(own));
+        let mut settings = study.settings.clone();
+        let mut differs = settings.stop.take().is_some();
+        if let (Some(design), Some(pass)) = (&mut settings.two_image, pass.filter(|&pass| trials > pass)) {
+            design.stimuli = design.stimuli.map(|stimuli| (stimuli as usize * trials).div_ceil(pass) as u32);
+            differs = true;
+        }
+        let adjusted = differs.then(|| Design::load(&study.folder, &settings)).transpose()?;
+        let stimuli = adjusted.as_ref().and_then(Design::stimuli).unwrap_or(own);
+        let run = |spec: Option<&str>, name: &str| {
+            let model = Model::new(spec, options.accuracy, stimuli, &study.categories())?;
+            Sessions::simulated(
+                (study, stimuli),
+                &model,
+                options.trials,
+                key(study, options).branch(name),
+                monitor,
+            )
+        };
+        let pilot = run(options.observer.as_deref(), "pilot")?;
+        let versus = options.versus.as_deref().map(|spec| run(Some(spec), "versus")).transpose()?;
+        Ok(Self { adjusted, versus, ..Self::of(pilot, trials, pass) })
+    }
+
+    /// The minutes that a session of so many trials takes.
+    pub fn minutes(&self, trials: usize) -> f64 {
+        trials as f64 * self.pilot.shown / self.pilot.trials as f64 * self.seconds_per_trial / 60.0
+    }
+
+    pub fn with_planner<T>(
+        &self,
+        study: &Study,
+        options: &Planning,
+        work: impl FnOnce(&Planner<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let design = self.adjusted.as_ref().unwrap_or(&study.design);
+        let (own, theirs) =
+            (self.pilot.slices(), self.versus.as_ref().map(Sessions::slices).unwrap_or_default());
+        let question = Question {
+            noise: design.noise(),
+            categories: study.categories().len(),
+            options: &design.options,
+            pilot: self.pilot.as_pilot(&own),
+            versus: self.versus.as_ref().map_or(Versus::Weaker(options.difference()), |other| {
+                Versus::Observer(other.as_pilot(&theirs))
+            }),
+            trials: self.trials,
+            pass: design.stimuli().and_then(pass_of).or(self.pass),
+            key: key(study, options),
+        };
+        let planned =
+            question.with_planner(work).blame(study.folder.display(), "Plan for a simpler study")?;
+        planned.unwrap_or_else(|| {
+            Err(match &self.pilot.model {
+                Some((spec, _)) => Error::input(
+                    "--observer",
+                    format!("the answers of `{spec}` show no signal even in a long pilot, so nothing can be planned for it"),
+                    "Choose an observer that uses the stimulus",
+                ),
+                None => Error::input(
+                    study.folder.display(),
+                    "the pilot shows no evidence of a signal, so nothing can be planned from it",
+                    "Run a larger pilot, or plan for a model observer with --observer",
+                ),
+            })
+        })
+    }
+}
+
+fn key(study: &Study, options: &Planning) -> Key {
+    Key::named(study.settings.seed, "plan").branch(&options.seed.to_string())
+}
+
+impl Sessions {
+    /// Keeps the trials that an analysis tests. Their nominal length is still to be set.
+    fn new(study: &Study, stimuli: Option<&Stimuli>, mut records: Vec<Vec<Record>>) -> Result<Self> {
+        let shown = records.iter().map(Vec::len).sum::<usize>() as f64 / records.len() as f64;
+        let is_papers_td = stimuli.is_some_and(|stimuli| stimuli.schedule.is_papers_td());
+        for records in &mut records {
+            records.retain(|Record { trial, .. }| {
+                trial.is_testable() && !(is_papers_td && trial.method() == Method::Td)
+            });
+        }
+        records.retain(|records| !records.is_empty());
+        if records.is_empty() {
+            let cause = "no session has trials that a test is valid on, so there is no power to plan for";
+            let fix = "Set `uniform_repeats` under [episodes] for TD Bubbles, and check that the practice can be passed";
+            return Err(Error::input(study.folder.display(), cause, fix));
+        }
+        Ok(Self { records, trials: 0, shown, model: None })
+    }
+
+    fn simulated(
+        (study, stimuli): (&Study, &Stimuli),
+        model: &Model,
+        trials: Option<usize>,
+        key: Key,
+        monitor: &dyn Monitor,
+    ) -> Result<Self> {
+        let (task, staircase) =
+            (&stimuli.task, model.threshold.map_or(Ok(stimuli.staircase.clone()), Staircase::fixed)?);
+        let affordable = match task.noise() {
+            Noise::Bubbles(_) => 36_000,
+            Noise::Set(set) if set.patches().is_some() => 60_000,
+            noise => ((1 << 29) / noise.field_length()).clamp(4000, 60_000),
+        };
+        let most = stimuli.session(key, 0, &staircase, trials)?.most_trials();
+        let people = (affordable / most).clamp(4, 200);
+        monitor.start("Simulating a pilot", people * most);
+        let sessions = (0..people).into_par_iter().with_max_len(1).map(|person| {
+            let key = key.at(person as u32).branch("participant");
+            let (mut session, observer) =
+                (stimuli.session(key, person, &staircase, trials)?, (model.observer.as_ref(), &model.habits));
+            Ok(simulate(task, &mut session, observer, most, key.branch("observer"), &|done| {
+                monitor.advance(done)
+            })?)
+        });
+        let sessions = Self::new(study, Some(stimuli), sessions.collect::<Result<_>>()?)?;
+        let truth = model.truth(stimuli).chunks(task.noise().field_length()).map(<[f32]>::to_vec).collect();
+        Ok(Self {
+            trials: trials.unwrap_or(stimuli.trials),
+            model: Some((model.spec.clone(), truth)),
+            ..sessions
+        })
+    }
+
+    fn slices(&self) -> Vec<&[Record]> {
+        self.records.iter().map(Vec::as_slice).collect()
+    }
+
+    fn as_pilot<'a>(&'a self, participants: &'a [&'a [Record]]) -> Pilot<'a> {
+        Pilot { participants, trials: self.trials, truth: self.model.as_ref().map(|(_, truth)| &truth[..]) }
+    }
+}

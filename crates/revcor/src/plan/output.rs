@@ -1,0 +1,203 @@
+//! `plan/`: a page, a table and the same for scripts. It is swapped in whole, apart from `results/`.
+
+use std::path::PathBuf;
+
+use revcor_core::planning::{Curve, Measure, Point};
+use serde_json::{Value, json};
+
+use super::Plan;
+use super::words::{level, minutes};
+use crate::figure::{Chart, Series, Style};
+use crate::files::sheet::Sheet;
+use crate::report::{Block, Cell, FILE, Page};
+use crate::results::folder::ResultsFolder;
+use crate::wording::{count, thousands};
+use crate::{Result, Study};
+
+const COLUMNS: [&str; 7] = ["measure", "trials", "participants", "minutes", "value", "low", "high"];
+
+const METHOD: &str = "The pilot shows the image that trials add up to. Studies of each size were simulated as that image plus \
+    fresh noise, and went through the same tests and estimates as in `revcor analyze`. Accuracy counts only the studies in \
+    which an estimate would be reported, and a person's is that of their own trials alone.";
+const OF_MODELS: &str =
+    "The intervals show the error of the simulation, and not how far people are from the model.";
+const OF_PEOPLE: &str = "The image's strength was freed of the pilot's noise, and lowered because only pilots that show a signal \
+    are planned from. The intervals show what the pilot leaves open of that strength, and the error of the simulation.";
+
+fn label(measure: Measure) -> &'static str {
+    match measure {
+        Measure::PersonPower | Measure::GroupPower => "signal found",
+        Measure::PersonAccuracy | Measure::GroupAccuracy => "correlation with the truth",
+        Measure::AcrossPeople => "holds across people",
+        Measure::Difference => "difference found",
+    }
+}
+
+impl Plan<'_> {
+    pub(super) fn write(&self, study: &Study) -> Result<PathBuf> {
+        let folder = ResultsFolder::begin_as(&study.folder, "plan", &["figures"])?;
+        self.page(study, &folder)?;
+        let rows: Vec<[Value; 7]> = self
+            .curves
+            .iter()
+            .flat_map(|curve| curve.points.iter().map(|point| self.row(curve.measure, point)))
+            .collect();
+        let mut sheet = Sheet::create(&folder.path("plan.csv"), COLUMNS)?;
+        for row in &rows {
+            sheet
+                .row(row.iter().map(|cell| cell.as_str().map_or_else(|| cell.to_string(), str::to_owned)))?;
+        }
+        sheet.finish()?;
+        let needs = self.curves.iter().map(|curve| {
+            let (measure, target) = (curve.measure, self.options.target(curve.measure));
+            let [low, needed, high] = curve.needed(target);
+            let unit = if measure.is_personal() { "trials" } else { "participants" };
+            json!({"measure": measure.name(), "target": target, "unit": unit, "needed": needed, "low": low, "high": high})
+        });
+        let points = rows.into_iter().map(|row| COLUMNS.map(str::to_owned).into_iter().zip(row).collect());
+        let spec = |sessions: &super::basis::Sessions| sessions.model.as_ref().map(|(spec, _)| spec.clone());
+        let index = json!({
+            "format": 1,
+            "revcor": env!("CARGO_PKG_VERSION"),
+            "observer": spec(&self.basis.pilot),
+            "versus": self.basis.versus.as_ref().and_then(spec),
+            "difference": self.basis.versus.is_none().then(|| self.options.difference()),
+            "pilot": {"participants": self.basis.pilot.records.len(), "trials": self.basis.pilot.trials, "likeness": self.likeness},
+            "truth": if self.knows_truth { "template" } else { "endless trials" },
+            "trials": self.basis.trials,
+            "seconds_per_trial": self.basis.seconds_per_trial,
+            "seed": self.options.seed,
+            "needs": needs.collect::<Vec<_>>(),
+            "curves": points.map(Value::Object).collect::<Vec<_>>(),
+        });
+        Ok(folder.commit_as("plan.json", &index)?.join(FILE))
+    }
+
+    fn row(&self, measure: Measure, point: &Point) -> [Value; 7] {
+        let (trials, people) =
+            if measure.is_personal() { (point.size, 1) } else { (self.basis.trials, point.size) };
+        let short = |value: f64| json!((value * 1000.0).round() / 1000.0);
+        let [low, value, high] = point.values.map(short);
+        [
+            json!(measure.name()),
+            json!(trials),
+            json!(people),
+            short(self.basis.minutes(trials)),
+            value,
+            low,
+            high,
+        ]
+    }
+
+    fn page(&self, study: &Study, folder: &ResultsFolder) -> Result<()> {
+        let title = if study.settings.title.is_empty() {
+            "Plan".to_owned()
+        } else {
+            format!("Plan for {}", study.settings.title)
+        };
+        let mut page = Page::new(&title, folder);
+        page.text(self.source());
+        let (personal, grouped): (Vec<&Curve>, Vec<&Curve>) =
+            self.curves.iter().partition(|curve| curve.measure.is_personal());
+
+        page.heading("One person");
+        self.answers(&mut page, &personal);
+        let [power, accuracy] = [&personal[..1], &personal[1..]];
+        let (trials, time): (&dyn Fn(usize) -> f64, &dyn Fn(usize) -> f64) =
+            (&|size| size as f64, &|size| self.basis.minutes(size));
+        for (name, x_label, x) in
+            [("trials", "Trials", trials), ("minutes", "Minutes of a participant's time", time)]
+        {
+            self.chart(&mut page, (&format!("person-power-{name}"), x_label), power, x)?;
+            self.chart(&mut page, (&format!("person-accuracy-{name}"), x_label), accuracy, x)?;
+        }
+        self.table(&mut page, &personal);
+
+        let length = format!(
+            "{}, or {} minutes",
+            count(self.basis.trials, "trial"),
+            minutes(self.basis.minutes(self.basis.trials))
+        );
+        page.heading(format!("Groups, with {length} each"));
+        self.answers(&mut page, &grouped);
+        let (accuracy, powers) = grouped.split_last().expect("the group's accuracy is the last");
+        self.chart(&mut page, ("group-power", "Participants in a group"), powers, trials)?;
+        self.chart(&mut page, ("group-accuracy", "Participants"), &[accuracy], trials)?;
+        self.table(&mut page, &grouped);
+
+        page.heading("What this assumes");
+        self.cautions(study).into_iter().for_each(|caution| page.text(caution));
+        page.text(format!(
+            "{METHOD} {}",
+            if self.basis.pilot.model.is_some() { OF_MODELS } else { OF_PEOPLE }
+        ));
+        page.finish()
+    }
+
+    fn answers(&self, page: &mut Page<'_>, curves: &[&Curve]) {
+        for curve in curves {
+            page.add(Block::Verdict(
+                self.answer(curve),
+                curve.needed(self.options.target(curve.measure))[1].is_some(),
+            ));
+        }
+    }
+
+    fn chart(
+        &self,
+        page: &mut Page<'_>,
+        (name, x_label): (&str, &str),
+        curves: &[&Curve],
+        x: &dyn Fn(usize) -> f64,
+    ) -> Result<()> {
+        let series = curves.iter().map(|curve| {
+            let points = curve.points.iter().map(|point| (x(point.size), point.values[1]));
+            let intervals = curve.points.iter().map(|point| (point.values[0], point.values[2])).collect();
+            Series {
+                intervals,
+                ..Series::new(if curves.len() > 1 { label(curve.measure) } else { "" }, Style::Line, points)
+            }
+        });
+        let measure = curves[0].measure;
+        let (title, y_label) = if measure.is_accuracy() {
+            ("Accuracy", "Correlation with the truth")
+        } else {
+            ("Power", "Chance of a finding")
+        };
+        let reference = Some(self.options.target(measure));
+        let chart = Chart {
+            title,
+            x_label,
+            y_label,
+            series: series.collect(),
+            y_range: Some((0.0, 1.0)),
+            reference,
+            ..Chart::default()
+        };
+        page.figure(name, &chart.svg(), "Bands are 90% intervals, and the dotted line is the target.")
+    }
+
+    fn table(&self, page: &mut Page<'_>, curves: &[&Curve]) {
+        let is_personal = curves[0].measure.is_personal();
+        let sizes: std::collections::BTreeSet<usize> =
+            curves.iter().flat_map(|curve| &curve.points).map(|point| point.size).collect();
+        let rows = sizes.into_iter().map(|size| {
+            let time = if is_personal {
+                minutes(self.basis.minutes(size))
+            } else {
+                minutes(size as f64 * self.basis.minutes(self.basis.trials) / 60.0)
+            };
+            let values = curves.iter().map(|curve| {
+                let point = curve.points.iter().find(|point| point.size == size);
+                let words = point.map(|point| point.values.map(|value| level(curve.measure, value)));
+                words.map_or_else(String::new, |[low, best, high]| format!("{best} [{low} to {high}]"))
+            });
+            [thousands(size), time].into_iter().chain(values).map(Cell::Number).collect()
+        });
+        let first =
+            if is_personal { ["trials", "minutes"] } else { ["participants in a group", "their hours"] };
+        let header: Vec<&str> =
+            first.into_iter().chain(curves.iter().map(|curve| label(curve.measure))).collect();
+        page.table(&header, rows.collect());
+    }
+}

@@ -1,0 +1,135 @@
+//! A plan in sentences.
+
+use revcor_core::planning::{Curve, Measure};
+
+use super::Plan;
+use super::basis::PAUSE_SECONDS;
+use crate::Study;
+use crate::wording::{count, rounded, thousands};
+
+/// A power or a correlation, to the precision that a plan has.
+pub(super) fn level(measure: Measure, value: f64) -> String {
+    if measure.is_accuracy() { format!("{value:.2}") } else { format!("{:.0}%", (100.0 * value).min(99.0)) }
+}
+
+pub(super) fn minutes(minutes: f64) -> String {
+    if minutes < 9.95 { format!("{minutes:.1}") } else { thousands(minutes.round() as usize) }
+}
+
+impl Plan<'_> {
+    pub(super) fn source(&self) -> String {
+        let pilot = &self.basis.pilot;
+        match &pilot.model {
+            Some((spec, _)) => format!("For the model observer `{spec}`, with 90% intervals in brackets:"),
+            None => format!(
+                "From a pilot of {} with {} each, with 90% intervals in brackets:",
+                count(pilot.records.len(), "participant"),
+                count(pilot.trials, "trial")
+            ),
+        }
+    }
+
+    /// What is wanted, as the subject of "needs".
+    fn goal(&self, measure: Measure) -> String {
+        let target = level(measure, self.options.target(measure));
+        let truth = if self.knows_truth { "the template" } else { "the image of endless trials" };
+        match measure {
+            Measure::PersonPower => format!("Finding one person's signal {target} of the time"),
+            Measure::PersonAccuracy => format!("A person's estimate that correlates {target} with {truth}"),
+            Measure::GroupPower => format!("Finding a group's signal {target} of the time"),
+            Measure::AcrossPeople => format!("Showing {target} of the time that it holds across people"),
+            Measure::GroupAccuracy => format!("A group's estimate that correlates {target} with {truth}"),
+            Measure::Difference => {
+                let other = match self.basis.versus.as_ref().and_then(|other| other.model.as_ref()) {
+                    Some((spec, _)) => format!("of the observer `{spec}`"),
+                    None => format!("whose image is {:.0}% weaker", 100.0 * self.options.difference()),
+                };
+                format!("Finding the difference from a group {other}, {target} of the time,")
+            }
+        }
+    }
+
+    fn size(&self, measure: Measure, size: usize, interval: &str) -> String {
+        if measure.is_personal() {
+            return format!(
+                "{}{interval}, or {} minutes",
+                count(size, "trial"),
+                minutes(self.basis.minutes(size))
+            );
+        }
+        let each = if measure == Measure::Difference { " in each group" } else { "" };
+        format!(
+            "{}{interval}{each}, at {} each",
+            count(size, "participant"),
+            count(self.basis.trials, "trial")
+        )
+    }
+
+    pub(super) fn answer(&self, curve: &Curve) -> String {
+        let (measure, goal) = (curve.measure, self.goal(curve.measure));
+        let (Some(first), Some(last)) = (curve.points.first(), curve.points.last()) else {
+            return format!("{goal} is beyond what this plan can reach.");
+        };
+        let spread = |[low, best, high]: [f64; 3]| {
+            format!("{} [{} to {}]", level(measure, best), level(measure, low), level(measure, high))
+        };
+        let needs = match curve.needed(self.options.target(measure)) {
+            [_, None, _] => format!(
+                "is not reached: the most is {} with {}",
+                spread(last.values),
+                self.size(measure, last.size, "")
+            ),
+            [_, Some(best), Some(most)] if most == first.size => {
+                format!(
+                    "needs {}{}",
+                    if best > 1 { "no more than " } else { "" },
+                    self.size(measure, best, "")
+                )
+            }
+            [least, Some(best), most] => {
+                let most = most.map_or_else(|| format!("over {}", thousands(last.size)), thousands);
+                let interval = format!(" [{} to {most}]", thousands(least.unwrap_or(best)));
+                format!("needs {}", self.size(measure, best, &interval))
+            }
+        };
+        let own = curve.points.iter().find(|point| measure.is_personal() && point.size == self.basis.trials);
+        let own =
+            own.map(|point| format!(" With {} it is {}.", count(point.size, "trial"), spread(point.values)));
+        format!("{goal} {needs}.{}", own.unwrap_or_default())
+    }
+
+    /// What the numbers assume.
+    pub(super) fn cautions(&self, study: &Study) -> Vec<String> {
+        let (basis, mut cautions) = (self.basis, Vec::new());
+        cautions.push(match (&basis.pilot.model, self.likeness) {
+            (Some(_), _) => "Model observers are all alike and never tire, so people usually need more. Plan again from a pilot.".to_owned(),
+            (None, None) => "A pilot of under three people cannot show how people differ, so the plan takes everyone to be like them.".to_owned(),
+            (None, Some(1.0)) => "The pilot does not show that people differ, so the plan takes them to be alike.".to_owned(),
+            (None, Some(likeness)) => format!("People differ: two people's true images correlate about {likeness:.2}. The plan allows for that."),
+        });
+        if basis.too_short > 0 {
+            cautions.push(format!(
+                "It leaves out {} with under half the usual trials.",
+                count(basis.too_short, "participant")
+            ));
+        }
+        if study.design.is_bubbles() && basis.pilot.model.is_none() {
+            cautions.push("The accuracy of Bubbles is measured on the pilot's own trials, so it ends at half their number.".to_owned());
+        }
+        cautions.extend(basis.pass.map(|pass| {
+            format!("The stimuli last for {}. Longer sessions are taken to get new ones, so raise their number to match.", count(pass, "trial"))
+        }));
+        if study.settings.stop.is_some() {
+            cautions
+                .push("The plan is for sessions of a fixed length, without the stopping rule.".to_owned());
+        }
+        cautions.push(match basis.response_seconds {
+            Some(mean) => format!(
+                "Minutes count the pilot's mean response time, {} s, and {PAUSE_SECONDS} s between trials.",
+                rounded(mean)
+            ),
+            None => format!("Minutes count {} s a trial (`seconds_per_trial`).", basis.seconds_per_trial),
+        });
+        cautions
+    }
+}
