@@ -1,5 +1,7 @@
 //! Two-image studies without a template, and groups that do not differ, for measuring false alarms. One set of
-//! stimuli serves a hundred runs, as one seed serves many labs.
+//! stimuli serves a hundred runs, as one seed serves many labs, and each run puts them in another order.
+
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use revcor_core::analysis::{Analysis, Cell, Contrast, Dataset, Findings, Options};
@@ -35,7 +37,7 @@ struct Habits {
     repeat: f64,
     /// The share of the stimuli that they get through.
     done: f64,
-    /// Whether sides are random and logged. Otherwise they alternate with the stimulus, and are not.
+    /// Whether sides are random and logged. Otherwise they alternate along that order, and are not.
     logs_sides: bool,
     bubbles: usize,
 }
@@ -45,9 +47,12 @@ const BLIND: Habits =
 const UNLOGGED: Habits = Habits { logs_sides: false, ..BLIND };
 const SEEING: Habits = Habits { shared: 1.0, own: 0.5, key_bias: 0.3, ..BLIND };
 
+#[derive(Clone)]
 pub struct World {
     kind: Kind,
-    noise: Noise,
+    noise: Arc<Noise>,
+    /// The stimuli, in the order that everyone sees them.
+    order: Vec<u32>,
     templates: Vec<Vec<f32>>,
     /// Each stimulus's match with each template, as a z.
     matches: Vec<Vec<f64>>,
@@ -177,13 +182,14 @@ fn ratings(chance: &mut Generator) -> Vec<Record> {
 
 impl World {
     fn new(kind: Kind, key: Key) -> Self {
-        let shape = Shape::new(SIDE, SIDE).unwrap();
+        let (shape, order) = (Shape::new(SIDE, SIDE).unwrap(), (0..STIMULI).collect());
         let templates: Vec<Vec<f32>> = TEMPLATES.iter().map(|&place| spots(shape, &[place], 2.0)).collect();
         let law = match kind {
             Kind::Bubbles => {
                 return Self {
                     kind,
-                    noise: Noise::Bubbles(Bubbles::new(shape, 3.0).unwrap()),
+                    noise: Noise::Bubbles(Bubbles::new(shape, 3.0).unwrap()).into(),
+                    order,
                     templates,
                     matches: Vec::new(),
                 };
@@ -204,7 +210,7 @@ impl World {
             let sd = (matches.iter().map(|value| value * value).sum::<f64>() / f64::from(STIMULI)).sqrt();
             matches.iter().map(|value| value / sd).collect()
         });
-        Self { kind, matches: matches.collect(), noise: Noise::Set(set), templates }
+        Self { kind, matches: matches.collect(), noise: Noise::Set(set).into(), order, templates }
     }
 
     fn person(&self, habits: Habits, chance: &mut Generator) -> Vec<Record> {
@@ -212,9 +218,9 @@ impl World {
             .map(|index| if index == 0 { habits.shared } else { habits.own * chance.normal() })
             .collect();
         let (key, mut last) = (Key::named(chance.below(1 << 30) as u64, "masks"), 0);
-        let record = |row: u32| {
-            if let Noise::Bubbles(bubbles) = &self.noise {
-                let centres = bubbles.draw(key.at(row), habits.bubbles);
+        let record = |number: u32| {
+            if let Noise::Bubbles(bubbles) = &*self.noise {
+                let centres = bubbles.draw(key.at(number), habits.bubbles);
                 let seen = |template: &Vec<f32>| {
                     centres
                         .iter()
@@ -235,7 +241,8 @@ impl World {
                     ..Record::new(trial(Draw::Centres(centres)), 0)
                 };
             }
-            let is_left = if habits.logs_sides { chance.uniform() < 0.5 } else { row % 2 == 0 };
+            let row = self.order[number as usize];
+            let is_left = if habits.logs_sides { chance.uniform() < 0.5 } else { number.is_multiple_of(2) };
             let appeal: f64 = self
                 .matches
                 .iter()
@@ -297,7 +304,9 @@ pub fn false_alarms(scenario: &Scenario, runs: std::ops::Range<u32>) -> [usize; 
             Options { seed: u64::from(first), face: Some(face), two_sided: true, ..Options::default() };
         let analysis = Analysis::new(&dataset, &options, &|_| ()).unwrap();
         let alarms = (first..runs.end.min(first + RUNS_PER_SET)).into_par_iter().map(|run| {
-            let people = (scenario.make)(&world, &mut key.at(run).generator());
+            let (mut world, mut chance) = (world.clone(), key.at(run).generator());
+            chance.shuffle(&mut world.order);
+            let people = (scenario.make)(&world, &mut chance);
             let found: Vec<Findings> = if scenario.name.starts_with("Difference") {
                 analysis
                     .compare(&contrasts(&people))

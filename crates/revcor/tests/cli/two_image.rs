@@ -22,7 +22,7 @@ fn first<'a>(entries: &'a [Value], name: &str) -> &'a Value {
 #[test]
 fn every_format_recovers_the_template_and_the_estimate_beats_the_plain_image() {
     for options in [
-        "",
+        "--trials 300",
         "--pairs 4 --trials 200",
         "--scale 5 --noise gabor",
         "--format intervals --mask oval",
