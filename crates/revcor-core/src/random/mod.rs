@@ -5,6 +5,7 @@
 mod generator;
 mod normal;
 mod philox;
+mod uniform;
 
 pub use generator::Generator;
 
@@ -58,11 +59,7 @@ impl Key {
 
     /// Fills `out` with numbers that are uniform between −1 and 1.
     pub fn fill_symmetric(self, out: &mut [f64]) {
-        for (index, values) in (0..).zip(out.chunks_mut(4)) {
-            for (value, word) in values.iter_mut().zip(self.block(index)) {
-                *value = (f64::from(word as i32) + 0.5) / 2_147_483_648.0;
-            }
-        }
+        uniform::fill(self, out);
     }
 
     /// This key's numbers, one at a time.

@@ -6,7 +6,6 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use revcor_core::design::Record;
-use revcor_core::estimate::plain_image;
 use revcor_core::random::Key;
 use revcor_core::{Picture, to_level};
 
@@ -15,6 +14,7 @@ use crate::error::AtPath;
 use crate::files::names::FileNames;
 use crate::files::pictures::encode_png;
 use crate::files::sheet::Sheet;
+use crate::results::pooled::plain;
 use crate::results::predictor::{Predictor, Reading};
 use crate::results::roster::{self, Exclusions};
 use crate::store::{Access, Source};
@@ -113,16 +113,7 @@ pub(super) fn write(study: &Study, options: &Export, folder: &Path, monitor: &dy
 
     // Images are made twice and never kept, because the scale is known only after the last.
     let image = |subgroup: &Subgroup<'_>| {
-        let mut image = plain_image(
-            study.design.noise(),
-            &subgroup.members.iter().map(|(_, records)| records.as_slice()).collect::<Vec<_>>(),
-        )?;
-        image.iter_mut().zip(lineups.mask.iter().flatten()).for_each(|(value, mask)| *value *= mask);
-        image
-            .iter_mut()
-            .zip(study.design.options.region.iter().flatten().filter(|_| lineups.mask.is_none()))
-            .for_each(|(value, &inside)| *value *= f32::from(inside));
-        Result::Ok(image)
+        plain(study, &subgroup.members.iter().map(|(_, records)| records.as_slice()).collect::<Vec<_>>())
     };
     let peaks = subgroups
         .par_iter()

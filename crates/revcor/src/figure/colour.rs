@@ -20,6 +20,7 @@ impl<T: Copy> Table<T> {
     }
 
     /// `fraction` must lie from −1 to 1.
+    #[inline]
     pub fn at(&self, fraction: f32) -> T {
         self.0[((fraction + 1.0) * STEPS as f32 + 0.5) as usize]
     }

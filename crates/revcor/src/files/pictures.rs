@@ -151,6 +151,8 @@ fn encode<const N: usize>(
     let mut encoder = png::Encoder::new(&mut bytes, shape.width() as u32, shape.height() as u32);
     encoder.set_depth(depth);
     encoder.set_compression(png::Compression::Fast);
+    // Trying every filter on every row takes longer than the compression, and gains little on noise.
+    encoder.set_filter(png::Filter::Paeth);
     let interleaved: Vec<[[u8; N]; 3]>;
     let pixels = if channels == 1 {
         encoder.set_color(png::ColorType::Grayscale);

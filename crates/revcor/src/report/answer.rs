@@ -294,7 +294,12 @@ impl<'a> Panel<'a> {
         let smoothing = smoothing.map_or_else(String::new, |smoothed| {
             format!(" Smoothed with σ = {} (in {}s).", rounded(smoothed.sigma), sample_word(study))
         });
-        self.add(page, "z", figure, format!("{reading}{marks}{smoothing}"))
+        let rim = if found && study.design.has_patches() {
+            " The map is band-passed, so a strong region can have a rim of the other sign."
+        } else {
+            ""
+        };
+        self.add(page, "z", figure, format!("{reading}{marks}{smoothing}{rim}"))
     }
 
     fn marks(&self, page: &mut Page<'_>) -> Result<()> {

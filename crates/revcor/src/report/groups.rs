@@ -141,7 +141,12 @@ fn describe_comparison(
             } else {
                 "No single place passes both tests."
             };
-            let svg = z_figure(study, map, &map_name(study, map), cohort.backdrops.paint(map.category));
+            let svg = z_figure(
+                study,
+                map,
+                &title(study, &contrast.name, map),
+                cohort.backdrops.paint(map.category),
+            );
             page.figure(
                 &format!("{}-z{number}", contrast.stem),
                 &svg,
@@ -169,6 +174,14 @@ fn shown(findings: &Findings) -> impl Iterator<Item = (usize, &Map)> {
     (1..)
         .zip(&findings.maps)
         .filter(|(_, map)| findings.maps.len() <= 8 || map.category.is_none() || map.tested.has_marks())
+}
+
+fn title(study: &Study, whose: &str, map: &Map) -> String {
+    if map.category.is_none() && map.band.is_none() {
+        whose.to_owned()
+    } else {
+        format!("{whose}: {}", map_name(study, map))
+    }
 }
 
 fn z_figure(study: &Study, map: &Map, title: &str, paint: Paint<'_>) -> String {
@@ -199,7 +212,7 @@ fn side_by_side(
         page.text(format!(
             "{verdict} in {} of {} ({}).",
             count(*trials, "trial"),
-            count(*people, "participant"),
+            count(*people, cohort.kind()),
             p_is(findings.verdict.p)
         ));
         for (number, map) in shown(findings) {
@@ -213,7 +226,7 @@ fn side_by_side(
             };
             page.figure(
                 &format!("{stem}-z{number}"),
-                &z_figure(study, map, &map_name(study, map), paint),
+                &z_figure(study, map, &title(study, name, map), paint),
                 caption,
             )?;
             let images = [
@@ -222,9 +235,12 @@ fn side_by_side(
             ];
             for (kind, image, limit) in images.into_iter().filter(|_| found && !study.design.is_bubbles()) {
                 let (Some(image), base) = (image, base.filter(|_| study.is_two_image())) else { continue };
-                for (sign, title) in [(1.0, format!("The {kind}")), (-1.0, "Its opposite".to_owned())]
-                    .into_iter()
-                    .take(1 + usize::from(base.is_some()))
+                for (sign, title) in [
+                    (1.0, format!("{}: {kind}", title(study, name, map))),
+                    (-1.0, format!("{name}: its opposite")),
+                ]
+                .into_iter()
+                .take(1 + usize::from(base.is_some()))
                 {
                     let file = format!(
                         "{stem}-{}{}{number}",
@@ -234,7 +250,7 @@ fn side_by_side(
                     page.figure(
                         &file,
                         &look(study, base, &title, (image, sign), limit),
-                        format!("{name}, at one contrast for all."),
+                        "At one contrast for all.",
                     )?;
                 }
             }

@@ -344,10 +344,11 @@ impl Cohort {
 
     /// `3 model observers` or `140 participants`.
     pub fn who(&self) -> String {
-        wording::count(
-            self.people.len(),
-            if self.source == Source::Simulated { "model observer" } else { "participant" },
-        )
+        wording::count(self.people.len(), self.kind())
+    }
+
+    pub fn kind(&self) -> &str {
+        if self.source == Source::Simulated { "model observer" } else { "participant" }
     }
 }
 

@@ -49,7 +49,7 @@ impl Comparison {
     }
 
     /// `unflagged` says which entrants to compare once more, if any.
-    pub(super) fn new(
+    pub fn new(
         pooler: &Pooler<'_>,
         (dataset, options): (&Dataset<'_>, &Options),
         predictor: Predictor,

@@ -19,7 +19,20 @@ pub(crate) struct Pooled {
     pub stem: String,
 }
 
-pub(super) struct Pooler<'a> {
+/// The plain image of a two-image study, where its noise was shown and is analysed.
+pub(crate) fn plain(study: &Study, members: &[&[Record]]) -> Result<Vec<f32>> {
+    let mut image = plain_image(study.design.noise(), members)?;
+    match study.design.lineups().and_then(|lineups| lineups.mask.as_ref()) {
+        Some(mask) => image.iter_mut().zip(mask).for_each(|(value, weight)| *value *= weight),
+        None => image
+            .iter_mut()
+            .zip(study.design.options.region.iter().flatten())
+            .for_each(|(value, &inside)| *value *= f32::from(inside)),
+    }
+    Ok(image)
+}
+
+pub(crate) struct Pooler<'a> {
     pub study: &'a Study,
     pub folder: &'a ResultsFolder,
     pub analysis: &'a Analysis<'a>,
@@ -51,8 +64,7 @@ impl Pooler<'_> {
         self.estimate(&mut findings);
         let mut writer = MapWriter::new(self.study, self.folder, scope.clone(), &stem);
         writer.findings(&findings)?;
-        let plain =
-            self.study.is_two_image().then(|| plain_image(self.study.design.noise(), members)).transpose()?;
+        let plain = self.study.is_two_image().then(|| plain(self.study, members)).transpose()?;
         plain.as_ref().map(|plain| writer.values("plain", None, plain, Paint::Grey, None)).transpose()?;
         index.maps.append(&mut writer.entries);
         index.tests.extend(test_entries(self.study, &scope, &findings));

@@ -1,0 +1,25 @@
+//! Uniform numbers between −1 and 1, four from each block. The result is frozen.
+
+use super::Key;
+use crate::kernel::vectorised;
+
+/// Blocks that are made side by side.
+const LANES: usize = 32;
+
+vectorised! {
+    pub(super) fn fill(key: Key, out: &mut [f64]) {
+        for (run, out) in out.chunks_mut(4 * LANES).enumerate() {
+            let mut words = [[0; LANES]; 4];
+            for lane in 0..LANES {
+                [words[0][lane], words[1][lane], words[2][lane], words[3][lane]] = key.block((run * LANES + lane) as u32);
+            }
+            let mut values = [[0.0; 4]; LANES];
+            for (lane, values) in values.iter_mut().enumerate() {
+                for word in 0..4 {
+                    values[word] = (f64::from(words[word][lane] as i32) + 0.5) / 2_147_483_648.0;
+                }
+            }
+            out.copy_from_slice(&values.as_flattened()[..out.len()]);
+        }
+    }
+}
