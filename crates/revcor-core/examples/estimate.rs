@@ -3,6 +3,7 @@
 //! - `face WIDTH HEIGHT IDENTITY EXPRESSION` writes a drawn face.
 //! - `fit WIDTH HEIGHT SAMPLES` reads the region, that many fields of the noise (none if it is white) and then
 //!   z images, and writes an estimate for each.
+//! - `quick` does the same with the quick estimator.
 //! - `share` does the same for pairs of z images: a person's, and that of the others.
 
 use std::error::Error;
@@ -22,12 +23,12 @@ fn main() -> Result<(), Box<dyn Error>> {
         let named = Expression::ALL.into_iter().find(|expression| rest == [expression.name()]);
         faces::draw(Identity::ALL[number], named.ok_or("no such expression")?, shape).grey()
     } else {
-        estimates(shape, number, job == "share")?
+        estimates(shape, number, job)?
     };
     Ok(std::io::stdout().write_all(&values.into_iter().flat_map(f32::to_le_bytes).collect::<Vec<_>>())?)
 }
 
-fn estimates(shape: Shape, count: usize, in_pairs: bool) -> Result<Vec<f32>, Box<dyn Error>> {
+fn estimates(shape: Shape, count: usize, job: &str) -> Result<Vec<f32>, Box<dyn Error>> {
     let mut bytes = Vec::new();
     std::io::stdin().read_to_end(&mut bytes)?;
     let values: Vec<f32> = bytes.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
@@ -40,7 +41,8 @@ fn estimates(shape: Shape, count: usize, in_pairs: bool) -> Result<Vec<f32>, Box
     };
     let law = if count == 0 { Law::White } else { Law::Sampled { count, field: &field } };
     let estimator = Estimator::new(shape, &region, law)?;
-    Ok(if in_pairs {
+    let estimator = if job == "quick" { estimator.quick() } else { estimator };
+    Ok(if job == "share" {
         images.chunks_exact(2).flat_map(|pair| estimator.fit_with(pair[0], pair[1])).collect()
     } else {
         images.iter().flat_map(|z| estimator.fit(z)).collect()

@@ -6,6 +6,7 @@
 use std::f32::consts::FRAC_1_SQRT_2;
 use std::f64::consts::{FRAC_PI_2, PI};
 
+use super::rotation::Rotation;
 use crate::Shape;
 use crate::kernel::{convolve, dot, transpose};
 
@@ -63,6 +64,7 @@ pub(super) struct Basis {
     waves: Waves,
     across: Axis,
     down: Axis,
+    pub rotation: Option<Rotation>,
 }
 
 impl Basis {
@@ -71,6 +73,7 @@ impl Basis {
             waves,
             across: Axis::of_waves(waves, shape.width()),
             down: Axis::of_waves(waves, shape.height()),
+            rotation: None,
         }
     }
 
@@ -78,15 +81,19 @@ impl Basis {
         Shape::grid(self.across.samples, self.down.samples)
     }
 
-    pub fn waves(&self) -> Waves {
-        self.waves
+    /// The same waves, as far as they fit in a smaller shape.
+    pub fn shrunk(&self, shape: Shape) -> Self {
+        Self { rotation: self.rotation.clone(), ..Self::new(self.waves, shape) }
     }
 
     pub fn terms(&self, field: &[f32]) -> Vec<f32> {
-        self.turned(project(field, &self.across, &self.down))
+        let mut terms = self.turned(project(field, &self.across, &self.down));
+        self.rotation.iter().for_each(|rotation| rotation.apply(&mut terms, self.across.samples));
+        terms
     }
 
-    pub fn field(&self, terms: Vec<f32>) -> Vec<f32> {
+    pub fn field(&self, mut terms: Vec<f32>) -> Vec<f32> {
+        self.rotation.iter().for_each(|rotation| rotation.undo(&mut terms, self.across.samples));
         let rows = product(&self.turned(terms), &self.across.rows, self.across.samples);
         product(&self.down.columns, &rows, self.down.samples)
     }

@@ -13,6 +13,14 @@ use crate::Shape;
 use crate::kernel::add_scaled;
 use crate::random::Key;
 
+/// Sweeps in a chain, and how many of the first are left out of its mean.
+const SWEEPS: usize = 60;
+const UNKEPT: usize = 15;
+/// The work of one sweep.
+const SPECTRUM_MOVES: usize = 10;
+const JUMPS: usize = 50;
+const STROKE_MOVES: usize = 120;
+
 pub(super) struct Grid {
     pub shape: Shape,
     pub basis: Basis,
@@ -57,18 +65,22 @@ impl Grid {
         let mut strokes = Strokes::new(self.shape, &self.tiles, scout, Dice(key.generator()));
         let mut texture = Texture::new(self, key.branch("texture"));
         let (mut of_strokes, mut mean) = (self.tiles.zeros(), vec![0.0; self.shape.samples()]);
-        let (sweeps, unkept) = (60, 20);
-        {
-            strokes.residual = self.tiles.split(&texture.update(data, &strokes.sum(), 0, 0.0, &mut mean));
-            strokes.sketch();
+        strokes.residual = self.tiles.split(&texture.update(data, &strokes.sum(), 0, 0.0, &mut mean));
+        strokes.sketch();
+        texture.gather(&strokes.sum());
+        if number % 2 == 1 {
+            // Strokes and texture trade places slowly, so half of the chains give the texture a head start.
+            for _ in 0..3 {
+                texture.update(data, &vec![0.0; mean.len()], 4 * SPECTRUM_MOVES, 0.0, &mut mean);
+            }
         }
-        for sweep in 0..sweeps {
-            let weight = if sweep < unkept { 0.0 } else { 1.0 / (sweeps - unkept) as f32 };
-            let moves = if sweep < 2 { 60 } else { 10 };
+        for sweep in 0..SWEEPS {
+            let weight = if sweep < UNKEPT { 0.0 } else { 1.0 / (SWEEPS - UNKEPT) as f32 };
+            let moves = if sweep < 2 { 6 * SPECTRUM_MOVES } else { SPECTRUM_MOVES };
             strokes.residual =
                 self.tiles.split(&texture.update(data, &strokes.sum(), moves, weight, &mut mean));
-            strokes.jump(50);
-            strokes.adjust(120, weight, &mut of_strokes);
+            strokes.jump(JUMPS);
+            strokes.adjust(STROKE_MOVES, weight, &mut of_strokes);
         }
         add_scaled(&mut mean, 1.0, &self.tiles.join(&of_strokes));
         mean

@@ -30,14 +30,13 @@ impl Kinship {
     fn classes(&self, stroke: &Stroke) -> [(usize, f32); TRAITS] {
         let cut = |rank: f32, classes: usize, offset: usize| {
             let place = rank * classes as f32 + self.offsets[offset];
-            ((place as usize).min(classes), {
-                let start = (place as usize).min(classes) as f32 - self.offsets[offset];
-                ((start + 1.0).min(classes as f32) - start.max(0.0)) / classes as f32
-            })
+            let class = (place as usize).min(classes);
+            let start = class as f32 - self.offsets[offset];
+            (class, ((start + 1.0).min(classes as f32) - start.max(0.0)) / classes as f32)
         };
         let (x, y) = (stroke.x / self.shape.width() as f32, stroke.y / self.shape.height() as f32);
         let (column, row) = (cut(x, 3, 0), cut(y, 3, 1));
-        let angle = (5.0 * (stroke.angle / PI).rem_euclid(1.0) + self.offsets[2]) as usize % 5;
+        let angle = (5.0 * (stroke.angle / PI + 1024.0) + self.offsets[2]) as usize % 5;
         [
             cut(widths(self.shape).share_below(stroke.log_width), 4, 3),
             stroke.twin_kind(),

@@ -4,9 +4,10 @@
 use std::sync::OnceLock;
 
 use super::approx::{exp, ln};
-use super::basis::{Basis, resized};
+use super::basis::resized;
 use super::grid::Grid;
 use super::law::Stationary;
+use super::rotation::MOST_SIDE;
 use super::texture::times;
 use crate::Shape;
 use crate::kernel::{dot, scale};
@@ -17,9 +18,11 @@ const COARSEST: usize = 80 * 80;
 const COARSEST_LINE: usize = 256;
 /// A fit is repeated on a finer grid if it has more than this share of its energy in its upper frequencies.
 const DETAIL_SHARE: f32 = 0.04;
+/// Terms and samples that the noise shows with this share of the usual precision are halved in the result.
+const FAINT_PRECISION: f32 = 0.003;
 
 pub(super) struct Ladder {
-    noise: Stationary,
+    pub noise: Stationary,
     /// The noise's SDs over their largest, and that largest.
     weights: Vec<f32>,
     largest_sd: f32,
@@ -34,7 +37,8 @@ impl Ladder {
     pub fn new(noise: Stationary) -> Self {
         let halved = |shape: &Shape| {
             let most = if shape.is_line() { COARSEST_LINE } else { COARSEST };
-            (shape.samples() > most)
+            let has_room = shape.is_line() || shape.width().min(shape.height()) >= 2 * MOST_SIDE;
+            (shape.samples() > most && has_room)
                 .then(|| Shape::grid(shape.width().div_ceil(2), shape.height().div_ceil(2)))
         };
         let shapes = std::iter::successors(Some(noise.basis.shape()), halved);
@@ -43,7 +47,8 @@ impl Ladder {
         let typical_gain = gains.as_ref().map_or(1.0, |gains| {
             let logs: Vec<f32> = gains.iter().map(|&gain| ln(gain)).collect();
             let typical = exp(dot(&times(gains, gains), &logs) / dot(gains, gains));
-            (1.0 * typical).min(gains.iter().copied().fold(0.0, f32::max))
+            // Strokes move slowly under gains far below this one, and make no use of those above it.
+            (1.5 * typical).min(gains.iter().copied().fold(0.0, f32::max))
         });
         gains.iter_mut().for_each(|gains| scale(gains, 1.0 / typical_gain));
         let weights = noise.sds.iter().map(|sd| sd / largest_sd).collect();
@@ -59,7 +64,7 @@ impl Ladder {
             let weights =
                 blocks.sums(&self.weights).iter().zip(counts).map(|(sum, count)| sum / count).collect();
             let gains = self.gains.as_ref().map(|gains| resized(gains, full, *shape));
-            Grid::new(Basis::new(self.noise.basis.waves(), *shape), weights, gains)
+            Grid::new(self.noise.basis.shrunk(*shape), weights, gains)
         })
     }
 
@@ -80,22 +85,20 @@ impl Ladder {
             }
             rung -= 1;
         };
+        if full.is_line() && rung == 0 {
+            super::unordered::allow_for(&terms, self.gains.as_deref(), &mut mean);
+        }
         // What the noise lacks is left out, not guessed.
         for (term, gain) in mean.iter_mut().zip(self.gains.iter().flatten()) {
-            *term *= gain * gain / (gain * gain + 0.003);
+            *term *= gain * gain / (gain * gain + FAINT_PRECISION);
         }
         let unit = self.largest_sd * self.typical_gain;
         let samples = self.noise.basis.field(mean).into_iter().zip(&self.weights);
-        samples.map(|(value, weight)| value * weight * 1.001 / (unit * (weight * weight + 0.001))).collect()
-    }
-
-    /// `a' Σ b` for the noise's covariance `Σ`: the covariance of two templates' responses to it.
-    pub fn covariance(&self, a: &[f32], b: &[f32]) -> f32 {
-        let (a, b) = (times(a, &self.noise.sds), times(b, &self.noise.sds));
-        match &self.noise.powers {
-            None => dot(&a, &b),
-            Some(powers) => dot(&a, &self.noise.basis.filtered(&b, powers.iter().copied())),
-        }
+        samples
+            .map(|(value, weight)| {
+                value * weight * (1.0 + FAINT_PRECISION) / (unit * (weight * weight + FAINT_PRECISION))
+            })
+            .collect()
     }
 }
 

@@ -6,7 +6,9 @@
 use rayon::prelude::*;
 
 use super::approx::{exp, ln};
-use super::basis::{Basis, Waves};
+use super::basis::{Basis, Waves, resized};
+use super::overlap::{self, Overlap};
+use super::rotation::Rotation;
 use super::texture::times;
 use crate::kernel::{add_scaled, dot};
 use crate::random::Key;
@@ -15,6 +17,9 @@ use crate::{Error, Shape};
 
 /// Samples whose SD is under this share of the typical one count as outside the region.
 const FAINT_SAMPLE: f32 = 0.03;
+/// One of these is added to each term's variance before whitening. The field's edges leak power into terms
+/// that the noise lacks, and whitening must not raise that to the level of the rest.
+const FLOORS: [f32; 6] = [0.003, 0.01, 0.03, 0.1, 0.3, 1.0];
 
 /// A sample field of the noise, by its number, on the working grid.
 pub(super) type Fields<'a> = &'a (dyn Fn(usize) -> Result<Vec<f32>, Error> + Sync);
@@ -25,6 +30,8 @@ pub(super) struct Stationary {
     pub sds: Vec<f32>,
     /// The variance of each term, with a mean near 1, unless the noise is white.
     pub powers: Option<Vec<f32>>,
+    /// What whitening multiplies each term by.
+    scales: Vec<f32>,
 }
 
 fn mean_squares(
@@ -74,7 +81,7 @@ fn mean_of_positive(values: &[f32]) -> f32 {
 
 impl Stationary {
     pub fn white(shape: Shape, sds: Vec<f32>) -> Self {
-        Self { basis: Basis::new(Waves::Reflected, shape), sds, powers: None }
+        Self { basis: Basis::new(Waves::Reflected, shape), sds, powers: None, scales: Vec::new() }
     }
 
     pub fn measure(shape: Shape, count: usize, fields: Fields) -> Result<Self, Error> {
@@ -90,20 +97,71 @@ impl Stationary {
             let powers = mean_squares(count, |index| Ok(basis.terms(&white.evened(&fields(index)?))))?;
             Ok(steadied(shape, &powers.iter().map(|power| power / share + 1e-6).collect::<Vec<_>>(), count))
         };
-        let (reflected, is_white) = powers_in(&white.basis)?;
-        if is_white {
+        let (reflected, is_even) = powers_in(&white.basis)?;
+        let (mut basis, mut powers) = (Basis::new(Waves::Reflected, shape), reflected);
+        if !is_even {
+            // The basis in which the terms are nearer independent has the lower product of variances.
+            let cost =
+                |powers: &[f32]| powers.iter().map(|&power| f64::from(ln(power + FLOORS[0]))).sum::<f64>();
+            let periodic = Basis::new(Waves::Periodic, shape);
+            let (its_powers, _) = powers_in(&periodic)?;
+            if cost(&its_powers) < cost(&powers) {
+                (basis, powers) = (periodic, its_powers);
+            }
+        } else if share < 1.0 || !shape.is_line() {
             return Ok(white);
         }
-        // The basis in which the terms are nearer independent has the lower product of variances.
-        let basis = Basis::new(Waves::Periodic, shape);
-        let (periodic, _) = powers_in(&basis)?;
-        let cost =
-            |powers: &[f32]| powers.iter().map(|&power| f64::from(ln(power + faint_term()))).sum::<f64>();
-        Ok(if cost(&periodic) < cost(&reflected) {
-            Self { basis, powers: Some(periodic), ..white }
-        } else {
-            Self { powers: Some(reflected), ..white }
-        })
+        // A mask makes terms overlap too, but `complete` undoes that.
+        let block = Rotation::block(shape, if share < 1.0 { 0 } else { count });
+        let low_terms = |index| Ok(resized(&basis.terms(&white.evened(&fields(index)?)), shape, block));
+        let needed = if block.samples() > 1 { count } else { 1 };
+        match Rotation::measure(
+            block,
+            &(0..needed).into_par_iter().map(low_terms).collect::<Result<Vec<_>, Error>>()?,
+        ) {
+            Some((rotation, variances)) => {
+                rotation
+                    .places(shape.width())
+                    .zip(variances)
+                    .for_each(|(place, variance)| powers[place] = variance);
+                basis.rotation = Some(rotation);
+            }
+            None if is_even => return Ok(white),
+            None => {}
+        }
+        Ok(Self { basis, powers: Some(powers), ..white })
+    }
+
+    /// Sets the scales so that sample fields come out as near white as they can, and reports how near that is.
+    pub fn calibrate(&mut self, count: usize, fields: Fields) -> Result<Overlap, Error> {
+        let terms = |index: usize| Ok(self.terms(&fields(index)?, index as u32));
+        let terms: Vec<_> =
+            (0..count.min(overlap::FIELDS)).into_par_iter().map(terms).collect::<Result<_, _>>()?;
+        let powers = self.powers.clone().unwrap_or_else(|| vec![1.0; self.sds.len()]);
+        let with_floor = |floor: &f32| {
+            let mut floors = vec![*floor; powers.len()];
+            let rotated =
+                self.basis.rotation.iter().flat_map(|rotation| rotation.places(self.basis.shape().width()));
+            rotated.for_each(|place| floors[place] = FLOORS[0]);
+            let scales: Vec<f32> =
+                powers.iter().zip(floors).map(|(power, floor)| (power + floor).sqrt().recip()).collect();
+            let whitened: Vec<_> = terms.iter().map(|terms| times(terms, &scales)).collect();
+            (Overlap::of(self.basis.shape(), &whitened), scales)
+        };
+        let mut best = with_floor(&FLOORS[0]);
+        for next in FLOORS[1..].iter().map(with_floor) {
+            if !best.0.is_clear || next.0.directions < best.0.directions {
+                break;
+            }
+            best = next;
+        }
+        let (overlap, scales) = best;
+        if overlap.is_clear || self.powers.is_some() {
+            self.scales =
+                scales.iter().zip(&overlap.excesses).map(|(scale, excess)| scale / excess.sqrt()).collect();
+            self.powers = Some(powers);
+        }
+        Ok(overlap)
     }
 
     fn evened(&self, field: &[f32]) -> Vec<f32> {
@@ -112,31 +170,43 @@ impl Stationary {
 
     /// For each term, the factor by which [`Self::whitened`] shows `D θ`.
     pub fn gains(&self) -> Option<Vec<f32>> {
-        Some(self.powers.as_ref()?.iter().map(|power| power / (power + faint_term()).sqrt()).collect())
+        Some(times(self.powers.as_ref()?, &self.scales))
+    }
+
+    /// `draw` numbers the noise that fills the outside of the region.
+    fn terms(&self, z: &[f32], draw: u32) -> Vec<f32> {
+        let mut field = self.evened(z);
+        if self.sds.contains(&0.0) {
+            self.complete(&mut field, draw);
+        }
+        self.basis.terms(&field)
     }
 
     /// The terms of `z`, with unit noise.
     pub fn whitened(&self, z: &[f32]) -> Vec<f32> {
-        let mut field = self.evened(z);
-        if self.sds.contains(&0.0) {
-            self.complete(&mut field);
-        }
-        let mut terms = self.basis.terms(&field);
-        for (term, power) in terms.iter_mut().zip(self.powers.iter().flatten()) {
-            *term /= (power + faint_term()).sqrt();
-        }
+        let mut terms = self.terms(z, 0);
+        terms.iter_mut().zip(&self.scales).for_each(|(term, scale)| *term *= scale);
         terms
+    }
+
+    /// The variance of a template's response to the noise.
+    pub fn variance(&self, template: &[f32]) -> f32 {
+        let seen = times(template, &self.sds);
+        match &self.powers {
+            None => dot(&seen, &seen),
+            Some(powers) => dot(&seen, &self.basis.filtered(&seen, powers.iter().copied())),
+        }
     }
 
     /// Draws the field outside the region, given the inside. As the template is 0 there, this needs no
     /// knowledge of it, and the whole is then distributed as if the noise had had no mask.
-    fn complete(&self, field: &mut [f32]) {
+    fn complete(&self, field: &mut [f32], draw: u32) {
         let mut noise = vec![0.0; field.len()];
-        Key::named(0, "prior outside").fill_normal(1.0, &mut noise);
+        Key::named(0, "prior outside").at(draw).fill_normal(1.0, &mut noise);
         let outside: Vec<f32> = self.sds.iter().map(|&sd| f32::from(sd == 0.0)).collect();
         let Some(powers) = &self.powers else { return add_scaled(field, 1.0, &times(&noise, &outside)) };
         // With Q the precision, the draw solves Q x = Q^½ noise over the outside. Conjugate gradients find it.
-        let precisions = || powers.iter().map(|power| 1.0 / (power + faint_term()));
+        let precisions = || powers.iter().map(|power| 1.0 / (power + FLOORS[0]));
         let apply = |field: &[f32]| times(&self.basis.filtered(field, precisions()), &outside);
         let mut residual = times(&self.basis.filtered(&noise, precisions().map(f32::sqrt)), &outside);
         add_scaled(&mut residual, -1.0, &apply(field));
@@ -157,8 +227,4 @@ impl Stationary {
                 .for_each(|(value, residual)| *value = residual + size / last * *value);
         }
     }
-}
-
-fn faint_term() -> f32 {
-    0.003
 }

@@ -14,23 +14,29 @@ mod grid;
 mod kinship;
 mod ladder;
 mod law;
+mod overlap;
+mod rotation;
 mod scout;
 mod spectrum;
 mod stroke;
 mod strokes;
+mod subspace;
 mod texture;
 mod tiles;
+mod unordered;
 mod window;
 
 use crate::kernel::{add_scaled, dot, scale};
 use crate::smooth::Blocks;
 use crate::{Error, Shape};
 use ladder::Ladder;
-use law::Stationary;
+use law::{Fields, Stationary};
+use subspace::Subspace;
 
 /// Larger fields are first summed in blocks.
 const MOST_SAMPLES: usize = 512 * 512;
 const LONGEST_SIDE: usize = 2048;
+const CHAINS: u32 = 4;
 
 /// Writes the noise field with a given number.
 pub type SampleField<'a> = &'a (dyn Fn(usize, &mut [f32]) -> Result<(), Error> + Sync);
@@ -53,30 +59,61 @@ pub enum Law<'a> {
 pub struct Estimator {
     region: Vec<bool>,
     blocks: Blocks,
-    ladder: Ladder,
+    model: Model,
     chains: u32,
 }
 
+enum Model {
+    Stationary(Box<Ladder>),
+    Subspace(Subspace),
+}
+
+impl Model {
+    fn of(noise: Stationary) -> Self {
+        Self::Stationary(Box::new(Ladder::new(noise)))
+    }
+
+    fn measure(shape: Shape, count: usize, fields: Fields) -> Result<Self, Error> {
+        let mut noise = Stationary::measure(shape, count, fields)?;
+        let overlap = noise.calibrate(count, fields)?;
+        let may_be_few = overlap.is_clear && overlap.directions < 1.5 * subspace::MOST_AXES as f32;
+        let subspace = if may_be_few { Subspace::measure(count, fields)? } else { None };
+        Ok(subspace.map_or_else(|| Self::of(noise), Self::Subspace))
+    }
+
+    fn variance(&self, template: &[f32]) -> f32 {
+        match self {
+            Self::Stationary(ladder) => ladder.noise.variance(template),
+            Self::Subspace(subspace) => subspace.variance(template),
+        }
+    }
+}
+
 impl Estimator {
+    /// `region` has a value for each sample, and is false where the noise was not shown.
+    ///
     /// # Errors
     /// Fails if a sample field does.
     pub fn new(shape: Shape, region: &[bool], law: Law) -> Result<Self, Error> {
         let side = shape.width().max(shape.height()).div_ceil(LONGEST_SIDE);
         let blocks = Blocks::new(shape, side.max(Blocks::at_most(shape, MOST_SAMPLES).side()));
-        let noise = match law {
-            Law::Sampled { count, field } if count > 0 => {
-                Stationary::measure(blocks.shape(), count, &|index| {
-                    let mut values = vec![0.0; shape.samples()];
-                    field(index, &mut values)?;
-                    Ok(blocks.sums(&confined(&values, region)))
-                })?
-            }
+        let model = match law {
+            Law::Sampled { count, field } if count > 0 => Model::measure(blocks.shape(), count, &|index| {
+                let mut values = vec![0.0; shape.samples()];
+                field(index, &mut values)?;
+                Ok(blocks.sums(&confined(&values, region)))
+            })?,
             _ => {
                 let counts = blocks.sums(&confined(&vec![1.0; shape.samples()], region));
-                Stationary::white(blocks.shape(), counts.into_iter().map(f32::sqrt).collect())
+                Model::of(Stationary::white(blocks.shape(), counts.into_iter().map(f32::sqrt).collect()))
             }
         };
-        Ok(Self { region: region.to_vec(), blocks, ladder: Ladder::new(noise), chains: 4 })
+        Ok(Self { region: region.to_vec(), blocks, model, chains: CHAINS })
+    }
+
+    /// A quarter of the work for a little less accuracy, for simulations that need hundreds of fits.
+    pub fn quick(self) -> Self {
+        Self { chains: 1, ..self }
     }
 
     /// The posterior mean of the template, which is 0 outside the region.
@@ -94,7 +131,7 @@ impl Estimator {
         let (z, others) = (self.reduced(z), self.reduced(others));
         let theirs = self.posterior_mean(others.clone(), 1);
         // The person's gain over the others' is 0, or else has a standard normal prior, at even odds.
-        let (score, precision) = (dot(&z, &theirs), self.ladder.covariance(&theirs, &theirs) + 1.0);
+        let (score, precision) = (dot(&z, &theirs), self.model.variance(&theirs) + 1.0);
         let odds = approx::exp(0.5 * score * score / precision) / precision.sqrt();
         let tangent = score / precision * odds / (1.0 + odds);
         let cosine = (1.0 + tangent * tangent).sqrt().recip();
@@ -121,7 +158,10 @@ impl Estimator {
         // The chains see one sign of the data, so that swapping the responses negates the estimate exactly.
         let Some(sign) = z.iter().find(|&&value| value != 0.0).map(|value| value.signum()) else { return z };
         scale(&mut z, sign);
-        let mut mean = self.ladder.fit(&z, chains);
+        let mut mean = match &self.model {
+            Model::Stationary(ladder) => ladder.fit(&z, chains),
+            Model::Subspace(subspace) => subspace.fit(&z),
+        };
         scale(&mut mean, sign);
         mean
     }

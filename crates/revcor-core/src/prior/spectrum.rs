@@ -37,7 +37,13 @@ impl Bins {
             let bin = *index.entry((band(x), band(y), x % 2, strength)).or_insert(sums.len());
             sums.resize(sums.len().max(bin + 1), [0.0; 5]);
             let squared = |k: usize, n: usize| (std::f32::consts::PI * k as f32 / n as f32).powi(2);
-            let parity = if x % 2 == 0 { 1.0 } else { -1.0 };
+            let parity = if shape.is_line() {
+                0.0
+            } else if x % 2 == 0 {
+                1.0
+            } else {
+                -1.0
+            };
             let values = [1.0, squared(x, shape.width()), squared(y, shape.height()), parity, precision];
             sums[bin].iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
             of_term.push(bin as u16);
@@ -53,6 +59,10 @@ impl Bins {
             precisions: means(4),
             extent,
         }
+    }
+
+    fn usual_log_length(&self) -> f32 {
+        ln(self.extent / 20.0).max(0.0)
     }
 }
 
@@ -106,7 +116,7 @@ vectorised! {
 
 impl Spectrum {
     pub fn new(bins: &Bins) -> Self {
-        let log_length = ln(bins.extent / 20.0).max(0.0);
+        let log_length = bins.usual_log_length();
         Self {
             log_energy: 3.0,
             log_floor: 1.0,
@@ -118,14 +128,19 @@ impl Spectrum {
         }
     }
 
+    /// Up to a constant, and `None` outside its limits.
     fn log_prior(&self, bins: &Bins) -> Option<f32> {
-        let is_allowed = (0.0..30.0).contains(&self.log_energy)
+        let is_allowed = (2.0..30.0).contains(&self.log_energy)
             && (-3.0..30.0).contains(&self.log_floor)
             && (-1.0..ln(bins.extent) + 0.5).contains(&self.log_length)
             && (0.02..1.5).contains(&self.tail)
             && (-8.0..8.0).contains(&self.peak)
-            && (-1.3..2.6).contains(&self.mirror);
-        is_allowed.then(|| -2.0 * self.log_aspect.abs() - 0.5 * self.peak.max(0.0))
+            && (-1.1..2.2).contains(&self.mirror);
+        let oddness = 4.0 * self.log_aspect.abs()
+            + 1.2 * (self.log_length - bins.usual_log_length()).abs()
+            + self.peak.max(0.0)
+            + 0.5 * self.log_floor;
+        is_allowed.then_some(-oddness)
     }
 
     pub fn variances(&self, bins: &Bins) -> Vec<f32> {

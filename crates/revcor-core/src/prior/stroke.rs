@@ -50,7 +50,10 @@ pub(super) fn widths(shape: Shape) -> Logistic {
     Logistic { centre: ln(shape.extent() as f32 / 28.0).max(0.0), scale: 0.5 }
 }
 
-fn draw_twin(dice: &mut Dice) -> f32 {
+fn draw_twin(shape: Shape, dice: &mut Dice) -> f32 {
+    if shape.is_line() {
+        return 0.0;
+    }
     let mut rest = dice.uniform();
     let kind = TWINS.iter().position(|share| {
         rest -= share;
@@ -60,7 +63,7 @@ fn draw_twin(dice: &mut Dice) -> f32 {
 }
 
 impl Stroke {
-    /// A draw from the prior. It may lie outside the limits, where [`Self::density`] is 0.
+    /// A draw from the prior. It may lie outside the limits, which [`Self::is_within_limits`] tells.
     pub fn draw(shape: Shape, dice: &mut Dice) -> Self {
         let log_width = widths(shape).draw(dice);
         let is_striped = dice.uniform() < STRIPED_SHARE;
@@ -75,7 +78,7 @@ impl Stroke {
             phase: dice.between(0.0, PI),
             squareness: dice.between(-0.5, 1.5),
             hardness: dice.between(-1.0, 1.5),
-            twin: draw_twin(dice),
+            twin: draw_twin(shape, dice),
             log_energy: ENERGY.draw(dice),
         };
         stroke.set_length(log_width + stroke.elongations(shape).draw(dice), dice);
@@ -176,9 +179,9 @@ impl Stroke {
         let (mut next, mut ratio) = (*self, 1.0);
         let (length, width) = (exp(self.log_length), exp(self.log_width));
         // The posterior narrows with the amplitude.
-        let step = 1.6 * dice.step() * exp(-0.5 * self.log_energy);
+        let step = 2.2 * dice.step() * exp(-0.5 * self.log_energy);
         let detail = width / (1.0 + self.frequency * width);
-        const ON_A_LINE: [usize; 8] = [0, 0, 1, 2, 3, 4, 5, 6];
+        const ON_A_LINE: [usize; 8] = [0, 0, 1, 1, 2, 4, 5, 6];
         match if shape.is_line() { ON_A_LINE[dice.below(8)] } else { dice.below(15) } {
             0 if shape.is_line() => {
                 next.x += 1.4 * step * width;
@@ -187,7 +190,7 @@ impl Stroke {
             0 => next.shift(1.4 * step * width),
             1 => next.log_width += step,
             2 => next.hardness += 3.0 * step,
-            3 => next.twin = draw_twin(dice),
+            3 => next.twin = draw_twin(shape, dice),
             4 if self.is_striped() => (next.frequency, ratio) = (0.0, self.frequency_density()),
             4 => {
                 next.frequency = exp(STRIPES.draw(dice) - self.log_width);

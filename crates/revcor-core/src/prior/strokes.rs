@@ -12,6 +12,10 @@ use super::tiles::{Patch, Tile, Tiles, score, stamp};
 use crate::Shape;
 
 const MOST_STROKES: usize = 60;
+/// The sketch takes the best of some proposals, moves it, and keeps it if it then has this score.
+const SKETCH_PROPOSALS: usize = 60;
+const SKETCH_MOVES: usize = 150;
+const SKETCH_SCORE: f32 = 4.5;
 
 struct Part {
     stroke: Stroke,
@@ -33,7 +37,7 @@ pub(super) struct Strokes<'a> {
 
 /// The log prior odds of one more stroke.
 fn log_odds_of_another(count: usize) -> f32 {
-    ln(0.9 * (count as f32 + 1.0) / (count as f32 + 1.5))
+    ln(0.75 * (count as f32 + 1.0) / (count as f32 + 1.5))
 }
 
 impl<'a> Strokes<'a> {
@@ -116,7 +120,7 @@ impl<'a> Strokes<'a> {
         let mut failures = 0;
         while failures < 2 && self.parts.len() < MOST_STROKES / 2 {
             let mut best: Option<(f32, Stroke, Patch)> = None;
-            for _ in 0..60 {
+            for _ in 0..SKETCH_PROPOSALS {
                 let stroke = self.scout.propose(&mut self.dice);
                 let size = self.try_out(&stroke).map_or(0.0, f32::abs);
                 if size > best.as_ref().map_or(0.0, |best| best.0) {
@@ -124,8 +128,8 @@ impl<'a> Strokes<'a> {
                 }
             }
             let Some((_, mut stroke, mut patch)) = best else { return };
-            let score = self.explore(&mut stroke, &mut patch, 150);
-            if score.abs() > 4.5 { self.insert(stroke, patch, score) } else { failures += 1 }
+            let score = self.explore(&mut stroke, &mut patch, SKETCH_MOVES);
+            if score.abs() > SKETCH_SCORE { self.insert(stroke, patch, score) } else { failures += 1 }
         }
     }
 

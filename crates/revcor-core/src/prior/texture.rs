@@ -16,8 +16,8 @@ pub(super) struct Texture<'a> {
     grid: &'a Grid,
     dice: Dice,
     noise: Key,
-    pub spectrum: Spectrum,
-    pub window: Window,
+    spectrum: Spectrum,
+    window: Window,
     /// The last draw, before the window.
     draw: Vec<f32>,
 }
@@ -26,6 +26,11 @@ impl<'a> Texture<'a> {
     pub fn new(grid: &'a Grid, key: Key) -> Self {
         let (spectrum, draw) = (Spectrum::new(&grid.bins), vec![0.0; grid.shape.samples()]);
         Self { grid, dice: Dice(key.generator()), noise: key, spectrum, window: Window::new(), draw }
+    }
+
+    /// Starts again where the strokes lie, so that it can take over from them.
+    pub fn gather(&mut self, strokes: &[f32]) {
+        self.window = Window::around(self.grid.shape, strokes);
     }
 
     fn noise(&mut self) -> Vec<f32> {

@@ -6,8 +6,10 @@ use crate::Shape;
 use crate::kernel::{add_run, larger, vectorised};
 
 const LANES: usize = 16;
+/// Tiles are tested against a stroke this many at a time.
+const BATCH: usize = 32;
 /// A soft envelope is cut at this many SDs, and a hard or square one sooner.
-const REACH: f32 = 2.9;
+const REACH: f32 = 2.7;
 const HARD_REACH: f32 = 1.75;
 /// `exp(−STEEP u⁸ / 2)` falls to a half where the box that best matches a unit Gaussian ends.
 const STEEP: f32 = 0.094;
@@ -21,6 +23,8 @@ pub(super) struct Tiles {
     counts: [usize; 2],
     /// Where a tile's samples lie, from its middle.
     offsets: [Tile; 2],
+    /// The x and y of the tiles' middles, and then a batch that no stroke touches.
+    middles: [Vec<f32>; 2],
     /// What the noise shows of each sample: 0 outside the region.
     weights: Vec<Tile>,
 }
@@ -28,7 +32,8 @@ pub(super) struct Tiles {
 /// A stroke as drawn, with its twin.
 #[derive(Default)]
 pub(super) struct Patch {
-    places: Vec<usize>,
+    places: Vec<u32>,
+    /// One for each place. Any more are left over from an earlier stroke.
     values: Vec<Tile>,
     /// What scales the values to a unit vector.
     scale: f32,
@@ -43,7 +48,12 @@ impl Tiles {
             std::array::from_fn(|lane| offset(lane % size[0], size[0])),
             std::array::from_fn(|lane| offset(lane / size[0], size[1])),
         ];
-        let tiles = Self { shape, size, counts, offsets, weights: Vec::new() };
+        let middles = [0, 1].map(|axis| {
+            let middle =
+                |tile: usize| ([tile % counts[0], tile / counts[0]][axis] as f32 + 0.5) * size[axis] as f32;
+            (0..counts[0] * counts[1]).map(middle).chain([f32::NAN; BATCH]).collect()
+        });
+        let tiles = Self { shape, size, counts, offsets, middles, weights: Vec::new() };
         Self { weights: tiles.split(weights), ..tiles }
     }
 
@@ -76,18 +86,24 @@ impl Tiles {
         field
     }
 
-    /// Returns whether enough of the stroke lies in the region.
+    /// Replaces the patch, and returns whether enough of the stroke lies in the region.
     pub fn draw(&self, stroke: &Stroke, patch: &mut Patch) -> bool {
         patch.places.clear();
-        patch.values.clear();
+        let lay = |pen: &Pen, patch: &mut Patch| {
+            let start = patch.places.len();
+            touch(self, pen, &mut patch.places);
+            patch.values.resize(patch.values.len().max(patch.places.len()), [0.0; LANES]);
+            paint(self, pen, &patch.places[start..], &mut patch.values[start..]);
+        };
         let mut pen = Pen::new(stroke, self.shape.is_line());
-        lay(self, &pen, patch);
+        lay(&pen, patch);
+        let twin = patch.places.len();
         if stroke.twin != 0.0 {
             pen.x = self.shape.width() as f32 - pen.x;
             (pen.along[0], pen.across[0], pen.strength) = (-pen.along[0], -pen.across[0], stroke.twin);
-            lay(self, &pen, patch);
+            lay(&pen, patch);
         }
-        let energy = crate::dot(patch.values.as_flattened(), patch.values.as_flattened());
+        let energy = energy(patch, twin);
         patch.scale = energy.sqrt().recip();
         // Scaling up a faint tail would show where it is cut.
         energy
@@ -136,78 +152,120 @@ impl Pen {
         }
     }
 
-    /// For a point at an offset from the middle: the squared chord from the middle to the nearest point of
-    /// the arc, and the signed distance from the arc.
+    /// An offset from the middle, along the tangent and across it.
     #[inline(always)]
-    fn locate(&self, x: f32, y: f32) -> (f32, f32) {
-        let (u, v) = (x * self.along[0] + y * self.along[1], x * self.across[0] + y * self.across[1]);
-        let squared = u * u + v * v;
-        let rise = 2.0 * v - self.bend * squared;
-        let radius = larger(1.0 - self.bend * rise, 1e-4).sqrt();
-        let shared = 1.0 / (radius * (1.0 + radius));
-        let distance = rise * radius * shared;
-        (larger(squared - distance * distance, 0.0) * (1.0 + radius) * shared, distance)
+    fn turned(&self, x: f32, y: f32) -> (f32, f32) {
+        (x * self.along[0] + y * self.along[1], x * self.across[0] + y * self.across[1])
+    }
+
+    /// The squared chord from the middle and the signed distance from the arc, exact near the arc.
+    #[inline(always)]
+    fn bent(&self, u: f32, v: f32) -> (f32, f32) {
+        let sag = 0.5 * self.bend * (u * u + v * v);
+        (u * u + sag * sag, v - sag)
+    }
+}
+
+#[inline(always)]
+fn fourth(value: f32) -> f32 {
+    (value * value) * (value * value)
+}
+
+vectorised! {
+    /// Appends the tiles that a stroke touches, in order.
+    fn touch(tiles: &Tiles, pen: &Pen, places: &mut Vec<u32>) {
+        let [tile_width, tile_height] = tiles.size.map(|size| size as f32);
+        let reach = |hardness: f32| HARD_REACH + (REACH - HARD_REACH) * fourth(1.0 - hardness).powi(2);
+        let (long, wide) = (reach(pen.square.max(pen.hard)) * pen.length, reach(pen.hard) * pen.width);
+        let margin = 0.45 * tile_width * (1.0 + 0.5 * (pen.bend.abs() * wide).min(1.0));
+        let sag = (0.5 * pen.bend.abs() * long * long).min(long);
+        let half = pen.along[1].abs() * long + pen.across[1].abs() * (wide + sag);
+        let half = half.min(long.max(wide) * 1.2 + wide.min(sag));
+        let row = |y: f32| (y / tile_height) as usize;
+        let span = row(pen.y - half) * tiles.counts[0]..(row(pen.y + half) + 1).min(tiles.counts[1]) * tiles.counts[0];
+        let (long_cut, wide_cut) = ((long + margin).powi(-2), (wide + margin).powi(-2));
+        for first in span.step_by(BATCH) {
+            let (xs, ys) = (&tiles.middles[0][first..][..BATCH], &tiles.middles[1][first..][..BATCH]);
+            let mut touched = 0u32;
+            for i in 0..BATCH {
+                let (u, v) = pen.turned(xs[i] - pen.x, ys[i] - pen.y);
+                let (chord, distance) = pen.bent(u, v);
+                let (u, v) = (chord * long_cut, distance * distance * wide_cut);
+                touched |= u32::from(u + v + pen.square * larger(-u, -v) < 1.0) << i;
+            }
+            while touched != 0 {
+                places.push(first as u32 + touched.trailing_zeros());
+                touched &= touched - 1;
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn paint_as<const IS_HARD: bool, const IS_STRIPED: bool>(
+    tiles: &Tiles,
+    pen: &Pen,
+    places: &[u32],
+    out: &mut [Tile],
+) {
+    let (mut us, mut vs) = ([0.0; LANES], [0.0; LANES]);
+    for lane in 0..LANES {
+        (us[lane], vs[lane]) = pen.turned(tiles.offsets[0][lane], tiles.offsets[1][lane]);
+    }
+    let (per_length, per_width) = (pen.length.powi(-2), pen.width.powi(-2));
+    let (soft, hard, round) = ((1.0 - pen.hard) / 32.0, STEEP * pen.hard / 32.0, 1.0 - pen.square);
+    let (of_u, of_u4) = (soft * round, pen.square * (soft * STEEP + hard));
+    let (of_v4, of_both) = (hard * pen.square, hard * round);
+    for (&place, out) in places.iter().zip(out) {
+        let (place, [xs, ys]) = (place as usize, &tiles.middles);
+        let (middle, mut values) = (pen.turned(xs[place] - pen.x, ys[place] - pen.y), tiles.weights[place]);
+        for lane in 0..LANES {
+            let (chord, distance) = pen.bent(middle.0 + us[lane], middle.1 + vs[lane]);
+            let (u, v) = (chord * per_length, distance * distance * per_width);
+            let mut fall = of_u * u + soft * v + of_u4 * fourth(u);
+            if IS_HARD {
+                fall += of_v4 * fourth(v) + of_both * fourth(u + v);
+            }
+            // This is nearly exp(−16 fall). The floor keeps its square from being subnormal, which is slow.
+            values[lane] *= pen.strength * fourth(fourth(larger(1.0 - fall, 0.3)));
+            if IS_STRIPED {
+                values[lane] *= cos(pen.frequency * distance + pen.phase);
+            }
+        }
+        *out = values;
     }
 }
 
 vectorised! {
-    /// Adds one stroke to a patch, whose tiles so far are in order.
-    fn lay(tiles: &Tiles, pen: &Pen, patch: &mut Patch) {
-        let [tile_width, tile_height] = tiles.size.map(|size| size as f32);
-        let reach = |hardness: f32| HARD_REACH + (REACH - HARD_REACH) * (1.0 - hardness).powi(8);
-        let (long, wide) = (reach(pen.square.max(pen.hard)) * pen.length, reach(pen.hard) * pen.width);
-        let margin = 0.5 * tile_width;
-        let sag = (0.5 * pen.bend.abs() * long * long).min(long);
-        let span = |axis: usize, middle: f32, size: f32| {
-            let half = pen.along[axis].abs() * long + pen.across[axis].abs() * (wide + sag);
-            let half = half.min(long.max(wide) * 1.2 + wide.min(sag));
-            ((middle - half) / size) as usize..(((middle + half) / size) as usize + 1).min(tiles.counts[axis])
-        };
-        let (columns, earlier) = (span(0, pen.x, tile_width), patch.places.len());
-        let (long_cut, wide_cut) = ((long + margin).powi(-2), (wide + margin).powi(-2));
-        let (per_length, per_width) = (pen.length.powi(-2), pen.width.powi(-2));
-        let (soft, hard, round) = (0.5 * (1.0 - pen.hard), 0.5 * STEEP * pen.hard, 1.0 - pen.square);
-        let (of_u, of_u4) = (soft * round, pen.square * (soft * STEEP + hard));
-        let (of_v4, of_both) = (hard * pen.square, hard * round);
-        let mut old = 0;
-        for row in span(1, pen.y, tile_height) {
-            let y = (row as f32 + 0.5) * tile_height - pen.y;
-            for first in columns.clone().step_by(8) {
-                let x = |column: usize| (column as i32 as f32 + 0.5) * tile_width - pen.x;
-                let mut outside = [0.0; 8];
-                for (i, outside) in outside.iter_mut().enumerate() {
-                    let (chord, distance) = pen.locate(x(first) + i as f32 * tile_width, y);
-                    let (u, v) = (chord * long_cut, distance * distance * wide_cut);
-                    *outside = u + v - pen.square * u.min(v);
+    fn paint(tiles: &Tiles, pen: &Pen, places: &[u32], out: &mut [Tile]) {
+        match (pen.hard > 0.0, pen.frequency != 0.0) {
+            (false, false) => paint_as::<false, false>(tiles, pen, places, out),
+            (false, true) => paint_as::<false, true>(tiles, pen, places, out),
+            (true, false) => paint_as::<true, false>(tiles, pen, places, out),
+            (true, true) => paint_as::<true, true>(tiles, pen, places, out),
+        }
+    }
+}
+
+vectorised! {
+    /// The sum of squares of a patch. Its twin's tiles start at `twin`, and may lie on the stroke's own.
+    fn energy(patch: &Patch, twin: usize) -> f32 {
+        let (mut sums, mut own) = ([0.0; LANES], 0);
+        for (index, (&place, values)) in patch.places.iter().zip(&patch.values).enumerate() {
+            let mut factors = *values;
+            if index >= twin {
+                while own < twin && patch.places[own] < place {
+                    own += 1;
                 }
-                for column in (first..columns.end.min(first + 8)).filter(|column| outside[column - first] < 1.0) {
-                    let place = row * tiles.counts[0] + column;
-                    let (mut values, mut distances, x) = (tiles.weights[place], [0.0; LANES], x(column));
-                    for lane in 0..LANES {
-                        let (chord, distance) = pen.locate(x + tiles.offsets[0][lane], y + tiles.offsets[1][lane]);
-                        let (u, v) = (chord * per_length, distance * distance * per_width);
-                        let fourth = |q: f32| (q * q) * (q * q);
-                        let fall = of_u * u + soft * v + of_u4 * fourth(u) + of_v4 * fourth(v) + of_both * fourth(u + v);
-                        values[lane] *= pen.strength * exp(larger(-fall, -12.0));
-                        distances[lane] = distance;
-                    }
-                    if pen.frequency != 0.0 {
-                        for lane in 0..LANES {
-                            values[lane] *= cos(pen.frequency * distances[lane] + pen.phase);
-                        }
-                    }
-                    while old < earlier && patch.places[old] < place {
-                        old += 1;
-                    }
-                    if old < earlier && patch.places[old] == place {
-                        add_run(&mut patch.values[old], 1.0, &values);
-                    } else {
-                        patch.places.push(place);
-                        patch.values.push(values);
-                    }
+                if own < twin && patch.places[own] == place {
+                    add_run(&mut factors, 2.0, &patch.values[own]);
                 }
             }
+            for lane in 0..LANES {
+                sums[lane] += values[lane] * factors[lane];
+            }
         }
+        sums.iter().sum()
     }
 }
 
@@ -216,7 +274,7 @@ vectorised! {
     pub(super) fn score(patch: &Patch, field: &[Tile]) -> f32 {
         let mut sums = [0.0; LANES];
         for (&place, values) in patch.places.iter().zip(&patch.values) {
-            let field = &field[place];
+            let field = &field[place as usize];
             for lane in 0..LANES {
                 sums[lane] += values[lane] * field[lane];
             }
@@ -229,7 +287,7 @@ vectorised! {
     /// Adds a multiple of the patch's unit vector to the field.
     pub(super) fn stamp(patch: &Patch, amplitude: f32, field: &mut [Tile]) {
         for (&place, values) in patch.places.iter().zip(&patch.values) {
-            add_run(&mut field[place], amplitude * patch.scale, values);
+            add_run(&mut field[place as usize], amplitude * patch.scale, values);
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Where the texture lies: a Gaussian window with a flat top, whose place and size are fitted.
+//! Where the texture lies: a window `exp(−|x / size|³ / 2)` on each axis, whose place and size are fitted.
 
 use super::approx::{exp, ln};
 use super::chance::Dice;
@@ -25,7 +25,26 @@ pub(super) struct Window([Profile; 2]);
 
 impl Window {
     pub fn new() -> Self {
-        Self([Profile { middle: 0.5, log_size: ln(0.5) }; 2])
+        Self([Profile { middle: 0.5, log_size: 0.0 }; 2])
+    }
+
+    /// A window over the bulk of a field's energy.
+    pub fn around(shape: Shape, field: &[f32]) -> Self {
+        let total = dot(field, field);
+        if total == 0.0 {
+            return Self::new();
+        }
+        Self([0, 1].map(|axis| {
+            let place = |i: usize| {
+                ([i % shape.width(), i / shape.width()][axis] as f32 + 0.5)
+                    / [shape.width(), shape.height()][axis] as f32
+            };
+            let mean = |of: &dyn Fn(f32) -> f32| {
+                field.iter().enumerate().map(|(i, v)| v * v * of(place(i))).sum::<f32>() / total
+            };
+            let middle = mean(&|place| place);
+            Profile { middle, log_size: ln(2.2 * mean(&|place| (place - middle).powi(2)).sqrt() + 0.07) }
+        }))
     }
 
     /// The window times `weights`.
@@ -44,6 +63,7 @@ impl Window {
         let sizes = [shape.width(), shape.height()];
         for axis in 0..if shape.is_line() { 1 } else { 2 } {
             let other = self.0[1 - axis].values(sizes[1 - axis]);
+            let other_size = self.0[1 - axis].log_size;
             let collapse = |field: &[f32], weights: &[f32]| -> Vec<f32> {
                 let rows = field.chunks_exact(shape.width());
                 if axis == 1 {
@@ -57,7 +77,9 @@ impl Window {
             let squares = collapse(&squares, &other.iter().map(|value| value * value).collect::<Vec<_>>());
             let height = |profile: Profile| -> f32 {
                 let terms = profile.values(sizes[axis]).into_iter().zip(&products).zip(&squares);
-                terms.map(|((g, product), square)| g * (product - 0.5 * g * square)).sum()
+                let fit: f32 = terms.map(|((g, product), square)| g * (product - 0.5 * g * square)).sum();
+                let unlikeness = if shape.is_line() { 0.0 } else { (profile.log_size - other_size).abs() };
+                fit - 2.0 * unlikeness
             };
             let mut current = height(self.0[axis]);
             for _ in 0..6 {
@@ -67,7 +89,7 @@ impl Window {
                 } else {
                     next.log_size += 0.15 * step
                 }
-                if (0.0..1.0).contains(&next.middle) && (-2.8..1.0).contains(&next.log_size) {
+                if (0.0..1.0).contains(&next.middle) && (-2.8..1.5).contains(&next.log_size) {
                     let height = height(next);
                     if dice.accepts(height - current) {
                         (self.0[axis], current) = (next, height);
