@@ -3,6 +3,7 @@
 
 use crate::kernel::vectorised;
 use crate::noise::{Law, StimulusSet};
+use crate::rcicr::wrapped_level;
 use crate::{Error, Picture, to_level, within};
 
 /// Sinusoid and Gabor noise fill the display's range from −0.3 to 0.3, at half weight (Dotsch & Todorov 2012).
@@ -162,9 +163,7 @@ vectorised! {
 vectorised! {
     fn wrapped_levels(base: &[f64], noise: &[f64], sign: f64, out: &mut [u8]) {
         for ((out, base), noise) in out.iter_mut().zip(base).zip(noise) {
-            let level = (255.0 * (((sign * noise + 0.3) * PATCH_GAIN + base) * 0.5) + 0.5).trunc();
-            // At 1.5 · 2⁵², the low bits of an f64 are its whole number, in two's complement.
-            *out = (level + 6_755_399_441_055_744.0).to_bits() as u8;
+            *out = wrapped_level(((sign * noise + 0.3) * PATCH_GAIN + base) * 0.5);
         }
     }
 }

@@ -8,7 +8,7 @@ mod sums;
 mod weights;
 
 pub(crate) use choices::mean_choice;
-pub use choices::plain_image;
+pub use choices::{Choice, RowWeights, plain_image};
 pub use images::{Bin, bins};
 pub(crate) use images::{Images, Layout};
 pub use settling::Stage;

@@ -86,7 +86,7 @@ pub fn patch_pixel(patches: &Patches, place: usize) -> f64 {
 mod tests {
     use super::*;
     use crate::random::Key;
-    use crate::rcicr::scaling::wrapped_level;
+    use crate::rcicr::wrapped_level;
 
     #[test]
     fn a_recovered_base_gives_the_same_images_even_where_they_wrap() {

@@ -7,8 +7,9 @@
 use ndarray::{ArrayView2, ArrayViewMut2, linalg::general_mat_mul};
 use rayon::prelude::*;
 
-use super::{Choice, Fields};
+use super::Fields;
 use crate::algebra::dot;
+use crate::estimate::Choice;
 use crate::kernel::vectorised;
 use crate::noise::Patches;
 use crate::noise::patches::{Mixture, PATCHES, Strip, patch_terms, weight_index};

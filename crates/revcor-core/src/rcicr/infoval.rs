@@ -13,7 +13,8 @@ use ndarray::{Array2, LinalgScalar, s};
 use rayon::prelude::*;
 
 use super::gram::Gram;
-use super::{Choice, Fields, Twister, Weights};
+use super::{Fields, Twister};
+use crate::estimate::{Choice, RowWeights};
 
 /// The most distinct stimuli of one person that are measured. Their dot products take 200 MB.
 pub const MAX_MEASURED_STIMULI: usize = 5_000;
@@ -84,8 +85,8 @@ impl Exposure<'_> {
 /// Measures each person, unless they have no stimuli or more than [`MAX_MEASURED_STIMULI`].
 /// `seed` is rcicr's, and `stimuli` the number for each base.
 pub fn measure(fields: Fields<'_>, seed: i32, stimuli: usize, people: &[&[Choice]]) -> Vec<Option<Measures>> {
-    let weights: Vec<Weights> =
-        people.par_iter().map(|choices| Weights::by_stimulus(choices.iter().copied())).collect();
+    let weights: Vec<RowWeights> =
+        people.par_iter().map(|choices| RowWeights::by_stimulus(choices.iter().copied())).collect();
     let mut alike = BTreeMap::<Exposure<'_>, Vec<usize>>::new();
     for (person, own) in
         weights.iter().enumerate().filter(|(_, own)| (1..=MAX_MEASURED_STIMULI).contains(&own.rows.len()))
@@ -95,6 +96,7 @@ pub fn measure(fields: Fields<'_>, seed: i32, stimuli: usize, people: &[&[Choice
     }
 
     let mut twister = Twister::new(seed);
+    // rcicr draws the stimuli's parameters first.
     twister.discard(stimuli.min(MAX_MEASURED_STIMULI) * fields.patches.weights());
     let needed = alike.keys().map(|exposure| exposure.draws(stimuli) * exposure.rows.len()).max();
     let signs: Vec<i8> =

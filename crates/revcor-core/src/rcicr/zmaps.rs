@@ -5,9 +5,10 @@ use std::f64::consts::SQRT_2;
 use rayon::prelude::*;
 use statrs::function::{beta::beta_reg, erf::erfc_inv};
 
-use super::{Fields, Weights};
+use super::Fields;
 use crate::Shape;
 use crate::algebra::add_scaled;
+use crate::estimate::RowWeights;
 
 /// The image under a Gaussian blur of `sigma` pixels, with zero outside it, in units of its own SD over pixels.
 pub fn quick_z(image: &[f64], shape: Shape, sigma: f64) -> Vec<f64> {
@@ -34,11 +35,11 @@ pub fn quick_z(image: &[f64], shape: Shape, sigma: f64) -> Vec<f64> {
 
 /// At each pixel, a two-sided t test of the samples' images against zero, as a signed z of the same p.
 /// It is `None` for a single sample, and NaN where all are zero.
-pub fn t_test_z(fields: Fields<'_>, samples: &[Weights]) -> Option<Vec<f64>> {
+pub fn t_test_z(fields: Fields<'_>, samples: &[RowWeights]) -> Option<Vec<f64>> {
     // A fixed number of parts keeps the sums the same for any number of threads.
     const PARTS: usize = 8;
     let (count, pixels) = (samples.len() as f64, fields.patches.shape().samples());
-    let part = |samples: &[Weights]| {
+    let part = |samples: &[RowWeights]| {
         let mut sums = vec![[0.0; 2]; pixels];
         for sample in samples {
             for ([sum, squares], value) in sums.iter_mut().zip(fields.image(sample)) {

@@ -67,7 +67,7 @@ pub(super) fn read(path: &Path, monitor: &dyn Monitor) -> Result<Original> {
             format!("a stimulus has {columns} parameters, which fits none of 1 to {MAX_SCALES} scales");
         Error::input(&place, cause, USE_THE_SEED)
     })?;
-    let patches = patches(&place, &objects, size, scales, monitor)?;
+    let patches = patches(&place, &objects, [size, scales], is_before_0_3, monitor)?;
 
     // The file's own flag may be stale, so the numbers decide.
     let is_shared = matrices.iter().all(|matrix| matrix.numbers() == matrices[0].numbers());
@@ -145,8 +145,8 @@ fn bases(place: &str, faces: &Value, names: &[&str]) -> Result<(usize, Vec<Base>
 fn patches(
     place: &str,
     objects: &Objects,
-    size: usize,
-    scales: usize,
+    [size, scales]: [usize; 2],
+    is_before_0_3: bool,
     monitor: &dyn Monitor,
 ) -> Result<Patches> {
     let entry = |list: &str, name: &str| objects.get(list)?.entry(name);
@@ -177,10 +177,11 @@ fn patches(
     let Some(&stated) = windows.first() else {
         return Err(Error::input(place, "the noise is Gabor, but nothing gives its `sigma`", USE_THE_SEED));
     };
+    // Versions before 0.3.0 dropped the first patch, and left the last layer empty.
+    let shift = if is_before_0_3 { (size * size) as u64 } else { 0 };
     let fits = |patches: &Patches| {
-        samples.iter().all(|&(place, value)| {
-            place < length && (patch_pixel(patches, place as usize) - value).abs() < 1e-7
-        })
+        let mut filled = samples.iter().filter(|(place, _)| place + shift < length);
+        filled.all(|&(place, value)| (patch_pixel(patches, (place + shift) as usize) - value).abs() < 1e-7)
     };
     let candidates = windows.iter().filter_map(|&window| original::patches(place, size, scales, window).ok());
     candidates.into_iter().find(fits).map(Ok).unwrap_or_else(|| {

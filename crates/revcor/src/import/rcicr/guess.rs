@@ -195,7 +195,7 @@ pub(super) fn explain(
     };
     let last = images.last().map_or(1, |image| image.stimulus + 1);
     let found = probe.search(given, BTreeSet::from([original.stimuli, last, USUAL_STIMULI]));
-    let cause = format!("do not have the noise of {}", original.place);
+    let cause = format!("have other noise than follows from {}", original.place);
     let Some(((_, best), bounds)) = found.and_then(|found| Some((found, probe.bounds(&found.1)?))) else {
         return match found.filter(|(likeness, _)| *likeness > LIKENESS) {
             Some((_, best)) => refuse(

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 
-use revcor_core::rcicr::{self, Choice, MAX_MEASURED_STIMULI, Measures};
+use revcor_core::estimate::Choice;
+use revcor_core::rcicr::{self, MAX_MEASURED_STIMULI, Measures};
 
 use super::{Context, Responder};
 use crate::files::npy;

@@ -10,8 +10,9 @@ use std::collections::BTreeSet;
 use images::ImageWriter;
 pub use options::RcicrResults;
 use revcor_core::design::Record;
+use revcor_core::estimate::Choice;
 use revcor_core::noise::Noise;
-use revcor_core::rcicr::{Choice, Fields};
+use revcor_core::rcicr::Fields;
 
 use super::folder::ResultsFolder;
 use super::index::{Index, Scope};

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use revcor_core::rcicr::{Choice, Weights};
+use revcor_core::estimate::{Choice, RowWeights};
 
 use super::Responder;
 use crate::files::names::FileNames;
@@ -13,9 +13,9 @@ pub(super) struct Subject {
     /// How its files' paths start.
     pub stem: String,
     pub scope: Scope,
-    pub weights: Weights,
+    pub weights: RowWeights,
     /// The people that it is the mean of, if it is.
-    pub people: Option<Vec<Weights>>,
+    pub people: Option<Vec<RowWeights>>,
 }
 
 /// The images of one base. Like is scaled with like: people, people's conditions, groups, and everyone.
@@ -40,7 +40,7 @@ pub(super) fn batches(responders: &[Responder<'_>], base: usize, scope: &Scope) 
                 group: level.map(|(name, _)| name.clone()),
                 ..scope.clone()
             },
-            weights: Weights::by_stimulus(own),
+            weights: RowWeights::by_stimulus(own),
             people: None,
         })
     };
@@ -51,7 +51,7 @@ pub(super) fn batches(responders: &[Responder<'_>], base: usize, scope: &Scope) 
             .map(|responder| choices(responder, level))
             .filter(|own| !own.is_empty())
             .collect();
-        let people: Vec<_> = members.iter().map(|own| Weights::by_trial(own.iter().copied())).collect();
+        let people: Vec<_> = members.iter().map(|own| RowWeights::by_trial(own.iter().copied())).collect();
         let subject = |route: &str, weights, people| Subject {
             stem: format!("{stem}-{route}"),
             scope: Scope {
@@ -63,8 +63,8 @@ pub(super) fn batches(responders: &[Responder<'_>], base: usize, scope: &Scope) 
             people,
         };
         (!members.is_empty()).then(|| {
-            let pooled = Weights::by_stimulus(members.iter().flatten().copied());
-            (subject("mean", Weights::mean(&people), Some(people)), subject("pooled", pooled, None))
+            let pooled = RowWeights::by_stimulus(members.iter().flatten().copied());
+            (subject("mean", RowWeights::mean(&people), Some(people)), subject("pooled", pooled, None))
         })
     };
 

@@ -39,11 +39,11 @@ fn matches_rcicr(case: &str, file: &str) {
     let case = format!("data/rcicr/{case}");
     let facts: Value = serde_json::from_str(&lab.read(&format!("{case}/case.json"))).unwrap();
     let base = facts["analysed_base"].as_str().unwrap();
-    lab.run(&format!(
+    let printed = lab.run(&format!(
         "import rcicr s --rdata data/rcicr/{file}/study.Rdata --images {case}/stimuli \
          --responses {case}/responses.csv --base-name {base}"
     ));
-    assert!(!lab.path("s/parameters.npy").exists());
+    assert!(!lab.path("s/parameters.npy").exists() && !printed.contains("the patches in"));
     assert_stimuli(&lab, "s", &format!("{case}/stimuli"), u8::from(case.contains("legacy")));
     let expected = |name: &str| read_doubles(&lab.path(&format!("{case}/expected/{name}.npy")));
     assert_eq!(read_doubles(&lab.path(&format!("s/images/{base}.npy"))), expected("base"));

@@ -1,7 +1,7 @@
 //! Studies from their seed alone, and wrong settings that their images give away.
 
 use super::assert_stimuli;
-use crate::lab::Lab;
+use crate::lab::{Lab, read_array};
 
 /// The import of a case from its seed. `@` in `options` is the case's folder.
 fn import(study: &str, case: &str, options: &str) -> String {
@@ -91,6 +91,39 @@ fn an_image_of_another_stimulus_is_named() {
     let image = |stimulus: u32| lab.path(&format!("images/my_study_my_face_-5_{stimulus:05}_ori.png"));
     std::fs::copy(image(6), image(7)).unwrap();
     lab.refuses(&format!("import rcicr c {options} --images images"), &["00007_ori.png", "not this one"]);
+}
+
+#[test]
+fn a_new_study_has_rcicrs_images_for_each_base_person_and_condition() {
+    let lab = Lab::new();
+    lab.write_image("a.png", (40, 32), 4);
+    lab.write_image("b.png", (40, 32), 14);
+    lab.run("new two-image s --base a.png --base b.png --trials 20");
+    let rows = (0..40).map(|row| {
+        let (base, condition) = (["a", "b"][row / 10 % 2], ["calm", "tense"][row % 2]);
+        format!("p{},{base},{condition},{},{}\n", row / 20, row % 10 + 1, [1, -1, -1, 1, 1, -1, 1][row % 7])
+    });
+    lab.write("r.csv", format!("participant,base,condition,stimulus,response\n{}", String::from_iter(rows)));
+    lab.run("import responses s r.csv");
+    lab.refuses("analyze s --scaling-constant 0.2", &["--scaling constant"]);
+    let printed =
+        lab.run("analyze s --by condition --rcicr-arrays --scaling constant --scaling-constant 0.001");
+    assert!(printed.contains("wrap around"));
+    let image = |name: &str| read_array(&lab.path(&format!("s/results/{name}.npy")));
+    for (whole, halves) in [
+        ("maps/p0-average", ["rcicr/people/p0-a-ci", "rcicr/people/p0-b-ci"]),
+        ("rcicr/people/p1-b-ci", ["rcicr/people/p1-calm-b-ci", "rcicr/people/p1-tense-b-ci"]),
+        ("rcicr/groups/calm-mean-a-ci", ["rcicr/people/p0-calm-a-ci", "rcicr/people/p1-calm-a-ci"]),
+    ] {
+        let [first, second] = halves.map(image);
+        let means = first.iter().zip(&second).map(|(first, second)| (first + second) / 2.0);
+        assert!(
+            first != second
+                && image(whole).iter().zip(means).all(|(whole, mean)| (whole - mean).abs() < 1e-7)
+        );
+    }
+    // A header, and for each person one row for all trials and one for each base.
+    assert_eq!(lab.read("s/results/rcicr/infoval.csv").lines().count(), 7);
 }
 
 #[test]
