@@ -61,7 +61,9 @@ pub fn rcicr(folder: &Path, options: &RcicrImport, monitor: &dyn Monitor) -> Res
     }
     let study = original.into_study(&staging, options.mask.as_deref())?;
     if !options.responses.is_empty() {
-        responses::add(&study, &options.responses, &options.mapping, monitor)?;
+        // Without the file or images, the label and the bases' names are only a guess.
+        let renamed = options.mapping.renamed || options.rdata.is_none() && images.is_none();
+        responses::add(&study, &options.responses, &Mapping { renamed, ..options.mapping.clone() }, monitor)?;
     }
     // Some systems cannot move a folder while a file in it is open.
     drop(study);
