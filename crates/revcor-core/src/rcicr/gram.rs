@@ -26,7 +26,7 @@ struct Overlaps {
     blocks: Vec<Block>,
 }
 
-struct Block {
+pub(super) struct Block {
     tile: usize,
     ancestor: usize,
     /// As `[the ancestor's patch][the tile's patch]`.
