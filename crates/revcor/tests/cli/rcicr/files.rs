@@ -99,7 +99,7 @@ fn other_files_are_refused_with_their_cause() {
     let nested = [words(&[19, 2]).repeat(200_000), words(&[254]).repeat(200_001)].concat();
     for (bytes, cause) in [
         (b"participant,stimulus\n".to_vec(), "not an .Rdata file"),
-        (gzip(b"X\n\0\0\0\x03"), "saveRDS"),
+        (gzip(b"X\n\0\0\0\x03\0\x04\x04\x03"), "saveRDS"),
         (b"RDA3\nA\n3\n".to_vec(), "saved as text"),
         (file(3, &clutter()), "no list `stimuli_params`"),
         (with_study(&[parameters(61, 0.5)]), "61 parameters"),
