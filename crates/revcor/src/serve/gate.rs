@@ -14,7 +14,7 @@ use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 
 use super::refusal::Refusal;
-use super::secrets;
+use super::{Warnings, secrets};
 use crate::store::live::KeyHash;
 use crate::{Error, Result};
 
@@ -65,7 +65,7 @@ impl PublicUrl {
 pub(super) enum Names {
     Loopback,
     /// Also any address in numbers, which no other site can own, and the public one.
-    Public(Option<PublicUrl>),
+    Public(Option<PublicUrl>, Warnings),
 }
 
 impl Names {
@@ -75,14 +75,25 @@ impl Names {
         match (self, name.trim_matches(['[', ']']).parse::<IpAddr>()) {
             _ if name == "localhost" => true,
             (Self::Loopback, address) => address.is_ok_and(|address| address.is_loopback()),
-            (Self::Public(url), address) => {
+            (Self::Public(url, _), address) => {
                 address.is_ok() || url.as_ref().is_some_and(|url| url.host == name)
             }
         }
     }
 
+    /// The likeliest stranger is a proxy that the server was not told of.
+    fn refuse(&self, reply: impl IntoResponse) -> Response {
+        if let Self::Public(None, warnings) = self {
+            warnings.raise(
+                "A request for another address was refused. If it came through your proxy, give --url."
+                    .to_owned(),
+            );
+        }
+        reply.into_response()
+    }
+
     fn is_own_page(&self, origin: &HeaderValue, host: &str) -> bool {
-        matches!(self, Self::Public(Some(url)) if origin == &url.origin)
+        matches!(self, Self::Public(Some(url), _) if origin == &url.origin)
             || ["http", "https"].iter().any(|scheme| origin == &format!("{scheme}://{host}"))
     }
 }
@@ -90,9 +101,9 @@ impl Names {
 async fn pass(State(names): State<Arc<Names>>, request: Request, next: Next) -> Response {
     let host = text(request.headers(), header::HOST).unwrap_or_default();
     let mut response = if !names.admit(host) {
-        (StatusCode::FORBIDDEN, FOREIGN_HOST).into_response()
+        names.refuse((StatusCode::FORBIDDEN, FOREIGN_HOST))
     } else if request.headers().get(header::ORIGIN).is_some_and(|origin| !names.is_own_page(origin, host)) {
-        Refusal::Foreign.into_response()
+        names.refuse(Refusal::Foreign)
     } else {
         next.run(request).await
     };

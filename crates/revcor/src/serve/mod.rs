@@ -51,6 +51,7 @@ const STORE_PATIENCE: Duration = Duration::from_secs(1);
 
 /// Where and how a study is served.
 #[derive(Clone, Debug, Default, clap::Args)]
+#[group(skip)]
 pub struct Serve {
     /// The participants' port; 0 for any free one [default: 8000]
     #[arg(long, value_name = "P")]
@@ -92,7 +93,7 @@ pub fn serve(folder: &Path, options: &Serve, monitor: &dyn Monitor) -> Result<()
         "{}: {link}",
         if options.preview { "Preview, which stores nothing" } else { "Participants" }
     )];
-    let mut sides = vec![(listener, guard(participants, Names::Public(url)))];
+    let mut sides = vec![(listener, guard(participants, Names::Public(url, warnings.clone())))];
     if let Some((listener, address)) = own {
         let (token, preview) = (secrets::fresh()?, format!("/preview/{}/", secrets::fresh()?));
         let links = Links { participants: link.clone(), preview: preview.clone() };

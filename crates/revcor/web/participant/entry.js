@@ -17,13 +17,14 @@ function randomHex(bytes) {
 
 /**
  * @param {string | null | undefined} key
+ * @param {Screens} screens
  * @returns {Promise<{ server: Server, brief: Brief } | undefined>}
  */
-async function resume(key) {
+async function resume(key, screens) {
   if (!key || !/^[0-9a-f]{32}$/.test(key)) return undefined;
   const server = new Server(key);
   try {
-    return { server, brief: await server.json("brief") };
+    return { server, brief: await screens.patiently(server.json("brief")) };
   } catch (error) {
     if (error instanceof Refusal && error.message === "closed") return undefined;
     throw error;
@@ -40,7 +41,7 @@ export async function enter(study, shelf, screens) {
   const link = new URL(location.href);
   let named = study.parameters.map((name) => link.searchParams.get(name)?.trim()).find(Boolean);
   // Whoever edits the identifier in the address may leave the last participant's key behind it.
-  const linked = await resume(new URLSearchParams(link.hash.slice(1)).get("key"));
+  const linked = await resume(new URLSearchParams(link.hash.slice(1)).get("key"), screens);
   let entered = linked && (!named || linked.brief.participant === named) ? linked : undefined;
 
   if (!entered && !named && !study.is_preview) {
@@ -48,7 +49,7 @@ export async function enter(study, shelf, screens) {
     if (study.identifier === "ask") named = await screens.askIdentifier();
   }
   const whose = [study.id, named ?? ""];
-  entered ??= await resume(await shelf.key(whose));
+  entered ??= await resume(await shelf.key(whose), screens);
   if (!entered) {
     const { consent } = study.texts;
     if (consent && !(await screens.read(consent, { yes: "agree", no: "decline" }))) return undefined;
@@ -56,7 +57,8 @@ export async function enter(study, shelf, screens) {
     await shelf.keepKey(whose, server.key ?? "");
     const kept = [...link.searchParams].filter(([name]) => study.keep.includes(name));
     const participant = (!study.is_preview && named) || `anon-${randomHex(6)}`;
-    entered = { server, brief: await server.json("join", { participant, link: Object.fromEntries(kept) }) };
+    const joining = server.json("join", { participant, link: Object.fromEntries(kept) });
+    entered = { server, brief: await screens.patiently(joining) };
   }
   if (study.is_preview) return entered;
 

@@ -1,10 +1,14 @@
 // The screens around the trials: texts, questions and notices.
 
-import { make, part } from "../common/dom.js";
+import { make, part, sleep } from "../common/dom.js";
 
 /** @import { Question } from "./types.js" */
 
 const LONGEST_REPLY = 2000;
+/** A wait that is longer than this is explained. */
+const PATIENCE_MS = 2000;
+/** Time to look back at the middle after such a wait. */
+const RECOVERY_MS = 1000;
 
 /**
  * A blank line starts a paragraph, `# ` a heading, and `**` sets bold.
@@ -41,6 +45,9 @@ function field({ name, text, choices, range, required }) {
 export class Screens {
   /** Runs as a screen is left. Browsers allow sound and full screen only at such a moment. */
   onLeave = () => {};
+  /** Runs when a wait for the server gets long. */
+  onDelay = () => void this.show("notice", this.text("waiting"));
+  #isHalted = false;
 
   /** @param {Record<string, string>} texts */
   constructor(texts) {
@@ -70,6 +77,25 @@ export class Screens {
     part(layer).scrollTop = 0;
     if (layer === "screen") card.focus({ preventScroll: true });
     return card;
+  }
+
+  /** Leaves the present notice up for good: nothing that is awaited through `patiently` arrives any more. */
+  halt() {
+    this.#isHalted = true;
+  }
+
+  /**
+   * @template T
+   * @param {Promise<T>} awaited Something that needs the server.
+   */
+  async patiently(awaited) {
+    const timer = setTimeout(() => this.#isHalted || this.onDelay(), PATIENCE_MS);
+    const result = await awaited.finally(() => clearTimeout(timer));
+    if (this.#isHalted) await new Promise(() => {});
+    const wasLong = !part("notice").hidden;
+    part("notice").hidden = true;
+    if (wasLong) await sleep(RECOVERY_MS);
+    return result;
   }
 
   /**
@@ -115,7 +141,6 @@ export class Screens {
   #fill(text, fields) {
     const form = this.show("screen", text, fields, [make("button", {}, this.text("continue"))]);
     return new Promise((resolve) => {
-      // A field that is named like a form's method would hide that method.
       part("screen").onsubmit = (event) => {
         event.preventDefault();
         part("screen").hidden = true;

@@ -10,9 +10,6 @@ const LAST_RETRY_MS = 3000;
 export class Refusal extends Error {}
 
 export class Server {
-  /** Whether the last request failed. */
-  isAway = false;
-
   /** @param {string} [key] The participant's. */
   constructor(key) {
     this.key = key;
@@ -37,14 +34,13 @@ export class Server {
         // A proxy or a hotel's login page may answer in the server's place, but not in these types.
         const type = reply.headers.get("Content-Type");
         const content = await reply.blob();
-        this.isAway = reply.status >= 500 || (type !== "application/json" && type !== "image/png");
-        if (!this.isAway && reply.ok) return content;
-        if (!this.isAway && ![408, 429].includes(reply.status)) {
+        const isAway = reply.status >= 500 || (type !== "application/json" && type !== "image/png");
+        if (!isAway && reply.ok) return content;
+        if (!isAway && ![408, 429].includes(reply.status)) {
           throw new Refusal(JSON.parse(await content.text()).error);
         }
       } catch (error) {
         if (error instanceof Refusal) throw error;
-        this.isAway = true;
       }
       // Unequal waits keep a whole room from coming back at the same instant.
       await sleep(wait * (0.5 + Math.random() / 2));

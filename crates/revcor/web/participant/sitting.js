@@ -12,8 +12,6 @@ import { calibrate } from "./viewing.js";
 /** @import { Stage } from "./stage.js" */
 /** @import { Brief, Question, State, Study, Trial } from "./types.js" */
 
-/** A wait that is longer than this is explained. */
-const PATIENCE_MS = 2000;
 /** Time to look back at the middle after a screen of text. */
 const SETTLING_MS = 500;
 
@@ -22,7 +20,6 @@ export class Sitting {
   #pixelsPerCm = null;
   /** When the fixation before the next stimulus ends. */
   #readyAt = 0;
-  #isOver = false;
 
   /**
    * @param {Study} study
@@ -36,6 +33,7 @@ export class Sitting {
     this.screens = screens;
     this.stage = stage;
     this.pictures = new Pictures(outbox.server);
+    screens.onDelay = () => void this.#notify("waiting", true);
     outbox.addEventListener("change", () => this.pictures.prepare(outbox.trials));
   }
 
@@ -48,7 +46,7 @@ export class Sitting {
     const unsent = await outbox.shelf.letters(outbox.owner);
     const isOpen = (/** @type {Question} */ { name }) =>
       !unsent?.some(({ replies }) => replies?.[name] !== undefined);
-    await this.#patiently(outbox.resume());
+    await screens.patiently(outbox.resume());
     if (this.#state.status !== "failed") await this.#ask(brief.before.filter(isOpen));
     if (this.#state.status === "running") {
       await this.#introduce();
@@ -57,7 +55,7 @@ export class Sitting {
     const { status, rest_hours } = this.#state;
     if (status === "resting") return screens.end(screens.text("resting", { hours: Math.ceil(rest_hours) }));
     if (status === "finished") await this.#ask(brief.after.filter(isOpen));
-    await this.#patiently(outbox.emptied());
+    await screens.patiently(outbox.emptied());
     await screens.end(screens.text(status), this.#state.completion);
   }
 
@@ -66,7 +64,7 @@ export class Sitting {
    * @param {string} name
    */
   stop(name) {
-    this.#isOver = true;
+    this.screens.halt();
     part("stage").classList.remove("running");
     this.stage.watch(false);
     this.#notify(name, name !== "another_tab");
@@ -86,19 +84,6 @@ export class Sitting {
     return screens.show("notice", text, [], [screens.button("download", download)]);
   }
 
-  /**
-   * @template T
-   * @param {Promise<T>} awaited Something that needs the server.
-   */
-  async #patiently(awaited) {
-    const timer = setTimeout(() => this.#isOver || this.#notify("waiting", true), PATIENCE_MS);
-    const result = await awaited.finally(() => clearTimeout(timer));
-    if (this.#isOver) await new Promise(() => {});
-    if (!part("notice").hidden) this.#readyAt = performance.now() + 2 * SETTLING_MS;
-    part("notice").hidden = true;
-    return result;
-  }
-
   /** @param {Question[]} questions */
   async #ask(questions) {
     if (questions.length > 0) await this.outbox.post({ replies: await this.screens.ask(questions) });
@@ -110,7 +95,7 @@ export class Sitting {
       if (outbox.trials.some(({ feedback }) => feedback === "beeps")) allowSound();
       if (study.fullscreen) goFullscreen();
     };
-    if (study.has_mark) stage.blank = await this.#patiently(decode(outbox.server, "blank"));
+    if (study.has_mark) stage.blank = await screens.patiently(decode(outbox.server, "blank"));
     if (study.viewing) {
       const { zoom, pixels_per_cm } = await calibrate(study.viewing, study.zoom, screens);
       [stage.fixedZoom, this.#pixelsPerCm] = [zoom, pixels_per_cm];
@@ -127,7 +112,7 @@ export class Sitting {
   }
 
   async #runTrials() {
-    const { outbox, stage } = this;
+    const { outbox, screens, stage } = this;
     const progress = /** @type {HTMLProgressElement} */ (part("progress"));
     part("stage").classList.add("running");
     stage.watch(true);
@@ -135,15 +120,17 @@ export class Sitting {
     let paused = this.#state.answered > 0 ? outbox.trials[0]?.trial : 0;
     for (;;) {
       stage.fixate();
-      await this.#patiently(outbox.until(() => outbox.trials.length > 0 || this.#state.status !== "running"));
+      await screens.patiently(
+        outbox.until(() => outbox.trials.length > 0 || this.#state.status !== "running"),
+      );
       const [trial] = outbox.trials;
       if (!trial) break;
       const { total } = this.#state;
       Object.assign(progress, { hidden: false, value: (trial.trial - 1) / total });
       if (trial.pause && (trial.trial !== paused || trial.pause === "practice_over")) {
         // The participant may walk away now.
-        if (trial.pause === "sitting_over") await this.#patiently(outbox.emptied());
-        await this.#pause(this.screens.text(trial.pause, { done: trial.trial - 1, total }));
+        if (trial.pause === "sitting_over") await screens.patiently(outbox.emptied());
+        await this.#pause(screens.text(trial.pause, { done: trial.trial - 1, total }));
         paused = trial.trial;
       }
       await this.#runTrial(trial);
@@ -151,13 +138,13 @@ export class Sitting {
     progress.hidden = true;
     part("stage").classList.remove("running");
     stage.watch(false);
-    this.screens.onLeave = () => {};
+    screens.onLeave = () => {};
   }
 
   /** @param {Trial} trial */
   async #runTrial(trial) {
     const { study, outbox, screens, stage } = this;
-    const images = await this.#patiently(this.pictures.of(trial));
+    const images = await screens.patiently(this.pictures.of(trial));
     if (!images) {
       outbox.send();
       return sleep(SETTLING_MS);
@@ -174,7 +161,7 @@ export class Sitting {
     if (isSafe && trial.feedback === "none") return;
 
     // Only the server knows the right answer.
-    await this.#patiently(outbox.until(() => outbox.receipts.has(trial.trial)));
+    await screens.patiently(outbox.until(() => outbox.receipts.has(trial.trial)));
     const correct = outbox.receipts.get(trial.trial)?.correct ?? null;
     if (correct === null) return;
     await (trial.feedback === "beeps" ? beep(correct) : flash(screens.text(correct ? "right" : "wrong")));
