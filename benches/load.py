@@ -1,0 +1,143 @@
+"""Many participants at once on loopback, each answering once a second. For Linux.
+
+A participant's wait runs from the moment that their answer is due until the answer is committed and one more
+stimulus has arrived. A server that falls behind is therefore charged for the whole delay.
+"""
+
+import argparse
+import json
+import os
+import random
+import secrets
+import sqlite3
+import statistics
+import subprocess
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from http.client import HTTPConnection
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from harness import ROOT, build, print_table
+
+# A name, the kind, what is added to its settings, the side in pixels, and the participants.
+CASES = [
+    ("Two images", "two-image", "", 256, 200),
+    ("Two images", "two-image", "", 512, 50),
+    ("Two images, stopping rule", "two-image", "[stop]\nprecision = 0.9\n", 512, 50),
+    ("Categories, staircase", "categories", "", 256, 200),
+    ("Categories, staircase", "categories", "", 512, 50),
+    ("Bubbles, staircase", "bubbles", "", 256, 200),
+    ("Bubbles, staircase", "bubbles", "", 512, 50),
+]
+# People join within this many seconds, and load their first trials.
+ARRIVAL = 15.0
+
+
+class Client:
+    def __init__(self, link: str, key: str) -> None:
+        self.connection = HTTPConnection(urlsplit(link).netloc)
+        self.headers = {"Authorization": f"Bearer {key}"}
+
+    def ask(self, path: str, body: object = None) -> bytes:
+        method, content = ("GET", None) if body is None else ("POST", json.dumps(body).encode())
+        self.connection.request(method, f"/api/{path}", content, self.headers)
+        reply = self.connection.getresponse()
+        if reply.status != 200:
+            raise RuntimeError(f"{path}: {reply.status} {reply.read()!r}")
+        return reply.read()
+
+
+def sleep_until(moment: float) -> None:
+    time.sleep(max(0.0, moment - time.monotonic()))
+
+
+def take_part(link: str, number: int, start: float, seconds: int) -> list[float]:
+    chance, client = random.Random(number), Client(link, secrets.token_hex(16))
+    loaded: set[int] = set()
+
+    def sync(answers: list[dict[str, Any]]) -> dict[str, Any]:
+        trials: list[dict[str, Any]] = json.loads(client.ask("sync", {"answers": answers}))["trials"]
+        for trial in trials:
+            if trial["trial"] not in loaded:
+                client.ask(f"stimulus/{trial['trial']}")
+                loaded.add(trial["trial"])
+        return trials[0]
+
+    sleep_until(start - chance.uniform(2, ARRIVAL - 2))
+    client.ask("join", {"participant": f"p{number}"})
+    trial, phase, waits = sync([]), chance.random(), []
+    for second in range(seconds):
+        due = start + phase + second
+        sleep_until(due)
+        trial = sync([{"trial": trial["trial"], "tag": trial["tag"], "response": chance.randrange(2), "seconds": 1}])
+        waits.append(time.monotonic() - due)
+    return waits
+
+
+def watch(link: str, start: float, seconds: int) -> None:
+    """The experimenter's page is open throughout."""
+    client = Client(link, link.split("=")[1])
+    for second in range(0, seconds, 2):
+        sleep_until(start + second)
+        client.ask("status")
+        if second % 4 == 0:
+            client.ask("images")
+
+
+def cpu_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().split()
+    return (int(fields[13]) + int(fields[14])) / os.sysconf("SC_CLK_TCK")
+
+
+def measure(binary: Path, study: Path, participants: int, seconds: int) -> list[str]:
+    with subprocess.Popen([binary, "serve", study, "--port", "0"], stdout=subprocess.PIPE, text=True) as server:
+        assert server.stdout is not None
+        try:
+            link, own_link = (server.stdout.readline().split()[-1] for _ in range(2))
+            start = time.monotonic() + ARRIVAL
+            with ThreadPoolExecutor(participants + 1) as pool:
+                runs = [pool.submit(take_part, link, number, start, seconds) for number in range(participants)]
+                watching = pool.submit(watch, own_link, start, seconds)
+                sleep_until(start)
+                cpu = cpu_seconds(server.pid)
+                waits = [wait for run in runs for wait in run.result()]
+                watching.result()
+            cpu = cpu_seconds(server.pid) - cpu
+            peak = int(Path(f"/proc/{server.pid}/status").read_text().split("VmHWM:")[1].split()[0])
+        finally:
+            # What is counted below has survived this.
+            server.kill()
+    with closing(sqlite3.connect(study / "trials.db")) as store:
+        (stored,) = store.execute("SELECT count(*) FROM trials").fetchone()
+    percentiles = statistics.quantiles(waits, n=100)
+    times = [f"{1000 * wait:.1f} ms" for wait in (percentiles[49], percentiles[98], cpu / len(waits))]
+    return [*times, f"{peak / 1024:.0f} MB", f"{stored:,} of {len(waits):,}"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=int, default=30, help="how long each case answers")
+    parser.add_argument("--binary", type=Path, help="a build to measure in place of the release")
+    options = parser.parse_args()
+    if options.binary is None:
+        build()
+    binary, rows = options.binary or ROOT / "target" / "release" / "revcor", []
+    for name, kind, added, side, participants in CASES:
+        # The usual scratch folder may be in memory, where a commit costs nothing.
+        with tempfile.TemporaryDirectory(dir=ROOT / "target") as folder:
+            study = Path(folder) / "study"
+            command = [str(binary), "new", kind, str(study), "--size", f"{side}x{side}", "--seed", "1"]
+            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+            settings = study / "study.toml"
+            settings.write_text(settings.read_text().replace("# prompt", "prompt") + added)
+            rows.append([name, f"{side} px", str(participants), *measure(binary, study, participants, options.seconds)])
+    header = ["Study", "Side", "People", "Median wait", "99th percentile", "CPU a trial", "Peak memory", "Stored"]
+    print_table(header, rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,229 @@
+// A participant who decides from pixels completes each kind of study, and the analysis finds what they used.
+// With SCREENSHOTS=1, every kind that has no time limit is seen through screenshots.
+
+import assert from "node:assert/strict";
+import { after, before, describe, test } from "node:test";
+import { launch } from "./support/browser.js";
+import { Lab } from "./support/lab.js";
+import { seeCanvases, seeScreen, takePart, visit } from "./support/participant.js";
+import { readMap, result, serve, setRun, trials, writeImage } from "./support/served.js";
+
+const SIDE = 16;
+const usually = process.env.SCREENSHOTS ? seeScreen : seeCanvases;
+
+const sum = (values) => values.reduce((total, value) => total + value, 0);
+const dot = (a, b) => sum(a.map((value, index) => value * b[index]));
+const best = (values) => values.indexOf(Math.max(...values));
+const field = (side, value) =>
+  Array.from({ length: side * side }, (_, i) => value(i % side, Math.floor(i / side)));
+const within = (x, y, [left, top, side]) => x >= left && x < left + side && y >= top && y < top + side;
+
+function correlation(a, b) {
+  const [x, y] = [a, b].map((values) => values.map((value) => value - sum(values) / values.length));
+  return dot(x, y) / Math.sqrt(dot(x, x) * dot(y, y));
+}
+
+// Lopsided, so that a flipped, turned or negated image would not match.
+const TEMPLATE = field(SIDE, (x, y) => within(x, y, [1, 2, 5]) - within(x, y, [9, 4, 5]));
+
+let browser;
+before(async () => (browser = await launch()));
+after(() => browser.close());
+
+async function run(t, lab, participant) {
+  const server = await serve(t, lab);
+  const page = await visit(t, browser, `${server.url}?participant=script`, {
+    viewport: { width: 330, height: 400 },
+  });
+  const { texts, given } = await takePart(page, { see: usually, ...participant });
+  assert.match(texts.at(-1), /You have finished/);
+  const stored = trials(lab);
+  assert.equal(stored.length, given.size);
+  lab.run("analyze s");
+  return stored;
+}
+
+function study(t, command, prepare = () => {}) {
+  const lab = new Lab(t);
+  prepare(lab);
+  lab.run(`new ${command.replace(" ", " s ")} --seed 1`);
+  setRun(lab, "fixation_ms = 0");
+  return lab;
+}
+
+// By chance, white noise of n samples correlates with a template to about 1 / √n. The limit is four times that.
+function assertRecovered(t, lab, template, limit = 4 / Math.sqrt(template.length)) {
+  const r = correlation(readMap(lab, result(lab, "maps", "average")[0]), template);
+  const { p } = result(lab, "tests", "signal")[0];
+  t.diagnostic(`r = ${r.toFixed(2)}, p = ${p}`);
+  assert.ok(r > limit, `r = ${r}`);
+}
+
+describe("each kind of study", { concurrency: 4 }, () => {
+  const chooser = { decide: (images) => best(images.map((image) => dot(image, TEMPLATE))) };
+
+  test("the squares of Gold et al.", async (t) => {
+    const lab = new Lab(t);
+    lab.run("new gold2006-squares s --trials 70 --seed 1");
+    lab.edit("s", "fixation_ms = 500", "fixation_ms = 0");
+    const template = field(8, (x, y) => (y < 4 ? 1 : -1));
+    // The middle of each of the 8 × 8 cells, which are 10 pixels wide, with 80 between the squares.
+    const middle = (cell) => 10 * cell + 5 + (cell < 4 ? 0 : 80);
+    const decide = (cells) => (dot(cells, template) > 0 ? "top" : "bottom");
+    // A busy machine may not get to look within the half second, so the page keeps what it showed.
+    const see = async (page) => {
+      const seen = await page.evaluate(() => window.seen);
+      return field(8, (x, y) => seen[160 * middle(y) + middle(x)].charCodeAt(0) - 128);
+    };
+    const server = await serve(t, lab);
+    const page = await visit(t, browser, `${server.url}?participant=script`);
+    await page.evaluate(() => {
+      const stage = document.querySelector("#stage");
+      const keep = () => {
+        const { data } = stage.querySelector("canvas").getContext("2d").getImageData(0, 0, 160, 160);
+        window.seen = String.fromCharCode(...data.filter((_, index) => index % 4 === 0));
+      };
+      new MutationObserver(() => stage.dataset.trial && keep()).observe(stage, {
+        attributeFilter: ["data-trial"],
+      });
+    });
+    await takePart(page, { decide, see });
+    lab.run("analyze s");
+    assertRecovered(t, lab, template, 3 / 8);
+  });
+
+  test("two images, by screenshots", async (t) => {
+    const lab = study(t, "two-image --size 16x16 --trials 80");
+    await run(t, lab, { ...chooser, see: seeScreen });
+    // Sinusoid noise is smooth, so chance gives more.
+    assertRecovered(t, lab, TEMPLATE, 0.45);
+  });
+
+  for (const [name, options] of [
+    ["Brief-RC", "--pairs 6 --trials 40"],
+    ["two intervals", "--format intervals --trials 100"],
+  ]) {
+    test(name, async (t) => {
+      const lab = study(t, `two-image --size 16x16 --noise white ${options}`);
+      await run(t, lab, chooser);
+      assertRecovered(t, lab, TEMPLATE);
+    });
+  }
+
+  test("ratings", async (t) => {
+    const blank = (lab) => writeImage(lab, "grey.png", [SIDE, SIDE], () => 128);
+    const lab = study(t, "two-image --base grey.png --noise white --scale 7 --trials 80", blank);
+    await run(t, lab, {
+      decide: ([image]) => Math.min(6, Math.max(0, Math.round(3 + dot(image, TEMPLATE)))),
+    });
+    assertRecovered(t, lab, TEMPLATE);
+  });
+
+  test("the stopping rule", async (t) => {
+    const lab = study(t, "two-image --size 16x16 --noise white --pairs 6 --trials 400");
+    setRun(lab, "fixation_ms = 0\nlag = 3\n[stop]\nprecision = 0.5\nleast = 30");
+    const { length } = await run(t, lab, chooser);
+    t.diagnostic(`${length} trials`);
+    assert.ok(length >= 30 && length < 400);
+    assertRecovered(t, lab, TEMPLATE);
+  });
+
+  test("categories under a staircase, with a lag", async (t) => {
+    const lab = study(t, "categories --images faces --trials 120", (lab) => {
+      writeImage(lab, "faces/a/1.png", [SIDE, SIDE], (x, y) => 128 + 60 * within(x, y, [1, 2, 5]));
+      writeImage(lab, "faces/b/1.png", [SIDE, SIDE], (x, y) => 128 + 60 * within(x, y, [9, 4, 5]));
+    });
+    setRun(lab, "fixation_ms = 0\nlag = 3");
+    const stored = await run(t, lab, { decide: ([image]) => (dot(image, TEMPLATE) > 0 ? "a" : "b") });
+    assert.ok(Number(stored.at(-1).contrast) < 0.25);
+    assertRecovered(t, lab, TEMPLATE);
+  });
+
+  test("yes or no", async (t) => {
+    const lab = study(t, "categories --base grey.png --trials 100", (lab) =>
+      writeImage(lab, "grey.png", [SIDE, SIDE], () => 128),
+    );
+    await run(t, lab, { decide: ([image]) => (dot(image, TEMPLATE) > 0 ? "yes" : "no") });
+    assertRecovered(t, lab, TEMPLATE);
+  });
+
+  test("features", async (t) => {
+    const lab = study(t, "features --trials 80");
+    lab.edit("s", "side = 256", "side = 48");
+    // How far the shape's ends lie above its middle.
+    const decide = ([image]) => {
+      const moment = (weight) =>
+        dot(
+          image,
+          field(48, (x, y) => weight(Math.abs(x - 23.5), y)),
+        ) / sum(image);
+      const bend = moment((x) => x) * moment((_, y) => y) - moment((x, y) => x * y);
+      return bend > 0 ? "bowl" : "arch";
+    };
+    await run(t, lab, { decide });
+    const weights = readMap(lab, result(lab, "maps", "average")[0]);
+    t.diagnostic(weights.map((weight) => weight.toFixed(2)).join(" "));
+    // Curvature is the third feature.
+    assert.equal(best(weights), 2);
+  });
+
+  // The images differ in two places, and the participant looks at only one.
+  const [USED, IGNORED] = [
+    [2, 2, 8],
+    [14, 14, 8],
+  ];
+  const stripes = (x) => (x % 2 ? 1 : -1);
+  const faces = (lab) => {
+    for (const [name, sign] of [
+      ["a", 1],
+      ["b", -1],
+    ]) {
+      const level = (x, y) => 128 + 100 * sign * stripes(x) * (within(x, y, USED) || within(x, y, IGNORED));
+      writeImage(lab, `faces/${name}/1.png`, [24, 24], level);
+    }
+  };
+  const probe = field(24, (x, y) => stripes(x) * within(x, y, USED));
+  const peeker = {
+    // When too little shows, they take the other answer.
+    decide: ([image]) => (dot(image, probe) > 0 === Math.abs(dot(image, probe)) > 10 ? "a" : "b"),
+  };
+  const assertFound = (t, lab, entry) => {
+    const peak = best(readMap(lab, entry));
+    t.diagnostic(`${entry.file}: the peak is at ${peak % 24}, ${Math.floor(peak / 24)}`);
+    assert.ok(within(peak % 24, Math.floor(peak / 24), USED));
+  };
+
+  for (const [name, options] of [
+    ["Bubbles", ""],
+    ["multi-scale Bubbles", " --bands 2"],
+  ]) {
+    test(name, async (t) => {
+      const lab = study(t, `bubbles --images faces --sigma 2 --trials 150${options}`, faces);
+      await run(t, lab, peeker);
+      assertFound(
+        t,
+        lab,
+        result(lab, "maps", "z").find((entry) => (entry.band ?? 1) === 1),
+      );
+    });
+  }
+
+  test("practice, classic Bubbles and TD Bubbles, as in Wang et al.", async (t) => {
+    const lab = new Lab(t);
+    faces(lab);
+    lab.run("new wang2011 s --images faces --sigma 2 --trials 120 --seed 1");
+    lab.edit("s", "practice = 100", "practice = 10");
+    lab.edit("s", /td_trials = \d+/, "td_trials = 100");
+    lab.edit("s", "sitting_trials = 1500", "sitting_trials = 120\nfixation_ms = 0");
+    const stored = await run(t, lab, peeker);
+    assert.deepEqual(
+      [9, 10, 130].map((trial) => stored[trial].method),
+      ["uniform", "classic", "td"],
+    );
+    assertFound(t, lab, result(lab, "maps", "z")[0]);
+    const planes = JSON.parse(lab.read("s/results/results.json")).maps.filter(({ name }) =>
+      name.startsWith("paper_"),
+    );
+    t.diagnostic(JSON.stringify(planes.slice(0, 12)));
+  });
+});
