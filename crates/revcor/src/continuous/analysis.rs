@@ -13,15 +13,16 @@ use crate::files::names::FileNames;
 use crate::report::Page;
 use crate::results::folder::ResultsFolder;
 use crate::results::index::{Index, Scope};
+use crate::results::roster::Entrant;
 use crate::store::arrays::{Axes, StoredArrays};
-use crate::store::{Access, Participant, Store};
+use crate::store::{Participant, Store};
 use crate::{Monitor, Result, Study};
 
 /// One participant's arrays of one kind.
 struct Member<'a> {
     participant: &'a Participant,
     arrays: StoredArrays,
-    /// The testable trials that have an array, and each one's row.
+    /// The analysed trials that have an array, and each one's row.
     records: Vec<Record>,
     rows: Vec<usize>,
 }
@@ -93,28 +94,36 @@ pub(super) fn only_image(record: &Record) -> Option<Draw> {
     }
 }
 
+/// The participants who have each kind of array. People and model observers stay apart.
+#[derive(Default)]
+pub(crate) struct Arrays<'a>(Vec<Vec<Member<'a>>>);
+
+impl<'a> Arrays<'a> {
+    /// Takes in the arrays of the trials that these participants of one source bring to the analysis.
+    pub fn gather(&mut self, store: &Store, entrants: &[Entrant<'a>]) -> Result<()> {
+        let first = self.0.len();
+        for entrant in entrants {
+            let members =
+                store.arrays(entrant.participant)?.into_iter().map(|arrays| Member::new(entrant, arrays));
+            for member in members.filter(|member| !member.records.is_empty()) {
+                match self.0[first..].iter_mut().find(|members| members[0].arrays.name == member.arrays.name)
+                {
+                    Some(members) => members.push(member),
+                    None => self.0.push(vec![member]),
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
 /// Writes the maps, tests and report section of each kind of array, and gives their headlines.
 pub(crate) fn analyse(
     study: &Study,
-    participants: &[Participant],
+    (store, Arrays(kinds)): (Store, Arrays<'_>),
     (folder, index, page): (&ResultsFolder, &mut Index, &mut Page<'_>),
     monitor: &dyn Monitor,
 ) -> Result<Vec<String>> {
-    let store = study.store(Access::Read)?;
-    let mut kinds: Vec<Vec<Member<'_>>> = Vec::new();
-    for participant in participants {
-        for arrays in store.arrays(participant)? {
-            let member = Member::new(&store, participant, arrays)?;
-            let is_alike = |other: &Member<'_>| {
-                other.participant.source == participant.source && other.arrays.name == member.arrays.name
-            };
-            match kinds.iter_mut().find(|members| is_alike(&members[0])) {
-                _ if member.records.is_empty() => {}
-                Some(members) => members.push(member),
-                None => kinds.push(vec![member]),
-            }
-        }
-    }
     let (store, mut names, mut headlines) = (Mutex::new(store), FileNames::default(), Vec::new());
     for members in &kinds {
         let (StoredArrays { name, axes, .. }, source) = (&members[0].arrays, members[0].participant.source);
@@ -147,15 +156,14 @@ pub(crate) fn analyse(
 }
 
 impl<'a> Member<'a> {
-    fn new(store: &Store, participant: &'a Participant, arrays: StoredArrays) -> Result<Self> {
-        let all = store.records(participant)?;
-        let usable = |(row, &trial): (usize, &u32)| {
-            let mut record = all.get(trial as usize - 1).filter(|record| record.trial.is_testable())?.clone();
+    fn new(entrant: &Entrant<'a>, arrays: StoredArrays) -> Self {
+        let with_array = |(record, trial): (&Record, &u32)| {
+            let (row, mut record) = (arrays.trials.binary_search(&(trial + 1)).ok()?, record.clone());
             record.trial.draw = only_image(&record)?;
             Some((record, row))
         };
-        let (records, rows) = arrays.trials.iter().enumerate().filter_map(usable).unzip();
-        Ok(Self { participant, arrays, records, rows })
+        let (records, rows) = entrant.records.iter().zip(&entrant.trials).filter_map(with_array).unzip();
+        Self { participant: entrant.participant, arrays, records, rows }
     }
 }
 

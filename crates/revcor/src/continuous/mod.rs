@@ -1,4 +1,4 @@
-//! Responses that are not choices: an array of channels × times on each trial, or a response time.
+//! An array of channels × times as the response to each trial: EEG, MEG or spike counts.
 
 mod analysis;
 mod import;
@@ -6,7 +6,7 @@ mod output;
 mod rows;
 mod section;
 
-pub(crate) use analysis::analyse;
+pub(crate) use analysis::{Arrays, analyse};
 pub use import::{ArraysImport, import_arrays};
 
 use crate::store::arrays::Axes;

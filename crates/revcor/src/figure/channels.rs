@@ -1,18 +1,17 @@
 //! An amount for each channel and time.
 
 use super::axes::{Axis, Side};
+use super::bar;
 use super::paint::Paint;
 use super::raster::grid;
-use super::svg::{Area, INK, Svg, headroom};
+use super::svg::{Area, INK, Svg, headroom, polyline};
 use super::text::{self, TICK_SIZE};
 use super::ticks::Ticks;
-use super::{bar, outline};
 
 const WIDTH: f64 = 460.0;
 const HEIGHT: f64 = 228.0;
 const BAR_GAP: f64 = 12.0;
 const NAME_ROOM: f64 = 70.0;
-const MOST_OUTLINE_BYTES: usize = 300_000;
 
 /// Channels run down, and two or more times across.
 pub(crate) struct ChannelFigure<'a> {
@@ -54,11 +53,35 @@ impl ChannelFigure<'_> {
         svg.title(self.title, area.centre().0, WIDTH);
         Paint::Amount.apply(self.values, shape, self.limit).draw(&mut svg, area);
         svg.rectangle(area, INK);
-        outline::draw(&mut svg, self.marks, shape, area, 1.0, MOST_OUTLINE_BYTES);
+        svg.path(&self.outlines(area), INK);
         x.draw(&mut svg, area, width);
         y.draw(&mut svg, area, HEIGHT);
         let bar_area = Area { left: area.right() + BAR_GAP, width: bar::THICKNESS, ..area };
         bar::draw(&mut svg, Paint::Amount, &scale, bar_area, HEIGHT);
         svg.finish()
+    }
+
+    /// A box around each run of marked times.
+    fn outlines(&self, area: Area) -> String {
+        let times = self.marks.len() / self.channels.len();
+        let (across, down) = (area.width / times as f64, area.height / self.channels.len() as f64);
+        let mut path = String::new();
+        for (row, marks) in self.marks.chunks(times).enumerate() {
+            let (top, mut left) = (area.top + row as f64 * down, area.left);
+            for run in marks.chunk_by(|a, b| a == b) {
+                let right = left + run.len() as f64 * across;
+                if run[0] != 0 {
+                    path += &polyline([
+                        (left, top),
+                        (right, top),
+                        (right, top + down),
+                        (left, top + down),
+                        (left, top),
+                    ]);
+                }
+                left = right;
+            }
+        }
+        path
     }
 }

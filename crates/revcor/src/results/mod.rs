@@ -93,6 +93,7 @@ pub fn analyze(study: &Study, options: &Analyze, monitor: &dyn Monitor) -> Resul
     let (mut index, mut names, mut page) =
         (Index::new(&study.categories()), FileNames::default(), Page::new(&study.settings.title, &folder));
     let (mut cohorts, mut headlines) = (Vec::new(), Vec::new());
+    let mut arrays = crate::continuous::Arrays::default();
     for source in [Source::Human, Source::Simulated]
         .into_iter()
         .filter(|&source| current.iter().any(|participant| participant.source == source))
@@ -120,6 +121,7 @@ pub fn analyze(study: &Study, options: &Analyze, monitor: &dyn Monitor) -> Resul
             monitor,
         )?;
         let entrants = with_testable_trials(study, &store, entrants, &mut index)?;
+        arrays.gather(&store, &entrants)?;
         if entrants.is_empty() {
             headlines.push(report::describe_untested(&mut page, study, procedure.as_ref(), (source, &stem))?);
             continue;
@@ -135,7 +137,12 @@ pub fn analyze(study: &Study, options: &Analyze, monitor: &dyn Monitor) -> Resul
         headlines.extend(report::headlines(study, &cohort));
         cohorts.push(cohort);
     }
-    headlines.extend(crate::continuous::analyse(study, &current, (&folder, &mut index, &mut page), monitor)?);
+    headlines.extend(crate::continuous::analyse(
+        study,
+        (store, arrays),
+        (&folder, &mut index, &mut page),
+        monitor,
+    )?);
     tables::write(study, &cohorts, &index, &folder)?;
     page.finish()?;
     index.features.extend(
