@@ -36,6 +36,6 @@ pub use plan::{Planning, plan};
 pub use remove::{Removal, remove};
 pub use results::{Analyze, Exclusions, Reading, analyze};
 pub use serve::{Answer, Live, Receipt, Serve, serve};
-pub use simulation::network::{Probe, probe};
+pub use simulation::network::{Probing, probe};
 pub use simulation::{Simulation, simulate};
 pub use study::{Study, TrialFormat};

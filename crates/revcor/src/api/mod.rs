@@ -4,6 +4,7 @@
 //! and checks. Only what a command line cannot carry has functions of its own.
 
 mod contents;
+mod sitting;
 
 use std::ffi::OsString;
 use std::sync::{Mutex, PoisonError};
@@ -11,6 +12,7 @@ use std::sync::{Mutex, PoisonError};
 use clap::Parser;
 pub use contents::{Fields, describe, files, noise, stimuli};
 use rayon::{ThreadPool, ThreadPoolBuilder};
+pub use sitting::{next_trial, record};
 
 use crate::cli::{self, Command};
 use crate::monitor::cancellable;
@@ -80,5 +82,9 @@ fn refusal(error: clap::Error) -> Error {
     let cause: Vec<&str> =
         lines.filter(|line| !line.is_empty() && !line.starts_with("tip: to pass")).collect();
     let cause = cause.join(" ").replace(" tip:", ";");
-    Error::input("the options", cause.trim_start_matches("error: "), "They are those of the `revcor` command")
+    Error::input(
+        "the options",
+        cause.trim_start_matches("error: "),
+        "The command line lists them, under `revcor help`",
+    )
 }

@@ -50,7 +50,7 @@ pub(crate) enum Command {
         /// The folder for the study
         dir: PathBuf,
         #[command(flatten)]
-        options: crate::Probe,
+        options: crate::Probing,
     },
     /// Find the trials and participants that a study needs
     Plan {

@@ -49,7 +49,11 @@ impl Model {
         let spec = spec.unwrap_or(if is_bubbles { "region" } else { "template" }).trim();
         let (kind, settings) = spec.split_once(':').unwrap_or((spec, ""));
         if !KINDS.contains(&kind) {
-            return Err(Error::input(PLACE, format!("there is no observer `{kind}`"), suggest(kind, KINDS)));
+            return Err(Error::input(
+                PLACE,
+                format!("there is no observer `{kind}`"),
+                suggest(kind, KINDS.into_iter().chain(["onnx"])),
+            ));
         }
         let mut settings = SpecSettings::parse(settings, categories)?;
         // The correlator's noise is in the pixels.

@@ -8,7 +8,7 @@ mod run;
 
 use onnx::Onnx;
 pub(crate) use probe::probe_with;
-pub use probe::{Probe, probe};
+pub use probe::{Probing, probe};
 use rayon::prelude::*;
 use reading::Reading;
 use revcor_core::design::Trial;

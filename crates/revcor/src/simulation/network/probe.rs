@@ -25,7 +25,7 @@ const VOLUME: f64 = 0.8;
 
 /// The image, the network, and how finely to look.
 #[derive(Clone, Debug, clap::Args)]
-pub struct Probe {
+pub struct Probing {
     /// The image
     #[arg(long, value_name = "IMAGE")]
     pub image: PathBuf,
@@ -50,7 +50,7 @@ pub struct Probe {
 #[template(path = "probe.toml", escape = "none")]
 struct SettingsText<'a> {
     title: String,
-    options: &'a Probe,
+    options: &'a Probing,
     image: &'a str,
     sigma: f64,
     count: f64,
@@ -60,13 +60,13 @@ struct SettingsText<'a> {
 ///
 /// # Errors
 /// Fails if the folder already holds a study, if the image is wrong, or if the network fails.
-pub fn probe(folder: &Path, options: &Probe, monitor: &dyn Monitor) -> Result<()> {
+pub fn probe(folder: &Path, options: &Probing, monitor: &dyn Monitor) -> Result<()> {
     probe_with(folder, options, Helpers::default(), monitor)
 }
 
 pub(crate) fn probe_with(
     folder: &Path,
-    options: &Probe,
+    options: &Probing,
     helpers: Helpers<'_>,
     monitor: &dyn Monitor,
 ) -> Result<()> {
