@@ -1,0 +1,140 @@
+"""The commands that make a study. Each takes every option of its command as a keyword."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from revcor._dask import cluster_of
+from revcor._errors import InputError
+from revcor._host import run
+from revcor._lazy import is_frame, pd
+from revcor._network import Network, specify
+from revcor._results import Results
+from revcor._study import Place, Study, Table, whole
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+Picture = Place | ArrayLike
+"""A file, or an array of height × width (× 3) with levels from 0 to 255 or from 0 to 1."""
+
+Size = tuple[int, int] | str | int
+"""Width and height, in that order, as on the command line."""
+
+
+def _path(folder: Place) -> Path:
+    return Path(folder).expanduser().absolute()
+
+
+def demo(folder: Place = "revcor-demo") -> Results:
+    """Makes a small study, simulates it and analyses it."""
+    run("demo", _path(folder), {})
+    return Results(folder)
+
+
+def new(
+    kind: str,
+    folder: Place,
+    *,
+    images: Place | Mapping[str, Picture | Iterable[Picture]] | None = None,
+    base: Picture | Iterable[Picture] | None = None,
+    trials: int | None = None,
+    size: Size | None = None,
+    seed: int | None = None,
+    **options: object,
+) -> Study:
+    """Makes a study that runs as it is, of a kind such as "two-image", "categories", "bubbles" or "features".
+
+    `images` is a folder with a sub-folder for each category, or a dictionary of each category's images.
+    """
+    options |= {"images": images, "base": base, "trials": trials, "size": size, "seed": seed}
+    run("new", _path(folder), options, kind=kind)
+    return Study(folder)
+
+
+def probe(
+    folder: Place,
+    image: Picture,
+    network: str | Network,
+    *,
+    target: int | None = None,
+    trials: int | None = None,
+    size: Size | None = None,
+    batch: int | None = None,
+    client: Client | None = None,
+    **options: object,
+) -> Results:
+    """Maps what a network looks at in one image, by showing it `trials` masked copies.
+
+    The network is as for `Study.simulate`. `target` is the class to probe; by default the best for the whole image.
+    """
+    options |= {
+        "image": whole(image),
+        "observer": specify(network, target, batch=batch),
+        "trials": trials,
+        "size": size,
+    }
+    with cluster_of(client, _path(folder), network) as cluster:
+        run("probe", _path(folder), options, observer=network, cluster=cluster)
+    return Results(folder)
+
+
+def import_rcicr(
+    folder: Place, *, rdata: Place | None = None, responses: Table | Iterable[Table] | None = None, **options: object
+) -> Study:
+    """Makes a study of one that rcicr made, from its .Rdata file or from `seed`, `size`, `stimuli` and `base`."""
+    run("import rcicr", _path(folder), {"rdata": rdata, "responses": responses, **options})
+    return Study(folder)
+
+
+def import_matrix(
+    folder: Place,
+    noise: Place | ArrayLike,
+    responses: Table | ArrayLike | None = None,
+    *,
+    values: ArrayLike | None = None,
+    signals: Place | ArrayLike | None = None,
+    **options: object,
+) -> Study:
+    """Makes a study of any additive noise, as trials × samples or trials × height × width.
+
+    `responses` is a table with a row for each trial, or just the choices. `values` are numbers in their place.
+    """
+    table: object = responses
+    if (responses is None) == (values is None):
+        raise InputError("`responses` and `values`: there are both, or neither. Give one of them.")
+    if not (isinstance(responses, str | os.PathLike) or is_frame(responses)):
+        table = _column("value", values) if responses is None else _column("response", responses)
+    run(
+        "import matrix",
+        _path(folder),
+        {"noise": whole(noise), "responses": table, "signals": whole(signals), **options},
+    )
+    return Study(folder)
+
+
+def import_bubbles(folder: Place, trials: Table, *, size: Size, sigma: float, **options: object) -> Study:
+    """Makes a study of a table with `participant`, `correct`, and the bubbles' centres in `x` and `y`, from 0."""
+    run("import bubbles", _path(folder), {"size": size, "sigma": sigma, **options}, inputs=[("trials", trials)])
+    return Study(folder)
+
+
+def reproduce(paper: str, folder: Place, **options: object) -> Results:
+    """Runs a paper's simulations, and sets its numbers beside revcor's in `findings`."""
+    run("reproduce", _path(folder), options, kind=paper)
+    return Results(folder)
+
+
+def _column(name: str, given: object) -> pd.DataFrame:
+    column = np.squeeze(np.asarray(given))
+    if column.ndim != 1:
+        raise InputError(f"`{name}s`: their shape is {column.shape}. Give one entry for each trial.")
+    if name == "response" and column.dtype.kind == "f" and np.any(np.nan_to_num(column) % 1):
+        raise InputError("`responses`: these are not codes of choices. Give numbers such as scores as `values`.")
+    return pd.DataFrame({name: column})

@@ -1,0 +1,119 @@
+"""Matplotlib figures. Matplotlib loads on first use."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+Array = NDArray[Any]
+
+
+def _axes(ax: "Axes | None") -> "Axes":
+    if ax is not None:
+        return ax
+    import matplotlib.pyplot as plt
+
+    return plt.subplots(layout="constrained")[1]
+
+
+def signed_map(
+    values: Array,
+    marks: Array | None,
+    backdrop: Array | None,
+    labels: tuple[str, str],
+    ax: "Axes | None",
+    middles: tuple[Array, Array] | None = None,
+) -> "Axes":
+    """A map that diverges around 0. `middles` are the x and y of its samples, if those are not the pixels."""
+    from matplotlib import colormaps
+    from matplotlib.colors import ListedColormap
+
+    ax, (title, unit) = _axes(ax), labels
+    values, marks = np.atleast_2d(values), None if marks is None else np.atleast_2d(marks)
+    x, y = middles or (np.arange(values.shape[1]), np.arange(values.shape[0]))
+    ax.set_title(title, parse_math=False)
+    if len(values) == 1:
+        ax.axhline(0, color="0.6", linewidth=0.8)
+        ax.plot(x, values[0])
+        if marks is not None and marks.any():
+            ax.plot(x[marks[0] != 0], values[marks != 0], "ko", markersize=4, label="significant")
+            ax.legend()
+        ax.set(xlabel="sample", ylabel=unit)
+        return ax
+
+    # On a scale of its own, a z map of pure noise would look like a finding.
+    limit = max(float(np.abs(values).max()), 6 if unit in ("z", "z_smoothed") else 0) or 1
+    shades = np.linspace(-1, 1, 255)
+    colours = colormaps["RdBu_r"]((1 + shades) / 2)
+    if backdrop is not None:
+        ax.imshow(backdrop.mean(axis=2) if backdrop.ndim == 3 else backdrop, cmap="gray", vmin=-80, vmax=260)
+        colours = colormaps["RdBu_r"](0.5 + 0.38 * np.sign(shades))
+        colours[:, 3] = 0.85 * np.abs(shades)
+    (left, right), (top, bottom) = _edges(x), _edges(y)
+    smoothing = "bilinear" if middles else None
+    image = ax.imshow(
+        values,
+        ListedColormap(colours),
+        vmin=-limit,
+        vmax=limit,
+        extent=(left, right, bottom, top),
+        interpolation=smoothing,
+    )
+    if marks is not None:
+        _outline(ax, marks, x, y)
+    ax.set(xlabel="x (pixels)", ylabel="y (pixels)", xlim=(left, right), ylim=(bottom, top))
+    ax.figure.colorbar(image, ax=ax, label=unit, shrink=0.8)
+    return ax
+
+
+def channels(z: Array, marks: Array, names: Array, times: Array, unit: str, ax: "Axes | None") -> "Axes":
+    """The highest |z| of each channel and time."""
+    ax, rows = _axes(ax), np.arange(len(names))
+    (left, right), (top, bottom) = _edges(times), _edges(rows)
+    image = ax.imshow(z, "Reds", vmin=0, vmax=max(10, z.max()), extent=(left, right, bottom, top), aspect="auto")
+    _outline(ax, marks, times, rows)
+    shown = slice(None, None, -(-len(names) // 24))
+    ax.set_yticks(rows[shown], names[shown], parse_math=False)
+    ax.set(xlabel=f"time ({unit})", ylabel="channel", xlim=(left, right), ylim=(bottom, top))
+    ax.figure.colorbar(image, ax=ax, label="highest |z|", shrink=0.8)
+    return ax
+
+
+def stimuli(images: Array, numbers: list[int]) -> "Figure":
+    """`images` has the same number for each of the trials."""
+    import matplotlib.pyplot as plt
+
+    each = len(images) // len(numbers)
+    columns = min(len(images), max(each, 4 // each * each))
+    rows = -(-len(images) // columns)
+    figure, grid = plt.subplots(rows, columns, figsize=(2.2 * columns, 2.4 * rows), squeeze=False, layout="constrained")
+    for ax in grid.flat:
+        ax.set_axis_off()
+    for index, (ax, image) in enumerate(zip(grid.flat, images, strict=False)):
+        ax.imshow(image, cmap="gray", vmin=0, vmax=255, aspect="auto" if len(image) == 1 else None)
+        ax.set_title(f"trial {numbers[index // each]}", fontsize="medium")
+    return figure
+
+
+def _step(middles: Array) -> float:
+    return float(middles[1] - middles[0]) if len(middles) > 1 else 1
+
+
+def _edges(middles: Array) -> tuple[float, float]:
+    step = _step(middles)
+    return middles[0] - step / 2, middles[0] + step * (len(middles) - 0.5)
+
+
+def _outline(ax: "Axes", marks: Array, x: Array, y: Array) -> None:
+    """Solid lines around +1, and dashed ones around -1."""
+    # Lines follow the edges of large cells once those are subdivided, and a border of zeros closes them.
+    parts = -(-256 // max(marks.shape))
+    padded = np.pad(marks.repeat(parts, 0).repeat(parts, 1), 1)
+    x, y = (_edges(axis)[0] + _step(axis) / parts * np.arange(-0.5, parts * len(axis) + 1) for axis in (x, y))
+    for sign, style in ((1, "solid"), (-1, "dashed")):
+        if (marks == sign).any():
+            ax.contour(x, y, padded == sign, [0.5], colors="black", linewidths=1, linestyles=style)

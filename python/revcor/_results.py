@@ -1,0 +1,178 @@
+"""What `analyze` wrote, as arrays, frames and plots."""
+
+from __future__ import annotations
+
+import html
+import json
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from revcor import _native, _plots
+from revcor._arrays import pictures
+from revcor._errors import InputError
+from revcor._lazy import pd
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+SCOPE = ("participant", "group", "category", "signal", "response", "base", "band", "comparison", "number", "source")
+
+
+class Results:
+    """A study's results. Methods pick an entry by its `name` and by fields such as `participant` or `category`.
+
+    A field that is not given means everyone, or all, where there is such an entry.
+    """
+
+    def __init__(self, study: str | os.PathLike[str]) -> None:
+        self.folder = Path(study).expanduser().absolute() / "results"
+        if not (self.folder / "results.json").is_file():
+            raise InputError(f"{self.folder.parent}: there are no results here. Analyse the study first.")
+        self._text = (self.folder / "results.json").read_text(encoding="utf-8")
+        self.index: dict[str, Any] = json.loads(self._text)
+
+    @property
+    def report(self) -> Path:
+        """The report, a self-contained page."""
+        return self.folder / "report.html"
+
+    @property
+    def maps(self) -> pd.DataFrame:
+        """A row for each map that `map` can give."""
+        return pd.DataFrame(self.index["maps"])
+
+    @property
+    def participants(self) -> pd.DataFrame:
+        """Each participant's trials, accuracy, `signal_p` and flags."""
+        return pd.DataFrame(self.index["participants"])
+
+    @property
+    def tests(self) -> pd.DataFrame:
+        """Every test, with its p, statistic and method."""
+        return pd.DataFrame(self.index["tests"])
+
+    @property
+    def measures(self) -> pd.DataFrame:
+        """Numbers that are not tests."""
+        return pd.DataFrame(self.index["measures"])
+
+    @property
+    def findings(self) -> pd.DataFrame:
+        """After `reproduce`, a paper's numbers beside revcor's."""
+        return pd.DataFrame(self.index["findings"])
+
+    def map(self, name: str = "estimate", **which: object) -> NDArray[Any]:
+        """One map, such as "estimate", "average", "z" or "significant", as [y, x] unless it has `axes`."""
+        values: NDArray[Any] = np.load(self._file(self._find("maps", name, which)["file"]))
+        return values
+
+    def p(self, name: str = "signal", **which: object) -> float:
+        """One test's p value."""
+        return float(self._find("tests", name, which)["p"])
+
+    def axes(self, **which: object) -> dict[str, NDArray[Any]]:
+        """For a recording, what the indices of "array_z" stand for: channel, time, and a cell's y and x in pixels."""
+        table = self._axes(which)
+        kinds = {"channel": str, "time": float, "cell_y": int, "cell_x": int}
+        return {
+            axis: np.array([kind(cell) for cell in table["value"][table["axis"] == axis]])
+            for axis, kind in kinds.items()
+        }
+
+    def peaks(self, **which: object) -> pd.DataFrame:
+        """For a recording, the strongest cell of each channel and time, and how many cells are significant."""
+        entry = self._find("maps", "array_z", which)
+        path = self._file(f"tables/{Path(entry['picture']).stem}.csv")
+        return pd.read_csv(path, dtype={"channel": str}, keep_default_na=False, na_values={"band": [""]})
+
+    def plot(self, name: str = "estimate", *, ax: Axes | None = None, **which: object) -> Axes:
+        """Draws a map over the study's base image, and outlines its significant regions."""
+        entry = self._find("maps", name, which)
+        if name.startswith("array_"):
+            raise InputError(f"`name`: {name!r} has a map for each channel and time. Use `plot_array`.")
+        scope = {field: entry.get(field) for field in SCOPE}
+        outlined = self._matching("maps", "weights_significant" if entry["axes"] else "significant", scope)
+        marks = np.load(self._file(outlined[0]["file"])) if outlined else None
+        title = ", ".join(str(value) for field, value in scope.items() if value is not None and field != "source")
+        values = np.load(self._file(entry["file"]))
+        marks = marks if marks is not None and marks.shape == values.shape else None
+        return _plots.signed_map(values, marks, backdrop(self.folder.parent), (title or "everyone", name), ax)
+
+    def plot_array(
+        self, channel: str | None = None, time: float | None = None, *, ax: Axes | None = None, **which: object
+    ) -> Axes:
+        """Draws a recording's map for one channel and the nearest time in ms; by default the strongest of each."""
+        z, axes = self.map("array_z", **which), self.axes(**which)
+        if channel is not None and str(channel) not in axes["channel"]:
+            raise InputError(f"`channel`: there is no {channel!r}. Use one of {', '.join(axes['channel'])}.")
+        strength = np.abs(z).max(axis=(2, 3))
+        if channel is not None:
+            strength[axes["channel"] != str(channel)] = -1
+        if time is not None:
+            strength[:, np.arange(z.shape[1]) != np.abs(axes["time"] - time).argmin()] = -1
+        at = np.unravel_index(strength.argmax(), strength.shape)
+        title = f"channel {axes['channel'][at[0]]}, {axes['time'][at[1]]:g} {self._time_unit(which)}"
+        marks = self.map("array_significant", **which)[at]
+        return _plots.signed_map(
+            z[at], marks, backdrop(self.folder.parent), (title, "z"), ax, (axes["cell_x"], axes["cell_y"])
+        )
+
+    def plot_channels(self, *, ax: Axes | None = None, **which: object) -> Axes:
+        """Draws the highest |z| of each of a recording's channels and times, and outlines the significant ones."""
+        z, marks = (np.abs(self.map(name, **which)).max(axis=(2, 3)) for name in ("array_z", "array_significant"))
+        axes = self.axes(**which)
+        return _plots.channels(z, marks, axes["channel"], axes["time"], self._time_unit(which), ax)
+
+    def _axes(self, which: dict[str, object]) -> pd.DataFrame:
+        entry = self._find("maps", "array_z", which)
+        table = pd.read_csv(self._file(f"{entry['file'].partition('.')[0]}.axes.csv"), dtype=str, keep_default_na=False)
+        return table[table["band"].isin(["", str(entry["band"])])]
+
+    def _time_unit(self, which: dict[str, object]) -> str:
+        return str(self._axes(which).query("axis == 'time'")["unit"].iloc[0])
+
+    def _file(self, name: str) -> Path:
+        if (self.folder / "results.json").read_text(encoding="utf-8") != self._text:
+            raise InputError(f"{self.folder}: a later analysis has replaced these results. Use the new ones.")
+        return self.folder / name
+
+    def _matching(self, kind: str, name: str, which: dict[str, object]) -> list[dict[str, Any]]:
+        named = (entry for entry in self.index[kind] if entry["name"] == name)
+        return [entry for entry in named if all(entry.get(field) == value for field, value in which.items())]
+
+    def _find(self, kind: str, name: str, which: dict[str, object]) -> dict[str, Any]:
+        if unknown := [field for field in which if field not in SCOPE]:
+            raise InputError(f"`{unknown[0]}`: results have no such field. Use one of {', '.join(SCOPE)}.")
+        found = self._matching(kind, name, {"participant": None, **which})
+        for field in SCOPE:
+            found = [entry for entry in found if entry.get(field) is None] or found
+        if not found:
+            names = ", ".join(dict.fromkeys(entry["name"] for entry in self.index[kind]))
+            raise InputError(f"`{kind}` has no {name!r} for {which or 'everyone'}. It lists what there is of: {names}.")
+        if len(found) > 1:
+            values = {field: list(dict.fromkeys(entry.get(field) for entry in found)) for field in SCOPE}
+            choices = "; ".join(f"`{field}` is one of {known}" for field, known in values.items() if len(known) > 1)
+            raise InputError(f"`{kind}` has {len(found)} of {name!r}. Say which: {choices}.")
+        return found[0]
+
+    def __repr__(self) -> str:
+        return f"<Results: {len(self.index['maps'])} maps and {len(self.index['tests'])} tests in {self.folder}>"
+
+    def _repr_html_(self) -> str:
+        return framed(self._file("report.html"))
+
+
+def backdrop(study: Path) -> NDArray[np.uint8] | None:
+    """A reproduction's folder has results, but no design of its own."""
+    buffer = _native.Study(study).describe()[1] if (study / "study.toml").exists() else None
+    return None if buffer is None else pictures(buffer)[0]
+
+
+def framed(page: Path) -> str:
+    """A page for a notebook, whose styles stay its own."""
+    text = html.escape(page.read_text(encoding="utf-8"))
+    return f'<iframe sandbox srcdoc="{text}" style="width: 100%; height: 40em; border: 1px solid #ddd"></iframe>'
