@@ -22,6 +22,8 @@ use crate::noise::{Draw, Noise};
 use crate::random::Key;
 
 const BLOCK: usize = 32;
+/// The strongest draw of a block has at most this many times the bubbles, or the energy, of the weakest.
+const LIKENESS: f32 = 1.5;
 /// Rarely repeated signals are grouped by category, or too many contrasts would be left out.
 const TRIALS_PER_SIGNAL: usize = 16;
 /// Responses are clipped at this many standard deviations, so that an artefact cannot set the threshold.
@@ -66,17 +68,20 @@ impl Contrasts {
         let (people, units) = people_and_units(grid.noise, participants);
         let mut values = vec![0.0; units.len() * grid.cells()];
         let rows = values.par_chunks_mut(grid.cells()).zip(&units);
-        let strengths = rows.map_init(Vec::new, |buffer, (out, unit)| grid.measure(&unit.draw, buffer, out));
-        let strengths = strengths.collect::<Result<Vec<f32>, Error>>()?;
+        rows.try_for_each_init(Vec::new, |buffer, (out, unit)| grid.measure(&unit.draw, buffer, out))?;
 
-        // Where the strength of the noise varies by design, a response may follow it.
-        let varies = matches!(grid.noise, Noise::Bubbles(_) | Noise::Recorded(_));
-        let likeness = |unit: usize| if varies { strengths[unit] } else { units[unit].level };
+        let strengths = strengths(grid, &units, &values);
+        let likeness =
+            |unit: usize| strengths.as_ref().map_or(units[unit].level, |strengths| strengths[unit]);
         let mut sorted: Vec<usize> = (0..units.len()).collect();
         sorted.sort_by(|&a, &b| units[a].home.cmp(&units[b].home).then(likeness(a).total_cmp(&likeness(b))));
         let mut places = vec![0; units.len()];
         sorted.iter().enumerate().for_each(|(place, &unit)| places[unit] = place);
-        let blocks = blocks(sorted.chunk_by(|&a, &b| units[a].home == units[b].home).map(<[usize]>::len));
+        let blocks = blocks(sorted.len(), |first, last| {
+            let (weakest, strongest) = (sorted[first], sorted[last]);
+            units[weakest].home == units[strongest].home
+                && (strengths.is_none() || likeness(strongest) <= LIKENESS * likeness(weakest))
+        });
         let (order, run_lengths) = by_label(&blocks, key);
         let mut contrasts = Self { people, places, blocks, order, run_lengths };
         if matches!(grid.noise, Noise::Bubbles(_)) {
@@ -213,15 +218,31 @@ fn people_and_units<'a>(noise: &Noise, participants: &[&'a [Record]]) -> (Vec<Pe
     (people, units)
 }
 
-/// Cuts strata of these lengths, which stand one after another, into blocks.
-fn blocks(strata: impl Iterator<Item = usize>) -> Vec<Range<usize>> {
-    let (mut blocks, mut start) = (Vec::new(), 0);
-    for mut left in strata {
-        while left > 0 {
-            let size = 1 << left.min(BLOCK).ilog2();
-            blocks.push(start..start + size);
-            (start, left) = (start + size, left - size);
+/// Each draw's bubble count or energy, where that may vary by design. A response may then follow it.
+fn strengths(grid: &Grid<'_>, units: &[Unit<'_>], values: &[f32]) -> Option<Vec<f32>> {
+    match grid.noise {
+        Noise::Bubbles(_) => Some(units.iter().map(|unit| unit.draw.centres().len() as f32).collect()),
+        Noise::Recorded(_) => {
+            let mut mean = vec![0.0; grid.cells()];
+            values
+                .chunks(grid.cells())
+                .for_each(|draw| add_scaled(&mut mean, 1.0 / units.len() as f32, draw));
+            let energy =
+                |draw: &[f32]| draw.iter().zip(&mean).map(|(value, mean)| (value - mean).powi(2)).sum();
+            Some(values.chunks(grid.cells()).map(energy).collect())
         }
+        _ => None,
+    }
+}
+
+/// Cuts so many places into the largest blocks whose first and last are alike.
+fn blocks(places: usize, are_alike: impl Fn(usize, usize) -> bool) -> Vec<Range<usize>> {
+    let (mut blocks, mut start) = (Vec::new(), 0);
+    while start < places {
+        let mut sizes = (1..=(places - start).min(BLOCK).ilog2()).rev().map(|power| 1 << power);
+        let size = sizes.find(|size| are_alike(start, start + size - 1)).unwrap_or(1);
+        blocks.push(start..start + size);
+        start += size;
     }
     blocks
 }

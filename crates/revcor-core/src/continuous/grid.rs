@@ -104,8 +104,8 @@ impl<'a> Grid<'a> {
         self.layers.last().map_or(0, |last| last.cells().end)
     }
 
-    /// Writes a draw's value in each cell, and gives its strength: its bubble count, or its energy.
-    pub(super) fn measure(&self, draw: &Draw, buffer: &mut Vec<f32>, out: &mut [f32]) -> Result<f32, Error> {
+    /// Writes a draw's value in each cell.
+    pub(super) fn measure(&self, draw: &Draw, buffer: &mut Vec<f32>, out: &mut [f32]) -> Result<(), Error> {
         for (band, layer) in (0..).zip(&self.layers) {
             match &layer.measure {
                 Measure::Mask(cells) => {
@@ -119,11 +119,10 @@ impl<'a> Grid<'a> {
                     let outside = buffer.iter_mut().zip(&self.region).filter(|(_, inside)| !**inside);
                     outside.for_each(|(value, _)| *value = 0.0);
                     blur.apply(blocks.shape(), &blocks.sums(buffer), out);
-                    return Ok(dot(buffer, buffer));
                 }
             }
         }
-        Ok(draw.centres().len() as f32)
+        Ok(())
     }
 
     /// Which cells are searched, given all draws' values as `[draw][cell]`.

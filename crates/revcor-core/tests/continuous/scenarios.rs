@@ -42,6 +42,14 @@ pub const SCENARIOS: &[Scenario] = &[
             eeg(chance).iter().map(|value| gain * value + 5.0 * (number as f32 / 60.0).sin()).collect()
         })
     }),
+    ("Bubbles: one trial in ten has eight times as many, and stronger EEG", |key| {
+        alone(
+            key,
+            bubbles(1),
+            |_, chance| if chance.below(10) == 0 { 32.0 } else { 4.0 },
+            |trial, _, chance| eeg(chance).iter().map(|value| trial.level.sqrt() * (1.0 + value)).collect(),
+        )
+    }),
     ("Bubbles: a spike in one bin of 50", |key| {
         alone(key, bubbles(1), fixed, |_, _, chance| {
             (0..CHANNELS * TIMES).map(|_| f32::from(chance.below(50) == 0)).collect()
