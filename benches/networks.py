@@ -89,7 +89,7 @@ def compare(network: ResNet, photo: Array, queries: int, folder: Path) -> dict[t
         results = revcor.probe(
             folder / str(count), photo, network.remembering, target=target, trials=count, batch=BATCH
         )
-        maps["revcor", count] = results.map("estimate")
+        maps["revcor, z", count], maps["revcor, estimate", count] = results.map("z"), results.map("estimate")
         maps["RISE", count] = np.tensordot(scores[:count].astype(np.float32), masks[:count], 1)
     # The paper's sum keeps the masks' own unevenness, which subtracting the mean score removes.
     maps["RISE, centred", queries] = np.tensordot((scores - scores.mean()).astype(np.float32), masks, 1)

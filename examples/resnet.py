@@ -14,5 +14,5 @@ resnet = timm.create_model("hf_hub:timm/resnet18.a1_in1k", pretrained=True)
 network = torch.nn.Sequential(Normalize(resnet.pretrained_cfg["mean"], resnet.pretrained_cfg["std"]), resnet)
 network.to("cuda" if torch.cuda.is_available() else "cpu")
 
-revcor.probe("resnet", sys.argv[1], network, size=(224, 224), trials=500).plot()
+revcor.probe("resnet", sys.argv[1], network, size=(224, 224), trials=500).plot("z")
 plt.savefig("resnet.png", dpi=150)

@@ -32,7 +32,7 @@ class Arguments(ExitStack):
     def options(self, options: Mapping[str, object]) -> list[str]:
         words = []
         for name, value in options.items():
-            flag = "--" + name.replace("_", "-")
+            flag = "--" + name.rstrip("_").replace("_", "-")
             if isinstance(value, bool | np.bool_) and name != "positive":
                 words += [flag] * bool(value)
             elif name == "size" and isinstance(value, tuple | list):

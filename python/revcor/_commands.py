@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -67,16 +67,18 @@ def probe(
     trials: int | None = None,
     size: Size | None = None,
     batch: int | None = None,
+    answer: Literal["odds", "score"] | None = None,
     client: Client | None = None,
     **options: object,
 ) -> Results:
     """Maps what a network looks at in one image, by showing it `trials` masked copies.
 
     The network is as for `Study.simulate`. `target` is the class to probe; by default the best for the whole image.
+    Class scores are taken as logits, and the map is of its log odds. With `answer="score"`, it is of that output alone.
     """
     options |= {
         "image": whole(image),
-        "observer": specify(network, target, batch=batch),
+        "observer": specify(network, target, batch=batch, answer=answer),
         "trials": trials,
         "size": size,
     }

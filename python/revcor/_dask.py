@@ -58,7 +58,7 @@ class DaskCluster:
         named = [self._folder / name for name in _native.Study(self._folder).files()]
         paths = [path for top in named for path in (top, *top.rglob("*")) if path.is_file()]
         files = {path.relative_to(self._folder).as_posix(): path.read_bytes() for path in paths}
-        if self._needs_trials:
+        if self._needs_trials and (self._folder / "trials.db").exists():
             files["trials.db"] = _snapshot(self._folder / "trials.db")
         parcel = Parcel(uuid.uuid4().hex, _native.VERSION, files, self._network)
         # Scattered data would die with its worker. As a task, the scheduler can make it again.

@@ -31,6 +31,9 @@ if TYPE_CHECKING:
 Place = str | os.PathLike[str]
 Table: TypeAlias = "Place | pd.DataFrame"
 
+MODELS = ("observer", "versus", "accuracy")
+"""With any of these, a plan is for a model observer, and needs nobody's trials."""
+
 TEXT_COLUMNS = ["participant", "source", "category", "signal_name", "base", "x", "y", "bubble_bands"]
 
 
@@ -110,7 +113,7 @@ class Study:
         replace: bool = False,
         classes: Classes | None = None,
         batch: int | None = None,
-        answer: Literal["score", "choice"] | None = None,
+        answer: Literal["score", "odds", "choice"] | None = None,
         client: Client | None = None,
         **options: object,
     ) -> Study:
@@ -128,7 +131,9 @@ class Study:
 
     def plan(self, *, client: Client | None = None, **options: object) -> Plan:
         """Finds the trials and participants that the study needs, here or on a Dask `client`'s workers."""
-        with cluster_of(client, self.folder, needs_trials=bool(options.get("pilot"))) as cluster:
+        has_people = client is not None and any(one["source"] == "human" for one in self._describe()["participants"])
+        is_pilot = bool(options.get("pilot")) or (has_people and all(options.get(name) is None for name in MODELS))
+        with cluster_of(client, self.folder, needs_trials=is_pilot) as cluster:
             run("plan", self.folder, options, cluster=cluster)
         return Plan(self.folder)
 

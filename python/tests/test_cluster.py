@@ -26,9 +26,10 @@ def test_model_observers(client, kind):
     assert Path("a.csv").read_bytes() == Path("b.csv").read_bytes()
 
 
-def test_plans(client):
-    here, there = (spots("bubbles", folder, trials=300) for folder in ("a/study", "b/study"))
-    assert here.plan().table.equals(there.plan(client=client).table)
+@pytest.mark.parametrize("pilot", [False, True])
+def test_plans(client, pilot):
+    here, there = (revcor.new("features", folder, seed=1).simulate(trials=2000) for folder in ("a/study", "b/study"))
+    assert here.plan(pilot=pilot, effort=0.1).table.equals(there.plan(pilot=pilot, effort=0.1, client=client).table)
     assert files("a/study/plan") == files("b/study/plan")
 
 

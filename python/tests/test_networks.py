@@ -28,7 +28,7 @@ def test_choices_in_any_form_give_the_map_of_what_is_used(kind, form):
     # 120 trials find the level for 75% correct to within a few points, and the rest stay there.
     assert trials[120:]["bubbles" if kind == "bubbles" else "contrast"].nunique() == 1
     assert 0.6 < trials[120:]["correct"].mean() < 0.9
-    row, column = peak(study.analyze().map("z", category="left"))
+    row, column = peak(study.analyze().map("z", category="left" if kind == "bubbles" else None))
     assert 3 <= row < 7 and 2 <= column < 6
 
 
@@ -53,6 +53,18 @@ def test_the_network_sees_the_stored_stimuli_on_the_callers_thread_whatever_the_
     assert np.array_equal(np.concatenate(seen).transpose(0, 2, 3, 1), study.stimuli("sim1") / np.float32(255))
     assert np.array_equal(first["value"].astype(np.float32), np.concatenate(seen)[:, 1, 2, 3])
     assert study.simulate(network, trials=70, batch=9, replace=True).trials().equals(first)
+
+
+def test_a_probe_is_of_the_odds_of_a_class_unless_its_output_is_asked_for():
+    def network(images):
+        return np.pad(10 * lightness(images), [(0, 0), (0, 1)])
+
+    for folder, answer in [("odds", None), ("score", "score")]:
+        revcor.probe(folder, np.full((16, 24), 200), network, target=1, trials=100, answer=answer)
+    odds, score = (revcor.Study(folder).trials()["value"] for folder in ("odds", "score"))
+    logits = network(revcor.Study("odds").stimuli("sim1")[:, None] / 255)
+    assert np.allclose(score, logits[:, 1], atol=1e-4)
+    assert np.allclose(odds, logits[:, 1] - np.logaddexp(logits[:, 0], 0), atol=1e-4)
 
 
 def test_a_network_can_run_in_episodes():

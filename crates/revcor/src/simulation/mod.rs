@@ -33,7 +33,7 @@ pub struct Simulation {
     /// and band=N for one band of multi-scale Bubbles.
     ///
     /// A network is `onnx:file=FILE`, with normalise=unit|imagenet|signed|bytes (or mean and sd), size=WxH,
-    /// output=NAME, batch (64), answer=score|choice, and class=281 for one score or class=3+8 for each category.
+    /// output=NAME, batch (64), answer=score|odds|choice, and class=281 for one score or class=3+8 for each category.
     #[arg(long, value_name = "SPEC")]
     pub observer: Option<String>,
     /// Run at the fixed contrast that gives this observer this share correct, in place of the staircase

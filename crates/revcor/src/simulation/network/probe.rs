@@ -93,7 +93,7 @@ pub(crate) fn probe_with(
     analyze(&study, &crate::Analyze::default(), monitor).map(drop)
 }
 
-/// The specification, with the best class for the whole image if it names none and the network has several.
+/// The specification. Unless it says otherwise, a classifier is asked for the odds of the whole image's best class.
 fn with_class(study: &Study, spec: &str, helpers: Helpers<'_>, monitor: &dyn Monitor) -> Result<String> {
     let options = Simulation { observer: Some(spec.to_owned()), ..Simulation::default() };
     let Some(network) = Respondent::new(Roster::new(study, &options)?, helpers.network)? else {
@@ -101,10 +101,17 @@ fn with_class(study: &Study, spec: &str, helpers: Helpers<'_>, monitor: &dyn Mon
     };
     let whole = [Trial { signal: Some(0), category: Some(0), level: 0.0, draw: Draw::Whole, plan: None }];
     let answers = network.ask(&whole)?;
-    if network.reading.has_classes() || answers.width(1)? == 1 {
-        return network.reading.answers(&whole, answers).map(|_| spec.to_owned());
+    let (mut settings, has_several) = (Vec::new(), answers.width(1)? > 1);
+    if has_several && !network.reading.has_classes() {
+        let class = highest(&answers.scores()?);
+        monitor.say(&format!("The network's best class for the whole image is {class}."));
+        settings.push(format!("class={class}"));
+    } else {
+        network.reading.answers(&whole, answers)?;
     }
-    let class = highest(&answers.scores()?);
-    monitor.say(&format!("The network's best class for the whole image is {class}."));
-    Ok(format!("{spec}{}class={class}", if spec.contains(':') { ',' } else { ':' }))
+    settings.extend((has_several && !network.reading.has_grade()).then(|| "answer=odds".to_owned()));
+    let join = |spec: String, setting: &String| {
+        format!("{spec}{}{setting}", if spec.contains(':') { ',' } else { ':' })
+    };
+    Ok(settings.iter().fold(spec.to_owned(), join))
 }

@@ -15,8 +15,17 @@ pub(super) struct Reading<'a> {
     categories: Vec<&'a str>,
     /// The one output that is the score, or the output of each category. By default, all outputs in order.
     classes: Vec<usize>,
-    /// Whether class scores give a number as well as a choice.
-    is_graded: bool,
+    grade: Option<Grade>,
+}
+
+/// What is kept of class scores.
+#[derive(Clone, Copy, PartialEq)]
+enum Grade {
+    /// One class's output as it is, or the choice and its margin.
+    Score,
+    /// One class's logit less the log-sum-exp of all others, which is what its probability depends on.
+    Odds,
+    Choice,
 }
 
 fn refuse<T>(cause: impl Into<String>, fix: impl std::fmt::Display) -> Result<T> {
@@ -26,6 +35,12 @@ fn refuse<T>(cause: impl Into<String>, fix: impl std::fmt::Display) -> Result<T>
 /// The index of the first of the highest.
 pub(super) fn highest(scores: &[f64]) -> usize {
     (0..scores.len()).fold(0, |best, index| if scores[index] > scores[best] { index } else { best })
+}
+
+fn log_odds(logits: &[f64], class: usize) -> f64 {
+    let others = || logits[..class].iter().chain(&logits[class + 1..]);
+    let most = others().copied().fold(f64::MIN, f64::max);
+    logits[class] - most - others().map(|logit| (logit - most).exp()).sum::<f64>().ln()
 }
 
 impl<'a> Reading<'a> {
@@ -41,18 +56,23 @@ impl<'a> Reading<'a> {
             );
             return Err(Error::input(PLACE, format!("`class` is `{}`", given.join("+")), fix));
         };
-        let is_graded = match settings.take("answer").unwrap_or("score") {
-            "score" => true,
-            "choice" => false,
-            other => {
+        let grade = match settings.take("answer") {
+            None => None,
+            Some("score") => Some(Grade::Score),
+            Some("odds") if categories.len() == 1 || classes.len() == 1 => Some(Grade::Odds),
+            Some("odds") => {
+                return Err(Error::input(PLACE, "the odds are of one class", "Name it with `class`"));
+            }
+            Some("choice") => Some(Grade::Choice),
+            Some(other) => {
                 return Err(Error::input(
                     PLACE,
                     format!("`answer` is `{other}`"),
-                    suggest(other, ["score", "choice"]),
+                    suggest(other, ["score", "odds", "choice"]),
                 ));
             }
         };
-        Ok(Self { task, categories, classes, is_graded })
+        Ok(Self { task, categories, classes, grade })
     }
 
     pub fn images_per_trial(&self) -> usize {
@@ -61,6 +81,10 @@ impl<'a> Reading<'a> {
 
     pub fn has_classes(&self) -> bool {
         !self.classes.is_empty()
+    }
+
+    pub fn has_grade(&self) -> bool {
+        self.grade.is_some()
     }
 
     /// Whether an answer may be one of the categories.
@@ -150,12 +174,10 @@ impl<'a> Reading<'a> {
                 "Name the one score, or one for each category: class=3+8, or in Python classes=[3, 8]",
             );
         }
-        let chosen = |row: &[f64]| {
-            if self.has_classes() {
-                self.classes.iter().map(|&class| row[class]).collect()
-            } else {
-                row.to_vec()
-            }
+        let chosen = |row: &[f64]| match self.classes[..] {
+            [] => row.to_vec(),
+            [class] if self.grade == Some(Grade::Odds) && width > 1 => vec![log_odds(row, class)],
+            _ => self.classes.iter().map(|&class| row[class]).collect(),
         };
         Ok(scores.chunks(width).map(chosen).collect())
     }
@@ -174,7 +196,7 @@ impl<'a> Reading<'a> {
         };
         Answer::new(
             Some(highest(scores) as u32),
-            margin.filter(|_| self.is_graded).map(|margin| margin as f32),
+            margin.filter(|_| self.grade != Some(Grade::Choice)).map(|margin| margin as f32),
         )
     }
 }
