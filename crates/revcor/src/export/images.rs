@@ -40,7 +40,7 @@ pub(super) fn write_sets(
 
     fs::create_dir(folder).at(folder)?;
     let mut key = Sheet::create(
-        &folder.join("stimuli.csv"),
+        &folder.join(super::ledger::KEY),
         [vec!["participant", "trial", "file"], stimulus_header(study)].concat(),
     )?;
     let (mut names, mut files) = (FileNames::default(), Vec::new());

@@ -10,6 +10,8 @@ use crate::error::AtPath;
 use crate::{Result, Study};
 
 const FOLDER: &str = "exported";
+/// The key's name in a folder of images.
+pub(super) const KEY: &str = "stimuli.csv";
 
 /// A short name for all that shapes the stimuli. It starts with a letter, so that spreadsheets leave it alone.
 pub(crate) fn design(study: &Study) -> String {

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 pub use ratings::RatingImages;
 use revcor_core::within;
-pub(crate) use tasks::{DESIGN_COLUMN, survey_screens};
+pub(crate) use tasks::{CONSENT_COLUMN, DESIGN_COLUMN, survey_screens};
 
 use crate::error::{AtPath, Blame};
 use crate::store::{Participant, Store};
@@ -27,6 +27,12 @@ pub enum Format {
     Csv,
     /// For a two-image study: images for a rating phase, with a key
     Ratings,
+    /// A folder with a task for jsPsych
+    Jspsych,
+    /// A folder with a task for PsychoPy
+    Psychopy,
+    /// A folder with a survey to import into Qualtrics
+    Qualtrics,
 }
 
 /// What to export, and where.
@@ -39,12 +45,15 @@ pub struct Export {
     /// The file or folder to write. It must be new
     #[arg(long, value_name = "PATH")]
     pub out: PathBuf,
-    /// Only this participant. With `images`, a new identifier gets fresh stimuli of its own
+    /// Only this participant. With `images` or a task, a new identifier gets fresh stimuli of its own
     #[arg(long, value_name = "ID")]
     pub participant: Option<String>,
-    /// With `images`, the number of trials for each participant [default: all]
+    /// With `images` or a task, the number of trials for each participant [default: all]
     #[arg(long, value_name = "N")]
     pub trials: Option<usize>,
+    /// With `qualtrics`, the web address that the folder of images will have
+    #[arg(long, value_name = "URL")]
+    pub images_url: Option<String>,
     /// How images for a rating phase are made.
     #[command(flatten)]
     pub ratings: RatingImages,
@@ -71,9 +80,10 @@ pub fn export(study: &Study, options: &Export, monitor: &dyn Monitor) -> Result<
     let summary = match options.to {
         Format::Images => images::write(study, options, &draft, monitor)?,
         Format::Ratings => ratings::write(study, options, &draft, monitor)?,
-        Format::Csv => trials::write(study, options, &draft, monitor)?,
+        Format::Jspsych | Format::Psychopy | Format::Qualtrics => tasks::write(study, options, &draft, monitor)?,
+Format::Csv => trials::write(study, options, &draft, monitor)?,
     };
-    let key = draft.join("stimuli.csv");
+    let key = draft.join(ledger::KEY);
     if !study.is_two_image() && key.is_file() {
         ledger::keep(study, &key)?;
     }

@@ -1,26 +1,102 @@
-//! Tasks for jsPsych, PsychoPy and Qualtrics.
+//! A study as a task for jsPsych, PsychoPy or Qualtrics.
+//!
+//! The programs are fixed files. All of the user's text reaches them as JSON, or escaped, and never as code.
 
+mod material;
+mod qualtrics;
+mod script;
+
+use std::fs;
+use std::path::Path;
+
+use material::Material;
+pub(crate) use material::survey_screens;
 use revcor_core::random::Key;
 
-use crate::study::ImageNames;
-use crate::{Result, Study};
+use super::{Export, Format};
+use crate::error::AtPath;
+use crate::study::settings::Feedback;
+use crate::{Error, Monitor, Result, Study, wording};
 
 /// The column in which an exported task logs the design that it was made from.
 pub(crate) const DESIGN_COLUMN: &str = "revcor_design";
+/// The question of an exported survey whose first choice is to take part.
+pub(crate) const CONSENT_COLUMN: &str = "revcor_consent";
 
-/// The names of the images in each of the first questions of a two-image study's survey.
-pub(crate) fn survey_screens(study: &Study, questions: usize) -> Result<Vec<String>> {
-    let (names, lineups) = (ImageNames::new(study), study.design.lineups().expect("a two-image study"));
-    let mut sampler =
-        study.stimuli("export")?.sampler(Key::named(study.settings.seed, "export").branch("1"))?;
-    let screen =
-        |_| {
-            let trial = sampler.next_trial();
-            let images = trial.draw.lineup().into_iter().flat_map(|lineup| &lineup.images);
-            Vec::from_iter(images.map(|image| {
-                names.file(trial.signal.unwrap_or(0), lineups.stimulus(image.row), image.negated)
-            }))
-            .join(" ")
-        };
-    Ok((0..questions).map(screen).collect())
+pub(super) fn write(study: &Study, options: &Export, folder: &Path, monitor: &dyn Monitor) -> Result<String> {
+    check(study, options, monitor)?;
+    fs::create_dir(folder).at(folder)?;
+    let material = Material::write(study, options, folder, monitor)?;
+    let settings = || script::settings(study, &material);
+    let (files, name) = match options.to {
+        Format::Jspsych => (
+            vec![
+                ("index.html", include_str!("../../../web/export/index.html").to_owned()),
+                ("stage.js", include_str!("../../../web/export/stage.js").to_owned()),
+                ("task.js", include_str!("../../../web/export/task.js").to_owned()),
+                ("settings.js", format!("window.revcorSettings = {};\n", settings())),
+                ("README.txt", include_str!("../../../templates/tasks/jspsych.txt").to_owned()),
+            ],
+            "a jsPsych task",
+        ),
+        Format::Psychopy => (
+            vec![
+                ("task.py", include_str!("../../../templates/tasks/task.py").to_owned()),
+                ("settings.json", settings()),
+                ("README.txt", include_str!("../../../templates/tasks/psychopy.txt").to_owned()),
+            ],
+            "a PsychoPy task",
+        ),
+        _ => (
+            vec![
+                ("survey.txt", qualtrics::survey(study, &material, options.images_url.as_deref())),
+                ("README.txt", include_str!("../../../templates/tasks/qualtrics.txt").to_owned()),
+            ],
+            "a Qualtrics survey",
+        ),
+    };
+    for (file, text) in files {
+        fs::write(folder.join(file), text).at(&folder.join(file))?;
+    }
+    Ok(format!("{name} of {}, its images and a README.txt", wording::count(material.lists[0].len(), "trial")))
+}
+
+/// Refuses a design that the target cannot run, and says what else of the settings it leaves out.
+fn check(study: &Study, options: &Export, monitor: &dyn Monitor) -> Result<()> {
+    let (stimuli, settings, is_survey) = (study.stimuli("export")?, &study.settings, options.to == Format::Qualtrics);
+    let (run, feedback) = (&settings.run, settings.display.feedback.unwrap_or(Feedback::None));
+    if stimuli.task.shape().is_line() && stimuli.drawing.is_none() {
+        let fix = "Export their values with --to images, and present them with your own program";
+        return Err(Error::input(study.folder.display(), "its stimuli are lines of samples, not pictures", fix));
+    }
+    let is_adaptive = stimuli.sampler(Key::named(0, ""))?.is_adaptive();
+    let refusals = [
+        (stimuli.schedule.has_episodes(), "classic and TD Bubbles choose each stimulus from the answers before it", "Remove `methods` under [task]"),
+        (is_adaptive, "the staircase sets each stimulus from the answers before it", "Write rule = \"fixed\" under [staircase], with the level as `start`"),
+        (settings.stop.is_some(), "the stopping rule needs the answers as they come", "Remove [stop]"),
+        (stimuli.schedule.practice > 0, "practice to a criterion decides who goes on", "Remove `practice` under [task]"),
+        (run.calibration.correction().is_some() || run.calibration.has_size(), "its stimuli are corrected for the display as they are shown", "Remove [run.calibration]"),
+        (is_survey && settings.display.duration_ms.is_some(), "its stimuli are timed", "Remove `duration_ms` under [display], export to jsPsych"),
+        (is_survey && !run.conditions.is_empty(), "it assigns people to conditions", "Export a survey for each condition from a study without [[run.condition]]"),
+    ];
+    if let Some((_, cause, fix)) = refusals.iter().find(|(applies, ..)| *applies) {
+        let target = if is_survey { "an imported survey" } else { "an exported task" };
+        return Err(Error::input(study.folder.display(), format!("{cause}, which {target} cannot do"), format!("{fix}, or run the study with `revcor serve`")));
+    }
+    if options.participant.is_some() && study.is_two_image() {
+        return Err(Error::input("--participant", "everyone shares a two-image study's stimuli", "Leave it out"));
+    }
+    match options.images_url.as_deref() {
+        Some(_) if !is_survey => return Err(Error::input("--images-url", "only a survey needs it", "Leave it out")),
+        Some(url) if !url.starts_with("https://") => return Err(Error::input("--images-url", "Qualtrics shows images only from secure addresses", "Give one that starts with https://")),
+        _ => {}
+    }
+    let changes = [
+        (is_survey && feedback != Feedback::None, "A survey gives no feedback."),
+        (!is_survey && feedback == Feedback::Beeps, "The exported task gives its feedback in words, not beeps."),
+        (run.sitting_trials.is_some(), "All trials are in one sitting."),
+        (run.recruitment.max_participants.is_some(), "Nothing limits the number of participants."),
+    ];
+    changes.iter().filter(|(applies, _)| *applies).for_each(|(_, warning)| monitor.warn(warning));
+    Ok(())
 }

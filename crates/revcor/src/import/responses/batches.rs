@@ -6,7 +6,7 @@ use revcor_core::design::Record;
 
 use super::{Mapping, Reading};
 use crate::Result;
-use crate::export::DESIGN_COLUMN;
+use crate::export::{CONSENT_COLUMN, DESIGN_COLUMN};
 use crate::import::grid::{Field, Fields, Line, typed};
 use crate::import::names::Role;
 use crate::import::people::{Extras, People, Times};
@@ -35,7 +35,7 @@ pub(super) fn gather(
             .chain(times.as_ref().map(|times| &times.field))
             .map(|field| field.name.clone()),
     );
-    used.push(DESIGN_COLUMN.to_owned());
+    used.extend([DESIGN_COLUMN, CONSENT_COLUMN].map(str::to_owned));
     // Our own tables have these, and write them again.
     if fields.get("source").is_some() && fields.get("rt_s").is_some() {
         used.extend(["source", "trial", "response", "original_side", "value"].map(str::to_owned));

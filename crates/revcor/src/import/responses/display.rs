@@ -102,7 +102,7 @@ impl<'a> Display<'a> {
         }
         let all = Self { fields: pool, is_placed: false, has_numbers };
         let is_full = |line: &&Line<'_>| all.fields.iter().all(|field| !all.in_field(field, line).is_empty());
-        let Some(sample) = lines.iter().rev().find(is_full) else { return Ok(all) };
+        let Some(sample) = lines.iter().rev().find(is_full).filter(|_| !all.fields.is_empty()) else { return Ok(all) };
 
         let ordered = |place: fn(&Field) -> Option<usize>| {
             let mut placed: Vec<_> =

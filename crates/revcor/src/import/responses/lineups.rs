@@ -137,7 +137,9 @@ impl<'a> Source<'a> {
         let on_screen = display.mentions(sample);
         let is_pair = on_screen.len() <= 2
             && on_screen.iter().all(|(_, mention)| mention.number() == on_screen[0].1.number());
-        let meaning = if mapping.ratings || mapping.graded.is_some() || matches!(format, Format::Rating(_)) {
+        // Our own table of ratings has no chosen image.
+        let is_rated = self.fields.get("placed").and(self.fields.get("chosen")).is_some_and(|field| field.value(sample).is_none());
+        let meaning = if is_rated || mapping.ratings || mapping.graded.is_some() || matches!(format, Format::Rating(_)) {
             Meaning::Number
         } else {
             // jsPsych's buttons count from 0, in the order of the page.

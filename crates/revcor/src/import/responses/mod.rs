@@ -27,11 +27,11 @@ pub use mapping::{Graded, Mapping};
 use mentions::Catalogue;
 use report::Report;
 use revcor_core::design::Record;
-use screen::Dropped;
+use screen::{Dropped, Reason};
 use singles::Singles;
 
 use super::grid::{self, Field, Fields, Line};
-use crate::export::{DESIGN_COLUMN, ledger};
+use crate::export::{CONSENT_COLUMN, DESIGN_COLUMN, ledger, survey_screens};
 use crate::files::table::Loaded;
 use crate::store::Access;
 use crate::{Error, Monitor, Result, Study};
@@ -139,6 +139,10 @@ impl Importer<'_> {
         screen::take_labels(&mut fields, &mut lines);
         let (everything, mut dropped) = (lines.clone(), Dropped::default());
         screen::screen(&fields, &mut lines, self.mapping, &mut dropped)?;
+        if let Some(field) = fields.get(CONSENT_COLUMN) {
+            let texts = self.study.settings.run.texts();
+            dropped.keep(&mut lines, Reason::Declined, |line| ["1", texts["agree"].trim()].contains(&field.text(line)));
+        }
         if lines.is_empty() {
             return Err(Failure::Lacks(fields.error(
                 format!("no row is left after dropping {}", dropped.describe()),
@@ -166,15 +170,14 @@ impl Importer<'_> {
             None => lacks_response(&fields),
         };
         let catalogue = if let Stimuli::Lineups(catalogue) = &self.stimuli { Some(catalogue) } else { None };
-        let survey = catalogue
-            .filter(|_| is_survey)
-            .map(|_| crate::export::survey_screens(self.study, fields.all.len()))
-            .transpose()?;
-        let (fields, lines, response) =
-            wide::melt(&fields, &lines, catalogue, survey.as_deref(), self.mapping)?
-                .ok_or(Failure::Lacks(lack))?;
-        let reading =
-            self.trials(&fields, &lines, &Mapping { response: vec![response], ..self.mapping.clone() })?;
+        let lineups = catalogue.filter(|_| is_survey).map(|catalogue| catalogue.lineups);
+        let screens = lineups.map(|lineups| survey_screens(self.study, lineups)).transpose()?;
+        let (fields, lines, response) = wide::melt(&fields, &lines, catalogue, screens.as_deref(), self.mapping)?.ok_or(Failure::Lacks(lack))?;
+        let mut mapping = Mapping { response: vec![response], ..self.mapping.clone() };
+        if let Some(lineups) = lineups {
+            mapping.keys = (1..=lineups.format.images()).map(|place| place.to_string()).collect();
+        }
+        let reading = self.trials(&fields, &lines, &mapping)?;
         Ok(self.report.keep(&fields, reading, None, tables, dropped, self.mapping)?)
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Mapping;
+use crate::export::DESIGN_COLUMN;
 use crate::files::table::{key, parse_flag};
 use crate::import::grid::{Field, Fields, Line};
 use crate::import::names::{PRACTICE, Words};
@@ -18,6 +19,7 @@ pub(super) enum Reason {
     Simulated,
     Unwanted,
     Alike,
+Declined,
 }
 
 #[derive(Clone, Default)]
@@ -53,7 +55,8 @@ impl Dropped {
                 Reason::Preview => "from a survey's preview",
                 Reason::Simulated => "of simulated participants",
                 Reason::Unwanted => "that --where leaves out",
-                Reason::Alike => "of trials with the same noise in both intervals",
+                Reason::Declined => "without consent",
+Reason::Alike => "of trials with the same noise in both intervals",
             };
             format!("{} {why}", wording::count(count, "row"))
         });
@@ -138,6 +141,8 @@ pub(super) fn screen(
         if field.words.is("status distributionchannel") {
             dropped.keep(lines, Reason::Preview, |line| !has(line, "preview spam test"));
         }
+        // The tasks that revcor writes have no practice, whatever their conditions are called.
+        if fields.get(DESIGN_COLUMN).is_some() { continue; }
         // A word on every row names the experiment, not a part of it.
         if let Some(is_practice) =
             practice_test(field).filter(|test| !lines.iter().all(|line| test(field.value(line))))

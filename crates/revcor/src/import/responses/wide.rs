@@ -197,7 +197,7 @@ pub(super) fn melt<'a>(
             screens.get((mentions::numbered(start)?.number()? as usize).checked_sub(1)?).cloned()
         };
         long.push(from_heading("the exported survey", "", &|_, _, start| screen(start).unwrap_or_default()));
-        long[0].words = Words::new("response position");
+        
     } else if catalogue.is_none() || main.is_headed_by_images() {
         long.push(from_heading("the headings", "", &|_, field, _| heading(field)));
     } else if let Some(catalogue) = catalogue.filter(|_| !long.iter().any(names_stimulus)) {
