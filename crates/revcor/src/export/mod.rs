@@ -59,6 +59,20 @@ pub struct Export {
     pub ratings: RatingImages,
 }
 
+impl Export {
+    /// The table of all trials.
+    pub(crate) fn table(out: PathBuf) -> Self {
+        Self {
+            to: Format::Csv,
+            out,
+            participant: None,
+            trials: None,
+            images_url: None,
+            ratings: RatingImages::default(),
+        }
+    }
+}
+
 /// Writes the export, whole or not at all.
 ///
 /// # Errors
@@ -80,8 +94,10 @@ pub fn export(study: &Study, options: &Export, monitor: &dyn Monitor) -> Result<
     let summary = match options.to {
         Format::Images => images::write(study, options, &draft, monitor)?,
         Format::Ratings => ratings::write(study, options, &draft, monitor)?,
-        Format::Jspsych | Format::Psychopy | Format::Qualtrics => tasks::write(study, options, &draft, monitor)?,
-Format::Csv => trials::write(study, options, &draft, monitor)?,
+        Format::Jspsych | Format::Psychopy | Format::Qualtrics => {
+            tasks::write(study, options, &draft, monitor)?
+        }
+        Format::Csv => trials::write(study, options, &draft, monitor)?,
     };
     let key = draft.join(ledger::KEY);
     if !study.is_two_image() && key.is_file() {

@@ -18,6 +18,21 @@ pub(super) fn runs(text: &str) -> Vec<(usize, &str)> {
     runs
 }
 
+/// The known words, from the last, that make up a run such as `orilocx`, in which letter case shows no breaks.
+fn parts(run: &str) -> Option<Vec<&'static str>> {
+    const KNOWN: [&str; 44] = [
+        "original", "inverted", "inverse", "ori", "inv", "left", "right", "first", "second", "side",
+        "position", "pos", "location", "loc", "x", "image", "img", "picture", "pic", "face", "stimulus",
+        "stim", "item", "file", "name", "arrow", "keys", "key", "button", "pressed", "response", "resp",
+        "choice", "chosen", "selected", "not", "time", "type", "id", "correct", "practice", "block", "trial",
+        "code",
+    ];
+    if run.is_empty() || run.len() > 30 {
+        return run.is_empty().then(Vec::new);
+    }
+    KNOWN.iter().find_map(|&word| Some([parts(run.strip_prefix(word)?)?, vec![word]].concat()))
+}
+
 /// A name or a short cell as words in lower case: `oriLocX` is `ori`, `loc` and `x`.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Words(Vec<String>);
@@ -25,12 +40,19 @@ pub(super) struct Words(Vec<String>);
 pub(super) const ORIGINAL: &str = "ori orig original";
 pub(super) const INVERSE: &str = "inv inverse inverted invert anti";
 pub(super) const PRACTICE: &str = "practice practise prac pract warmup uebung übung oefen";
-pub(super) const POSITION: &str = "side pos position loc location locx posx xpos x hposition place order";
+pub(super) const POSITION: &str = "side pos position loc location x hposition place order";
 const TIMING: &str = "rt time latency duration started stopped onset date timestamp";
 
 impl Words {
     pub fn new(text: &str) -> Self {
-        Self(runs(text).into_iter().map(|(_, run)| run.to_lowercase()).collect())
+        let words = |(_, run): (usize, &str)| {
+            let run = run.to_lowercase();
+            parts(&run).map_or_else(
+                || vec![run.clone()],
+                |parts| parts.into_iter().rev().map(str::to_owned).collect(),
+            )
+        };
+        Self(runs(text).into_iter().flat_map(words).collect())
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &str> {
@@ -71,12 +93,7 @@ impl Words {
 
     /// 0 for the left and 1 for the right.
     pub fn side(&self) -> Option<usize> {
-        let names = |word: &str, side: &str, others: &str| {
-            let rest = word.strip_prefix(side).or(word.strip_suffix(side));
-            is_in(word, others) || rest.is_some_and(|rest| rest.is_empty() || is_in(rest, BESIDE_A_SIDE))
-        };
-        let has = |side, others| self.iter().any(|word| names(word, side, others));
-        match (has("left", "l links gauche"), has("right", "r rechts droite")) {
+        match (self.has("left l links gauche"), self.has("right r rechts droite")) {
             (true, false) => Some(0),
             (false, true) => Some(1),
             _ => None,
@@ -96,7 +113,6 @@ pub(super) fn is_in(word: &str, list: &str) -> bool {
 
 /// What Gorilla, Inquisit, psiTurk and others put before a name of the experimenter's.
 const PREFIXES: &str = "spreadsheet store values script data trialdata exp info";
-const BESIDE_A_SIDE: &str = "arrow image img pic picture face stim stimulus key button file";
 
 /// What a column is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -155,9 +171,9 @@ fn response_rank(name: &Words) -> Option<usize> {
         return None;
     }
     let likely = "response resp choice chosen chose selected selection clicked pressed picked keys rating \
-                  selectedimage selectedstim selectedstimulus chosenimage keypress antwort réponse reponse \
+                  keypress antwort réponse reponse \
                   respuesta risposta keuze";
-    let doubtful = "answer ans key button decision judgment judgement pick click chosenface";
+    let doubtful = "answer ans key button decision judgment judgement pick click";
     let within = |list: &str| list.split_whitespace().position(|word| name.has(word));
     (name.place_in(likely).or_else(|| within(likely).map(|rank| PARTIAL + rank)))
         .or_else(|| within(doubtful).map(|rank| DOUBTFUL + rank))

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::overview::state;
 use crate::error::AtPath;
-use crate::export::{Export, Format, export};
+use crate::export::{Export, export};
 use crate::files::sheet::{Sheet, cell};
 use crate::store::Access;
 use crate::{Analyze, Result, Silent, Study, analyze};
@@ -21,12 +21,7 @@ pub(super) fn make(study: &Study, name: &str) -> Result<Option<Vec<u8>>> {
     let mut path = scratch.path().join("file");
     match name {
         "trials.csv" => {
-            let (out, ratings) = (path.clone(), Default::default());
-            export(
-                study,
-                &Export { to: Format::Csv, out, participant: None, trials: None, ratings },
-                &Silent,
-            )?;
+            export(study, &Export::table(path.clone()), &Silent)?;
         }
         "sessions.csv" => sessions(study, &path)?,
         "answers-apart.csv" => answers_apart(study, &path)?,

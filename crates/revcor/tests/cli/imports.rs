@@ -170,3 +170,19 @@ fn one_participants_pedestal_changes_no_map_and_opposite_keys_are_pointed_out() 
     });
     assert!(level > 10.0 && (raised / level - 1.0).abs() < 0.02, "{level}, {raised}");
 }
+
+#[test]
+fn the_usual_names_of_columns_are_recognised_and_a_number_may_be_the_response() {
+    let lab = Lab::new();
+    write_matrix(&lab, "Subject,Resp,ResponseTime,value", |trial, yes| {
+        format!("s{},{},750,3", trial % 2, plain_row(0, yes))
+    });
+    assert!(lab.run(&format!("import matrix usual {IMPORT}")).contains("600 trials of 2 participants"));
+    let first = &crate::responses::trials(&lab, "usual")[0];
+    assert_eq!(["rt_s", "ResponseTime", "value"].map(|name| &*first[name]), ["0.75", "750", "3"]);
+
+    write_matrix(&lab, "value", |_, yes| if yes { "2.5" } else { "-7" }.to_owned());
+    lab.run(&format!("import matrix numbers {IMPORT}"));
+    lab.run("analyze numbers");
+    assert!(lab.results("numbers").map("z", None)[7] > 15.0);
+}

@@ -33,11 +33,14 @@ pub(super) struct Material {
 
 /// The file names of the images on each trial of a list.
 fn screens(study: &Study, lineups: &Lineups, list: usize, trials: usize) -> Result<Vec<Vec<String>>> {
-    let (names, key) = (ImageNames::new(study), Key::named(study.settings.seed, "export").branch(&list.to_string()));
+    let (names, key) =
+        (ImageNames::new(study), Key::named(study.settings.seed, "export").branch(&list.to_string()));
     let mut sampler = study.stimuli("export")?.sampler(key)?;
     let screen = |trial: Trial| {
         let images = trial.draw.lineup().into_iter().flat_map(|lineup| &lineup.images);
-        images.map(|image| names.file(trial.signal.unwrap_or(0), lineups.stimulus(image.row), image.negated)).collect()
+        images
+            .map(|image| names.file(trial.signal.unwrap_or(0), lineups.stimulus(image.row), image.negated))
+            .collect()
     };
     Ok((0..trials).map(|_| screen(sampler.next_trial())).collect())
 }
@@ -53,9 +56,19 @@ impl Material {
         let (stimuli, folder) = (study.stimuli("export")?, task.join(FOLDER));
         let trials = options.trials.unwrap_or(stimuli.trials);
         if trials > MAX_TRIALS {
-            return Err(Error::input("--trials", format!("a task has at most {MAX_TRIALS} trials"), "Give a smaller number"));
+            return Err(Error::input(
+                "--trials",
+                format!("a task has at most {MAX_TRIALS} trials"),
+                "Give a smaller number",
+            ));
         }
-        let mut material = Self { size: stimuli.screen.size(), files: Vec::new(), lists: Vec::new(), categories: Vec::new(), blank: None };
+        let mut material = Self {
+            size: stimuli.screen.size(),
+            files: Vec::new(),
+            lists: Vec::new(),
+            categories: Vec::new(),
+            blank: None,
+        };
         if let Some(lineups) = study.design.lineups() {
             fs::create_dir(&folder).at(&folder)?;
             set::write(study, lineups, None, &folder, monitor)?;
@@ -67,7 +80,9 @@ impl Material {
                         material.files.len() - 1
                     })
                 };
-                let list = screens(study, lineups, list, trials)?.into_iter().map(|images| images.into_iter().map(&mut place).collect());
+                let list = screens(study, lineups, list, trials)?
+                    .into_iter()
+                    .map(|images| images.into_iter().map(&mut place).collect());
                 let list = list.collect();
                 material.lists.push(list);
             }
@@ -85,7 +100,10 @@ impl Material {
         if study.settings.display.fixation.is_some_and(|mark| mark != Default::default()) {
             let shape = stimuli.drawing.as_ref().map_or(stimuli.task.shape(), |drawing| drawing.size());
             let name = material.blank.insert("blank.png");
-            pictures::write(&folder.join(name), &stimuli.screen.show(Picture::new(shape, vec![0.0; shape.samples()])))?;
+            pictures::write(
+                &folder.join(name),
+                &stimuli.screen.show(Picture::new(shape, vec![0.0; shape.samples()])),
+            )?;
         }
         Ok(material)
     }

@@ -63,37 +63,85 @@ pub(super) fn write(study: &Study, options: &Export, folder: &Path, monitor: &dy
 
 /// Refuses a design that the target cannot run, and says what else of the settings it leaves out.
 fn check(study: &Study, options: &Export, monitor: &dyn Monitor) -> Result<()> {
-    let (stimuli, settings, is_survey) = (study.stimuli("export")?, &study.settings, options.to == Format::Qualtrics);
+    let (stimuli, settings, is_survey) =
+        (study.stimuli("export")?, &study.settings, options.to == Format::Qualtrics);
     let (run, feedback) = (&settings.run, settings.display.feedback.unwrap_or(Feedback::None));
     if stimuli.task.shape().is_line() && stimuli.drawing.is_none() {
         let fix = "Export their values with --to images, and present them with your own program";
-        return Err(Error::input(study.folder.display(), "its stimuli are lines of samples, not pictures", fix));
+        return Err(Error::input(
+            study.folder.display(),
+            "its stimuli are lines of samples, not pictures",
+            fix,
+        ));
     }
     let is_adaptive = stimuli.sampler(Key::named(0, ""))?.is_adaptive();
     let refusals = [
-        (stimuli.schedule.has_episodes(), "classic and TD Bubbles choose each stimulus from the answers before it", "Remove `methods` under [task]"),
-        (is_adaptive, "the staircase sets each stimulus from the answers before it", "Write rule = \"fixed\" under [staircase], with the level as `start`"),
+        (
+            stimuli.schedule.has_episodes(),
+            "classic and TD Bubbles choose each stimulus from the answers before it",
+            "Remove `methods` under [task]",
+        ),
+        (
+            is_adaptive,
+            "the staircase sets each stimulus from the answers before it",
+            "Write rule = \"fixed\" under [staircase], with the level as `start`",
+        ),
         (settings.stop.is_some(), "the stopping rule needs the answers as they come", "Remove [stop]"),
-        (stimuli.schedule.practice > 0, "practice to a criterion decides who goes on", "Remove `practice` under [task]"),
-        (run.calibration.correction().is_some() || run.calibration.has_size(), "its stimuli are corrected for the display as they are shown", "Remove [run.calibration]"),
-        (is_survey && settings.display.duration_ms.is_some(), "its stimuli are timed", "Remove `duration_ms` under [display], export to jsPsych"),
-        (is_survey && !run.conditions.is_empty(), "it assigns people to conditions", "Export a survey for each condition from a study without [[run.condition]]"),
+        (
+            stimuli.schedule.practice > 0,
+            "practice to a criterion decides who goes on",
+            "Remove `practice` under [task]",
+        ),
+        (
+            run.calibration.correction().is_some() || run.calibration.has_size(),
+            "its stimuli are corrected for the display as they are shown",
+            "Remove [run.calibration]",
+        ),
+        (
+            is_survey && settings.display.duration_ms.is_some(),
+            "its stimuli are timed",
+            "Remove `duration_ms` under [display], export to jsPsych",
+        ),
+        (
+            is_survey && !run.conditions.is_empty(),
+            "it assigns people to conditions",
+            "Export a survey for each condition from a study without [[run.condition]]",
+        ),
     ];
     if let Some((_, cause, fix)) = refusals.iter().find(|(applies, ..)| *applies) {
         let target = if is_survey { "an imported survey" } else { "an exported task" };
-        return Err(Error::input(study.folder.display(), format!("{cause}, which {target} cannot do"), format!("{fix}, or run the study with `revcor serve`")));
+        return Err(Error::input(
+            study.folder.display(),
+            format!("{cause}, which {target} cannot do"),
+            format!("{fix}, or run the study with `revcor serve`"),
+        ));
     }
     if options.participant.is_some() && study.is_two_image() {
-        return Err(Error::input("--participant", "everyone shares a two-image study's stimuli", "Leave it out"));
+        return Err(Error::input(
+            "--participant",
+            "everyone shares a two-image study's stimuli",
+            "Leave it out",
+        ));
     }
     match options.images_url.as_deref() {
-        Some(_) if !is_survey => return Err(Error::input("--images-url", "only a survey needs it", "Leave it out")),
-        Some(url) if !url.starts_with("https://") => return Err(Error::input("--images-url", "Qualtrics shows images only from secure addresses", "Give one that starts with https://")),
+        Some(_) if !is_survey => {
+            return Err(Error::input("--images-url", "only a survey needs it", "Leave it out"));
+        }
+        Some(url) if !url.starts_with("https://") => {
+            return Err(Error::input(
+                "--images-url",
+                "Qualtrics shows images only from secure addresses",
+                "Give one that starts with https://",
+            ));
+        }
         _ => {}
     }
     let changes = [
         (is_survey && feedback != Feedback::None, "A survey gives no feedback."),
-        (!is_survey && feedback == Feedback::Beeps, "The exported task gives its feedback in words, not beeps."),
+        (
+            !is_survey && feedback == Feedback::Beeps,
+            "The exported task gives its feedback in words, not beeps.",
+        ),
         (run.sitting_trials.is_some(), "All trials are in one sitting."),
         (run.recruitment.max_participants.is_some(), "Nothing limits the number of participants."),
     ];

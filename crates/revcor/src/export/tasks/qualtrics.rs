@@ -15,14 +15,22 @@ fn html(text: &str) -> String {
     let escaped = |letter: char| match letter {
         '\n' => "<br>".to_owned(),
         // Other letters are escaped too, so that the file's encoding cannot matter.
-        _ if "<>&\"'[]${}".contains(letter) || letter.is_control() || !letter.is_ascii() => format!("&#{};", u32::from(letter)),
+        _ if "<>&\"'[]${}".contains(letter) || letter.is_control() || !letter.is_ascii() => {
+            format!("&#{};", u32::from(letter))
+        }
         _ => letter.to_string(),
     };
-    text.trim().chars().map(escaped).collect()
+    script::unmarked(text).trim().chars().map(escaped).collect()
 }
 
 fn in_address(file: &str) -> String {
-    let escaped = |byte: u8| if byte.is_ascii_alphanumeric() || b"._-".contains(&byte) { char::from(byte).to_string() } else { format!("%{byte:02X}") };
+    let escaped = |byte: u8| {
+        if byte.is_ascii_alphanumeric() || b"._-".contains(&byte) {
+            char::from(byte).to_string()
+        } else {
+            format!("%{byte:02X}")
+        }
+    };
     file.bytes().map(escaped).collect()
 }
 
@@ -36,15 +44,24 @@ impl Survey {
 
     /// A question on a page of its own. `choices` has each one's code and HTML.
     fn ask(&mut self, kind: &str, id: &str, text: &str, choices: impl IntoIterator<Item = (String, String)>) {
-        let choices: String = choices.into_iter().map(|(code, text)| format!("\n[[Choice:{code}]]\n{text}")).collect();
+        let choices: String =
+            choices.into_iter().map(|(code, text)| format!("\n[[Choice:{code}]]\n{text}")).collect();
         let heading = if choices.is_empty() { "" } else { "\n[[AdvancedChoices]]" };
-        self.0.extend([format!("[[Question:{kind}]]\n[[ID:{id}]]\n{text}{heading}{choices}"), "[[PageBreak]]".to_owned()]);
+        self.0.extend([
+            format!("[[Question:{kind}]]\n[[ID:{id}]]\n{text}{heading}{choices}"),
+            "[[PageBreak]]".to_owned(),
+        ]);
     }
 
     fn ask_questions(&mut self, study: &Study, when: When, ids: &mut FileNames) {
         for question in study.settings.run.questions.iter().filter(|question| question.when == when) {
             let kind = if question.choices.is_empty() { "TE:SingleLine" } else { "MC:SingleAnswer:Vertical" };
-            self.ask(kind, &ids.make(&script::column(question)), &html(&question.text), numbered(question.choices.iter().map(|choice| html(choice))));
+            self.ask(
+                kind,
+                &ids.make(&script::column(question)),
+                &html(&question.text),
+                numbered(question.choices.iter().map(|choice| html(choice))),
+            );
         }
     }
 }
@@ -56,7 +73,10 @@ fn numbered(choices: impl IntoIterator<Item = String>) -> impl Iterator<Item = (
 pub(super) fn survey(study: &Study, material: &Material, address: Option<&str>) -> String {
     let (run, mut ids) = (&study.settings.run, FileNames::default());
     let (texts, prompt, offers) = (run.texts(), script::prompt(study, None), study.offers(None, false));
-    let mut survey = Survey(vec!["[[AdvancedFormat]]".to_owned(), format!("[[ED:{DESIGN_COLUMN}:{}]]", ledger::design(study))]);
+    let mut survey = Survey(vec![
+        "[[AdvancedFormat]]".to_owned(),
+        format!("[[ED:{DESIGN_COLUMN}:{}]]", ledger::design(study)),
+    ]);
     survey.0.extend(address.is_none().then(|| format!("[[ED:{ADDRESS_FIELD}:REPLACE_WITH_THE_ADDRESS]]")));
     // Qualtrics fills these from the link.
     let fields = run.recruitment.parameters().into_iter().chain(run.recruitment.kept());
@@ -64,24 +84,43 @@ pub(super) fn survey(study: &Study, material: &Material, address: Option<&str>) 
 
     survey.block("Start");
     if !texts["consent"].trim().is_empty() {
-        survey.ask("MC:SingleAnswer:Vertical", CONSENT_COLUMN, &html(&texts["consent"]), numbered(["agree", "decline"].map(|name| html(&texts[name]))));
+        survey.ask(
+            "MC:SingleAnswer:Vertical",
+            CONSENT_COLUMN,
+            &html(&texts["consent"]),
+            numbered(["agree", "decline"].map(|name| html(&texts[name]))),
+        );
     }
     survey.ask_questions(study, When::Before, &mut ids);
     // The usual instructions speak of keys.
     let usual = "You will see a series of pictures that are hard to make out. {prompt}\n\nThere will often be little to go by. Follow your first impression, and guess when you must.";
     let instructions = run.text.get("instructions").map_or(usual, String::as_str);
-    survey.ask("DB", "revcor_instructions", &html(&instructions.replace("{prompt}", &prompt).replace("{keys}", "")), []);
+    survey.ask(
+        "DB",
+        "revcor_instructions",
+        &html(&instructions.replace("{prompt}", &prompt).replace("{keys}", "")),
+        [],
+    );
 
     survey.block("Trials");
-    let folder = address.map_or_else(|| format!("${{e://Field/{ADDRESS_FIELD}}}"), |address| html(address.trim_end_matches('/')));
+    let folder = address.map_or_else(
+        || format!("${{e://Field/{ADDRESS_FIELD}}}"),
+        |address| html(address.trim_end_matches('/')),
+    );
     let image = |&place: &usize| {
-        let (file, width, height) = (in_address(&material.files[place]), material.size.width(), material.size.height());
-        format!(r#"<img src="{folder}/{file}" alt="" style="width:{width}px;height:{height}px;max-width:none;image-rendering:pixelated">"#)
+        let (file, width, height) =
+            (in_address(&material.files[place]), material.size.width(), material.size.height());
+        format!(
+            r#"<img src="{folder}/{file}" alt="" style="width:{width}px;height:{height}px;max-width:none;image-rendering:pixelated">"#
+        )
     };
     // A category that is called by a number has that for its code, so that either kind of download reads the same.
     let names = study.categories();
     let are_numbers = !study.is_two_image() && names.iter().all(|name| name.parse::<u16>().is_ok());
-    let notes = offers.iter().filter_map(|offer| Some(format!("<br>{} = {}", offer.label, html(offer.note.as_ref()?)))).collect::<String>();
+    let notes = offers
+        .iter()
+        .filter_map(|offer| Some(format!("<br>{} = {}", offer.label, html(offer.note.as_ref()?))))
+        .collect::<String>();
     for (number, trial) in (1..).zip(&material.lists[0]) {
         let id = match study.is_two_image() {
             true => format!("screen_{number:04}"),
@@ -89,12 +128,25 @@ pub(super) fn survey(study: &Study, material: &Material, address: Option<&str>) 
         };
         if let [only] = &trial[..] {
             let choices = numbered(offers.iter().map(|offer| html(&offer.label))).enumerate();
-            let choices = choices.map(|(place, (code, label))| (if are_numbers { names[place].to_owned() } else { code }, label));
-            survey.ask("MC:SingleAnswer:Horizontal", &id, &format!("{}<br>{}{notes}", html(&prompt), image(only)), choices);
+            let choices = choices.map(|(place, (code, label))| {
+                (if are_numbers { names[place].to_owned() } else { code }, label)
+            });
+            survey.ask(
+                "MC:SingleAnswer:Horizontal",
+                &id,
+                &format!("{}<br>{}{notes}", html(&prompt), image(only)),
+                choices,
+            );
         } else {
             // The number is what is left of the choice in a download without HTML.
-            let choices = (1..).zip(trial).map(|(number, place): (u32, _)| format!("{}<br>{number}", image(place)));
-            survey.ask(if trial.len() == 2 { "MC:SingleAnswer:Horizontal" } else { "MC:SingleAnswer:Vertical" }, &id, &html(&prompt), numbered(choices));
+            let choices =
+                (1..).zip(trial).map(|(number, place): (u32, _)| format!("{}<br>{number}", image(place)));
+            survey.ask(
+                if trial.len() == 2 { "MC:SingleAnswer:Horizontal" } else { "MC:SingleAnswer:Vertical" },
+                &id,
+                &html(&prompt),
+                numbered(choices),
+            );
         }
     }
 

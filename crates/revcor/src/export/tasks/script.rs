@@ -1,5 +1,7 @@
 //! The settings that the jsPsych and the PsychoPy task both read.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
 use super::material::{FOLDER, Material};
@@ -19,8 +21,17 @@ pub(super) fn column(question: &Question) -> String {
     if is_taken { format!("question_{}", question.name) } else { question.name.clone() }
 }
 
+/// Without the marks that `revcor serve` shows as bold.
+pub(super) fn unmarked(text: &str) -> String {
+    text.replace("**", "")
+}
+
 pub(super) fn prompt(study: &Study, condition: Option<&Condition>) -> String {
-    let unasked = if study.scale().is_some() { "How well does this picture fit?" } else { "Which picture fits better?" };
+    let unasked = if study.scale().is_some() {
+        "How well does this picture fit?"
+    } else {
+        "Which picture fits better?"
+    };
     study.prompt(condition).unwrap_or_else(|| unasked.to_owned())
 }
 
@@ -28,8 +39,11 @@ pub(super) fn prompt(study: &Study, condition: Option<&Condition>) -> String {
 fn version(study: &Study, condition: Option<&Condition>, is_swapped: bool) -> Value {
     let (offers, prompt) = (study.offers(condition, is_swapped), prompt(study, condition));
     let is_choice = study.is_two_image() && study.scale().is_none();
-    let keys = offers.iter().filter(|offer| offers.len() == 2 || !study.is_two_image() && offer.key.is_some());
-    let keys: Vec<String> = keys.filter_map(|offer| Some(format!("{}: {}", key_label(offer.key.as_deref()?), offer.label))).collect();
+    let keys =
+        offers.iter().filter(|offer| offers.len() == 2 || !study.is_two_image() && offer.key.is_some());
+    let keys: Vec<String> = keys
+        .filter_map(|offer| Some(format!("{}: {}", key_label(offer.key.as_deref()?), offer.label)))
+        .collect();
     let given = condition.and_then(|condition| condition.instructions.clone());
     let instructions = given.unwrap_or_else(|| study.settings.run.texts()["instructions"].clone());
     let offers = offers.iter().map(|offer| {
@@ -40,12 +54,16 @@ fn version(study: &Study, condition: Option<&Condition>, is_swapped: bool) -> Va
             (None, _) => offer.label.clone(),
         };
         // What the data file has for it. A chosen image is logged by its name.
-        let response = if study.is_two_image() { offer.response.to_string() } else { study.categories()[offer.response as usize].to_owned() };
+        let response = if study.is_two_image() {
+            offer.response.to_string()
+        } else {
+            study.categories()[offer.response as usize].to_owned()
+        };
         json!({ "caption": caption, "note": offer.note, "key": offer.key, "response": response })
     });
     json!({
         "condition": condition.map(|condition| &condition.name),
-        "instructions": instructions.replace("{prompt}", &prompt).replace("{keys}", &keys.join("\n")).replace("\n\n\n\n", "\n\n"),
+        "instructions": unmarked(&instructions).replace("{prompt}", &prompt).replace("{keys}", &keys.join("\n")).replace("\n\n\n\n", "\n\n"),
         "prompt": prompt,
         "offers": offers.collect::<Vec<_>>(),
     })
@@ -53,23 +71,31 @@ fn version(study: &Study, condition: Option<&Condition>, is_swapped: bool) -> Va
 
 fn key_label(key: &str) -> String {
     let arrows = [("arrowleft", "←"), ("arrowright", "→"), ("arrowup", "↑"), ("arrowdown", "↓")];
-    arrows.iter().find(|(name, _)| *name == key).map_or_else(|| key.to_uppercase(), |(_, arrow)| (*arrow).to_owned())
+    arrows
+        .iter()
+        .find(|(name, _)| *name == key)
+        .map_or_else(|| key.to_uppercase(), |(_, arrow)| (*arrow).to_owned())
 }
 
 /// As JSON, with each setting on a line of its own.
 pub(super) fn settings(study: &Study, material: &Material) -> String {
     let (run, display) = (&study.settings.run, &study.settings.display);
-    let conditions: Vec<Option<&Condition>> = if run.conditions.is_empty() { vec![None] } else { run.conditions.iter().map(Some).collect() };
+    let conditions: Vec<Option<&Condition>> =
+        if run.conditions.is_empty() { vec![None] } else { run.conditions.iter().map(Some).collect() };
     let orders = &[false, true][..1 + usize::from(study.swaps_sides())];
-    let versions = conditions.iter().flat_map(|&condition| orders.iter().map(move |&is_swapped| version(study, condition, is_swapped)));
-    let questions = run.questions.iter().map(|question| Question { name: column(question), ..question.clone() });
+    let versions = conditions
+        .iter()
+        .flat_map(|&condition| orders.iter().map(move |&is_swapped| version(study, condition, is_swapped)));
+    let questions =
+        run.questions.iter().map(|question| Question { name: column(question), ..question.clone() });
     let has_feedback = display.feedback.is_some_and(|feedback| feedback != Feedback::None);
-    let right_answers = material.categories.iter().filter(|_| has_feedback).map(|&category| study.category(category));
+    let right_answers =
+        material.categories.iter().filter(|_| has_feedback).map(|&category| study.category(category));
     let settings = json!({
         "data_url": null,
         "design": ledger::design(study),
         "language": run.language.as_deref().unwrap_or("en"),
-        "texts": run.texts(),
+        "texts": run.texts().into_iter().map(|(name, text)| (name, unmarked(&text))).collect::<BTreeMap<_, _>>(),
         "identifier": run.recruitment.identifier,
         "parameters": run.recruitment.parameters(),
         "keep": run.recruitment.kept(),
@@ -84,13 +110,14 @@ pub(super) fn settings(study: &Study, material: &Material) -> String {
         "background": run.background.unwrap_or(128),
         "fixation_ms": run.fixation_ms.unwrap_or(250),
         "duration_ms": display.duration_ms,
-        "break_every": run.break_every.unwrap_or(0),
+        "break_every": run.break_every.unwrap_or(100),
         "folder": FOLDER,
         "blank": material.blank,
         "right_answers": right_answers.collect::<Vec<_>>(),
         "files": material.files,
         "lists": material.lists,
     });
-    let lines = settings.as_object().into_iter().flatten().map(|(name, value)| format!("  \"{name}\": {value}"));
+    let lines =
+        settings.as_object().into_iter().flatten().map(|(name, value)| format!("  \"{name}\": {value}"));
     format!("{{\n{}\n}}", lines.collect::<Vec<_>>().join(",\n"))
 }

@@ -125,7 +125,7 @@ impl<'a> Row<'a> {
 }
 
 /// Whether a cell is empty or marked as missing.
-pub fn is_missing(text: &str) -> bool {
+fn is_missing(text: &str) -> bool {
     is_one_of(text, &MISSING)
 }
 

@@ -33,8 +33,7 @@ pub(super) fn numbered_places<'a>(fields: &'a Fields, lines: &[Line<'_>]) -> Vec
     let fits = |field: &&Field| {
         let name = &field.words;
         (name.side().is_some() || name.ordinal().is_some())
-            && (name.has("stimulus stim stimulusitem image img noise interval sound face")
-                || name.iter().count() == 1)
+            && (name.has("stimulus stim image img noise interval sound face") || name.iter().count() == 1)
             && lines.iter().any(|line| has_number(field, line))
     };
     fields.all.iter().filter(fits).collect()
@@ -102,7 +101,9 @@ impl<'a> Display<'a> {
         }
         let all = Self { fields: pool, is_placed: false, has_numbers };
         let is_full = |line: &&Line<'_>| all.fields.iter().all(|field| !all.in_field(field, line).is_empty());
-        let Some(sample) = lines.iter().rev().find(is_full).filter(|_| !all.fields.is_empty()) else { return Ok(all) };
+        let Some(sample) = lines.iter().rev().find(is_full).filter(|_| !all.fields.is_empty()) else {
+            return Ok(all);
+        };
 
         let ordered = |place: fn(&Field) -> Option<usize>| {
             let mut placed: Vec<_> =

@@ -138,15 +138,21 @@ impl<'a> Source<'a> {
         let is_pair = on_screen.len() <= 2
             && on_screen.iter().all(|(_, mention)| mention.number() == on_screen[0].1.number());
         // Our own table of ratings has no chosen image.
-        let is_rated = self.fields.get("placed").and(self.fields.get("chosen")).is_some_and(|field| field.value(sample).is_none());
-        let meaning = if is_rated || mapping.ratings || mapping.graded.is_some() || matches!(format, Format::Rating(_)) {
-            Meaning::Number
-        } else {
-            // jsPsych's buttons count from 0, in the order of the page.
-            let is_jspsych =
-                self.fields.get("trial_type").is_some_and(|field| field.text(sample).contains("button"));
-            answers.meaning(&lines, on_screen.len().max(2), is_pair, is_jspsych, mapping)?
-        };
+        let is_rated = self
+            .fields
+            .get("placed")
+            .and(self.fields.get("chosen"))
+            .is_some_and(|field| field.value(sample).is_none());
+        let meaning =
+            if is_rated || mapping.ratings || mapping.graded.is_some() || matches!(format, Format::Rating(_))
+            {
+                Meaning::Number
+            } else {
+                // jsPsych's buttons count from 0, in the order of the page.
+                let is_jspsych =
+                    self.fields.get("trial_type").is_some_and(|field| field.text(sample).contains("button"));
+                answers.meaning(&lines, on_screen.len().max(2), is_pair, is_jspsych, mapping)?
+            };
         dropped.keep(&mut lines, Reason::NoAnswer, |line| answers.code(line).is_some());
         Ok(Layout { answers, meaning, display, number, lines, dropped })
     }

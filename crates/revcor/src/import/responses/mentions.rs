@@ -71,9 +71,7 @@ pub(super) fn images(cell: &str) -> Vec<Mention<'_>> {
 
 /// The stimulus that a cell names: `23`, `face_23` or `pairs/00023.png`. A minus sign names the inverse.
 pub(super) fn numbered(cell: &str) -> Option<Mention<'_>> {
-    if parse_real(cell).is_some()
-        || cell.chars().all(|letter| letter.is_ascii_digit() || ".,".contains(letter))
-    {
+    if parse_real(cell).is_some() || cell.chars().all(|letter| letter.is_numeric() || ".,".contains(letter)) {
         let digits = cell.trim_start_matches(['-', '−']);
         return Some(Mention { before: "", digits, negated: digits.len() < cell.len() })
             .filter(|_| cell.contains(char::is_numeric));

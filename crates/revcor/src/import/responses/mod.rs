@@ -33,6 +33,7 @@ use singles::Singles;
 use super::grid::{self, Field, Fields, Line};
 use crate::export::{CONSENT_COLUMN, DESIGN_COLUMN, ledger, survey_screens};
 use crate::files::table::Loaded;
+use crate::serve::{import_outboxes, is_outbox};
 use crate::store::Access;
 use crate::{Error, Monitor, Result, Study};
 
@@ -110,7 +111,17 @@ pub(crate) fn add(study: &Study, paths: &[PathBuf], mapping: &Mapping, monitor: 
         }
     };
     let mut importer = Importer { study, stimuli, mapping, report: Report::default() };
-    let tables = importer.report.load(&grid::gather(paths)?)?;
+    let (outboxes, files): (Vec<_>, Vec<_>) =
+        grid::gather(paths)?.into_iter().partition(|path| is_outbox(path));
+    match (outboxes.first(), files.is_empty()) {
+        (None, _) => {}
+        (Some(_), true) => return import_outboxes(study, &outboxes, monitor),
+        (Some(outbox), false) => {
+            let cause = "this file is from `revcor serve`, and others are not";
+            return Err(Error::input(outbox.display(), cause, "Import the two kinds one after the other"));
+        }
+    }
+    let tables = importer.report.load(&files)?;
     for group in grid::alike(&tables) {
         // A folder or a workbook may hold questionnaires and notes too.
         let must_have_trials = |table: &&Loaded| {
@@ -141,7 +152,9 @@ impl Importer<'_> {
         screen::screen(&fields, &mut lines, self.mapping, &mut dropped)?;
         if let Some(field) = fields.get(CONSENT_COLUMN) {
             let texts = self.study.settings.run.texts();
-            dropped.keep(&mut lines, Reason::Declined, |line| ["1", texts["agree"].trim()].contains(&field.text(line)));
+            dropped.keep(&mut lines, Reason::Declined, |line| {
+                ["1", texts["agree"].trim()].contains(&field.text(line))
+            });
         }
         if lines.is_empty() {
             return Err(Failure::Lacks(fields.error(
@@ -172,7 +185,9 @@ impl Importer<'_> {
         let catalogue = if let Stimuli::Lineups(catalogue) = &self.stimuli { Some(catalogue) } else { None };
         let lineups = catalogue.filter(|_| is_survey).map(|catalogue| catalogue.lineups);
         let screens = lineups.map(|lineups| survey_screens(self.study, lineups)).transpose()?;
-        let (fields, lines, response) = wide::melt(&fields, &lines, catalogue, screens.as_deref(), self.mapping)?.ok_or(Failure::Lacks(lack))?;
+        let (fields, lines, response) =
+            wide::melt(&fields, &lines, catalogue, screens.as_deref(), self.mapping)?
+                .ok_or(Failure::Lacks(lack))?;
         let mut mapping = Mapping { response: vec![response], ..self.mapping.clone() };
         if let Some(lineups) = lineups {
             mapping.keys = (1..=lineups.format.images()).map(|place| place.to_string()).collect();

@@ -19,7 +19,7 @@ pub(super) enum Reason {
     Simulated,
     Unwanted,
     Alike,
-Declined,
+    Declined,
 }
 
 #[derive(Clone, Default)]
@@ -56,7 +56,7 @@ impl Dropped {
                 Reason::Simulated => "of simulated participants",
                 Reason::Unwanted => "that --where leaves out",
                 Reason::Declined => "without consent",
-Reason::Alike => "of trials with the same noise in both intervals",
+                Reason::Alike => "of trials with the same noise in both intervals",
             };
             format!("{} {why}", wording::count(count, "row"))
         });
@@ -138,11 +138,14 @@ pub(super) fn screen(
         if mapping.keep_practice {
             continue;
         }
-        if field.words.is("status distributionchannel") {
-            dropped.keep(lines, Reason::Preview, |line| !has(line, "preview spam test"));
+        // A download of values has Qualtrics's codes for these.
+        if field.words.is("status distributionchannel") && fields.get("ResponseId").is_some() {
+            dropped.keep(lines, Reason::Preview, |line| !has(line, "preview spam test 1 2 8 9"));
         }
         // The tasks that revcor writes have no practice, whatever their conditions are called.
-        if fields.get(DESIGN_COLUMN).is_some() { continue; }
+        if fields.get(DESIGN_COLUMN).is_some() {
+            continue;
+        }
         // A word on every row names the experiment, not a part of it.
         if let Some(is_practice) =
             practice_test(field).filter(|test| !lines.iter().all(|line| test(field.value(line))))
@@ -155,14 +158,14 @@ pub(super) fn screen(
 
 /// How a column's cells mark practice, if they can.
 fn practice_test(field: &Field) -> Option<fn(Option<&str>) -> bool> {
-    const PARTS: &str = "block blockcode blockname phase part display task type trialtype trialcode procedure stage \
+    const PARTS: &str = "block phase part display task type procedure stage \
                          section mode running routine screen tag kind";
     let name = &field.words;
     if name.is("practice practise ispractice practicetrial ispracticetrial prac") {
         Some(|cell| cell.is_some_and(|text| parse_flag(text) == Some(true) || Words::new(text).has(PRACTICE)))
-    } else if name.has(PRACTICE) && field.name.ends_with(".thisN") {
+    } else if name.has(PRACTICE) && field.name.to_lowercase().ends_with(".thisn") {
         Some(|cell| cell.is_some())
-    } else if name.has(PARTS) || name.is("trial condition") {
+    } else if name.has(PARTS) || name.is("trial trialcode condition") {
         Some(|cell| cell.is_some_and(|text| text.len() < 80 && is_practice(&Words::new(text))))
     } else {
         None
@@ -171,8 +174,5 @@ fn practice_test(field: &Field) -> Option<fn(Option<&str>) -> bool> {
 
 fn is_practice(words: &Words) -> bool {
     let is_denied = words.has("no non not post after");
-    !is_denied
-        && (words.has(PRACTICE)
-            || words.iter().any(|word| word.starts_with("practice"))
-            || words.is("example demo"))
+    !is_denied && (words.has(PRACTICE) || words.is("example demo"))
 }

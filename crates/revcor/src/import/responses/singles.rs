@@ -217,7 +217,7 @@ impl Singles<'_> {
                 .and_then(|_| among(&Vec::from_iter((1..=names.len()).map(|code| code.to_string()))))
         };
         let labels = Vec::from_iter(self.study.offers(None, false).iter().map(|offer| plain(&offer.label)));
-among(names).or_else(recoded).or_else(|| among(&labels)).map(Meaning::Place).ok_or_else(|| {
+        among(names).or_else(recoded).or_else(|| among(&labels)).map(Meaning::Place).ok_or_else(|| {
             let example = if codes.len() == names.len() { typed(&Vec::from_iter(codes.iter().cloned()).join(",")) } else { "CODE,CODE".to_owned() };
             let categories = wording::list(self.study.categories().iter().map(|name| format!("`{name}`")));
             answers.unsettled(lines, &format!("Give the codes of {categories}, in that order, as in --keys {example}. Name codes for no answer with --no-answer CODE; for numbers on a scale add --ratings"))

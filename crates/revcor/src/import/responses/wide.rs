@@ -197,7 +197,6 @@ pub(super) fn melt<'a>(
             screens.get((mentions::numbered(start)?.number()? as usize).checked_sub(1)?).cloned()
         };
         long.push(from_heading("the exported survey", "", &|_, _, start| screen(start).unwrap_or_default()));
-        
     } else if catalogue.is_none() || main.is_headed_by_images() {
         long.push(from_heading("the headings", "", &|_, field, _| heading(field)));
     } else if let Some(catalogue) = catalogue.filter(|_| !long.iter().any(names_stimulus)) {
