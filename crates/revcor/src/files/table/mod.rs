@@ -16,7 +16,7 @@ use std::path::Path;
 use csv::StringRecord;
 use header::Header;
 use records::Records;
-pub use row::{Row, parse_flag};
+pub use row::{Row, is_missing, parse_flag};
 pub use source::Origin;
 use source::{Source, Text};
 

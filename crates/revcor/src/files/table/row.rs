@@ -125,7 +125,7 @@ impl<'a> Row<'a> {
 }
 
 /// Whether a cell is empty or marked as missing.
-fn is_missing(text: &str) -> bool {
+pub fn is_missing(text: &str) -> bool {
     is_one_of(text, &MISSING)
 }
 
