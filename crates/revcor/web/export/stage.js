@@ -85,7 +85,10 @@ async function load(file, onFailure) {
 function arrange(count) {
   const ratio = window.devicePixelRatio;
   const [gap, caption] = [Math.round(16 * ratio), settings.chooses_image ? Math.round(28 * ratio) : 0];
-  const room = [window.innerWidth * ratio, (window.innerHeight - (settings.chooses_image ? 48 : 130)) * ratio];
+  const room = [
+    window.innerWidth * ratio,
+    (window.innerHeight - (settings.chooses_image ? 48 : 130)) * ratio,
+  ];
   const layouts = [];
   for (let zoom = settings.zoom ?? Math.max(1, Math.round(ratio)); zoom >= (settings.zoom ?? 1); zoom--) {
     for (let columns = count; columns >= Math.min(count, 2); columns--) {
@@ -96,7 +99,8 @@ function arrange(count) {
       if (count % columns === 0) layouts.push({ ratio, columns, image, step, size, room, fits });
     }
   }
-  const excess = (/** @type {{ size: number[] }} */ { size }) => Math.max(size[0] / room[0], size[1] / room[1]);
+  const excess = (/** @type {{ size: number[] }} */ { size }) =>
+    Math.max(size[0] / room[0], size[1] / room[1]);
   return layouts.find((layout) => layout.fits) ?? layouts.reduce((a, b) => (excess(a) <= excess(b) ? a : b));
 }
 
@@ -127,17 +131,23 @@ class TrialPlugin {
     const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
     const font = `${16 * ratio}px system-ui, sans-serif`;
     Object.assign(context, { imageSmoothingEnabled: false, font, textAlign: "center", fillStyle: ink });
-    const corners = files.map((_, place) => [(place % columns) * step[0], Math.floor(place / columns) * step[1]]);
+    const corners = files.map((_, place) => [
+      (place % columns) * step[0],
+      Math.floor(place / columns) * step[1],
+    ]);
     const paint = (/** @type {boolean} */ isShown) => {
       context.clearRect(0, 0, size[0], size[1]);
       corners.forEach(([x, y], place) => {
-        if (isShown || settings.blank) context.drawImage(isShown ? images[place] : blank, x, y, image[0], image[1]);
+        if (isShown || settings.blank)
+          context.drawImage(isShown ? images[place] : blank, x, y, image[0], image[1]);
         if (!settings.chooses_image) return;
         context.fillText(version.offers[place].caption, x + image[0] / 2, y + image[1] + 21 * ratio);
       });
     };
     const offers = settings.chooses_image ? [] : version.offers;
-    const buttons = offers.map(({ caption, note }) => element("button", note ? `${caption}\n${note}` : caption));
+    const buttons = offers.map(({ caption, note }) =>
+      element("button", note ? `${caption}\n${note}` : caption),
+    );
     const prompt = element("p", version.prompt);
     display.replaceChildren(prompt, canvas, ...(offers.length > 0 ? [element("nav", ...buttons)] : []));
     paint(false);
@@ -188,7 +198,7 @@ class TrialPlugin {
    * @param {() => void} hide
    */
   async hideInTime(onset, answered, hide) {
-    for (let last = onset; settings.duration_ms !== null && !answered.aborted; ) {
+    for (let last = onset; settings.duration_ms !== null && !answered.aborted;) {
       const now = await nextFrame();
       if (now + (now - last) / 2 >= onset + settings.duration_ms && !answered.aborted) {
         hide();

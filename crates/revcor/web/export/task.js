@@ -5,12 +5,16 @@
   const { settings, ink, PagePlugin, TrialPlugin } = Reflect.get(window, "revcorStage");
   const { texts } = settings;
   document.documentElement.lang = settings.language;
-  Object.assign(document.body.style, { color: ink, background: `rgb(${Array(3).fill(settings.background)})` });
+  Object.assign(document.body.style, {
+    color: ink,
+    background: `rgb(${Array(3).fill(settings.background)})`,
+  });
 
   /** @type {typeof import("jspsych").initJsPsych | undefined} */
   const start = Reflect.get(window, "initJsPsych");
   if (!start) {
-    document.body.textContent = "jsPsych could not be loaded. Go online, or put a copy here as README.txt says.";
+    document.body.textContent =
+      "jsPsych could not be loaded. Go online, or put a copy here as README.txt says.";
     return;
   }
   const jsPsych = start();
@@ -41,7 +45,9 @@
     if (settings.data_url) {
       const body = JSON.stringify({ filename: name, filedata: csv });
       const request = { method: "POST", headers: { "Content-Type": "application/json" }, body };
-      const reply = await fetch(settings.data_url, { ...request, signal: AbortSignal.timeout(30000) }).catch(() => {});
+      const reply = await fetch(settings.data_url, { ...request, signal: AbortSignal.timeout(30000) }).catch(
+        () => {},
+      );
       if (reply?.ok) return true;
     }
     const href = URL.createObjectURL(new Blob([csv], { type: "text/csv" }));
@@ -96,14 +102,19 @@
   const named = settings.parameters.map((name) => link.get(name)?.trim()).find(Boolean);
   note("participant", named ?? jsPsych.randomization.randomID(10));
   if (!named && settings.identifier !== "random") {
-    timeline.push(ask({ name: "participant", text: texts.identifier, choices: [], range: null, required: true }));
+    timeline.push(
+      ask({ name: "participant", text: texts.identifier, choices: [], range: null, required: true }),
+    );
   }
   note("revcor_design", settings.design);
   if (version.condition !== null) note("condition", version.condition);
   settings.keep.filter((name) => link.has(name)).forEach((name) => note(name, link.get(name) ?? ""));
 
   const enlarge = () => settings.fullscreen && document.documentElement.requestFullscreen?.().catch(() => {});
-  timeline.push(...questions("before"), page(version.instructions, {}, () => void enlarge()));
+  timeline.push(
+    ...questions("before"),
+    page(version.instructions, {}, () => void enlarge()),
+  );
   trials.forEach((trial, done) => {
     if (done > 0 && settings.break_every > 0 && done % settings.break_every === 0) {
       timeline.push(page(texts.break.replace("{done}", `${done}`).replace("{total}", `${trials.length}`)));
@@ -121,7 +132,8 @@
 
   const display = jsPsych.getDisplayElement();
   /** @type {(tag: string, text: string, more?: object) => void} */
-  const add = (tag, textContent, more) => display.append(Object.assign(document.createElement(tag), { textContent }, more));
+  const add = (tag, textContent, more) =>
+    display.append(Object.assign(document.createElement(tag), { textContent }, more));
   if (hasDeclined) return add("p", texts.declined);
   const isSent = await save(file, answers());
   setTimeout(() => withStorage((storage) => storage.removeItem(file)));

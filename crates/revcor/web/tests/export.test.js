@@ -32,12 +32,14 @@ const shownCanvas = (page) => page.waitForSelector("canvas[data-shown]");
 async function filesOnScreen(page, lab) {
   const screen = PNG.sync.read(await page.screenshot());
   const names = await page.evaluate(() => window.revcorSettings.files);
-  const row = (image, x, y) => image.data.subarray(4 * (y * image.width + x), 4 * (y * image.width + x + SIDE));
+  const row = (image, x, y) =>
+    image.data.subarray(4 * (y * image.width + x), 4 * (y * image.width + x + SIDE));
   const found = names.flatMap((name) => {
     const image = PNG.sync.read(readFileSync(lab.path(`task/images/${name}`)));
     const start = screen.data.indexOf(row(image, 0, 0)) / 4;
     const [x, y] = [start % screen.width, Math.floor(start / screen.width)];
-    const isWhole = () => [...Array(SIDE).keys()].every((n) => row(screen, x, y + n).equals(row(image, 0, n)));
+    const isWhole = () =>
+      [...Array(SIDE).keys()].every((n) => row(screen, x, y + n).equals(row(image, 0, n)));
     return start >= 0 && isWhole() ? [{ name, x }] : [];
   });
   return found.sort((a, b) => a.x - b.x).map(({ name }) => name);
@@ -49,11 +51,18 @@ async function bringBack(page, lab, act) {
   await download.saveAs(lab.path("answers.csv"));
   lab.run("import responses s answers.csv");
   lab.run("export s --to csv --out trials.csv");
-  const [header, ...rows] = lab.read("trials.csv").trim().split("\n").map((line) => line.split(","));
+  const [header, ...rows] = lab
+    .read("trials.csv")
+    .trim()
+    .split("\n")
+    .map((line) => line.split(","));
   return rows.map((row) => Object.fromEntries(header.map((name, column) => [name, row[column]])));
 }
 
-for (const [pairs, scale] of [[1, 1.25], [2, 1.5]]) {
+for (const [pairs, scale] of [
+  [1, 1.25],
+  [2, 1.5],
+]) {
   test(`${2 * pairs} images keep every pixel at scale ${scale}, and the choices come back whole`, async (t) => {
     const lab = new Lab(t);
     lab.run(`new two-image s --size ${SIDE}x${SIDE} --trials 6 --pairs ${pairs}`);
@@ -79,7 +88,10 @@ for (const [pairs, scale] of [[1, 1.25], [2, 1.5]]) {
     }
     await page.getByLabel("Age?").fill("30");
     const back = await bringBack(page, lab, () => page.keyboard.press("Enter"));
-    assert.deepEqual(back.map((row) => [row.participant, row.shown, row.chosen, row.age]), given);
+    assert.deepEqual(
+      back.map((row) => [row.participant, row.shown, row.chosen, row.age]),
+      given,
+    );
     assert.ok(back.every((row) => row.rt_s > 0 && row.placed === "1"));
     assert.equal(await page.locator("img").count(), 0);
   });
@@ -95,12 +107,19 @@ test("a run of categories that breaks off keeps its answers", async (t) => {
   for (let trial = 0; trial < 4; trial++) {
     await shownCanvas(page);
     const [[file], button] = [await filesOnScreen(page, lab), page.getByRole("button").nth(trial % 2)];
-    given.push(["007", readFileSync(lab.path(`task/images/${file}`)), (await button.innerText()).split(" (")[0]]);
+    given.push([
+      "007",
+      readFileSync(lab.path(`task/images/${file}`)),
+      (await button.innerText()).split(" (")[0],
+    ]);
     await button.click();
   }
   await shownCanvas(page);
   const back = await bringBack(page, lab, () => page.reload());
   lab.run("export s --to images --out again");
   const image = (row) => readFileSync(lab.path(`again/007-000${row.trial}.png`));
-  assert.deepEqual(back.map((row) => [row.participant, image(row), row.response]), given);
+  assert.deepEqual(
+    back.map((row) => [row.participant, image(row), row.response]),
+    given,
+  );
 });
