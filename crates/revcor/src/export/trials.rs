@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use revcor_core::design::{Record, Trial};
+use revcor_core::design::{Mode, Record, Trial};
 use revcor_core::noise::{Centre, Draw, Lineup, Shown};
 
 use super::{Export, chosen};
@@ -101,7 +101,7 @@ pub(super) fn write(study: &Study, options: &Export, path: &Path, monitor: &dyn 
     }
     let mut own = vec!["participant", "source", "trial"];
     if study.is_two_image() {
-        own.extend(LINEUP_HEADER);
+        own.extend(LINEUP_HEADER.into_iter().chain(has_plans(study).then_some("practice")));
     } else {
         own.extend(["response", "correct", "rt_s"].into_iter().chain(stimulus_header(study)));
     }
@@ -124,7 +124,13 @@ pub(super) fn write(study: &Study, options: &Export, path: &Path, monitor: &dyn 
                 usize::to_string(&number),
             ];
             match record.trial.draw.lineup() {
-                Some(lineup) => cells.extend(lineup_cells(study, &names, &record, lineup)),
+                Some(lineup) => {
+                    cells.extend(lineup_cells(study, &names, &record, lineup));
+                    cells.extend(
+                        has_plans(study)
+                            .then(|| u8::from(record.trial.mode() == Some(Mode::Practice)).to_string()),
+                    );
+                }
                 None => {
                     cells.extend([
                         cell(study.category(record.response)),

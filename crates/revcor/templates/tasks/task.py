@@ -175,20 +175,24 @@ class Stage:
         core.wait(max(0, SETTINGS["fixation_ms"] / 1000 - clock.getTime()))
         screen.pressed()
         screen.window.callOnFlip(clock.reset)
+        screen.window.callOnFlip(screen.mouse.clickReset)
         self.show(self.images)
 
         # The next flip is the one nearest the deadline when that is under one and a half frames away.
         deadline = (SETTINGS["duration_ms"] or float("inf")) / 1000 - 1.5 * screen.window.monitorFramePeriod
-        hidden_at, was_down, answers = None, True, []
+        hidden_at: float | None = None
+        answers: list[tuple[int, str, float]] = []
+        last_click = 0.0
         while not answers:
             is_due = clock.getTime() >= deadline
             self.show(self.blanks if is_due else self.images)
             hidden_at = hidden_at or (clock.getTime() if is_due else None)
             answers = [(keys.index(key), key, at) for key, at in screen.pressed(clock) if key in keys]
-            is_down = bool(screen.mouse.getPressed()[0])
-            if is_down and not was_down and (target := self.clicked()) is not None:
-                answers.append((target, "", clock.getTime()))
-            was_down = is_down
+            # A tap may be over before the next frame, but its time stays.
+            clicked_at = screen.mouse.getPressed(getTime=True)[1][0]
+            if clicked_at > last_click and (target := self.clicked()) is not None:
+                answers.append((target, "", clicked_at))
+            last_click = clicked_at
         place, key, seconds = answers[0]
         response = files[place] if SETTINGS["chooses_image"] else self.offers[place]["response"]
         if right is not None:

@@ -149,6 +149,7 @@ fn a_design_that_the_target_cannot_run_is_refused_with_the_fix() {
     lab.write("s/study.toml", lab.read("s/study.toml") + "\n[display]\nduration_ms = 500\n");
     lab.refuses("export s --to qualtrics --out out", &["timed", "duration_ms"]);
     lab.run("export s --to jspsych --out timed");
+    lab.edit("s", "[noise]", "[noise]\nspacing = 4");
     lab.edit("s", "[task]", "[task]\nmethods = [\"td\"]");
     lab.refuses("export s --to psychopy --out out", &["TD", "`methods`"]);
 }

@@ -18,6 +18,9 @@ struct Answer {
     ms: u32,
 }
 
+/// Writes an answer in some layout.
+type Row<'a> = &'a dyn Fn(Answer) -> String;
+
 impl Answer {
     fn file(self, is_original: bool) -> String {
         format!("revcor_face_5_{:05}_{}.png", self.stimulus, if is_original { "ori" } else { "inv" })
@@ -153,7 +156,10 @@ fn assert_reads(lab: &Lab, text: &str, options: &str, has_sides: bool) -> String
 fn sides_and_choices_are_read_however_they_were_logged() {
     let (lab, all) = (lab_with(""), answers(0));
     let word = |is_original| if is_original { "ori" } else { "inv" };
-    let layouts: [(&str, &dyn Fn(Answer) -> String); 11] = [
+    let layouts: [(&str, Row); 12] = [
+        ("subject_nr,image1,image2,choice", &|a| {
+            format!("{},{},{}", a.who, a.screen().join(","), a.side(["image1", "image2"]))
+        }),
         ("Subject;LeftImg;RightImg;Key_Press", &|a| {
             format!("{};{};{}", a.who, a.screen().join(";"), a.side([69, 73]))
         }),
@@ -294,7 +300,28 @@ fn wide_tables_are_made_long_and_keep_nothing_personal() {
 #[test]
 fn what_is_open_is_asked_and_the_answer_settles_it() {
     let (lab, all) = (lab_with(""), answers(0));
-    let cases: [(&str, &dyn Fn(Answer) -> String, &str, bool); 7] = [
+    let cases: [(&str, Row, &str, bool); 9] = [
+        (
+            "participant,left,right,swapped,response",
+            &|a| {
+                format!(
+                    "{},{},{},{},{}",
+                    a.who,
+                    a.file(true),
+                    a.file(false),
+                    u8::from(!a.original_left),
+                    a.side(["f", "j"])
+                )
+            },
+            "--original-side swapped",
+            true,
+        ),
+        (
+            "participant,stimulus,response",
+            &|a| format!("{},{},{}", a.who, a.screen()[0], a.sign()),
+            "--shown stimulus",
+            true,
+        ),
         (
             "participant,stimulus,response",
             &|a| format!("{},{},{}", a.who, a.stimulus - 1, a.sign()),
@@ -358,7 +385,7 @@ fn what_is_open_is_asked_and_the_answer_settles_it() {
 fn one_wrong_file_stops_all() {
     let (lab, all) = (lab_with(""), answers(0));
     lab.write("good.csv", plain(&all));
-    let cases: [(&str, &dyn Fn(Answer) -> String, &str); 5] = [
+    let cases: [(&str, Row, &str); 5] = [
         (
             "participant,stim,response",
             &|a| format!("{},{},{}", a.who, a.stimulus + 1, a.sign()),
@@ -431,11 +458,15 @@ fn nothing_is_doubled_and_further_sessions_are_added() {
 fn every_format_comes_back_from_its_own_table() {
     for options in ["", "--pairs 3", "--format intervals", "--format rating"] {
         let lab = lab_with(options);
+        lab.edit("empty", "[task]", "[task]\npractice = 2");
+        renew(&lab);
         lab.run("simulate s --participants 2");
-        let made = trials(&lab, "s");
+        let mut made = trials(&lab, "s");
+        made.retain(|row| row["practice"] == "0");
+        assert_eq!(made.len(), 2 * STIMULI as usize);
         renew(&lab);
         lab.run("import responses s trials.csv");
-        let columns = ["participant", "trial", "response", "shown", "placed", "chosen"];
+        let columns = ["participant", "response", "shown", "placed", "chosen"];
         assert_eq!(picked(&trials(&lab, "s"), &columns), picked(&made, &columns), "{options}");
     }
 }
@@ -443,11 +474,7 @@ fn every_format_comes_back_from_its_own_table() {
 #[test]
 fn brief_rc_intervals_and_ratings_are_read_from_other_programs() {
     let all = answers(0);
-    let check = |options: &str,
-                 header: &str,
-                 row: &dyn Fn(Answer) -> String,
-                 given: &str,
-                 truth: &dyn Fn(Answer) -> String| {
+    let check = |options: &str, header: &str, row: Row, given: &str, truth: Row| {
         let lab = lab_with(options);
         lab.write("in.csv", table(header, &all, |a| format!("{},{}", a.who, row(a))));
         lab.run(format!("import responses s in.csv {given}").trim());

@@ -87,11 +87,7 @@ fn check(study: &Study, options: &Export, monitor: &dyn Monitor) -> Result<()> {
             "Write rule = \"fixed\" under [staircase], with the level as `start`",
         ),
         (settings.stop.is_some(), "the stopping rule needs the answers as they come", "Remove [stop]"),
-        (
-            stimuli.schedule.practice > 0,
-            "practice to a criterion decides who goes on",
-            "Remove `practice` under [task]",
-        ),
+        (stimuli.schedule.practice > 0, "it starts with practice trials", "Remove `practice` under [task]"),
         (
             run.calibration.correction().is_some() || run.calibration.has_size(),
             "its stimuli are corrected for the display as they are shown",

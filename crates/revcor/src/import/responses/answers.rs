@@ -273,7 +273,20 @@ pub(super) fn known_meaning(
             .0;
         all(codes, |code| code.parse::<usize>().ok()?.checked_sub(from).filter(|&place| place < images))
     };
-    (images == 2).then(pair).flatten().or_else(counted).map(Meaning::Place)
+    // `image2` and the keypad's `num_2` count from 1.
+    let numbered = || {
+        all(codes, |code| {
+            let words = Words::new(code);
+            let is_place = words.iter().count() == 2
+                && words.has("num numpad digit image img picture pic face interval option");
+            words
+                .ordinal()
+                .filter(|_| is_place && code.ends_with(char::is_numeric))?
+                .checked_sub(1)
+                .filter(|&place| place < images)
+        })
+    };
+    (images == 2).then(pair).flatten().or_else(counted).or_else(numbered).map(Meaning::Place)
 }
 
 impl Meaning {

@@ -38,7 +38,7 @@ pub(super) fn gather(
     used.extend([DESIGN_COLUMN, CONSENT_COLUMN].map(str::to_owned));
     // Our own tables have these, and write them again.
     if fields.get("source").is_some() && fields.get("rt_s").is_some() {
-        used.extend(["source", "trial", "response", "original_side", "value"].map(str::to_owned));
+        used.extend(["source", "trial", "response", "original_side", "practice", "value"].map(str::to_owned));
     }
     let extras = Extras::find(fields, &lines, &used);
     let sessions: Vec<String> = extras

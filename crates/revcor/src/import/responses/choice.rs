@@ -9,7 +9,7 @@ use super::lineups::Layout;
 use super::mapping::Graded;
 use super::mentions::{self, Catalogue, Image};
 use crate::files::table::shown;
-use crate::import::grid::{Field, Line};
+use crate::import::grid::{Field, Line, typed};
 use crate::import::names::Words;
 use crate::{Result, wording};
 
@@ -122,6 +122,19 @@ impl Reader<'_, '_> {
                 ));
             }
             let known = screen.images.first().copied().or(named).expect("a line has a stimulus");
+            // The code for the original beside an inverse's name may be a yes to that image.
+            let code = answers.code(line).unwrap_or_default();
+            if let (Meaning::Version(codes), [field], true) =
+                (meaning, &display.fields[..], known.negated && !screen.is_placed)
+                && !codes[&code]
+                && field.words.version().is_none()
+            {
+                let name = typed(&field.name);
+                return Err(self.error(
+                    &format!("{} names an inverse, but the response is {}", field.shown(), shown(&code)),
+                    &format!("If that image was on the left, add --shown {name}. If the response is a yes or a no to it, add --ratings"),
+                ));
+            }
             screen.images = vec![known, Image { negated: !known.negated, ..known }];
             screen.images.rotate_left(usize::from(display.is_right_alone()));
         }

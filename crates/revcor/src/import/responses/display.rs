@@ -1,8 +1,11 @@
 //! Which columns say what was on the screen.
 
+use std::collections::HashSet;
+
 use super::Mapping;
 use super::mentions::{self, Mention};
 use crate::Result;
+use crate::export::DESIGN_COLUMN;
 use crate::import::grid::{Field, Fields, Line, typed};
 use crate::import::names::{POSITION, Role};
 use crate::wording;
@@ -131,7 +134,17 @@ impl<'a> Display<'a> {
             .chain(lists)
             .chain([by_number])
             .find(|display| display.mentions(sample).len() == count);
-        Ok(best.unwrap_or(all))
+        let mut best = best.unwrap_or(all);
+        // `left` may always be the original, with another column to say when the two changed places.
+        let swaps = |field: &Field| {
+            (field.words.has("swap swapped flip flipped switch switched reverse reversed counterbalance counterbalanced cb") || field.words.has(POSITION))
+                && Role::Response.rank(&field.words).is_none()
+                && field.values(lines).collect::<HashSet<_>>().len() == 2
+        };
+        let is_ours = fields.get(DESIGN_COLUMN).is_some();
+        best.is_placed &=
+            is_ours || !(best.is_pair(sample) && fields.all.iter().any(swaps) && best.is_fixed(lines));
+        Ok(best)
     }
 
     fn in_field<'b>(&self, field: &'b Field, line: &Line<'b>) -> Vec<Mention<'b>> {
@@ -161,6 +174,12 @@ impl<'a> Display<'a> {
             }
         }
         found
+    }
+
+    /// Whether a line names no more than one stimulus and its inverse.
+    pub fn is_pair(&self, line: &Line<'_>) -> bool {
+        let mentions = self.mentions(line);
+        mentions.len() <= 2 && mentions.iter().all(|(_, mention)| mention.number() == mentions[0].1.number())
     }
 
     /// Whether the first image is of one version throughout, as no shuffle would leave it.

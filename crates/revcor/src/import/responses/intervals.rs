@@ -258,7 +258,7 @@ fn value_fields<'a>(
         field.name != columns.interval.name
             && Role::Response.rank(&field.words).is_none()
             && trials.iter().any(varies)
-            && field.real(&trials[0][0][0]).is_ok()
+            && trials.iter().flatten().flatten().any(|line| matches!(field.real(line), Ok(Some(_))))
     };
     let found: Vec<&Field> = fields.all.iter().filter(is_noise).collect();
     let stem = |field: &Field| field.name.replace(char::is_numeric, "");

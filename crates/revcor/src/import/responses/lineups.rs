@@ -134,9 +134,7 @@ impl<'a> Source<'a> {
         });
         let Some(sample) = lines.get(lines.len() / 2) else { return Err(lacks_stimulus(self.fields)) };
 
-        let on_screen = display.mentions(sample);
-        let is_pair = on_screen.len() <= 2
-            && on_screen.iter().all(|(_, mention)| mention.number() == on_screen[0].1.number());
+        let (images, is_pair) = (display.mentions(sample).len().max(2), display.is_pair(sample));
         // Our own table of ratings has no chosen image.
         let is_rated = self
             .fields
@@ -151,7 +149,7 @@ impl<'a> Source<'a> {
                 // jsPsych's buttons count from 0, in the order of the page.
                 let is_jspsych =
                     self.fields.get("trial_type").is_some_and(|field| field.text(sample).contains("button"));
-                answers.meaning(&lines, on_screen.len().max(2), is_pair, is_jspsych, mapping)?
+                answers.meaning(&lines, images, is_pair, is_jspsych, mapping)?
             };
         dropped.keep(&mut lines, Reason::NoAnswer, |line| answers.code(line).is_some());
         Ok(Layout { answers, meaning, display, number, lines, dropped })

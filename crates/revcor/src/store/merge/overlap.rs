@@ -156,7 +156,7 @@ mod tests {
                 draw: Draw::Lineup(Lineup::pair(row, None)),
                 plan: None,
             };
-            let response = row % 2 ^ u32::from(chance.uniform() < 0.1 || row == number);
+            let response = (row % 2) ^ u32::from(chance.uniform() < 0.1 || row == number);
             Record {
                 seconds: is_timed.then(|| 0.5 + chance.uniform() as f32),
                 ..Record::new(trial, response)
