@@ -58,17 +58,17 @@ class Screen:
         self.size = [int(length) for length in self.window.clientSize]
         self.mouse = event.Mouse(win=self.window)
 
-    def text(self, text: str, x: float = 0, y: float = 0, width: float | None = None) -> Any:
+    def text(self, text: str, x: float = 0, y: float = 0, width: float | None = None) -> visual.TextStim:
         ink = "white" if SETTINGS["background"] < 100 else "black"
         width = width or min(800, self.size[0] - 2 * GAP)
         return visual.TextStim(self.window, text, pos=(x, y), height=20, color=ink, wrapWidth=width)
 
-    def show(self, *stimuli: Any) -> None:
+    def show(self, *stimuli: visual.BaseVisualStim) -> None:
         for stimulus in stimuli:
             stimulus.draw()
         self.window.flip()
 
-    def pressed(self, clock: Any = True) -> list[tuple[str, float]]:
+    def pressed(self, clock: core.Clock | bool = True) -> list[tuple[str, float]]:
         """The keys since the last look, with their times. Escape ends the task."""
         keys = [(KEYS.get(key, key).replace("num_", ""), at) for key, at in event.getKeys(timeStamped=clock)]
         if any(key == "escape" for key, _ in keys):
@@ -155,11 +155,11 @@ class Stage:
         captions = ["\n".join(filter(None, [offer["caption"], offer["note"]])) for offer in self.offers]
         self.captions = [screen.text(text, *spots[n], self.targets[n][1][0]) for n, text in enumerate(captions)]
 
-    def image(self, place: tuple[float, float], file: str | None) -> Any:
+    def image(self, place: tuple[float, float], file: str | None) -> visual.ImageStim:
         path = file and str(HERE / SETTINGS["folder"] / file)
         return visual.ImageStim(self.screen.window, path, pos=place, size=self.image_size, interpolate=False)
 
-    def show(self, images: list[Any]) -> None:
+    def show(self, images: list[visual.ImageStim]) -> None:
         self.screen.show(self.prompt, *self.captions, *images)
 
     def clicked(self) -> int | None:
