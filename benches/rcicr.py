@@ -1,4 +1,4 @@
-"""Times an rcicr study of the default size, and prints the table of docs/rcicr.md. Linux only."""
+"""Times an rcicr study of the default size, and prints the figures of docs/rcicr.md. Linux only."""
 
 import os
 
@@ -118,13 +118,13 @@ def write_rdata(path: Path, base: Array, parameters: Array) -> None:
         return np.kron(tiles, np.ones((size >> scale, size >> scale)))
 
     shape = (size, size, len(layers))
-    patches = {
+    patches: dict[str, Item] = {
         "patches": array(shape, (patch(*layer) for layer in layers)),
         "patchIdx": array(shape, (index(*layer) for layer in layers)),
     }
     objects: dict[str, Item] = {
         "base_faces": named_list({"face": array(base.shape, [base])}),
-        "p": named_list(dict(patches)),
+        "p": named_list(patches),
         "seed": [words(13, 1, 1)],
         "stimuli_params": named_list({"face": array(parameters.shape, [parameters])}),
     }
@@ -173,7 +173,7 @@ def measure(folder: Path, size: int, stimuli: int, people: int, trials: int) -> 
     write_pairs(folder / "numpy", base, parameters)
     seconds = time.perf_counter() - start
     for theirs in sorted((folder / "numpy").iterdir())[::37]:
-        assert np.array_equal(Image.open(theirs), Image.open(folder / "ours" / theirs.name))
+        assert Image.open(theirs).tobytes() == Image.open(folder / "ours" / theirs.name).tobytes()
     beside = f"{seconds / cost.seconds:.1f} times faster than separable NumPy with Pillow ({seconds:.1f} s)"
     table.append(row(f"Write {stimuli} pairs", cost, beside))
     cost = revcor("import", "rcicr", folder / "checked", "--rdata", rdata, "--images", folder / "ours")
@@ -190,6 +190,21 @@ def measure(folder: Path, size: int, stimuli: int, people: int, trials: int) -> 
     return table
 
 
+def false_alarms(folder: Path) -> str:
+    """How often infoVal passes random responders who stop early."""
+    people, done, stimuli = 1000, 234, 300
+    study, base, responses = folder / "guessers", folder / "base.png", folder / "guesses.csv"
+    Image.linear_gradient("L").resize((32, 32)).save(base)
+    guesses = np.random.default_rng(2).choice([-1, 1], (people, done))
+    rows = (f"p{person},{stimulus + 1},{guess}\n" for (person, stimulus), guess in np.ndenumerate(guesses))
+    responses.write_text("participant,stimulus,response\n" + "".join(rows))
+    settings = ("--seed", 1, "--size", 32, "--stimuli", stimuli, "--base", base)
+    revcor("import", "rcicr", study, *settings, "--responses", responses)
+    revcor("analyze", study)
+    share = np.mean([person["infoval"] > 1.96 for person in results(study)["participants"]])
+    return f"infoVal is over 1.96 for {share:.1%} of {people:,} random responders who did {done} of {stimuli} stimuli."
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name, default in (("size", 512), ("stimuli", 770), ("people", 200), ("trials", 300)):
@@ -198,7 +213,8 @@ def main() -> None:
     build()
     with tempfile.TemporaryDirectory() as folder:
         table = measure(Path(folder), options.size, options.stimuli, options.people, options.trials)
-    print_table([f"At {options.size} pixels, on two threads", "Time", "Peak memory", ""], table)
+        print_table([f"At {options.size} pixels, on two threads", "Time", "Peak memory", ""], table)
+        print(false_alarms(Path(folder)))
 
 
 if __name__ == "__main__":
