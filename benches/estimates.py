@@ -50,8 +50,14 @@ class Revcor:
     def face(self, identity: int, expression: str, width: int, height: int) -> Array:
         return self.run(["face", width, height, identity, expression]).reshape(height, width)
 
-    def fit(self, zs: Sequence[Array], samples: Sequence[Array] = (), region: Array | None = None,
-            job: str = "fit", threads: int = 2) -> list[Array]:
+    def fit(
+        self,
+        zs: Sequence[Array],
+        samples: Sequence[Array] = (),
+        region: Array | None = None,
+        job: str = "fit",
+        threads: int = 2,
+    ) -> list[Array]:
         height, width = zs[0].shape
         fields = [np.ones_like(zs[0]) if region is None else region, *samples, *zs]
         return list(self.run([job, width, height, len(samples)], fields, threads).reshape(-1, height, width))
@@ -111,25 +117,34 @@ def white_noise(revcor: Revcor, title: str, templates: list[Template], plot: Pat
     curves = [[curve(revcor, template, method) for method in METHODS] for template in templates]
     factors = np.array([[trials_for(row[3](TRIALS), at) / TRIALS for at in row[:3]] for row in curves])
     rows = [
-        [template.name, "{1} × {0}".format(*template.values.shape), *(f"{at(TRIALS):.2f}" for at in row),
-         *(f"{factor:.1f}" for factor in more)]
+        [
+            template.name,
+            "{1} × {0}".format(*template.values.shape),
+            *(f"{at(TRIALS):.2f}" for at in row),
+            *(f"{factor:.1f}" for factor in more),
+        ]
         for template, row, more in zip(templates, curves, factors, strict=True)
     ]
     has_parts = [template.has_parts for template in templates]
     for name, chosen in (("Geometric mean", factors), ("The same, for separate parts", factors[has_parts])):
         rows.append([f"**{name}**", *[""] * 5, *(f"**{factor:.1f}**" for factor in gmean(chosen))])
     print(f"## {title}\n")
-    print_table(["Template", "Size", *(f"r, {name}" for name in METHODS), *(f"Trials, {name}" for name in METHODS[:3])],
-                rows)
+    print_table(
+        ["Template", "Size", *(f"r, {name}" for name in METHODS), *(f"Trials, {name}" for name in METHODS[:3])], rows
+    )
     if not plot:
         return
     needs = np.array([[trials_for(0.8, at) for at in row] for row in curves])
     rs = np.array([[[at(trials) for trials in SHOWN] for at in row] for row in curves])
     leads = rs[:, 3] - rs[:, 1]
     print_table(["", *METHODS], [["Trials to reach r = 0.8", *(f"{need:,.0f}" for need in gmean(needs))]])
-    print_table(["Trials", *(f"{trials:,}" for trials in SHOWN)],
-                [["Least lead in r over smoothing", *(f"{lead:+.3f}" for lead in leads.min(0))],
-                 ["On", *(templates[index].name for index in leads.argmin(0))]])
+    print_table(
+        ["Trials", *(f"{trials:,}" for trials in SHOWN)],
+        [
+            ["Least lead in r over smoothing", *(f"{lead:+.3f}" for lead in leads.min(0))],
+            ["On", *(templates[index].name for index in leads.argmin(0))],
+        ],
+    )
     plot.write_text(draw(METHODS, SHOWN, rs.mean(0), [template.name for template in templates], needs))
 
 
@@ -138,16 +153,17 @@ def other_noise(revcor: Revcor, templates: list[Template]) -> None:
     canvas, rng = Canvas(64), generator("patterns")
     oval, whole = np.round(canvas.oval((0, 0), (0.4, 0.46))), np.ones((64, 64))
     pink = noises.filtered(64, lambda cycles, _: 1 / np.maximum(cycles, 1))
-    patterns = [canvas.texture(seed, 0.03) * canvas.blob(tuple(rng.uniform(-0.3, 0.3, 2)), (0.12, 0.12))
-                for seed in range(60)]
+    patterns = [
+        canvas.texture(seed, 0.03) * canvas.blob(tuple(rng.uniform(-0.3, 0.3, 2)), (0.12, 0.12)) for seed in range(60)
+    ]
     kinds = [
         ("White", noises.white((64, 64)), whole),
         ("White, in an oval", noises.white((64, 64)), oval),
         ("White, fading outwards", noises.white((64, 64), 2 * canvas.blob((0, 0), (0.25, 0.25))), whole),
         ("1/f", pink, whole),
         ("1/f, in an oval", pink, oval),
-        ("2 to 12 cycles", noises.filtered(64, lambda cycles, _: 1.0 * (abs(cycles - 7) < 5)), whole),
-        ("45° ± 25°", noises.filtered(64, lambda _, degrees: 1.0 * (abs(degrees - 45) < 25)), whole),
+        ("2 to 12 cycles", noises.filtered(64, lambda cycles, _: np.where(abs(cycles - 7) < 5, 1.0, 0.0)), whole),
+        ("45° ± 25°", noises.filtered(64, lambda _, degrees: np.where(abs(degrees - 45) < 25, 1.0, 0.0)), whole),
         ("Sinusoid patches", noises.sinusoid_patches(64), whole),
         ("60 fixed patterns", noises.of_patterns(np.array(patterns)), whole),
     ]
@@ -202,7 +218,10 @@ def shared(revcor: Revcor) -> None:
     for name, truth in people:
         rng = generator(name)
         pairs = [(noise.z(truth, 300, rng), noise.z(theirs, 2700, rng)) for _ in range(2 * RUNS)]
-        alone, together = revcor.fit([z for z, _ in pairs]), revcor.fit([z for pair in pairs for z in pair], job="share")
+        alone, together = (
+            revcor.fit([z for z, _ in pairs]),
+            revcor.fit([z for pair in pairs for z in pair], job="share"),
+        )
         rows.append([name, f"{accuracy(alone, truth):.2f}", f"{accuracy(together, truth):.2f}"])
     print_table(["The person uses", "r, alone", "r, with the others"], rows)
 
@@ -232,7 +251,7 @@ def main() -> None:
         subprocess.run(["cargo", "build", "--release", "--quiet", "--example", "estimate"], cwd=ROOT, check=True)
     revcor = Revcor(options.program or ROOT / "target" / "release" / "examples" / "estimate")
     KEPT.mkdir(parents=True, exist_ok=True)
-    jobs = (
+    jobs: Sequence[Callable[[], None]] = (
         lambda: white_noise(revcor, "Tuning half", tuning(revcor.face), None),
         lambda: white_noise(revcor, "Untuned half", untuned(revcor.face), ROOT / "docs" / "estimates.svg"),
         lambda: other_noise(revcor, untuned(revcor.face)),

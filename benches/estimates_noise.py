@@ -49,8 +49,11 @@ def filtered(side: int, gain: Callable[[Array, Array], Array]) -> Noise:
 
 def of_patterns(patterns: Array) -> Noise:
     patterns = patterns / np.sqrt((patterns**2).sum(0).mean())
-    return Noise(patterns.shape[:1], lambda weights: np.tensordot(weights, patterns, 1),
-                 lambda field: np.tensordot(patterns, field, 2))
+    return Noise(
+        patterns.shape[:1],
+        lambda weights: np.tensordot(weights, patterns, 1),
+        lambda field: np.tensordot(patterns, field, 2),
+    )
 
 
 def sinusoid_patches(side: int) -> Noise:
@@ -65,5 +68,8 @@ def sinusoid_patches(side: int) -> Noise:
                 numbers.append(count + y // size * patches + x // size)
                 count += patches**2
     waves, index = np.array(layers) / np.sqrt(len(layers) / 2), np.array(numbers)
-    return Noise((count,), lambda weights: (weights[index] * waves).sum(0),
-                 lambda field: np.bincount(index.ravel(), (waves * field).ravel()).astype(float))
+    return Noise(
+        (count,),
+        lambda weights: (weights[index] * waves).sum(0),
+        lambda field: np.bincount(index.ravel(), (waves * field).ravel()).astype(float),
+    )

@@ -63,13 +63,15 @@ class Canvas:
     def polygon(self, corners: list[Point]) -> Array:
         """Convex, with its corners clockwise."""
         sides = pairwise([*corners, corners[0]])
-        beyond = [((self.x - x) * (v - y) - (self.y - y) * (u - x)) / np.hypot(u - x, v - y) for (x, y), (u, v) in sides]
+        beyond = [
+            ((self.x - x) * (v - y) - (self.y - y) * (u - x)) / np.hypot(u - x, v - y) for (x, y), (u, v) in sides
+        ]
         return self.inside(np.max(beyond, 0))
 
     def texture(self, seed: int, sd: float | Point) -> Array:
         white = np.random.default_rng(seed).standard_normal(self.x.shape)
         smooth: Array = gaussian_filter(white, np.divide(sd, self.pixel), mode="wrap")
-        return smooth / smooth.std()
+        return smooth / float(smooth.std())
 
 
 def arc(at: Point, radii: Point, start: float, end: float) -> list[Point]:
@@ -88,8 +90,14 @@ def tuning(face: Face) -> list[Template]:
         Template("eyes and smile", eyes - 0.7 * c.pen(0.05, arc((0, 0.08), (0.18, 0.16), 30, 150)), True),
         Template("three unlike parts", three + 1.5 * c.gabor((0.05, -0.25), 0.06, 10, 100), True),
         Template("thin zigzag", c.pen(0.025, [(-0.3, 0.25), (-0.1, -0.2), (0.1, 0.15), (0.32, -0.25)])),
-        Template("letter R", c.pen(0.06, [(-0.15, 0.28), (-0.15, -0.28), *arc((0, -0.14), (0.16, 0.14), -90, 90),
-                                          (-0.15, 0)], [(0, 0), (0.18, 0.28)])),
+        Template(
+            "letter R",
+            c.pen(
+                0.06,
+                [(-0.15, 0.28), (-0.15, -0.28), *arc((0, -0.14), (0.16, 0.14), -90, 90), (-0.15, 0)],
+                [(0, 0), (0.18, 0.28)],
+            ),
+        ),
         Template("oval outline", large.pen(0.025, arc((0.04, 0), (0.2, 0.3), 0, 360))),
         Template("triangle", Canvas(48).polygon([(0.05, -0.3), (0.3, 0.2), (-0.25, 0.15)])),
         Template("happy less neutral", face(0, "happy", 64, 64) - face(0, "neutral", 64, 64)),
@@ -109,15 +117,23 @@ def untuned(face: Face) -> list[Template]:
     return [
         Template("odd Gabor", odd.gabor((-0.08, 0.04), 0.13, 5, 90, np.pi / 2)),
         Template("step edge", c.blob((0, 0), (0.15, 0.15)) * (2 * c.inside(c.turned((0, 0), 20)[0]) - 1)),
-        Template("square and cross", square + wide.pen(0.03, [(0.2, 0.1), (0.36, 0.1)], [(0.28, 0.02), (0.28, 0.18)]),
-                 True),
+        Template(
+            "square and cross", square + wide.pen(0.03, [(0.2, 0.1), (0.36, 0.1)], [(0.28, 0.02), (0.28, 0.18)]), True
+        ),
         Template("brows and open mouth", brows + 0.8 * c.oval((0, 0.22), (0.1, 0.06)), True),
         Template("three spots", spots + 1.3 * large.blob((-0.02, 0.28), (0.07, 0.025), 25), True),
-        Template("vernier", c.pen(0.025, [(0.025, -0.3), (0.025, -0.03)]) - c.pen(0.025, [(-0.025, -0.3), (-0.025, -0.03)])
-                 - c.pen(0.025, [(0.025, 0.03), (0.025, 0.3)]) + c.pen(0.025, [(-0.025, 0.03), (-0.025, 0.3)])),
+        Template(
+            "vernier",
+            c.pen(0.025, [(0.025, -0.3), (0.025, -0.03)])
+            - c.pen(0.025, [(-0.025, -0.3), (-0.025, -0.03)])
+            - c.pen(0.025, [(0.025, 0.03), (0.025, 0.3)])
+            + c.pen(0.025, [(-0.025, 0.03), (-0.025, 0.3)]),
+        ),
         Template("thin spiral", c.pen(0.025, spiral)),
-        Template("letter k", odd.pen(0.07, [(-0.15, -0.33), (-0.15, 0.3)], [(0.17, -0.1), (-0.15, 0.12)],
-                                     [(-0.03, 0.05), (0.2, 0.3)])),
+        Template(
+            "letter k",
+            odd.pen(0.07, [(-0.15, -0.33), (-0.15, 0.3)], [(0.17, -0.1), (-0.15, 0.12)], [(-0.03, 0.05), (0.2, 0.3)]),
+        ),
         Template("X less O", x - c.pen(0.05, arc((0, 0), (0.2, 0.25), 0, 360))),
         Template("crescent", c.oval((0, 0), (0.25, 0.25)) * (1 - c.oval((0.12, -0.06), (0.22, 0.22)))),
         Template("angry less neutral", face(3, "angry", 64, 64) - face(3, "neutral", 64, 64)),

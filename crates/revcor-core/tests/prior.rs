@@ -200,3 +200,17 @@ fn borrows_from_others_only_what_the_person_shares() -> Result<(), Error> {
     assert!(correlation(&estimate, &own) > 0.9 && correlation(&estimate, &theirs).abs() < 0.15);
     Ok(())
 }
+
+#[test]
+fn a_part_that_the_person_ignores_is_not_borrowed() -> Result<(), Error> {
+    let shape = Shape::new(32, 32)?;
+    let theirs = noise(shape.samples(), "template", 0);
+    let upper: Vec<f32> =
+        theirs.iter().enumerate().map(|(i, &value)| if i < 512 { value } else { 0.0 }).collect();
+    let (z, others) = (observed(&scaled_to(14.0, &upper), 1), observed(&scaled_to(80.0, &theirs), 2));
+    let estimate = white(shape)?.quick().fit_with(&z, &others);
+    // One gain for the whole template would make the halves equal.
+    let ratio = dot(&estimate[512..], &theirs[512..]) / dot(&estimate[..512], &theirs[..512]);
+    assert!(ratio < 0.4, "{ratio}");
+    Ok(())
+}

@@ -16,6 +16,8 @@ use crate::smooth::Blocks;
 /// The coarsest grid has at most this many samples, or this many if it is a line.
 const COARSEST: usize = 80 * 80;
 const COARSEST_LINE: usize = 256;
+/// Only strong data reach a grid of more samples, and two chains are enough for them.
+const LARGE: usize = 160 * 160;
 /// A fit is repeated on a finer grid if it has more than this share of its energy in its upper frequencies.
 const DETAIL_SHARE: f32 = 0.04;
 /// Terms and samples that the noise shows with this share of the usual precision are halved in the result.
@@ -76,6 +78,7 @@ impl Ladder {
             .count();
         let mut mean = loop {
             let shape = self.rungs[rung].0;
+            let chains = if shape.samples() > LARGE { chains.min(2) } else { chains };
             let mean = self.grid(rung).posterior_mean(resized(&terms, full, shape), chains);
             let lower = Shape::grid((2 * shape.width()).div_ceil(3), (2 * shape.height()).div_ceil(3));
             let (lower, energy) = (resized(&mean, shape, lower), dot(&mean, &mean));

@@ -189,13 +189,13 @@ impl Stationary {
         terms
     }
 
-    /// The variance of a template's response to the noise.
-    pub fn variance(&self, template: &[f32]) -> f32 {
-        let seen = times(template, &self.sds);
-        match &self.powers {
-            None => dot(&seen, &seen),
-            Some(powers) => dot(&seen, &self.basis.filtered(&seen, powers.iter().copied())),
+    /// `D C D θ`.
+    pub fn seen(&self, template: &[f32]) -> Vec<f32> {
+        let mut field = times(template, &self.sds);
+        if let Some(powers) = &self.powers {
+            field = self.basis.filtered(&field, powers.iter().copied());
         }
+        times(&field, &self.sds)
     }
 
     /// Draws the field outside the region, given the inside. As the template is 0 there, this needs no

@@ -10,6 +10,7 @@
 mod approx;
 mod basis;
 mod chance;
+mod emphasis;
 mod grid;
 mod kinship;
 mod ladder;
@@ -37,6 +38,8 @@ use subspace::Subspace;
 const MOST_SAMPLES: usize = 512 * 512;
 const LONGEST_SIDE: usize = 2048;
 const CHAINS: u32 = 4;
+/// Fewer fields say too little of the noise, which is then taken to be white.
+const FEWEST_FIELDS: usize = 8;
 
 /// Writes the noise field with a given number.
 pub type SampleField<'a> = &'a (dyn Fn(usize, &mut [f32]) -> Result<(), Error> + Sync);
@@ -81,10 +84,11 @@ impl Model {
         Ok(subspace.map_or_else(|| Self::of(noise), Self::Subspace))
     }
 
-    fn variance(&self, template: &[f32]) -> f32 {
+    /// The template times the noise's covariance: the mean of its z image.
+    fn seen(&self, template: &[f32]) -> Vec<f32> {
         match self {
-            Self::Stationary(ladder) => ladder.noise.variance(template),
-            Self::Subspace(subspace) => subspace.variance(template),
+            Self::Stationary(ladder) => ladder.noise.seen(template),
+            Self::Subspace(subspace) => subspace.seen(template),
         }
     }
 }
@@ -98,11 +102,13 @@ impl Estimator {
         let side = shape.width().max(shape.height()).div_ceil(LONGEST_SIDE);
         let blocks = Blocks::new(shape, side.max(Blocks::at_most(shape, MOST_SAMPLES).side()));
         let model = match law {
-            Law::Sampled { count, field } if count > 0 => Model::measure(blocks.shape(), count, &|index| {
-                let mut values = vec![0.0; shape.samples()];
-                field(index, &mut values)?;
-                Ok(blocks.sums(&confined(&values, region)))
-            })?,
+            Law::Sampled { count, field } if count >= FEWEST_FIELDS => {
+                Model::measure(blocks.shape(), count, &|index| {
+                    let mut values = vec![0.0; shape.samples()];
+                    field(index, &mut values)?;
+                    Ok(blocks.sums(&confined(&values, region)))
+                })?
+            }
             _ => {
                 let counts = blocks.sums(&confined(&vec![1.0; shape.samples()], region));
                 Model::of(Stationary::white(blocks.shape(), counts.into_iter().map(f32::sqrt).collect()))
@@ -131,7 +137,7 @@ impl Estimator {
         let (z, others) = (self.reduced(z), self.reduced(others));
         let theirs = self.posterior_mean(others.clone(), 1);
         // The person's gain over the others' is 0, or else has a standard normal prior, at even odds.
-        let (score, precision) = (dot(&z, &theirs), self.model.variance(&theirs) + 1.0);
+        let (score, precision) = (dot(&z, &theirs), dot(&theirs, &self.model.seen(&theirs)) + 1.0);
         let odds = approx::exp(0.5 * score * score / precision) / precision.sqrt();
         let tangent = score / precision * odds / (1.0 + odds);
         let cosine = (1.0 + tangent * tangent).sqrt().recip();
@@ -142,7 +148,16 @@ impl Estimator {
             sum
         };
         let shared = self.posterior_mean(rotated(&others, &z, tangent), self.chains);
-        let own = self.posterior_mean(rotated(&z, &others, -tangent), self.chains);
+        let difference = rotated(&z, &others, -tangent);
+        let (mut own, mut borrowed) = (self.posterior_mean(difference.clone(), self.chains), shared.clone());
+        scale(&mut borrowed, tangent * cosine);
+        emphasis::add_changes(
+            self.blocks.shape(),
+            &difference,
+            &borrowed,
+            |template| self.model.seen(template),
+            &mut own,
+        );
         self.enlarged(&rotated(&own, &shared, tangent))
     }
 

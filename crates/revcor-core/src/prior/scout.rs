@@ -24,7 +24,7 @@ struct Cuts {
     places: usize,
     frequencies: usize,
     spacing: f32,
-    axis: Axis,
+    samples: usize,
 }
 
 impl Cuts {
@@ -32,7 +32,13 @@ impl Cuts {
         let places = (samples as f32 / (SPACING * sd)).ceil() as usize;
         let (spacing, frequencies) =
             (samples as f32 / places as f32, ((PI * sd / TUNING) as usize + 1).min(samples));
-        let mut rows = Vec::new();
+        Self { places, frequencies, spacing, samples }
+    }
+
+    /// Made afresh for each fit, because those of all levels of a long axis would fill a gigabyte.
+    fn axis(&self, sd: f32) -> Axis {
+        let Self { places, frequencies, spacing, samples } = *self;
+        let mut rows = Vec::with_capacity(2 * self.cells() * samples);
         for place in 0..places {
             let offsets = (0..samples).map(|i| i as f32 + 0.5 - (place as f32 + 0.5) * spacing);
             let window: Vec<f32> =
@@ -46,7 +52,7 @@ impl Cuts {
                 }
             }
         }
-        Self { places, frequencies, spacing, axis: Axis::new(samples, rows) }
+        Axis::new(samples, rows)
     }
 
     fn cells(&self) -> usize {
@@ -105,8 +111,8 @@ impl Windows {
     /// `data` has unit white noise.
     pub fn scout(&self, data: &[f32]) -> Scout<'_> {
         let mut odds = Vec::new();
-        for Level { across, down, shares, .. } in &self.levels {
-            let products = project(data, &across.axis, &down.axis);
+        for Level { sd, across, down, shares, .. } in &self.levels {
+            let products = project(data, &across.axis(*sd), &down.axis(*sd));
             for (row, pair) in products.chunks_exact(4 * across.cells()).enumerate() {
                 let (cosines, sines) = pair.split_at(2 * across.cells());
                 let y = row % down.frequencies;

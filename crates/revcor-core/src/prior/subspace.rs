@@ -92,20 +92,23 @@ impl Subspace {
         for (prior, evidence) in priors.iter().zip(evidences) {
             algebra::add_scaled(&mut mean_gains, libm::exp(evidence - all), &gains(prior));
         }
-        let mut weights = vec![0.0; self.axes.len()];
-        for ((score, gain), (_, component)) in scores.iter().zip(mean_gains).zip(&self.components) {
-            algebra::add_scaled(&mut weights, score * gain, component);
-        }
-        algebra::combine(&self.axes, &weights).into_iter().map(|value| value as f32).collect()
+        self.field(scores.iter().zip(mean_gains).map(|(score, gain)| score * gain))
     }
 
-    /// The variance of a template's response to the noise.
-    pub fn variance(&self, template: &[f32]) -> f32 {
-        self.scores(template)
-            .iter()
-            .zip(&self.components)
-            .map(|(score, (variance, _))| score * score * variance)
-            .sum::<f64>() as f32
+    /// The template times the noise's covariance.
+    pub fn seen(&self, template: &[f32]) -> Vec<f32> {
+        self.field(
+            self.scores(template).iter().zip(&self.components).map(|(score, (variance, _))| score * variance),
+        )
+    }
+
+    /// The inverse of [`Self::scores`].
+    fn field(&self, scores: impl Iterator<Item = f64>) -> Vec<f32> {
+        let mut weights = vec![0.0; self.axes.len()];
+        for (score, (_, component)) in scores.zip(&self.components) {
+            algebra::add_scaled(&mut weights, score, component);
+        }
+        algebra::combine(&self.axes, &weights).into_iter().map(|value| value as f32).collect()
     }
 }
 

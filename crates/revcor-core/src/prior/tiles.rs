@@ -118,7 +118,7 @@ fn copy_run(from: &[f32], to: &mut [f32]) {
 }
 
 /// A stroke in the form that the inner loop needs.
-struct Pen {
+pub(super) struct Pen {
     x: f32,
     y: f32,
     along: [f32; 2],
