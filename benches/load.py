@@ -34,7 +34,11 @@ CASES = [
     ("Bubbles, staircase", "bubbles", "", 512, 50),
 ]
 # People join within this many seconds, and load their first trials.
-ARRIVAL = 15.0
+ARRIVAL = 14.0
+# They then skip through some trials, so that all are at different places in their sessions, as real people are.
+HEAD_STARTS = range(20, 40)
+
+Trial = dict[str, Any]
 
 
 class Client:
@@ -55,12 +59,20 @@ def sleep_until(moment: float) -> None:
     time.sleep(max(0.0, moment - time.monotonic()))
 
 
+def head_start(number: int) -> int:
+    return HEAD_STARTS[number % len(HEAD_STARTS)]
+
+
 def take_part(link: str, number: int, start: float, seconds: int) -> list[float]:
     chance, client = random.Random(number), Client(link, secrets.token_hex(16))
     loaded: set[int] = set()
 
-    def sync(answers: list[dict[str, Any]]) -> dict[str, Any]:
-        trials: list[dict[str, Any]] = json.loads(client.ask("sync", {"answers": answers}))["trials"]
+    def sync(answered: list[Trial]) -> list[Trial]:
+        answers = [{"trial": one["trial"], "tag": one["tag"], "response": chance.randrange(2)} for one in answered]
+        trials: list[Trial] = json.loads(client.ask("sync", {"answers": answers}))["trials"]
+        return trials
+
+    def load(trials: list[Trial]) -> Trial:
         for trial in trials:
             if trial["trial"] not in loaded:
                 client.ask(f"stimulus/{trial['trial']}")
@@ -69,11 +81,14 @@ def take_part(link: str, number: int, start: float, seconds: int) -> list[float]
 
     sleep_until(start - chance.uniform(2, ARRIVAL - 2))
     client.ask("join", {"participant": f"p{number}"})
-    trial, phase, waits = sync([]), chance.random(), []
+    trials = sync([])
+    for _ in range(head_start(number)):
+        trials = sync(trials[:1])
+    trial, phase, waits = load(trials), chance.random(), []
     for second in range(seconds):
         due = start + phase + second
         sleep_until(due)
-        trial = sync([{"trial": trial["trial"], "tag": trial["tag"], "response": chance.randrange(2), "seconds": 1}])
+        trial = load(sync([trial]))
         waits.append(time.monotonic() - due)
     return waits
 
@@ -113,9 +128,10 @@ def measure(binary: Path, study: Path, participants: int, seconds: int) -> list[
             server.kill()
     with closing(sqlite3.connect(study / "trials.db")) as store:
         (stored,) = store.execute("SELECT count(*) FROM trials").fetchone()
+    sent = len(waits) + sum(map(head_start, range(participants)))
     percentiles = statistics.quantiles(waits, n=100)
     times = [f"{1000 * wait:.1f} ms" for wait in (percentiles[49], percentiles[98], cpu / len(waits))]
-    return [*times, f"{peak / 1024:.0f} MB", f"{stored:,} of {len(waits):,}"]
+    return [*times, f"{peak / 1024:.0f} MB", f"{stored:,} of {sent:,}"]
 
 
 def main() -> None:

@@ -4,9 +4,12 @@ use std::fs;
 use std::path::Path;
 
 use crate::error::{AtPath, suggest};
+use crate::export::ledger;
+use crate::files::table::spreadsheet_text;
 use crate::results::folder::{RESULTS, ResultsFolder};
 use crate::serve::DOWNLOAD_SCRATCH;
 use crate::store::Access;
+use crate::study::SETTINGS_FILE;
 use crate::wording::{count, list};
 use crate::{Error, Monitor, Result, Study};
 
@@ -52,6 +55,7 @@ pub fn remove(study: &Study, options: &Removal, monitor: &dyn Monitor) -> Result
     let results = ResultsFolder::begin(&study.folder)?;
     let (had_results, mut others) = results.clear()?;
     remove_downloads(&study.folder)?;
+    ledger::keys(study)?.0.iter().try_for_each(|key| remove_rows(key, names).at(key))?;
     fs::write(&unfinished, "").at(&unfinished)?;
     let trials = study.store(Access::Write)?.erase(names)?;
     scrub()?;
@@ -65,9 +69,13 @@ pub fn remove(study: &Study, options: &Removal, monitor: &dyn Monitor) -> Result
         monitor
             .say("The results were made from their trials too, and are deleted. Run `revcor analyze` again.");
     }
-    let table = fs::read(study.folder.join(OWN_TABLE)).unwrap_or_default();
-    if names.iter().any(|name| String::from_utf8_lossy(&table).contains(name)) {
-        monitor.warn(&format!("Your own {OWN_TABLE} may still name them. Delete their row."));
+    let text = |file: &str| {
+        String::from_utf8_lossy(&fs::read(study.folder.join(file)).unwrap_or_default()).into_owned()
+    };
+    for (file, quote) in [(OWN_TABLE, ""), (SETTINGS_FILE, "\"")] {
+        if names.iter().any(|name| text(file).contains(&format!("{quote}{name}{quote}"))) {
+            monitor.warn(&format!("Your own {file} may still name them. Take them out of it."));
+        }
     }
     others.retain(|name| name.file_stem().is_some_and(|stem| stem != "samples"));
     if !others.is_empty() {
@@ -89,4 +97,24 @@ fn remove_downloads(folder: &Path) -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// Takes people out of the study's copy of the key to some exported images.
+fn remove_rows(key: &Path, names: &[String]) -> std::io::Result<()> {
+    let mut reader = csv::Reader::from_path(key)?;
+    let header = reader.headers()?.clone();
+    let Some(column) = header.iter().position(|name| name == "participant") else { return Ok(()) };
+    let mut draft = tempfile::NamedTempFile::new_in(key.parent().unwrap_or(key))?;
+    let mut writer = csv::Writer::from_writer(&mut draft);
+    writer.write_record(&header)?;
+    for row in reader.into_records() {
+        let row = row?;
+        if names.iter().all(|name| spreadsheet_text(name) != row[column]) {
+            writer.write_record(&row)?;
+        }
+    }
+    writer.flush()?;
+    drop(writer);
+    draft.as_file().set_permissions(key.metadata()?.permissions())?;
+    draft.persist(key).map(drop).map_err(Into::into)
 }

@@ -8,6 +8,7 @@ use crate::error::AtPath;
 use crate::export::{Export, export};
 use crate::files::sheet::{Sheet, cell};
 use crate::store::Access;
+use crate::study::run::CONDITION;
 use crate::{Analyze, Result, Silent, Study, analyze};
 
 /// How the folder of a download that is being made begins.
@@ -26,10 +27,18 @@ pub(super) fn make(study: &Study, name: &str) -> Result<Option<Vec<u8>>> {
         "sessions.csv" => sessions(study, &path)?,
         "answers-apart.csv" => answers_apart(study, &path)?,
         "trials.db" => study.store(Access::Read)?.copy_to(&path)?,
-        "report.html" => path = analyze(study, &Analyze::default(), &Silent)?,
+        "report.html" => path = analyze(study, &analysis(study)?, &Silent)?,
         _ => return Ok(None),
     }
     std::fs::read(&path).at(&path).map(Some)
+}
+
+/// Conditions may ask opposite questions, so they are compared as soon as two have trials.
+fn analysis(study: &Study) -> Result<Analyze> {
+    let seats = study.store(Access::Read)?.seats()?;
+    let begun = seats.iter().filter(|seat| seat.participant.trials > 0);
+    let conditions: BTreeSet<_> = begun.filter_map(|seat| seat.condition.as_ref()).collect();
+    Ok(Analyze { by: (conditions.len() > 1).then(|| CONDITION.to_owned()), ..Analyze::default() })
 }
 
 fn sessions(study: &Study, path: &Path) -> Result<()> {

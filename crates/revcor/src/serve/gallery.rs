@@ -63,7 +63,11 @@ impl Gallery {
         });
         let mut figures = Vec::new();
         for (condition, (forming, trials)) in self.images.iter().filter(|(_, (_, trials))| *trials > 0) {
-            for ((category, name), values) in (0..).zip(study.categories()).zip(forming.images(task, sigma)) {
+            for ((category, name), mut values) in
+                (0..).zip(study.categories()).zip(forming.images(task, sigma))
+            {
+                let mask = task.lineups().and_then(|lineups| lineups.mask.as_ref());
+                values.iter_mut().zip(mask.into_iter().flatten()).for_each(|(value, share)| *value *= share);
                 let paint = if study.is_two_image() {
                     Paint::AddedTo(&base)
                 } else {

@@ -1,8 +1,9 @@
 //! A trial's images as one PNG, one below the other, in the levels that the display is to get.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use revcor_core::design::Trial;
+use revcor_core::design::{Fixation, Trial};
 use revcor_core::{MAX_SAMPLES, Picture, Shape};
 
 use crate::files::pictures::encode_png;
@@ -13,6 +14,8 @@ pub(super) struct Painter {
     /// Of one image.
     pub size: Shape,
     pub images: usize,
+    /// Whether `[display]` leaves an image as it is.
+    is_plain: bool,
     /// The display's level for each of a stimulus's, if they differ.
     correction: Option<[u8; 256]>,
 }
@@ -35,7 +38,9 @@ impl Painter {
         }
         let calibration = &settings.run.calibration;
         let correction = calibration.correction().map(|_| calibration.levels(&settings.display));
-        Ok(Self { study, size, images, correction })
+        let is_plain =
+            size == stimuli.task.shape() && settings.display.fixation.unwrap_or_default() == Fixation::None;
+        Ok(Self { study, size, images, is_plain, correction })
     }
 
     pub fn shown_level(&self, level: u8) -> u8 {
@@ -43,24 +48,42 @@ impl Painter {
     }
 
     pub fn trial(&self, trial: &Trial) -> Result<Vec<u8>> {
-        self.png(&self.study.stimuli("show")?.pictures(trial)?)
+        let stimuli = self.study.stimuli("show")?;
+        let Some(lineup) = trial.draw.lineup().filter(|_| self.is_plain) else {
+            return self.png(&stimuli.pictures(trial)?.iter().map(Picture::levels).collect::<Vec<_>>());
+        };
+        // Pairs are made in 8 bits, so going through pictures would convert them there and back.
+        let rows: BTreeSet<u32> = lineup.images.iter().map(|image| image.row).collect();
+        let pair = |row| Ok((row, stimuli.task.pair(trial.signal.unwrap_or(0), row)?));
+        let pairs = rows.into_iter().map(pair).collect::<Result<BTreeMap<_, _>>>()?;
+        self.png(
+            &lineup
+                .images
+                .iter()
+                .map(|image| &pairs[&image.row][usize::from(image.negated)])
+                .collect::<Vec<_>>(),
+        )
     }
 
     /// What stays between trials: the fixation mark on mid-grey.
     pub fn blank(&self) -> Result<Vec<u8>> {
         let stimuli = self.study.stimuli("show")?;
         let shape = stimuli.drawing.as_ref().map_or(stimuli.task.shape(), |drawing| drawing.size());
-        self.png(&vec![stimuli.screen.show(Picture::new(shape, vec![0.0; shape.samples()])); self.images])
+        self.png(&vec![
+            stimuli.screen.show(Picture::new(shape, vec![0.0; shape.samples()])).levels();
+            self.images
+        ])
     }
 
-    fn png(&self, pictures: &[Picture]) -> Result<Vec<u8>> {
-        let (samples, channels) = (self.size.samples(), pictures[0].channels());
-        let levels: Vec<Vec<u8>> = pictures.iter().map(Picture::levels).collect();
-        let plane = |channel| levels.iter().map(move |image| &image[channel * samples..][..samples]);
+    /// Each image is planes of levels.
+    fn png(&self, images: &[impl AsRef<[u8]>]) -> Result<Vec<u8>> {
+        let samples = self.size.samples();
+        let channels = images[0].as_ref().len() / samples;
+        let plane = |channel| images.iter().map(move |image| &image.as_ref()[channel * samples..][..samples]);
         let mut planes = (0..channels).flat_map(plane).collect::<Vec<_>>().concat();
         if let Some(levels) = &self.correction {
             planes.iter_mut().for_each(|level| *level = levels[usize::from(*level)]);
         }
-        Ok(encode_png(Shape::new(self.size.width(), self.size.height() * pictures.len())?, channels, &planes))
+        Ok(encode_png(Shape::new(self.size.width(), self.size.height() * images.len())?, channels, &planes))
     }
 }

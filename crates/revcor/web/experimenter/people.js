@@ -35,7 +35,7 @@ function cells({ name, condition, state, trials, silent_seconds, answers_apart, 
     make("td", { className: state === "running" ? state : "" }, state),
     make("td", { className: "trials" }, progress, `${trials} of ${total}`),
     make("td", {}, trials > 0 ? ago(silent_seconds) : "none yet"),
-    make("td", {}, accuracy === null ? "" : `${Math.round(100 * accuracy)}%`),
+    make("td", { className: "accuracy" }, accuracy === null ? "" : `${Math.round(100 * accuracy)}%`),
     make("td", {}, median_seconds === null ? "" : `${median_seconds.toFixed(2)} s`),
     make("td", { className: "flags" }, [...flags, ...apart].join("; ")),
   ];
@@ -63,6 +63,10 @@ export function showPeople(people, conditions, onNewLink) {
   );
   part("summary").textContent = `In all: ${tally(people)}.${each.join("")}`;
   document.body.classList.toggle("no-conditions", conditions.length === 0);
+  document.body.classList.toggle(
+    "no-accuracy",
+    people.every(({ conduct }) => conduct.accuracy === null),
+  );
   const rank = (/** @type {Person} */ { state }) => STATES.indexOf(state);
   const sorted = [...people].reverse().sort((a, b) => rank(a) - rank(b));
   const rows = sorted.map((person) => {

@@ -41,6 +41,7 @@ export class Stage extends EventTarget {
     this.study = study;
     this.screens = screens;
     this.fixedZoom = study.zoom;
+    part("stage").classList.toggle("timed", study.duration_ms !== null);
     this.furnish("", []);
     visualViewport?.addEventListener("resize", () => this.layOut());
     this.#followRatio();
@@ -95,6 +96,7 @@ export class Stage extends EventTarget {
       canvas.style.left = canvas.style.top = "0";
     }
     part("images").style.gridTemplateColumns = `repeat(${columns}, auto)`;
+    part("stage").style.setProperty("--images-height", `${part("images").offsetHeight}px`);
     const box = part("stage").getBoundingClientRect();
     const lacking = [box.width - innerWidth, box.height + MARGIN - innerHeight];
     return lacking.map((length) => Math.max(0, Math.ceil(length * devicePixelRatio)));

@@ -24,7 +24,8 @@ function correlation(a, b) {
 }
 
 // Lopsided, so that a flipped, turned or negated image would not match.
-const TEMPLATE = field(SIDE, (x, y) => within(x, y, [1, 2, 5]) - within(x, y, [9, 4, 5]));
+const contrastAt = (x, y) => within(x, y, [1, 2, 5]) - within(x, y, [9, 4, 5]);
+const TEMPLATE = field(SIDE, contrastAt);
 
 let browser;
 before(async () => (browser = await launch()));
@@ -56,7 +57,7 @@ function assertRecovered(t, lab, template, limit = 4 / Math.sqrt(template.length
   const r = correlation(readMap(lab, result(lab, "maps", "average")[0]), template);
   const { p } = result(lab, "tests", "signal")[0];
   t.diagnostic(`r = ${r.toFixed(2)}, p = ${p}`);
-  assert.ok(r > limit, `r = ${r}`);
+  assert.ok(r > limit && p < 0.05, `r = ${r}, p = ${p}`);
 }
 
 describe("each kind of study", { concurrency: 4 }, () => {
@@ -95,8 +96,21 @@ describe("each kind of study", { concurrency: 4 }, () => {
   test("two images, by screenshots", async (t) => {
     const lab = study(t, "two-image --size 16x16 --trials 80");
     await run(t, lab, { ...chooser, see: seeScreen });
-    // Sinusoid noise is smooth, so chance gives more.
-    assertRecovered(t, lab, TEMPLATE, 0.45);
+    // Sinusoid noise blurs the template, so the limit is also how well any mirrored template does.
+    const average = readMap(lab, result(lab, "maps", "average")[0]);
+    const mirrors = [
+      (x, y) => [15 - x, y],
+      (x, y) => [x, 15 - y],
+      (x, y) => [15 - x, 15 - y],
+      (x, y) => [y, x],
+    ];
+    const fits = mirrors.map((mirror) =>
+      correlation(
+        average,
+        field(SIDE, (x, y) => contrastAt(...mirror(x, y))),
+      ),
+    );
+    assertRecovered(t, lab, TEMPLATE, Math.max(4 / SIDE, ...fits));
   });
 
   for (const [name, options] of [
@@ -121,10 +135,10 @@ describe("each kind of study", { concurrency: 4 }, () => {
 
   test("the stopping rule", async (t) => {
     const lab = study(t, "two-image --size 16x16 --noise white --pairs 6 --trials 400");
-    setRun(lab, "fixation_ms = 0\nlag = 3\n[stop]\nprecision = 0.5\nleast = 30");
+    setRun(lab, "fixation_ms = 0\nlag = 3\n[stop]\nprecision = 0.5\nleast = 40");
     const { length } = await run(t, lab, chooser);
     t.diagnostic(`${length} trials`);
-    assert.ok(length >= 30 && length < 400);
+    assert.ok(length >= 40 && length < 400);
     assertRecovered(t, lab, TEMPLATE);
   });
 
@@ -221,9 +235,13 @@ describe("each kind of study", { concurrency: 4 }, () => {
       ["uniform", "classic", "td"],
     );
     assertFound(t, lab, result(lab, "maps", "z")[0]);
-    const planes = JSON.parse(lab.read("s/results/results.json")).maps.filter(({ name }) =>
-      name.startsWith("paper_"),
-    );
-    t.diagnostic(JSON.stringify(planes.slice(0, 12)));
+    for (const method of ["classic", "td"]) {
+      const planes = result(lab, "maps", "paper_plane", "a", "script");
+      assertFound(
+        t,
+        lab,
+        planes.find(({ comparison }) => comparison === method),
+      );
+    }
   });
 });

@@ -36,6 +36,7 @@ fn nothing_of_a_removed_participant_is_left_even_while_others_run() {
         leaver.post("sync", &json!({ "replies": { "remarks": remarks } }));
     }
     lab.run("analyze s");
+    lab.run("export s --to images --out shown --trials 3");
     lab.write("s/.download-unfinished-1/file", server.download("trials.csv"));
     lab.write("s/results/notes.txt", "mine");
     assert_eq!(server.experimenter().get("images").1["figures"][0]["caption"], "200 trials.");

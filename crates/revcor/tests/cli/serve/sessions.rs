@@ -35,7 +35,7 @@ fn a_simulation_with_the_same_lag_and_answers_has_the_same_levels() {
 #[test]
 fn conditions_are_even_and_crossed_with_sides() {
     let condition = |name| format!("[[run.condition]]\nname = '{name}'\nprompt = 'Is it {name}?'\n");
-    let lab = staircase_study(4, &["kind", "able", "calm"].map(condition).concat());
+    let lab = staircase_study(40, &["kind", "able", "calm"].map(condition).concat());
     let server = Server::start(&lab);
     let seat = |number: usize| {
         let joining = json!({ "participant": format!("p{number}"), "link": { "condition": "kind", "STUDY_ID": "7", "x": "y" } });
@@ -58,6 +58,10 @@ fn conditions_are_even_and_crossed_with_sides() {
             .iter()
             .all(|row| row["STUDY_ID"] == "7" && row["condition"].len() == 4 && !row.contains_key("x"))
     );
+    (0..6).for_each(|number| drop(server.visitor(number).run_to(39)));
+    server.download("report.html");
+    assert!(lab.results("s").entries("maps").iter().any(|map| map["group"] == "calm"));
+    assert_eq!(server.experimenter().get("images").1["figures"][1]["title"], "calm: a");
     drop(server);
 
     set_run(&lab, &["kind", "able"].map(condition).concat());

@@ -44,11 +44,12 @@ export function trials(lab) {
   return rows.map((row) => Object.fromEntries(header.map((name, column) => [name, row[column]])));
 }
 
-// The analysis's entry for everyone in one of its lists.
-export function result(lab, list, name, category = null) {
+// The analysis's entries of one name, by default for everyone.
+export function result(lab, list, name, category = null, participant = null) {
   const entries = JSON.parse(lab.read("s/results/results.json"))[list];
   return entries.filter(
-    (entry) => entry.name === name && !entry.participant && (entry.category ?? null) === category,
+    (entry) =>
+      entry.name === name && entry.participant === participant && (entry.category ?? null) === category,
   );
 }
 
