@@ -183,8 +183,25 @@ impl Times {
         let own = (!own.is_empty() && mapping.time.is_none()).then(|| Field::joined(&own));
         let others = fields.candidates(Role::Time, "--time", mapping.time.as_deref())?;
         for field in own.iter().chain(others) {
-            let times: Vec<f64> = lines.iter().filter_map(|line| time(field, line).ok().flatten()).collect();
-            if 2 * times.len() > lines.len() || mapping.time.is_some() {
+            let numbers =
+                field.values(lines).filter(|cell| cell.contains(char::is_numeric) && !cell.contains(':'));
+            if 2 * numbers.count() > lines.len() || mapping.time.is_some() {
+                let times = lines
+                    .iter()
+                    .filter_map(|line| time(field, line).transpose())
+                    .collect::<Result<Vec<_>>>()?;
+                let is_common =
+                    |test: fn(&&f64) -> bool| 20 * times.iter().filter(test).count() > times.len().max(20);
+                // A spreadsheet may write 3184 as `3.184`, beside `602`.
+                if is_common(|time| **time >= 100.0 && time.fract() == 0.0)
+                    && is_common(|time| **time < 20.0 && time.fract() != 0.0)
+                {
+                    let cause = format!(
+                        "the times in {} seem to be partly in seconds and partly in milliseconds",
+                        field.shown()
+                    );
+                    return Err(fields.error(cause, "Write them in one unit, without thousands separators"));
+                }
                 return Ok(Some(Self {
                     field: field.clone(),
                     unit: names::time_unit(&field.name, times.into_iter()),

@@ -385,7 +385,20 @@ fn what_is_open_is_asked_and_the_answer_settles_it() {
 fn one_wrong_file_stops_all() {
     let (lab, all) = (lab_with(""), answers(0));
     lab.write("good.csv", plain(&all));
-    let cases: [(&str, Row, &str); 5] = [
+    let cases: [(&str, Row, &str); 6] = [
+        (
+            "participant;stimulus;response;rt",
+            &|a| {
+                format!(
+                    "{};{};{};{}",
+                    a.who,
+                    a.stimulus,
+                    a.sign(),
+                    if a.ms < 1000 { f64::from(a.ms) } else { f64::from(a.ms) / 1000.0 }
+                )
+            },
+            "thousands separators",
+        ),
         (
             "participant,stim,response",
             &|a| format!("{},{},{}", a.who, a.stimulus + 1, a.sign()),
