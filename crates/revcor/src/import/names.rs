@@ -112,7 +112,7 @@ pub(super) fn is_in(word: &str, list: &str) -> bool {
 }
 
 /// What Gorilla, Inquisit, psiTurk and others put before a name of the experimenter's.
-const PREFIXES: &str = "spreadsheet store values script data trialdata exp info";
+const PREFIXES: &str = "spreadsheet store values script data trialdata";
 
 /// What a column is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

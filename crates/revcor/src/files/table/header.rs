@@ -99,12 +99,14 @@ impl Header {
             let mut widths: Vec<usize> = rows.iter().map(|row| row.names.len()).collect();
             widths.sort_unstable();
             let data_width = widths.get(widths.len() / 2).copied().unwrap_or(0);
+            // A wrong delimiter splits rows unevenly, or into fewer cells.
+            let fit = Reverse((widths.iter().filter(|&&width| width == data_width).count(), data_width));
             for row in rows {
                 let usual = row.names.iter().filter(|name| is_usual(name)).count();
                 let is_whole = row.names.len() >= data_width || usual > 2;
                 let is_comment = row.names[0].starts_with('#');
                 let is_split = data_width > 1 && row.names.len() > 1;
-                let rank = (!is_whole, usual == 0, !is_split, is_comment, row.row, Reverse(row.names.len()));
+                let rank = (!is_whole, usual == 0, !is_split, is_comment, fit, row.row);
                 candidates.push((rank, row));
             }
         }

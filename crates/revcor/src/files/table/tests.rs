@@ -167,7 +167,7 @@ fn a_header_is_found_without_knowing_all_its_names() {
     for text in [
         "who,face_1,face_2\na,1,2\n",
         "Faces, 2024\n\nwho;face_1;face_2\na;1,5;2\nb;1;2,5\n",
-        "response,given by key\nwho\tface_1\tface_2\na\t[1, 2, 3, 4]\t2\nb\t1\t2\n",
+        "Faces,by key\nwho\tface_1\tface_2\na\t[1, 2, 3, 4]\t2\nb\t1\t2\n",
     ] {
         let tables = Table::open_all(&file_with(text), &|name| name == "response").unwrap();
         let names: Vec<String> = tables[0].columns().into_iter().map(|(_, name)| name).collect();
