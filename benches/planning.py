@@ -70,7 +70,7 @@ def accuracy(study: Path, index: dict[str, Any]) -> list[float]:
     if not passes(index, "signal"):
         return []
     found, truth = estimates(study, index, "estimate"), estimates(study, index, "truth")
-    names = [name for name in found if name is not None or len(found) == 1]
+    names = [name for name in truth if name is not None or len(truth) == 1]
     return [float(np.mean([np.corrcoef(found[name], truth[name])[0, 1] for name in names]))]
 
 

@@ -95,6 +95,9 @@ fn smoothed(measure: Measure, observed: &[Observed], size: f64) -> (f64, f64) {
 impl Planner<'_> {
     /// The curve of each measure, from all probes and what [`Self::run`] gave for each.
     pub fn curves(&self, outcomes: &[(Probe, Vec<f32>)]) -> Vec<Curve> {
+        let of_groups =
+            outcomes.iter().filter(|(probe, _)| !probe.measure.is_personal() && !probe.measure.is_accuracy());
+        let largest_group = of_groups.map(|(probe, _)| probe.size).max().unwrap_or(0);
         let curve = |measure: Measure| {
             let [best, weak, strong] = [None, Some(0), Some(1)].map(|bound| {
                 let own =
@@ -104,14 +107,23 @@ impl Planner<'_> {
                     &own.map(|(probe, outcomes)| (probe.size, &outcomes[..])).collect::<Vec<_>>(),
                 )
             });
-            let range =
-                best.first().zip(best.last()).map_or(1.0..=0.0, |(first, last)| first.size..=last.size);
+            let (Some(first), Some(last)) = (best.first(), best.last()) else {
+                return Curve { measure, points: Vec::new() };
+            };
+            // Power is simulated until it is about 1, and stays there.
+            let end = match measure {
+                _ if measure.is_accuracy() => 0,
+                Measure::PersonPower => self.trials,
+                _ => largest_group,
+            };
+            let range = first.size..=last.size.max(end as f64);
             let mut reached = [f64::MIN; 3];
             let point = |size: usize| {
-                let (value, error) = smoothed(measure, &best, size as f64);
+                let simulated = last.size.min(size as f64);
+                let (value, error) = smoothed(measure, &best, simulated);
                 let gap = |bound: &[Observed], sign: f64| {
                     let shift =
-                        if bound.is_empty() { 0.0 } else { smoothed(measure, bound, size as f64).0 - value };
+                        if bound.is_empty() { 0.0 } else { smoothed(measure, bound, simulated).0 - value };
                     sign * (sign * shift).max(0.0).hypot(DEVIATE * error)
                 };
                 let straight = [value + gap(&weak, -1.0), value, value + gap(&strong, 1.0)];

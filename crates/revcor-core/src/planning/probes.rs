@@ -65,18 +65,20 @@ impl Planner<'_> {
         PEOPLE.into_iter().filter(|&people| people >= fewest).collect()
     }
 
-    /// Each size with its rough power, until the test has twice passed nearly every time.
+    /// Each size with its rough power, until the test has twice passed nearly every time, and a pilot's weakest signal once.
     fn scout(&self, measure: Measure) -> Vec<(usize, f64)> {
+        let power = |size: usize, bound: Option<usize>| {
+            let passed =
+                self.outcomes(Probe { measure, size, bound, runs: SCOUTS }, self.key.branch("scouts"));
+            f64::from(passed.iter().sum::<f32>()) / f64::from(SCOUTS)
+        };
         let mut found: Vec<(usize, f64)> = Vec::new();
         for size in self.sizes(measure) {
-            if found.iter().filter(|(_, power)| *power > 0.9).count()
-                >= 2 + usize::from(self.bounds.is_some())
-            {
+            found.push((size, power(size, None)));
+            let is_sure = found.iter().filter(|(_, power)| *power > 0.9).count() >= 2;
+            if is_sure && (self.bounds.is_none() || power(size, Some(0)) > 0.9) {
                 break;
             }
-            let passed =
-                self.outcomes(Probe { measure, size, bound: None, runs: SCOUTS }, self.key.branch("scouts"));
-            found.push((size, f64::from(passed.iter().sum::<f32>()) / f64::from(SCOUTS)));
         }
         found
     }

@@ -9,12 +9,15 @@ use crate::infer::{ALPHA, Portrait, across_people_in};
 use crate::kernel::{add_scaled, scale};
 use crate::random::Key;
 
-/// Fewer than an analysis has, which costs about a point of power.
-const REPLICATES: usize = 299;
 /// An estimate is reported only after the signal test, so studies are drawn until one passes.
 const MOST_DRAWS: u32 = 20;
 /// An image that is worth this many times the trials stands for endless ones.
 const ENDLESS: f64 = 100.0;
+
+/// Fewer than an analysis has. The lowest p that a few people allow is close to .05, so they need more.
+fn replicates(people: usize) -> usize {
+    if people <= 8 { 999 } else { 299 }
+}
 
 /// The study to simulate.
 #[derive(Clone, Copy)]
@@ -107,7 +110,7 @@ impl Planner<'_> {
         let drawn = self.group(size, key);
         self.arena.finds(&drawn.image, false) && {
             let members = self.members(&drawn, (1.0, drawn.variance.own), &self.picks(size.people, key));
-            across_people_in(REPLICATES, members, None, 1, key.branch("signs")).p <= ALPHA
+            across_people_in(replicates(size.people), members, None, 1, key.branch("signs")).p <= ALPHA
         }
     }
 
@@ -129,7 +132,7 @@ impl Planner<'_> {
             let labels: Vec<(f32, f32)> =
                 [1.0, -1.0].into_iter().flat_map(|score| vec![(score, 1.0); size.people]).collect();
             let key = key.branch("labels");
-            across_people_in(REPLICATES, members.collect(), Some(&labels), 1, key).p <= ALPHA
+            across_people_in(replicates(2 * size.people), members.collect(), Some(&labels), 1, key).p <= ALPHA
         }
     }
 

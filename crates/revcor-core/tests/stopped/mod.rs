@@ -116,14 +116,14 @@ pub fn bubbles(_: Key) -> Study {
     Study { task, options: Options::default(), observer, staircase: staircase(6.0, [1.0, 30.0]), unused }
 }
 
-/// A design, and two targets that its observer reaches at very different times.
-pub type Design = (&'static str, fn(Key) -> Study, [f64; 2]);
+/// A design, two targets that its observer reaches at different times, and the most trials.
+pub type Design = (&'static str, fn(Key) -> Study, [f64; 2], usize);
 
 pub const DESIGNS: [Design; 4] = [
-    ("White noise", white, [0.6, 0.8]),
-    ("Features", features, [0.9, 0.97]),
-    ("Two images, sinusoid noise", |key| faces(32, 500, key), [0.7, 0.9]),
-    ("Bubbles", bubbles, [0.7, 0.9]),
+    ("White noise", white, [0.6, 0.8], 500),
+    ("Features", features, [0.9, 0.97], 500),
+    ("Two images, sinusoid noise", |key| faces(32, 500, key), [0.7, 0.9], 500),
+    ("Bubbles", bubbles, [0.7, 0.96], 1000),
 ];
 
 impl Study {
@@ -208,7 +208,7 @@ pub struct Counts {
 }
 
 /// Runs share a study, and so its stimuli and its null replicates, in batches of 50.
-pub fn false_alarms((name, make, targets): &Design, runs: std::ops::Range<u32>) -> Counts {
+pub fn false_alarms((name, make, targets, most): &Design, runs: std::ops::Range<u32>) -> Counts {
     let mut counts = Counts::default();
     for batch in Vec::from_iter(runs).chunks(50) {
         let key = Key::named(batch[0].into(), name);
@@ -223,7 +223,7 @@ pub fn false_alarms((name, make, targets): &Design, runs: std::ops::Range<u32>) 
                 study.session(
                     (study.observer.as_ref(), &Habits::default()),
                     Some((&gauge, targets[person / GROUP])),
-                    500,
+                    *most,
                     key(person),
                 )
             });

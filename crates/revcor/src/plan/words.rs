@@ -87,9 +87,10 @@ impl Plan<'_> {
                 )
             }
             [least, Some(best), most] => {
+                let is_exact = least == most;
                 let most = most.map_or_else(|| format!("over {}", thousands(last.size)), thousands);
                 let interval = format!(" [{} to {most}]", thousands(least.unwrap_or(best)));
-                format!("needs {}", self.size(measure, best, &interval))
+                format!("needs {}", self.size(measure, best, if is_exact { "" } else { &interval }))
             }
         };
         let own = curve.points.iter().find(|point| measure.is_personal() && point.size == self.basis.trials);
