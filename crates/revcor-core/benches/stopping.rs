@@ -5,10 +5,10 @@
 mod stopped;
 
 use revcor_core::Shape;
-use revcor_core::noise::Gaussian;
+use revcor_core::noise::{Gaussian, Spectrum};
 use revcor_core::observer::spots;
 use revcor_core::random::Key;
-use stopped::{DESIGNS, bubbles, categories, eyes_and_mouth, faces, false_alarms, features, pink};
+use stopped::{DESIGNS, bubbles, categories, eyes_and_mouth, faces, false_alarms, features};
 
 fn precision() {
     let (shape, key) = (Shape::new(48, 48).unwrap(), Key::named(2, "precision"));
@@ -18,11 +18,13 @@ fn precision() {
     let stripes = (0..).zip(&blob).map(|(i, weight)| weight * (0.8 * (i % 48) as f32).sin()).collect();
     let ring = (0..48 * 48)
         .map(|i| f32::from((((i % 48) as f32 - 24.0).hypot((i / 48) as f32 - 24.0) - 14.0).abs() < 1.5));
+    let pink =
+        Gaussian::filtered(shape, 0.15, &Spectrum { exponent: Some(1.0), ..Spectrum::default() }).unwrap();
     let studies = [
         ("White noise: three spots", in_white(eyes_and_mouth(48)), [0.6, 0.8]),
         ("White noise: a thin ring", in_white(ring.collect()), [0.6, 0.8]),
         ("White noise: a Gabor", in_white(stripes), [0.6, 0.8]),
-        ("Pink noise: three spots", categories(pink(48), &eyes_and_mouth(48), Vec::new()), [0.6, 0.8]),
+        ("Pink noise: three spots", categories(pink, &eyes_and_mouth(48), Vec::new()), [0.6, 0.8]),
         ("Two images, sinusoid noise on a face", faces(128, 20_000, key), [0.8, 0.9]),
         ("Features", features(key), [0.9, 0.97]),
         ("Bubbles", bubbles(key), [0.8, 0.9]),

@@ -7,7 +7,7 @@ use revcor_core::design::stopping::{Gauge, Stopping, Target};
 use revcor_core::design::{
     Format, LineupSampler, Lineups, Order, Record, Rule, Sampler, Signal, Staircase, Task, UniformSampler,
 };
-use revcor_core::noise::{Bubbles, Gaussian, Law, Noise, PatchWeights, Patches, Spectrum, StimulusSet};
+use revcor_core::noise::{Bubbles, Gaussian, Law, Noise, PatchWeights, Patches, StimulusSet};
 use revcor_core::observer::{
     Blind, Habits, Observer, Preference, RegionObserver, TemplateObserver, simulate, spots,
 };
@@ -62,10 +62,6 @@ pub fn white(_: Key) -> Study {
         &spots(shape, &[place], 1.0),
         far_from(shape, place, 8.0),
     )
-}
-
-pub fn pink(side: usize) -> Gaussian {
-    Gaussian::filtered(square(side), 0.15, &Spectrum { exponent: Some(1.0), ..Spectrum::default() }).unwrap()
 }
 
 pub fn features(_: Key) -> Study {
