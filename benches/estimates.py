@@ -134,9 +134,10 @@ def white_noise(revcor: Revcor, title: str, templates: list[Template], plot: Pat
     )
     if not plot:
         return
+    rs = np.array([[at(TRIALS) for at in row] for row in curves])
+    plot.write_text(draw(METHODS, [template.name for template in templates], rs, np.c_[factors, np.ones(len(rs))]))
     needs = np.array([[trials_for(0.8, at) for at in row] for row in curves])
-    rs = np.array([[[at(trials) for trials in SHOWN] for at in row] for row in curves])
-    leads = rs[:, 3] - rs[:, 1]
+    leads = np.array([[ours(trials) - smoothing(trials) for trials in SHOWN] for _, smoothing, _, ours in curves])
     print_table(["", *METHODS], [["Trials to reach r = 0.8", *(f"{need:,.0f}" for need in gmean(needs))]])
     print_table(
         ["Trials", *(f"{trials:,}" for trials in SHOWN)],
@@ -145,7 +146,6 @@ def white_noise(revcor: Revcor, title: str, templates: list[Template], plot: Pat
             ["On", *(templates[index].name for index in leads.argmin(0))],
         ],
     )
-    plot.write_text(draw(METHODS, SHOWN, rs.mean(0), [template.name for template in templates], needs))
 
 
 def other_noise(revcor: Revcor, templates: list[Template]) -> None:
