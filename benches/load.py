@@ -27,7 +27,7 @@ from harness import ROOT, build, print_table
 CASES = [
     ("Two images", "two-image", "", 256, 200),
     ("Two images", "two-image", "", 512, 50),
-    ("Two images, stopping rule", "two-image", "[stop]\nprecision = 0.9\n", 512, 50),
+    ("Two images, stopping rule", "two-image", "\n[stop]\nprecision = 0.9\n", 512, 50),
     ("Categories, staircase", "categories", "", 256, 200),
     ("Categories, staircase", "categories", "", 512, 50),
     ("Bubbles, staircase", "bubbles", "", 256, 200),
