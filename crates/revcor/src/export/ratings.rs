@@ -80,7 +80,7 @@ pub(super) fn write(study: &Study, options: &Export, folder: &Path, monitor: &dy
         .as_ref()
         .map(|name| Predictor::read(study, &store, &entrants, name, Some(Reading::Levels)))
         .transpose()?;
-    let groups: Vec<(&str, Vec<(usize, &[Record])>)> = match &predictor {
+    let groups: Vec<(&str, Vec<_>)> = match &predictor {
         Some(predictor) => predictor
             .levels
             .iter()

@@ -35,12 +35,45 @@ const FORMAT_1: &str = "
     ) STRICT, WITHOUT ROWID;
 ";
 
-const FORMAT_2: &str = concat!(
-    "ALTER TABLE trials ADD COLUMN value REAL;
-    ALTER TABLE participants ADD COLUMN attributes TEXT NOT NULL DEFAULT '{}';",
-    include_str!("live.sql"),
-    include_str!("arrays.sql"),
-);
+const FORMAT_2: &str = "
+    ALTER TABLE trials ADD COLUMN value REAL;
+    ALTER TABLE participants ADD COLUMN attributes TEXT NOT NULL DEFAULT '{}';
+    CREATE TABLE seats (
+        participant INTEGER PRIMARY KEY REFERENCES participants ON DELETE CASCADE,
+        condition TEXT,
+        ordinal INTEGER NOT NULL,
+        terms TEXT NOT NULL,
+        passed INTEGER,
+        joined INTEGER NOT NULL,
+        seen INTEGER NOT NULL
+    ) STRICT;
+    CREATE TABLE keys (
+        id INTEGER PRIMARY KEY,
+        participant INTEGER NOT NULL REFERENCES seats ON DELETE CASCADE,
+        hash BLOB NOT NULL UNIQUE
+    ) STRICT;
+    CREATE INDEX keys_by_participant ON keys (participant);
+    CREATE TABLE answers_apart (
+        participant INTEGER NOT NULL REFERENCES seats ON DELETE CASCADE,
+        content TEXT NOT NULL,
+        PRIMARY KEY (participant, content)
+    ) STRICT, WITHOUT ROWID;
+    CREATE TABLE arrays (
+        id INTEGER PRIMARY KEY,
+        participant INTEGER NOT NULL REFERENCES participants ON DELETE CASCADE,
+        name TEXT NOT NULL,
+        axes TEXT NOT NULL,
+        trials TEXT NOT NULL,
+        UNIQUE (participant, name)
+    ) STRICT;
+    CREATE TABLE array_tiles (
+        array INTEGER NOT NULL REFERENCES arrays ON DELETE CASCADE,
+        strip INTEGER NOT NULL,
+        first INTEGER NOT NULL,
+        samples BLOB NOT NULL,
+        PRIMARY KEY (array, strip, first)
+    ) STRICT;
+";
 
 /// Why a database cannot be brought up to date.
 #[derive(Debug, PartialEq)]
