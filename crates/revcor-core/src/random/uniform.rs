@@ -10,8 +10,9 @@ vectorised! {
     pub(super) fn fill(key: Key, out: &mut [f64]) {
         for (run, out) in out.chunks_mut(4 * LANES).enumerate() {
             let mut words = [[0; LANES]; 4];
+            let [a, b, c, d] = &mut words;
             for lane in 0..LANES {
-                [words[0][lane], words[1][lane], words[2][lane], words[3][lane]] = key.block((run * LANES + lane) as u32);
+                [a[lane], b[lane], c[lane], d[lane]] = key.block((run * LANES + lane) as u32);
             }
             let mut values = [[0.0; 4]; LANES];
             for (lane, values) in values.iter_mut().enumerate() {
