@@ -84,13 +84,13 @@ def check(case: Case, study: Path, runs: int) -> list[list[str]]:
     for old, new in case.edits:
         edit(study, old, new)
     revcor("plan", study, "--observer", case.observer, "--versus", case.versus, "--trials", case.trials)
-    points = json.loads((study / "plan" / "plan.json").read_text())["curves"]
+    points: list[dict[str, Any]] = json.loads((study / "plan" / "plan.json").read_text())["curves"]
     rows: list[list[str]] = []
 
-    def nearest(measure: str, key: str, value: float) -> Any:
+    def nearest(measure: str, key: str, value: float) -> dict[str, Any]:
         return min((point for point in points if point["measure"] == measure), key=lambda at: abs(at[key] - value))
 
-    def fresh(point: Any, seed: int, people: int = 0, compared: bool = False) -> dict[str, Any]:
+    def fresh(point: dict[str, Any], seed: int, people: int = 0, compared: bool = False) -> dict[str, Any]:
         size = ("--participants", people or point["participants"], "--trials", point["trials"], "--seed", seed)
         revcor("simulate", study, "--observer", case.observer, "--group", "a", "--replace", *size)
         if compared:
@@ -98,7 +98,7 @@ def check(case: Case, study: Path, runs: int) -> list[list[str]]:
         revcor("analyze", study, *(("--by", "group") if compared else ()))
         return results(study)
 
-    def report(point: Any, outcomes: Sequence[float]) -> None:
+    def report(point: dict[str, Any], outcomes: Sequence[float]) -> None:
         mean, error = np.mean(outcomes), np.std(outcomes, ddof=1) / len(outcomes) ** 0.5
         size = f"{point['participants']} × {point['trials']}"
         figures = [f"{point['value']:.2f}", f"{mean:.2f} ± {error:.2f}", f"{point['value'] / mean - 1:+.0%}"]

@@ -18,6 +18,7 @@ use crate::{
 /// Shows what a person, or a model, looks for when they categorise something
 #[derive(Parser)]
 #[command(name = "revcor", version, allow_negative_numbers = true)]
+#[allow(clippy::large_enum_variant, reason = "there is one for each run")]
 pub(crate) enum Command {
     /// Make a small study, simulate it and analyse it
     Demo {

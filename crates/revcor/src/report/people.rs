@@ -15,6 +15,9 @@ use crate::{Result, Study};
 const MOST_THUMBNAILS: usize = 400;
 const MOST_ROWS: usize = 2000;
 
+/// A heading, and a person's cell under it. A column in which nobody has one is left out.
+type Column<'a> = (&'a str, &'a dyn Fn(&Person) -> Option<Cell>);
+
 /// Small figures of the maps of participant `number`, all on one scale.
 pub(crate) fn thumbnails(
     study: &Study,
@@ -36,17 +39,14 @@ pub(crate) fn thumbnails(
         limit: None,
         marks: None,
     });
-    maps.map(|map| {
-        let figure = MapFigure {
-            title: "",
-            unit: "z",
-            shape: study.design.shape(),
-            values: map.tested.tested_z(),
-            paint: backdrops.paint(map.category),
-            limit: Some(Z_LIMIT),
-            marks: Some(&map.tested.significant),
-        };
-        figure
+    maps.map(|map| MapFigure {
+        title: "",
+        unit: "z",
+        shape: study.design.shape(),
+        values: map.tested.tested_z(),
+        paint: backdrops.paint(map.category),
+        limit: Some(Z_LIMIT),
+        marks: Some(&map.tested.significant),
     })
     .chain(face)
     .map(|figure| data_uri(&figure.thumbnail()))
@@ -86,7 +86,7 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> R
 
     let marked = format!("Marked {}s", sample_word(study));
     let number = |value: Option<String>| value.map(Cell::Number);
-    let columns: [(&str, &dyn Fn(&Person) -> Option<Cell>); 14] = [
+    let columns: [Column<'_>; 14] = [
         ("Participant", &|person| Some(Cell::Text(person.name.clone()))),
         ("Group", &|person| person.group.clone().map(Cell::Text)),
         ("z map", &|person| Some(Cell::Images(person.summary.thumbnails.clone()))),

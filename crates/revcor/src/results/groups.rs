@@ -124,7 +124,7 @@ impl Comparison {
         let both = "the larger p of the tests over stimuli and across people, Holm-adjusted";
         index.tests.push(test(
             "group_difference",
-            &pooler.scope,
+            pooler.scope,
             self.p(),
             strongest,
             &format!("{both}; the lowest of all contrasts"),

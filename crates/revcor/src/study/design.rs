@@ -57,6 +57,7 @@ impl Stimuli {
     }
 }
 
+#[allow(clippy::large_enum_variant, reason = "there is one for each study")]
 pub(super) enum Source {
     Own(Box<Stimuli>),
     Imported { noise: Noise, signals: Vec<Picture> },
