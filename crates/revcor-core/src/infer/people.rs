@@ -7,16 +7,17 @@
 //! peak   = max |Σ v R| / √(Σ v² R²)        spread = Σ v_i v_j G_ij / √(Σ v_i² v_j² G_ij²),  i ≠ j
 //! ```
 //!
-//! with `G` the maps' dot products. Both are studentised, so they also hold, approximately, where groups of
-//! unequal size differ in their variance (Janssen 1997).
+//! with `G` the maps' dot products. Both are studentised (Janssen 1997). That is not enough where a few people
+//! vary far more than the rest, so a comparison between people must also pass flips of the signs of `v`,
+//! with the maps centred on a mean in which such people count for little.
 
 use rayon::prelude::*;
 
 use super::null::{Null, Scores};
-use crate::Shape;
 use crate::kernel::{add_scaled, dot, larger, products, scale, transpose, vectorised};
 use crate::random::Key;
 use crate::smooth::{Blocks, Blur};
+use crate::{Shape, median};
 
 /// The most people in such a test.
 pub const MAX_COMPARED: usize = 5000;
@@ -32,6 +33,10 @@ pub(crate) struct Portrait {
 }
 
 impl Portrait {
+    fn spread(&self) -> &[f32] {
+        if self.spread.is_empty() { &self.cells } else { &self.spread }
+    }
+
     pub fn add(&mut self, weight: f32, other: &Self) {
         for (sum, values) in [(&mut self.cells, &other.cells), (&mut self.spread, &other.spread)] {
             sum.resize(values.len(), 0.0);
@@ -115,20 +120,61 @@ pub(crate) fn across_people_in(
     family: usize,
     key: Key,
 ) -> AcrossPeople {
-    let count = people.len();
-    let shares: Vec<f32> = labels.map_or(Vec::new(), |labels| {
-        let total: f32 = labels.iter().map(|label| label.1).sum();
-        labels.iter().map(|label| label.1 / total).collect()
-    });
-    if labels.is_some() {
-        let mut sum = Portrait::default();
-        people.iter().for_each(|person| sum.add(1.0, person));
-        people.iter_mut().zip(&shares).for_each(|(person, share)| person.add(-share, &sum));
+    let flipped = |scores: &[f32]| -> Vec<f32> {
+        let replicate = |number: usize| {
+            let mut generator = key.at(number as u32).generator();
+            scores
+                .iter()
+                .map(move |&score| if number > 0 && generator.below(2) == 0 { -score } else { score })
+        };
+        (0..=replicates).flat_map(replicate).collect()
+    };
+    let Some(labels) = labels else {
+        return rank(&people, &gram(&people, None), (&flipped(&vec![1.0; people.len()]), true), family);
+    };
+    let total: f32 = labels.iter().map(|label| label.1).sum();
+    let (shares, mut trust) =
+        (labels.iter().map(|label| label.1 / total).collect::<Vec<_>>(), vec![1.0; labels.len()]);
+    let shuffles: Vec<f32> =
+        (0..=replicates).flat_map(|number| shuffled(labels, &shares, number, key.branch("labels"))).collect();
+    centre(&mut people, &shares, &trust);
+    let by_shuffles = rank(&people, &gram(&people, Some((&shares, &trust))), (&shuffles, false), family);
+    for _ in 0..2 {
+        let variances =
+            people.iter().zip(&shares).map(|(person, share)| dot(person.spread(), person.spread()) / share);
+        let variances: Vec<f32> = variances.collect();
+        // Someone who never varied their answer has next to no variance, and no information either.
+        let usual = median(variances.iter().copied()).unwrap_or(0.0).max(f32::MIN_POSITIVE);
+        trust = variances.iter().map(|&variance| usual / variance.max(usual / 4.0)).collect();
+        centre(&mut people, &shares, &trust);
     }
-    let scores: Vec<f32> =
-        (0..=replicates).flat_map(|number| rearranged(labels, &shares, count, number, key)).collect();
-    let squares = squared(&scores);
-    let spreads = spreads(&gram(&people, &shares), &scores, &squares, count);
+    let by_flips = rank(
+        &people,
+        &gram(&people, Some((&shares, &trust))),
+        (&flipped(&shuffles[..labels.len()]), true),
+        family,
+    );
+    let passed = by_shuffles.passed.iter().zip(by_flips.passed).map(|(a, b)| a * b).collect();
+    AcrossPeople { p: by_shuffles.p.max(by_flips.p), z: by_shuffles.z, passed }
+}
+
+/// Takes each person's share of a mean out of their map. In that mean, a trial counts by the `trust` in its person.
+fn centre(people: &mut [Portrait], shares: &[f32], trust: &[f32]) {
+    let (mut mean, total) = (Portrait::default(), dot(shares, trust));
+    people.iter().zip(trust).for_each(|(person, trust)| mean.add(trust / total, person));
+    people.iter_mut().zip(shares).for_each(|(person, share)| person.add(-share, &mean));
+}
+
+/// Ranks the first row of `scores` among the others. `are_flips` says that they differ only in their signs.
+fn rank(
+    people: &[Portrait],
+    gram: &[f32],
+    (scores, are_flips): (&[f32], bool),
+    family: usize,
+) -> AcrossPeople {
+    let count = people.len();
+    let squares = squared(scores);
+    let spreads = spreads(gram, scores, &squares, count);
 
     let cells: Vec<usize> = (0..people[0].cells.len()).collect();
     let parts = cells.par_chunks(256).map(|cells| {
@@ -137,12 +183,9 @@ pub(crate) fn across_people_in(
         let mut columns = vec![0.0; rows.len()];
         transpose(&rows, cells.len(), &mut columns);
         // Flipped signs leave the variances as they are.
-        let variances = products(
-            &squares[..if labels.is_some() { squares.len() } else { count }],
-            &squared(&columns),
-            count,
-        );
-        let mut t = products(&scores, &columns, count);
+        let variances =
+            products(&squares[..if are_flips { count } else { squares.len() }], &squared(&columns), count);
+        let mut t = products(scores, &columns, count);
         t.chunks_mut(variances.len()).for_each(|sums| studentise(sums, &variances));
         (
             t[..cells.len()].to_vec(),
@@ -164,14 +207,10 @@ pub(crate) fn across_people_in(
 }
 
 /// Everyone's `v` in one replicate. Number 0 is the data as they are.
-fn rearranged(labels: Option<Labels<'_>>, shares: &[f32], count: usize, number: usize, key: Key) -> Vec<f32> {
-    let mut generator = key.at(number as u32).generator();
-    let Some(labels) = labels else {
-        return (0..count).map(|_| if number > 0 && generator.below(2) == 0 { -1.0 } else { 1.0 }).collect();
-    };
+fn shuffled(labels: Labels<'_>, shares: &[f32], number: usize, key: Key) -> Vec<f32> {
     let mut scores: Vec<f32> = labels.iter().map(|label| label.0).collect();
     if number > 0 {
-        generator.shuffle(&mut scores);
+        key.at(number as u32).generator().shuffle(&mut scores);
     }
     let mean = dot(&scores, shares);
     scores.iter().map(|score| score - mean).collect()
@@ -181,23 +220,23 @@ fn squared(values: &[f32]) -> Vec<f32> {
     values.iter().map(|value| value * value).collect()
 }
 
-/// The maps' dot products at a unit scale, with a diagonal of 0.
-fn gram(people: &[Portrait], shares: &[f32]) -> Vec<f32> {
-    let rows =
-        people.iter().map(|person| if person.spread.is_empty() { &person.cells[..] } else { &person.spread });
-    let (rows, count) = (rows.collect::<Vec<_>>().concat(), people.len());
+/// The maps' dot products at a unit scale, with a diagonal of 0. `centring` has what [`centre`] was given.
+fn gram(people: &[Portrait], centring: Option<(&[f32], &[f32])>) -> Vec<f32> {
+    let (rows, count) = (people.iter().map(Portrait::spread).collect::<Vec<_>>().concat(), people.len());
     let length = rows.len() / count;
     let mut gram =
         rows.par_chunks(64 * length).map(|some| products(some, &rows, length)).collect::<Vec<_>>().concat();
     let largest = gram.iter().copied().fold(f32::MIN_POSITIVE, larger);
     scale(&mut gram, largest.recip());
-    // Taking out the mean map makes the others' noise anticorrelated, by the product of their shares.
-    let mut bias: Vec<f32> = shares.iter().flat_map(|a| shares.iter().map(move |b| a * b)).collect();
-    [&mut gram, &mut bias]
-        .into_iter()
-        .for_each(|matrix| matrix.iter_mut().step_by(count + 1).for_each(|value| *value = 0.0));
-    if !bias.is_empty() {
-        let amount = dot(&gram, &bias) / dot(&bias, &bias).max(f32::MIN_POSITIVE);
+    let clear_diagonal =
+        |matrix: &mut [f32]| matrix.iter_mut().step_by(count + 1).for_each(|value| *value = 0.0);
+    clear_diagonal(&mut gram);
+    if let Some((shares, trust)) = centring {
+        // Taking out the mean map makes the others' noise anticorrelated, by the product of their shares.
+        let [mut bias, weights] = [shares, trust]
+            .map(|each| each.iter().flat_map(|a| each.iter().map(move |b| a * b)).collect::<Vec<_>>());
+        clear_diagonal(&mut bias);
+        let amount = dot(&gram, &weights) / dot(&bias, &weights).max(f32::MIN_POSITIVE);
         add_scaled(&mut gram, -amount, &bias);
     }
     gram

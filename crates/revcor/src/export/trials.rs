@@ -22,11 +22,8 @@ fn has_plans(study: &Study) -> bool {
 
 /// The names of the cells that [`stimulus_cells`] gives.
 pub(super) fn stimulus_header(study: &Study) -> Vec<&'static str> {
-    let level: &[&str] = match (study.design.is_bubbles(), study.design.stimuli()) {
-        (true, _) => &["bubbles", "x", "y"],
-        (false, Some(_)) => &["contrast", "noise_key"],
-        (false, None) => &["contrast"],
-    };
+    let level: &[&str] = if study.design.is_bubbles() { &["bubbles", "x", "y"] } else { &["contrast"] };
+    let key = (!study.design.is_bubbles() && study.design.stimuli().is_some()).then_some("noise_key");
     let features = study
         .design
         .drawing()
@@ -39,6 +36,7 @@ pub(super) fn stimulus_header(study: &Study) -> Vec<&'static str> {
         .concat()
         .into_iter()
         .chain(features)
+        .chain(key)
         .collect()
 }
 
@@ -46,9 +44,7 @@ pub(super) fn stimulus_cells(study: &Study, trial: &Trial) -> Result<Vec<String>
     let name = trial.signal.and_then(|signal| study.design.signal_names.get(signal as usize));
     let mut cells =
         vec![cell(trial.signal), cell(name), cell(study.category(trial.category)), trial.level.to_string()];
-    if let Draw::Seeded(key) = trial.draw {
-        cells.push(format!("{}:{}:{}", key.seed, key.stream, key.number));
-    }
+
     if study.design.is_bubbles() {
         let list = |part: fn(&Centre) -> u32| {
             trial.draw.centres().iter().map(|centre| part(centre).to_string()).collect::<Vec<_>>().join(" ")
@@ -73,6 +69,9 @@ pub(super) fn stimulus_cells(study: &Study, trial: &Trial) -> Result<Vec<String>
                 .iter()
                 .map(|&value| (value as f32).to_string()),
         );
+    }
+    if let Draw::Seeded(key) = trial.draw {
+        cells.push(format!("{}:{}:{}", key.seed, key.stream, key.number));
     }
     Ok(cells)
 }

@@ -104,7 +104,7 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) {
         let people = if comparison.predictor.is_within {
             "sign flips of each person's difference"
         } else {
-            "permutations of the participants"
+            "permutations of the participants and as many sign flips"
         };
         let adjusted = if comparison.contrasts.len() > 1 {
             ", adjusted for all pairs of levels (Holm, 1979)"

@@ -129,7 +129,7 @@ impl Comparison {
             strongest,
             &format!("{both}; the lowest of all contrasts"),
         ));
-        let across = if self.predictor.is_within { "sign flips" } else { "permutations" };
+        let across = if self.predictor.is_within { "sign flips" } else { "permutations and sign flips" };
         for Contrasted { name, stem, levels, difference, .. } in &mut self.contrasts {
             let scope = Scope { comparison: Some(name.clone()), ..pooler.scope.clone() };
             let Difference { findings, p_stimuli, p_people, z_people } = difference;

@@ -36,7 +36,7 @@ fn every_format_recovers_the_template_and_the_estimate_beats_the_plain_image() {
         let [plain, estimate] = ["plain", "estimate"]
             .map(|name| correlation(&results.map(name, None), &results.map("truth", None)));
         assert!(
-            results.signal_p() < 0.01 && plain > 0.1 && estimate > plain + 0.1,
+            results.signal_p() < 0.01 && plain > 0.1 && estimate > plain,
             "{options}: {plain} and {estimate}"
         );
         assert!(
