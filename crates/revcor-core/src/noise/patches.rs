@@ -15,6 +15,11 @@ pub(crate) const WAVES: usize = 7;
 /// Patches in a tile.
 pub(crate) const PATCHES: usize = 12;
 
+/// Lines that are made together, so that a tile's waves stay in the cache.
+const BAND: usize = 16;
+/// Lines that share each load of a wave.
+const LINES: usize = 4;
+
 /// A tile's matrix `C`, as `[wave down][wave across]`.
 pub(crate) type Mixture = [[f64; WAVES]; WAVES];
 
@@ -114,22 +119,21 @@ impl Patches {
         let mixtures: Vec<Vec<Vec<Mixture>>> = (0..self.scales())
             .map(|scale| (0..1 << scale).map(|row| tile_row(scale, row)).collect())
             .collect();
-        let mut line = vec![0.0; self.shape.width()];
-        for y in 0..self.shape.height() {
-            line.fill(0.0);
+        let width = self.shape.width();
+        let mut band = vec![0.0; BAND * width];
+        for top in (0..self.shape.height()).step_by(BAND) {
+            band.fill(0.0);
             for ((down, across), mixtures) in self.down.iter().zip(&self.across).zip(&mixtures) {
                 for (strip, mixtures) in down.iter().zip(mixtures) {
-                    if let Some(at) = y.checked_sub(strip.start).filter(|&at| at < strip.waves[0].len()) {
-                        add_tiles(
-                            std::array::from_fn(|wave| strip.waves[wave][at]),
-                            mixtures,
-                            across,
-                            &mut line,
-                        );
+                    let (first, last) =
+                        (top.max(strip.start), (top + BAND).min(strip.start + strip.waves[0].len()));
+                    if first < last {
+                        let lines = &mut band[(first - top) * width..(last - top) * width];
+                        add_tiles((strip, first - strip.start), mixtures, across, lines, width);
                     }
                 }
             }
-            take(y, &line);
+            (top..self.shape.height()).zip(band.chunks(width)).for_each(|(y, line)| take(y, line));
         }
     }
 
@@ -208,24 +212,74 @@ impl Strip {
 }
 
 vectorised! {
-    /// Adds one line of a row of tiles, where the waves down have the values `down`.
-    fn add_tiles(down: [f64; WAVES], mixtures: &[Mixture], strips: &[Strip], line: &mut [f64]) {
+    /// Adds some lines of a row of tiles, from this place in its strip down.
+    fn add_tiles(down: (&Strip, usize), mixtures: &[Mixture], strips: &[Strip], lines: &mut [f64], width: usize) {
+        let whole = lines.len() / width / LINES * LINES;
         for (mixture, strip) in mixtures.iter().zip(strips) {
-            let mut gains = [0.0; WAVES];
-            for (row, down) in mixture.iter().zip(down) {
-                for wave in 0..WAVES {
-                    gains[wave] += down * row[wave];
-                }
+            for first in (0..whole).step_by(LINES) {
+                add_tile::<LINES>((down.0, down.1 + first), mixture, strip, &mut lines[first * width..], width);
             }
-            let (length, waves) = (strip.waves[0].len(), &strip.waves);
-            let line = &mut line[strip.start..][..length];
-            let (a, b, c, d) = (&waves[0][..length], &waves[1][..length], &waves[2][..length], &waves[3][..length]);
-            let (e, f, g) = (&waves[4][..length], &waves[5][..length], &waves[6][..length]);
-            for x in 0..length {
-                line[x] += ((gains[0] * a[x] + gains[1] * b[x]) + (gains[2] * c[x] + gains[3] * d[x]))
-                    + ((gains[4] * e[x] + gains[5] * f[x]) + gains[6] * g[x]);
+            for first in whole..lines.len() / width {
+                add_tile::<1>((down.0, down.1 + first), mixture, strip, &mut lines[first * width..], width);
             }
         }
+    }
+}
+
+/// Adds `R` lines of one tile.
+#[inline(always)]
+fn add_tile<const R: usize>(
+    down: (&Strip, usize),
+    mixture: &Mixture,
+    across: &Strip,
+    lines: &mut [f64],
+    width: usize,
+) {
+    let mut gains = [[0.0; R]; WAVES];
+    for (row, wave) in mixture.iter().zip(&down.0.waves) {
+        let heights: [f64; R] = *wave[down.1..].first_chunk().expect("the lines lie in the strip");
+        for (gains, weight) in gains.iter_mut().zip(row) {
+            for line in 0..R {
+                gains[line] += heights[line] * weight;
+            }
+        }
+    }
+    let length = across.waves[0].len();
+    let (runs, vectors) = (length / 8 * 8, length / 4 * 4);
+    for x in (0..runs).step_by(8) {
+        add_block::<R, 8>(&gains, across, x, lines, width);
+    }
+    if runs < vectors {
+        add_block::<R, 4>(&gains, across, runs, lines, width);
+    }
+    for x in vectors..length {
+        add_block::<R, 1>(&gains, across, x, lines, width);
+    }
+}
+
+/// Adds `N` samples from `x` on to each of `R` lines. The block stays in registers while all waves pass.
+#[inline(always)]
+fn add_block<const R: usize, const N: usize>(
+    gains: &[[f64; R]; WAVES],
+    across: &Strip,
+    x: usize,
+    lines: &mut [f64],
+    width: usize,
+) {
+    let mut sums = [[0.0; N]; R];
+    for (line, sums) in sums.iter_mut().enumerate() {
+        sums.copy_from_slice(&lines[line * width + across.start + x..][..N]);
+    }
+    for (gains, wave) in gains.iter().zip(&across.waves) {
+        let values: [f64; N] = *wave[x..].first_chunk().expect("the block lies in the strip");
+        for (sums, gain) in sums.iter_mut().zip(gains) {
+            for sample in 0..N {
+                sums[sample] += gain * values[sample];
+            }
+        }
+    }
+    for (line, sums) in sums.iter().enumerate() {
+        lines[line * width + across.start + x..][..N].copy_from_slice(sums);
     }
 }
 

@@ -147,7 +147,7 @@ fn encode<const N: usize>(
     planes: &[[u8; N]],
 ) -> Vec<u8> {
     assert_eq!(planes.len(), channels * shape.samples());
-    let mut bytes = Vec::new();
+    let mut bytes = Vec::with_capacity(planes.len() * N);
     let mut encoder = png::Encoder::new(&mut bytes, shape.width() as u32, shape.height() as u32);
     encoder.set_depth(depth);
     encoder.set_compression(png::Compression::Fast);
