@@ -43,7 +43,7 @@ fn every_format_recovers_the_template_and_the_estimate_beats_the_plain_image() {
             results.measure("held_out_estimate", None).0 > results.measure("held_out_plain", None).0,
             "{options}"
         );
-        assert!(results.report().contains("Decoy 3"));
+        assert!(results.report().contains("everyone-decoys3.svg"));
     }
 }
 
@@ -64,7 +64,7 @@ fn without_evidence_there_is_no_estimate() {
     lab.run("simulate s --observer blind:bias=100");
     lab.run("analyze s");
     let results = lab.results("s");
-    assert!(results.maps("estimate").is_empty() && !results.report().contains("Decoy"));
+    assert!(results.maps("estimate").is_empty() && !results.report().contains("decoys"));
     assert_eq!(first(results.entries("notes"), "estimate")["participant"], Value::Null);
 }
 
