@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from harness import build, edit, print_table, results, revcor
 
@@ -65,13 +66,18 @@ def estimates(study: Path, index: dict[str, Any], name: str) -> dict[str | None,
     return {entry["category"]: np.load(study / "results" / entry["file"]).ravel() for entry in entries}
 
 
+def agreement(estimate: NDArray[np.float32], truth: NDArray[np.float32]) -> float:
+    """A sparse estimate may be blank, which has no correlation."""
+    return float(np.corrcoef(estimate, truth)[0, 1]) if estimate.any() else 0.0
+
+
 def accuracy(study: Path, index: dict[str, Any]) -> list[float]:
     """The mean correlation over the categories, if an estimate is reported."""
     if not passes(index, "signal"):
         return []
     found, truth = estimates(study, index, "estimate"), estimates(study, index, "truth")
     names = [name for name in truth if name is not None or len(truth) == 1]
-    return [float(np.mean([np.corrcoef(found[name], truth[name])[0, 1] for name in names]))]
+    return [float(np.mean([agreement(found[name], truth[name]) for name in names]))]
 
 
 def passes(index: dict[str, Any], name: str) -> bool:
