@@ -1,18 +1,26 @@
 //! Differences between groups or conditions, and dependence on a number, for every kind of noise.
 //!
-//! A difference must pass two tests. The one over stimuli is the study's own signal test, with each trial
-//! weighted by its centred score: it keeps out habits that go with the stimulus number. The one across people
-//! keeps out differences between individuals. The p value is the larger of the two.
+//! The study's own signal test, with each trial weighted by its centred score, says whether these participants differ.
+//! One test over people and stimuli together then says whether their populations do. Only after that are the shape and
+//! the strength of the images tested apart, so that all of it errs at most 5% of the time (Marcus et al. 1976).
+//!
+//! A few people cannot stand for a population. Their comparison is about themselves, and folds of their stimuli take
+//! the place of people in the tests of shape and strength.
 
 use rayon::prelude::*;
 
-use super::testing::Test;
-use super::{Analysis, Findings};
+use super::{Analysis, FEWEST_PEOPLE, Findings};
 use crate::design::Record;
-use crate::estimate::{Images, Weights};
-use crate::infer::{ALPHA, MAX_COMPARED, Portrait, across_people};
+use crate::estimate::{DrawWeights, Images, Weights};
+use crate::infer::{
+    ALPHA, AcrossPeople, Compared, MAX_COMPARED, PEOPLE_REPLICATES, Part, PersonImage, Rearrangements,
+    Sample, Strength,
+};
+use crate::kernel::dot;
 use crate::random::Key;
 use crate::{Error, within};
+
+const FOLDS: usize = 16;
 
 /// Some trials of one person, which share a value of the predictor.
 #[derive(Clone, Copy)]
@@ -26,18 +34,38 @@ pub struct Cell<'a> {
 /// Each person's cells. Between people everyone has one; within people, two or more.
 pub type Contrast<'a> = Vec<Vec<Cell<'a>>>;
 
-/// What one contrast shows.
+/// What one contrast shows. The p values of the verdict, the shape and the strength have Holm's adjustment.
 #[derive(Clone, Debug)]
 pub struct Difference {
-    /// The z maps of the difference. They are marked where both tests pass, and their verdict has the
-    /// larger p, with Holm's adjustment for the other contrasts.
+    /// The z maps of the difference, which are marked where the shapes differ. The verdict is that of any difference.
+    /// It has `across_people` unless the people are too few, and is then about these participants alone.
     pub findings: Findings,
     /// The p of the test over stimuli.
     pub p_stimuli: f64,
-    /// The p of the test across people.
-    pub p_people: f64,
-    /// How far the people's agreement lies above chance, in standard deviations.
-    pub z_people: f32,
+    /// How many people were compared.
+    pub people: usize,
+    /// Where there is a difference: the test of one in shape.
+    pub shape: Option<AcrossPeople>,
+    /// Likewise the test of strength.
+    pub strength: Option<Strength>,
+}
+
+impl Difference {
+    /// Whether there is evidence that the images differ in shape.
+    pub fn differs_in_shape(&self) -> bool {
+        self.shape.is_some_and(|shape| shape.p <= ALPHA)
+    }
+
+    /// Whether the first side's image is the stronger, if there is evidence that one is.
+    pub fn first_is_stronger(&self) -> Option<bool> {
+        self.strength.filter(|strength| strength.p <= ALPHA).map(|strength| strength.t > 0.0)
+    }
+}
+
+/// The trials of a contrast, with an entry for each cell.
+struct Scored<'a> {
+    trials: Vec<(&'a [Record], &'a Weights)>,
+    scores: &'a [f32],
 }
 
 impl Analysis<'_> {
@@ -46,88 +74,175 @@ impl Analysis<'_> {
     /// # Errors
     /// Fails if a contrast has no or over [`MAX_COMPARED`] people, or if a draw cannot be read.
     pub fn compare(&self, contrasts: &[Contrast<'_>]) -> Result<Vec<Difference>, Error> {
-        let key = Key::named(self.options.seed, "contrasts");
-        let each = (0..)
-            .zip(contrasts)
-            .map(|(number, contrast)| self.contrast(contrast, contrasts.len(), key.at(number)));
+        let (key, family) = (Key::named(self.options.seed, "contrasts"), contrasts.len());
+        let each = (0..).zip(contrasts).map(|(number, contrast)| {
+            self.contrast(contrast, Rearrangements { count: PEOPLE_REPLICATES, family, key: key.at(number) })
+        });
         let mut differences = each.collect::<Result<Vec<_>, _>>()?;
-        let adjusted =
-            holm(&differences.iter().map(|found| found.p_stimuli.max(found.p_people)).collect::<Vec<_>>());
-        for (Difference { findings, .. }, p) in differences.iter_mut().zip(adjusted) {
-            findings.verdict.p = p;
-            for map in &mut findings.maps {
-                map.tested.significant.iter_mut().for_each(|mark| *mark *= i8::from(p <= ALPHA));
+        let adjusted = |p: fn(&Difference) -> Option<f64>| {
+            holm(&differences.iter().map(|found| p(found).unwrap_or(1.0)).collect::<Vec<_>>())
+        };
+        let any = adjusted(|found| Some(found.findings.verdict.p));
+        let (shapes, strengths) =
+            (adjusted(|found| Some(found.shape?.p)), adjusted(|found| Some(found.strength?.p)));
+        for (((found, p), p_shape), p_strength) in differences.iter_mut().zip(any).zip(shapes).zip(strengths)
+        {
+            found.findings.verdict.p = p;
+            found.shape =
+                found.shape.filter(|_| p <= ALPHA).map(|own| AcrossPeople { p: p_shape.max(p), ..own });
+            found.strength =
+                found.strength.filter(|_| p <= ALPHA).map(|own| Strength { p: p_strength.max(p), ..own });
+            let (is_marked, p) = (found.differs_in_shape(), found.shape.map_or(p, |shape| shape.p));
+            for map in &mut found.findings.maps {
+                map.tested.significant.iter_mut().for_each(|mark| *mark *= i8::from(is_marked));
                 map.tested.p = map.tested.p.max(p);
             }
         }
         Ok(differences)
     }
 
-    fn contrast(&self, people: &Contrast<'_>, family: usize, key: Key) -> Result<Difference, Error> {
+    /// The people who did enough of a contrast to count. Within people, that is of their second longest cell.
+    fn without_dropouts<'c, 'r>(&self, people: &'c Contrast<'r>) -> Vec<&'c [Cell<'r>]> {
+        let trials = people.iter().map(|cells| {
+            let lengths = || cells.iter().map(|cell| cell.records.len());
+            lengths().sum::<usize>() - if cells.len() > 1 { lengths().max().unwrap_or(0) } else { 0 }
+        });
+        let kept = people.iter().zip(self.options.dropouts(trials)).filter(|&(_, is_dropout)| !is_dropout);
+        kept.map(|(cells, _)| cells.as_slice()).collect()
+    }
+
+    fn contrast(&self, people: &Contrast<'_>, how: Rearrangements) -> Result<Difference, Error> {
+        let people = self.without_dropouts(people);
         within("the number of people compared", people.len(), 1..=MAX_COMPARED)?;
-        let is_between = people.iter().all(|cells| cells.len() == 1);
+        let is_within = people.iter().any(|cells| cells.len() > 1);
         let cells: Vec<(usize, Cell<'_>)> = people
             .iter()
             .enumerate()
             .flat_map(|(person, cells)| cells.iter().map(move |&cell| (person, cell)))
             .collect();
         let used: Vec<_> = cells.par_iter().map(|(_, cell)| self.usable(cell.records)).collect();
-        let centred =
-            centred_scores(&cells, &used.iter().map(|records| records.len()).collect::<Vec<_>>(), is_between);
+        let size = |trials: usize| trials as f32 * self.options.trial_weight(trials);
+        let sizes: Vec<f32> = used.iter().map(|records| size(records.len())).collect();
+        let scores = centred_scores(&cells, &sizes, !is_within);
+        let is_general = has_enough_people(&people, is_within);
 
-        let (mut sum, mut portraits) = (Images::empty(&self.layout), vec![Portrait::default(); people.len()]);
-        let mut weights = Vec::new();
+        let each = 1 + usize::from(is_within);
+        let mut images = vec![PersonImage::default(); each * people.len()];
+        let mut parts = Vec::from_iter((0..images.len()).map(|image| Part::empty(image % each)));
+        let (mut sum, mut weights) = (Images::empty(&self.layout), Vec::new());
         for first in (0..cells.len()).step_by(self.at_once()) {
             let round = (first..cells.len().min(first + self.at_once())).into_par_iter().map(|index| {
-                // Those with more trials count for more, and those who use more of a rating scale do not.
-                let mut weights = self.layout.weights(&used[index]).normalised();
-                let images = Images::new(&self.layout, &used[index], &weights, &|_| ())?;
-                let portrait = self.portrait_alone(&images, &used[index], &weights, key);
-                weights.scale(centred[index]);
-                Ok((index, weights, images, portrait))
+                // Those who use more of a rating scale do not count for more.
+                let (records, mut weights) = (&*used[index], self.layout.weights(&used[index]).normalised());
+                let sums = Images::new(&self.layout, records, &weights, &|_| ())?;
+                let image = is_general.then(|| {
+                    let merged = self.merged(&[(records, &weights)]);
+                    self.person_image(self.z_of_sums(&sums, &merged, how.key).iter(), &merged, records.len())
+                });
+                let factor = scores[index] * self.options.trial_weight(records.len());
+                weights.scale(factor);
+                Ok((index, weights, sums.scaled(factor), image))
             });
-            for (index, own, images, portrait) in round.collect::<Result<Vec<_>, Error>>()? {
-                let factor = if is_between { 1.0 } else { centred[index] };
-                portraits[cells[index].0].add(factor * (used[index].len() as f32).sqrt(), &portrait);
-                sum.merge(&images.scaled(centred[index]));
+            for (index, own, sums, image) in round.collect::<Result<Vec<_>, Error>>()? {
+                let (score, person) = (scores[index], cells[index].0);
+                let (place, factor) = if is_within {
+                    (2 * person + usize::from(score < 0.0), score.abs())
+                } else {
+                    (person, 1.0)
+                };
+                image.iter().for_each(|image| images[place].add(factor, image));
+                parts[place].size += factor * sizes[index];
+                if !is_within {
+                    parts[place].score = score;
+                }
+                sum.merge(&sums);
                 weights.push(own);
             }
         }
-        let trials: Vec<(&[Record], &Weights)> = used.iter().map(AsRef::as_ref).zip(&weights).collect();
-        let (mut findings, _) = self.tested(&sum, &trials, key.branch("stimuli"), &|_| ())?;
+        let scored =
+            Scored { trials: used.iter().map(AsRef::as_ref).zip(&weights).collect(), scores: &scores };
+        let (mut findings, _) = self.tested(&sum, &scored.trials, how.key.branch("stimuli"), &|_| ())?;
         findings.bins.clear();
-
-        let labels: Vec<(f32, f32)> =
-            centred.iter().zip(&used).map(|(&score, records)| (score, records.len() as f32)).collect();
-        let across = across_people(portraits, is_between.then_some(&labels), family, key.branch("people"));
-        for (map, passed) in findings.maps.iter_mut().zip(self.test.enlarged(&across.passed)) {
-            map.tested.significant.iter_mut().zip(passed).for_each(|(mark, passed)| *mark *= passed as i8);
+        let p_stimuli = findings.verdict.p;
+        let mut found = Difference { findings, p_stimuli, people: people.len(), shape: None, strength: None };
+        let (images, parts, is_within) = match (is_general, p_stimuli <= ALPHA) {
+            (true, _) => (images, parts, is_within),
+            (false, true) => {
+                let parts = (0..2 * FOLDS).map(|image| Part { size: 1.0, ..Part::empty(image % 2) });
+                (self.folds(&scored, how.key)?, parts.collect(), true)
+            }
+            (false, false) => return Ok(found),
+        };
+        let null = self.null_portraits(&images)?;
+        let compared =
+            Compared { sample: Sample::new(images, 1 + usize::from(is_within), null), parts, is_within };
+        let how = Rearrangements { key: how.key.branch("people"), ..how };
+        let difference = compared.test_difference(how);
+        if is_general {
+            found.findings.across_people = Some(difference.test);
+            found.findings.verdict.p = p_stimuli.max(difference.test.p);
         }
-        Ok(Difference { p_stimuli: findings.verdict.p, p_people: across.p, z_people: across.z, findings })
+        if found.findings.verdict.found_signal() {
+            found.shape = Some(compared.test_shape(&difference, how));
+            found.strength = compared.test_strength();
+            // Where one image is the stronger, all of it differs, and marks are to show where the shapes do.
+            let levelled = found
+                .first_is_stronger()
+                .filter(|_| found.differs_in_shape())
+                .map(|_| compared.test_levelled(how));
+            self.keep_marks(&mut found.findings, levelled.as_ref().unwrap_or(&difference));
+        }
+        Ok(found)
     }
 
-    /// A portrait without the cost of a test.
-    fn portrait_alone(
-        &self,
-        images: &Images<'_>,
-        records: &[Record],
-        weights: &Weights,
-        key: Key,
-    ) -> Portrait {
-        let merged = self.merged(&[(records, weights)]);
-        let z = match &self.test {
-            Test::Bubbles(test, _) => test.z_maps(&merged, key),
-            _ => self.test.evidence(images, &merged).z(self.noise),
+    /// For each fold of the stimuli, the images of the two sides. A stimulus is in one fold, whoever saw it.
+    fn folds(&self, scored: &Scored<'_>, key: Key) -> Result<Vec<PersonImage>, Error> {
+        let zeros: Vec<Weights> = scored.trials.iter().map(|(_, weights)| weights.zeroed()).collect();
+        let sides = [1.0, -1.0].map(|sign: f32| {
+            let cells = scored.trials.iter().zip(scored.scores).zip(&zeros);
+            let own = cells.map(|((&(records, own), score), zero)| {
+                (records, if sign * score > 0.0 { own } else { zero })
+            });
+            (sign, self.merged(&own.collect::<Vec<_>>()))
+        });
+        let image = |number: usize| {
+            let (sign, all) = &sides[number % 2];
+            let is_own = |draw: usize| {
+                draw % FOLDS == number / 2 && all.of_draw(draw).iter().any(|&weight| weight != 0.0)
+            };
+            let weights: DrawWeights<'_> = all.times(|draw| if is_own(draw) { *sign } else { 0.0 });
+            let squares =
+                (0..weights.draws.len()).map(|draw| dot(weights.of_draw(draw), weights.of_draw(draw)));
+            let (mut image, z) = (PersonImage::default(), self.z_of(&weights, key)?);
+            let portrait = self.test.portrait(z.iter().map(Vec::as_slice));
+            image.add(
+                squares.sum::<f32>().sqrt(),
+                &PersonImage { portrait, variance: 1.0, weights: Vec::new() },
+            );
+            Ok(image)
         };
-        self.test.portrait(z.iter().map(Vec::as_slice))
+        (0..2 * FOLDS).into_par_iter().map(image).collect()
+    }
+}
+
+/// Four people whose templates point either way at random all agree one time in eight, and their data are then those of
+/// a real effect. So a claim about a population takes six in each group, and twice as many in all for a number.
+fn has_enough_people(people: &[&[Cell<'_>]], is_within: bool) -> bool {
+    let mut scores: Vec<f64> = people.iter().map(|cells| cells[0].score).collect();
+    scores.sort_by(f64::total_cmp);
+    let most = scores.chunk_by(|a, b| a == b).map(<[f64]>::len).max().unwrap_or(0);
+    if is_within {
+        people.len() >= FEWEST_PEOPLE
+    } else {
+        people.len() >= FEWEST_PEOPLE + most.max(FEWEST_PEOPLE)
     }
 }
 
 /// Each cell's score less the mean over the trials of everyone, or of its person, on a scale of 1.
-fn centred_scores(cells: &[(usize, Cell<'_>)], trials: &[usize], is_between: bool) -> Vec<f32> {
+fn centred_scores(cells: &[(usize, Cell<'_>)], sizes: &[f32], is_between: bool) -> Vec<f32> {
     let mut centred = Vec::new();
     for group in cells.chunk_by(|a, b| is_between || a.0 == b.0) {
-        let trials = || trials[centred.len()..][..group.len()].iter().map(|&count| count as f64);
+        let trials = || sizes[centred.len()..][..group.len()].iter().map(|&size| f64::from(size));
         let mean = group.iter().zip(trials()).map(|((_, cell), count)| cell.score * count).sum::<f64>()
             / trials().sum::<f64>();
         centred.extend(group.iter().map(|(_, cell)| cell.score - mean));

@@ -3,9 +3,12 @@
 mod bare;
 mod best;
 mod compare;
+mod people;
+mod sessions;
 mod testing;
 
 use std::borrow::Cow;
+use std::sync::OnceLock;
 
 pub use best::{Best, HeldOut, Prior};
 pub use compare::{Cell, Contrast, Difference};
@@ -15,7 +18,7 @@ use testing::Test;
 use crate::bubbles::{Regression, informative, usual_range};
 use crate::design::{Range, Record};
 use crate::estimate::{Bin, DrawWeights, Images, Layout, Stage, Weights, mean_choices, settling};
-use crate::infer::{MAX_COMPARED, Portrait, Search, TestedMap, Verdict, across_people};
+use crate::infer::{AcrossPeople, NullPortraits, Search, TestedMap, Verdict};
 use crate::noise::Noise;
 use crate::random::Key;
 use crate::{Error, Progress, Shape, within};
@@ -49,6 +52,8 @@ pub struct Options {
     pub face: Option<Vec<f32>>,
     /// A model observer's truth for each category, to score the image against; empty for people.
     pub truth: Vec<Vec<f32>>,
+    /// Under a stopping rule, the trials that everyone does.
+    pub shortest_session: Option<usize>,
 }
 
 impl Options {
@@ -85,6 +90,8 @@ pub struct Map {
     pub average: Vec<f32>,
     /// The z maps and the marks.
     pub tested: TestedMap,
+    /// Where the marks had to pass across people: those that hold for these participants.
+    pub in_sample: Option<Vec<i8>>,
 }
 
 /// What the trials of one participant, or of everyone, show.
@@ -92,6 +99,8 @@ pub struct Map {
 pub struct Findings {
     /// The test for any signal.
     pub verdict: Verdict,
+    /// Where there is a signal and enough people, the test that it holds across people. If that passes, so have the marks.
+    pub across_people: Option<AcrossPeople>,
     /// Whether the answers varied at all, beyond what the signal or the bubble count explains.
     pub answers_vary: bool,
     /// One family of maps.
@@ -122,10 +131,8 @@ impl Evidence {
 /// The outcome for everyone.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Overall {
-    /// The pooled trials' findings. They are about these participants, not a population.
+    /// The pooled trials' findings.
     pub findings: Findings,
-    /// Where there is a signal and enough people, the p and the z of the test that it holds across people.
-    pub across_people: Option<(f64, f32)>,
     /// How the image settles.
     pub stages: Vec<Stage>,
     /// The samples that were searched, for each band.
@@ -160,6 +167,8 @@ pub struct Analysis<'a> {
     region: Vec<bool>,
     /// For Bubbles, one for each band.
     regressions: Vec<Regression>,
+    /// For people who share stimuli, and for those who do not.
+    null_portraits: [OnceLock<NullPortraits>; 2],
 }
 
 impl<'a> Analysis<'a> {
@@ -184,7 +193,17 @@ impl<'a> Analysis<'a> {
             let bands = (0..).zip(bubbles.bands()).zip(searched.chunks(region.len()));
             regressions.extend(bands.map(|((number, band), region)| Regression::new(band, number, region)));
         }
-        Ok(Self { noise, categories, given, options, layout, test, region, regressions })
+        Ok(Self {
+            noise,
+            categories,
+            given,
+            options,
+            layout,
+            test,
+            region,
+            regressions,
+            null_portraits: Default::default(),
+        })
     }
 
     /// Analyses each participant, and then everyone. Each participant's findings go to `keep` as they are
@@ -200,11 +219,11 @@ impl<'a> Analysis<'a> {
     ) -> Result<(Vec<T>, Overall), E> {
         let (given, key) = (self.given, Key::named(self.options.seed, "rearrangements"));
         let used: Vec<_> = given.par_iter().map(|records| self.usable(records)).collect();
-        let weights: Vec<Weights> = used.par_iter().map(|records| self.layout.weights(records)).collect();
+        let weights: Vec<Weights> = used.par_iter().map(|records| self.weights(records)).collect();
         let trials: Vec<(&[Record], &Weights)> = used.iter().map(AsRef::as_ref).zip(&weights).collect();
-        let keeps_portraits = (FEWEST_PEOPLE..=MAX_COMPARED).contains(&given.len());
+        let is_tested = self.tested_people(given);
 
-        let (mut kept, mut portraits, mut everyone, mut only) =
+        let (mut kept, mut people, mut everyone, mut only) =
             (Vec::new(), Vec::new(), Images::empty(&self.layout), None);
         for first in (0..trials.len()).step_by(self.at_once()) {
             let round = first..trials.len().min(first + self.at_once());
@@ -215,20 +234,20 @@ impl<'a> Analysis<'a> {
                 let (own, key) = (&trials[index..=index], key.at(index as u32).branch("participant"));
                 let (mut findings, z) = self.tested(&images, own, key, progress)?;
                 self.complete(&mut findings, (&images, choice), own, &given[index..=index]);
-                let portrait = keeps_portraits.then(|| self.portrait(&findings, &z, own[0].0.len()));
-                Ok((keep(index, &findings)?, portrait, (trials.len() == 1).then_some(findings)))
+                let tested = findings.maps.iter().filter(|_| z.is_empty()).map(|map| &map.tested.z);
+                let image = is_tested[index]
+                    .then(|| self.person_image(z.iter().chain(tested), &self.merged(own), own[0].0.len()));
+                Ok((keep(index, &findings)?, image, (trials.len() == 1).then_some(findings)))
             });
-            for (summary, portrait, findings) in round.collect::<Result<Vec<_>, E>>()? {
+            for (summary, image, findings) in round.collect::<Result<Vec<_>, E>>()? {
                 kept.push(summary);
-                portraits.extend(portrait);
+                people.extend(image);
                 only = findings;
             }
         }
         let pooled = || self.pooled(&everyone, &trials, given, key.branch("everyone"), progress);
-        let findings = only.map_or_else(pooled, Ok)?;
-        let across_people = (keeps_portraits && findings.verdict.found_signal())
-            .then(|| across_people(portraits, None, 1, key.branch("people")))
-            .map(|found| (found.p, found.z));
+        let mut findings = only.map_or_else(pooled, Ok)?;
+        self.generalise(&mut findings, people, key)?;
         let (region, smoothing) = match &self.test {
             Test::Fields(test, _) => (self.region.clone(), test.sigmas()),
             Test::Patches(_) => (self.region.clone(), Vec::new()),
@@ -237,7 +256,7 @@ impl<'a> Analysis<'a> {
         let sigmas: Vec<f64> =
             findings.maps.iter().map(|map| map.tested.smoothed.as_ref().map_or(0.0, |z| z.sigma)).collect();
         let stages = settling(&everyone, self.noise.shape(), &sigmas, &self.region, &self.options.truth);
-        Ok((kept, Overall { findings, across_people, stages, region, smoothing }))
+        Ok((kept, Overall { findings, stages, region, smoothing }))
     }
 
     /// The findings of some of the study's trials taken together, such as a group's. They are listed by participant.
@@ -249,13 +268,27 @@ impl<'a> Analysis<'a> {
             return Err(Error::NoTrials);
         }
         let used: Vec<_> = given.par_iter().map(|records| self.usable(records)).collect();
-        let weights: Vec<Weights> = used.par_iter().map(|records| self.layout.weights(records)).collect();
+        let weights: Vec<Weights> = used.par_iter().map(|records| self.weights(records)).collect();
         let trials: Vec<(&[Record], &Weights)> = used.iter().map(AsRef::as_ref).zip(&weights).collect();
-        let mut sum = Images::empty(&self.layout);
-        for round in trials.chunks(self.at_once()) {
-            sum.add_each(round, &|_| ())?;
+        let (key, is_tested) =
+            (Key::named(self.options.seed, "groups").branch(name), self.tested_people(given));
+        let (mut sum, mut people) = (Images::empty(&self.layout), Vec::new());
+        for (round, is_tested) in trials.chunks(self.at_once()).zip(is_tested.chunks(self.at_once())) {
+            let each = sum.add_each(round, &|_| ())?.into_par_iter().zip(round).zip(is_tested);
+            people.par_extend(each.filter(|(_, is_tested)| **is_tested).map(|((images, &own), _)| {
+                let weights = self.merged(&[own]);
+                self.person_image(self.z_of_sums(&images, &weights, key).iter(), &weights, own.0.len())
+            }));
         }
-        self.pooled(&sum, &trials, given, Key::named(self.options.seed, "groups").branch(name), &|_| ())
+        let mut findings = self.pooled(&sum, &trials, given, key, &|_| ())?;
+        self.generalise(&mut findings, people, key).map(|()| findings)
+    }
+
+    /// One participant's weights, as they count in a group.
+    fn weights(&self, records: &[Record]) -> Weights {
+        let mut weights = self.layout.weights(records);
+        weights.scale(self.options.trial_weight(records.len()));
+        weights
     }
 
     fn pooled(
@@ -276,7 +309,9 @@ impl<'a> Analysis<'a> {
         if !self.layout.has_lineups {
             return Ok(vec![None; lists.len()]);
         }
-        Ok(mean_choices(self.noise, lists)?.into_iter().map(Some).collect())
+        let completeness =
+            |people: &[&[Record]]| self.options.completeness(people.iter().map(|records| records.len()));
+        Ok(mean_choices(self.noise, lists, completeness)?.into_iter().map(Some).collect())
     }
 
     /// How many participants' sums are in memory together.
@@ -327,10 +362,12 @@ impl<'a> Analysis<'a> {
             range: Range::Usable,
             average: Vec::new(),
             tested,
+            in_sample: None,
         });
         Ok((
             Findings {
                 verdict,
+                across_people: None,
                 answers_vary: !weights.are_all_zero(),
                 maps: maps.collect(),
                 bins: images.bins(),
@@ -362,13 +399,6 @@ impl<'a> Analysis<'a> {
                 map.range = usual_range(given, map.category, self.categories);
             }
         }
-    }
-
-    fn portrait(&self, findings: &Findings, z: &[Vec<f32>], trials: usize) -> Portrait {
-        let tested = findings.maps.iter().filter(|_| z.is_empty()).map(|map| &map.tested.z);
-        let mut grown = Portrait::default();
-        grown.add((trials as f32).sqrt(), &self.test.portrait(z.iter().chain(tested).map(Vec::as_slice)));
-        grown
     }
 }
 

@@ -76,8 +76,15 @@ impl RowWeights {
 
     /// The unweighted mean of people's images.
     pub fn mean(people: &[Self]) -> Self {
-        let choices = people.iter().flat_map(Self::iter).map(|(row, response)| Choice { row, response });
-        Self::new(sums(choices), |sum, _| sum / people.len() as f64)
+        Self::weighted_mean(people, &vec![1.0; people.len()])
+    }
+
+    fn weighted_mean(people: &[Self], weights: &[f32]) -> Self {
+        let choices = people.iter().zip(weights).flat_map(|(person, &weight)| {
+            person.iter().map(move |(row, response)| Choice { row, response: f64::from(weight) * response })
+        });
+        let total: f64 = weights.iter().copied().map(f64::from).sum();
+        Self::new(sums(choices), |sum, _| sum / total)
     }
 
     fn new(sums: BTreeMap<u32, (f64, f64)>, weight: impl Fn(f64, f64) -> f64) -> Self {
@@ -117,35 +124,43 @@ fn sums(choices: impl IntoIterator<Item = Choice>) -> BTreeMap<u32, (f64, f64)> 
     sums
 }
 
-/// For each list of participants, the image of the only one or the unweighted mean of their images. As in rcicr,
-/// a lone participant's answers to each stimulus are averaged first.
-pub(crate) fn mean_choices(noise: &Noise, lists: &[&[&[Record]]]) -> Result<Vec<Vec<f32>>, Error> {
+/// For each list of participants, the image of the only one or the mean of their images, in which each counts by the
+/// `completeness` of their session. As in rcicr, a lone participant's answers to each stimulus are averaged first.
+pub(crate) fn mean_choices(
+    noise: &Noise,
+    lists: &[&[&[Record]]],
+    completeness: impl Fn(&[&[Record]]) -> Vec<f32> + Sync,
+) -> Result<Vec<Vec<f32>>, Error> {
     let choices = |records: &&[Record]| Choice::all(records).into_iter().map(|(_, choice)| choice);
     let weights = |&participants: &&[&[Record]]| match participants {
         [only] if only.iter().all(|record| record.probes().count() == 1) => {
             RowWeights::by_stimulus(choices(only))
         }
-        _ => RowWeights::mean(&Vec::from_iter(participants.iter().map(choices).map(RowWeights::by_trial))),
+        _ => {
+            let each = Vec::from_iter(participants.iter().map(choices).map(RowWeights::by_trial));
+            RowWeights::weighted_mean(&each, &completeness(participants))
+        }
     };
     images(noise, &lists.par_iter().map(weights).collect::<Vec<_>>())
 }
 
-/// The image of some participants' trials together, with each one's bias for a key or a side taken out.
+/// The image of some participants' trials together, with each one's bias for a key or a side taken out. `weights`
+/// says what a trial of each counts for.
 ///
 /// # Errors
 /// Fails if a row cannot be read.
-pub fn plain_image(noise: &Noise, participants: &[&[Record]]) -> Result<Vec<f32>, Error> {
-    let mut choices = Vec::new();
-    for records in participants {
+pub fn plain_image(noise: &Noise, participants: &[&[Record]], weights: &[f32]) -> Result<Vec<f32>, Error> {
+    let (mut choices, mut trials) = (Vec::new(), 0.0);
+    for (records, weight) in participants.iter().zip(weights) {
+        trials += f64::from(*weight) * records.len() as f64;
         let residuals = Weights::of_outcomes(records);
         for (trial, record) in records.iter().enumerate() {
             let choice = |row: usize, sign: f32| Choice {
                 row: row as u32,
-                response: f64::from(sign * residuals.of_trial(trial)[0]),
+                response: f64::from(sign * weight * residuals.of_trial(trial)[0]),
             };
             choices.extend(record.probes().map(|(draw, sign)| choice(draw.row(), sign)));
         }
     }
-    let trials = participants.iter().map(|records| records.len()).sum::<usize>() as f64;
     Ok(images(noise, &[RowWeights::new(sums(choices), |sum, _| sum / trials)])?.remove(0))
 }

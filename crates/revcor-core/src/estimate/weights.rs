@@ -69,6 +69,11 @@ impl Weights {
         Self { columns: 1, values }
     }
 
+    /// Weights of 0 for the same trials.
+    pub fn zeroed(&self) -> Self {
+        Self { values: vec![0.0; self.values.len()], ..*self }
+    }
+
     pub fn scale(&mut self, factor: f32) {
         crate::kernel::scale(&mut self.values, factor);
     }
@@ -191,6 +196,19 @@ impl<'a> DrawWeights<'a> {
 
     pub fn of_draw(&self, draw: usize) -> &[f32] {
         &self.values[draw * self.columns..][..self.columns]
+    }
+
+    /// The draws with their weights times a factor for each, by its index. Those whose factor is 0 are left out.
+    pub fn times(&self, mut factor: impl FnMut(usize) -> f32) -> Self {
+        let mut kept = Self { draws: Vec::new(), values: Vec::new(), ..*self };
+        for (index, draw) in self.draws.iter().enumerate() {
+            let factor = factor(index);
+            if factor != 0.0 {
+                kept.draws.push(draw.clone());
+                kept.values.extend(self.of_draw(index).iter().map(|weight| factor * weight));
+            }
+        }
+        kept
     }
 
     /// Whether there is nothing to relate the noise to, as when the answer never varies.

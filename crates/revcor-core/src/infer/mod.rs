@@ -26,8 +26,10 @@ pub(crate) use marks::without_small_regions;
 pub use marks::{Region, regions};
 pub use null::{ALPHA, Verdict};
 pub(crate) use patches::PatchTest;
-pub use people::MAX_COMPARED;
-pub(crate) use people::{Lens, Portrait, across_people, across_people_in};
+pub use people::{AcrossPeople, MAX_COMPARED, PEOPLE_REPLICATES, Strength};
+pub(crate) use people::{
+    Compared, Lens, NullPortraits, Part, PeopleMap, PersonImage, Portrait, Rearrangements, Sample,
+};
 pub use quality::{Flag, Quality};
 pub use sides::Sides;
 

@@ -233,13 +233,23 @@ impl PatchTest {
     }
 
     pub fn portrait(&self, z: &[f32]) -> Portrait {
-        let cells = self.grid.reduce(z);
-        Portrait { cells: self.band_z(&cells), spread: self.grid.filter.root(&cells, self.gains) }
+        self.portrait_of_cells(&self.grid.reduce(z))
+    }
+
+    /// The portrait of a z map without signal.
+    pub fn null_portrait(&self, key: Key) -> Portrait {
+        self.portrait_of_cells(
+            &self.grid.field(&self.grid.patches.normal_weights(key), inverse_sd(self.variance)),
+        )
+    }
+
+    fn portrait_of_cells(&self, cells: &[f32]) -> Portrait {
+        Portrait { cells: self.band_z(cells), spread: self.grid.filter.root(cells, self.gains) }
     }
 
     /// A value for each cell of a portrait, at full size.
     pub fn enlarged(&self, cells: &[f32]) -> Vec<f32> {
-        self.grid.blocks.repeat(cells)
+        self.grid.blocks.spread(cells)
     }
 
     /// Whether the base is symmetric, so that the filter may use the mirror image.

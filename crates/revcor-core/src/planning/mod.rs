@@ -25,7 +25,7 @@ use summary::Summary;
 
 use crate::analysis::{Analysis, Best, Dataset, Options};
 use crate::design::Record;
-use crate::infer::{ManyBubbles, Portrait};
+use crate::infer::{ManyBubbles, NullPortraits, Portrait};
 use crate::kernel::{add_scaled, inverse_sd, scale};
 use crate::noise::Noise;
 use crate::random::Key;
@@ -37,6 +37,8 @@ pub const MOST_PEOPLE: usize = 96;
 const MOST_CATEGORIES: usize = 20;
 /// The null replicates grow with the participants, and model observers need no more than so many give.
 const MODELS_TESTED: usize = 9;
+/// Fewer than an analysis has.
+const NULL_PORTRAITS: u32 = 64;
 /// A model observer's pilot has a signal if its energy lies this many standard deviations above chance.
 const CLEAR_SIGNAL: f64 = 4.0;
 
@@ -146,6 +148,7 @@ pub struct Planner<'a> {
     endless: Option<Vec<Vec<f32>>>,
     /// Portraits of people's noise, and of their own parts of the image, to make groups from.
     stock: Vec<(Portrait, Option<Portrait>)>,
+    null: NullPortraits,
     trials: usize,
     pass: Option<usize>,
     key: Key,
@@ -264,6 +267,10 @@ impl<'a> Planner<'a> {
             let deviation = variety.deviation(&arena, &source.template, key);
             (arena.portrait(&arena.noise(key)), (!deviation.is_empty()).then(|| arena.portrait(&deviation)))
         });
+        let null = (0..NULL_PORTRAITS)
+            .into_par_iter()
+            .map(|number| arena.portrait(&arena.noise(key.branch("luck").at(number))));
+        let null = NullPortraits::new(null.collect());
         let endless = truth.is_empty().then(|| arena.endless(&source.template, source.worth)).flatten();
         let (stock, pilot) = (stock.collect(), pilot.participants);
         Ok(Some(Self {
@@ -277,6 +284,7 @@ impl<'a> Planner<'a> {
             truth,
             endless,
             stock,
+            null,
             trials,
             pass,
             key,

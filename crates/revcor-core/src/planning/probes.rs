@@ -9,8 +9,6 @@ use crate::analysis::FEWEST_PEOPLE;
 use crate::random::Key;
 
 const PEOPLE: [usize; 14] = [1, 2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 48, 64, MOST_PEOPLE];
-/// With fewer in each group, shuffling them cannot give a p of .05.
-const FEWEST_COMPARED: usize = 4;
 const FEWEST_TRIALS: usize = 20;
 const SCOUTS: u32 = 16;
 /// Accuracy is measured from the first size at which an estimate is reported this often.
@@ -59,8 +57,7 @@ impl Planner<'_> {
                 return sizes.filter(|&trials| trials >= FEWEST_TRIALS.min(self.trials)).collect();
             }
             Measure::GroupPower | Measure::GroupAccuracy => 1,
-            Measure::AcrossPeople => FEWEST_PEOPLE,
-            Measure::Difference => FEWEST_COMPARED,
+            Measure::AcrossPeople | Measure::Difference => FEWEST_PEOPLE,
         };
         PEOPLE.into_iter().filter(|&people| people >= fewest).collect()
     }

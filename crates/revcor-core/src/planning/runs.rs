@@ -1,12 +1,14 @@
 //! One simulated study, and what it finds.
 
+use ndarray::Array2;
+
 use super::arena::{ENDLESS, Kind};
 use super::people::Variety;
 use super::source::{Source, Variance};
 use super::{Measure, Other, Planner};
 use crate::correlation;
 use crate::design::Record;
-use crate::infer::{ALPHA, Portrait, across_people_in};
+use crate::infer::{ALPHA, Portrait, Rearrangements, Sample};
 use crate::kernel::{add_scaled, scale};
 use crate::random::Key;
 
@@ -14,8 +16,8 @@ use crate::random::Key;
 const MOST_DRAWS: u32 = 20;
 
 /// Fewer than an analysis has. The lowest p that a few people allow is close to .05, so they need more.
-fn replicates(people: usize) -> usize {
-    if people <= 8 { 999 } else { 299 }
+fn rearrangements(people: usize, key: Key) -> Rearrangements {
+    Rearrangements { count: if people <= 8 { 999 } else { 299 }, family: 1, key: key.branch("people") }
 }
 
 /// The study to simulate.
@@ -114,11 +116,25 @@ impl Planner<'_> {
         all[..count].iter().map(|&pick| (pick, if generator.below(2) == 0 { 1.0 } else { -1.0 })).collect()
     }
 
+    /// People whose noise has this variance. Each has its shared part with one of the `signs`.
+    fn sample(
+        &self,
+        members: Vec<Portrait>,
+        signs: &[f32],
+        Variance { own, shared }: Variance,
+    ) -> Sample<'_> {
+        let covariance = |(i, j): (usize, usize)| f32::from(i != j) * signs[i] * signs[j] * shared as f32;
+        let covariances =
+            (shared > 0.0).then(|| Array2::from_shape_fn((signs.len(), signs.len()), covariance));
+        Sample::with_covariances(members, vec![(own + shared) as f32; signs.len()], covariances, &self.null)
+    }
+
     fn holds_across(&self, size: Size, key: Key) -> bool {
         let drawn = self.group(size, key);
         self.arena.finds(&drawn.image, false) && {
             let members = self.members(&drawn, (1.0, drawn.variance.own), &self.picks(size.people, key));
-            across_people_in(replicates(size.people), members, None, 1, key.branch("signs")).p <= ALPHA
+            let sample = self.sample(members, &vec![1.0; size.people], drawn.variance);
+            sample.test_mean(rearrangements(size.people, key)).test.p <= ALPHA
         }
     }
 
@@ -139,10 +155,13 @@ impl Planner<'_> {
             let groups = picks.chunks(size.people).zip([0.5, -0.5]);
             let members = groups
                 .flat_map(|(picks, share)| self.members(&drawn, (share, drawn.variance.own / 2.0), picks));
-            let labels: Vec<(f32, f32)> =
-                [1.0, -1.0].into_iter().flat_map(|score| vec![(score, 1.0); size.people]).collect();
-            let key = key.branch("labels");
-            across_people_in(replicates(2 * size.people), members.collect(), Some(&labels), 1, key).p <= ALPHA
+            let scores: Vec<f32> =
+                [1.0, -1.0].into_iter().flat_map(|score| vec![score; size.people]).collect();
+            let (Variance { own, shared }, people) = (drawn.variance, scores.len());
+            let sample =
+                self.sample(members.collect(), &scores, Variance { own: own / 2.0, shared: shared / 4.0 });
+            let shares = vec![(people as f32).recip(); people];
+            sample.test_slope(&scores, &shares, rearrangements(people, key)).test.p <= ALPHA
         }
     }
 

@@ -91,7 +91,18 @@ pub(super) fn write(study: &Study, options: &Export, folder: &Path, monitor: &dy
     };
     let mut generator = Key::named(study.settings.seed, "ratings").generator();
     let mut subgroups = Vec::new();
+    // A few trials give an image of strong noise, which would also set the one scale of all.
+    let lengths = groups.iter().flat_map(|(_, members)| members).map(|(_, records)| records.len());
+    let dropouts = study.design.options.dropouts(lengths);
+    let (left_out, mut dropouts) = (dropouts.iter().filter(|&&is| is).count(), dropouts.into_iter());
+    if left_out > 0 {
+        monitor.say(&format!(
+            "Left out {}, with too few trials for an image.",
+            count(left_out, "early dropout")
+        ));
+    }
     for (group, mut members) in groups {
+        members.retain(|_| dropouts.next() == Some(false));
         generator.shuffle(&mut members);
         let parts = own.subgroups.map_or(members.len(), |parts| members.len().min(parts as usize));
         let mut dealt = BTreeMap::<(usize, u32), BTreeMap<&str, Vec<Record>>>::new();

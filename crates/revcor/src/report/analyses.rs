@@ -1,5 +1,6 @@
 //! The sentences of the methods paragraph that say how images and tests were made.
 
+use revcor_core::infer::{ALPHA, PEOPLE_REPLICATES};
 use revcor_core::noise::Noise;
 
 use super::sample_word;
@@ -27,22 +28,16 @@ pub(super) fn describe(study: &Study, cohort: &Cohort) -> Vec<String> {
         sentences.push(super::looks::describe_prior(checks.prior).to_owned());
         sentences.extend(checks.borrows.then(|| "Each participant's estimate drew on the others' as far as the two agreed, so these estimates are not independent; no test uses them.".to_owned()));
     }
-    sentences.extend(cohort.across_people.map(|_| {
-        "Whether the signal holds across people was tested on 1,999 sign flips of their z maps.".to_owned()
-    }));
-    if let Some(comparison) = &cohort.comparison {
-        let people = if comparison.predictor.is_within {
-            "sign flips of each person's difference"
-        } else {
-            "permutations of the participants and as many sign flips"
-        };
-        let adjusted = if comparison.contrasts.len() > 1 {
-            ", adjusted for all pairs of levels (Holm, 1979)"
-        } else {
-            ""
-        };
-        sentences.push(format!("The effect of {} was tested twice: by the signal test on the weighted difference of the trials, and by studentised statistics on 1,999 {people}. The larger p is reported{adjusted}, and places were marked where both tests passed.", comparison.predictor.name));
+    if let Some(test) = cohort.everyone.findings.across_people {
+        sentences.push(format!("Whether the signal holds across people was tested with participants and stimuli as crossed random factors: studentised statistics on {} sign flips of the participants' z maps, each with fresh noise in place of that of any shared stimuli.", thousands(PEOPLE_REPLICATES)));
+        sentences.extend((test.p <= ALPHA).then(|| {
+            "Only places that also passed the maximum statistic of that test were marked.".to_owned()
+        }));
     }
+    sentences.extend((cohort.dropouts > 0).then(|| {
+        "Early dropouts, with under 20 trials and under a tenth of the usual session, counted by their trials in the images and not at all in tests across people.".to_owned()
+    }));
+    sentences.extend(cohort.comparison.iter().flat_map(super::differences::methods));
     if let Some(Ok(test)) = cohort.examination.as_ref().map(|examination| examination.everyone.test) {
         let form = if test.z().is_some() {
             "directed at the bend that the signals would cause as templates"

@@ -23,7 +23,7 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> R
     let found = findings.verdict.found_signal();
     page.add(Block::Verdict(headline(study, cohort), found));
     if let Some(comparison) = &cohort.comparison {
-        page.add(Block::Verdict(super::groups::headline(comparison), comparison.p() <= ALPHA));
+        page.add(Block::Verdict(super::differences::headline(comparison), comparison.p() <= ALPHA));
     }
     if let Some(examination) = cohort.examination.as_ref().filter(|_| findings.answers_vary) {
         page.text(super::templates::headline(&examination.everyone));

@@ -2,7 +2,7 @@
 
 use revcor_core::analysis::FEWEST_PEOPLE;
 use revcor_core::estimate::{Bin, Stage};
-use revcor_core::infer::regions;
+use revcor_core::infer::{ALPHA, regions};
 
 use super::page::{Block, Cell, Page};
 use super::{map_name, sample_word};
@@ -28,13 +28,14 @@ pub(super) fn describe_tests(page: &mut Page<'_>, study: &Study, cohort: &Cohort
         crate::wording::rounded(1.0 / (verdict.replicates + 1) as f64),
     ));
     if cohort.people.len() > 1 {
-        let beyond = match cohort.across_people {
-            Some(_) => "The test across people asks whether the signal holds beyond them.".to_owned(),
+        let beyond = match findings.across_people {
+            Some(test) if test.p <= ALPHA => "The test across people shows that the signal holds for other people and other stimuli, so the peaks and the marks must pass across people too. The maps named significant_in_sample have the marks of these participants.".to_owned(),
+            Some(_) => "The test across people asks whether the signal holds for other people and other stimuli.".to_owned(),
             None => format!(
                 "Where {FEWEST_PEOPLE} or more people show a signal together, a further test asks whether it holds beyond them."
             ),
         };
-        page.text(format!("These tests pool all trials, so they speak of these participants: one person with a strong signal can carry them. {beyond}"));
+        page.text(format!("The signal test pools all trials, so it speaks of these participants: one person with a strong signal can carry it. {beyond}"));
     }
     let spread = if study.design.is_bubbles() {
         "mean z²"
@@ -60,7 +61,7 @@ pub(super) fn describe_tests(page: &mut Page<'_>, study: &Study, cohort: &Cohort
         )
     });
     let further = [
-        ("Holds across people", cohort.across_people),
+        ("Holds across people", findings.across_people.map(|test| test.p)),
         ("Any signal, without the flagged participants", cohort.without_flagged),
     ];
     let further = further.into_iter().filter_map(|(name, p)| Some(test(name.to_owned(), String::new(), p?)));

@@ -1,73 +1,18 @@
 //! Groups, conditions and bases side by side, and their differences.
 
 use revcor_core::Picture;
-use revcor_core::analysis::{FEWEST_PEOPLE, Findings, Map};
+use revcor_core::analysis::{Findings, Map};
 
+use super::differences::{describe_tests, reach};
+use super::headline::{across_people, marks_reach};
 use super::looks::{look, usual_limit};
-use super::page::{Block, Cell, Page};
+use super::page::{Block, Page};
 use super::{map_name, z_limit};
 use crate::figure::{MapFigure, Paint};
 use crate::results::cohort::Cohort;
-use crate::results::groups::{Comparison, Contrasted, Group};
-use crate::wording::{count, list, p_is, p_value, thousands};
+use crate::results::groups::{Comparison, Group};
+use crate::wording::{count, p_is};
 use crate::{Result, Study};
-
-/// Two groups of three have only ten different splits.
-const FEWEST_IN_A_GROUP: usize = 4;
-
-fn has_too_few(comparison: &Comparison, contrast: &Contrasted) -> bool {
-    let sizes = contrast
-        .levels
-        .filter(|_| !comparison.predictor.is_within)
-        .map(|pair| pair.map(|level| comparison.groups[level].people));
-    // Unequal groups have no mirror image among their splits, so a smaller one can do.
-    let splits = |[a, b]: [usize; 2]| {
-        (1..=a.min(b).min(FEWEST_IN_A_GROUP)).map(|k| (a + b + 1 - k) as f64 / k as f64).product::<f64>()
-            / if a == b { 2.0 } else { 1.0 }
-    };
-    sizes.map_or(contrast.people < FEWEST_PEOPLE, |sizes| splits(sizes) < 20.0)
-}
-
-/// The answer in a sentence or two.
-pub(super) fn headline(comparison: &Comparison) -> String {
-    let (predictor, p) = (&comparison.predictor, p_is(comparison.p()));
-    let levels = |contrast: &Contrasted| {
-        list(contrast.levels.iter().flatten().map(|&level| format!("“{}”", predictor.levels[level])))
-    };
-    let found: Vec<&Contrasted> = comparison
-        .contrasts
-        .iter()
-        .filter(|contrast| contrast.difference.findings.verdict.found_signal())
-        .collect();
-    let claim = match &comparison.contrasts[..] {
-        _ if predictor.levels.is_empty() => format!("the image changes with {}", predictor.name),
-        [only] => format!("the images of {} differ", levels(only)),
-        _ => format!("the image differs by {}", predictor.name),
-    };
-    if comparison.contrasts.iter().all(|contrast| has_too_few(comparison, contrast)) {
-        return format!(
-            "There are too few people to show that {claim} ({p}). That takes at least {FEWEST_PEOPLE} people, or {FEWEST_IN_A_GROUP} in each group."
-        );
-    }
-    let is_small = |contrast: &&Contrasted| {
-        contrast.levels.iter().flatten().any(|&level| comparison.groups[level].people < FEWEST_PEOPLE)
-    };
-    let caveat = if !predictor.is_within && found.iter().any(is_small) {
-        format!(
-            " With under {FEWEST_PEOPLE} people in a group, that may be a difference in how much people vary, and not in their average image."
-        )
-    } else {
-        String::new()
-    };
-    match found.len() {
-        0 => format!("No evidence that {claim} ({p})."),
-        _ if comparison.contrasts.len() == 1 => format!("There is evidence that {claim} ({p}).{caveat}"),
-        _ => format!(
-            "There is evidence that {claim} ({p}): between {}.{caveat}",
-            found.into_iter().map(levels).collect::<Vec<_>>().join("; ")
-        ),
-    }
-}
 
 pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
     if let Some(comparison) = &cohort.comparison {
@@ -103,34 +48,8 @@ fn describe_comparison(
         0 => String::new(),
         people => format!(" It lacks a value for {}, who are not compared.", count(people, "participant")),
     };
-    page.text(format!("“{}” {design}.{left_out} A difference must pass two tests. The one over stimuli asks whether these trials differ in a way that goes with the noise; the one across people, whether that holds beyond these individuals. Images can differ in strength alone, as when one group is less consistent.", predictor.name));
-    let rows = comparison.contrasts.iter().map(|contrast| {
-        let found = &contrast.difference;
-        let people = if has_too_few(comparison, contrast) {
-            "too few people".to_owned()
-        } else {
-            p_value(found.p_people)
-        };
-        let numbers = [
-            thousands(contrast.people),
-            p_value(found.p_stimuli),
-            format!("{:.2}", found.z_people),
-            people,
-            p_value(found.findings.verdict.p),
-        ];
-        Cell::row([contrast.name.clone()], numbers)
-    });
-    let verdict = if comparison.contrasts.len() > 1 { "Larger p, Holm-adjusted" } else { "Larger p" };
-    page.table(
-        &["Contrast", "People", "p over stimuli", "z across people", "p across people", verdict],
-        rows.collect(),
-    );
-    if let Some(p) = comparison.without_flagged {
-        page.text(format!(
-            "Without the flagged participants, the test for any difference gives {}.",
-            p_is(p)
-        ));
-    }
+    page.text(format!("“{}” {design}.{left_out}", predictor.name));
+    describe_tests(page, comparison);
     for contrast in
         comparison.contrasts.iter().filter(|contrast| contrast.difference.findings.verdict.found_signal())
     {
@@ -141,10 +60,10 @@ fn describe_comparison(
         let reading = difference_reading(study, &more);
         let limit = z_limit(contrast.difference.findings.maps.iter().map(|map| map.tested.tested_z()));
         for (number, map) in shown(&contrast.difference.findings) {
-            let marks = if map.tested.has_marks() {
-                "Marked places pass both tests."
-            } else {
-                "No single place passes both tests."
+            let marks = match (contrast.difference.differs_in_shape(), map.tested.has_marks()) {
+                (false, _) => "Nothing is marked, because the shapes are not shown to differ.".to_owned(),
+                (_, true) => format!("Marked places are significant{}.", reach(&[contrast])),
+                (_, false) => format!("No single place is significant{}.", reach(&[contrast])),
             };
             let svg = z_figure(
                 study,
@@ -232,23 +151,27 @@ fn side_by_side(
     let maps = || groups.iter().flat_map(|(group, _)| &group.pooled.findings.maps);
     let estimate_limit = usual_limit(maps().filter_map(|map| map.estimate.as_ref()));
     let z_limit = z_limit(maps().map(|map| map.tested.tested_z()));
-    for &(Group { name, people, trials, pooled }, base) in groups {
+    for &(Group { name, people, dropouts, trials, pooled }, base) in groups {
         let (findings, stem) = (&pooled.findings, &pooled.stem);
         let found = findings.verdict.found_signal();
         page.add(Block::Subheading(name.clone()));
         let verdict = if found { "There is evidence of a signal" } else { "No evidence of a signal" };
         page.text(format!(
-            "{verdict} in {} of {} ({}).",
+            "{verdict} in {} of {} ({}).{}",
             count(*trials, "trial"),
-            count(*people, cohort.kind()),
-            p_is(findings.verdict.p)
+            cohort.some(*people, *dropouts),
+            p_is(findings.verdict.p),
+            across_people(findings)
         ));
         for (number, map) in shown(findings) {
             let paint = paint_over(study, cohort, base, map);
             let caption = if found {
-                "Its z map, with significant places marked. A mark in one group alone is not a difference."
+                format!(
+                    "Its z map. Marked places are significant{}. A mark in one group alone is not a difference.",
+                    marks_reach(findings, people - dropouts)
+                )
             } else {
-                "Not a finding: the z map, for inspection only."
+                "Not a finding: the z map, for inspection only.".to_owned()
             };
             page.figure(
                 &format!("{stem}-z{number}"),

@@ -1,6 +1,6 @@
 //! Whether there is evidence of a signal, in plain words.
 
-use revcor_core::analysis::Map;
+use revcor_core::analysis::{Findings, Map};
 use revcor_core::infer::{ALPHA, regions};
 
 use crate::Study;
@@ -63,25 +63,43 @@ fn plain_answer(study: &Study, cohort: &Cohort) -> String {
         (name, None) => name.map(str::to_owned),
     };
     let names: Vec<_> = marked().filter_map(name).collect();
+    let reach = marks_reach(findings, cohort.people.len() - cohort.dropouts);
     let places = match marked().next() {
+        None if findings.maps.iter().flat_map(|map| &map.in_sample).flatten().any(|&mark| mark != 0) => {
+            "No one place does so, and none is marked.".to_owned()
+        }
         None => "It is too weak or too spread out for any one place to be marked.".to_owned(),
         Some(_) if let Some(drawing) = study.design.drawing() => {
             let features = super::axes::marked_features(&marked().collect::<Vec<_>>(), drawing);
-            format!("Significant features: {}.", list(features))
+            format!("Significant features{reach}: {}.", list(features))
         }
-        Some(_) if !names.is_empty() => format!("Significant regions are marked for {}.", list(names)),
+        Some(_) if !names.is_empty() => format!("Regions are significant{reach} in {}.", list(names)),
         Some(map) => {
             let found = regions(study.design.shape(), map.tested.tested_z(), &map.tested.significant).len();
             format!(
-                "{} marked.",
-                count(found, "significant region") + if found == 1 { " is" } else { " are" }
+                "{} {} significant{reach}.",
+                count(found, "region"),
+                if found == 1 { "is" } else { "are" }
             )
         }
     };
-    let across = match cohort.across_people {
+    format!("There is evidence of a signal: in {data}, {link} ({p}).{} {places}", across_people(findings))
+}
+
+/// The outcome of the test across people after a space, or nothing.
+pub(super) fn across_people(findings: &Findings) -> String {
+    match findings.across_people.map(|test| test.p) {
         Some(p) if p <= ALPHA => format!(" It holds across people ({}).", p_is(p)),
         Some(p) => format!(" It is not shown to hold across people ({}).", p_is(p)),
         None => String::new(),
-    };
-    format!("There is evidence of a signal: in {data}, {link} ({p}).{across} {places}")
+    }
+}
+
+/// For whom the marks of so many people's findings hold, as it follows the word significant.
+pub(super) fn marks_reach(findings: &Findings, people: usize) -> &'static str {
+    match findings.across_people {
+        Some(test) if test.p <= ALPHA => " across people",
+        _ if people > 1 => " for these participants",
+        _ => "",
+    }
 }

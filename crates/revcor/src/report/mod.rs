@@ -4,6 +4,7 @@ mod analyses;
 mod answer;
 mod axes;
 mod design;
+mod differences;
 mod evidence;
 mod groups;
 mod headline;
@@ -107,7 +108,7 @@ pub(crate) fn headlines(study: &Study, cohort: &Cohort) -> Vec<String> {
         cohort.everyone.findings.answers_vary.then(|| format!("Figures for a paper: {}", folder.display()));
     [headline::headline(study, cohort)]
         .into_iter()
-        .chain(cohort.comparison.as_ref().map(groups::headline))
+        .chain(cohort.comparison.as_ref().map(differences::headline))
         .chain(several)
         .chain(figures)
         .collect()

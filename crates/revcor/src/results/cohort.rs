@@ -10,10 +10,10 @@ use revcor_core::several::Examination;
 use super::checks::Checks;
 use super::folder::ResultsFolder;
 use super::groups::{self, Comparison, Group};
-use super::index::{Index, ParticipantEntry, Scope, TestEntry};
+use super::index::{Index, ParticipantEntry, Scope};
 use super::maps::MapWriter;
 use super::person::{Person, Summary};
-use super::pooled::{Pooled, Pooler};
+use super::pooled::{Pooled, Pooler, count_dropouts};
 use super::predictor::Predictor;
 use super::roster::{Entrant, Exclusion};
 use super::truth::{observers, write_truth};
@@ -29,8 +29,8 @@ pub(crate) struct Cohort {
     pub source: Source,
     pub people: Vec<Person>,
     pub everyone: Pooled,
-    /// The p of the test that the signal holds across people, if that was tested.
-    pub across_people: Option<f64>,
+    /// How many of the people stopped so early that they are not counted as participants.
+    pub dropouts: usize,
     /// The signal test's p without the flagged participants, if that was tested.
     pub without_flagged: Option<f64>,
     pub stages: Vec<Stage>,
@@ -109,7 +109,7 @@ impl Cohort {
         let keep = |person, findings: &Findings| {
             Summary::new(study, findings, writer(person), thumbnails(study, &backdrops, findings, person))
         };
-        let (mut summaries, Overall { findings, across_people, stages, region, smoothing }) =
+        let (mut summaries, Overall { findings, stages, region, smoothing }) =
             analysis.run(&progress, keep)?;
 
         let is_wanted = findings.verdict.found_signal()
@@ -141,15 +141,6 @@ impl Cohort {
                 Result::Ok(())
             })?;
         }
-        let method = "studentised spread or peak, among 1999 sign flips of people".to_owned();
-        index.tests.extend(across_people.map(|(p, statistic)| TestEntry {
-            name: "across_people",
-            scope: scope.clone(),
-            p,
-            statistic,
-            method,
-            threshold: None,
-        }));
         write_truth(
             study,
             &options.truth,
@@ -181,13 +172,14 @@ impl Cohort {
 
         let writers =
             || (0..entrants.len()).map(writer).chain([MapWriter::new(study, folder, scope.clone(), &stem)]);
-        let mut weights = weights::analysed(&dataset, options.seed)?;
+        let mut weights = weights::analysed(&dataset, &options)?;
         let verdicts = summaries.iter().map(|summary| summary.verdict).chain([findings.verdict]);
         let all_weights = weights.iter_mut().flat_map(|(each, everyone)| each.iter_mut().chain([everyone]));
         for ((findings, verdict), mut writer) in all_weights.zip(verdicts).zip(writers()) {
             weights::write(findings, verdict.found_signal(), &mut writer)?;
             index.maps.append(&mut writer.entries);
         }
+        let dropouts = count_dropouts(study, &slices);
         let examination = if has_values || study.is_two_image() {
             None
         } else {
@@ -227,7 +219,7 @@ impl Cohort {
             source,
             people,
             everyone,
-            across_people: across_people.map(|(p, _)| p),
+            dropouts,
             without_flagged,
             stages,
             region,
@@ -252,9 +244,19 @@ impl Cohort {
         self.people.iter().map(|person| person.records.len()).sum()
     }
 
-    /// `3 model observers` or `140 participants`.
+    /// `3 model observers`, or `14 participants and 40 early dropouts`.
     pub fn who(&self) -> String {
-        wording::count(self.people.len(), self.kind())
+        self.some(self.people.len(), self.dropouts)
+    }
+
+    /// The same for so many of them, among whom are so many dropouts.
+    pub fn some(&self, people: usize, dropouts: usize) -> String {
+        let counted = wording::count(people - dropouts, self.kind());
+        if dropouts == 0 {
+            counted
+        } else {
+            format!("{counted} and {}", wording::count(dropouts, "early dropout"))
+        }
     }
 
     pub fn kind(&self) -> &str {

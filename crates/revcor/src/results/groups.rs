@@ -5,16 +5,22 @@ use revcor_core::design::Record;
 
 use super::index::{Index, Scope, TestEntry};
 use super::maps::MapWriter;
-use super::pooled::{Pooled, Pooler};
+use super::pooled::{Pooled, Pooler, count_dropouts, crossed_method};
 use super::predictor::Predictor;
 use crate::figure::Paint;
 use crate::files::names::FileNames;
 use crate::{Error, Result};
 
+const ANY_DIFFERENCE: &str =
+    "the crossed test of people and stimuli, once the signal test has passed, Holm-adjusted";
+const TOO_FEW: &str = "not tested, and so 1: there are too few people";
+
 /// The trials of one level or one base.
 pub(crate) struct Group {
     pub name: String,
     pub people: usize,
+    /// How many of those stopped too early to count.
+    pub dropouts: usize,
     pub trials: usize,
     pub pooled: Pooled,
 }
@@ -25,8 +31,60 @@ pub(crate) struct Contrasted {
     pub stem: String,
     /// The first level and the second, unless the predictor is a number.
     pub levels: Option<[usize; 2]>,
-    pub people: usize,
     pub difference: Difference,
+}
+
+impl Contrasted {
+    /// Whether there are enough people for a finding to reach beyond them.
+    pub fn is_general(&self) -> bool {
+        self.difference.findings.across_people.is_some()
+    }
+
+    /// The p of a difference in the population, which too few people cannot show.
+    fn general_p(&self) -> f64 {
+        if self.is_general() { self.difference.findings.verdict.p } else { 1.0 }
+    }
+
+    fn z_across_people(&self) -> f32 {
+        self.difference.findings.across_people.map_or(0.0, |test| test.z)
+    }
+
+    fn tests(&self, scope: &Scope, is_within: bool) -> Vec<TestEntry> {
+        let Difference { findings, p_stimuli, shape, strength, .. } = &self.difference;
+        let (z, statistic) = (self.z_across_people(), findings.verdict.statistic);
+        let over_stimuli = "the signal test of the weighted difference";
+        let mut tests = vec![("contrast_over_stimuli", *p_stimuli, statistic, over_stimuli.to_owned())];
+        let ([shape_name, strength_name], units) = if let Some(across) = findings.across_people {
+            let method = crossed_method(if is_within { "sign flips" } else { "permutations and sign flips" });
+            tests.insert(0, ("contrast", findings.verdict.p, z, ANY_DIFFERENCE.to_owned()));
+            tests.push(("contrast_across_people", across.p, z, method));
+            (["contrast_shape", "contrast_strength"], "people and stimuli")
+        } else {
+            tests.extend(
+                ["contrast", "contrast_across_people"].map(|name| (name, 1.0, z, TOO_FEW.to_owned())),
+            );
+            tests.push((
+                "in_sample",
+                findings.verdict.p,
+                statistic,
+                format!("{over_stimuli}, Holm-adjusted"),
+            ));
+            (["in_sample_shape", "in_sample_strength"], "folds of the stimuli")
+        };
+        let of_shape = format!("the difference at the gains that make it least, over {units}, Holm-adjusted");
+        let of_strength = format!("jackknife t of the images' energies, over {units}, Holm-adjusted");
+        tests.extend(shape.map(|shape| (shape_name, shape.p, shape.z, of_shape)));
+        tests.extend(strength.map(|strength| (strength_name, strength.p, strength.t, of_strength)));
+        let entry = |(name, p, statistic, method)| TestEntry {
+            name,
+            scope: scope.clone(),
+            p,
+            statistic,
+            method,
+            threshold: None,
+        };
+        tests.into_iter().map(entry).collect()
+    }
 }
 
 /// All that `--by` adds.
@@ -82,16 +140,14 @@ impl Comparison {
         let compare = |takes: &dyn Fn(usize) -> bool| {
             let (pairs, contrasts): (Vec<_>, Vec<_>) = predictor.contrasts(takes).into_iter().unzip();
             let differences = own.as_ref().unwrap_or(pooler.analysis).compare(&contrasts)?;
-            Result::Ok(
-                pairs.into_iter().zip(contrasts.iter().map(Vec::len)).zip(differences).collect::<Vec<_>>(),
-            )
+            Result::Ok(pairs.into_iter().zip(differences).collect::<Vec<_>>())
         };
-        let contrasts = compare(&|_| true)?.into_iter().map(|((levels, people), difference)| {
+        let contrasts = compare(&|_| true)?.into_iter().map(|(levels, difference)| {
             let name = levels.map_or(predictor.name.clone(), |[a, b]| {
                 format!("{} − {}", predictor.levels[a], predictor.levels[b])
             });
             let part = levels.map_or("slope".to_owned(), |[a, b]| format!("{}-minus-{}", stems[a], stems[b]));
-            Contrasted { name, stem: format!("{}-{part}", pooler.stem), levels, people, difference }
+            Contrasted { name, stem: format!("{}-{part}", pooler.stem), levels, difference }
         });
         let contrasts: Vec<Contrasted> = contrasts.collect();
         if contrasts.is_empty() {
@@ -104,52 +160,37 @@ impl Comparison {
         let again = unflagged
             .map(|unflagged| compare(&|person| unflagged[person]))
             .transpose()?
-            .filter(|found| !found.is_empty());
+            // A test of too few people is about those people, and cannot check one that is not.
+            .filter(|found| {
+                let is_general =
+                    |(_, difference): &(_, Difference)| difference.findings.across_people.is_some();
+                !found.is_empty()
+                    && found.iter().all(is_general) >= contrasts.iter().all(Contrasted::is_general)
+            });
         let without_flagged = again.map(|found| lowest_p(found.iter().map(|(_, difference)| difference)));
         let mut comparison = Self { predictor, groups, contrasts, without_flagged };
         comparison.write(pooler, index).map(|()| comparison)
     }
 
     fn write(&mut self, pooler: &Pooler<'_>, index: &mut Index) -> Result<()> {
-        let test = |name, scope: &Scope, p, statistic, method: &str| TestEntry {
-            name,
-            scope: scope.clone(),
-            p,
-            statistic,
-            method: method.to_owned(),
+        let contrasts = || self.contrasts.iter();
+        let is_tested = contrasts().any(Contrasted::is_general);
+        index.tests.push(TestEntry {
+            name: "group_difference",
+            scope: pooler.scope.clone(),
+            p: contrasts().map(Contrasted::general_p).fold(1.0, f64::min),
+            statistic: contrasts().map(Contrasted::z_across_people).fold(f32::MIN, f32::max),
+            method: if is_tested {
+                format!("{ANY_DIFFERENCE}; the lowest of all contrasts")
+            } else {
+                TOO_FEW.to_owned()
+            },
             threshold: None,
-        };
-        let strongest =
-            self.contrasts.iter().map(|contrast| contrast.difference.z_people).fold(f32::MIN, f32::max);
-        let both = "the larger p of the tests over stimuli and across people, Holm-adjusted";
-        index.tests.push(test(
-            "group_difference",
-            pooler.scope,
-            self.p(),
-            strongest,
-            &format!("{both}; the lowest of all contrasts"),
-        ));
-        let across = if self.predictor.is_within { "sign flips" } else { "permutations and sign flips" };
-        for Contrasted { name, stem, levels, difference, .. } in &mut self.contrasts {
-            let scope = Scope { comparison: Some(name.clone()), ..pooler.scope.clone() };
-            let Difference { findings, p_stimuli, p_people, z_people } = difference;
-            index.tests.extend([
-                test("contrast", &scope, findings.verdict.p, *z_people, both),
-                test(
-                    "contrast_over_stimuli",
-                    &scope,
-                    *p_stimuli,
-                    findings.verdict.statistic,
-                    "the signal test of the weighted difference",
-                ),
-                test(
-                    "contrast_across_people",
-                    &scope,
-                    *p_people,
-                    *z_people,
-                    &format!("studentised spread or peak, among 1999 {across} of people"),
-                ),
-            ]);
+        });
+        for contrast in &mut self.contrasts {
+            let scope = Scope { comparison: Some(contrast.name.clone()), ..pooler.scope.clone() };
+            index.tests.extend(contrast.tests(&scope, self.predictor.is_within));
+            let Contrasted { stem, levels, difference: Difference { findings, .. }, .. } = contrast;
             pooler.estimate(findings);
             let averages =
                 |group: usize| self.groups[group].pooled.findings.maps.iter().map(|map| &map.average);
@@ -182,7 +223,13 @@ fn write_difference(findings: &Findings, mut writer: MapWriter<'_>, index: &mut 
             Paint::Diverging,
             Some(super::maps::Z_LIMIT),
         )?;
-        writer.marks("difference_significant", map.category, &map.tested.significant)?;
+        let marks = &map.tested.significant;
+        if findings.across_people.is_some() {
+            writer.marks("difference_significant", map.category, marks)?;
+        } else {
+            writer.marks("difference_significant", map.category, &vec![0; marks.len()])?;
+            writer.marks("difference_significant_in_sample", map.category, marks)?;
+        }
     }
     index.maps.append(&mut writer.entries);
     Ok(())
@@ -199,6 +246,7 @@ fn group(
     Ok(Group {
         name: name.to_owned(),
         people: members.len(),
+        dropouts: count_dropouts(pooler.study, members),
         trials: members.iter().map(|records| records.len()).sum(),
         pooled,
     })

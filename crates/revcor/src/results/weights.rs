@@ -7,11 +7,16 @@ use super::maps::MapWriter;
 use crate::Result;
 
 /// The weights' findings for each participant and for everyone, if the noise has weights.
-pub(super) fn analysed(dataset: &Dataset<'_>, seed: u64) -> Result<Option<(Vec<Findings>, Findings)>> {
+pub(super) fn analysed(dataset: &Dataset<'_>, study: &Options) -> Result<Option<(Vec<Findings>, Findings)>> {
     let Noise::Gaussian(noise) = dataset.noise else { return Ok(None) };
     let Some(weights) = noise.weights() else { return Ok(None) };
     // Neighbours in a basis need not be alike, so nothing is smoothed.
-    let options = Options { seed, smoothing: Some(vec![0.0]), ..Options::default() };
+    let options = Options {
+        seed: study.seed,
+        smoothing: Some(vec![0.0]),
+        shortest_session: study.shortest_session,
+        ..Options::default()
+    };
     let keep = |_, findings: &Findings| Result::Ok(findings.clone());
     let (each, overall) =
         analyse(&Dataset { noise: &Noise::Gaussian(weights), ..*dataset }, &options, &|_| (), keep)?;

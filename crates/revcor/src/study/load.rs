@@ -29,7 +29,7 @@ impl Design {
         let (mut source, signal_names) =
             if settings.imported == Some(true) { loader.imported()? } else { loader.own()? };
         let analysis = &settings.analysis;
-        let options = Options {
+        let mut options = Options {
             seed: settings.seed,
             region: analysis
                 .mask
@@ -41,10 +41,10 @@ impl Design {
             smoothing: analysis.smoothing.clone().or((!settings.features.is_empty()).then(|| vec![0.0])),
             two_sided: analysis.two_sided.unwrap_or(false),
             face: face(&source, settings),
-            truth: Vec::new(),
+            ..Options::default()
         };
         options.check(loader.shape()?).blame(loader.place("analysis"), CHANGE_IT)?;
-        loader.stop(&mut source, &options)?;
+        loader.stop(&mut source, &mut options)?;
         let backdrop = analysis.backdrop.as_deref().map(|name| loader.picture(name)).transpose()?;
         let has_episodes = matches!(&source, Source::Own(stimuli) if stimuli.schedule.has_episodes());
         let planes = settings.planes.or(has_episodes.then(Default::default));

@@ -21,7 +21,7 @@ pub(crate) struct StopSettings {
 
 impl Loader<'_> {
     /// Checks the rule, and gives it to the study's sessions.
-    pub fn stop(&self, source: &mut Source, options: &Options) -> Result<()> {
+    pub fn stop(&self, source: &mut Source, options: &mut Options) -> Result<()> {
         let refuse = |cause: &str| Err(Error::input(self.place("stop"), cause, "Remove [stop]"));
         let Source::Own(stimuli) = source else {
             let cause = "this study was imported, so it has no sessions to end";
@@ -34,7 +34,8 @@ impl Loader<'_> {
             return refuse("classic and TD Bubbles run in episodes, which the rule would cut short");
         }
         let target = Target::new(precision, least.unwrap_or(USUAL_LEAST.min(stimuli.trials)), stimuli.trials);
-        stimuli.schedule.stop = Some(target.blame(self.place("stop"), CHANGE_IT)?);
+        let target = target.blame(self.place("stop"), CHANGE_IT)?;
+        (stimuli.schedule.stop, options.shortest_session) = (Some(target), Some(target.least()));
         Ok(())
     }
 }
@@ -47,7 +48,8 @@ impl Study {
         Some(format!(
             "Sessions have {} to {} trials. One ends early when the participant's image has an estimated correlation \
              of {} with their true image, and a sequential test (an e-value over {}) shows that their answers depend \
-             on the noise. This adds at most {} percentage points for each participant to a test's false-alarm rate.",
+             on the noise. This adds at most {} percentage points for each participant to a test's false-alarm rate. \
+             In a group's images, every participant counts equally, however long their session.",
             thousands(target.least()),
             thousands(stimuli.trials),
             target.precision(),

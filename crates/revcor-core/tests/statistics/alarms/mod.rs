@@ -5,6 +5,7 @@ mod additive;
 pub mod arrays;
 mod borrowed;
 mod bubbles;
+mod comparisons;
 mod flags;
 mod marks;
 mod people;
@@ -55,13 +56,17 @@ pub fn sections() -> Vec<Section> {
         marks::section(),
         bubbles::section(),
         people::across(),
-        people::differences(),
+        people::marks(),
+        comparisons::differences(),
+        comparisons::shapes(),
+        comparisons::strengths(),
+        comparisons::small_groups(),
         stopping::section(),
         templates::section(),
         arrays::section(),
         flags::section(),
         borrowed::tests(),
-        people::small_groups(),
+        comparisons::power(),
         borrowed::pictures(),
     ]
 }

@@ -4,7 +4,7 @@
 use revcor_core::analysis::{Analysis, Dataset, Options};
 use revcor_core::design::{Record, Trial};
 use revcor_core::infer::Quality;
-use revcor_core::noise::{Draw, Lineup, Shown};
+use revcor_core::noise::{Draw, Lineup, Noise, Shown};
 use revcor_core::random::{Generator, Key};
 
 use super::additive::disc;
@@ -27,7 +27,7 @@ pub fn in_world(
         let mut chance = key.branch("first").generator();
         let mut first = world.sessions(&[(people, BLIND)], &mut chance);
         // An analysis sums two images a trial only if its own trials have them.
-        first.extend((people == 1).then(|| intervals(&world, &mut chance)));
+        first.extend(matches!(*world.noise, Noise::Set(_)).then(|| intervals(&world, &mut chance)));
         let dataset =
             Dataset { noise: &world.noise, categories: world.categories(), participants: &slices(&first) };
         let options = Options { region: region.clone(), ..world.options(seed(key)) };

@@ -5,7 +5,9 @@ use revcor_core::analysis::{Findings, Map};
 use super::{Draft, Plate, columns_for, describe_filter, describe_marks, most_panels};
 use crate::Study;
 use crate::figure::{Paint, Panel};
-use crate::report::groups::{base_of, difference_reading, headline, paint_over, title};
+use crate::report::differences::{headline, reach};
+use crate::report::groups::{base_of, difference_reading, paint_over, title};
+use crate::report::headline::marks_reach;
 use crate::report::looks::usual_limit;
 use crate::results::cohort::Cohort;
 use crate::results::groups::Group;
@@ -26,8 +28,8 @@ pub(super) fn groups(study: &Study, cohort: &Cohort) -> Option<Plate> {
     let (groups, room) = (&comparison.groups, most_panels(study));
     let mut draft = Draft::new(format!("Classification images by {}.", comparison.predictor.name));
     let base = |group| base_of(study, cohort, comparison, group);
-    let sizes = groups.iter().map(|Group { name, people, trials, pooled }| {
-        let (who, p) = (count(*people, cohort.kind()), p_is(pooled.findings.verdict.p));
+    let sizes = groups.iter().map(|Group { name, people, dropouts, trials, pooled }| {
+        let (who, p) = (cohort.some(*people, *dropouts), p_is(pooled.findings.verdict.p));
         format!("“{name}”, {} of {who}, {p}", count(*trials, "trial"))
     });
     let sizes = format!("Data and tests for any signal: {}.", sizes.collect::<Vec<_>>().join("; "));
@@ -55,7 +57,14 @@ pub(super) fn groups(study: &Study, cohort: &Cohort) -> Option<Plate> {
         let panels = maps.iter().map(|&(group, map)| {
             (title(study, &group.name, map), z_panel(map, paint_over(study, cohort, base(group), map)))
         });
-        let marks = describe_marks(study, &drawn, " within a group (family-wise error of 5%)");
+        let mut reaches: Vec<&str> = groups
+            .iter()
+            .map(|group| marks_reach(&group.pooled.findings, group.people - group.dropouts))
+            .collect();
+        reaches.dedup();
+        let whom = if let [all] = reaches[..] { all } else { " for these participants" };
+        let marks =
+            describe_marks(study, &drawn, &format!("{whom} within a group (family-wise error of 5%)"));
         draft.add(
             panels,
             format!("z maps, on one scale. {marks} A mark in one group alone is not a difference. {sizes}"),
@@ -83,8 +92,12 @@ pub(super) fn groups(study: &Study, cohort: &Cohort) -> Option<Plate> {
         ),
         _ => ("each difference", "in the first of the two".to_owned()),
     };
-    let marks =
-        describe_marks(study, &differences, " both over stimuli and across people (family-wise error of 5%)");
+    let drawn_contrasts: Vec<_> = maps.iter().map(|&(contrast, _)| contrast).collect();
+    let marks = if drawn_contrasts.iter().any(|contrast| contrast.difference.differs_in_shape()) {
+        describe_marks(study, &differences, &format!("{} (family-wise error of 5%)", reach(&drawn_contrasts)))
+    } else {
+        "Nothing is marked, because the shapes are not shown to differ.".to_owned()
+    };
     draft.add(panels, format!("The z map of {what}. {} {marks}", difference_reading(study, &more)));
     drawn.extend(differences);
     let filter = if drawn.is_empty() { String::new() } else { describe_filter(study, &drawn) };

@@ -70,8 +70,11 @@ pub(super) fn image(study: &Study, cohort: &Cohort) -> Option<Plate> {
     if !silent.is_empty() {
         draft.say(format!("Nothing can be said of {}.", list(silent)));
     }
-    let across =
-        cohort.across_people.map_or_else(String::new, |p| format!("; across participants, {}", p_is(p)));
+    let across = cohort
+        .everyone
+        .findings
+        .across_people
+        .map_or_else(String::new, |test| format!("; across participants, {}", p_is(test.p)));
     draft.say(format!("Test for any signal: {}{across}.", p_is(findings.verdict.p)));
     Some(match charts {
         Some(charts) => Plate {

@@ -1,0 +1,178 @@
+//! From trials to the images that are tested across people, and from that test back to the marks.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use rayon::prelude::*;
+
+use super::testing::Test;
+use super::{Analysis, Evidence, FEWEST_PEOPLE, Findings};
+use crate::Error;
+use crate::design::Record;
+use crate::estimate::{DrawWeights, Images, Sums, weighted_sums};
+use crate::infer::{
+    ALPHA, MAX_COMPARED, NullPortraits, PEOPLE_REPLICATES, PeopleMap, PersonImage, Portrait, Rearrangements,
+    Sample,
+};
+use crate::kernel::inverse_sd;
+use crate::noise::Noise;
+use crate::random::Key;
+
+/// Null portraits that stand for the luck of shared stimuli, and those that only show each cell's variance.
+const NULL_PORTRAITS: [u32; 2] = [256, 48];
+/// Noise of unknown law gives a null map from this many trials with random signs.
+const NULL_TRIALS: usize = 128;
+
+impl Analysis<'_> {
+    /// Whether two people can have seen the same noise.
+    fn may_share(&self) -> bool {
+        match self.noise {
+            Noise::Gaussian(_) => false,
+            Noise::Bubbles(bubbles) => bubbles.spacing() == 1,
+            Noise::Recorded(_) | Noise::Set(_) => true,
+        }
+    }
+
+    /// The z maps of any weights on draws.
+    pub(super) fn z_of(&self, weights: &DrawWeights<'_>, key: Key) -> Result<Vec<Vec<f32>>, Error> {
+        if let Test::Bubbles(test, _) = &self.test {
+            return Ok(test.z_maps(weights, key));
+        }
+        let sums = weighted_sums(
+            Sums::new(weights.columns, self.noise.coefficient_count()),
+            weights.draws.len(),
+            |draw, out| self.test.centred(self.noise, &weights.draws[draw].0, out),
+            |draw, terms| {
+                terms.extend(weights.of_draw(draw).iter().copied().enumerate().filter(|term| term.1 != 0.0))
+            },
+            &|_| (),
+        )?;
+        let sums = (0..weights.columns).map(|column| sums.total([column])).collect();
+        Ok(Evidence { sums, standardisers: self.test.standardisers(weights) }.z(self.noise))
+    }
+
+    /// The same, where the sums are already made.
+    pub(super) fn z_of_sums(
+        &self,
+        images: &Images<'_>,
+        weights: &DrawWeights<'_>,
+        key: Key,
+    ) -> Vec<Vec<f32>> {
+        match &self.test {
+            Test::Bubbles(test, _) => test.z_maps(weights, key),
+            _ => self.test.evidence(images, weights).z(self.noise),
+        }
+    }
+
+    /// One person's z maps, grown in proportion to what their trials count for.
+    pub(super) fn person_image<'z>(
+        &self,
+        z: impl Iterator<Item = &'z Vec<f32>>,
+        weights: &DrawWeights<'_>,
+        trials: usize,
+    ) -> PersonImage {
+        let mut unit = PersonImage {
+            portrait: self.test.portrait(z.map(Vec::as_slice)),
+            variance: 1.0,
+            weights: Vec::new(),
+        };
+        for column in (0..weights.columns).filter(|_| self.may_share()) {
+            let own = weights.draws.iter().enumerate().map(|(index, (draw, ..))| {
+                let mut hasher = DefaultHasher::new();
+                (draw, column).hash(&mut hasher);
+                (hasher.finish(), weights.of_draw(index)[column])
+            });
+            let own: Vec<(u64, f32)> = own.filter(|&(_, weight)| weight != 0.0).collect();
+            let squares: f64 = own.iter().map(|&(_, weight)| f64::from(weight).powi(2)).sum();
+            let factor = inverse_sd(squares * weights.columns as f64);
+            unit.weights.extend(own.into_iter().map(|(stimulus, weight)| (stimulus, factor * weight)));
+        }
+        let mut grown = PersonImage::default();
+        grown.add(self.options.trial_weight(trials) * (trials as f32).sqrt(), &unit);
+        grown
+    }
+
+    /// `None` if the trials that were picked have no weights.
+    fn null_portrait(&self, key: Key) -> Result<Option<Portrait>, Error> {
+        let z = match (&self.test, self.noise) {
+            (Test::Patches(test), _) => return Ok(Some(test.null_portrait(key))),
+            (_, Noise::Gaussian(_) | Noise::Set(_)) => (0..self.layout.columns)
+                .map(|column| self.null_map(key.branch(&column.to_string())))
+                .collect(),
+            _ => {
+                let mut generator = key.generator();
+                let longest = (0..4).map(|_| self.given[generator.below(self.given.len())]);
+                let records: &[Record] = longest.max_by_key(|records| records.len()).expect("four");
+                let length = records.len().min(NULL_TRIALS * self.layout.columns);
+                let records = &records[generator.below(records.len() - length + 1)..][..length];
+                let weights = self.merged(&[(records, &self.layout.weights(records))]);
+                if weights.are_all_zero() {
+                    return Ok(None);
+                }
+                self.z_of(&weights.times(|_| [1.0, -1.0][generator.below(2)]), key)?
+            }
+        };
+        Ok(Some(self.test.portrait(z.iter().map(Vec::as_slice))))
+    }
+
+    /// The null portraits that these images call for.
+    pub(super) fn null_portraits(&self, images: &[PersonImage]) -> Result<&NullPortraits, Error> {
+        let mut stimuli: Vec<u64> =
+            images.iter().flat_map(|image| &image.weights).map(|pair| pair.0).collect();
+        stimuli.par_sort_unstable();
+        let kind = usize::from(stimuli.windows(2).all(|pair| pair[0] != pair[1]));
+        if let Some(made) = self.null_portraits[kind].get() {
+            return Ok(made);
+        }
+        let key = Key::named(self.options.seed, "null portraits");
+        let made = (0..NULL_PORTRAITS[kind]).into_par_iter().map(|number| self.null_portrait(key.at(number)));
+        let mut made: Vec<Portrait> = made.filter_map(Result::transpose).collect::<Result<_, _>>()?;
+        if made.is_empty() {
+            // Nobody's answers vary, and all images are 0.
+            made.push(images[0].portrait.clone());
+        }
+        Ok(self.null_portraits[kind].get_or_init(|| NullPortraits::new(made)))
+    }
+
+    /// Whether each of some participants is a person in a test across people. Nobody is, if they are too few or too many.
+    pub(super) fn tested_people(&self, given: &[&[Record]]) -> Vec<bool> {
+        let dropouts = self.options.dropouts(given.iter().map(|records| records.len()));
+        let people = dropouts.iter().filter(|&&is_dropout| !is_dropout).count();
+        dropouts
+            .iter()
+            .map(|is_dropout| !is_dropout && (FEWEST_PEOPLE..=MAX_COMPARED).contains(&people))
+            .collect()
+    }
+
+    /// Tests whether a pooled signal holds across people. If it does, the marks are a claim about people too.
+    pub(super) fn generalise(
+        &self,
+        findings: &mut Findings,
+        people: Vec<PersonImage>,
+        key: Key,
+    ) -> Result<(), Error> {
+        if people.is_empty() || !findings.verdict.found_signal() {
+            return Ok(());
+        }
+        let null = self.null_portraits(&people)?;
+        let how = Rearrangements { count: PEOPLE_REPLICATES, family: 1, key: key.branch("people") };
+        let found = Sample::new(people, 1, null).test_mean(how);
+        findings.across_people = Some(found.test);
+        if found.test.p <= ALPHA {
+            findings.maps.iter_mut().for_each(|map| map.in_sample = Some(map.tested.significant.clone()));
+            self.keep_marks(findings, &found);
+        }
+        Ok(())
+    }
+
+    /// Keeps the marks that a test across people passes in the same direction.
+    pub(super) fn keep_marks(&self, findings: &mut Findings, found: &PeopleMap) {
+        let [above, below] = [1.0, -1.0].map(|sign| self.test.enlarged(&found.passed(sign)));
+        let cells = found.cells.chunks(found.cells.len() / findings.maps.len());
+        for (((map, above), below), cells) in findings.maps.iter_mut().zip(above).zip(below).zip(cells) {
+            for ((mark, above), below) in map.tested.significant.iter_mut().zip(above).zip(below) {
+                *mark *= i8::from(if *mark > 0 { above } else { below } >= 0.5);
+            }
+            map.tested.p = map.tested.p.max(cells.iter().map(|cell| cell.1).fold(1.0, f64::min));
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! How much a participant counts for when sessions differ in length.
+
+use super::Options;
+use crate::statistics::weighted_median;
+
+/// So many trials make a whole participant, however long the others' sessions are.
+const WHOLE: f32 = 100.0;
+/// With under this share of a whole participant's trials, someone is not counted among the people.
+const DROPOUT: f32 = 0.2;
+
+impl Options {
+    /// What each trial of a session counts for in a group's image. Under a stopping rule the least consistent people
+    /// run longest, and must not outweigh the others for it.
+    pub fn trial_weight(&self, trials: usize) -> f32 {
+        self.shortest_session.map_or(1.0, |shortest| (shortest as f32 / trials as f32).min(1.0))
+    }
+
+    /// How much of a whole participant each of these sessions is: 1 from half the usual length on, and less in
+    /// proportion below it.
+    pub fn completeness(&self, trials: impl Iterator<Item = usize> + Clone) -> Vec<f32> {
+        let lengths = trials.map(|trials| trials as f32);
+        let usual = weighted_median(lengths.clone().map(|length| (length, length))).unwrap_or(0.0);
+        let whole = (usual / 2.0).min(WHOLE).min(self.shortest_session.map_or(WHOLE, |trials| trials as f32));
+        lengths.map(|length| (length / whole).min(1.0)).collect()
+    }
+
+    /// Whether each of these sessions ended so early that it shows nothing of its participant. Its trials stay in the
+    /// pooled images, but it is no person in a test across people.
+    pub fn dropouts(&self, trials: impl Iterator<Item = usize> + Clone) -> Vec<bool> {
+        self.completeness(trials).into_iter().map(|share| share < DROPOUT).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn dropouts(sessions: &[(usize, usize)], shortest_session: Option<usize>) -> usize {
+        let trials = sessions.iter().flat_map(|&(people, trials)| std::iter::repeat_n(trials, people));
+        Options { shortest_session, ..Options::default() }.dropouts(trials).iter().filter(|&&is| is).count()
+    }
+
+    #[test]
+    fn only_those_who_barely_began_are_dropouts() {
+        assert_eq!(dropouts(&[(14, 300), (40, 1), (2, 19), (3, 20)], None), 42);
+        // One author's long session, a short study, and early stops under the rule.
+        assert_eq!(dropouts(&[(1, 10_000), (10, 300)], None), 0);
+        assert_eq!(dropouts(&[(50, 12), (5, 1)], None), 5);
+        assert_eq!(dropouts(&[(6, 2000), (6, 40)], Some(40)), 0);
+    }
+}

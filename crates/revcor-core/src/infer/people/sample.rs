@@ -1,0 +1,207 @@
+//! The images of a sample of people, and how much of their noise they have in common.
+//!
+//! Person `i` has the image `Rᵢ = Σ eᵢₛ Nₛ` over the stimuli `s`. If two people answer the same stimuli alike, for
+//! whatever reason, the chance noise in their images covaries by `Kᵢⱼ = Σ eᵢₛ eⱼₛ`. Their product is therefore taken
+//! as `<Rᵢ, Rⱼ> − Kᵢⱼ E‖N‖²`, which leaves out each stimulus's product with itself.
+
+use ndarray::{Array1, Array2, ArrayView2, Axis};
+use rayon::prelude::*;
+
+use super::Portrait;
+use crate::kernel::{add_scaled, dot, products};
+
+/// Portraits of z maps without signal.
+pub(crate) struct NullPortraits {
+    pub(super) cells: Vec<Vec<f32>>,
+    /// Their forms for the spread, one after another.
+    spreads: Vec<f32>,
+    /// Each cell's variance.
+    pub(super) variances: Vec<f32>,
+    /// The mean of their energies, and how far each lies from it.
+    energy: f32,
+    pub(super) excesses: Vec<f32>,
+}
+
+impl NullPortraits {
+    pub fn new(portraits: Vec<Portrait>) -> Self {
+        let share = (portraits.len() as f32).recip();
+        let energies: Vec<f32> = portraits.iter().map(|one| dot(one.spread(), one.spread())).collect();
+        let (energy, mut variances) =
+            (share * energies.iter().sum::<f32>(), vec![0.0; portraits[0].cells.len()]);
+        for portrait in &portraits {
+            variances.iter_mut().zip(&portrait.cells).for_each(|(sum, cell)| *sum += share * cell * cell);
+        }
+        Self {
+            spreads: portraits.iter().map(Portrait::spread).collect::<Vec<_>>().concat(),
+            cells: portraits.into_iter().map(|portrait| portrait.cells).collect(),
+            variances,
+            energy,
+            excesses: energies.iter().map(|own| own - energy).collect(),
+        }
+    }
+}
+
+/// A weighted sum of z maps of one person.
+#[derive(Clone, Default)]
+pub(crate) struct PersonImage {
+    pub portrait: Portrait,
+    /// The variance of its noise, over a z map's.
+    pub variance: f32,
+    /// Its weight on each stimulus that others may have seen, by a number that names the stimulus.
+    pub weights: Vec<(u64, f32)>,
+}
+
+impl PersonImage {
+    pub fn add(&mut self, factor: f32, other: &Self) {
+        self.portrait.add(factor, &other.portrait);
+        self.variance += factor * factor * other.variance;
+        self.weights.extend(other.weights.iter().map(|&(stimulus, weight)| (stimulus, factor * weight)));
+    }
+}
+
+/// Images, with a row for each in every array.
+#[derive(Clone)]
+pub(crate) struct Sample<'a> {
+    pub(super) null: &'a NullPortraits,
+    pub(super) cells: Array2<f32>,
+    pub(super) variances: Array1<f32>,
+    /// The images' products, without what shared stimuli add to those of different people.
+    pub(super) products: Array2<f32>,
+    /// `None` if nobody shares a stimulus.
+    pub(super) sharing: Option<Sharing>,
+}
+
+#[derive(Clone)]
+pub(super) struct Sharing {
+    /// `K`, but 0 within a person.
+    pub covariances: Array2<f32>,
+    /// Each image's product with each null portrait.
+    pub with_null: Array2<f32>,
+}
+
+fn matrix(rows: usize, values: Vec<f32>) -> Array2<f32> {
+    Array2::from_shape_vec((rows, values.len() / rows), values).expect("whole rows")
+}
+
+/// `K` for images of which each person has `each` in a row.
+fn covariances(images: &[PersonImage], each: usize) -> Option<Array2<f32>> {
+    let weights = images.iter().enumerate().flat_map(|(image, PersonImage { weights, .. })| {
+        weights.iter().map(move |&(stimulus, weight)| (stimulus, image, weight))
+    });
+    let mut weights: Vec<(u64, usize, f32)> = weights.collect();
+    weights.par_sort_by_key(|&(stimulus, ..)| stimulus);
+    let is_shared = |seen: &&[(u64, usize, f32)]| seen[0].1 / each != seen[seen.len() - 1].1 / each;
+    let mut shared = weights.chunk_by(|a, b| a.0 == b.0).filter(is_shared).peekable();
+    shared.peek()?;
+    let (count, mut dense) = (images.len(), Vec::new());
+    let mut sums = vec![0.0; count * count];
+    for seen in shared {
+        if 8 * seen.len() < count {
+            for (&(_, i, a), &(_, j, b)) in seen.iter().flat_map(|a| seen.iter().map(move |b| (a, b))) {
+                sums[i * count + j] += a * b;
+            }
+        } else {
+            dense.clear();
+            dense.resize(count, 0.0);
+            seen.iter().for_each(|&(_, image, weight)| dense[image] += weight);
+            seen.iter().for_each(|&(_, i, a)| add_scaled(&mut sums[i * count..][..count], a, &dense));
+        }
+    }
+    let mut sums = matrix(count, sums);
+    sums.indexed_iter_mut().filter(|((i, j), _)| i / each == j / each).for_each(|(_, sum)| *sum = 0.0);
+    Some(sums)
+}
+
+impl<'a> Sample<'a> {
+    /// Each person has `each` of the images, in a row.
+    pub fn new(images: Vec<PersonImage>, each: usize, null: &'a NullPortraits) -> Self {
+        let covariances = covariances(&images, each);
+        let (portraits, variances) = images.into_iter().map(|image| (image.portrait, image.variance)).unzip();
+        Self::with_covariances(portraits, variances, covariances, null)
+    }
+
+    /// `covariances` is `K`, with 0 within a person.
+    pub fn with_covariances(
+        portraits: Vec<Portrait>,
+        variances: Vec<f32>,
+        covariances: Option<Array2<f32>>,
+        null: &'a NullPortraits,
+    ) -> Self {
+        let (count, length) = (portraits.len(), portraits[0].spread().len());
+        let spreads = portraits.iter().map(Portrait::spread).collect::<Vec<_>>().concat();
+        let with = |others: &[f32]| {
+            let rows = spreads.par_chunks(64 * length).map(|some| products(some, others, length));
+            matrix(count, rows.collect::<Vec<_>>().concat())
+        };
+        let mut products = with(&spreads);
+        covariances.iter().for_each(|covariances| products.scaled_add(-null.energy, covariances));
+        let sample = Self {
+            null,
+            cells: matrix(count, portraits.into_iter().flat_map(|portrait| portrait.cells).collect()),
+            variances: variances.into(),
+            products,
+            sharing: covariances.map(|covariances| Sharing { covariances, with_null: with(&null.spreads) }),
+        };
+        // Fourth powers are summed, and must stay within single precision.
+        let usual = sample.variances.mean().unwrap_or(0.0).max(f32::MIN_POSITIVE);
+        sample.combined(&vec![usual.sqrt().recip(); count], 1)
+    }
+
+    pub fn len(&self) -> usize {
+        self.variances.len()
+    }
+
+    /// The sample whose rows are a linear function of these.
+    fn mapped(&self, variances: Array1<f32>, map: impl Fn(ArrayView2<'_, f32>) -> Array2<f32>) -> Self {
+        let both_ways = |symmetric: &Array2<f32>| map(map(symmetric.view()).t().as_standard_layout().view());
+        Self {
+            null: self.null,
+            cells: map(self.cells.view()),
+            variances,
+            products: both_ways(&self.products),
+            sharing: self.sharing.as_ref().map(|Sharing { covariances, with_null }| Sharing {
+                covariances: both_ways(covariances),
+                with_null: map(with_null.view()),
+            }),
+        }
+    }
+
+    /// Multiplies each image by its factor, and adds up runs of `each`.
+    pub(super) fn combined(&self, factors: &[f32], each: usize) -> Self {
+        let mut variances = Array1::zeros(self.len() / each);
+        for (image, factor) in factors.iter().enumerate() {
+            variances[image / each] += factor * factor * self.variances[image];
+        }
+        self.mapped(variances, |rows| {
+            let mut sums = Array2::zeros((rows.nrows() / each, rows.ncols()));
+            for (image, (row, &factor)) in rows.outer_iter().zip(factors).enumerate() {
+                sums.row_mut(image / each).scaled_add(factor, &row);
+            }
+            sums
+        })
+    }
+
+    /// Takes each image's share of a mean out of it. In that mean, an image counts by the `trust` in it.
+    pub(super) fn centred(&self, shares: &[f32], trust: &[f32]) -> Self {
+        let total = dot(shares, trust);
+        self.mapped(self.variances.clone(), |rows| {
+            let (mut mean, mut rest) = (Array1::zeros(rows.ncols()), rows.to_owned());
+            rows.outer_iter().zip(trust).for_each(|(row, trust)| mean.scaled_add(trust / total, &row));
+            rest.axis_iter_mut(Axis(0))
+                .zip(shares)
+                .for_each(|(mut row, share)| row.scaled_add(-share, &mean));
+            rest
+        })
+    }
+
+    /// The energy that [`Self::centred`] would leave each image with.
+    pub(super) fn centred_energies(&self, shares: &[f32], trust: &[f32]) -> Vec<f32> {
+        let weights = Array1::from(trust.to_vec()) / dot(shares, trust);
+        let with_mean = self.products.dot(&weights);
+        let mean = with_mean.dot(&weights);
+        let energy = |(i, share): (usize, &f32)| {
+            self.products[[i, i]] - 2.0 * share * with_mean[i] + share * share * mean
+        };
+        shares.iter().enumerate().map(energy).collect()
+    }
+}

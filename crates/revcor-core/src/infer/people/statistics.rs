@@ -1,0 +1,172 @@
+//! The two scores of a weighted sum of people's images, for the data and for their replicates.
+//!
+//! ```text
+//! peak   = max |Σ v R| / √(Σ v² R² − (Σ v R)² / n) spread = Σ v_i v_j G_ij / √(Σ v_i² v_j² G_ij²),  i ≠ j
+//! ```
+//!
+//! `G` holds the images' products. Both scores are studentised (Janssen 1997).
+//!
+//! Rearranging people breaks up the luck that their stimuli gave them in common: the data's sum has the noise
+//! variance `vᵀKv`, and a replicate's has `v*ᵀKv*`. Each replicate gets what it lacks back as fresh noise. It then
+//! varies as the data would with other people and other stimuli, so the one test treats the two as crossed.
+
+use ndarray::Array2;
+use rayon::prelude::*;
+
+use super::Sample;
+use crate::infer::null::Scores;
+use crate::kernel::{add_scaled, dot, larger, peak, products, vectorised};
+
+/// A place's variance is measured as if so many more people had given pure noise there (Smyth 2004). Otherwise, among
+/// a few people, some place where all happen to agree would score as high as any signal can.
+const PRIOR_PEOPLE: f32 = 8.0;
+const CELLS_AT_ONCE: usize = 256;
+
+/// A sample that is ready to be scored.
+pub(super) struct Statistics<'a> {
+    sample: Sample<'a>,
+}
+
+/// The scores of some sums, and the first one's studentised value at each cell.
+pub(super) struct Scored {
+    pub scores: Vec<Scores>,
+    pub cells: Vec<f32>,
+}
+
+fn squared(values: &[f32]) -> Vec<f32> {
+    values.iter().map(|value| value * value).collect()
+}
+
+fn values(matrix: &Array2<f32>) -> &[f32] {
+    matrix.as_slice().expect("rows lie one after another")
+}
+
+/// `vᵀMv` for each of the rows `v`.
+fn forms(rows: &[f32], matrix: &[f32], count: usize) -> Vec<f32> {
+    products(rows, matrix, count).chunks(count).zip(rows.chunks(count)).map(|(a, b)| dot(a, b)).collect()
+}
+
+/// Leaves only the products of different people. Taking out a mean image made their noise anticorrelated, by the
+/// product of their shares, and that goes too.
+fn between_people(matrix: &mut Array2<f32>, centring: Option<(&[f32], &[f32])>) {
+    matrix.diag_mut().fill(0.0);
+    let Some((shares, trust)) = centring else { return };
+    let both: Vec<f32> = shares.iter().zip(trust).map(|(share, trust)| share * trust).collect();
+    let pairs = dot(shares, trust).powi(2) - dot(&both, &both);
+    let amount = forms(trust, values(matrix), trust.len())[0] / pairs.max(f32::MIN_POSITIVE);
+    for (row, share) in matrix.as_slice_mut().expect("owned").chunks_mut(shares.len()).zip(shares) {
+        add_scaled(row, -amount * share, shares);
+    }
+    matrix.diag_mut().fill(0.0);
+}
+
+impl<'a> Statistics<'a> {
+    /// `centring` has the shares and the trust of a mean image that is to be taken out.
+    pub fn new(sample: &Sample<'a>, centring: Option<(&[f32], &[f32])>) -> Self {
+        let mut sample =
+            centring.map_or_else(|| sample.clone(), |(shares, trust)| sample.centred(shares, trust));
+        between_people(&mut sample.products, centring);
+        sample.sharing.iter_mut().for_each(|sharing| between_people(&mut sharing.covariances, centring));
+        Self { sample }
+    }
+
+    /// `rows` has everyone's `v`, first for the data and then for each replicate. `are_flips` says that they differ
+    /// only in their signs.
+    pub fn of(&self, rows: &[f32], are_flips: bool) -> Scored {
+        let count = self.sample.len();
+        let squares = squared(if are_flips { &rows[..count] } else { rows });
+        let (luck, fresh) = self.fresh_noise(rows);
+        let (spreads, (cells, peaks)) = rayon::join(
+            || self.spreads(rows, &squares, (luck, &fresh)),
+            || self.peaks(rows, &squares, (luck, &fresh)),
+        );
+        let scores = peaks.into_iter().zip(spreads).map(|(peak, spread)| Scores { peak, spread });
+        Scored { scores: scores.collect(), cells }
+    }
+
+    /// The variance that the data owe to shared stimuli, and the null portrait and its factor that each row is given.
+    fn fresh_noise(&self, rows: &[f32]) -> (f32, Vec<(usize, f32)>) {
+        let Some(sharing) = &self.sample.sharing else { return (0.0, Vec::new()) };
+        let shared = forms(rows, values(&sharing.covariances), self.sample.len());
+        let fields = self.sample.null.cells.len();
+        let fresh = shared.iter().enumerate().map(|(row, own)| {
+            let sign = if (row / fields).is_multiple_of(2) { 1.0 } else { -1.0 };
+            (row % fields, sign * (shared[0] - own).max(0.0).sqrt())
+        });
+        (shared[0].max(0.0), fresh.collect())
+    }
+
+    fn spreads(&self, rows: &[f32], squares: &[f32], (luck, fresh): (f32, &[(usize, f32)])) -> Vec<f32> {
+        let Sample { null, variances, products, sharing, .. } = &self.sample;
+        let count = self.sample.len();
+        let mut sums = forms(rows, values(products), count);
+        if let Some(sharing) = sharing {
+            for ((sum, row), &(field, factor)) in sums.iter_mut().zip(rows.chunks(count)).zip(fresh) {
+                let along: f32 = row.iter().zip(sharing.with_null.column(field)).map(|(v, x)| v * x).sum();
+                *sum += 2.0 * factor * along + factor * factor * null.excesses[field];
+            }
+        }
+        let own: f32 = squares.iter().zip(variances).map(|(square, variance)| square * variance).sum();
+        let of_luck =
+            (luck * luck / 2.0 + luck * own) * dot(&null.excesses, &null.excesses) / null.cells.len() as f32;
+        let variances = forms(squares, &squared(values(products)), count);
+        let studentised = sums.iter().zip(variances.iter().cycle());
+        studentised.map(|(sum, variance)| sum / (variance + of_luck).max(1e-20).sqrt()).collect()
+    }
+
+    /// The first row's cells, and each row's peak.
+    fn peaks(
+        &self,
+        rows: &[f32],
+        squares: &[f32],
+        (luck, fresh): (f32, &[(usize, f32)]),
+    ) -> (Vec<f32>, Vec<f32>) {
+        let (Sample { null, cells, variances, .. }, count) = (&self.sample, self.sample.len());
+        // The luck is spread evenly over people, so that it passes through the same product.
+        let each = luck / squares[..count].iter().sum::<f32>().max(f32::MIN_POSITIVE);
+        let prior = variances.mapv(|variance| variance * PRIOR_PEOPLE / count as f32 + each).to_vec();
+        let firsts: Vec<usize> = (0..cells.ncols()).step_by(CELLS_AT_ONCE).collect();
+        let parts = firsts.into_par_iter().map(|first| {
+            let range = first..cells.ncols().min(first + CELLS_AT_ONCE);
+            let (width, mut columns) = (range.len(), vec![0.0; range.len() * count]);
+            for (person, row) in values(cells).chunks(cells.ncols()).enumerate() {
+                columns[person..]
+                    .iter_mut()
+                    .step_by(count)
+                    .zip(&row[range.clone()])
+                    .for_each(|(a, b)| *a = *b);
+            }
+            let mut moderated = squared(&columns);
+            for (column, &variance) in moderated.chunks_mut(count).zip(&null.variances[range.clone()]) {
+                add_scaled(column, variance, &prior);
+            }
+            let (sums, totals) = (products(rows, &columns, count), products(squares, &moderated, count));
+            let (mut observed, mut studentised) = (Vec::new(), vec![0.0; width]);
+            let each = sums.chunks(width).zip(totals.chunks(width).cycle()).enumerate();
+            let peaks = each.map(|(row, (sums, totals))| {
+                let (field, factor) = fresh.get(row).copied().unwrap_or_default();
+                let noise = &null.cells[field][range.clone()];
+                studentise([sums, totals, noise], (count as f32).recip(), factor, &mut studentised);
+                if row == 0 {
+                    observed = studentised.clone();
+                }
+                peak(&studentised, &[1.0; CELLS_AT_ONCE][..width])
+            });
+            let peaks: Vec<f32> = peaks.collect();
+            (observed, peaks)
+        });
+        let (observed, peaks): (Vec<Vec<f32>>, Vec<Vec<f32>>) = parts.unzip();
+        let highest = |row: usize| peaks.iter().map(|part| part[row]).fold(0.0, larger);
+        (observed.concat(), (0..rows.len() / count).map(highest).collect())
+    }
+}
+
+vectorised! {
+    /// Each sum with its fresh noise, over the root of the squares that the sum leaves unexplained.
+    fn studentise(cells: [&[f32]; 3], share: f32, factor: f32, out: &mut [f32]) {
+        let [sums, squares, noise] = cells;
+        for (((out, sum), squares), noise) in out.iter_mut().zip(sums).zip(squares).zip(noise) {
+            *out = (sum + factor * noise) / larger(squares - share * sum * sum, f32::MIN_POSITIVE).sqrt();
+        }
+    }
+}
