@@ -40,16 +40,16 @@ pub fn median(values: impl IntoIterator<Item = f32>) -> Option<f32> {
     Some((values[(values.len() - 1) / 2] + upper) / 2.0)
 }
 
-/// The lowest value with half of the total weight at or below it; `None` for an empty list.
-pub(crate) fn weighted_median(values: impl Iterator<Item = (f32, f32)>) -> Option<f32> {
+/// The lowest value with this share of the total weight at or below it; `None` for an empty list.
+pub(crate) fn weighted_quantile(values: impl Iterator<Item = (f32, f32)>, share: f64) -> Option<f32> {
     let mut values: Vec<(f32, f32)> = values.collect();
     values.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let mut left = values.iter().map(|&(_, weight)| f64::from(weight)).sum::<f64>() / 2.0;
-    let middle = values.into_iter().find(|&(_, weight)| {
+    let mut left = values.iter().map(|&(_, weight)| f64::from(weight)).sum::<f64>() * share;
+    let found = values.into_iter().find(|&(_, weight)| {
         left -= f64::from(weight);
         left <= 0.0
     });
-    middle.map(|(value, _)| value)
+    found.map(|(value, _)| value)
 }
 
 /// `ln Σ exp(value)`, without overflow.

@@ -1,7 +1,7 @@
 //! How much a participant counts for when sessions differ in length.
 
 use super::Options;
-use crate::statistics::weighted_median;
+use crate::statistics::weighted_quantile;
 
 /// So many trials make a whole participant, however long the others' sessions are.
 const WHOLE: f32 = 100.0;
@@ -19,7 +19,7 @@ impl Options {
     /// proportion below it.
     pub fn completeness(&self, trials: impl Iterator<Item = usize> + Clone) -> Vec<f32> {
         let lengths = trials.map(|trials| trials as f32);
-        let usual = weighted_median(lengths.clone().map(|length| (length, length))).unwrap_or(0.0);
+        let usual = weighted_quantile(lengths.clone().map(|length| (length, length)), 0.5).unwrap_or(0.0);
         let whole = (usual / 2.0).min(WHOLE).min(self.shortest_session.map_or(WHOLE, |trials| trials as f32));
         lengths.map(|length| (length / whole).min(1.0)).collect()
     }

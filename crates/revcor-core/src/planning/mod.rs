@@ -7,21 +7,25 @@
 mod arena;
 mod curve;
 mod denoise;
-mod people;
+mod population;
+mod posterior;
 mod probes;
 mod runs;
 mod source;
 mod stand_in;
 mod summary;
+mod variety;
 
 use arena::{Arena, Kind};
 pub use curve::{Curve, Point};
-use people::{Chance, Population, Variety};
+pub use population::People;
+use population::{Chance, Population, Scenario};
 pub use probes::Probe;
 use rayon::prelude::*;
 use source::{Source, Variance};
 use stand_in::StandIn;
 use summary::Summary;
+use variety::Variety;
 
 use crate::analysis::{Analysis, Best, Dataset, Options};
 use crate::design::Record;
@@ -124,6 +128,10 @@ pub struct Question<'a> {
     pub options: &'a Options,
     /// What is known of the participants.
     pub pilot: Pilot<'a>,
+    /// What people are usually like in such a study. A pilot of people starts from that.
+    pub people: People,
+    /// Whether the pilot's model observer stands for those people, and not for itself.
+    pub is_for_people: bool,
     /// The second group.
     pub versus: Versus<'a>,
     /// The trials of each member of a group.
@@ -142,7 +150,10 @@ pub struct Planner<'a> {
     source: Source,
     other: Other,
     variety: Variety,
-    bounds: Option<[f64; 2]>,
+    /// For people: see [`Population::bounds`].
+    bounds: Option<[[Scenario; 2]; 2]>,
+    /// What a trial of the pilot is worth to the shared image of those who are planned for.
+    dilution: f64,
     truth: Vec<Vec<f32>>,
     /// Where it takes a fit to know it: the estimate of each map that endless trials would give.
     endless: Option<Vec<Vec<f32>>>,
@@ -214,12 +225,12 @@ fn standardised(mut mean: Vec<f32>, variance: f64) -> Vec<f32> {
 
 impl<'a> Planner<'a> {
     fn new(question: &Question<'a>, arena: Arena<'a>, blocks: Blocks) -> Result<Option<Self>, Error> {
-        let Question { pilot, versus, trials, pass, key, .. } = *question;
+        let Question { pilot, people, is_for_people, versus, trials, pass, key, .. } = *question;
         let truth_of = |pilot: &Pilot<'_>| -> Vec<Vec<f32>> {
             let maps = pilot.truth.unwrap_or_default().iter();
             maps.map(|map| if blocks.side() > 1 { blocks.means(map) } else { map.clone() }).collect()
         };
-        let (summary, truth) = (Summary::new(&arena, &pilot, pass)?, truth_of(&pilot));
+        let (mut summary, truth) = (Summary::new(&arena, &pilot, pass)?, truth_of(&pilot));
         let variance = Variance::of_overlap(summary.overlap).of_mean(summary.people);
         let (image, chance) =
             (standardised(summary.mean.clone(), variance), Chance::new(&arena, key.branch("chance")));
@@ -229,20 +240,17 @@ impl<'a> Planner<'a> {
         let mut source =
             Source::new(&arena, (&image, summary.trials / variance), &[&truth], key.branch("examples"));
         let (mut variety, mut bounds) = (Variety::default(), None);
-        if pilot.truth.is_none() {
+        if pilot.truth.is_none() || is_for_people {
             // A signal that only just passes may be too weak at every single scale.
-            let shape = if source.template.iter().any(|&value| value != 0.0) {
-                source.template
+            let is_blank = source.template.iter().all(|&value| value == 0.0);
+            let (shape, key) =
+                (if is_blank { image.clone() } else { source.template }, key.branch("variety"));
+            let population = if is_for_people {
+                summary.overlap = summary.overlap.min(people.overlap);
+                Population::of_usual(&arena, people, shape, key)
             } else {
-                image.clone()
+                Population::of_pilot(&arena, (&summary, &chance, people), (&image, variance), shape, key)
             };
-            let population = Population::new(
-                &arena,
-                (&summary, &chance),
-                (&image, variance),
-                shape,
-                key.branch("variety"),
-            );
             source = Source { template: population.template, rest: Vec::new(), ..source };
             (variety, bounds) = (population.variety, Some(population.bounds));
         }
@@ -281,6 +289,7 @@ impl<'a> Planner<'a> {
             other,
             variety,
             bounds,
+            dilution: if is_for_people { people.energy * people.likeness } else { 1.0 },
             truth,
             endless,
             stock,
@@ -291,9 +300,9 @@ impl<'a> Planner<'a> {
         }))
     }
 
-    /// For a pilot of three people or more, how alike they are: the correlation between two people's true images.
+    /// In a plan for people, how alike they are: the correlation between two people's true images.
     pub fn likeness(&self) -> Option<f64> {
-        (!self.summary.halves.is_empty()).then(|| (1.0 + self.variety.energy).recip())
+        self.bounds.map(|_| (1.0 + self.variety.energy).recip())
     }
 
     /// Whether accuracy is scored against a model observer's template, and not against the image of endless trials.

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::arena::Kind;
 use super::runs::Size;
-use super::{MOST_PEOPLE, Measure, Planner};
+use super::{MOST_PEOPLE, Measure, Planner, Scenario};
 use crate::analysis::FEWEST_PEOPLE;
 use crate::random::Key;
 
@@ -20,16 +20,17 @@ pub struct Probe {
     pub(super) measure: Measure,
     /// Trials or people, as the measure has it.
     pub(super) size: usize,
-    /// For a pilot of people: the lower or the upper bound of the signal, in place of the best guess.
+    /// In a plan for people: the worst or the best that is plausible, in place of the best guess.
     pub(super) bound: Option<usize>,
     runs: u32,
 }
 
 impl Planner<'_> {
     fn size(&self, measure: Measure, size: usize, bound: Option<usize>) -> Size {
-        let strength = bound.zip(self.bounds).map_or(1.0, |(bound, bounds)| bounds[bound]);
+        let bounds = self.bounds.map(|bounds| bounds[usize::from(measure.is_personal())]);
+        let scenario = bound.zip(bounds).map_or(Scenario::BEST_GUESS, |(bound, bounds)| bounds[bound]);
         let (trials, people) = if measure.is_personal() { (size, 1) } else { (self.trials, size) };
-        Size { trials: trials as f64, people, strength }
+        Size { trials: trials as f64, people, scenario }
     }
 
     fn outcomes(&self, probe: Probe, key: Key) -> Vec<f32> {
@@ -91,7 +92,7 @@ impl Planner<'_> {
             let cost = if measure.is_personal() || measure == Measure::GroupPower {
                 1.0
             } else {
-                size as f64 / 16.0
+                size as f64 / if measure == Measure::Difference { 4.0 } else { 16.0 }
             };
             (4.0 * power * (1.0 - power)).sqrt().max(0.3) / cost.max(1.0).sqrt()
         };

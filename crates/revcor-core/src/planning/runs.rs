@@ -3,21 +3,26 @@
 use ndarray::Array2;
 
 use super::arena::{ENDLESS, Kind};
-use super::people::Variety;
 use super::source::{Source, Variance};
-use super::{Measure, Other, Planner};
+use super::{Measure, Other, Planner, Scenario, Variety};
 use crate::correlation;
 use crate::design::Record;
-use crate::infer::{ALPHA, Portrait, Rearrangements, Sample};
+use crate::infer::{ALPHA, PeopleMap, Portrait, Rearrangements, Sample};
 use crate::kernel::{add_scaled, scale};
 use crate::random::Key;
 
 /// An estimate is reported only after the signal test, so studies are drawn until one passes.
 const MOST_DRAWS: u32 = 20;
 
-/// Fewer than an analysis has. The lowest p that a few people allow is close to .05, so they need more.
-fn rearrangements(people: usize, key: Key) -> Rearrangements {
-    Rearrangements { count: if people <= 8 { 999 } else { 299 }, family: 1, key: key.branch("people") }
+/// Whether a test across so many people passes. Most studies are far from the threshold, which a few replicates show.
+fn passes(people: usize, key: Key, test: impl Fn(Rearrangements) -> PeopleMap) -> bool {
+    let with = |count: usize| test(Rearrangements { count, family: 1, key: key.branch("people") }).test;
+    // The lowest p that a few people allow is close to .05, so they need more.
+    if people <= 8 {
+        return with(999).p <= ALPHA;
+    }
+    let quick = with(39);
+    quick.p <= 5.0 * ALPHA && (quick.z > 6.0 || with(299).p <= ALPHA)
 }
 
 /// The study to simulate.
@@ -25,8 +30,7 @@ fn rearrangements(people: usize, key: Key) -> Rearrangements {
 pub(super) struct Size {
     pub trials: f64,
     pub people: usize,
-    /// Multiplies the signal's energy.
-    pub strength: f64,
+    pub scenario: Scenario,
 }
 
 /// A z image, and what made it.
@@ -37,6 +41,8 @@ struct Drawn {
     worth: f64,
     /// How the mean of these people differs from the population, times the root of their number.
     deviation: Vec<f32>,
+    /// Multiplies the energy of people's own parts.
+    variety: f64,
 }
 
 impl Planner<'_> {
@@ -53,9 +59,10 @@ impl Planner<'_> {
         }
     }
 
-    fn overlap(&self, trials: f64) -> f64 {
+    fn overlap(&self, Size { trials, scenario, .. }: Size) -> f64 {
         let seen = |trials: f64| self.pass.map_or(1.0, |pass| (trials / pass as f64).min(1.0));
-        (self.summary.overlap * seen(trials) / seen(self.summary.trials)).min(0.999)
+        ((self.summary.overlap + scenario.overlap) * seen(trials) / seen(self.summary.trials))
+            .clamp(0.0, 0.999)
     }
 
     /// `energy` multiplies the source's, and `groups` counts the means that are added or subtracted.
@@ -67,13 +74,14 @@ impl Planner<'_> {
         key: Key,
     ) -> Drawn {
         let (of_mean, worth) =
-            (variance.of_mean(size.people as f64), size.strength * self.summary.worth(size.trials));
+            (variance.of_mean(size.people as f64), size.scenario.strength * self.summary.worth(size.trials));
         let known = self.pass.map_or(1.0, |pass| (pass as f64 / size.trials).min(1.0));
         let mut image =
             source.draw(&self.arena, energy * worth / of_mean, (variance.shared / of_mean, known), key);
-        let deviation = variety.deviation(&self.arena, &self.source.template, key);
+        let mut deviation = variety.deviation(&self.arena, &self.source.template, key);
+        scale(&mut deviation, size.scenario.variety.sqrt() as f32);
         add_scaled(&mut image, (groups * worth / size.people as f64 / of_mean).sqrt() as f32, &deviation);
-        Drawn { image, variance, worth, deviation }
+        Drawn { image, variance, worth, deviation, variety: size.scenario.variety }
     }
 
     fn group(&self, size: Size, key: Key) -> Drawn {
@@ -81,12 +89,7 @@ impl Planner<'_> {
     }
 
     fn group_with(&self, variety: Variety, size: Size, key: Key) -> Drawn {
-        self.draw(
-            (&self.source, Variance::of_overlap(self.overlap(size.trials)), variety),
-            (1.0, 1.0),
-            size,
-            key,
-        )
+        self.draw((&self.source, Variance::of_overlap(self.overlap(size)), variety), (1.0, 1.0), size, key)
     }
 
     /// People whose mean image is `share` of a drawn one, and whose own noise has the variance `own`.
@@ -94,10 +97,9 @@ impl Planner<'_> {
         let member = |&(pick, sign): &(usize, f32)| {
             let mut portrait = Portrait::default();
             portrait.add(sign * own.sqrt() as f32, &self.stock[pick].0);
-            self.stock[pick]
-                .1
-                .iter()
-                .for_each(|deviation| portrait.add(sign * drawn.worth.sqrt() as f32, deviation));
+            self.stock[pick].1.iter().for_each(|deviation| {
+                portrait.add(sign * (drawn.worth * drawn.variety).sqrt() as f32, deviation)
+            });
             portrait
         };
         let (mut members, people): (Vec<Portrait>, _) =
@@ -134,7 +136,7 @@ impl Planner<'_> {
         self.arena.finds(&drawn.image, false) && {
             let members = self.members(&drawn, (1.0, drawn.variance.own), &self.picks(size.people, key));
             let sample = self.sample(members, &vec![1.0; size.people], drawn.variance);
-            sample.test_mean(rearrangements(size.people, key)).test.p <= ALPHA
+            passes(size.people, key, |how| sample.test_mean(how))
         }
     }
 
@@ -144,7 +146,7 @@ impl Planner<'_> {
                 self.draw((source, *variance, self.variety), (1.0, 2.0), size, key)
             }
             Other::Weaker(weaker) => {
-                let overlap = self.overlap(size.trials);
+                let overlap = self.overlap(size);
                 let own = 2.0 - overlap * (1.0 + (1.0 - weaker).powi(2));
                 let variance = Variance { own, shared: overlap * weaker * weaker };
                 self.draw((&self.source, variance, self.variety), (weaker * weaker, 2.0), size, key)
@@ -161,7 +163,7 @@ impl Planner<'_> {
             let sample =
                 self.sample(members.collect(), &scores, Variance { own: own / 2.0, shared: shared / 4.0 });
             let shares = vec![(people as f32).recip(); people];
-            sample.test_slope(&scores, &shares, rearrangements(people, key)).test.p <= ALPHA
+            passes(people, key, |how| sample.test_slope(&scores, &shares, how))
         }
     }
 
@@ -171,8 +173,9 @@ impl Planner<'_> {
         let column = key.number as usize % self.arena.planes.len();
         let (plane, key) = (&self.arena.planes[column], key.branch("draws"));
         // Fitting each person's own truth would cost far more than the rest, so they get the shared one at their strength.
-        let (variety, size) = if is_personal && self.endless.is_some() {
-            (Variety::default(), Size { strength: size.strength * (1.0 + self.variety.energy), ..size })
+        let (variety, size) = if is_personal && (self.endless.is_some() || self.knows_truth()) {
+            let strength = size.scenario.strength * (1.0 + self.variety.energy);
+            (Variety::default(), Size { scenario: Scenario { strength, ..size.scenario }, ..size })
         } else {
             (self.variety, size)
         };
@@ -207,7 +210,9 @@ impl Planner<'_> {
     /// How many of the pilot's records a study of this size has. Only testable trials are among them.
     pub(super) fn pilot_trials_for(&self, size: Size) -> usize {
         let mean = self.pilot.iter().map(|records| records.len()).sum::<usize>() as f64 / self.summary.people;
-        (size.trials * size.people as f64 * mean / self.summary.trials) as usize
+        // Weaker people are worth as much as fewer trials of the model.
+        let alone = if self.dilution < 1.0 && size.people == 1 { 1.0 + self.variety.energy } else { 1.0 };
+        (self.dilution * alone * size.trials * size.people as f64 * mean / self.summary.trials) as usize
     }
 }
 

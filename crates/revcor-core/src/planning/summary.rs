@@ -64,6 +64,18 @@ impl Summary {
         Ok(summary)
     }
 
+    /// The standard error of the overlap.
+    pub fn overlap_error(&self) -> f64 {
+        let others = (self.people - 1.0).max(1.0);
+        let is_shared =
+            !self.weights.is_empty() && (self.weights.len() as f64) < self.people * self.trials / 1.5;
+        if is_shared {
+            (others.recip() + self.overlap) * (2.0 / self.weights.len() as f64).sqrt()
+        } else {
+            0.0
+        }
+    }
+
     /// The correlation between the noise of someone in this pilot and of someone in another.
     pub fn overlap_with(&self, other: &Self) -> f64 {
         self.weights.iter().map(|(row, weight)| weight * other.weights.get(row).unwrap_or(&0.0)).sum()

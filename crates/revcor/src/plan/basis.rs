@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use revcor_core::design::{Method, Record, Staircase};
 use revcor_core::noise::Noise;
 use revcor_core::observer::simulate;
-use revcor_core::planning::{Pilot, Planner, Question, Versus};
+use revcor_core::planning::{People, Pilot, Planner, Question, Versus};
 use revcor_core::random::Key;
 
 use super::Planning;
@@ -49,6 +49,8 @@ pub(super) struct Basis {
     pub seconds_per_trial: f64,
     /// How many of the pilot's sessions were too short to be used.
     pub too_short: usize,
+    /// Whether the pilot's model observer stands for the usual people.
+    pub is_for_people: bool,
 }
 
 fn pass_of(stimuli: &Stimuli) -> Option<usize> {
@@ -65,7 +67,7 @@ impl Basis {
         let mut basis = if options.pilot || (has_people && !names_a_model) {
             Self::of_pilot(study, options, if has_people { Source::Human } else { Source::Simulated })?
         } else {
-            Self::of_model(study, options, monitor)?
+            Self { is_for_people: !names_a_model, ..Self::of_model(study, options, monitor)? }
         };
         let times = || basis.pilot.records.iter().flatten().filter_map(|record| record.seconds);
         let mean = times().map(|seconds| f64::from(seconds.min(LONGEST_SECONDS))).sum::<f64>()
@@ -88,6 +90,7 @@ impl Basis {
             response_seconds,
             seconds_per_trial,
             too_short: 0,
+            is_for_people: false,
         }
     }
 
@@ -102,12 +105,11 @@ impl Basis {
         }
         let mut entrants = roster::entrants(study, &store, &own, &mut FileNames::default())?;
         Exclusions::default().with_settings(study, &everyone)?.apply(study, &store, &mut entrants)?;
-        let usual =
-            revcor_core::median(entrants.iter().map(|entrant| entrant.records.len() as f32)).unwrap_or(0.0);
-        let (kept, short): (Vec<_>, Vec<_>) = entrants
-            .into_iter()
-            .map(|entrant| entrant.records)
-            .partition(|records| 2.0 * records.len() as f32 >= usual);
+        let completeness =
+            study.design.options.completeness(entrants.iter().map(|entrant| entrant.records.len()));
+        let mut is_whole = completeness.into_iter().map(|share| share == 1.0);
+        let (kept, short): (Vec<_>, Vec<_>) =
+            entrants.into_iter().map(|entrant| entrant.records).partition(|_| is_whole.next() == Some(true));
         let mut pilot = Sessions::new(study, stimuli, kept)?;
         // An image grows with the root of its trials.
         let root = pilot.records.iter().map(|records| (records.len() as f64).sqrt()).sum::<f64>()
@@ -171,6 +173,8 @@ impl Basis {
             categories: study.categories().len(),
             options: &design.options,
             pilot: self.pilot.as_pilot(&own),
+            people: usual_people(study),
+            is_for_people: self.is_for_people,
             versus: self.versus.as_ref().map_or(Versus::Weaker(options.difference()), |other| {
                 Versus::Observer(other.as_pilot(&theirs))
             }),
@@ -194,6 +198,14 @@ impl Basis {
                 ),
             })
         })
+    }
+}
+
+fn usual_people(study: &Study) -> People {
+    match (study.design.is_bubbles(), study.is_two_image() && !study.design.shape().is_line()) {
+        (true, _) => People::BUBBLES,
+        (_, true) => People::IMPRESSIONS,
+        _ => People::PSYCHOPHYSICS,
     }
 }
 

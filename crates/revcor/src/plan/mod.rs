@@ -22,7 +22,7 @@ const MOST_JOBS: usize = 16;
 /// What may be chosen for a plan.
 #[derive(Clone, Debug, Default, clap::Args, Deserialize, Serialize)]
 pub struct Planning {
-    /// Plan for this model observer, as in `simulate` [default: the study's people, or else the usual observer]
+    /// Plan for this model observer, as in `simulate` [default: the study's people, or else people like those of published studies]
     #[arg(long, value_name = "SPEC")]
     pub observer: Option<String>,
     /// Run the observer at the fixed contrast that gives it this share correct, in place of the staircase

@@ -24,6 +24,10 @@ impl Plan<'_> {
     pub(super) fn source(&self) -> String {
         let pilot = &self.basis.pilot;
         match &pilot.model {
+            Some(_) if self.basis.is_for_people => "For people like those of published studies of this kind, with \
+                intervals in brackets for how such studies differ. Yours may differ more: plan again from a pilot \
+                before you preregister."
+                .to_owned(),
             Some((spec, _)) => format!(
                 "For the model observer “{spec}”, with 90% intervals in brackets. Model observers are all alike and \
                  never tire, so people usually need far more: plan again from a pilot before you preregister."
@@ -109,16 +113,14 @@ impl Plan<'_> {
     /// What the numbers assume.
     pub(super) fn cautions(&self, study: &Study) -> Vec<String> {
         let (basis, mut cautions) = (self.basis, Vec::new());
-        cautions.extend(basis.pilot.model.is_none().then(|| match self.likeness {
-            None => "A pilot of under three people cannot show how people differ, so the plan takes everyone to be like them.".to_owned(),
-            Some(1.0) => "The pilot does not show that people differ, so the plan takes them to be alike.".to_owned(),
-            Some(likeness) => format!("People differ: two people's true images correlate about {likeness:.2}. The plan allows for that."),
+        cautions.extend(self.likeness.map(|likeness| match (basis.is_for_people, basis.pilot.records.len()) {
+            (true, _) => format!("People differ: the plan takes two people's true images to correlate {likeness:.2}."),
+            (_, ..3) => format!("A pilot of under three people cannot show how people differ, so the plan takes two people's true images to correlate about {likeness:.2}, as in published studies."),
+            _ => format!("Two people's true images seem to correlate about {likeness:.2}. The plan allows for that, and its intervals for how little a pilot shows of it."),
         }));
         if basis.too_short > 0 {
-            cautions.push(format!(
-                "It leaves out {} with under half the usual trials.",
-                count(basis.too_short, "participant")
-            ));
+            cautions
+                .push(format!("It leaves out {} who stopped early.", count(basis.too_short, "participant")));
         }
         if study.design.is_bubbles() && basis.pilot.model.is_none() {
             cautions.push("The accuracy of Bubbles is measured on the pilot's own trials, so it ends at half their number.".to_owned());

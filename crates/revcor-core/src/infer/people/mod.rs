@@ -20,7 +20,7 @@ pub use strength::Strength;
 use super::null::{ALPHA, Null, Scores};
 use crate::kernel::dot;
 use crate::random::Key;
-use crate::statistics::weighted_median;
+use crate::statistics::weighted_quantile;
 
 /// The most people in such a test.
 pub const MAX_COMPARED: usize = 5000;
@@ -118,7 +118,7 @@ impl Sample<'_> {
             let energies = self.centred_energies(shares, &trust);
             let variances: Vec<f32> = energies.iter().zip(shares).map(|(own, share)| own / share).collect();
             // Someone who never varied their answer has next to no variance, and no information either.
-            let usual = weighted_median(variances.iter().copied().zip(shares.iter().copied()));
+            let usual = weighted_quantile(variances.iter().copied().zip(shares.iter().copied()), 0.5);
             let usual = usual.unwrap_or(0.0).max(f32::MIN_POSITIVE);
             trust = variances.iter().map(|&variance| usual / variance.max(usual / 4.0)).collect();
         }

@@ -42,10 +42,16 @@ pub struct Row {
     batch: Box<dyn Fn(Key, u32) -> Vec<Outcome> + Sync>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Tally {
     pub alarms: u32,
     pub runs: u32,
+}
+
+impl std::ops::AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        *self = Self { alarms: self.alarms + other.alarms, runs: self.runs + other.runs };
+    }
 }
 
 pub fn sections() -> Vec<Section> {
@@ -84,7 +90,7 @@ impl Row {
     }
 
     /// Runs that share nothing.
-    fn new(name: &str, run: impl Fn(Key) -> Outcome + Sync + 'static) -> Self {
+    pub fn new(name: &str, run: impl Fn(Key) -> Outcome + Sync + 'static) -> Self {
         Self::in_batches(name, move |key, runs| each(key, runs, &run))
     }
 
@@ -96,8 +102,7 @@ impl Row {
             for outcome in (self.batch)(key, BATCH.min(runs - batch * BATCH)) {
                 tallies.resize(outcome.len(), Tally::default());
                 for (tally, alarm) in tallies.iter_mut().zip(outcome) {
-                    tally.alarms += u32::from(alarm == Some(true));
-                    tally.runs += u32::from(alarm.is_some());
+                    *tally += Tally { alarms: (alarm == Some(true)).into(), runs: alarm.is_some().into() };
                 }
             }
         }
