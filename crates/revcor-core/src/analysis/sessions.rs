@@ -15,19 +15,25 @@ impl Options {
         self.shortest_session.map_or(1.0, |shortest| (shortest as f32 / trials as f32).min(1.0))
     }
 
-    /// How much of a whole participant each of these sessions is: 1 from half the usual length on, and less in
-    /// proportion below it.
+    /// The usual length of these sessions, and the trials that make a whole participant.
+    fn usual_and_whole(&self, trials: impl Iterator<Item = usize>) -> (f32, f32) {
+        let usual =
+            weighted_quantile(trials.map(|trials| (trials as f32, trials as f32)), 0.5).unwrap_or(0.0);
+        (usual, (usual / 2.0).min(WHOLE).min(self.shortest_session.map_or(WHOLE, |trials| trials as f32)))
+    }
+
+    /// How much of a whole participant each of these sessions is: 1 from half the usual length on, and below that its
+    /// share of the usual length.
     pub fn completeness(&self, trials: impl Iterator<Item = usize> + Clone) -> Vec<f32> {
-        let lengths = trials.map(|trials| trials as f32);
-        let usual = weighted_quantile(lengths.clone().map(|length| (length, length)), 0.5).unwrap_or(0.0);
-        let whole = (usual / 2.0).min(WHOLE).min(self.shortest_session.map_or(WHOLE, |trials| trials as f32));
-        lengths.map(|length| (length / whole).min(1.0)).collect()
+        let (usual, whole) = self.usual_and_whole(trials.clone());
+        trials.map(|trials| if trials as f32 >= whole { 1.0 } else { trials as f32 / usual }).collect()
     }
 
     /// Whether each of these sessions ended so early that it shows nothing of its participant. Its trials stay in the
     /// pooled images, but it is no person in a test across people.
     pub fn dropouts(&self, trials: impl Iterator<Item = usize> + Clone) -> Vec<bool> {
-        self.completeness(trials).into_iter().map(|share| share < DROPOUT).collect()
+        let (_, whole) = self.usual_and_whole(trials.clone());
+        trials.map(|trials| (trials as f32) < DROPOUT * whole).collect()
     }
 }
 

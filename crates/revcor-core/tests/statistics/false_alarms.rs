@@ -70,7 +70,8 @@ fn findings_are_rare_where_there_is_nothing_to_find() {
 #[test]
 fn the_quick_form_catches_a_rate_of_a_quarter() {
     let caught = |rate: f64| {
-        let row = |number| Row::new(&format!("{number}"), move |key| vec![Some(key.generator().uniform() < rate)]);
+        let row =
+            |number| Row::new(&format!("{number}"), move |key| vec![Some(key.generator().uniform() < rate)]);
         (0..200).filter(|&number| sequential(&row(number)).is_err()).count()
     };
     // At most 2 of the 200 are expected to slip through, and 8 would be over four standard errors more.

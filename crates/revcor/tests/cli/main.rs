@@ -4,6 +4,7 @@ mod bubbles;
 mod exports;
 mod faults;
 mod fixtures;
+mod groups;
 mod imports;
 mod lab;
 #[cfg(target_os = "linux")]

@@ -85,3 +85,13 @@ fn the_stopping_rule_ends_sessions_that_have_a_signal_and_no_others() {
     lab.edit("td", "[noise]", "[stop]\nprecision = 0.9\n\n[noise]");
     lab.refuses("check td", &["[stop]", "episodes"]);
 }
+
+#[test]
+fn a_new_face_study_is_planned_for_weak_and_unlike_people() {
+    let lab = Lab::new();
+    lab.run("new two-image s --size 64x64 --seed 6");
+    assert!(lab.run("plan s --effort 0.1").contains("people like those of published studies"));
+    // Published studies of 300 trials need 30 people or more, and find a signal in well under half of them.
+    let plan = plan(&lab, "s");
+    assert!(needed(&plan, "across_people_power")[1] >= 30.0 && needed(&plan, "person_power")[1] > 450.0);
+}
