@@ -67,7 +67,7 @@ def probe(
     trials: int | None = None,
     size: Size | None = None,
     batch: int | None = None,
-    answer: Literal["odds", "score"] | None = None,
+    answer: Literal["odds", "score", "choice"] | None = None,
     client: Client | None = None,
     **options: object,
 ) -> Results:
@@ -75,6 +75,7 @@ def probe(
 
     The network is as for `Study.simulate`. `target` is the class to probe; by default the best for the whole image.
     Class scores are taken as logits, and the map is of its log odds. With `answer="score"`, it is of that output alone.
+    If the network gives labels, the map is of whether it keeps that of the whole image, or gives `target`.
     """
     options |= {
         "image": whole(image),

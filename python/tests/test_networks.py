@@ -67,6 +67,31 @@ def test_a_probe_is_of_the_odds_of_a_class_unless_its_output_is_asked_for():
     assert np.allclose(odds, logits[:, 1] - np.logaddexp(logits[:, 0], 0), atol=1e-4)
 
 
+@pytest.mark.parametrize("form", [np.int64, np.float32, np.str_])
+def test_a_probe_of_labels_is_of_keeping_the_whole_images_label(form):
+    def classifier(images):
+        return np.where(images[:, 0, 5, 17] > 0.65, 2, 9).astype(form)
+
+    assert peak(revcor.probe("study", np.full((16, 24), 200), classifier).map("z")) == (5, 17)
+    study = revcor.Study("study").simulate(classifier, trials=100, replace=True)
+    assert set(study.trials()["value"]) == {0, 1}
+    assert np.array_equal(study.trials()["value"], study.stimuli("sim1")[:, 5, 17] > 0.65 * 255)
+
+
+def test_a_probe_takes_another_label_or_integers_as_scores_if_asked():
+    def network(images):
+        return np.where(images[:, 0, 5, 17] > 0.65, 2, 9)
+
+    for folder, options in [("other", {"target": 9}), ("scores", {"answer": "score"})]:
+        assert peak(-revcor.probe(folder, np.full((16, 24), 200), network, **options).map("z")) == (5, 17)
+
+
+def test_a_large_object_is_told_from_its_background():
+    results = revcor.probe("study", np.full((64, 64), 220), lambda images: images[:, 0, :40].mean((1, 2)))
+    z, marks = results.map("z"), results.map("significant")
+    assert marks[8:32, 8:56].mean() > 0.9 and not marks[56:].any() and abs(z[56:].mean()) < 1.5
+
+
 def test_a_network_can_run_in_episodes():
     study = spots("wang2011-td", sigma=2)
     settings = study.folder / "study.toml"
@@ -168,6 +193,15 @@ def test_the_command_probes_an_onnx_network_of_another_size():
         "probe study --image image.npy --observer onnx:file=net.onnx"
     )
     row, column = peak(revcor.Results("study").map())
+    assert 6 <= row < 10 and 30 <= column < 36
+    model = onnx.load("net.onnx")
+    model.graph.node.append(helper.make_node("ArgMax", ["scores"], ["label"], axis=1, keepdims=0))
+    model.graph.output[0].CopyFrom(helper.make_tensor_value_info("label", onnx.TensorProto.INT64, None))
+    weights[..., 0] = 0.95 * weights[..., 2].sum() / 256
+    model.graph.initializer[0].CopyFrom(numpy_helper.from_array(weights.reshape(-1, 3)[:, ::-1].copy(), "w"))
+    onnx.save(model, "labels.onnx")
+    assert "whether it answers 0" in command("probe labels --image image.npy --observer onnx:file=labels.onnx")
+    row, column = peak(revcor.Results("labels").map("z"))
     assert 6 <= row < 10 and 30 <= column < 36
     with pytest.raises(revcor.ObserverError, match="no class 3"):
         revcor.probe("other", "image.npy", "onnx:file=net.onnx", target=3)

@@ -79,8 +79,9 @@ pub fn analyze(study: &Study, options: &Analyze, monitor: &dyn Monitor) -> Resul
             (&folder, &mut index),
             monitor,
         )?;
+        let mut conduct = report::Conduct::new(study, options, &entrants);
         let entrants = with_testable_trials(study, &store, entrants, &mut index)?;
-        arrays.gather(&store, &entrants)?;
+        conduct.has_arrays = arrays.gather(&store, &entrants, options.by.as_deref())?;
         if entrants.is_empty() {
             headlines.push(report::describe_untested(&mut page, study, procedure.as_ref(), (source, &stem))?);
             continue;
@@ -92,8 +93,8 @@ pub fn analyze(study: &Study, options: &Analyze, monitor: &dyn Monitor) -> Resul
             (&folder, &mut index),
             monitor,
         )?;
-        report::describe(&mut page, study, &cohort, procedure.as_ref())?;
-        headlines.extend(report::headlines(study, &cohort));
+        report::describe(&mut page, study, &cohort, (procedure.as_ref(), &conduct))?;
+        headlines.extend(report::headlines(study, &cohort, &conduct));
         cohorts.push(cohort);
     }
     headlines.extend(continuous::analyse(study, (store, arrays), (&folder, &mut index, &mut page), monitor)?);

@@ -1,11 +1,13 @@
 //! Prints the figures of docs/bubbles.md. The observer of photographs needs `../shared`.
 
+use rayon::prelude::*;
 use revcor_core::bubbles::LatticeCorrelator;
 use revcor_core::design::{Method, Signal, Task};
 use revcor_core::noise::{Bubbles, Noise};
 use revcor_core::random::Key;
 use revcor_core::{Picture, Shape};
 
+use crate::alarms::regions::{self, EYES, HALVES, MIRRORED, THIRD, TIME, TIME_WITH_PAUSES, USUAL};
 use crate::models::lattice::{
     APART, CATEGORIES, Geometry, Observer, PAIRS, guessing, human, leak, phi, td_power, unequal,
 };
@@ -77,7 +79,36 @@ fn trials_to_truth(seed: u64) {
     compare("`either`, 160 × 160, σ = 7", &square, &square.observer(PAIRS, (18.0, 1), either), 4000, seed);
 }
 
+/// How often a faint region is marked, in 1,000 studies.
+fn power(seed: u64) {
+    let faint = regions::Observer { gain: 0.15, ..USUAL };
+    let timed = regions::Observer { answer: TIME, gain: 0.12, two_sided: true, ..USUAL };
+    println!("| Study | Marked |\n|---|---|");
+    for (name, observer, sign) in [
+        ("A spot", faint, 1),
+        ("A spot; bubbles in one half", regions::Observer { placing: HALVES, ..faint }, 1),
+        ("A spot; mirrored pairs", regions::Observer { placing: MIRRORED, ..faint }, 1),
+        ("Both eyes", regions::Observer { region: EYES, gain: 0.2, ..USUAL }, 1),
+        ("A third of the image", regions::Observer { region: THIRD, gain: 0.3, ..USUAL }, 1),
+        ("A spot shortens a response time", timed, -1),
+        (
+            "The same, with pauses on 1% of trials",
+            regions::Observer { answer: TIME_WITH_PAUSES, ..timed },
+            -1,
+        ),
+    ] {
+        let is_found = |run: &u32| {
+            let findings = observer.findings(Key::named(seed, name).at(*run).branch("run"));
+            let mut marks = findings.maps[0].tested.significant.iter().zip(regions::pixels(observer.region));
+            marks.any(|(&mark, used)| used && mark == sign)
+        };
+        println!("| {name} | {:.1}% |", (0..1000).into_par_iter().filter(is_found).count() as f64 / 10.0);
+    }
+    println!();
+}
+
 pub fn print(seed: u64) {
+    power(seed);
     trials_to_truth(seed);
     println!(
         "\nTD finds a feature in {:.1}% of categories.",

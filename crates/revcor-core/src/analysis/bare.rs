@@ -29,7 +29,7 @@ impl Analysis<'_> {
         let weights = self.layout.weights(&used);
         let merged = self.merged(&[(&used, &weights)]);
         if let Test::Bubbles(test, _) = &self.test {
-            return Ok(test.z_maps(&merged, Key::named(self.options.seed, "maps")));
+            return Ok(test.z_maps(&merged));
         }
         let z =
             self.test.evidence(&Images::new(&self.layout, &used, &weights, &|_| ())?, &merged).z(self.noise);
@@ -97,7 +97,7 @@ impl Analysis<'_> {
         let used: Vec<&[Record]> = used.iter().map(AsRef::as_ref).collect();
         let mut maps = vec![Vec::new(); self.layout.columns];
         for regression in &self.regressions {
-            let own = regression.maps(&used, self.layout.columns);
+            let own = regression.maps(&used, &vec![1.0; used.len()], self.layout.columns);
             maps.iter_mut().zip(own).for_each(|(map, band)| map.extend(band));
         }
         maps

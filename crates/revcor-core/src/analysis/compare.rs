@@ -137,7 +137,7 @@ impl Analysis<'_> {
                 let sums = Images::new(&self.layout, records, &weights, &|_| ())?;
                 let image = is_general.then(|| {
                     let merged = self.merged(&[(records, &weights)]);
-                    self.person_image(self.z_of_sums(&sums, &merged, how.key).iter(), &merged, records.len())
+                    self.person_image(self.z_of_sums(&sums, &merged).iter(), &merged, records.len())
                 });
                 let factor = scores[index] * self.options.trial_weight(records.len());
                 weights.scale(factor);
@@ -169,7 +169,7 @@ impl Analysis<'_> {
             (true, _) => (images, parts, is_within),
             (false, true) => {
                 let parts = (0..2 * FOLDS).map(|image| Part { size: 1.0, ..Part::empty(image % 2) });
-                (self.folds(&scored, how.key)?, parts.collect(), true)
+                (self.folds(&scored)?, parts.collect(), true)
             }
             (false, false) => return Ok(found),
         };
@@ -196,7 +196,7 @@ impl Analysis<'_> {
     }
 
     /// For each fold of the stimuli, the images of the two sides. A stimulus is in one fold, whoever saw it.
-    fn folds(&self, scored: &Scored<'_>, key: Key) -> Result<Vec<PersonImage>, Error> {
+    fn folds(&self, scored: &Scored<'_>) -> Result<Vec<PersonImage>, Error> {
         let zeros: Vec<Weights> = scored.trials.iter().map(|(_, weights)| weights.zeroed()).collect();
         let sides = [1.0, -1.0].map(|sign: f32| {
             let cells = scored.trials.iter().zip(scored.scores).zip(&zeros);
@@ -213,7 +213,7 @@ impl Analysis<'_> {
             let weights: DrawWeights<'_> = all.times(|draw| if is_own(draw) { *sign } else { 0.0 });
             let squares =
                 (0..weights.draws.len()).map(|draw| dot(weights.of_draw(draw), weights.of_draw(draw)));
-            let (mut image, z) = (PersonImage::default(), self.z_of(&weights, key)?);
+            let (mut image, z) = (PersonImage::default(), self.z_of(&weights)?);
             let portrait = self.test.portrait(z.iter().map(Vec::as_slice));
             image.add(
                 squares.sum::<f32>().sqrt(),

@@ -48,6 +48,8 @@ pub struct Options {
     pub smoothing: Option<Vec<f64>>,
     /// Whether Bubbles also looks for regions that harm accuracy.
     pub two_sided: bool,
+    /// Whether the number of bubbles was varied at random, so that its effect gives the zero of the maps.
+    pub random_count: bool,
     /// For sinusoid and Gabor noise: the base in grey, if it is a face.
     pub face: Option<Vec<f32>>,
     /// A model observer's truth for each category, to score the image against; empty for people.
@@ -234,9 +236,11 @@ impl<'a> Analysis<'a> {
                 let (own, key) = (&trials[index..=index], key.at(index as u32).branch("participant"));
                 let (mut findings, z) = self.tested(&images, own, key, progress)?;
                 self.complete(&mut findings, (&images, choice), own, &given[index..=index]);
-                let tested = findings.maps.iter().filter(|_| z.is_empty()).map(|map| &map.tested.z);
-                let image = is_tested[index]
-                    .then(|| self.person_image(z.iter().chain(tested), &self.merged(own), own[0].0.len()));
+                let image = is_tested[index].then(|| {
+                    let weights = self.merged(own);
+                    let z = if z.is_empty() { self.z_of_sums(&images, &weights) } else { z };
+                    self.person_image(z.iter(), &weights, own[0].0.len())
+                });
                 Ok((keep(index, &findings)?, image, (trials.len() == 1).then_some(findings)))
             });
             for (summary, image, findings) in round.collect::<Result<Vec<_>, E>>()? {
@@ -277,7 +281,7 @@ impl<'a> Analysis<'a> {
             let each = sum.add_each(round, &|_| ())?.into_par_iter().zip(round).zip(is_tested);
             people.par_extend(each.filter(|(_, is_tested)| **is_tested).map(|((images, &own), _)| {
                 let weights = self.merged(&[own]);
-                self.person_image(self.z_of_sums(&images, &weights, key).iter(), &weights, own.0.len())
+                self.person_image(self.z_of_sums(&images, &weights).iter(), &weights, own.0.len())
             }));
         }
         let mut findings = self.pooled(&sum, &trials, given, key, &|_| ())?;
@@ -387,8 +391,11 @@ impl<'a> Analysis<'a> {
     ) {
         let (samples, used) =
             (self.region.len(), trials.iter().map(|&(records, _)| records).collect::<Vec<_>>());
-        let mut estimates =
-            self.regressions.iter().flat_map(|regression| regression.maps(&used, self.layout.columns));
+        let weights = self.options.trial_weights(&used);
+        let mut estimates = self
+            .regressions
+            .iter()
+            .flat_map(|regression| regression.maps(&used, &weights, self.layout.columns));
         for map in &mut findings.maps {
             map.average = choice.take().unwrap_or_else(|| {
                 let bands = images.average(map.category.map(|category| category as usize));

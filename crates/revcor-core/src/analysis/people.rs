@@ -33,9 +33,9 @@ impl Analysis<'_> {
     }
 
     /// The z maps of any weights on draws.
-    pub(super) fn z_of(&self, weights: &DrawWeights<'_>, key: Key) -> Result<Vec<Vec<f32>>, Error> {
+    pub(super) fn z_of(&self, weights: &DrawWeights<'_>) -> Result<Vec<Vec<f32>>, Error> {
         if let Test::Bubbles(test, _) = &self.test {
-            return Ok(test.z_maps(weights, key));
+            return Ok(test.z_maps(weights));
         }
         let sums = weighted_sums(
             Sums::new(weights.columns, self.noise.coefficient_count()),
@@ -51,14 +51,9 @@ impl Analysis<'_> {
     }
 
     /// The same, where the sums are already made.
-    pub(super) fn z_of_sums(
-        &self,
-        images: &Images<'_>,
-        weights: &DrawWeights<'_>,
-        key: Key,
-    ) -> Vec<Vec<f32>> {
+    pub(super) fn z_of_sums(&self, images: &Images<'_>, weights: &DrawWeights<'_>) -> Vec<Vec<f32>> {
         match &self.test {
-            Test::Bubbles(test, _) => test.z_maps(weights, key),
+            Test::Bubbles(test, _) => test.z_maps(weights),
             _ => self.test.evidence(images, weights).z(self.noise),
         }
     }
@@ -108,7 +103,7 @@ impl Analysis<'_> {
                 if weights.are_all_zero() {
                     return Ok(None);
                 }
-                self.z_of(&weights.times(|_| [1.0, -1.0][generator.below(2)]), key)?
+                self.z_of(&weights.times(|_| [1.0, -1.0][generator.below(2)]))?
             }
         };
         Ok(Some(self.test.portrait(z.iter().map(Vec::as_slice))))

@@ -1,6 +1,7 @@
 //! How much a participant counts for when sessions differ in length.
 
 use super::Options;
+use crate::design::Record;
 use crate::statistics::weighted_quantile;
 
 /// So many trials make a whole participant, however long the others' sessions are.
@@ -11,8 +12,13 @@ const DROPOUT: f32 = 0.2;
 impl Options {
     /// What each trial of a session counts for in a group's image. Under a stopping rule the least consistent people
     /// run longest, and must not outweigh the others for it.
-    pub fn trial_weight(&self, trials: usize) -> f32 {
+    pub(super) fn trial_weight(&self, trials: usize) -> f32 {
         self.shortest_session.map_or(1.0, |shortest| (shortest as f32 / trials as f32).min(1.0))
+    }
+
+    /// What a trial of each of these participants counts for.
+    pub fn trial_weights(&self, participants: &[&[Record]]) -> Vec<f32> {
+        participants.iter().map(|records| self.trial_weight(records.len())).collect()
     }
 
     /// The usual length of these sessions, and the trials that make a whole participant.

@@ -54,8 +54,12 @@ impl<'a> Test<'a> {
                 }
             },
             Noise::Bubbles(bubbles) => {
-                let centres = dataset.records().flat_map(|record| record.trial.draw.centres()).copied();
-                let test = BubbleTest::new(bubbles, centres, search.region, options.two_sided);
+                let test = BubbleTest::new(
+                    bubbles,
+                    dataset.participants,
+                    search.region,
+                    [options.two_sided, options.random_count],
+                );
                 if !test.region().contains(&true) {
                     return Err(Error::NothingToSearch);
                 }

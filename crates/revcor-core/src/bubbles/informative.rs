@@ -4,7 +4,7 @@
 
 use std::borrow::Cow;
 
-use crate::design::{Range, Record};
+use crate::design::{Errors, Range, Record};
 use crate::estimate::groups_by;
 
 /// Counts within this factor of a category's median are its usual ones.
@@ -26,14 +26,20 @@ fn correct(records: &[Record], trials: &[usize]) -> usize {
     trials.iter().filter(|&&trial| records[trial].correct == Some(true)).count()
 }
 
+/// How often one participant's guesses would be right on a trial, if that can be known.
+fn chance_on(records: &[Record], categories: usize) -> impl Fn(usize) -> Option<f64> {
+    let rates = (categories > 1).then(|| Errors::of(records, categories).likely_guesses());
+    move |trial| Some(rates.as_ref()?[records[trial].trial.category? as usize])
+}
+
 /// One participant's trials, less those that say nothing. A category with too few others keeps them all.
 pub fn informative(records: &[Record], categories: usize) -> Cow<'_, [Record]> {
-    let mut is_kept = vec![true; records.len()];
+    let (mut is_kept, chance_on) = (vec![true; records.len()], chance_on(records, categories));
     for group in groups_by(records, |record| record.trial.category) {
-        let total = group.len();
+        let (total, chance) = (group.len(), chance_on(group[0]));
         let is_silent = |trials: &Vec<usize>| {
             trials.len() >= FEWEST_TRIALS
-                && Range::of(correct(records, trials), trials.len(), categories) != Range::Usable
+                && Range::of(correct(records, trials), trials.len(), chance) != Range::Usable
         };
         let silent: Vec<usize> = by_count(records, group).into_iter().filter(is_silent).flatten().collect();
         if total - silent.len() >= FEWEST_TRIALS.max(total / 8) {
@@ -49,13 +55,17 @@ pub fn informative(records: &[Record], categories: usize) -> Cow<'_, [Record]> {
 /// The range of a category, or of all trials, at the usual counts.
 pub(crate) fn usual_range(participants: &[&[Record]], category: Option<u32>, categories: usize) -> Range {
     let (mut right, mut trials) = (0, 0);
+    let mut guessed = Some(0.0);
     for records in participants {
+        let chance_on = chance_on(records, categories);
         for group in groups_by(records, |record| record.trial.category) {
             if category.is_none() || records[group[0]].trial.category == category {
                 let [_, usual, _] = by_count(records, group);
                 (right, trials) = (right + correct(records, &usual), trials + usual.len());
+                guessed =
+                    guessed.zip(chance_on(usual[0])).map(|(sum, chance)| sum + chance * usual.len() as f64);
             }
         }
     }
-    Range::of(right, trials, categories)
+    Range::of(right, trials, guessed.map(|guessed| guessed / trials as f64))
 }

@@ -1,5 +1,6 @@
-//! What only Bubbles need: the sparse estimate, and the analyses of Wang, Friel, Gosselin & Schyns (2011).
+//! What only Bubbles need: the zero of a map, the sparse estimate, and the analyses of Wang, Friel, Gosselin & Schyns (2011).
 
+pub(crate) mod dependence;
 mod giveaway;
 mod informative;
 mod planes;
@@ -7,6 +8,7 @@ mod regression;
 mod shortcut;
 pub mod stat4ci;
 mod truth;
+pub(crate) mod zero;
 
 pub use giveaway::Giveaway;
 pub use informative::informative;

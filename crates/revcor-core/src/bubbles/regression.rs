@@ -1,8 +1,9 @@
-//! The `estimate` map of Bubbles: a non-negative elastic net of accuracy on the mask.
+//! The `estimate` map of Bubbles: an elastic net of accuracy on the mask.
 //!
 //! Features are the mask on a lattice of about σ, and its blur by 2σ on every other row and column. They and
 //! the accuracy are freed of the bubble count. With `z` the features' scores and `G` their correlations, the
-//! fit minimises `v'Gv / 2 − (z − λ)'v` over `v ≥ 0`. `G` has 50 / trials added to its diagonal.
+//! fit minimises `v'Gv / 2 − (z − λ)'v + 6 Σ max(−v, 0)`. `G` has 50 / trials added to its diagonal. A weight is thus
+//! negative only where a place clearly misleads, which would otherwise be fitted as help from all other places.
 //!
 //! `λ` is 2, and falls to 1 where most categories agree. Agreement is their lower median and not their sum, so
 //! that one category's region cannot leak into another's estimate.
@@ -10,12 +11,13 @@
 use rayon::prelude::*;
 
 use crate::design::Record;
-use crate::estimate::{CountRemoval, groups_by};
+use crate::estimate::{CountRemoval, groups_by, outcomes};
 use crate::kernel::{add_scaled, confined, dot, inverse_sd, products, scale, transpose};
 use crate::noise::{Bubbles, Cells, Centre};
 use crate::smooth::Blur;
 
 const PENALTY: f32 = 2.0;
+const HARM_PENALTY: f32 = 6.0;
 const SHARING: f32 = 0.25;
 const SHARING_CAP: f32 = 4.0;
 const RIDGE: f32 = 50.0;
@@ -36,7 +38,13 @@ pub struct Regression {
     broad: Vec<usize>,
 }
 
-/// Some trials of one participant and category, freed of the count.
+/// Some trials of one participant and category with their outcomes, and what each counts for.
+struct Trials<'a> {
+    records: Vec<(&'a Record, f64)>,
+    weight: f32,
+}
+
+/// The same, freed of the count.
 #[derive(Clone)]
 struct Block {
     /// `[feature][trial]`.
@@ -84,12 +92,12 @@ impl Regression {
         record.trial.draw.centres().iter().copied().filter(|centre| centre.band == self.band).collect()
     }
 
-    fn block(&self, records: &[&Record]) -> Block {
+    fn block(&self, Trials { records, weight }: &Trials<'_>) -> Block {
         let (trials, cells) = (records.len(), self.cells.count());
         let (mut by_trial, mut buffer) = (Vec::with_capacity(trials * cells), Vec::new());
-        records
-            .iter()
-            .for_each(|record| by_trial.extend_from_slice(self.cells.mask(&self.own(record), &mut buffer)));
+        records.iter().for_each(|(record, _)| {
+            by_trial.extend_from_slice(self.cells.mask(&self.own(record), &mut buffer))
+        });
         let mut by_cell = vec![0.0; by_trial.len()];
         transpose(&by_trial, cells, &mut by_cell);
         let blurred = &mut by_trial;
@@ -98,36 +106,48 @@ impl Regression {
         let mut features = Vec::with_capacity(self.features() * trials);
         self.fine.iter().for_each(|cell| features.extend_from_slice(&by_cell[cell * trials..][..trials]));
         self.broad.iter().for_each(|cell| features.extend_from_slice(&blurred[cell * trials..][..trials]));
-        let removal = CountRemoval::new(records.iter().copied());
+        let removal = CountRemoval::new(records.iter().map(|&(record, _)| record));
         features.chunks_mut(trials).for_each(|feature| removal.apply(feature));
-        Block { features, residuals: removal.of_accuracy(records.iter().copied()) }
+        let mut residuals = removal.residuals(records.iter().map(|&(_, outcome)| outcome));
+        [&mut features, &mut residuals].into_iter().for_each(|values| scale(values, weight.sqrt()));
+        Block { features, residuals }
     }
 
     /// A map for each of `columns` categories and, if there are several, one for all trials. Each estimates
-    /// the classic image, in its units.
-    pub fn maps(&self, participants: &[&[Record]], columns: usize) -> Vec<Vec<f32>> {
-        self.fits(participants, columns).par_iter().map(|fit| self.plane(fit)).collect()
+    /// the classic image, in its units. `weights` says what a trial of each participant counts for.
+    pub fn maps(&self, participants: &[&[Record]], weights: &[f32], columns: usize) -> Vec<Vec<f32>> {
+        self.fits(participants, weights, columns).par_iter().map(|fit| self.plane(fit)).collect()
     }
 
-    fn fits(&self, participants: &[&[Record]], columns: usize) -> Vec<Fit> {
+    fn fits(&self, participants: &[&[Record]], weights: &[f32], columns: usize) -> Vec<Fit> {
         let (features, mut fits) =
             (self.features(), vec![Fit::default(); columns + usize::from(columns > 1)]);
-        let mut groups: Vec<(Vec<usize>, Vec<&Record>)> = Vec::new();
-        for records in participants {
+        let mut groups: Vec<(Vec<usize>, Trials<'_>)> = Vec::new();
+        // Scaled so, the weights sum to the number of equal trials that would be as precise.
+        let total = |power| {
+            participants
+                .iter()
+                .zip(weights)
+                .map(|(records, weight)| records.len() as f32 * weight.powi(power))
+                .sum::<f32>()
+        };
+        let factor = total(1) / total(2);
+        for (records, weight) in participants.iter().zip(weights) {
+            let outcomes = outcomes(records);
             for group in groups_by(records, |record| record.trial.category) {
                 let column = records[group[0]].trial.category.unwrap_or(0) as usize;
                 let owners: Vec<usize> =
                     [column].into_iter().chain((columns > 1).then_some(columns)).collect();
                 let parts = group.len().div_ceil(((1 << 21) / self.cells.count()).clamp(64, 2048));
                 let blocks = group.chunks(group.len().div_ceil(parts));
-                groups.extend(
-                    blocks.map(|trials| {
-                        (owners.clone(), trials.iter().map(|&trial| &records[trial]).collect())
-                    }),
-                );
+                groups.extend(blocks.map(|trials| {
+                    let records = trials.iter().map(|&trial| (&records[trial], outcomes[trial])).collect();
+                    (owners.clone(), Trials { records, weight: factor * weight })
+                }));
             }
         }
-        let keeps = features * groups.iter().map(|(_, records)| records.len()).sum::<usize>() <= MOST_KEPT;
+        let keeps =
+            features * groups.iter().map(|(_, trials)| trials.records.len()).sum::<usize>() <= MOST_KEPT;
         let kept: Vec<Option<Block>> =
             groups.par_iter().map(|(_, records)| keeps.then(|| self.block(records))).collect();
         let pass = |term: &(dyn Fn(usize, &Block) -> Vec<f32> + Sync), fits: usize| {
@@ -154,8 +174,8 @@ impl Regression {
             rows().map(|row| dot(row, &block.residuals)).chain(squares).collect()
         };
         let totals = pass(&moments, fits.len());
-        for (owners, records) in &groups {
-            owners.iter().for_each(|&owner| fits[owner].trials += records.len() as f32);
+        for (owners, Trials { records, weight }) in &groups {
+            owners.iter().for_each(|&owner| fits[owner].trials += weight * records.len() as f32);
         }
         fits.iter_mut().zip(totals).for_each(|(fit, totals)| fit.standardise(totals, features));
         penalise(&mut fits, columns);
@@ -258,11 +278,12 @@ impl Fit {
 
     /// The features that want to enter most, among those whose row of `G` is not known.
     fn missing_rows(&self) -> Vec<usize> {
+        let pull = |feature: usize| self.slopes[feature].max(-self.slopes[feature] - HARM_PENALTY);
         let is_wanted = |&feature: &usize| {
-            self.slopes[feature] > 10.0 * TOLERANCE && self.rows.iter().all(|(known, _)| *known != feature)
+            pull(feature) > 10.0 * TOLERANCE && self.rows.iter().all(|(known, _)| *known != feature)
         };
         let mut wanted: Vec<usize> = (0..self.slopes.len()).filter(is_wanted).collect();
-        wanted.sort_by(|&a, &b| self.slopes[b].total_cmp(&self.slopes[a]));
+        wanted.sort_by(|&a, &b| pull(b).total_cmp(&pull(a)));
         wanted.truncate(ROWS_PER_PASS + self.rows.len());
         wanted
     }
@@ -281,7 +302,8 @@ impl Fit {
         }
         for _ in 0..1000 * self.rows.len() {
             let steps = self.rows.iter().map(|(feature, row)| {
-                ((self.slopes[*feature] / diagonal).max(-self.weights[*feature]), *feature, row)
+                let (up, down) = (self.slopes[*feature], self.slopes[*feature] + HARM_PENALTY);
+                ((-self.weights[*feature]).max(up / diagonal).min(down / diagonal), *feature, row)
             });
             let Some((step, feature, row)) =
                 steps.max_by(|a, b| a.0.abs().total_cmp(&b.0.abs())).filter(|best| best.0.abs() >= TOLERANCE)

@@ -15,6 +15,8 @@ use rayon::prelude::*;
 use super::peaks::{CELLS, CellTile};
 use super::{Grid, PERMUTATIONS, STRIP, Strip};
 use crate::Error;
+use crate::bubbles::dependence::Dependence;
+use crate::bubbles::zero::{Counted, Ground, count_contrast};
 use crate::design::Record;
 use crate::estimate::groups_by;
 use crate::kernel::{add_run, add_scaled, dot, inverse_sd, scale};
@@ -28,6 +30,16 @@ const LIKENESS: f32 = 1.5;
 const TRIALS_PER_SIGNAL: usize = 16;
 /// Responses are clipped at this many standard deviations, so that an artefact cannot set the threshold.
 const CLIP: f32 = 4.0;
+/// Artefacts inflate the standard deviation, so clipping is repeated while it takes over a twentieth of the variance.
+const MOST_CLIPPINGS: usize = 24;
+
+/// The noise of the draws, in cells.
+pub(super) struct Measured {
+    /// The contrasts as `[tile][contrast]`, of unit variance.
+    pub tiles: Vec<CellTile>,
+    /// One for each band of Bubbles.
+    pub grounds: Vec<Ground>,
+}
 
 pub(super) struct Contrasts {
     people: Vec<Person>,
@@ -37,6 +49,8 @@ pub(super) struct Contrasts {
     /// The places of the contrasts, in the order of their labels.
     order: Vec<usize>,
     run_lengths: Vec<u32>,
+    /// For Bubbles of one band whose count varies, each place's part in the effect of one more bubble.
+    count_contrast: Option<Vec<f32>>,
 }
 
 struct Person {
@@ -53,19 +67,16 @@ struct Person {
 /// A distinct draw. Draws, not trials, are the independent units, because people may share stimuli.
 struct Unit<'a> {
     draw: Cow<'a, Draw>,
-    /// The participant and the stratum that it was first shown in.
-    home: (usize, usize),
+    /// The participant and the stratum that it was first shown in, and the side that its bubbles keep to.
+    home: (usize, usize, u8),
     level: f32,
 }
 
 impl Contrasts {
-    /// The contrasts of these trials, and those of the cells as `[tile][contrast]`, of unit variance.
-    pub fn new(
-        grid: &Grid<'_>,
-        participants: &[&[Record]],
-        key: Key,
-    ) -> Result<(Self, Vec<CellTile>), Error> {
-        let (people, units) = people_and_units(grid.noise, participants);
+    /// The contrasts of these trials, and those of the cells.
+    pub fn new(grid: &Grid<'_>, participants: &[&[Record]], key: Key) -> Result<(Self, Measured), Error> {
+        let dependence = Dependence::new(participants);
+        let (people, units) = people_and_units(grid.noise, participants, &dependence);
         let mut values = vec![0.0; units.len() * grid.cells()];
         let rows = values.par_chunks_mut(grid.cells()).zip(&units);
         rows.try_for_each_init(Vec::new, |buffer, (out, unit)| grid.measure(&unit.draw, buffer, out))?;
@@ -83,13 +94,21 @@ impl Contrasts {
                 && (strengths.is_none() || likeness(strongest) <= LIKENESS * likeness(weakest))
         });
         let (order, run_lengths) = by_label(&blocks, key);
-        let mut contrasts = Self { people, places, blocks, order, run_lengths };
+        let mut contrasts = Self { people, places, blocks, order, run_lengths, count_contrast: None };
         if matches!(grid.noise, Noise::Bubbles(_)) {
             contrasts.find_counts(sorted.iter().map(|&unit| units[unit].draw.as_ref()), grid.layers().len());
+            let homes = sorted.chunk_by(|&a, &b| units[a].home == units[b].home).flat_map(|home| {
+                count_contrast(&Vec::from_iter(home.iter().map(|&unit| likeness(unit))))
+                    .unwrap_or(vec![0.0; home.len()])
+            });
+            contrasts.count_contrast = Some(homes.collect())
+                .filter(|all: &Vec<f32>| grid.layers().len() == 1 && dot(all, all) > 0.0);
         }
 
-        let searched = grid.searched(&values);
-        let tiles = (0..grid.cells()).into_par_iter().step_by(CELLS).flat_map_iter(|first| {
+        let mut means = vec![0.0; grid.cells()];
+        values.chunks(grid.cells()).for_each(|draw| add_scaled(&mut means, 1.0 / units.len() as f32, draw));
+        let searched = grid.searched(&means);
+        let tiles = (0..grid.cells()).into_par_iter().step_by(CELLS).map(|first| {
             let value = |unit: usize, cell: usize| {
                 if searched.get(cell) == Some(&true) { values[unit * grid.cells() + cell] } else { 0.0 }
             };
@@ -99,8 +118,9 @@ impl Contrasts {
             contrasts.transform(&mut tile);
             contrasts.in_order(&tile, before, contrasts.order.len() as f64)
         });
-        let tiles = tiles.collect();
-        Ok((contrasts, tiles))
+        let (tiles, scales): (Vec<Vec<CellTile>>, Vec<CellTile>) = tiles.unzip();
+        let grounds = grid.grounds((participants, &dependence), &means, scales.as_flattened());
+        Ok((contrasts, Measured { tiles: tiles.into_iter().flatten().collect(), grounds }))
     }
 
     /// How many contrasts have each label.
@@ -108,11 +128,12 @@ impl Contrasts {
         &self.run_lengths
     }
 
-    /// The contrasts of a strip of responses, of unit length. `read` gives a participant's trials.
+    /// The contrasts of a strip of responses, of unit length, and what the count says of their maps' zeros. `read` gives
+    /// a participant's trials.
     pub fn of_responses(
         &self,
         read: impl Fn(usize) -> Result<Vec<Strip>, Error>,
-    ) -> Result<Vec<Strip>, Error> {
+    ) -> Result<(Vec<Strip>, [Option<Counted>; STRIP]), Error> {
         let mut sums = vec![[0.0; STRIP]; self.places.len()];
         for (index, person) in self.people.iter().enumerate() {
             let mut trials = read(index)?;
@@ -121,7 +142,10 @@ impl Contrasts {
                 add_run(&mut sums[self.places[unit]], sign, trial);
             }
         }
-        let before = squares(&sums);
+        let (before, mut effects) = (squares(&sums), [0.0; STRIP]);
+        sums.iter()
+            .zip(self.count_contrast.iter().flatten())
+            .for_each(|(row, &weight)| add_run(&mut effects, weight, row));
         self.transform(&mut sums);
         for (person, axis) in
             self.people.iter().flat_map(|one| one.counts.iter().map(move |axis| (one, axis)))
@@ -130,7 +154,15 @@ impl Contrasts {
             own.iter().zip(axis).for_each(|(row, &weight)| add_run(&mut along, weight, row));
             own.iter_mut().zip(axis).for_each(|(row, &weight)| add_run(row, -weight, &along));
         }
-        Ok(self.in_order(&sums, before, 1.0))
+        let (contrasts, scales) = self.in_order(&sums, before, 1.0);
+        let error = self
+            .count_contrast
+            .as_ref()
+            .map(|weights| (dot(weights, weights) / contrasts.len() as f32).sqrt());
+        Ok((
+            contrasts,
+            std::array::from_fn(|i| error.map(|error| Counted { level: -effects[i] * scales[i], error })),
+        ))
     }
 
     /// Replaces each block with its contrasts, and its mean with 0.
@@ -150,14 +182,23 @@ impl Contrasts {
         }
     }
 
-    /// The contrasts by label, with squares that sum to `total`. What is tiny beside `before` is rounding.
-    fn in_order<const N: usize>(&self, rows: &[[f32; N]], before: [f64; N], total: f64) -> Vec<[f32; N]> {
+    /// The contrasts by label, with squares that sum to `total`, and the factors that this took. What is tiny beside
+    /// `before` is rounding.
+    fn in_order<const N: usize>(
+        &self,
+        rows: &[[f32; N]],
+        before: [f64; N],
+        total: f64,
+    ) -> (Vec<[f32; N]>, [f32; N]) {
         let left = squares(rows);
         let factors: [f32; N] =
             std::array::from_fn(
                 |i| if left[i] > 1e-10 * before[i] { inverse_sd(left[i] / total) } else { 0.0 },
             );
-        self.order.iter().map(|&place| std::array::from_fn(|i| rows[place][i] * factors[i])).collect()
+        (
+            self.order.iter().map(|&place| std::array::from_fn(|i| rows[place][i] * factors[i])).collect(),
+            factors,
+        )
     }
 
     /// More bubbles change a response wherever they fall. Blocks take out most of that, and regression the rest.
@@ -191,7 +232,11 @@ impl Contrasts {
     }
 }
 
-fn people_and_units<'a>(noise: &Noise, participants: &[&'a [Record]]) -> (Vec<Person>, Vec<Unit<'a>>) {
+fn people_and_units<'a>(
+    noise: &Noise,
+    participants: &[&'a [Record]],
+    dependence: &Dependence,
+) -> (Vec<Person>, Vec<Unit<'a>>) {
     // A lattice has few places, so masks of a bubble or two repeat by chance, and are independent all the same.
     let by_chance = matches!(noise, Noise::Bubbles(bubbles) if bubbles.spacing() > 1);
     let (mut people, mut units, mut known) = (Vec::new(), Vec::new(), HashMap::new());
@@ -202,12 +247,14 @@ fn people_and_units<'a>(noise: &Noise, participants: &[&'a [Record]]) -> (Vec<Pe
         }
         let (first, mut draws) = (units.len(), vec![(0, 0.0); records.len()]);
         for (stratum, trials) in strata.iter().enumerate() {
-            for &index in trials {
+            let sides = dependence
+                .sides(&Vec::from_iter(trials.iter().map(|&index| records[index].trial.draw.centres())));
+            for (&index, side) in trials.iter().zip(sides) {
                 let trial = &records[index].trial;
                 let (draw, sign) = trial.draw.unsigned();
                 let unit =
                     known.entry((draw.clone(), by_chance.then_some(units.len()))).or_insert_with(|| {
-                        units.push(Unit { draw, home: (participant, stratum), level: trial.level });
+                        units.push(Unit { draw, home: (participant, stratum, side), level: trial.level });
                         units.len() - 1
                     });
                 draws[index] = (*unit, sign);
@@ -272,8 +319,8 @@ fn squares<const N: usize>(rows: &[[f32; N]]) -> [f64; N] {
 
 /// Centres one participant's responses in each stratum, clips them, and gives them unit variance.
 fn standardise(trials: &mut [Strip], strata: &[Vec<usize>]) {
-    // An artefact inflates the first standard deviation, so clipping is done twice.
-    for limit in [CLIP, CLIP, f32::INFINITY] {
+    let mut limits = [CLIP; STRIP];
+    for round in 0..=MOST_CLIPPINGS {
         for stratum in strata {
             let add = |sums: [f64; STRIP], &trial: &usize| {
                 std::array::from_fn(|i| sums[i] + f64::from(trials[trial][i]))
@@ -281,9 +328,18 @@ fn standardise(trials: &mut [Strip], strata: &[Vec<usize>]) {
             let means = stratum.iter().fold([0.0; STRIP], add).map(|sum| (sum / stratum.len() as f64) as f32);
             stratum.iter().for_each(|&trial| add_run(&mut trials[trial], -1.0, &means));
         }
-        let factors = squares(trials).map(|sum| inverse_sd(sum / trials.len() as f64));
+        let variances = squares(trials).map(|sum| sum / trials.len() as f64);
+        for (limit, variance) in limits.iter_mut().zip(variances).filter(|_| round > 0) {
+            if !(1e-12..0.95).contains(&variance) || round == MOST_CLIPPINGS {
+                *limit = f32::INFINITY;
+            }
+        }
+        let factors = variances.map(inverse_sd);
         for trial in trials.iter_mut() {
-            *trial = std::array::from_fn(|i| (trial[i] * factors[i]).clamp(-limit, limit));
+            *trial = std::array::from_fn(|i| (trial[i] * factors[i]).max(-limits[i]).min(limits[i]));
+        }
+        if limits == [f32::INFINITY; STRIP] {
+            return;
         }
     }
 }

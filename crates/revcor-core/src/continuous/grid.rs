@@ -3,7 +3,10 @@
 use std::ops::Range;
 
 use crate::analysis::Options;
-use crate::kernel::{add_scaled, dot};
+use crate::bubbles::dependence::Dependence;
+use crate::bubbles::zero::Ground;
+use crate::design::Record;
+use crate::kernel::dot;
 use crate::noise::{Cells, Centre, Draw, Noise};
 use crate::smooth::{Blocks, Blur};
 use crate::{Error, Shape};
@@ -124,18 +127,46 @@ impl<'a> Grid<'a> {
         Ok(())
     }
 
-    /// Which cells are searched, given all draws' values as `[draw][cell]`.
-    pub(super) fn searched(&self, values: &[f32]) -> Vec<bool> {
-        let mut totals = vec![0.0; self.cells()];
-        values.chunks(self.cells()).for_each(|draw| add_scaled(&mut totals, 1.0, draw));
+    /// For each band of Bubbles, how its cells move together. `means` are the cells' mean values, and `scales` turn
+    /// their products with a response into z. The lift is that of one more bubble on every trial.
+    pub(super) fn grounds(
+        &self,
+        (participants, dependence): (&[&[Record]], &Dependence),
+        means: &[f32],
+        scales: &[f32],
+    ) -> Vec<Ground> {
+        let Noise::Bubbles(bubbles) = self.noise else { return Vec::new() };
+        let records = || participants.iter().copied().flatten();
+        let count = records().map(|record| record.trial.draw.centres().len()).sum::<usize>() as f32
+            / records().count() as f32;
+        let bands = bubbles.bands().zip(&self.layers).filter_map(|(bubbles, layer)| {
+            let Measure::Mask(cells) = &layer.measure else { return None };
+            let as_z = |values: Vec<f32>| {
+                Vec::from_iter(values.iter().zip(&scales[layer.cells()]).map(|(a, b)| a * b))
+            };
+            // A mask's mean is about `1 − exp(−c × count)`, and this is its slope.
+            let slope = |mean: &f32| -(1.0 - mean.min(0.99)) * libm::log1pf(-mean.min(0.99)) / count;
+            let tilts = dependence
+                .tilts(bubbles, participants)
+                .into_iter()
+                .map(|tilt| as_z(cells.sample(&tilt)))
+                .collect();
+            let lift = as_z(means[layer.cells()].iter().map(slope).collect());
+            Some(Ground::new(cells.shape(), cells.sigma() / cells.step() as f64, lift, tilts))
+        });
+        bands.collect()
+    }
+
+    /// Which cells are searched, given their mean values.
+    pub(super) fn searched(&self, means: &[f32]) -> Vec<bool> {
         let of_layer = |layer: &Layer| -> Vec<bool> {
-            let totals = &totals[layer.cells()];
+            let means = &means[layer.cells()];
             let least = match layer.measure {
-                Measure::Mask(_) => LEAST_COVERAGE * dot(totals, totals) / totals.iter().sum::<f32>(),
+                Measure::Mask(_) => LEAST_COVERAGE * dot(means, means) / means.iter().sum::<f32>(),
                 Measure::Field(..) => f32::NEG_INFINITY,
             };
             let is_inside = |cell| self.region[layer.middle(cell, self.noise.shape())];
-            totals.iter().enumerate().map(|(cell, &total)| total >= least && is_inside(cell)).collect()
+            means.iter().enumerate().map(|(cell, &mean)| mean >= least && is_inside(cell)).collect()
         };
         self.layers.iter().flat_map(of_layer).collect()
     }

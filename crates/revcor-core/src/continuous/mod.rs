@@ -4,16 +4,20 @@
 //!
 //! `x(c)` is the noise or the mask in cell `c`, and `y(m)` is response `m`. Both are contrasts among like
 //! trials, of which there are `n`. One threshold serves all cells and responses: the 95th percentile of the
-//! highest |z| when the trials are permuted.
+//! highest |z| when the trials are permuted. A Bubbles map that passes it is then moved to its
+//! [zero](crate::bubbles::zero).
 
 mod contrasts;
 mod grid;
 mod peaks;
+mod people;
 
-use contrasts::Contrasts;
+use contrasts::{Contrasts, Measured};
 pub use grid::{Grid, Layer};
+pub use people::{Agreement, FLIPS, People};
 use rayon::prelude::*;
 
+use crate::bubbles::zero::Reading;
 use crate::design::Record;
 use crate::infer::ALPHA;
 use crate::random::Key;
@@ -51,24 +55,41 @@ pub struct Relation {
     pub threshold: f32,
     /// The chance of so high a peak anywhere, if no response depends on the noise.
     pub p: f64,
+    /// The highest |z| of each permutation, and first that of the data.
+    peaks: Vec<f32>,
+    /// For each response, how far past the threshold a negative and a positive z must be.
+    allowances: Vec<[f32; 2]>,
 }
 
 impl Relation {
-    /// +1 or −1 by direction if `z` is significant, else 0.
-    pub fn mark(&self, z: f32) -> i8 {
-        if z.abs() > self.threshold { z.signum() as i8 } else { 0 }
+    /// +1 or −1 by direction if a `z` of this response is significant, else 0.
+    pub fn mark(&self, response: usize, z: f32) -> i8 {
+        let cut = self.threshold + self.allowances[response][usize::from(z > 0.0)];
+        if z.abs() > cut { z.signum() as i8 } else { 0 }
     }
 
-    /// `peaks` has the highest |z| of each permutation, and first that of the data.
-    fn new(z: Vec<f32>, mut peaks: Vec<f32>) -> Self {
-        // Permutations that differ only in the order of a sum must count as ties.
-        peaks[1..].iter_mut().for_each(|peak| *peak += 1e-4 * peak.max(1.0));
-        let reaching = peaks.iter().filter(|&&peak| peak >= peaks[0]).count();
-        peaks[0] = f32::INFINITY;
-        peaks.sort_unstable_by(|a, b| b.total_cmp(a));
-        let threshold = peaks[(ALPHA * PERMUTATIONS as f64) as usize];
-        Self { z, threshold, p: reaching as f64 / PERMUTATIONS as f64 }
+    /// The mark of every z.
+    pub fn marks(&self) -> impl Iterator<Item = i8> {
+        let maps = self.z.chunks(self.z.len() / self.allowances.len()).enumerate();
+        maps.flat_map(move |(response, map)| map.iter().map(move |&z| self.mark(response, z)))
     }
+}
+
+/// Rearrangements that differ only in the order of a sum must count as ties.
+fn with_slack(score: f32) -> f32 {
+    score + 1e-4 * score.max(1.0)
+}
+
+/// The p of the first of some scores among them all.
+fn p_of(scores: &[f32]) -> f64 {
+    scores.iter().filter(|&&score| with_slack(score) >= scores[0]).count() as f64 / scores.len() as f64
+}
+
+/// What the first of some scores must pass for a p within `alpha`.
+fn threshold(scores: &[f32], alpha: f64) -> f32 {
+    let mut others = scores[1..].to_vec();
+    others.sort_unstable_by(|a, b| b.total_cmp(a));
+    with_slack(others[(alpha * scores.len() as f64) as usize - 1])
 }
 
 /// Relates every response to every cell. `progress` is told of responses, not trials.
@@ -88,15 +109,31 @@ pub fn relate(
     if !records().all(|record| record.trial.is_testable()) {
         return Err(Error::Untestable);
     }
-    let (contrasts, cells) = Contrasts::new(grid, recordings.participants, key)?;
-    let mut z = vec![0.0; recordings.responses * grid.cells()];
-    let strips = z.par_chunks_mut(STRIP * grid.cells()).enumerate().map(|(strip, z)| {
-        let responses = contrasts.of_responses(|participant| (recordings.read)(participant, strip))?;
-        let peaks = peaks::correlate(&cells, &responses, contrasts.run_lengths(), grid.cells(), z);
+    let (contrasts, Measured { tiles, grounds }) = Contrasts::new(grid, recordings.participants, key)?;
+    let (mut z, mut counted) =
+        (vec![0.0; recordings.responses * grid.cells()], vec![None; recordings.responses]);
+    let strips = z.par_chunks_mut(STRIP * grid.cells()).zip(counted.par_chunks_mut(STRIP)).enumerate();
+    let strips = strips.map(|(strip, (z, counted))| {
+        let (responses, own) = contrasts.of_responses(|participant| (recordings.read)(participant, strip))?;
+        counted.copy_from_slice(&own[..counted.len()]);
+        let peaks = peaks::correlate(&tiles, &responses, contrasts.run_lengths(), grid.cells(), z);
         progress(z.len() / grid.cells());
         Ok::<_, Error>(peaks)
     });
     let highest = |a: Vec<f32>, b: Vec<f32>| Ok(a.iter().zip(b).map(|(a, b)| a.max(b)).collect());
     let peaks = strips.try_reduce(|| vec![0.0; PERMUTATIONS], highest)?;
-    Ok(Relation::new(z, peaks))
+
+    let threshold = threshold(&peaks, ALPHA);
+    let allowances = z.par_chunks_mut(grid.cells()).zip(counted).map(|(z, counted)| {
+        let mut most = [0.0; 2];
+        for (layer, ground) in grid.layers().iter().zip(&grounds) {
+            if z[layer.cells()].iter().any(|z| z.abs() > threshold) {
+                let own = ground.level(&mut z[layer.cells()], counted, Reading::default()).allowances;
+                most = [0, 1].map(|side| own[side].max(most[side]));
+            }
+        }
+        most
+    });
+    let allowances = allowances.collect();
+    Ok(Relation { z, threshold, p: p_of(&peaks), peaks, allowances })
 }

@@ -3,6 +3,7 @@
 mod dealer;
 mod drawing;
 mod episodes;
+mod guessing;
 mod lineups;
 mod outliers;
 mod plan;
@@ -16,8 +17,9 @@ mod task;
 pub use dealer::LineupSampler;
 pub use drawing::{Drawing, FEATURE_SD, Feature, Variation};
 pub use episodes::{EpisodeSampler, Episodes};
+pub(crate) use guessing::Errors;
 pub use lineups::{Format, Lineups};
-pub use outliers::Range;
+pub use outliers::{Range, had_further_staircase};
 pub use plan::{Method, Mode, Plan};
 pub use sampler::{Order, Sampler, UniformSampler};
 pub use screen::{Fixation, Screen};

@@ -4,10 +4,14 @@
 
 use std::collections::VecDeque;
 
-use super::{Record, Staircase};
+use super::{Errors, Record, Staircase};
 use crate::random::Generator;
 
 const SHARE: f64 = 0.25;
+/// A category that gets more of the guesses is at ceiling as the answer given when unsure, and stays there at any level.
+const FAVOURITE: f64 = 0.6;
+/// A category that is guessed less often is judged as if by this rate, since it too gains from more right answers.
+const RARE: f64 = 0.2;
 /// Trials of a category before it is judged.
 const FEWEST_TRIALS: u32 = 45;
 
@@ -23,12 +27,14 @@ pub enum Range {
 }
 
 impl Range {
-    /// `categories` is 0 if their number, and so the rate of guessing, is not known.
-    pub fn of(correct: usize, trials: usize, categories: usize) -> Self {
-        let (accuracy, chance) = (correct as f64 / trials.max(1) as f64, 1.0 / categories as f64);
+    /// `chance` is how often guessing would be right, if that is known.
+    pub fn of(correct: usize, trials: usize, chance: Option<f64>) -> Self {
+        let accuracy = correct as f64 / trials.max(1) as f64;
+        // Where guesses are hardly ever right, even a few right answers were seen.
+        let least = chance.map_or(0.0, |chance| (chance + 0.1 * (1.0 - chance)).min(1.5 * chance).max(0.05));
         if accuracy > 0.95 {
             Self::Ceiling
-        } else if categories > 1 && accuracy < chance + 0.1 * (1.0 - chance) {
+        } else if accuracy < least {
             Self::Chance
         } else {
             Self::Usable
@@ -36,9 +42,29 @@ impl Range {
     }
 }
 
+/// Whether a further staircase set the count on some of these trials, which are all of one session under `staircase`.
+/// The counts are then not those that it alone gives for the answers.
+pub fn had_further_staircase<'a>(
+    mut records: impl Iterator<Item = &'a Record>,
+    staircase: &Staircase,
+) -> bool {
+    /// A trial may have been chosen before so many answers came in.
+    const LONGEST_LAG: usize = 50;
+    let (mut alone, mut recent, spread) = (staircase.clone(), VecDeque::new(), libm::exp(staircase.jitter()));
+    records.any(|record| {
+        recent.push_front(alone.level());
+        recent.truncate(LONGEST_LAG);
+        record.correct.into_iter().for_each(|correct| alone.update(correct));
+        !recent.iter().any(|level| {
+            ((level / spread).round()..=(level * spread).round()).contains(&record.trial.level.into())
+        })
+    })
+}
+
 pub(super) struct Outliers {
     /// Each category's right answers and trials under the main staircase.
     tallies: Vec<(u32, u32)>,
+    errors: Errors,
     /// The category at ceiling and the one at chance, with their staircases.
     rescues: [Option<(u32, Staircase)>; 2],
     /// Which of them set the level of each trial that awaits its answer.
@@ -47,7 +73,12 @@ pub(super) struct Outliers {
 
 impl Outliers {
     pub fn new(categories: usize) -> Self {
-        Self { tallies: vec![(0, 0); categories], rescues: [None, None], in_use: VecDeque::new() }
+        Self {
+            tallies: vec![(0, 0); categories],
+            errors: Errors::new(categories),
+            rescues: [None, None],
+            in_use: VecDeque::new(),
+        }
     }
 
     /// The next trial's level, unless the main staircase is to set it.
@@ -70,13 +101,20 @@ impl Outliers {
             }
             return false;
         }
-        let categories = self.tallies.len();
+        self.errors.add(record);
+        let even = 1.0 / self.tallies.len() as f64;
+        let chance =
+            (even < 1.0).then(|| self.errors.guesses().map_or(even, |rates| rates[category as usize]));
         let (right, trials) = &mut self.tallies[category as usize];
         (*right, *trials) = (*right + u32::from(correct), *trials + 1);
-        let turn = match Range::of(*right as usize, *trials as usize, categories) {
-            Range::Ceiling => 0,
+        let turn = match Range::of(
+            *right as usize,
+            *trials as usize,
+            chance.map(|chance| chance.max(even.min(RARE))),
+        ) {
+            Range::Ceiling if chance.is_none_or(|chance| chance < FAVOURITE) => 0,
             Range::Chance => 1,
-            Range::Usable => {
+            Range::Ceiling | Range::Usable => {
                 for rescue in &mut self.rescues {
                     rescue.take_if(|(own, _)| *own == category);
                 }

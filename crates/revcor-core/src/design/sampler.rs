@@ -95,7 +95,10 @@ impl Sampler for UniformSampler<'_> {
         self.number += 1;
         let (level, draw) = match self.task.noise() {
             Noise::Bubbles(bubbles) => {
-                (level.round(), Draw::Centres(bubbles.draw(key, level.round() as usize)))
+                let offset =
+                    self.staircase.jitter() * (2.0 * key.branch("count").generator().uniform() - 1.0);
+                let count = (level * libm::exp(offset)).round().min(MAX_BUBBLES as f64);
+                (count, Draw::Centres(bubbles.draw(key, count as usize)))
             }
             _ => (level, Draw::Seeded(key)),
         };

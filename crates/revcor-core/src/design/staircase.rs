@@ -39,6 +39,7 @@ pub struct Staircase {
     range: [f64; 2],
     step: f64,
     first_step: f64,
+    jitter: f64,
     trials: u32,
     run: u32,
 }
@@ -60,7 +61,7 @@ impl Staircase {
         within("start", start, range[0]..=range[1])?;
         within("step", step, 1e-4..=2.0)?;
         within("first_step", first_step, step..=2.0)?;
-        Ok(Self { rule, level: start, range, step, first_step, trials: 0, run: 0 })
+        Ok(Self { rule, level: start, range, step, first_step, jitter: 0.0, trials: 0, run: 0 })
     }
 
     /// A level that never moves.
@@ -75,9 +76,28 @@ impl Staircase {
             range: [level; 2],
             step: 0.0,
             first_step: 0.0,
+            jitter: 0.0,
             trials: 0,
             run: 0,
         })
+    }
+
+    /// Each trial's number of bubbles is then the level times `exp(u)`, with `u` uniform within ±`jitter`.
+    ///
+    /// # Errors
+    /// Fails unless `jitter` is between 0 and 1.
+    pub fn jittered(self, jitter: f64) -> Result<Self, Error> {
+        Ok(Self { jitter: within("jitter", jitter, 0.0..=1.0)?, ..self })
+    }
+
+    /// How far the logarithm of a trial's number of bubbles may lie from that of the level.
+    pub fn jitter(&self) -> f64 {
+        self.jitter
+    }
+
+    /// Whether nothing but the jitter varies the number of bubbles.
+    pub fn is_random(&self) -> bool {
+        self.rule == Rule::Fixed && self.jitter > 0.0
     }
 
     /// The level of the next trial.

@@ -2,6 +2,7 @@
 
 pub(crate) mod band;
 mod choices;
+mod clipping;
 pub(crate) mod face;
 mod images;
 mod rows;
@@ -11,6 +12,8 @@ mod weights;
 
 pub(crate) use choices::mean_choices;
 pub use choices::{Choice, RowWeights, plain_image};
+pub use clipping::clipped_numbers;
+pub(crate) use clipping::outcomes;
 pub use images::{Bin, bins};
 pub(crate) use images::{Images, Layout};
 pub use settling::Stage;

@@ -7,11 +7,12 @@
 //! - A number, or a choice among images as ±1: its residual after regression on 1 and, for pairs, on the side
 //!   of the original, among the trials with the same signal or base. With Bubbles, a number replaces correctness.
 //!
-//! All are taken within one participant.
+//! All are taken within one participant, and numbers after their outliers are [clipped](super::clipping).
 
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use super::clipping::outcomes;
 use crate::design::Record;
 use crate::kernel::{add_scaled, dot};
 use crate::noise::Draw;
@@ -20,11 +21,13 @@ use crate::noise::Draw;
 pub(crate) struct Weights {
     columns: usize,
     values: Vec<f32>,
+    /// For Bubbles, the part of each outcome that was put down to the count. Otherwise empty.
+    by_count: Vec<f32>,
 }
 
 impl Weights {
     pub fn zero(trials: usize) -> Self {
-        Self { columns: 1, values: vec![0.0; trials] }
+        Self { columns: 1, values: vec![0.0; trials], by_count: Vec::new() }
     }
 
     pub fn of_answers(records: &[Record], columns: usize) -> Self {
@@ -46,11 +49,12 @@ impl Weights {
                     .for_each(|&trial| values[trial * columns + column] = (chose(trial) - share) as f32);
             }
         }
-        Self { columns, values }
+        Self { columns, values, by_count: Vec::new() }
     }
 
     pub fn of_outcomes(records: &[Record]) -> Self {
-        let (mut values, outcome) = (vec![0.0; records.len()], |trial: usize| records[trial].outcome());
+        let outcomes = outcomes(records);
+        let (mut values, outcome) = (vec![0.0; records.len()], |trial: usize| outcomes[trial]);
         // A mean for each side is that regression. Bases share it, since a favourite key is the same for all.
         let groups = groups_by(records, |record| match record.trial.draw.lineup() {
             Some(lineup) => {
@@ -66,16 +70,17 @@ impl Weights {
                 .filter(|(_, residual)| residual.abs() > negligible)
                 .for_each(|(trial, residual)| values[trial] = residual as f32);
         }
-        Self { columns: 1, values }
+        Self { columns: 1, values, by_count: Vec::new() }
     }
 
     /// Weights of 0 for the same trials.
     pub fn zeroed(&self) -> Self {
-        Self { values: vec![0.0; self.values.len()], ..*self }
+        Self { values: vec![0.0; self.values.len()], by_count: Vec::new(), ..*self }
     }
 
     pub fn scale(&mut self, factor: f32) {
         crate::kernel::scale(&mut self.values, factor);
+        crate::kernel::scale(&mut self.by_count, factor);
     }
 
     /// The same weights with a mean square of 1 a trial.
@@ -86,14 +91,18 @@ impl Weights {
     }
 
     pub fn of_accuracy(records: &[Record], columns: usize) -> Self {
-        let mut values = vec![0.0; records.len() * columns];
+        let [mut values, mut by_count] = [(); 2].map(|()| vec![0.0; records.len() * columns]);
+        let outcomes = outcomes(records);
         for group in groups_by(records, |record| record.trial.category) {
-            let members = || group.iter().map(|&trial| &records[trial]);
-            for (&trial, residual) in group.iter().zip(CountRemoval::new(members()).of_accuracy(members())) {
-                values[trial * columns + records[trial].trial.category.unwrap_or(0) as usize] = residual;
+            let removal = CountRemoval::new(group.iter().map(|&trial| &records[trial]));
+            let residuals = removal.residuals(group.iter().map(|&trial| outcomes[trial]));
+            let middle = mean(&group, |trial| outcomes[trial]);
+            for (&trial, residual) in group.iter().zip(residuals) {
+                let place = trial * columns + records[trial].trial.category.unwrap_or(0) as usize;
+                (values[place], by_count[place]) = (residual, (outcomes[trial] - middle) as f32 - residual);
             }
         }
-        Self { columns, values }
+        Self { columns, values, by_count }
     }
 
     pub fn of_trial(&self, trial: usize) -> &[f32] {
@@ -126,8 +135,8 @@ impl CountRemoval {
         });
     }
 
-    pub fn of_accuracy<'a>(&self, records: impl Iterator<Item = &'a Record>) -> Vec<f32> {
-        let mut residuals: Vec<f32> = records.map(|record| record.outcome() as f32).collect();
+    pub fn residuals(&self, outcomes: impl Iterator<Item = f64>) -> Vec<f32> {
+        let mut residuals: Vec<f32> = outcomes.map(|outcome| outcome as f32).collect();
         let largest = residuals.iter().map(|outcome| outcome.abs()).fold(0.0, f32::max);
         // The second pass takes out the rounding of the first.
         (0..2).for_each(|_| self.apply(&mut residuals));
@@ -156,6 +165,7 @@ pub(crate) struct DrawWeights<'a> {
     /// Each draw, with the participant and the category that it was first shown for.
     pub draws: Vec<(Cow<'a, Draw>, u32, Option<u32>)>,
     values: Vec<f32>,
+    by_count: Vec<f32>,
     /// The largest weight of a single trial.
     largest: f32,
 }
@@ -164,8 +174,13 @@ impl<'a> DrawWeights<'a> {
     /// `by_chance` says that equal draws are known to be independent ones, which are then kept apart.
     pub fn new(participants: &[(&'a [Record], &Weights)], columns: usize, by_chance: bool) -> Self {
         let trials = participants.iter().map(|(records, _)| records.len()).sum();
-        let mut merged =
-            Self { columns, draws: Vec::with_capacity(trials), values: Vec::new(), largest: 0.0 };
+        let mut merged = Self {
+            columns,
+            draws: Vec::with_capacity(trials),
+            values: Vec::new(),
+            by_count: Vec::new(),
+            largest: 0.0,
+        };
         let mut places = HashMap::with_capacity(trials);
         for (participant, (records, weights)) in (0..).zip(participants) {
             let probes = records
@@ -189,6 +204,10 @@ impl<'a> DrawWeights<'a> {
                     *sum += sign * weight;
                     merged.largest = merged.largest.max(weight.abs());
                 }
+                if let Some(own) = weights.by_count.get(trial * columns..(trial + 1) * columns) {
+                    merged.by_count.resize(merged.values.len(), 0.0);
+                    merged.by_count[place * columns..].iter_mut().zip(own).for_each(|(sum, own)| *sum += own);
+                }
             }
         }
         merged
@@ -200,7 +219,7 @@ impl<'a> DrawWeights<'a> {
 
     /// The draws with their weights times a factor for each, by its index. Those whose factor is 0 are left out.
     pub fn times(&self, mut factor: impl FnMut(usize) -> f32) -> Self {
-        let mut kept = Self { draws: Vec::new(), values: Vec::new(), ..*self };
+        let mut kept = Self { draws: Vec::new(), values: Vec::new(), by_count: Vec::new(), ..*self };
         for (index, draw) in self.draws.iter().enumerate() {
             let factor = factor(index);
             if factor != 0.0 {
@@ -209,6 +228,11 @@ impl<'a> DrawWeights<'a> {
             }
         }
         kept
+    }
+
+    /// For Bubbles, the part of a draw's outcomes that was put down to the count, and is not in its weight.
+    pub fn by_count(&self, draw: usize, column: usize) -> f32 {
+        self.by_count.get(draw * self.columns + column).copied().unwrap_or(0.0)
     }
 
     /// Whether there is nothing to relate the noise to, as when the answer never varies.

@@ -1,25 +1,36 @@
 //! The test for Bubbles, on
 //!
-//! `z(x) = Σ_b w_b k(x − p_b) / (s(x) ‖w‖)`
+//! `z(x) = Σ_b (w_b − w₀) k(x − p_b) / (s(x) ‖w‖)`
 //!
-//! Bubble `b` lies at `p_b` and has the profile `k`. Its weight `w_b` is its trial's residual accuracy,
-//! centred over the bubbles of the same participant and category. `s` is the standard deviation of `k` over
-//! all the positions in the study. Null replicates rearrange the weights among those bubbles, which needs no
-//! knowledge of where bubbles could fall, and holds under any staircase, drift or effect of their number.
+//! Bubble `b` lies at `p_b` and has the profile `k`. Its weight `w_b` is its trial's residual accuracy, centred over
+//! the bubbles of like trials. `s` is the standard deviation of `k` over all the positions in the study, allowing for
+//! any dependence among a trial's bubbles. Null replicates exchange the weights among like trials, which needs no
+//! knowledge of how bubbles were placed, and holds under any staircase, drift or effect of their number.
+//!
+//! The signal test asks whether places differ, and has `w₀ = 0`. In a map that shows something, `w₀` is the weight of
+//! the bubbles on [places that do nothing](crate::bubbles::zero).
+
+use rayon::prelude::*;
 
 use super::marks::mark;
 use super::null::{Null, REARRANGEMENTS, Scores};
-use super::rearrange::{Lattice, Stratum, strata};
+use super::rearrange::Lattice;
+use super::strata::Strata;
 use super::{TestedMap, Verdict};
 use crate::Shape;
+use crate::bubbles::dependence::Dependence;
+use crate::bubbles::zero::{Ground, Reading, Zero};
+use crate::design::Record;
 use crate::estimate::DrawWeights;
 use crate::kernel::{add_scaled, dot, inverse_sd, scale};
-use crate::noise::{Bubbles, Centre};
+use crate::noise::Bubbles;
 use crate::random::Key;
 use crate::smooth::Blur;
 
 /// Places that bubbles reach less than this share of the usual amount are not searched.
 const LEAST_COVERAGE: f32 = 0.2;
+/// A map shows something if it passes this |z|, or its threshold. Otherwise its mean is the best zero.
+const SHOWS: f32 = 4.0;
 
 /// The tests of all bands, which share one threshold.
 pub(crate) struct BubbleTest {
@@ -27,16 +38,16 @@ pub(crate) struct BubbleTest {
 }
 
 impl BubbleTest {
-    /// `centres` are all the bubbles of the study.
+    /// `participants` have all the trials of the study. The flags are the [`Options`](crate::analysis::Options) `two_sided`
+    /// and `random_count`.
     pub fn new(
         bubbles: &Bubbles,
-        centres: impl Iterator<Item = Centre> + Clone,
+        participants: &[&[Record]],
         region: &[bool],
-        two_sided: bool,
+        [two_sided, trusts_count]: [bool; 2],
     ) -> Self {
-        let band = |(band, bubbles)| {
-            Band::new(bubbles, centres.clone().filter(|centre| centre.band == band), region, two_sided)
-        };
+        let reading = Reading { seeks_help: !two_sided, trusts_count };
+        let band = |(number, bubbles)| Band::new(bubbles, number, participants, region, reading);
         Self { bands: (0..).zip(bubbles.bands()).map(band).collect() }
     }
 
@@ -45,11 +56,11 @@ impl BubbleTest {
         self.bands.iter().flat_map(|band| &band.standardiser).map(|&factor| factor > 0.0).collect()
     }
 
-    /// The z maps of [`Self::test`] alone.
-    pub fn z_maps(&self, weights: &DrawWeights<'_>, key: Key) -> Vec<Vec<f32>> {
+    /// The z maps about their own means. Unlike those of [`Self::test`], they add up over people.
+    pub fn z_maps(&self, weights: &DrawWeights<'_>) -> Vec<Vec<f32>> {
         let maps = (0..).zip(&self.bands).flat_map(|(number, band)| {
-            let strata = strata(weights, number, key);
-            band.z_maps(&strata, &Stratum::inverse_norms(&strata, weights.columns), weights.columns)
+            let strata = Strata::new(weights, number, &band.dependence);
+            band.z_maps(&strata, &vec![Zero::default(); strata.norms.len()])
         });
         maps.collect()
     }
@@ -57,27 +68,42 @@ impl BubbleTest {
     /// Tests one family. Each band has a map for each column of `weights` and, if there are several, one for
     /// all together.
     pub fn test(&self, weights: &DrawWeights<'_>, key: Key) -> (Verdict, Vec<TestedMap>) {
-        let (mut replicates, mut maps) = (vec![Scores::LOWEST; REARRANGEMENTS], Vec::new());
+        let (mut replicates, mut most, mut found) =
+            (vec![Scores::LOWEST; REARRANGEMENTS], Scores::LOWEST, Vec::new());
         for (number, band) in (0..).zip(&self.bands) {
-            let key = key.at(u32::from(number)).branch("band");
-            let strata = strata(weights, number, key);
-            let norms = Stratum::inverse_norms(&strata, weights.columns);
-            let (own, z) = rayon::join(
-                || band.lattice.replicates(&strata, &norms, key),
-                || band.z_maps(&strata, &norms, weights.columns),
+            let (key, strata) =
+                (key.at(u32::from(number)).branch("band"), Strata::new(weights, number, &band.dependence));
+            let (own, observed) = rayon::join(
+                || band.lattice.replicates(&strata.all, &strata.norms, key),
+                || band.lattice.observed(&strata.all, &strata.norms),
             );
             replicates.iter_mut().zip(own).for_each(|(most, own)| *most = most.max(own));
-            maps.extend(z.into_iter().zip(band.lattice.observed(&strata, &norms)));
+            let (scores, nodes): (Vec<Scores>, Vec<_>) = observed.into_iter().unzip();
+            most = scores.into_iter().fold(most, Scores::max);
+            found.push((band, strata, nodes));
         }
         let null = Null::new(&replicates, 1);
-        let verdict =
-            null.verdict(maps.iter().map(|(_, (scores, _))| *scores).fold(Scores::LOWEST, Scores::max));
-        let maps = maps.into_iter().map(|(z, (Scores { peak, .. }, tested))| {
-            let passed = tested.into_iter().filter(|&(_, z)| z.abs() > verdict.cut());
-            let significant = mark(self.bands[0].shape, &z, passed, verdict.cut());
-            TestedMap { z, smoothed: None, significant, peak, p: null.peak_p(peak, &verdict) }
-        });
-        (verdict, maps.collect())
+        let (verdict, mut maps) = (null.verdict(most), Vec::new());
+        for (band, strata, mut nodes) in found {
+            let zeros = band.zeros(&strata, &mut nodes, verdict.cut().min(SHOWS));
+            for ((z, nodes), zero) in band.z_maps(&strata, &zeros).into_iter().zip(nodes).zip(zeros) {
+                let tested = || {
+                    let all = band.lattice.pixels().map(|(node, pixel)| (pixel, nodes[node]));
+                    all.filter(|&(_, z)| !band.reading.seeks_help || z > 0.0)
+                };
+                let certain = |z: f32| z.abs() - zero.allowances[usize::from(z > 0.0)];
+                let significant = mark(
+                    band.shape,
+                    &z,
+                    tested().filter(|&(_, z)| certain(z) > verdict.cut()),
+                    verdict.cut(),
+                );
+                let highest = |of: &dyn Fn(f32) -> f32| tested().map(|(_, z)| of(z)).fold(0.0, f32::max);
+                let (peak, p) = (highest(&f32::abs), null.peak_p(highest(&certain), &verdict));
+                maps.push(TestedMap { z, smoothed: None, significant, peak, p });
+            }
+        }
+        (verdict, maps)
     }
 }
 
@@ -86,19 +112,25 @@ struct Band {
     blur: Blur,
     /// `1 / s` at each pixel, and 0 outside the searched region.
     standardiser: Vec<f32>,
+    dependence: Dependence,
+    /// Its tilts, as z.
+    tilts: Vec<Vec<f32>>,
     lattice: Lattice,
+    reading: Reading,
 }
 
 impl Band {
     fn new(
         bubbles: &Bubbles,
-        centres: impl Iterator<Item = Centre>,
+        band: u8,
+        participants: &[&[Record]],
         region: &[bool],
-        two_sided: bool,
+        reading: Reading,
     ) -> Self {
         let (shape, blur) = (bubbles.shape(), Blur::new(bubbles.sigma()));
         let mut counts = vec![0usize; shape.samples()];
-        centres.for_each(|centre| counts[centre.pixel(shape)] += 1);
+        let centres = participants.iter().copied().flatten().flat_map(|record| record.trial.draw.centres());
+        centres.filter(|centre| centre.band == band).for_each(|centre| counts[centre.pixel(shape)] += 1);
         let total = counts.iter().sum::<usize>().max(1) as f32;
         let law: Vec<f32> = counts.iter().map(|&count| count as f32 / total).collect();
         let (coverage, squares) = (blur.of(shape, &law), blur.squared().of(shape, &law));
@@ -111,29 +143,67 @@ impl Band {
                 0.0
             }
         });
-        let standardiser: Vec<f32> = standardiser.collect();
-        Self { shape, blur, lattice: Lattice::new(bubbles, &standardiser, two_sided), standardiser }
+        let mut standardiser: Vec<f32> = standardiser.collect();
+        let is_alone = band == 0 && bubbles.bands().count() == 1;
+        let dependence = Dependence::new(participants);
+        let dispersion = is_alone.then(|| dependence.dispersion(bubbles, participants)).flatten();
+        for (factor, ratio) in standardiser.iter_mut().zip(dispersion.unwrap_or_default()) {
+            *factor *= inverse_sd(ratio.into());
+        }
+        let mut tilts = dependence.tilts(bubbles, participants);
+        tilts.iter_mut().for_each(|tilt| multiply(tilt, &standardiser));
+        Self {
+            shape,
+            blur,
+            lattice: Lattice::new(bubbles, &standardiser, !reading.seeks_help),
+            reading,
+            standardiser,
+            dependence,
+            tilts,
+        }
     }
 
-    fn z_maps(&self, strata: &[Stratum], norms: &[f32], columns: usize) -> Vec<Vec<f32>> {
-        let mut maps = vec![vec![0.0; self.shape.samples()]; columns];
-        for stratum in strata {
-            for layer in &stratum.layers {
-                for (&centre, weight) in stratum.centres.iter().zip(&layer.weights) {
-                    maps[layer.column][centre.pixel(self.shape)] += weight;
+    /// Moves each map on the lattice to its zero, if it passes `shows` in either direction.
+    fn zeros(&self, strata: &Strata, nodes: &mut [Vec<f32>], shows: f32) -> Vec<Zero> {
+        let (lattice, mut lifts) = (&self.lattice, None);
+        let on_lattice = |map: &Vec<f32>| {
+            let mut nodes = vec![0.0; lattice.shape.samples()];
+            lattice.pixels().for_each(|(node, pixel)| nodes[node] = map[pixel]);
+            nodes
+        };
+        let zero = |(map, z): (usize, &mut Vec<f32>)| {
+            if z.iter().all(|z| z.abs() <= shows) {
+                return Zero::default();
+            }
+            let lift = std::mem::take(
+                &mut lifts.get_or_insert_with(|| lattice.lifts(&strata.all, &strata.norms))[map],
+            );
+            let ground =
+                Ground::new(lattice.shape, lattice.sigma, lift, self.tilts.iter().map(on_lattice).collect());
+            ground.level(z, strata.counted[map], self.reading)
+        };
+        nodes.iter_mut().enumerate().map(zero).collect()
+    }
+
+    fn z_maps(&self, strata: &Strata, zeros: &[Zero]) -> Vec<Vec<f32>> {
+        let of_map = |(map, zero): (usize, &Zero)| {
+            let mut sums = vec![0.0; self.shape.samples()];
+            for (stratum, layer) in strata.of_map(map) {
+                for &(centre, trial) in &stratum.bubbles {
+                    let weight = layer.weights[trial as usize] * stratum.shares[trial as usize];
+                    sums[centre.pixel(self.shape)] += weight - zero.level;
                 }
             }
-        }
-        maps.iter_mut().for_each(|map| *map = self.blur.of(self.shape, map));
-        if columns > 1 {
-            let mut together = vec![0.0; self.shape.samples()];
-            maps.iter().for_each(|map| add_scaled(&mut together, 1.0, map));
-            maps.push(together);
-        }
-        for (map, &norm) in maps.iter_mut().zip(norms) {
-            scale(map, norm);
-            map.iter_mut().zip(&self.standardiser).for_each(|(value, factor)| *value *= factor);
-        }
-        maps
+            let mut z = self.blur.of(self.shape, &sums);
+            scale(&mut z, strata.norms[map]);
+            multiply(&mut z, &self.standardiser);
+            zero.tilts.iter().zip(&self.tilts).for_each(|(amount, tilt)| add_scaled(&mut z, -amount, tilt));
+            z
+        };
+        zeros.par_iter().enumerate().map(of_map).collect()
     }
+}
+
+fn multiply(values: &mut [f32], factors: &[f32]) {
+    values.iter_mut().zip(factors).for_each(|(value, factor)| *value *= factor);
 }

@@ -18,6 +18,7 @@ mod quality;
 mod rearrange;
 mod recorded;
 mod sides;
+mod strata;
 
 pub(crate) use bubbles::BubbleTest;
 pub(crate) use fields::{FieldTest, Search};

@@ -9,7 +9,7 @@ use crate::median;
 pub enum Flag {
     /// The median response time is under 300 ms.
     Fast,
-    /// Over 75% of the answers are the same.
+    /// Over 75% of the answers are the same, and over halfway from how often that answer was right to always.
     OneKey,
     /// A run of 25 or more equal answers, too long to be chance.
     LongRun,
@@ -17,7 +17,7 @@ pub enum Flag {
     Alternating,
     /// Under 90% of the planned trials were done.
     Incomplete,
-    /// Accuracy is not clearly above guessing.
+    /// Accuracy is not clearly above that of the same answers in a random order.
     AtChance,
     /// Accuracy is over 95%, so few trials say anything about the noise.
     AtCeiling,
@@ -69,7 +69,7 @@ impl Quality {
         let share = |count: usize, of: usize| (of > 0).then(|| count as f64 / of as f64);
         let mut counts = std::collections::BTreeMap::<u32, usize>::new();
         answers.iter().for_each(|&answer| *counts.entry(answer).or_default() += 1);
-        let shares: Vec<f64> = counts.into_values().filter_map(|count| share(count, answers.len())).collect();
+        let shares: Vec<f64> = counts.values().filter_map(|&count| share(count, answers.len())).collect();
         let runs = || answers.chunk_by(|a, b| a == b);
 
         let accuracy = share(scored.iter().filter(|&&correct| correct).count(), scored.len());
@@ -83,11 +83,25 @@ impl Quality {
         let expected_repeats = shares.iter().map(|share| share * share).sum::<f64>() * answers.len() as f64;
         let alternates =
             expected_repeats >= 20.0 && ((answers.len() - runs().count()) as f64) < expected_repeats / 2.0;
-        let chance = 1.0 / categories as f64;
-        let guessing = chance + 2.0 * (chance * (1.0 - chance) / scored.len() as f64).sqrt();
+        let mut shown = vec![0; categories];
+        records
+            .iter()
+            .filter_map(|record| record.trial.category)
+            .for_each(|category| shown[category as usize] += 1);
+        // For each answer, its share and that of the trials on which it was right.
+        let margins = || {
+            let right = |answer: &u32| {
+                shown.get(*answer as usize).map_or(0.0, |&count| f64::from(count) / records.len() as f64)
+            };
+            shares.iter().copied().zip(counts.keys().map(right))
+        };
+        let chance: f64 = margins().map(|(given, right)| given * right).sum();
+        // The variance of agreement between independent raters (Fleiss, Cohen & Everitt 1969).
+        let variance = chance + chance * chance - margins().map(|(p, q)| p * q * (p + q)).sum::<f64>();
+        let guessing = chance + 2.0 * (variance.max(0.0) / scored.len() as f64).sqrt() + 1e-9;
         let flags = [
             (Flag::Fast, median_seconds.is_some_and(|seconds| seconds < 0.3)),
-            (Flag::OneKey, top_answer_share.is_some_and(|share| share > 0.75)),
+            (Flag::OneKey, margins().any(|(given, right)| given > f64::max(0.75, (1.0 + right) / 2.0))),
             (Flag::LongRun, longest_run.zip(top_answer_share).is_some_and(too_long)),
             (Flag::Alternating, alternates),
             (Flag::Incomplete, planned.is_some_and(|planned| 10 * records.len() < 9 * planned)),
@@ -134,5 +148,20 @@ mod tests {
             flags(0.8, 400, |number, right| if number < 40 { 0 } else { careful(number, right) }),
             [Flag::LongRun]
         );
+    }
+
+    #[test]
+    fn chance_follows_from_what_was_shown_and_answered() {
+        // One trial in ten has a target, which is category 0.
+        let flags = |answer: fn(usize) -> u32| {
+            let trial = |number: usize| {
+                let category = Some(u32::from(!number.is_multiple_of(10)));
+                Trial { signal: None, category, level: 1.0, plan: None, draw: Draw::Whole }
+            };
+            Quality::new(&Vec::from_iter((0..400).map(|n| Record::new(trial(n), answer(n)))), 2, None).flags
+        };
+        assert_eq!(flags(|number| u32::from(number % 10 > 1)), [], "careful, and 80% no");
+        assert_eq!(flags(|number| u32::from(number % 10 > 6)), [], "finds every target, and is 40% right");
+        assert_eq!(flags(|number| u32::from(number % 7 > 0)), [Flag::AtChance], "blind, and 79% right");
     }
 }

@@ -1,107 +1,28 @@
 //! Null replicates for Bubbles, 32 at a time.
 //!
-//! A stratum's weights are shuffled once, and each bubble is given a random place in that list. Replicate
-//! `r` gives it the weight `r` places further on. Each replicate is thus a uniform permutation, and one load
-//! serves 32 of them. Bubbles are shared linearly among the nodes of a lattice about σ/2 apart, and blurred there.
-
-use std::collections::BTreeMap;
+//! A trial's bubbles stay together, and the weights are exchanged among the trials of a stratum. They are shuffled
+//! once for 32 replicates, and replicate `r` gives a trial the weight `r` places further on. Each replicate is thus a
+//! uniform permutation, and one load serves them all. Bubbles are shared linearly among the nodes of a lattice about
+//! σ/2 apart, and blurred there.
 
 use rayon::prelude::*;
 
 use super::null::{REARRANGEMENTS, Scores};
+use super::strata::{Layer, Stratum};
 use crate::Shape;
-use crate::estimate::DrawWeights;
-use crate::kernel::{add_run, add_scaled, inverse_sd, larger, vectorised};
-use crate::noise::{Bubbles, Centre};
+use crate::kernel::{add_run, add_scaled, larger, vectorised};
+use crate::noise::Bubbles;
 use crate::random::Key;
 use crate::smooth::Blur;
 
 const LANES: usize = 32;
 type Lanes = [f32; LANES];
 
-/// The bubbles of one participant and category, among which weights may be exchanged.
-pub(super) struct Stratum {
-    /// In the order of the pixels.
-    pub centres: Vec<Centre>,
-    /// One for each column that has weights here: usually one, unless categories share masks.
-    pub layers: Vec<Layer>,
-    /// Each bubble's place in the shuffled weights.
-    places: Vec<u32>,
-}
-
-pub(super) struct Layer {
-    pub column: usize,
-    /// For each bubble. They sum to 0.
-    pub weights: Vec<f32>,
-    /// The same in random order, with the start repeated at the end.
-    shuffled: Vec<f32>,
-}
-
-fn permutation(length: usize, key: Key) -> Vec<u32> {
-    let mut order: Vec<u32> = (0..length as u32).collect();
-    key.generator().shuffle(&mut order);
-    order
-}
-
-pub(super) fn strata(weights: &DrawWeights<'_>, band: u8, key: Key) -> Vec<Stratum> {
-    let mut groups = BTreeMap::<_, Vec<usize>>::new();
-    for (index, (draw, participant, category)) in weights.draws.iter().enumerate() {
-        if draw.centres().iter().any(|centre| centre.band == band) {
-            groups.entry((*participant, *category)).or_default().push(index);
-        }
-    }
-    let groups: Vec<Vec<usize>> = groups.into_values().collect();
-    groups
-        .par_iter()
-        .enumerate()
-        .map(|(number, draws)| Stratum::new(weights, draws, band, key.at(number as u32)))
-        .collect()
-}
-
-impl Stratum {
-    fn new(weights: &DrawWeights<'_>, draws: &[usize], band: u8, key: Key) -> Self {
-        let centres =
-            |&draw: &usize| weights.draws[draw].0.centres().iter().map(move |&centre| (centre, draw as u32));
-        let mut bubbles: Vec<(Centre, u32)> =
-            draws.iter().flat_map(centres).filter(|(centre, _)| centre.band == band).collect();
-        bubbles.sort_unstable_by_key(|&(centre, _)| u64::from(centre.y) << 32 | u64::from(centre.x));
-        let order = permutation(bubbles.len(), key.branch("weights"));
-        let layer = |column: usize| {
-            let weight = |&(_, draw): &(Centre, u32)| f64::from(weights.of_draw(draw as usize)[column]);
-            let mean = bubbles.iter().map(weight).sum::<f64>() / bubbles.len() as f64;
-            let weights: Vec<f32> = bubbles.iter().map(|bubble| (weight(bubble) - mean) as f32).collect();
-            let shuffled =
-                order.iter().cycle().take(order.len() + LANES).map(|&i| weights[i as usize]).collect();
-            Layer { column, weights, shuffled }
-        };
-        let used = (0..weights.columns)
-            .filter(|&column| draws.iter().any(|&draw| weights.of_draw(draw)[column] != 0.0));
-        Self {
-            layers: used.map(layer).collect(),
-            places: permutation(bubbles.len(), key.branch("places")),
-            centres: bubbles.iter().map(|&(centre, _)| centre).collect(),
-        }
-    }
-
-    /// `1 / ‖w‖` for each column and, if there are several, for their sum.
-    pub fn inverse_norms(strata: &[Self], columns: usize) -> Vec<f32> {
-        let mut squares = vec![0.0; columns + 1];
-        let square = |weights: &[f32]| weights.iter().map(|&weight| f64::from(weight * weight)).sum::<f64>();
-        for stratum in strata {
-            let mut together = vec![0.0; stratum.centres.len()];
-            for layer in &stratum.layers {
-                squares[layer.column] += square(&layer.weights);
-                add_scaled(&mut together, 1.0, &layer.weights);
-            }
-            squares[columns] += square(&together);
-        }
-        squares.into_iter().take(columns + usize::from(columns > 1)).map(inverse_sd).collect()
-    }
-}
-
 /// The points at which Bubbles maps are tested.
 pub(super) struct Lattice {
-    shape: Shape,
+    pub shape: Shape,
+    /// A bubble's σ in steps.
+    pub sigma: f64,
     blur: Blur,
     /// For each pixel along an axis: the node at or before it, and the next node's share.
     shares: Vec<(usize, f32)>,
@@ -128,6 +49,7 @@ impl Lattice {
             .map(|pixel| (pixel / step, (pixel % step) as f32 / step as f32));
         Self {
             shape,
+            sigma: sigma / step as f64,
             blur: Blur::new(remaining / step as f64),
             shares: shares.collect(),
             tested: tested.collect(),
@@ -169,27 +91,38 @@ impl Lattice {
         }
     }
 
-    /// Each map's scores, and its z at the pixel of each tested node; 0 in a direction that is not tested.
-    pub fn observed(&self, strata: &[Stratum], norms: &[f32]) -> Vec<(Scores, Vec<(usize, f32)>)> {
-        let add = |index: usize, layer: &Layer, sums: &mut [Lanes]| {
-            let places: Vec<u32> = (0..layer.weights.len() as u32).collect();
-            lay(
-                self,
-                &strata[index].centres,
-                &places,
-                0,
-                &[&layer.weights[..], &[0.0; LANES]].concat(),
-                sums,
-            );
-        };
-        let mut maps = Vec::new();
+    /// The pixel of each tested node.
+    pub fn pixels(&self) -> impl Iterator<Item = (usize, usize)> {
+        self.tested.iter().map(|&(node, pixel, _)| (node, pixel))
+    }
+
+    /// Each map's scores, and its z at every node; 0 where that is not tested.
+    pub fn observed(&self, strata: &[Stratum], norms: &[f32]) -> Vec<(Scores, Vec<f32>)> {
+        self.first_lane(strata, norms, |stratum, layer, sums| {
+            lay(self, stratum, &[&layer.weights[..], &[0.0; LANES]].concat(), &[0.0; LANES], sums);
+        })
+    }
+
+    /// What a weight of 1 on every bubble would add to each map's z.
+    pub fn lifts(&self, strata: &[Stratum], norms: &[f32]) -> Vec<Vec<f32>> {
+        let maps = self.first_lane(strata, norms, |stratum, layer, sums| {
+            lay(self, stratum, &vec![0.0; layer.weights.len() + LANES], &[-1.0; LANES], sums);
+        });
+        maps.into_iter().map(|(_, lift)| lift).collect()
+    }
+
+    fn first_lane(
+        &self,
+        strata: &[Stratum],
+        norms: &[f32],
+        add: impl Fn(&Stratum, &Layer, &mut [Lanes]),
+    ) -> Vec<(Scores, Vec<f32>)> {
+        let (mut maps, add) =
+            (Vec::new(), |index, layer: &Layer, sums: &mut [Lanes]| add(&strata[index], layer, sums));
         self.for_each_map(strata, norms.len(), &mut Default::default(), add, |map, sums| {
-            let z = self
-                .tested
-                .iter()
-                .map(|&(node, pixel, factor)| (pixel, sums[node][0] * (factor * norms[map])));
-            let z = z.map(|(pixel, z)| (pixel, if self.two_sided { z } else { z.max(0.0) }));
-            maps.push((score(self, sums, norms[map])[0], z.collect()));
+            let mut z = vec![0.0; sums.len()];
+            self.tested.iter().for_each(|&(node, _, factor)| z[node] = sums[node][0] * (factor * norms[map]));
+            maps.push((score(self, sums, norms[map])[0], z));
         });
         maps
     }
@@ -199,20 +132,12 @@ impl Lattice {
         let batches = batches.map_init(Default::default, |buffers, batch| {
             let key = key.at(batch as u32).branch("batch");
             let add = |index: usize, layer: &Layer, sums: &mut [Lanes]| {
-                let Stratum { centres, places, .. } = &strata[index];
-                // A short list would soon come round to its start, so it gets new places in every batch.
-                if centres.len() > 4 * REARRANGEMENTS {
-                    lay(self, centres, places, batch * LANES, &layer.shuffled, sums);
-                } else {
-                    lay(
-                        self,
-                        centres,
-                        &permutation(centres.len(), key.at(index as u32)),
-                        0,
-                        &layer.shuffled,
-                        sums,
-                    );
-                }
+                let mut weights = Vec::with_capacity(layer.weights.len() + LANES);
+                weights.extend_from_slice(&layer.weights);
+                // All layers of a stratum get the same order.
+                key.at(index as u32).generator().shuffle(&mut weights);
+                (0..LANES).for_each(|place| weights.push(weights[place]));
+                lay(self, &strata[index], &weights, &means(&strata[index], &weights), sums);
             };
             let mut family = [Scores::LOWEST; LANES];
             self.for_each_map(strata, norms.len(), buffers, add, |map, sums| {
@@ -228,21 +153,35 @@ impl Lattice {
 }
 
 vectorised! {
-    /// Adds each bubble to the lattice, with the weights that start `shift` after its place.
-    fn lay(lattice: &Lattice, centres: &[Centre], places: &[u32], shift: usize, weights: &[f32], sums: &mut [Lanes]) {
-        for (centre, &place) in centres.iter().zip(places) {
-            let place = place as usize + shift;
-            let place = if place < centres.len() { place } else { place - centres.len() };
-            let weights: Lanes = *weights[place..].first_chunk().expect("the start is repeated at the end");
+    /// The mean weight of a bubble in each replicate.
+    fn means(stratum: &Stratum, weights: &[f32]) -> Lanes {
+        let (mut means, bubbles) = ([0.0; LANES], stratum.bubbles.len() as f32);
+        for (weights, share) in weights.array_windows().zip(&stratum.shares) {
+            add_run(&mut means, (share * bubbles).recip(), weights);
+        }
+        means
+    }
+}
+
+vectorised! {
+    /// Adds each bubble to the lattice, with its share of the weights that start at its trial's place, less `means`.
+    fn lay(lattice: &Lattice, stratum: &Stratum, weights: &[f32], means: &Lanes, sums: &mut [Lanes]) {
+        let means = *means;
+        for &(centre, trial) in &stratum.bubbles {
+            let (share, mut own) = (stratum.shares[trial as usize], [0.0; LANES]);
+            let weights: &Lanes = weights[trial as usize..].first_chunk().expect("the start is repeated at the end");
+            for lane in 0..LANES {
+                own[lane] = share * weights[lane] - means[lane];
+            }
             let ((x, right), (y, down)) = (lattice.shares[centre.x as usize], lattice.shares[centre.y as usize]);
             let (node, width) = (y * lattice.shape.width() + x, lattice.shape.width());
             // A share of 0 may belong to a node beyond the edge; adding it to this node instead spares a branch.
             let beside = usize::from(right > 0.0);
-            add_run(&mut sums[node], (1.0 - right) * (1.0 - down), &weights);
-            add_run(&mut sums[node + beside], right * (1.0 - down), &weights);
+            add_run(&mut sums[node], (1.0 - right) * (1.0 - down), &own);
+            add_run(&mut sums[node + beside], right * (1.0 - down), &own);
             if down > 0.0 {
-                add_run(&mut sums[node + width], (1.0 - right) * down, &weights);
-                add_run(&mut sums[node + width + beside], right * down, &weights);
+                add_run(&mut sums[node + width], (1.0 - right) * down, &own);
+                add_run(&mut sums[node + width + beside], right * down, &own);
             }
         }
     }

@@ -100,9 +100,18 @@ impl Cells {
 
     /// The mask of `centres` at the cells' middles, made in `buffer`.
     pub fn mask<'a>(&self, centres: &[Centre], buffer: &'a mut Vec<f32>) -> &'a [f32] {
+        self.up_to(1.0, centres, buffer)
+    }
+
+    /// The same without the cut at 1.
+    pub(crate) fn sums<'a>(&self, centres: &[Centre], buffer: &'a mut Vec<f32>) -> &'a [f32] {
+        self.up_to(f32::MAX, centres, buffer)
+    }
+
+    fn up_to<'a>(&self, most: f32, centres: &[Centre], buffer: &'a mut Vec<f32>) -> &'a [f32] {
         // A run's padding of zeros may reach past the last row.
         buffer.resize(self.count() + RUN, 0.0);
-        mask(self, centres, buffer);
+        mask(self, centres, most, buffer);
         &buffer[..self.count()]
     }
 
@@ -153,7 +162,7 @@ impl Cells {
 }
 
 vectorised! {
-    fn mask(cells: &Cells, centres: &[Centre], out: &mut [f32]) {
+    fn mask(cells: &Cells, centres: &[Centre], most: f32, out: &mut [f32]) {
         out.fill(0.0);
         for centre in centres {
             let (across, down) = (&cells.reaches[0][centre.x as usize], &cells.reaches[1][centre.y as usize]);
@@ -165,7 +174,7 @@ vectorised! {
             }
         }
         for value in out {
-            *value = value.min(1.0);
+            *value = value.min(most);
         }
     }
 }

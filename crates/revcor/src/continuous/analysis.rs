@@ -2,12 +2,14 @@
 
 use std::sync::Mutex;
 
-use revcor_core::continuous::{Grid, Layer, Recordings, Relation, relate};
+use revcor_core::analysis::FEWEST_PEOPLE;
+use revcor_core::continuous::{Agreement, Grid, Layer, People, Recordings, Relation, relate};
 use revcor_core::design::Record;
+use revcor_core::infer::ALPHA;
 use revcor_core::random::Key;
 
 use super::output::Output;
-use super::section;
+use super::section::{self, Found};
 use crate::files::names::FileNames;
 use crate::report::Page;
 use crate::results::folder::ResultsFolder;
@@ -15,7 +17,7 @@ use crate::results::index::{Index, Scope};
 use crate::results::roster::Entrant;
 use crate::store::arrays::{Axes, StoredArrays};
 use crate::store::{Participant, Store};
-use crate::{Monitor, Result, Study};
+use crate::{Monitor, Result, Silent, Study};
 
 /// One participant's arrays of one kind.
 struct Member<'a> {
@@ -32,6 +34,8 @@ pub(super) struct Kind<'a> {
     pub name: &'a str,
     pub axes: &'a Axes,
     pub grid: Grid<'a>,
+    /// The column that the answers are compared by. Arrays never are.
+    pub by: Option<&'a str>,
 }
 
 /// What is kept of one participant, or of everyone, once the maps are on disk.
@@ -40,6 +44,8 @@ pub(super) struct Outcome {
     pub trials: usize,
     pub p: f64,
     pub peak: Place,
+    /// The z maps' files, one for each band.
+    pub files: Vec<String>,
 }
 
 /// One cell of one response's map.
@@ -84,26 +90,29 @@ impl Kind<'_> {
     }
 }
 
-/// The participants who have each kind of array. People and model observers stay apart.
+/// The participants who have each kind of array, and what their answers are compared by. People and model observers stay apart.
 #[derive(Default)]
-pub(crate) struct Arrays<'a>(Vec<Vec<Member<'a>>>);
+pub(crate) struct Arrays<'a>(Vec<(Vec<Member<'a>>, Option<String>)>);
 
 impl<'a> Arrays<'a> {
-    /// Takes in the arrays of the trials that these participants of one source bring to the analysis.
-    pub fn gather(&mut self, store: &Store, entrants: &[Entrant<'a>]) -> Result<()> {
+    /// Takes in the arrays of the trials that these participants of one source bring to the analysis, and says
+    /// whether there are any.
+    pub fn gather(&mut self, store: &Store, entrants: &[Entrant<'a>], by: Option<&str>) -> Result<bool> {
         let first = self.0.len();
         for entrant in entrants {
             let members =
                 store.arrays(entrant.participant)?.into_iter().map(|arrays| Member::new(entrant, arrays));
             for member in members.filter(|member| !member.records.is_empty()) {
-                match self.0[first..].iter_mut().find(|members| members[0].arrays.name == member.arrays.name)
+                match self.0[first..]
+                    .iter_mut()
+                    .find(|(members, _)| members[0].arrays.name == member.arrays.name)
                 {
-                    Some(members) => members.push(member),
-                    None => self.0.push(vec![member]),
+                    Some((members, _)) => members.push(member),
+                    None => self.0.push((vec![member], by.map(str::to_owned))),
                 }
             }
         }
-        Ok(())
+        Ok(self.0.len() > first)
     }
 }
 
@@ -115,32 +124,52 @@ pub(crate) fn analyse(
     monitor: &dyn Monitor,
 ) -> Result<Vec<String>> {
     let (store, mut names, mut headlines) = (Mutex::new(store), FileNames::default(), Vec::new());
-    for members in &kinds {
+    for (members, by) in &kinds {
         let (StoredArrays { name, axes, .. }, source) = (&members[0].arrays, members[0].participant.source);
         let trials = members.iter().map(|member| member.records.len()).sum();
         let grid = Grid::new(study.design.noise(), &study.design.options, axes.responses(), trials);
-        let kind = Kind { study, name, axes, grid };
+        let kind = Kind { study, name, axes, grid, by: by.as_deref() };
         let mut output = Output::new(&kind, folder, names.make(name))?;
 
         let apart = if members.len() > 1 { &members[..] } else { &[] };
         monitor.start(&format!("Analysing {name}"), (apart.len() + 1) * axes.responses());
-        let mut each = Vec::new();
+        let (mut each, mut people) = (Vec::new(), People::default());
         for member in apart {
             let (who, one) = (Some(member.participant.name.as_str()), std::slice::from_ref(member));
             let relation = relation(&kind, one, &store, monitor)?;
+            people.add(&relation);
             each.push(output.write(&relation, &[Scope::new(source, who)], member.records.len(), index)?);
         }
-        let relation = relation(&kind, members, &store, monitor)?;
+        let mut shown = relation(&kind, members, &store, monitor)?;
+        if !apart.is_empty() {
+            people.join(&mut shown);
+        }
         let only = apart.is_empty().then(|| Scope::new(source, Some(&members[0].participant.name)));
         let scopes: Vec<Scope> = [Scope::new(source, None)].into_iter().chain(only).collect();
-        let everyone = output.write(&relation, &scopes, trials, index)?;
-        headlines.push(section::describe(
-            page,
-            (&kind, output.stem()),
-            &relation,
-            (&everyone, &each),
-            source,
-        )?);
+        let everyone = output.write(&shown, &scopes, trials, index)?;
+
+        let (is_shared, threshold) = (shown.marks().any(|mark| mark != 0), shown.threshold);
+        let agreement = (is_shared && each.len() >= FEWEST_PEOPLE).then(|| {
+            let places = people.places();
+            let values = each.iter().map(|one| output.read(one, &places)).collect::<Result<Vec<_>>>()?;
+            let agreement = Agreement::new(
+                &places,
+                &values,
+                Key::named(study.design.options.seed, "arrays across people"),
+            );
+            output.write_agreement(&agreement, &scopes[0], index);
+            Result::Ok(agreement)
+        });
+        // Where the people's effects cancel, the figures show the clearest person's.
+        let detected =
+            each.iter().enumerate().filter(|(_, one)| one.p <= ALPHA && everyone.p <= ALPHA && !is_shared);
+        let example = detected.max_by(|a, b| a.1.peak.z.abs().total_cmp(&b.1.peak.z.abs()));
+        if let Some((person, _)) = example {
+            shown = relation(&kind, &members[person..=person], &store, &Silent)?;
+        }
+        let (agreement, example) = (agreement.transpose()?, example.map(|(_, one)| one));
+        let found = Found { everyone: &everyone, threshold, is_shared, each: &each, agreement, example };
+        headlines.push(section::describe(page, (&kind, output.stem()), &shown, &found, source)?);
     }
     Ok(headlines)
 }

@@ -1,7 +1,7 @@
 //! The files and index entries of one kind of array.
 
 use revcor_core::Shape;
-use revcor_core::continuous::{PERMUTATIONS, Relation};
+use revcor_core::continuous::{Agreement, FLIPS, PERMUTATIONS, Relation};
 
 use super::analysis::{Kind, Outcome, Place};
 use crate::Result;
@@ -75,6 +75,11 @@ impl<'a> Output<'a> {
         let peak = *peaks.iter().max_by(|a, b| a.z.abs().total_cmp(&b.z.abs())).expect("a response");
         self.peak_table(&stem, relation, &peaks)?;
         let maps = self.maps(&stem, relation, &peaks, &scopes[0])?;
+        let or_own = if scopes.iter().all(|scope| scope.participant.is_none()) {
+            ", or the sum of the participants' squared peaks"
+        } else {
+            ""
+        };
         for scope in scopes {
             let scope = Scope { response: Some(kind.name.to_owned()), ..scope.clone() };
             index.maps.extend(maps.iter().map(|map| MapEntry {
@@ -88,13 +93,42 @@ impl<'a> Output<'a> {
                 p: relation.p,
                 statistic: peak.z.abs(),
                 method: format!(
-                    "peak |z| over all cells, channels and times among the maxima of {} permutations, family-wise",
+                    "peak |z| over all cells, channels and times among the maxima of {} permutations, family-wise{or_own}",
                     PERMUTATIONS - 1
                 ),
                 threshold: Some(relation.threshold),
             });
         }
-        Ok(Outcome { name: name.unwrap_or(who), trials, p: relation.p, peak })
+        let files = maps.into_iter().filter(|map| map.name == "array_z").map(|map| map.file).collect();
+        Ok(Outcome { name: name.unwrap_or(who), trials, p: relation.p, peak, files })
+    }
+
+    /// Someone's z at some places of `[response][cell]`, from the files, since everyone's maps do not fit in memory.
+    pub fn read(&self, who: &Outcome, places: &[usize]) -> Result<Vec<f32>> {
+        let (mut values, cells) = (vec![0.0; places.len()], self.kind.grid.cells());
+        for (layer, file) in self.kind.grid.layers().iter().zip(&who.files) {
+            let (z, own) = (npy::Array::open(&self.folder.path(file))?.read_all()?, layer.cells());
+            for (value, place) in
+                values.iter_mut().zip(places).filter(|(_, place)| own.contains(&(*place % cells)))
+            {
+                *value = z[place / cells * own.len() + place % cells - own.start];
+            }
+        }
+        Ok(values)
+    }
+
+    pub fn write_agreement(&self, agreement: &Agreement, everyone: &Scope, index: &mut Index) {
+        index.tests.push(TestEntry {
+            name: "array_across_people",
+            scope: Scope { response: Some(self.kind.name.to_owned()), ..everyone.clone() },
+            p: agreement.p,
+            statistic: agreement.score,
+            method: format!(
+                "peak of the people's summed z among the maxima of {} sign flips of people",
+                FLIPS - 1
+            ),
+            threshold: None,
+        });
     }
 
     fn maps(&self, stem: &str, relation: &Relation, peaks: &[Place], scope: &Scope) -> Result<Vec<MapEntry>> {
@@ -118,7 +152,10 @@ impl<'a> Output<'a> {
             let band = kind.layer(layer.cells().start).0;
             let z: Vec<f32> =
                 relation.z.chunks(kind.grid.cells()).flat_map(|map| &map[layer.cells()]).copied().collect();
-            let marks: Vec<i8> = z.iter().map(|&z| relation.mark(z)).collect();
+            let maps = z.chunks(layer.cells().len()).enumerate();
+            let marks: Vec<i8> = maps
+                .flat_map(|(response, map)| map.iter().map(move |&z| relation.mark(response, z)))
+                .collect();
             let axes = Some(["channel", "time", "cell_y", "cell_x"].map(str::to_owned).to_vec());
             let entry = |name| MapEntry {
                 name,
@@ -156,7 +193,7 @@ impl<'a> Output<'a> {
                 x.to_string(),
                 y.to_string(),
                 peak.z.to_string(),
-                map.iter().filter(|&&z| relation.mark(z) != 0).count().to_string(),
+                map.iter().filter(|&&z| relation.mark(peak.response, z) != 0).count().to_string(),
             ])?;
         }
         sheet.finish()

@@ -1,5 +1,6 @@
 //! `revcor import bubbles`: where the bubbles were on each trial, and whether the answer was right.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use revcor_core::Shape;
@@ -21,7 +22,7 @@ use crate::{Error, Monitor, Result, wording};
 /// Where Bubbles data are, and what they mean.
 #[derive(Clone, Debug, clap::Args)]
 pub struct BubblesImport {
-    /// A table with the columns participant, correct, x and y, and perhaps category. x and y are
+    /// A table with the columns participant, correct, x and y, and perhaps category and response. x and y are
     /// space-separated lists of the bubbles' centres, in pixels from 0 at the top left
     pub file: PathBuf,
     /// The size of the stimuli
@@ -65,6 +66,7 @@ pub fn bubbles(folder: &Path, options: &BubblesImport, monitor: &dyn Monitor) ->
     }
     let (mut codes, mode, band) =
         (Codes::listed(&options.categories), table.column("mode")?, table.column("bubble_bands")?);
+    let (response, mut answers) = (table.column("response")?.filter(|_| category.is_some()), HashMap::new());
     while let Some(row) = table.next_row()? {
         if let Some(mode) = mode.filter(|&mode| ["explore", "exploit", "practice"].contains(&row.text(mode)))
         {
@@ -102,9 +104,11 @@ pub fn bubbles(folder: &Path, options: &BubblesImport, monitor: &dyn Monitor) ->
             draw: Draw::Centres(centres),
             plan: None,
         };
-        gatherer.add(&row, Record { trial, response: None, value, correct, seconds: None })?;
+        let unseen = answers.len() as u32;
+        let response = response.map(|column| *answers.entry(row.text(column).to_owned()).or_insert(unseen));
+        gatherer.add(&row, Record { trial, response, value, correct, seconds: None })?;
     }
-    let (mut sessions, lines) = gatherer.finish(&options.file, monitor)?;
+    let (mut sessions, mut lines) = gatherer.finish(&options.file, monitor)?;
     let mut counts = vec![0; codes.names().len()];
     for record in sessions.iter().flat_map(|session| &session.records) {
         record.trial.category.iter().for_each(|&code| counts[code as usize] += 1);
@@ -112,6 +116,9 @@ pub fn bubbles(folder: &Path, options: &BubblesImport, monitor: &dyn Monitor) ->
     if let Some(code) = codes.rare(&counts) {
         let place = format!("{}, column `category`", options.file.display());
         codes.refuse(code, &counts, &place, "If it is a slip, correct it")?;
+    }
+    if response.is_some() && name_answers(&mut sessions, &answers, codes.names()) {
+        lines.push("The column `response` names the answers, which show what people guess.".to_owned());
     }
     let (categories, places) = codes.ordered(None);
     renumber(&mut sessions, &places);
@@ -129,6 +136,25 @@ pub fn bubbles(folder: &Path, options: &BubblesImport, monitor: &dyn Monitor) ->
         monitor.say(&format!("Categories: {}.", wording::list(&categories)));
     }
     Ok(())
+}
+
+/// Turns the responses, numbered as in `answers`, into categories. They show what people say when unsure. Unless they
+/// agree with `correct` on every trial they are something else, such as keys, and stay only among the other columns.
+/// It says whether they agree.
+fn name_answers(sessions: &mut [Session], answers: &HashMap<String, u32>, categories: &[String]) -> bool {
+    let named: HashMap<u32, u32> =
+        (0..).zip(categories).filter_map(|(category, name)| Some((*answers.get(name)?, category))).collect();
+    let mut agree = true;
+    for record in sessions.iter_mut().flat_map(|session| &mut session.records) {
+        record.response = record.response.and_then(|answer| named.get(&answer).copied());
+        agree &= record.correct == Some(record.response == record.trial.category);
+    }
+    sessions
+        .iter_mut()
+        .flat_map(|session| &mut session.records)
+        .filter(|_| !agree)
+        .for_each(|record| record.response = None);
+    agree
 }
 
 fn centres(row: &Row<'_>, x: Column, y: Column, shape: Shape) -> Result<Box<[Centre]>> {

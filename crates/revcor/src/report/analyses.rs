@@ -8,18 +8,19 @@ use crate::Study;
 use crate::results::cohort::Cohort;
 use crate::wording::{count, list, thousands};
 
-pub(super) fn describe(study: &Study, cohort: &Cohort) -> Vec<String> {
+pub(super) fn describe(study: &Study, cohort: &Cohort, conduct: &super::Conduct) -> Vec<String> {
     let mut sentences = Vec::new();
     sentences.extend(cohort.number.iter().map(|number| {
         format!("The response was a number ({number}), which took the place of the answer or of accuracy.")
     }));
+    sentences.extend(super::quality::describe_clipped(cohort));
     sentences.push(if study.design.is_bubbles() {
-        bubbles_analysis(study, cohort)
+        super::methods::bubbles_analysis(study, cohort, conduct)
     } else {
         noise_analysis(study, cohort)
     });
     sentences.push(format!(
-        "Where that test passed at .05, regions were marked by the maximum statistic (Westfall & Young, 1993) over {}{}, for a family-wise error of at most 5% (threshold for the pooled trials: z = {:.2}).",
+        "Where the test for a signal passed at .05, regions were marked by the maximum statistic (Westfall & Young, 1993) over {}{}, for a family-wise error of at most 5% (threshold for the pooled trials: z = {:.2}).",
         count(cohort.region.iter().filter(|&&inside| inside).count(), sample_word(study)),
         if cohort.everyone.findings.maps.len() > 1 { " and all maps" } else { "" },
         cohort.everyone.findings.verdict.threshold,
@@ -75,16 +76,6 @@ fn noise_analysis(study: &Study, cohort: &Cohort) -> String {
         "Classification images (Ahumada, 2002) weighted each trial's noise by the response, centred within {centred}{against}. They were scaled to z and searched at Gaussian smoothing widths (σ) of {} {}s. The presence of a signal was tested with the Bayes factor of a smooth (Sahani & Linden, 2003) or striped template and with the peak |z|, calibrated together on {} {null}.",
         list(cohort.smoothing.iter().map(f64::to_string)),
         sample_word(study),
-        thousands(cohort.everyone.findings.verdict.replicates),
-    )
-}
-
-fn bubbles_analysis(study: &Study, cohort: &Cohort) -> String {
-    let set_aside =
-        super::quality::describe_set_aside(study, cohort).map_or_else(String::new, |text| text + " ");
-    format!(
-        "{set_aside}Within each participant and category, accuracy was regressed on the logarithm of one plus the bubble count; the residuals weighted the bubbles' profiles, and the sums were scaled to z. Diagnostic regions were estimated by a non-negative elastic net of accuracy on the mask. The presence of a signal was tested ({}) with the mean square and the peak of z, calibrated together on {} rearrangements of the residuals among the bubbles.",
-        if study.design.options.two_sided { "two-sided" } else { "one-sided, for regions that help" },
         thousands(cohort.everyone.findings.verdict.replicates),
     )
 }

@@ -18,12 +18,20 @@ fn is_network(cohort: &Cohort) -> bool {
     kinds.all(|kind| matches!(kind, Some("onnx" | "function")))
 }
 
-pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
+pub(super) fn describe(
+    page: &mut Page<'_>,
+    study: &Study,
+    cohort: &Cohort,
+    conduct: &super::Conduct,
+) -> Result<()> {
     let findings = &cohort.everyone.findings;
     let found = findings.verdict.found_signal();
     page.add(Block::Verdict(headline(study, cohort), found));
     if let Some(comparison) = &cohort.comparison {
-        page.add(Block::Verdict(super::differences::headline(comparison), comparison.p() <= ALPHA));
+        page.add(Block::Verdict(
+            conduct.qualified(super::differences::headline(comparison)),
+            comparison.p() <= ALPHA,
+        ));
     }
     if let Some(examination) = cohort.examination.as_ref().filter(|_| findings.answers_vary) {
         page.text(super::templates::headline(&examination.everyone));

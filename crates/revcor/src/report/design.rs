@@ -29,7 +29,7 @@ impl Tense {
 
 /// What a trial of a two-image study shows.
 pub(crate) fn describe_lineups(study: &Study, tense: Tense) -> Option<String> {
-    let [is, are, _] = tense.verbs();
+    let [is, ..] = tense.verbs();
     let trial = match study.settings.two_image.as_ref()?.format() {
         Format::Pairs(1) => {
             "a choice between the base plus a noise field and the base minus it (Dotsch & Todorov, 2012)"
@@ -48,9 +48,11 @@ pub(crate) fn describe_lineups(study: &Study, tense: Tense) -> Option<String> {
                 "made by rcicr{} (Dotsch, 2016)",
                 rcicr.seed.map_or_else(String::new, |seed| format!(" with seed {seed}"))
             ),
+            // Once the study has run, perhaps in other software, only its trials can tell their order and sides.
             None => format!(
-                "at {} of its contrast, in an order and on sides that {are} random for each participant",
-                percent(lineups.base_contrast.into())
+                "at {} of its contrast{}",
+                percent(lineups.base_contrast.into()),
+                tense.of(", in an order and on sides that are random for each participant", "")
             ),
         };
         let mask = if lineups.mask.is_some() { &format!(" The noise {is} confined to a mask.") } else { "" };
@@ -134,34 +136,45 @@ fn describe_gaussian(study: &Study, noise: &Gaussian, tense: Tense) -> String {
 
 /// The practice and the methods that run in episodes, if there are any.
 pub(crate) fn describe_schedule(stimuli: &Stimuli, tense: Tense) -> Option<String> {
-    let [is, are, has] = tense.verbs();
-    let (schedule, mut sentences) = (&stimuli.schedule, Vec::new());
-    let episodes = schedule.episodes;
-    if schedule.practice > 0 {
-        let whole = if let Noise::Bubbles(_) = stimuli.task.noise() { " on whole images" } else { "" };
-        let criterion = if schedule.practice_accuracy > 0.0 {
-            format!(
-                ", of which {} {} be right",
-                percent(schedule.practice_accuracy),
-                tense.of("must", "had to")
-            )
-        } else {
-            String::new()
-        };
-        sentences.push(format!(
+    let sentences = Vec::from_iter(
+        describe_practice(stimuli, tense).into_iter().chain(describe_episodes(stimuli, tense)),
+    );
+    (!sentences.is_empty()).then(|| sentences.join(" "))
+}
+
+pub(super) fn describe_practice(stimuli: &Stimuli, tense: Tense) -> Option<String> {
+    let ([is, ..], schedule) = (tense.verbs(), &stimuli.schedule);
+    let whole = if let Noise::Bubbles(_) = stimuli.task.noise() { " on whole images" } else { "" };
+    let criterion = if schedule.practice_accuracy > 0.0 {
+        format!(", of which {} {} be right", percent(schedule.practice_accuracy), tense.of("must", "had to"))
+    } else {
+        String::new()
+    };
+    (schedule.practice > 0).then(|| {
+        format!(
             "Practice {is} {}{whole}{criterion}, and {is} not analysed.",
             count(schedule.practice, "trial")
-        ));
-    }
+        )
+    })
+}
+
+pub(super) fn describe_episodes(stimuli: &Stimuli, tense: Tense) -> Option<String> {
+    let [_, are, has] = tense.verbs();
+    let (schedule, mut sentences) = (&stimuli.schedule, Vec::new());
+    let episodes = schedule.episodes;
     if schedule.has_episodes() {
-        let order = if schedule.methods.len() > 1 { ", in counterbalanced order," } else { "" };
-        let methods = list(
-            schedule.methods.iter().map(|&method| if method == Method::Td { "TD" } else { method.name() }),
-        );
+        let in_episodes = schedule.methods.iter().filter(|&&method| method != Method::Uniform);
+        let methods =
+            list(in_episodes.map(|&method| if method == Method::Td { "TD" } else { method.name() }));
         sentences.push(format!(
-            "Bubbles {are} placed by the {methods} procedure{order} in episodes of {} a category (Wang et al., 2011); each category's count {} at {} and {} at {} correct.",
+            "Bubbles {are} placed by the {methods} procedure in episodes of {} a category (Wang et al., 2011); each category's count {} at {} and {} at {} correct.",
             count(episodes.repeats as usize, "trial"), tense.of("starts", "started"), episodes.start, tense.of("aims", "aimed"), percent(episodes.target),
         ));
+        let methods = schedule.methods.len();
+        sentences.extend((methods > 1).then(|| {
+            let uniform = if schedule.methods.contains(&Method::Uniform) { ", of which one is uniform bubbles," } else { "" };
+            format!("The {methods} methods{uniform} {} one after another, and each new participant {} with the next.", tense.of("run", "ran"), tense.of("starts", "started"))
+        }));
     }
     if schedule.methods.contains(&Method::Td) {
         let extra = if schedule.is_papers_td() {

@@ -5,7 +5,7 @@ use revcor_core::infer::{ALPHA, regions};
 
 use crate::Study;
 use crate::results::cohort::Cohort;
-use crate::results::entries::out_of_range;
+use crate::results::entries::{out_of_range, why_unmarked};
 use crate::results::maps::band_number;
 use crate::wording::{count, list, p_is};
 
@@ -68,7 +68,7 @@ fn plain_answer(study: &Study, cohort: &Cohort) -> String {
         None if findings.maps.iter().flat_map(|map| &map.in_sample).flatten().any(|&mark| mark != 0) => {
             "No one place does so, and none is marked.".to_owned()
         }
-        None => "It is too weak or too spread out for any one place to be marked.".to_owned(),
+        None => why_unmarked(study, findings).to_owned(),
         Some(_) if let Some(drawing) = study.design.drawing() => {
             let features = super::axes::marked_features(&marked().collect::<Vec<_>>(), drawing);
             format!("Significant features{reach}: {}.", list(features))

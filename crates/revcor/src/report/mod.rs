@@ -21,6 +21,7 @@ mod templates;
 mod works;
 
 pub(crate) use design::{Tense, describe_display, describe_lineups, describe_noise, describe_schedule};
+pub(crate) use methods::Conduct;
 pub(crate) use page::{Block, Cell, FILE, Page};
 pub(crate) use people::thumbnails;
 pub(crate) use portraits::{Gallery, measure_label, mosaic, with_sd};
@@ -43,12 +44,12 @@ pub(crate) fn describe(
     page: &mut Page<'_>,
     study: &Study,
     cohort: &Cohort,
-    procedure: Option<&Procedure>,
+    (procedure, conduct): (Option<&Procedure>, &Conduct),
 ) -> Result<()> {
     let describe_procedure = |page: &mut Page<'_>| {
         procedure.map_or(Ok(()), |ran| procedure::describe(page, study, ran, &cohort.everyone.stem))
     };
-    answer::describe(page, study, cohort)?;
+    answer::describe(page, study, cohort, conduct)?;
     looks::describe_checks(page, study, cohort)?;
     axes::describe_basis(page, study, cohort)?;
     groups::describe(page, study, cohort)?;
@@ -62,7 +63,7 @@ pub(crate) fn describe(
     quality::describe(page, study, cohort)?;
     evidence::describe_settling(page, cohort)?;
     describe_procedure(page)?;
-    methods::describe(page, study, cohort);
+    methods::describe(page, study, cohort, conduct);
     Ok(())
 }
 
@@ -101,14 +102,16 @@ pub(crate) fn describe_untested(
 }
 
 /// The answers in plain words, and where their figures are.
-pub(crate) fn headlines(study: &Study, cohort: &Cohort) -> Vec<String> {
+pub(crate) fn headlines(study: &Study, cohort: &Cohort, conduct: &Conduct) -> Vec<String> {
     let several = cohort.examination.iter().map(|examination| templates::headline(&examination.everyone));
     let folder = study.folder.join(RESULTS).join(publication::folder_of(cohort.source));
     let figures =
         cohort.everyone.findings.answers_vary.then(|| format!("Figures for a paper: {}", folder.display()));
     [headline::headline(study, cohort)]
         .into_iter()
-        .chain(cohort.comparison.as_ref().map(differences::headline))
+        .chain(
+            cohort.comparison.as_ref().map(differences::headline).map(|verdict| conduct.qualified(verdict)),
+        )
         .chain(several)
         .chain(figures)
         .collect()

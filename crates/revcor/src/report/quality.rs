@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use revcor_core::bubbles::informative;
 use revcor_core::design::{Rule, Task, Trial};
+use revcor_core::estimate::clipped_numbers;
 use revcor_core::infer::Sides;
 use revcor_core::median;
 use revcor_core::noise::Noise;
@@ -33,9 +34,11 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> R
     page.heading("Data quality");
     describe_exclusions(page, cohort);
     describe_set_aside(study, cohort).into_iter().for_each(|text| page.text(text));
+    describe_clipped(cohort).into_iter().for_each(|text| page.text(text));
     describe_flags(page, cohort);
     describe_sides(page, cohort);
-    if study.design.is_bubbles() && study.categories().len() > 1 {
+    let is_scored = cohort.records().all(|record| record.correct.is_some());
+    if study.design.is_bubbles() && study.categories().len() > 1 && is_scored {
         describe_categories(page, study, cohort);
     }
     if let Some(stimuli) = study.design.stimuli() {
@@ -82,6 +85,21 @@ pub(super) fn describe_set_aside(study: &Study, cohort: &Cohort) -> Option<Strin
         thousands(trials),
         count(lost.len(), cohort.kind()),
         thousands(cohort.trials() - trials),
+    ))
+}
+
+/// The numbers as responses that were clipped, if there are any.
+pub(super) fn describe_clipped(cohort: &Cohort) -> Option<String> {
+    let clipped = cohort
+        .people
+        .par_iter()
+        .map(|person| clipped_numbers(&person.records))
+        .filter(|&clipped| clipped > 0);
+    let clipped: Vec<usize> = clipped.collect();
+    (!clipped.is_empty()).then(|| format!(
+        "The responses of {} had outliers, over 3 times as far from their median as 90% of them lay. On that side, their responses were clipped at 1.5 times that distance, which changed {}.",
+        count(clipped.len(), cohort.kind()),
+        count(clipped.iter().sum(), "trial"),
     ))
 }
 

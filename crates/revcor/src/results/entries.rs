@@ -23,6 +23,16 @@ pub(crate) fn range_problem(map: &Map) -> Option<&'static str> {
     }
 }
 
+/// Why a signal has no marks.
+pub(crate) fn why_unmarked(study: &Study, findings: &Findings) -> &'static str {
+    let misleads = |map: &Map| map.tested.z.iter().any(|&z| -z > findings.verdict.threshold + 1.0);
+    if study.design.is_bubbles() && findings.maps.iter().any(misleads) {
+        "No place is shown to help, but some lie far below the rest. Set `two_sided = true` in [analysis] to test those too."
+    } else {
+        "It is too weak or too spread out for any one place to be marked."
+    }
+}
+
 /// `happy (at ceiling)` for each such category.
 pub(crate) fn out_of_range(study: &Study, findings: &Findings) -> Vec<String> {
     let is_marked =
@@ -66,7 +76,7 @@ pub(super) fn test_entries(study: &Study, scope: &Scope, findings: &Findings) ->
         Noise::Recorded(_) => {
             ("log Bayes factor of a smooth or striped template", "permutations of the responses")
         }
-        Noise::Bubbles(_) => ("mean square of z", "rearrangements of the bubbles"),
+        Noise::Bubbles(_) => ("mean square of z", "permutations of like trials"),
     };
     let method = format!("{spread}, or peak z, whichever ranks higher among {replicates} {null}");
     let signal = TestEntry { name: "signal", scope: scope.clone(), p, statistic, method, threshold: None };

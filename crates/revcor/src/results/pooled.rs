@@ -23,8 +23,7 @@ pub(crate) struct Pooled {
 
 /// The plain image of a two-image study, where its noise was shown and is analysed.
 pub(crate) fn plain(study: &Study, members: &[&[Record]]) -> Result<Vec<f32>> {
-    let weights =
-        Vec::from_iter(members.iter().map(|records| study.design.options.trial_weight(records.len())));
+    let weights = study.design.options.trial_weights(members);
     let mut image = plain_image(study.design.noise(), members, &weights)?;
     match study.design.lineups().and_then(|lineups| lineups.mask.as_ref()) {
         Some(mask) => image.iter_mut().zip(mask).for_each(|(value, weight)| *value *= weight),

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 use revcor_core::bubbles::{Course, Giveaway, Plane, PlaneKind, PlaneSettings, essential_trials};
 use revcor_core::design::{Method, Mode, Plan, Record};
-use revcor_core::noise::{Bubbles, Cells, Noise};
+use revcor_core::noise::{Bubbles, Cells, Draw, Noise};
 
 use super::folder::ResultsFolder;
 use super::index::{Index, MeasureEntry, Scope};
@@ -157,7 +157,7 @@ impl Procedure {
         }
         let sessions = entrants.iter().map(|entrant| {
             let practice: Vec<_> =
-                entrant.records.iter().filter(|record| record.trial.mode() == Some(Mode::Practice)).collect();
+                entrant.records.iter().filter(|record| record.trial.draw == Draw::Whole).collect();
             let accuracy = practice.iter().filter(|record| record.correct == Some(true)).count() as f64
                 / practice.len() as f64;
             let practice =

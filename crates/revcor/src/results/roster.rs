@@ -1,7 +1,7 @@
 //! The participants and trials that go into an analysis, less those that the user leaves out. No exclusion looks
 //! at the noise, so every test still holds.
 
-use revcor_core::design::{Mode, Record};
+use revcor_core::design::{Mode, Record, Rule, had_further_staircase};
 use revcor_core::infer::Quality;
 use serde::Serialize;
 
@@ -22,6 +22,16 @@ pub(crate) struct Entrant<'a> {
     pub trials: Vec<u32>,
     /// Of all their trials, whatever is left out later.
     pub quality: Quality,
+    pub ran: Ran,
+}
+
+/// What became of the design's options in one session.
+#[derive(Clone, Copy)]
+pub(crate) struct Ran {
+    pub had_practice: bool,
+    pub failed_practice: bool,
+    /// Whether the number of bubbles ever left the main staircase.
+    pub left_staircase: bool,
 }
 
 impl Entrant<'_> {
@@ -66,15 +76,30 @@ pub(crate) fn entrants<'a>(
     };
     let entrant = |&participant: &&'a Participant| {
         let records = store.records(participant)?;
-        // Practice says nothing of how carefully someone answered afterwards.
         let practice =
-            records.iter().take_while(|record| record.trial.mode() == Some(Mode::Practice)).count()
-                % records.len();
+            records.iter().take_while(|record| record.trial.mode() == Some(Mode::Practice)).count();
+        let staircase =
+            study.design.stimuli().filter(|_| study.design.is_bubbles()).map(|stimuli| &stimuli.staircase);
+        let ran = Ran {
+            had_practice: practice > 0,
+            failed_practice: practice == records.len(),
+            left_staircase: staircase.filter(|staircase| staircase.rule() != Rule::Fixed).is_some_and(
+                |staircase| {
+                    had_further_staircase(
+                        records.iter().filter(|record| record.trial.plan.is_none()),
+                        staircase,
+                    )
+                },
+            ),
+        };
+        // Practice says nothing of how carefully someone answered afterwards.
+        let practice = practice % records.len();
         Ok(Entrant {
             participant,
             stem: names.make(&participant.name),
             trials: (0..records.len() as u32).collect(),
             quality: Quality::new(&records[practice..], study.categories().len(), planned),
+            ran,
             records,
         })
     };

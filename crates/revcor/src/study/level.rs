@@ -27,9 +27,14 @@ pub(super) fn staircase(settings: &StaircaseSettings, noise: &Noise) -> Result<S
             within("max", settings.max.unwrap_or(usual), 0.0..=MAX_BUBBLES as f64)?;
             (usual, 1.0, 10.0 * usual, 0.04, 0.0)
         }
+        _ if let Some(jitter) = settings.jitter => {
+            let expected = "left out, since it varies a number of bubbles".to_owned();
+            return Err(Error::Setting { name: "jitter", value: jitter.to_string(), expected });
+        }
         _ => (0.5, 0.0001, 1.0, 0.1, 1.0),
     };
     let (start, step) = (settings.start.unwrap_or(start), settings.step.unwrap_or(step));
     let range = [settings.min.unwrap_or(start.min(min)), settings.max.unwrap_or(start.max(max))];
-    Staircase::new(rule, start, range, step, settings.first_step.unwrap_or(step.max(first_step)))
+    Staircase::new(rule, start, range, step, settings.first_step.unwrap_or(step.max(first_step)))?
+        .jittered(settings.jitter.unwrap_or(0.0))
 }

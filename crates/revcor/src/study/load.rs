@@ -40,6 +40,7 @@ impl Design {
             // Neighbouring features have nothing in common.
             smoothing: analysis.smoothing.clone().or((!settings.features.is_empty()).then(|| vec![0.0])),
             two_sided: analysis.two_sided.unwrap_or(false),
+            random_count: matches!(&source, Source::Own(stimuli) if stimuli.staircase.is_random()),
             face: face(&source, settings),
             ..Options::default()
         };

@@ -134,6 +134,7 @@ pub(crate) struct StaircaseSettings {
     pub down: Option<u32>,
     pub step: Option<f64>,
     pub first_step: Option<f64>,
+    pub jitter: Option<f64>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]

@@ -19,7 +19,7 @@ impl Network for Pixel {
     fn answer(&self, images: Images) -> revcor::Result<Answers> {
         self.calls.fetch_add(1, Ordering::Relaxed);
         let each = images.levels.chunks(images.channels * SIDE * SIDE);
-        let scores = each.map(|image| f64::from(image[7 * SIDE + 7])).collect();
+        let scores = each.map(|image| f64::from(image[7 * SIDE + 7]) + 0.5).collect();
         Ok(Answers { dimensions: vec![images.count()], values: Values::Reals(scores) })
     }
 }
@@ -30,12 +30,27 @@ impl Monitor for Pixel {
     }
 }
 
+/// Gives the label 3 if that pixel is light, and else 7, as these values.
+struct Classifier(fn(Vec<f64>) -> Values);
+
+impl Network for Classifier {
+    fn answer(&self, images: Images) -> revcor::Result<Answers> {
+        let each = images.levels.chunks(images.channels * SIDE * SIDE);
+        let labels = each.map(|image| if image[7 * SIDE + 7] > 190 { 3.0 } else { 7.0 }).collect();
+        Ok(Answers { dimensions: vec![images.count()], values: self.0(labels) })
+    }
+}
+
 fn probe(lab: &Lab, patience: usize) -> revcor::Result<()> {
-    lab.write_image("image.png", (SIDE as u32, SIDE as u32), 4);
     let network = Pixel { calls: AtomicUsize::new(0), patience };
+    probe_with(lab, &network, &network)
+}
+
+fn probe_with(lab: &Lab, network: &dyn Network, monitor: &dyn Monitor) -> revcor::Result<()> {
+    lab.write_image("image.png", (SIDE as u32, SIDE as u32), 4);
     let (study, image) = (lab.path("study").into(), lab.path("image.png").into());
     let arguments = vec!["probe".into(), study, "--image".into(), image, "--observer=function".into()];
-    api::run(arguments, Helpers { network: Some(&network), cluster: None }, &network)
+    api::run(arguments, Helpers { network: Some(network), cluster: None }, monitor)
 }
 
 fn highest(values: &[f32]) -> usize {
@@ -72,4 +87,62 @@ fn a_cancelled_network_keeps_its_finished_trials() {
     assert_eq!(lab.results("study").entries("participants")[0]["trials"], 3 * 64);
     lab.refuses("simulate study --observer function", &["only Python"]);
     lab.refuses("simulate study --observer onnx:file=absent.onnx", &["absent.onnx"]);
+}
+
+#[test]
+fn a_probe_of_labels_maps_what_keeps_the_whole_images_label() {
+    let names =
+        |labels: Vec<f64>| Values::Names(labels.iter().map(|label| format!("class, {label}")).collect());
+    let flags = |labels: Vec<f64>| Values::Flags(labels.iter().map(|&label| label > 5.0).collect());
+    for form in [Values::Integers, Values::Reals, names, flags] {
+        let lab = Lab::new();
+        probe_with(&lab, &Classifier(form), &revcor::Silent).unwrap();
+        let results = lab.results("study");
+        assert_eq!(results.map("significant", None)[7 * SIDE + 7], 1.0);
+        assert!(results.report().contains("The score was 1 if the network gave the label"));
+    }
+}
+
+#[test]
+fn the_headline_of_several_peoples_recordings_is_true_whether_or_not_they_agree() {
+    const PEOPLE: usize = 8;
+    let lab = Lab::new();
+    lab.run("new bubbles s --size 24x24 --sigma 2 --trials 150 --seed 1");
+    (0..2).for_each(|group| {
+        drop(lab.run(&format!("simulate s --participants {} --group g{group}", PEOPLE / 2)))
+    });
+    let study = Study::open(&lab.path("s")).unwrap();
+    for person in 1..=PEOPLE {
+        let mut masks = vec![0.0; 150 * SIDE * SIDE];
+        api::noise(&study, Some(&format!("sim{person}")), None).unwrap().fill(&mut masks).unwrap();
+        let seen = || masks.chunks(SIDE * SIDE).map(|mask| mask[15 * SIDE + 7]);
+        let kinds: [(_, Vec<f32>); 3] = [
+            ("shared", seen().collect()),
+            ("opposed", seen().map(|seen| if person % 2 == 0 { seen } else { -seen }).collect()),
+            ("rare", if person <= 2 { seen().collect() } else { seen().rev().collect() }),
+        ];
+        for (name, responses) in kinds {
+            lab.write_array("eeg.npy", &[150, 1], &responses);
+            lab.run(&format!("import arrays s eeg.npy --participant sim{person} --name {name}"));
+        }
+    }
+    let printed = lab.run("analyze s --by group");
+    let line = |name: &str| printed.lines().find(|line| line.contains(&format!("“{name}” depends"))).unwrap();
+    assert!(
+        !line("shared").contains("no evidence") && line("shared").contains("That holds across people"),
+        "{printed}"
+    );
+    assert!(
+        line("opposed").starts_with("Among these 8") && line("opposed").contains("in 8 of the 8"),
+        "{printed}"
+    );
+    assert!(
+        line("rare").starts_with("Among these 8") && line("rare").contains("not shown to hold"),
+        "{printed}"
+    );
+    assert!(line("shared").contains("was not compared by group"));
+    assert!(
+        printed.lines().any(|line| line.starts_with("Of the answers alone") && line.contains("g0")),
+        "{printed}"
+    );
 }

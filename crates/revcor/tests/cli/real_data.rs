@@ -21,13 +21,16 @@ fn bubbles_on_real_faces_mark_the_regions_that_the_observer_used() {
     lab.run("new bubbles s --images data/faces/expressions --seed 1");
     lab.run(&format!("simulate s --observer region:{places}"));
     lab.run("analyze s");
+    let mut strays = 0;
     for (name, [x, y]) in used {
         let marks = lab.results("s").map("significant", Some(name));
         assert_eq!(marks[y * 240 + x], 1.0, "{name}");
         // A mark reaches about three bubble widths from what was used, and no farther.
         let distance = |i: usize| ((i % 240) as f64 - x as f64).hypot((i / 240) as f64 - y as f64);
-        assert!((0..marks.len()).all(|i| marks[i] == 0.0 || distance(i) < 4.0 * 16.0), "{name}");
+        strays += usize::from((0..marks.len()).any(|i| marks[i] != 0.0 && distance(i) >= 4.0 * 16.0));
     }
+    // One study in 20 may have a false mark, and about one in a thousand has them in two maps.
+    assert!(strays < 2, "{strays}");
 }
 
 #[test]

@@ -1,14 +1,16 @@
 //! Recordings of 4 channels × 16 times that ignore where the noise is.
 
 use revcor_core::analysis::Options;
-use revcor_core::continuous::{Grid, Recordings, Relation, STRIP, relate};
+use revcor_core::continuous::{Agreement, Grid, People, Recordings, Relation, STRIP, relate};
 use revcor_core::design::{Record, Trial};
 use revcor_core::infer::ALPHA;
 use revcor_core::noise::{Bubbles, Draw, Gaussian, Noise, Recording};
 use revcor_core::random::{Generator, Key};
 use revcor_core::{Error, Shape};
 
+use super::regions::{self, EYES, HALVES, MIRRORED, Placing, Region, SIDE, TEN};
 use super::{Row, Section};
+use crate::models::bare;
 
 const CHANNELS: usize = 4;
 const TIMES: usize = 16;
@@ -81,7 +83,40 @@ const SCENARIOS: &[Scenario] = &[
             (0..6).map(|who| person((key, key.at(who).branch("own")), &noise, 150, fixed, respond)).collect();
         Study { noise, people }
     }),
+    ("Bubbles: mirrored pairs", |key| following(key, (EYES, MIRRORED), TRIALS, &[0.0])),
+    ("Bubbles: one half of the image on each trial", |key| following(key, (EYES, HALVES), TRIALS, &[0.0])),
+    ("Bubbles: six people with masks of their own", |key| following(key, (EYES, TEN), 60, &[0.0; 6])),
 ];
+
+/// The response that follows a region.
+pub const FOLLOWING: usize = 19;
+
+/// A person for each gain, which is what one standard deviation of the region's visibility adds to one response.
+pub fn following(key: Key, (region, placing): (Region, Placing), trials: usize, gains: &[f64]) -> Study {
+    let person = |(who, gain): (u32, &f64)| {
+        let mut chance = key.at(who).branch("own").generator();
+        let masks: Vec<_> = (0..trials).map(|_| placing(&mut chance)).collect();
+        let trial = |(seen, mask): (f64, Vec<_>)| {
+            let mut responses = eeg(&mut chance);
+            responses[FOLLOWING] += (gain * seen) as f32;
+            (Record::new(bare(Draw::Centres(mask.into())), 0), responses)
+        };
+        regions::visibility(region, &masks).into_iter().zip(masks).map(trial).unzip()
+    };
+    Study { noise: Noise::Bubbles(regions::bubbles()), people: (0..).zip(gains).map(person).collect() }
+}
+
+/// Whether any map is marked far from the region that one response follows.
+pub fn beside(name: &str, region: Region, placing: Placing) -> Row {
+    let unused = regions::unused(region);
+    Row::new(name, move |key| {
+        let study = following(key, (region, placing), 1500, &[1.5]);
+        let (grid, relation) = (study.grid(), study.relation(key.branch("test")));
+        let is_unused =
+            |place: usize| unused[grid.layers()[0].middle(place % grid.cells(), crate::models::square(SIDE))];
+        vec![Some(relation.marks().enumerate().any(|(place, mark)| mark != 0 && is_unused(place)))]
+    })
+}
 
 impl Study {
     pub fn grid(&self) -> Grid<'_> {
@@ -89,23 +124,66 @@ impl Study {
     }
 
     pub fn relation(&self, key: Key) -> Relation {
-        let participants: Vec<&[Record]> = self.people.iter().map(|person| person.0.as_slice()).collect();
+        self.of_people(0..self.people.len(), key)
+    }
+
+    fn of_people(&self, some: std::ops::Range<usize>, key: Key) -> Relation {
+        let people = &self.people[some];
+        let participants: Vec<&[Record]> = people.iter().map(|person| person.0.as_slice()).collect();
         let read = |who: usize, strip: usize| {
-            Ok(self.people[who].1.iter().map(|trial| trial.as_chunks::<STRIP>().0[strip]).collect())
+            Ok(people[who].1.iter().map(|trial| trial.as_chunks::<STRIP>().0[strip]).collect())
         };
         let recordings = Recordings { participants: &participants, responses: CHANNELS * TIMES, read: &read };
         relate(&self.grid(), recordings, key, &|_| ()).unwrap()
+    }
+
+    /// Everyone's relation, and whether it holds across people, as the report has them.
+    pub fn tested(&self, key: Key) -> (Relation, Option<bool>) {
+        let (mut pooled, mut people) = (self.relation(key), People::default());
+        if self.people.len() == 1 {
+            return (pooled, None);
+        }
+        let each: Vec<Relation> =
+            (0..self.people.len()).map(|who| self.of_people(who..who + 1, key)).collect();
+        each.iter().for_each(|own| people.add(own));
+        people.join(&mut pooled);
+        let (places, marks) = (people.places(), Vec::from_iter(pooled.marks()));
+        let passed = || {
+            let each: Vec<Vec<f32>> =
+                each.iter().map(|own| places.iter().map(|&place| own.z[place]).collect()).collect();
+            Agreement::new(&places, &each, key.branch("people")).passed
+        };
+        let holds = marks.iter().any(|&mark| mark != 0) && passed().iter().any(|&place| marks[place] != 0);
+        (pooled, Some(holds))
     }
 }
 
 pub fn section() -> Section {
     let row = |&(name, make): &Scenario| {
         Row::new(name, move |key| {
-            let relation = make(key).relation(key.branch("test"));
-            vec![Some(relation.p <= ALPHA), Some(relation.z.iter().any(|&z| relation.mark(z) != 0))]
+            let (relation, holds) = make(key).tested(key.branch("test"));
+            vec![Some(relation.p <= ALPHA), Some(relation.marks().any(|mark| mark != 0)), holds]
         })
     };
-    Section::new("Brain signals", &["Test", "Any map"], SCENARIOS.iter().map(row).collect())
+    let unshared = |name, gain: fn(usize, &mut Generator) -> f64| {
+        Row::new(name, move |key| {
+            let mut chance = key.generator();
+            let study = following(
+                key,
+                (regions::SPOT, TEN),
+                100,
+                &Vec::from_iter((0..8).map(|who| gain(who, &mut chance))),
+            );
+            vec![None, None, study.tested(key.branch("test")).1]
+        })
+    };
+    let rows = SCENARIOS.iter().map(row).chain([
+        unshared("Bubbles: eight people, each with an effect of either sign", |_, chance| {
+            1.5 * chance.normal()
+        }),
+        unshared("Bubbles: eight people, of whom two have an effect", |who, _| 5.0 * f64::from(who < 2)),
+    ]);
+    Section::new("Brain signals", &["Test", "Any map", "Holds across people"], rows.collect())
 }
 
 pub fn bubbles(bands: u8) -> Noise {

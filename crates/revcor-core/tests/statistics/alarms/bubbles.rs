@@ -3,11 +3,12 @@
 use revcor_core::Shape;
 use revcor_core::analysis::Options;
 use revcor_core::design::{EpisodeSampler, Episodes, Method, Record, Trial};
-use revcor_core::noise::{Bubbles, Draw, Noise};
+use revcor_core::noise::{Bubbles, Centre, Draw, Noise};
 use revcor_core::observer::Habits;
 use revcor_core::random::{Generator, Key};
 
 use super::additive::{disc, heavy_tailed};
+use super::regions::{HALVES, MIRRORED, Observer, TIME_WITH_PAUSES, USUAL, anywhere, in_one_half};
 use super::{SIGNAL, Section, Study, alone};
 use crate::models::{answered, bare, blank_task, blind, uniform};
 
@@ -101,6 +102,19 @@ pub fn section() -> Section {
         alone(name, move |key| modelled(key, plain(), categories, (gain, habits)))
     };
     let td = |name, right: Accuracy| alone(name, move |key| in_episodes(key, Method::Td, right));
+    let idle = Observer { gain: 0.0, trials: TRIALS, ..USUAL };
+    let imported =
+        |name, observer: Observer| alone(name, move |key| observer.study(vec![observer.session(key)]));
+    let clustered = |chance: &mut Generator| {
+        let middle = anywhere(1, chance)[0];
+        let near = |c: Centre| Centre::at((2 * middle.x + c.x) / 3, (2 * middle.y + c.y) / 3);
+        anywhere(8, chance).into_iter().map(near).collect()
+    };
+    let spreading = Observer {
+        placing: |chance| in_one_half(2 + chance.below(30), chance),
+        answer: |trial, noise, _| Record::of_value(trial.clone(), trial.level.sqrt() * (2.0 + noise as f32)),
+        ..idle
+    };
     let rows = vec![
         modelled_row("Biased", 3, 0.0, Habits { bias: 1.0, ..usual }),
         modelled_row("Pressing in runs", 2, 0.2, Habits { repeat: 0.4, ..usual }),
@@ -130,6 +144,15 @@ pub fn section() -> Section {
         alone("Imported: confined to a region, no mask, jittered count", |key| confined(key, 0, 1)),
         alone("Imported: a region for each category", |key| confined(key, 2, 1)),
         alone("Imported: six people share masks and habits", |key| confined(key, 0, 6)),
+        imported("Imported: mirrored pairs", Observer { placing: MIRRORED, ..idle }),
+        imported("Imported: one half of the image on each trial", Observer { placing: HALVES, ..idle }),
+        imported("Imported: one cluster on each trial", Observer { placing: clustered, ..idle }),
+        imported("Imported: one half, and a score whose mean and spread follow the count", spreading),
+        imported("Imported: only 20 trials", Observer { trials: 20, ..idle }),
+        imported(
+            "Imported: response times with pauses",
+            Observer { answer: TIME_WITH_PAUSES, two_sided: true, ..idle },
+        ),
     ];
     Section::new("Bubbles", SIGNAL, rows)
 }

@@ -2,17 +2,17 @@
 
 use revcor_core::analysis::{Best, Prior};
 use revcor_core::bubbles::Giveaway;
-use revcor_core::design::{Record, Task};
+use revcor_core::design::{Range, Record, Task, Trial};
 use revcor_core::infer::{ALPHA, Quality, Sides};
-use revcor_core::noise::{Gaussian, Noise};
+use revcor_core::noise::{Draw, Gaussian, Noise};
 use revcor_core::observer::Habits;
 use revcor_core::random::{Generator, Key};
 use statrs::distribution::{Binomial, DiscreteCDF};
 
 use super::two_image::{FACES, brief, in_world, rating};
-use super::{Row, Section, bubbles, each, pooled};
+use super::{Row, Section, Study, bubbles, each, pooled};
 use crate::models::people::{Kind, Person, SEEING, UNLOGGED, World};
-use crate::models::{blank_task, blind, slices, square};
+use crate::models::{bare, blank_task, blind, slices, square};
 
 fn is_flagged(records: &[Record], categories: usize) -> Vec<Option<bool>> {
     vec![Some(!Quality::new(records, categories, Some(records.len())).flags.is_empty())]
@@ -41,6 +41,25 @@ fn gives_away(key: Key) -> Vec<Option<bool>> {
     vec![Some(giveaway.is_clear(bubbles::CATEGORIES))]
 }
 
+/// Someone who sees one trial in five at any count, and otherwise nearly always gives the first answer.
+fn said_to_guess(name: &str, categories: usize, keeps_answers: bool) -> Row {
+    Row::new(name, move |key| {
+        let mut chance = key.generator();
+        let record = |number: u32| {
+            let category = number % categories as u32;
+            let guess = if chance.uniform() < 0.95 { 0 } else { chance.below(categories) as u32 };
+            let draw = Draw::Centres(bubbles::plain().draw(key.branch("masks").at(number), 4));
+            let trial = Trial { category: Some(category), ..bare(draw) };
+            let record = Record::new(trial, if chance.uniform() < 0.2 { category } else { guess });
+            Record { response: record.response.filter(|_| keeps_answers), ..record }
+        };
+        let study =
+            Study::new(Noise::Bubbles(bubbles::plain()), categories, vec![(0..750).map(record).collect()]);
+        let maps = study.analysed(key, |analysis| pooled(analysis, &study.people, key)).maps;
+        vec![Some(maps[1..categories].iter().any(|map| map.range == Range::Chance))]
+    })
+}
+
 pub fn section() -> Section {
     let rows = vec![
         under_a_staircase("Any flag: two categories, 60 trials", 2, 60),
@@ -65,6 +84,9 @@ pub fn section() -> Section {
             vec![Sides::new(&slices(&people)).map(|sides| sides.alternates())]
         }),
         Row::new("The mask gives the category away: default Bubbles", gives_away),
+        said_to_guess("A category is at chance: five, and “neutral” when unsure", 5, true),
+        said_to_guess("A category is at chance: the same, with only right and wrong known", 5, false),
+        said_to_guess("A category is at chance: two, and “no” when unsure", 2, false),
         in_world("Left and right differ: a symmetric template", (FACES, None), |analysis, world, key| {
             let people = world.sessions(&[(4, Person { own: 0.0, ..SEEING })], &mut key.generator());
             let findings = pooled(analysis, &people, key);

@@ -9,6 +9,7 @@ mod comparisons;
 mod flags;
 mod marks;
 mod people;
+pub mod regions;
 mod stopping;
 mod templates;
 mod two_image;
@@ -61,6 +62,7 @@ pub fn sections() -> Vec<Section> {
         two_image::section(),
         marks::section(),
         bubbles::section(),
+        regions::section(),
         people::across(),
         people::marks(),
         comparisons::differences(),

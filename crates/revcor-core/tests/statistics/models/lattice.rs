@@ -145,7 +145,11 @@ impl Geometry {
         let regression = Regression::new(bubbles, 0, &vec![true; self.shape().samples()]);
         let score = |records: &[Record]| {
             let planes: Vec<Vec<f32>> = if method == Method::Uniform {
-                regression.maps(&[records], CATEGORIES).iter().map(|map| self.cells.sample(map)).collect()
+                regression
+                    .maps(&[records], &[1.0], CATEGORIES)
+                    .iter()
+                    .map(|map| self.cells.sample(map))
+                    .collect()
             } else {
                 let all: Vec<&Record> = records.iter().collect();
                 let course = |category| Course::new(&all, Some(category), all.len(), None, true);
@@ -174,6 +178,13 @@ impl Geometry {
         let study = |number: u32| {
             let mut records = self.session(method, observer, trials, key.at(number).branch("run"));
             records.retain(|record| record.trial.plan.is_none_or(|plan| plan.is_testable()));
+            // These observers guess evenly.
+            for (turn, record) in (0..).zip(&mut records) {
+                let offset =
+                    if record.correct == Some(true) { 0 } else { 1 + turn % (CATEGORIES as u32 - 1) };
+                record.response =
+                    record.trial.category.map(|category| (category + offset) % CATEGORIES as u32);
+            }
             let noise = Noise::Bubbles(self.bubbles(method).clone());
             let dataset = Dataset { noise: &noise, categories: CATEGORIES, participants: &[&records] };
             let options = Options { seed: u64::from(number), ..Options::default() };

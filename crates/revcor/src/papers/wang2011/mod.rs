@@ -122,6 +122,7 @@ impl Simulations<'_> {
                 Some(truth.score(category, learned.plane()))
             });
             note(index, format!("r_at_stop.td_{alpha}"), None, score);
+            note(index, format!("trials_to_stop.td_{alpha}"), None, self.stop(runs));
             [
                 alpha.to_string(),
                 trials(self.stop(runs)),

@@ -209,7 +209,7 @@ impl<'a> Lab<'a> {
             let sizes =
                 (0..=10).map(|step| (DEFAULT_TRIALS as f64 * 2f64.powf(f64::from(step - 10) / 2.0)) as usize);
             let score = |size: usize| {
-                let maps = regression.maps(&[&records[..size]], self.categories());
+                let maps = regression.maps(&[&records[..size]], &[1.0], self.categories());
                 (0..self.categories())
                     .map(|category| truth.score(category, &self.cells.sample(&maps[category])))
                     .sum::<f64>()

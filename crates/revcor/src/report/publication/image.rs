@@ -118,7 +118,9 @@ fn prior(cohort: &Cohort) -> String {
 }
 
 fn threshold(study: &Study, cohort: &Cohort) -> String {
-    let is_one_sided = study.design.is_bubbles() && !study.design.options.two_sided;
+    // With `--response`, the test has two sides whatever the study says.
+    let lowers = cohort.everyone.findings.maps.iter().any(|map| map.tested.significant.contains(&-1));
+    let is_one_sided = study.design.is_bubbles() && !study.design.options.two_sided && !lowers;
     let verdict = cohort.everyone.findings.verdict;
     if !verdict.found_signal() {
         return String::new();

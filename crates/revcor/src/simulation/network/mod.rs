@@ -1,10 +1,13 @@
 //! Networks as observers: anything that maps a batch of images to choices or scores.
 
 mod keeper;
+mod labels;
 mod onnx;
 mod probe;
 mod reading;
 mod run;
+
+use std::sync::OnceLock;
 
 use onnx::Onnx;
 pub(crate) use probe::probe_with;
@@ -104,6 +107,8 @@ pub(super) struct Respondent<'a> {
     reading: Reading<'a>,
     /// The trials that it is asked about at once.
     batch: usize,
+    /// The label that it should keep, or `None` if it gives no labels, once its first answers have shown which.
+    label: OnceLock<Option<String>>,
 }
 
 impl<'a> Respondent<'a> {
@@ -134,7 +139,7 @@ impl<'a> Respondent<'a> {
             within("batch", settings.number("batch", 64.0)?, 1.0..=65_536.0).blame(PLACE, "Change it")?;
         settings.finish(kind)?;
         let batch = (batch as usize / reading.images_per_trial()).max(1);
-        Ok(Some(Self { roster, spec, source, reading, batch }))
+        Ok(Some(Self { roster, spec, source, reading, batch, label: OnceLock::new() }))
     }
 
     fn ask(&self, trials: &[Trial]) -> Result<Answers> {
@@ -146,7 +151,12 @@ impl<'a> Respondent<'a> {
     }
 
     fn answers(&self, trials: &[Trial]) -> Result<Vec<Answer>> {
-        self.reading.answers(trials, self.ask(trials)?)
+        let answers = self.ask(trials)?;
+        let Some(wanted) = self.label(&answers, trials.len())? else {
+            return self.reading.answers(trials, answers);
+        };
+        let labels = answers.labels(trials.len())?;
+        Ok(labels.iter().map(|label| Answer::new(None, Some(f32::from(label == wanted)))).collect())
     }
 
     /// A network answers whatever it is given, so the user must see what that is.

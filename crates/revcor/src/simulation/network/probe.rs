@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use askama::Template;
-use revcor_core::design::Trial;
-use revcor_core::noise::{Bubbles, Draw};
+use revcor_core::noise::Bubbles;
 use revcor_core::{Shape, within};
 
 use super::Respondent;
+use super::labels::WHOLE_IMAGE;
 use super::reading::highest;
 use crate::error::Blame;
 use crate::files::pictures;
@@ -91,23 +91,29 @@ pub(crate) fn probe_with(
     analyze(&study, &crate::Analyze::default(), monitor).map(drop)
 }
 
-/// The specification. Unless it says otherwise, a classifier is asked for the odds of the whole image's best class.
+/// The specification. Unless it says otherwise, a classifier is asked for the odds of the whole image's best class
+/// or, if it gives only labels, for whether it keeps that of the whole image.
 fn with_class(study: &Study, spec: &str, helpers: Helpers<'_>, monitor: &dyn Monitor) -> Result<String> {
     let options = Simulation { observer: Some(spec.to_owned()), ..Simulation::default() };
     let Some(network) = Respondent::new(Roster::new(study, &options)?, helpers.network)? else {
         return Err(Error::input(PLACE, format!("`{spec}` is not a network"), "Write onnx:file=FILE"));
     };
-    let whole = [Trial { signal: Some(0), category: Some(0), level: 0.0, draw: Draw::Whole, plan: None }];
-    let answers = network.ask(&whole)?;
+    let answers = network.ask(&WHOLE_IMAGE)?;
     let (mut settings, has_several) = (Vec::new(), answers.width(1)? > 1);
-    if has_several && !network.reading.has_classes() {
+    let label = network.label(&answers, 1)?;
+    if let Some(label) = label {
+        monitor.say(&format!(
+            "The network's answers are read as labels, so the score is whether it answers {label}. If they are scores, add answer=score."
+        ));
+    } else if has_several && !network.reading.has_classes() {
         let class = highest(&answers.scores()?);
         monitor.say(&format!("The network's best class for the whole image is {class}."));
         settings.push(format!("class={class}"));
     } else {
-        network.reading.answers(&whole, answers)?;
+        network.reading.answers(&WHOLE_IMAGE, answers)?;
     }
-    settings.extend((has_several && !network.reading.has_grade()).then(|| "answer=odds".to_owned()));
+    let grade = if label.is_some() { Some("answer=choice") } else { has_several.then_some("answer=odds") };
+    settings.extend(grade.filter(|_| network.reading.grade().is_none()).map(str::to_owned));
     let join = |spec: String, setting: &String| {
         format!("{spec}{}{setting}", if spec.contains(':') { ',' } else { ':' })
     };

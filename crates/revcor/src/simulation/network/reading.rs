@@ -20,11 +20,12 @@ pub(super) struct Reading<'a> {
 
 /// What is kept of class scores.
 #[derive(Clone, Copy, PartialEq)]
-enum Grade {
+pub(super) enum Grade {
     /// One class's output as it is, or the choice and its margin.
     Score,
     /// One class's logit less the log-sum-exp of all others, which is what its probability depends on.
     Odds,
+    /// The best class alone.
     Choice,
 }
 
@@ -83,8 +84,12 @@ impl<'a> Reading<'a> {
         !self.classes.is_empty()
     }
 
-    pub fn has_grade(&self) -> bool {
-        self.grade.is_some()
+    pub fn only_class(&self) -> Option<usize> {
+        self.classes.first().copied().filter(|_| self.classes.len() == 1)
+    }
+
+    pub fn grade(&self) -> Option<Grade> {
+        self.grade
     }
 
     /// Whether an answer may be one of the categories.

@@ -139,7 +139,8 @@ impl Respondent<'_> {
             _ if stimuli.task.lineups().is_some() => return stimuli.sampler(key),
             Phase::Settling => (stimuli.staircase.hastened(), key.branch("settling")),
             Phase::Steady(level) => {
-                (Staircase::fixed(level.map_or(stimuli.staircase.level(), f64::from))?, key)
+                let fixed = Staircase::fixed(level.map_or(stimuli.staircase.level(), f64::from))?;
+                (fixed.jittered(stimuli.staircase.jitter())?, key)
             }
         };
         Ok(Box::new(UniformSampler::new(&stimuli.task, staircase, stimuli.order, key)?))
