@@ -3,13 +3,15 @@
 //! ```text
 //! cargo bench --bench statistics -- false-alarms [RUNS] [TEXT IN A SECTION'S OR A ROW'S NAME]
 //! cargo bench --bench statistics -- bubbles [SEED]
+//! cargo bench --bench statistics -- faces [RUNS]
 //! cargo bench --bench statistics -- several [TABLE] [SEED] [SHARE OF THE RUNS] [TEXT IN A ROW'S NAME]
-//! cargo bench --bench statistics -- stopping
+//! cargo bench --bench statistics -- stopping [TEXT IN A ROW'S NAME]
 //! ```
 
 #[path = "../../tests/statistics/alarms/mod.rs"]
 mod alarms;
 mod bubbles;
+mod faces;
 mod false_alarms;
 #[path = "../../tests/statistics/models/mod.rs"]
 mod models;
@@ -32,10 +34,13 @@ fn main() -> Outcome<ExitCode> {
     match argument(1, "false-alarms").as_str() {
         "false-alarms" => return Ok(false_alarms::print(argument(2, "1000").parse()?, &argument(3, ""))),
         "bubbles" => bubbles::print(argument(2, "2027").parse()?),
+        "faces" => faces::print(argument(2, "1000").parse()?),
         "several" => several::print()?,
         "stopping" => stopping::print(),
         other => {
-            return Err(format!("`{other}` is none of false-alarms, bubbles, several and stopping").into());
+            return Err(
+                format!("`{other}` is none of false-alarms, bubbles, faces, several and stopping").into()
+            );
         }
     }
     Ok(ExitCode::SUCCESS)

@@ -10,7 +10,7 @@ use revcor_core::several::{
     several_templates,
 };
 
-use crate::models::matcher::{Habits, Observer, crowd, ratio_test};
+use crate::models::matcher::{Habits, LINEAR, Observer, crowd, ratio_test};
 use crate::models::patterns::Patterns;
 use crate::{Outcome, argument, header};
 
@@ -120,7 +120,9 @@ fn rejection_table(bench: &Bench, cases: Vec<Case>, sizes: &[usize], runs: usize
 }
 
 fn power(bench: &Bench) -> Outcome {
-    let (squares, plain) = (Patterns::squares(), Habits::plain(Matching::Multiple));
+    // With a display, the test pays for its allowance for a curve, as it does in a study.
+    let (squares, plain) =
+        (Patterns::squares(), Habits { display: Some(LINEAR), ..Habits::plain(Matching::Multiple) });
     header(&["Internal noise", "Contrast", "Trials", "Directed / omnibus", "The paper's ratio"]);
     for (internal_noise, sizes) in
         [(0.0, &[70, 110][..]), (1.0, &[70, 100, 110, 120, 200, 280]), (2.0, &[200, 280])]
@@ -311,7 +313,7 @@ fn verdicts(bench: &Bench) -> Outcome {
     for (rule, runs) in [(Matching::Single, 100), (Matching::Multiple, 20)] {
         let name = format!("{rule:?}: squares, pool of 12");
         if name.contains(&bench.only) {
-            report(&name, &crowd(&space, &squares, rule, bench.seed), 200, runs);
+            report(&name, &crowd(&space, &squares, Habits::plain(rule), bench.seed), 200, runs);
         }
     }
     Ok(())

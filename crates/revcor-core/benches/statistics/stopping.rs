@@ -1,11 +1,14 @@
 //! The precision that the stopping rule reaches.
 
 use revcor_core::Shape;
+use revcor_core::faces::{Expression, Identity, draw};
 use revcor_core::noise::{Gaussian, Spectrum};
 use revcor_core::observer::spots;
 use revcor_core::random::Key;
 
-use crate::models::stopped::{bubbles, categories, eyes_and_mouth, faces, features};
+use crate::argument;
+use crate::models::faces::{EYES, JAW, drawn};
+use crate::models::stopped::{bubbles, categories, eyes_and_mouth, faces, faces_in, features};
 
 pub fn print() {
     let (shape, key) = (Shape::new(48, 48).unwrap(), Key::named(2, "precision"));
@@ -26,6 +29,10 @@ pub fn print() {
     let pink =
         Gaussian::filtered(shape, 0.15, &Spectrum { exponent: Some(1.0), ..Spectrum::default() }).unwrap();
     let in_pink = |template: &[f32]| categories(pink.clone(), template, Vec::new());
+    let on_a_face = |window, template| faces_in((128, window), template, 20_000, key);
+    let [happy, angry] = [Expression::Happy, Expression::Angry]
+        .map(|look| draw(Identity::ALL[0], look, Shape::new(128, 128).unwrap()).grey());
+    let smile = happy.iter().zip(angry).map(|(happy, angry)| happy - angry).collect();
     let studies = [
         ("White noise: three spots", in_white(eyes_and_mouth(48)), [0.6, 0.8]),
         ("White noise: a thin ring", in_white(ring.clone()), [0.6, 0.8]),
@@ -34,11 +41,14 @@ pub fn print() {
         ("Pink noise: a thin ring", in_pink(&ring), [0.6, 0.8]),
         ("Pink noise: a letter", in_pink(&Vec::from_iter((0..48 * 48).map(corner))), [0.6, 0.8]),
         ("Two images, sinusoid noise on a face", faces(128, 20_000, key), [0.8, 0.9]),
+        ("Two images: eyes and a jaw", on_a_face(None, drawn(|x, y| EYES(x, y) + JAW(x, y))), [0.7, 0.8]),
+        ("Two images: the difference of two faces", on_a_face(None, smile), [0.7, 0.8]),
+        ("Two images, Gabor noise on a face", on_a_face(Some(6.25), eyes_and_mouth(128)), [0.6, 0.8]),
         ("Features", features(key), [0.9, 0.97]),
         ("Bubbles", bubbles(key), [0.8, 0.9]),
     ];
     println!("| Study | Stated | Trials | Reached | Stopped early |\n|---|---|---|---|---|");
-    for (name, study, targets) in studies {
+    for (name, study, targets) in studies.into_iter().filter(|study| study.0.contains(&argument(2, ""))) {
         for target in targets {
             let [trials, accuracy, stopped] = study.reached(target, (20, 30_000));
             println!("| {name} | {target} | {trials:.0} | {accuracy:.2} | {:.0}% |", 100.0 * stopped);

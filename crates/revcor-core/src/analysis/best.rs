@@ -3,15 +3,13 @@
 use rayon::prelude::*;
 
 use super::testing::Test;
-use super::{Analysis, Evidence, Findings};
-use crate::estimate::face::{FaceFilter, blocks_across};
+use super::{Analysis, Evidence, Findings, Options};
+use crate::estimate::face::is_symmetric;
 use crate::estimate::{DrawWeights, Sums, Weights, weighted_sums};
-use crate::infer::{ALPHA, PatchTest};
 use crate::kernel::{add_scaled, confined, dot, inverse_sd, scale};
 use crate::noise::Noise;
-use crate::prior::{self, Estimator};
+use crate::prior::{self, Estimator, FaceEstimator, FaceFit, units};
 use crate::random::Key;
-use crate::smooth::Blocks;
 use crate::{Error, correlation};
 
 const FOLDS: usize = 5;
@@ -20,16 +18,38 @@ const DECOYS: usize = 3;
 /// What an estimate assumes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Prior {
-    /// The face filter, with the mirror image.
-    MirroredFace,
-    /// The face filter without it, because the base is not symmetric.
-    UnevenBase,
-    /// The face filter without it, because the answers differ between left and right.
-    UnevenAnswers,
+    /// That of faces, which expects left and right to be alike.
+    Face,
+    /// The same without that, because the base is not symmetric.
+    UnevenFace,
     /// A prior that is fitted to the data.
     Fitted,
+    /// The same on standardised samples, because they are in different units.
+    Standardised,
     /// Nothing, because neighbouring samples have nothing in common.
     None,
+}
+
+impl Prior {
+    /// The one that a study's estimates get. Bubbles have a regression of their own.
+    pub(crate) fn of(noise: &Noise, options: &Options) -> Option<Self> {
+        // Gabor noise is strongest in the middle, and the texture of faces was not chosen for it.
+        let is_sinusoid = noise.patches().is_some_and(|(_, patches)| patches.window().is_none());
+        Some(match (noise, options.face.as_ref().filter(|_| is_sinusoid)) {
+            (Noise::Bubbles(_), _) => return None,
+            (_, Some(base)) if is_symmetric(noise.shape(), base) => Self::Face,
+            (_, Some(_)) => Self::UnevenFace,
+            _ if options.has_neighbours(noise.shape()) => Self::Fitted,
+            _ => Self::None,
+        })
+    }
+
+    /// The estimator, if this is a prior for faces.
+    pub(crate) fn of_faces(self, noise: &Noise, options: &Options) -> Option<FaceEstimator> {
+        let (_, patches) = noise.patches().filter(|_| matches!(self, Self::Face | Self::UnevenFace))?;
+        let region = options.region.clone().unwrap_or_else(|| vec![true; noise.shape().samples()]);
+        Some(FaceEstimator::new(patches, &region, self == Self::Face))
+    }
 }
 
 /// How well one map's images predict responses to stimuli that they were not made from.
@@ -43,8 +63,9 @@ pub struct HeldOut {
     pub stimuli: usize,
 }
 
-enum Method<'a> {
-    Face(&'a PatchTest, Blocks, Box<FaceFilter>),
+enum Method {
+    /// With everyone's fit.
+    Face(Box<FaceEstimator>, Box<FaceFit>),
     Fitted(Box<Estimator>),
     Plain,
 }
@@ -52,13 +73,14 @@ enum Method<'a> {
 /// Makes the estimates of one study. Use it only on trials whose signal test has passed.
 pub struct Best<'a> {
     analysis: &'a Analysis<'a>,
-    method: Method<'a>,
+    prior: Prior,
+    method: Method,
     everyone: Evidence,
     weights: DrawWeights<'a>,
-    /// Whether everyone's noise is their own, so that a person's image is independent of the others'.
+    /// Whether a person's estimate may draw on the others. The fitted prior needs everyone's noise to be their own.
     may_borrow: bool,
-    /// Whether everyone's image differs between left and right.
-    is_uneven: bool,
+    /// What each sample of imported noise is multiplied by, if estimates are of standardised samples.
+    evenness: Vec<f32>,
 }
 
 impl<'a> Best<'a> {
@@ -68,39 +90,65 @@ impl<'a> Best<'a> {
     /// Fails if a draw cannot be read.
     pub fn new(analysis: &'a Analysis<'a>, everyone: &Findings) -> Result<Option<Self>, Error> {
         let (noise, options) = (analysis.noise, analysis.options);
-        if let Noise::Bubbles(_) = noise {
-            return Ok(None);
-        }
-        let each: Vec<Weights> =
-            analysis.given.iter().map(|records| analysis.layout.weights(records)).collect();
+        let Some(prior) = Prior::of(noise, options) else { return Ok(None) };
+        let each: Vec<Weights> = analysis.given.iter().map(|records| analysis.weights(records)).collect();
         let weights = analysis.merged(&analysis.given.iter().copied().zip(&each).collect::<Vec<_>>());
         let probes: usize =
             analysis.given.iter().copied().flatten().map(|record| record.probes().count()).sum();
         let may_borrow = analysis.given.len() > 1 && weights.draws.len() == probes;
         let mut best = Self {
             analysis,
+            prior,
             method: Method::Plain,
             everyone: everyone.evidence.clone(),
             weights,
             may_borrow,
-            is_uneven: false,
+            evenness: Vec::new(),
         };
-        // Gabor noise is strongest in the middle, and a fixed filter would leave the image pulled there.
-        let is_sinusoid = noise.patches().is_some_and(|(_, patches)| patches.window().is_none());
-        if let (Test::Patches(test), Some(_), true) = (&analysis.test, &options.face, is_sinusoid) {
-            let blocks = blocks_across(noise.shape(), 192);
-            best.method = Method::Face(test, blocks, Box::new(FaceFilter::new(blocks.shape())));
-            best.is_uneven = differs_by_side(test, &everyone.evidence.z(noise)[0]);
-            // A base that is not symmetric may be no face at all. Then the data decide.
-            let beaten = |found: &HeldOut| found.plain > found.estimate + 2.0 / (found.stimuli as f64).sqrt();
-            if test.may_mirror() || !everyone.verdict.found_signal() || !best.held_out()?.iter().any(beaten) {
-                return Ok(Some(best));
-            }
+        if let Some(face) = prior.of_faces(noise, options) {
+            let fit = Box::new(face.fit(&everyone.evidence.z(noise)[0], None));
+            best.method = Method::Face(Box::new(face), fit);
+            // A face borrows only where features lie, which shared noise does not spoil.
+            best.may_borrow = analysis.given.len() > 1 && everyone.verdict.found_signal();
+            return Ok(Some(best));
         }
-        if options.has_neighbours(noise.shape()) {
+        if let (Test::Fields(test, _), Noise::Recorded(_)) = (&analysis.test, noise) {
+            best.evenness = test.evened(&vec![1.0; noise.shape().samples()]);
+        }
+        if prior == Prior::Fitted {
+            if let Some(estimator) = best.estimator_of_unlike_units()? {
+                return Ok(Some(Self {
+                    prior: Prior::Standardised,
+                    method: Method::Fitted(estimator.into()),
+                    ..best
+                }));
+            }
+            best.evenness.clear();
             best.method = Method::Fitted(Box::new(best.estimator()?));
         }
         Ok(Some(best))
+    }
+
+    /// The estimator of standardised samples, if they are in different units.
+    fn estimator_of_unlike_units(&self) -> Result<Option<Estimator>, Error> {
+        let noise = self.analysis.noise;
+        if !units::has_faint(&self.evenness) {
+            return Ok(None);
+        }
+        let estimator = self.estimator()?;
+        let fit = |z: Vec<f32>| estimator.fit_quickly(&self.evened(z));
+        let differ = units::has_step(noise.shape(), &self.evenness)
+            || units::faint_ones_count(
+                &self.evenness,
+                &self.everyone.z(noise).into_par_iter().map(fit).collect::<Vec<_>>(),
+            );
+        Ok(differ.then_some(estimator))
+    }
+
+    /// Standardises the samples of a field, if estimates are of those. It also turns such an estimate into weights on the noise.
+    fn evened<F: AsMut<[f32]>>(&self, mut field: F) -> F {
+        field.as_mut().iter_mut().zip(&self.evenness).for_each(|(value, factor)| *value *= factor);
+        field
     }
 
     fn estimator(&self) -> Result<Estimator, Error> {
@@ -118,7 +166,7 @@ impl<'a> Best<'a> {
         let field = |index: usize, out: &mut [f32]| {
             if let Noise::Recorded(_) = noise {
                 test.centred(noise, &draws[index * draws.len() / count].0, out)?;
-                scale(out, inverse_sd(test.usual_variance()));
+                scale(self.evened(out), inverse_sd(test.usual_variance()));
             } else {
                 out.copy_from_slice(&self.analysis.null_map(key.at(index as u32)));
             }
@@ -127,44 +175,35 @@ impl<'a> Best<'a> {
         Estimator::on_at_most(most, shape, region, prior::Law::Sampled { count, field: &field })
     }
 
-    fn prior_of(&self, z: &[f32]) -> Prior {
-        match &self.method {
-            Method::Face(test, ..) if !test.may_mirror() => Prior::UnevenBase,
-            Method::Face(test, ..) if self.is_uneven || differs_by_side(test, z) => Prior::UnevenAnswers,
-            Method::Face(..) => Prior::MirroredFace,
-            Method::Fitted(_) => Prior::Fitted,
-            Method::Plain => Prior::None,
-        }
-    }
-
-    /// What the estimate from this evidence assumes.
-    pub fn prior(&self, evidence: &Evidence) -> Prior {
-        self.prior_of(&evidence.z(self.analysis.noise)[0])
+    /// What the estimates assume.
+    pub fn prior(&self) -> Prior {
+        self.prior
     }
 
     fn confined(&self, image: Vec<f32>) -> Vec<f32> {
         confined(image, &self.analysis.region)
     }
 
-    /// Whether an estimate takes a fit, and not just a filter.
+    /// Whether an estimate takes Markov chains, which cost ten times as much as any other.
     pub(crate) fn is_fitted(&self) -> bool {
         matches!(self.method, Method::Fitted(_))
     }
 
     pub(crate) fn fit(&self, z: Vec<f32>) -> Vec<f32> {
         match &self.method {
-            Method::Face(test, blocks, filter) => {
-                let gains = test.gains(self.prior_of(&z) == Prior::MirroredFace);
-                self.confined(filter.apply(*blocks, &self.confined(z), gains))
-            }
-            Method::Fitted(estimator) => estimator.fit(&z),
-            Method::Plain => self.confined(z),
+            Method::Face(face, _) => face.image(&face.fit(&z, None)),
+            Method::Fitted(estimator) => estimator.fit(&self.evened(z)),
+            Method::Plain => self.confined(self.evened(z)),
         }
     }
 
     /// For the checks. A fit is then a little worse, and so they are a little stricter.
     fn fit_quickly(&self, z: Vec<f32>) -> Vec<f32> {
-        if let Method::Fitted(estimator) = &self.method { estimator.fit_quickly(&z) } else { self.fit(z) }
+        if let Method::Fitted(estimator) = &self.method {
+            estimator.fit_quickly(&self.evened(z))
+        } else {
+            self.fit(z)
+        }
     }
 
     /// The estimate of each map, from the evidence of everyone, of a group or of a difference.
@@ -174,11 +213,15 @@ impl<'a> Best<'a> {
 
     /// Whether [`Self::personal_estimates`] draws on the other participants.
     pub fn borrows(&self) -> bool {
-        self.may_borrow && matches!(self.method, Method::Fitted(_))
+        self.may_borrow && !matches!(self.method, Method::Plain)
     }
 
     /// The same for one participant, who may share a template with the others.
     pub fn personal_estimates(&self, own: &Evidence) -> Vec<Vec<f32>> {
+        if let (Method::Face(face, everyone), true) = (&self.method, self.may_borrow) {
+            let fit = |z: &Vec<f32>| face.image(&face.fit(z, Some(everyone)));
+            return own.z(self.analysis.noise).iter().map(fit).collect();
+        }
         let (Method::Fitted(estimator), true) = (&self.method, self.may_borrow) else {
             return self.estimates(own);
         };
@@ -195,7 +238,7 @@ impl<'a> Best<'a> {
         own.z(noise)
             .into_par_iter()
             .zip(others.z(noise))
-            .map(|(own, others)| estimator.fit_with(&own, &others))
+            .map(|(own, others)| estimator.fit_with(&self.evened(own), &self.evened(others)))
             .collect()
     }
 
@@ -241,7 +284,11 @@ impl<'a> Best<'a> {
             inverse_sd(crate::algebra::dot(&weights, &weights) * self.analysis.test.usual_variance());
         let sums = (0..DECOYS).map(|decoy| sums.total([decoy])).collect();
         let z = Evidence { sums, standardisers: vec![standardiser; DECOYS] }.z(self.analysis.noise);
-        Ok(z.into_par_iter().map(|z| self.fit_quickly(z)).collect())
+        let decoy = |z: Vec<f32>| match &self.method {
+            Method::Face(face, everyone) => face.decoy(&z, everyone),
+            _ => self.fit_quickly(z),
+        };
+        Ok(z.into_par_iter().map(decoy).collect())
     }
 
     /// Cross-validates everyone's images over five folds of the stimuli; over two of them where there are several maps.
@@ -269,7 +316,7 @@ impl<'a> Best<'a> {
             scale(&mut sum, self.everyone.standardisers[column] * inverse_sd(1.0 - squares[output] / all));
             let z = noise.render(sum);
             // At one length, the folds' predictions can be pooled.
-            [self.confined(z.clone()), self.fit_quickly(z)].map(|mut image| {
+            [self.confined(z.clone()), self.evened(self.fit_quickly(z))].map(|mut image| {
                 let length = inverse_sd(crate::algebra::dot(&image, &image));
                 scale(&mut image, length);
                 noise.loadings(image)
@@ -294,10 +341,4 @@ impl<'a> Best<'a> {
         };
         Ok((0..columns).map(score).collect())
     }
-}
-
-/// Whether the mirror must go. Weaker evidence is enough for a difference that would change the picture.
-fn differs_by_side(test: &PatchTest, z: &[f32]) -> bool {
-    let (p, is_large) = test.asymmetry(z);
-    p <= if is_large { ALPHA } else { ALPHA / 5.0 }
 }

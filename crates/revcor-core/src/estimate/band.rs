@@ -50,7 +50,7 @@ fn taps(sigma: f64) -> Vec<f32> {
 
 impl Band {
     /// The widths are shares of the field's.
-    pub(super) fn new(shape: Shape, shares: [f64; 2]) -> Self {
+    fn new(shape: Shape, shares: [f64; 2]) -> Self {
         let [fine, wide] = shares.map(|share| share * shape.width() as f64);
         Self {
             shape,
@@ -62,6 +62,11 @@ impl Band {
     /// The band that significance maps are cut from. It knows nothing of faces.
     pub fn of_maps(shape: Shape) -> Self {
         Self::new(shape, [1.0 / 64.0, 1.0 / 8.0])
+    }
+
+    /// The band of a face's features.
+    pub fn of_faces(shape: Shape) -> Self {
+        Self::new(shape, [1.0 / 128.0, 1.0 / 16.0])
     }
 
     pub fn of(&self, field: &[f32]) -> Vec<f32> {

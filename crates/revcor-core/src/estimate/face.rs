@@ -1,5 +1,5 @@
-//! The face filter: a fixed linear filter that turns the plain image of sinusoid or Gabor noise into an estimate
-//! of the template. Its constants come from three published face studies.
+//! The face filter: a fixed linear filter of the plain image of sinusoid or Gabor noise. The signal test scores with it,
+//! and it is where the estimate of a face starts from. Its constants come from three published face studies.
 //!
 //! ```text
 //! whole(I)  = I + 0.8 mirror(I)
@@ -11,13 +11,15 @@
 //! `<n, detail(n)>` and `<n, whole(n)>` over the noise, at about 64 pixels.
 
 use super::band::Band;
-use crate::kernel::{add_scaled, dot, scale};
+use crate::kernel::{dot, scale};
 use crate::smooth::Blocks;
 use crate::{Shape, correlation};
 
-const DETAIL: f32 = 0.7;
+pub(crate) const DETAIL: f32 = 0.7;
 pub(crate) const MIRROR: f32 = 0.8;
 const WINDOW: [f64; 2] = [0.2, 0.26];
+/// The mean of [`centrality`] over the picture.
+pub(crate) const MEAN_CENTRALITY: f64 = std::f64::consts::PI * WINDOW[0] * WINDOW[1];
 /// A base that correlates less with its mirror image is not a centred face.
 const LEAST_SYMMETRY: f64 = 0.7;
 
@@ -28,15 +30,35 @@ pub(crate) fn blocks_across(shape: Shape, cells: usize) -> Blocks {
     Blocks::new(shape, ((extent + cells / 2) / cells).max(1))
 }
 
-fn mirrored(shape: Shape, field: &[f32]) -> Vec<f32> {
+/// `W`.
+pub(crate) fn centrality(x: f64, y: f64) -> f64 {
+    libm::exp(-(x / WINDOW[0]).powi(2) - (y / WINDOW[1]).powi(2))
+}
+
+/// `W` at each sample.
+pub(crate) fn window(shape: Shape) -> Vec<f32> {
+    let place = |at: usize, length: usize| (at as f64 + 0.5) / length as f64 - 0.5;
+    let at = |i: usize| {
+        centrality(place(i % shape.width(), shape.width()), place(i / shape.width(), shape.height()))
+    };
+    (0..shape.samples()).map(|i| at(i) as f32).collect()
+}
+
+pub(crate) fn mirrored(shape: Shape, field: &[f32]) -> Vec<f32> {
     let mut out = field.to_vec();
     out.chunks_exact_mut(shape.width()).for_each(<[f32]>::reverse);
     out
 }
 
 /// `own · field + other · mirror(field)`.
-fn with_mirror(shape: Shape, field: &[f32], own: f32, other: f32) -> Vec<f32> {
+pub(crate) fn with_mirror(shape: Shape, field: &[f32], own: f32, other: f32) -> Vec<f32> {
     field.iter().zip(mirrored(shape, field)).map(|(value, mirror)| own * value + other * mirror).collect()
+}
+
+/// The filter that, applied twice, adds so much of the mirror image.
+pub(crate) fn with_half_mirror(shape: Shape, field: &[f32], mirror: f32) -> Vec<f32> {
+    let (even, odd) = ((1.0 + mirror).sqrt(), (1.0 - mirror).sqrt());
+    with_mirror(shape, field, (even + odd) / 2.0, (even - odd) / 2.0)
 }
 
 /// Whether a base is nearly its own mirror image, as a centred face is.
@@ -59,7 +81,7 @@ pub(crate) struct Energies {
 pub(crate) struct Gains {
     detail: f32,
     whole: f32,
-    pub mirror: f32,
+    mirror: f32,
 }
 
 impl Gains {
@@ -71,10 +93,10 @@ impl Gains {
         Self { detail: gain(share, noise.detail), whole: gain(1.0 - share, noise.whole), mirror }
     }
 
-    /// `<I, F(I)>`, with this much of the mirror image.
-    pub fn energy(self, field: Energies, mirror: f32) -> f32 {
-        self.detail * (field.detail[0] + mirror * field.detail[1])
-            + self.whole * (field.whole[0] + mirror * field.whole[1])
+    /// `<I, F(I)>`.
+    pub fn energy(self, field: Energies) -> f32 {
+        self.detail * (field.detail[0] + self.mirror * field.detail[1])
+            + self.whole * (field.whole[0] + self.mirror * field.whole[1])
     }
 }
 
@@ -87,20 +109,10 @@ pub(crate) struct FaceFilter {
 
 impl FaceFilter {
     pub fn new(shape: Shape) -> Self {
-        let distance = |at: usize, length: usize, spread: f64| {
-            (((at as f64 + 0.5) / length as f64 - 0.5) / spread).powi(2)
-        };
-        let weight = |i: usize| {
-            let (x, y) = (
-                distance(i % shape.width(), shape.width(), WINDOW[0]),
-                distance(i / shape.width(), shape.height(), WINDOW[1]),
-            );
-            libm::exp(-(x + y) / 2.0) as f32
-        };
         Self {
             shape,
-            band: Band::new(shape, [1.0 / 128.0, 1.0 / 16.0]),
-            root_window: (0..shape.samples()).map(weight).collect(),
+            band: Band::of_faces(shape),
+            root_window: window(shape).into_iter().map(f32::sqrt).collect(),
         }
     }
 
@@ -116,21 +128,11 @@ impl FaceFilter {
 
     /// A vector whose dot product with another field's is `<I, F(J)>`.
     pub fn root(&self, field: &[f32], gains: Gains) -> Vec<f32> {
-        let (even, odd) = ((1.0 + gains.mirror).sqrt(), (1.0 - gains.mirror).sqrt());
-        let mut whole = with_mirror(self.shape, field, (even + odd) / 2.0, (even - odd) / 2.0);
+        let mut whole = with_half_mirror(self.shape, field, gains.mirror);
         let mut detail = self.windowed(self.band.of(&whole));
         scale(&mut detail, gains.detail.sqrt());
         scale(&mut whole, gains.whole.sqrt());
         [detail, whole].concat()
-    }
-
-    /// `F(image)`. This filter's grid is that of `blocks`: the detail is smooth, so it needs no more.
-    pub fn apply(&self, blocks: Blocks, image: &[f32], gains: Gains) -> Vec<f32> {
-        let mut whole = with_mirror(blocks.field(), image, 1.0, gains.mirror);
-        let detail = self.band.of(&self.windowed(self.windowed(self.band.of(&blocks.means(&whole)))));
-        scale(&mut whole, gains.whole);
-        add_scaled(&mut whole, gains.detail, &blocks.spread(&detail));
-        whole
     }
 }
 
@@ -140,16 +142,13 @@ mod tests {
     use crate::random::Key;
 
     #[test]
-    fn the_three_forms_of_the_filter_agree() {
+    fn the_two_forms_of_the_filter_agree() {
         let shape = Shape::grid(48, 60);
         let (filter, mut field) = (FaceFilter::new(shape), vec![0.0; shape.samples()]);
         Key::named(3, "field").fill_normal(1.0, &mut field);
         let gains = Gains::new(filter.energies(&field), true, MIRROR);
-        let (root, filtered) =
-            (filter.root(&field, gains), filter.apply(Blocks::new(shape, 1), &field, gains));
-        for energy in
-            [gains.energy(filter.energies(&field), MIRROR), dot(&root, &root), dot(&field, &filtered)]
-        {
+        let root = filter.root(&field, gains);
+        for energy in [gains.energy(filter.energies(&field)), dot(&root, &root)] {
             assert!((energy - 1.0).abs() < 1e-4, "{energy}");
         }
     }

@@ -32,13 +32,10 @@ pub(crate) struct PatchTest {
     pub variance: f64,
     /// For each cell of the band, what turns it into z; 0 outside the region.
     standardiser: Vec<f32>,
-    noise: Energies,
     gains: Gains,
     /// For each row that trials use, how far its own score lies from the mean.
     excesses: BTreeMap<u32, f32>,
     null: Null,
-    /// The replicates' scores of the part that a mirror reverses, from the lowest up.
-    asymmetries: Vec<f32>,
 }
 
 struct Grid {
@@ -133,18 +130,14 @@ impl PatchTest {
         let gains = Gains::new(noise, face.is_some(), mirror);
         let scores: Vec<Scores> = replicates
             .iter()
-            .map(|&(peak, energies)| Scores { peak, spread: gains.energy(energies, mirror) })
+            .map(|&(peak, energies)| Scores { peak, spread: gains.energy(energies) })
             .collect();
-        let mut asymmetries: Vec<f32> =
-            replicates.iter().map(|&(_, energies)| gains.energy(energies, -1.0)).collect();
-        asymmetries.sort_unstable_by(f32::total_cmp);
         let excess = |&row: &u32| {
             (
                 row,
                 gains.energy(
                     grid.filter
                         .energies(&grid.field(&narrowed(&set.kept_weights(row)), inverse_sd(variance))),
-                    mirror,
                 ) - 1.0,
             )
         };
@@ -152,17 +145,7 @@ impl PatchTest {
         let excesses =
             if rows.len() <= 5000 { rows.par_iter().map(excess).collect() } else { BTreeMap::new() };
         let null = Null::new(&scores, 1).with_peak_handicap(PEAK_HANDICAP);
-        Self {
-            grid,
-            region: search.region.to_vec(),
-            variance,
-            standardiser,
-            noise,
-            gains,
-            excesses,
-            null,
-            asymmetries,
-        }
+        Self { grid, region: search.region.to_vec(), variance, standardiser, gains, excesses, null }
     }
 
     fn band_z(&self, cells: &[f32]) -> Vec<f32> {
@@ -206,7 +189,7 @@ impl PatchTest {
     fn scores(&self, cells: &[f32], band: &[f32], excess: f32) -> Scores {
         Scores {
             peak: band.iter().map(|z| z.abs()).fold(0.0, f32::max),
-            spread: self.gains.energy(self.grid.filter.energies(cells), self.gains.mirror) - excess,
+            spread: self.gains.energy(self.grid.filter.energies(cells)) - excess,
         }
     }
 
@@ -250,25 +233,5 @@ impl PatchTest {
     /// A value for each cell of a portrait, at full size.
     pub fn enlarged(&self, cells: &[f32]) -> Vec<f32> {
         self.grid.blocks.spread(cells)
-    }
-
-    /// Whether the base is symmetric, so that the filter may use the mirror image.
-    pub fn may_mirror(&self) -> bool {
-        self.gains.mirror > 0.0
-    }
-
-    /// The chance that noise differs as much between left and right as `z` does, and whether that
-    /// difference is over half as strong as what the two sides share.
-    pub fn asymmetry(&self, z: &[f32]) -> (f64, bool) {
-        let energies = self.grid.filter.energies(&self.grid.reduce(z));
-        let [odd, even] = [-1.0, 1.0]
-            .map(|mirror| self.gains.energy(energies, mirror) - self.gains.energy(self.noise, mirror));
-        let below = self.asymmetries.partition_point(|&other| other < self.gains.energy(energies, -1.0));
-        (1.0 - below as f64 / (self.asymmetries.len() + 1) as f64, 2.0 * odd > even)
-    }
-
-    /// The face filter's gains, with the mirror or without.
-    pub fn gains(&self, mirrors: bool) -> Gains {
-        Gains::new(self.noise, true, if mirrors { MIRROR } else { 0.0 })
     }
 }

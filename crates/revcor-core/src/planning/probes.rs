@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::arena::Kind;
 use super::runs::Size;
 use super::{MOST_PEOPLE, Measure, Planner, Scenario};
-use crate::analysis::FEWEST_PEOPLE;
+use crate::analysis::{FEWEST_PEOPLE, Prior};
 use crate::random::Key;
 
 const PEOPLE: [usize; 14] = [1, 2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 48, 64, MOST_PEOPLE];
@@ -116,7 +116,8 @@ impl Planner<'_> {
             return sizes.into_iter().map(|size| (size, (sets(size) / 2.0).clamp(1.0, 12.0))).collect();
         };
         if !best.is_fitted() {
-            return sizes.into_iter().map(|size| (size, 100.0)).collect();
+            let runs = if best.prior() == Prior::None { 100.0 } else { 32.0 };
+            return sizes.into_iter().map(|size| (size, runs)).collect();
         }
         // Fits are costly, and vary less the more trials they have.
         let runs = (640.0 / (self.arena.planes[0].shape.samples() as f64).sqrt()).clamp(2.0, 16.0);

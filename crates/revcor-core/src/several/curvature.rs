@@ -10,9 +10,10 @@
 //! with e the residuals of a one-template fit and s the signal at its contrast. The term `sᵀAs` is left out:
 //! it holds no noise, so its mean would depend on the fit having the right psychometric function.
 //! U is corrected for the fitted directions as in Neyman's C(α) test, and its variance is the sum of the
-//! trials' squared terms.
+//! trials' squared terms. What a [curve](super::pointwise) on each sample would add is regressed out.
 
 use super::mixture::{CRITERION_VARIANCES, Design, Layout, Mixture};
+use super::pointwise::Curves;
 use super::trials::{Trials, Unanswerable};
 use crate::algebra::{
     add_outer, add_scaled, centred, chi_squared_tail, combine, decorrelate, dot, eigen, identity,
@@ -23,6 +24,9 @@ const MAX_OMNIBUS_DF: usize = 60;
 const TRIALS_PER_OMNIBUS_DF: usize = 10;
 /// The directed score counts no contrast as more than this many times the median.
 const CONTRAST_LIMIT: f64 = 1.5;
+/// The allowance for a curve is of first order. In simulations it fell short by a tenth to a fifth, so this share
+/// of it counts as error.
+const CURVE_ERROR: f64 = 0.25;
 /// How far the omnibus scores' observed covariance moves towards the one expected of normal noise. Either
 /// alone rejects too often with more than two categories, whose residuals are skewed.
 const SHRINKAGE: f64 = 0.1;
@@ -45,15 +49,26 @@ pub struct Curvature(Score);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Score {
-    Directed { score: f64, variance: f64, bias_bound: f64 },
-    Omnibus { statistic: f64, df: usize },
+    /// `allowance` is what the score lost to a curve on each sample.
+    Directed {
+        score: f64,
+        variance: f64,
+        bias_bound: f64,
+        allowance: f64,
+    },
+    Omnibus {
+        statistic: f64,
+        df: usize,
+    },
 }
 
 impl Curvature {
     /// χ² under the null hypothesis.
     pub fn statistic(self) -> f64 {
         match self.0 {
-            Score::Directed { score, variance, .. } => score * score / variance,
+            Score::Directed { score, variance, allowance, .. } => {
+                score * score / (variance + (CURVE_ERROR * allowance).powi(2))
+            }
             Score::Omnibus { statistic, .. } => statistic,
         }
     }
@@ -80,7 +95,7 @@ impl Curvature {
     /// The directed form's signed statistic: positive for the bend that several templates predict.
     pub fn z(self) -> Option<f64> {
         match self.0 {
-            Score::Directed { score, variance, .. } => Some(score / variance.sqrt()),
+            Score::Directed { score, .. } => Some(self.statistic().sqrt().copysign(score)),
             Score::Omnibus { .. } => None,
         }
     }
@@ -93,13 +108,19 @@ impl Curvature {
         let (first, rest) = results.split_first()?;
         let pooled = rest.iter().try_fold(first.0, |sum, next| match (sum, next.0) {
             (
-                Score::Directed { score, variance, bias_bound },
-                Score::Directed { score: more, variance: its_variance, bias_bound: its_bound },
+                Score::Directed { score, variance, bias_bound, allowance },
+                Score::Directed {
+                    score: more,
+                    variance: its_variance,
+                    bias_bound: its_bound,
+                    allowance: its,
+                },
             ) => Some(Score::Directed {
                 score: score + more,
                 // The participants' biases may all have one sign, so they count as shared error.
                 variance: variance + its_variance + 2.0 * bias_bound * its_bound,
                 bias_bound: bias_bound + its_bound,
+                allowance: allowance + its,
             }),
             (Score::Omnibus { statistic, df }, Score::Omnibus { statistic: more, df: its }) => {
                 Some(Score::Omnibus { statistic: statistic + more, df: df + its })
@@ -125,6 +146,8 @@ pub fn several_templates(trials: &Trials, form: Form) -> Result<Curvature, Unans
 
 /// One template for each category, fitted in the leading coordinates. The rest act as internal noise.
 struct NullFit {
+    /// Less their mean.
+    templates: Vec<Vec<f64>>,
     /// An orthonormal basis of the differences between the templates.
     directions: Vec<Vec<f64>>,
     /// A row for each trial, with a column for each category.
@@ -157,8 +180,16 @@ impl NullFit {
             Mixture::blank(Layout { categories, per_category: 1, columns: variances.len(), participants: 1 });
         fit.fit(&design, &variances, 0.01);
 
-        let directions = spanning_axes(centred(&fit.leading_weights(dimensions)), categories - 1, 1e-18);
-        Ok(Self { directions, residuals: fit.scores(&design).residuals })
+        let templates = centred(&fit.leading_weights(dimensions));
+        let directions = spanning_axes(templates.clone(), categories - 1, 1e-18);
+        Ok(Self { templates, directions, residuals: fit.scores(&design).residuals })
+    }
+
+    fn curves(&self, trials: &Trials, exposures: impl FnOnce() -> Option<Vec<Vec<f64>>>) -> Curves {
+        if !trials.has_powers() {
+            return Curves::none();
+        }
+        Curves::new(trials.space.maps(), &self.templates, exposures(), trials.count())
     }
 }
 
@@ -180,10 +211,11 @@ pub(super) fn directed(trials: &Trials, deviations: &[Vec<Vec<f64>>]) -> Result<
 
     // A real bend saturates, so the easy trials at the start of a staircase would add only variance.
     let limit = CONTRAST_LIMIT * median_size(&trials.contrasts).unwrap_or(0.0);
+    let contrasts: Vec<f64> = trials.contrasts.iter().map(|contrast| contrast.clamp(-limit, limit)).collect();
     let trial_pull = |i: usize, residuals: &[f64], pull: &mut [f64]| {
         pull.fill(0.0);
         for (residual, each) in residuals.iter().zip(&pulls[trials.shown[i]]) {
-            add_scaled(pull, residual * trials.contrasts[i].clamp(-limit, limit), each);
+            add_scaled(pull, residual * contrasts[i], each);
         }
     };
 
@@ -206,7 +238,23 @@ pub(super) fn directed(trials: &Trials, deviations: &[Vec<Vec<f64>>]) -> Result<
             .for_each(|(common, share)| add_scaled(common, share / moment, &along));
     }
 
-    let (mut score, mut variance) = (0.0, 0.0);
+    let curves = null.curves(trials, || {
+        // The signals' second moments, on the trials that carry the information.
+        let (signals, mut shares) = (trials.centred_signals(), vec![0.0; pulls.len()]);
+        for ((residuals, &shown), contrast) in
+            null.residuals.chunks(categories).zip(&trials.shown).zip(&contrasts)
+        {
+            shares[shown] += dot(residuals, residuals) * contrast * contrast / total_residual;
+        }
+        let mut moments = vec![vec![0.0; dimensions]; dimensions];
+        signals
+            .iter()
+            .zip(shares)
+            .for_each(|(signal, share)| add_outer(&mut moments, &scaled(signal, share.sqrt())));
+        Some(bends.iter().map(|bend| bend.exposure(trials, &moments)).collect())
+    });
+    let (mut scores, mut covariance, mut terms) =
+        (vec![0.0; curves.count() + 1], triangle(curves.count() + 1), Vec::new());
     for (i, residuals) in null.residuals.chunks(categories).enumerate() {
         let noise = trials.noise(i);
         trial_pull(i, residuals, &mut pull);
@@ -214,22 +262,32 @@ pub(super) fn directed(trials: &Trials, deviations: &[Vec<Vec<f64>>]) -> Result<
         for ((residual, bend), common) in residuals.iter().zip(&bends).zip(&common_pulls) {
             term += residual * (bend.centred_form(noise) - dot(common, noise));
         }
-        score += term;
-        variance += term * term;
+        terms.clear();
+        terms.extend(curves.terms(residuals, trials.powers(i)).chain([term]));
+        add_scaled(&mut scores, 1.0, &terms);
+        add_outer(&mut covariance, &terms);
     }
     // The bends cancel where the members of all categories differ in the same way.
-    if variance <= 1e-10 * spread * spread * total_residual {
-        return Err(Unanswerable::NoCandidates);
-    }
+    let (whole_score, whole_variance) = (scores[curves.count()], covariance[curves.count()][curves.count()]);
+    let has_bend = whole_variance > 1e-10 * spread * spread * total_residual;
+    let z = decorrelate(&covariance, &scores)[curves.count()]
+        .filter(|_| has_bend)
+        .ok_or(Unanswerable::NoCandidates)?;
     // Fitting the templates biases the score by an amount that does not grow with the trials. Both
     // allowances come from simulation: the first matters when the weights outnumber the trials, the
     // second in a pool of many short runs.
     let count = trials.count() as f64;
-    variance *= 1.0 + (dimensions * (categories - 1)) as f64 / (16.0 * count);
+    let variance = 1.0 + (dimensions * (categories - 1)) as f64 / (16.0 * count);
     let bias_bound = 1.0 + (dimensions as f64).sqrt() / 2.0;
     // At a variance of 1 for each trial, a participant who needs a high contrast does not dominate a pool.
-    let score = score * (count / variance).sqrt();
-    Ok(Curvature(Score::Directed { score, variance: count, bias_bound }))
+    let [score, allowance] =
+        [z, whole_score / whole_variance.sqrt() - z].map(|z| z * (count / variance).sqrt());
+    Ok(Curvature(Score::Directed { score, variance: count, bias_bound, allowance }))
+}
+
+/// The lower triangle of a matrix of zeros.
+fn triangle(size: usize) -> Vec<Vec<f64>> {
+    (1..=size).map(|length| vec![0.0; length]).collect()
 }
 
 /// A category's matrix A, as the sum of the outer products of its factors.
@@ -258,6 +316,17 @@ impl Bend {
         self.factors.iter().map(|factor| dot(factor, noise).powi(2)).sum::<f64>() - self.trace
     }
 
+    /// How the score goes with each sample's square: the diagonal of `A + 2 S A`, for signals with the moments `S`.
+    fn exposure(&self, trials: &Trials, moments: &[Vec<f64>]) -> Vec<f64> {
+        let partner = |factor: &Vec<f64>| {
+            let mut partner = factor.clone();
+            add_scaled(&mut partner, 2.0, &project(moments, factor));
+            partner
+        };
+        let partners: Vec<_> = self.factors.iter().map(partner).collect();
+        trials.space.maps().of_diagonal(self.factors.iter().zip(&partners).map(<[_; 2]>::from))
+    }
+
     fn times(&self, vector: &[f64]) -> Vec<f64> {
         combine(&self.factors, &project(&self.factors, vector))
     }
@@ -281,8 +350,10 @@ fn omnibus(trials: &Trials) -> Result<Curvature, Unanswerable> {
     let one = axes.len();
     let pairs = (0..one).map(|b| (one, b)).chain((0..one).flat_map(|a| (0..=a).map(move |b| (a, b))));
     let elements: Vec<_> = pairs.flat_map(|(a, b)| (0..free).map(move |k| (k, a, b))).collect();
-    let mut scores = vec![0.0; elements.len()];
-    let mut covariance: Vec<Vec<f64>> = (1..=elements.len()).map(|length| vec![0.0; length]).collect();
+    // The scores for a curve come before even those.
+    let curves = null.curves(trials, || None);
+    let first = curves.count();
+    let (mut scores, mut covariance) = (vec![0.0; first + elements.len()], triangle(first + elements.len()));
     let mut moments = vec![vec![0.0; free * (one + 1)]; free * (one + 1)];
     let (mut noise, mut signal) = (vec![0.0; one + 1], vec![1.0; one + 1]);
     let mut terms = Vec::new();
@@ -292,6 +363,7 @@ fn omnibus(trials: &Trials) -> Result<Curvature, Unanswerable> {
                 (dot(axis, trials.noise(i)), trials.contrasts[i] * signals[trials.shown[i]][a]);
         }
         terms.clear();
+        terms.extend(curves.terms(residuals, trials.powers(i)));
         terms.extend(elements.iter().map(|&(k, a, b)| {
             residuals[k] * (noise[a] * (noise[b] + signal[b]) + signal[a] * noise[b] - f64::from(a == b))
         }));
@@ -312,12 +384,13 @@ fn omnibus(trials: &Trials) -> Result<Curvature, Unanswerable> {
             + with_signal[0]
             + with_signal[1]
     };
-    for (row, &first) in covariance.iter_mut().zip(&elements) {
-        row.iter_mut()
-            .zip(&elements)
-            .for_each(|(value, &second)| *value = *value + SHRINKAGE * (expected(first, second) - *value));
+    for (row, &element) in covariance[first..].iter_mut().zip(&elements) {
+        row[..first].iter_mut().for_each(|value| *value *= 1.0 - SHRINKAGE);
+        let rest = row[first..].iter_mut().zip(&elements);
+        rest.for_each(|(value, &other)| *value += SHRINKAGE * (expected(element, other) - *value));
     }
-    let bends: Vec<f64> = decorrelate(&covariance, &scores).into_iter().skip(free * one).flatten().collect();
+    let bends: Vec<f64> =
+        decorrelate(&covariance, &scores).into_iter().skip(first + free * one).flatten().collect();
     if bends.is_empty() {
         return Err(Unanswerable::TooFewDimensions);
     }

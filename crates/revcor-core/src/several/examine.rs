@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use super::lens::{Lens, Reduction};
 use super::members::{Members, contrasts};
+use super::pointwise::is_same_as_a_curve;
 use super::unnamed::omnibus_without_candidates;
 use super::{
     Comparison, Curvature, Diagnostic, Form, Recovery, Space, Template, Trials, Unanswerable, compare_rules,
@@ -88,6 +89,8 @@ pub struct Examination {
     pub members: Members,
     /// How they are summarised, if they are few.
     pub summariser: Option<Summariser>,
+    /// Whether the tests allow for a curve on each sample. They cannot where that is the same as several templates.
+    pub allows_for_curves: bool,
     /// Each participant's answer.
     pub each: Vec<Answer>,
     /// Everyone's. Its test allows each participant templates of their own.
@@ -165,7 +168,13 @@ pub fn examine(
     });
     let only_tests = |members, each: Vec<_>, everyone| {
         let each = each.into_iter().map(Answer::of_test).collect();
-        Ok(Examination { members, summariser: None, each, everyone: Answer::of_test(everyone) })
+        Ok(Examination {
+            members,
+            summariser: None,
+            allows_for_curves: true,
+            each,
+            everyone: Answer::of_test(everyone),
+        })
     };
     let Ok(pictures) = pictures else {
         let (each, everyone) = omnibus_without_candidates(dataset, &members, &showings)?;
@@ -173,14 +182,17 @@ pub fn examine(
     };
 
     let (shape, categories) = (dataset.noise.shape(), members.categories());
-    let reduction = Reduction::new(shape, &pictures);
-    let reduced: Vec<_> = pictures.iter().map(|picture| reduction.of(picture)).collect();
+    let draws = showings.distinct_draws();
+    let reduction = Reduction::new(dataset.noise, &pictures, &draws)?;
+    let reduced: Vec<_> = pictures.iter().map(|picture| reduction.of_signal(picture)).collect();
     let space = Space::for_recovery(reduction.shape(), &reduced, &categories)?;
-    let lens = match Lens::new(dataset.noise, reduction, &space, &reduced, &showings.distinct_draws())? {
+    let lens = match Lens::new(dataset.noise, reduction, &space, &reduced, &draws)? {
         Ok(lens) => lens,
         Err(reason) => return only_tests(members, vec![Err(reason); showings.own.len()], Err(reason)),
     };
     let summariser = Summariser::new(shape, &pictures, &categories);
+    let allows_for_curves = !is_same_as_a_curve(shape, &reduced, space.categories());
+    let lens = if allows_for_curves { lens.with_signals(pictures) } else { lens.without_curves() };
     let examiner = Examiner {
         dataset,
         question,
@@ -190,7 +202,7 @@ pub fn examine(
         summariser: summariser.as_ref(),
     };
     let (each, everyone) = examiner.answers(progress)?;
-    Ok(Examination { members, summariser, each, everyone })
+    Ok(Examination { members, summariser, allows_for_curves, each, everyone })
 }
 
 struct Examiner<'a> {
@@ -253,20 +265,12 @@ impl<'a> Examiner<'a> {
         dimensions: usize,
     ) -> Result<Option<Trials<'a>>, Error> {
         let chosen = || records.iter().step_by(stride);
-        let noise = self
-            .lens
-            .coordinates(&chosen().map(|record| &record.trial.draw).collect::<Vec<_>>(), dimensions)?;
+        let draws: Vec<&Draw> = chosen().map(|record| &record.trial.draw).collect();
         let shown = chosen().filter_map(|record| self.members.of(&record.trial)).collect();
         let responses =
             chosen().filter_map(|record| record.response.map(|response| response as usize)).collect();
-        Ok(Trials::new(
-            &self.lens.space,
-            noise,
-            shown,
-            contrasts(records).into_iter().step_by(stride).collect(),
-            responses,
-        )
-        .ok())
+        let contrasts = contrasts(records).into_iter().step_by(stride).collect();
+        self.lens.trials((&draws, dimensions), shown, contrasts, responses)
     }
 
     fn participant(&self, participant: usize) -> Result<(Answer, Share<'a>), Error> {

@@ -2,36 +2,36 @@
 
 use rayon::prelude::*;
 
-use super::{Space, Unanswerable};
-use crate::algebra::{add_outer, dot as long_dot, identity, project, scaled};
-use crate::kernel::{add_scaled, dot, products};
+use super::pointwise::{ORDERS, powers};
+use super::{Space, Trials, Unanswerable};
+use crate::algebra::{add_outer, dot as long_dot, identity, mean_of, project, scaled};
+use crate::estimate::{Sums, weighted_sums};
+use crate::kernel::{add_scaled, dot, inverse_sd, products, vectorised};
 use crate::noise::{Draw, Noise};
+use crate::prior::units::has_step;
 use crate::random::Key;
 use crate::smooth::Blocks;
 use crate::{Error, Shape};
 
-/// Large fields are analysed in blocks. Dividing each block's sum by the root of its size keeps lengths.
+/// Samples in different units are standardised. Large fields are analysed in blocks. Dividing each block's sum by the root of its size keeps lengths.
 pub(super) struct Reduction {
     blocks: Blocks,
     factors: Vec<f32>,
+    /// The noise's mean at each sample, and the inverse of its SD.
+    standards: [Vec<f32>; 2],
+    has_units: bool,
 }
 
 impl Reduction {
-    fn at_most(shape: Shape, samples: usize) -> Self {
-        let blocks = Blocks::at_most(shape, samples);
-        Self {
-            blocks,
-            factors: blocks
-                .sums(&vec![1.0; shape.samples()])
-                .iter()
-                .map(|size| size.sqrt().recip())
-                .collect(),
-        }
-    }
-
-    /// The coarsest of a few grids that keeps nine tenths of what tells `pictures` apart.
-    pub fn new(shape: Shape, pictures: &[Vec<f32>]) -> Self {
-        let keeps = |reduction: &Self| {
+    /// The coarsest of a few grids that keeps nine tenths of what tells `pictures` apart. `draws` are distinct.
+    pub fn new(noise: &Noise, pictures: &[Vec<f32>], draws: &[&Draw]) -> Result<Self, Error> {
+        let (shape, standards) = (noise.shape(), standards(noise, &sample(draws))?);
+        let has_units = matches!(noise, Noise::Recorded(_)) && has_step(shape, &standards[1]);
+        let mut reduction = Self { blocks: Blocks::new(shape, 1), factors: Vec::new(), standards, has_units };
+        for samples in [1 << 13, 1 << 15, 1 << 17] {
+            reduction.blocks = Blocks::at_most(shape, samples);
+            let sizes = reduction.blocks.sums(&vec![1.0; shape.samples()]);
+            reduction.factors = sizes.iter().map(|size| size.sqrt().recip()).collect();
             let (mut kept, mut whole) = (0.0, 0.0);
             for pair in pictures.windows(2).take(64) {
                 let mut difference = pair[0].clone();
@@ -39,17 +39,37 @@ impl Reduction {
                 let reduced = reduction.of(&difference);
                 (kept, whole) = (kept + dot(&reduced, &reduced), whole + dot(&difference, &difference));
             }
-            kept >= 0.9 * whole
-        };
-        let mut finer = [1 << 13, 1 << 15].into_iter().map(|samples| Self::at_most(shape, samples));
-        finer.find(keeps).unwrap_or_else(|| Self::at_most(shape, 1 << 17))
+            if kept >= 0.9 * whole {
+                break;
+            }
+        }
+        Ok(reduction)
+    }
+
+    /// A signal on the grid, and on the scale of the noise there.
+    pub fn of_signal(&self, signal: &[f32]) -> Vec<f32> {
+        if self.has_units {
+            self.of(&Vec::from_iter(
+                signal.iter().zip(&self.standards[1]).map(|(value, factor)| value * factor),
+            ))
+        } else {
+            self.of(signal)
+        }
+    }
+
+    fn read(&self, noise: &Noise, draw: &Draw, field: &mut [f32]) -> Result<(), Error> {
+        noise.field(draw, field)?;
+        if self.has_units {
+            standardise(field, &self.standards);
+        }
+        Ok(())
     }
 
     pub fn shape(&self) -> Shape {
         self.blocks.shape()
     }
 
-    pub fn of(&self, field: &[f32]) -> Vec<f32> {
+    fn of(&self, field: &[f32]) -> Vec<f32> {
         let mut sums = self.blocks.sums(field);
         sums.iter_mut().zip(&self.factors).for_each(|(sum, factor)| *sum *= factor);
         sums
@@ -62,24 +82,59 @@ impl Reduction {
         )
     }
 
+    /// Appends [`Self::of`] to `rows`.
+    fn append(&self, field: &[f32], rows: &mut Vec<f32>) {
+        if self.blocks.side() == 1 { rows.extend_from_slice(field) } else { rows.extend(self.of(field)) }
+    }
+
+    /// So many fields at a time are worth a matrix product, and stay in the cache.
+    fn batch(&self) -> usize {
+        ((1 << 17) / self.shape().samples()).clamp(8, 256)
+    }
+
     /// Each draw's dot products with `vectors`, as `[draw][vector]`.
     fn project(&self, noise: &Noise, draws: &[&Draw], vectors: &[Vec<f32>]) -> Result<Vec<f32>, Error> {
-        let (matrix, length) = (vectors.concat(), self.shape().samples());
-        let rows = draws.par_chunks(((1 << 18) / length).clamp(8, 256)).map(|draws| {
-            let (mut field, mut reduced) =
-                (vec![0.0; noise.shape().samples()], Vec::with_capacity(draws.len() * length));
+        let matrix = vectors.concat();
+        let rows = draws.par_chunks(self.batch()).map(|draws| {
+            let (mut field, mut reduced) = (vec![0.0; noise.shape().samples()], Vec::new());
             for draw in draws {
-                noise.field(draw, &mut field)?;
-                if self.blocks.side() == 1 {
-                    reduced.extend_from_slice(&field)
-                } else {
-                    reduced.extend(self.of(&field))
-                }
+                self.read(noise, draw, &mut field)?;
+                self.append(&field, &mut reduced);
             }
-            Ok(products(&reduced, &matrix, length))
+            Ok(products(&reduced, &matrix, self.shape().samples()))
         });
         Ok(rows.collect::<Result<Vec<_>, Error>>()?.concat())
     }
+}
+
+/// The draws that recorded noise is measured on.
+fn sample<'d>(draws: &[&'d Draw]) -> Vec<&'d Draw> {
+    const MOST_MEASURED: usize = 8192;
+    draws.iter().copied().step_by(draws.len().div_ceil(MOST_MEASURED).max(1)).collect()
+}
+
+/// The mean of each sample of the noise, and the inverse of its SD. Recorded noise is measured on `draws`.
+fn standards(noise: &Noise, draws: &[&Draw]) -> Result<[Vec<f32>; 2], Error> {
+    let samples = noise.shape().samples();
+    let mean_of = |change: &(dyn Fn(&mut [f32]) + Sync)| {
+        let field = |index: usize, out: &mut [f32]| noise.field(draws[index], out).map(|()| change(out));
+        let share = |_, terms: &mut Vec<_>| terms.push((0, 1.0 / draws.len() as f32));
+        weighted_sums(Sums::new(1, samples), draws.len(), field, share, &|_| ()).map(|sums| sums.total([0]))
+    };
+    let (means, variances) = if let Some(noise) = noise.gaussian() {
+        (vec![0.0; samples], noise.sample_sds().iter().map(|sd| sd * sd).collect())
+    } else {
+        // Measured from the first draw, a sample that never varies has exactly its own value as its mean.
+        let mut means = vec![0.0; samples];
+        draws.first().map(|draw| noise.field(draw, &mut means)).transpose()?;
+        let shift = mean_of(&|field| add_scaled(field, -1.0, &means))?;
+        add_scaled(&mut means, 1.0, &shift);
+        let variances = mean_of(&|field| {
+            field.iter_mut().zip(&means).for_each(|(value, mean)| *value = (*value - mean).powi(2))
+        })?;
+        (means, variances)
+    };
+    Ok([means, variances.into_iter().map(|variance| inverse_sd(variance.into())).collect()])
 }
 
 /// A whitened [`Space`], and the way from draws to their coordinates in it.
@@ -89,6 +144,9 @@ pub(super) struct Lens<'a> {
     pub space: Space,
     /// The noise's mean along each vector of the space.
     means: Vec<f32>,
+    /// The signals less their mean, in the noise's SDs. There are none if they are not known.
+    signals: Vec<Vec<f32>>,
+    allows_for_curves: bool,
 }
 
 impl<'a> Lens<'a> {
@@ -100,9 +158,7 @@ impl<'a> Lens<'a> {
         pictures: &[Vec<f32>],
         draws: &[&Draw],
     ) -> Result<Result<Self, Unanswerable>, Error> {
-        const MOST_MEASURED: usize = 8192;
-        let sample: Vec<&Draw> =
-            draws.iter().copied().step_by(draws.len().div_ceil(MOST_MEASURED).max(1)).collect();
+        let sample = sample(draws);
         let covariance = match noise {
             Noise::Gaussian(noise) if noise.is_white() => {
                 Ok(white(space.basis().len(), f64::from(noise.sd()).powi(2)))
@@ -122,10 +178,11 @@ impl<'a> Lens<'a> {
             Ok(space) => space,
             Err(reason) => return Ok(Err(reason)),
         };
-        let mut lens = Self { noise, reduction, means: vec![0.0; space.basis().len()], space };
+        let means = vec![0.0; space.basis().len()];
+        let mut lens = Self { noise, reduction, means, space, signals: Vec::new(), allows_for_curves: true };
         if matches!(noise, Noise::Recorded(_)) {
             let dimensions = lens.means.len();
-            let mut rows = lens.coordinates(&sample, dimensions)?;
+            let mut rows = lens.reduction.project(noise, &sample, lens.space.basis())?;
             lens.means = centre(&mut rows, dimensions);
             if !looks_gaussian(&rows, dimensions, lens.space.span().max(8).min(dimensions)) {
                 return Ok(Err(Unanswerable::NotGaussian));
@@ -134,12 +191,61 @@ impl<'a> Lens<'a> {
         Ok(Ok(lens))
     }
 
-    /// The leading coordinates of each draw, as `[draw][dimension]`.
-    pub fn coordinates(&self, draws: &[&Draw], dimensions: usize) -> Result<Vec<f32>, Error> {
-        let mut rows = self.reduction.project(self.noise, draws, &self.space.basis()[..dimensions])?;
-        rows.chunks_mut(dimensions.max(1))
-            .for_each(|row| row.iter_mut().zip(&self.means).for_each(|(value, mean)| *value -= mean));
-        Ok(rows)
+    /// `signals` are at full size, in the order of the space's.
+    pub fn with_signals(self, mut signals: Vec<Vec<f32>>) -> Self {
+        let mean = mean_of(&signals);
+        for signal in &mut signals {
+            let parts = signal.iter_mut().zip(&mean).zip(&self.reduction.standards[1]);
+            parts.for_each(|((value, &mean), factor)| *value = (*value - mean as f32) * factor);
+        }
+        Self { signals, ..self }
+    }
+
+    pub fn without_curves(self) -> Self {
+        Self { allows_for_curves: false, ..self }
+    }
+
+    /// The trials of these draws in the leading `dimensions`, unless their noise proves not to have unit variance.
+    pub fn trials(
+        &self,
+        (draws, dimensions): (&[&Draw], usize),
+        shown: Vec<usize>,
+        contrasts: Vec<f64>,
+        responses: Vec<usize>,
+    ) -> Result<Option<Trials<'_>>, Error> {
+        let (samples, batch) = (self.noise.shape().samples(), self.reduction.batch());
+        let (matrix, maps, blank) =
+            (self.space.basis()[..dimensions].concat(), self.space.maps(), vec![0.0; samples]);
+        let rows = draws.par_chunks(batch).enumerate().map(|(number, draws)| {
+            let (mut field, mut fields) = (vec![0.0; samples], vec![0.0; ORDERS * samples]);
+            let (mut noise, mut raised) = (Vec::new(), Vec::new());
+            for (trial, draw) in (number * batch..).zip(draws) {
+                self.reduction.read(self.noise, draw, &mut field)?;
+                self.reduction.append(&field, &mut noise);
+                let signal = self.signals.get(shown[trial]).unwrap_or(&blank);
+                if !self.reduction.has_units {
+                    standardise(&mut field, &self.reduction.standards);
+                }
+                powers(&field, contrasts[trial] as f32, signal, &mut fields);
+                fields.chunks(samples).for_each(|field| self.reduction.append(field, &mut raised));
+            }
+            Ok((products(&noise, &matrix, self.reduction.shape().samples()), maps.sums(&raised)))
+        });
+        let (noise, powers): (Vec<_>, Vec<_>) = rows.collect::<Result<Vec<_>, Error>>()?.into_iter().unzip();
+        let mut noise = noise.concat();
+        noise.chunks_mut(dimensions.max(1)).for_each(|row| add_scaled(row, -1.0, &self.means));
+        let trials = Trials::new(&self.space, noise, shown, contrasts, responses);
+        Ok(trials
+            .ok()
+            .map(|trials| if self.allows_for_curves { trials.with_powers(powers.concat()) } else { trials }))
+    }
+}
+
+vectorised! {
+    fn standardise(field: &mut [f32], standards: &[Vec<f32>; 2]) {
+        for ((value, mean), factor) in field.iter_mut().zip(&standards[0]).zip(&standards[1]) {
+            *value = (*value - mean) * factor;
+        }
     }
 }
 

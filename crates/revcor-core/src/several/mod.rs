@@ -15,6 +15,7 @@ mod lens;
 mod members;
 mod minimise;
 mod mixture;
+mod pointwise;
 mod prior;
 mod recover;
 mod rule;

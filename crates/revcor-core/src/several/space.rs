@@ -6,10 +6,14 @@
 
 use std::f64::consts::PI;
 use std::ops::Range;
+use std::sync::OnceLock;
 
+use super::pointwise::{Maps, ORDERS, powers};
 use super::rule::Categories;
 use super::trials::Unanswerable;
-use crate::algebra::{add_outer, centred, combine, dot, eigen, project, remainder, scaled, spanning_axes};
+use crate::algebra::{
+    add_outer, centred, combine, dot, eigen, mean_of, project, remainder, scaled, spanning_axes,
+};
 use crate::kernel::{products, transpose};
 use crate::{Error, Shape};
 
@@ -33,6 +37,9 @@ pub struct Space {
     /// Where the three parts of the basis end.
     part_ends: [usize; 3],
     captured: f64,
+    /// Each vector's covariance with the samples of the noise, unless that is the vector itself.
+    patterns: Option<Vec<Vec<f32>>>,
+    maps: OnceLock<Maps>,
 }
 
 impl Space {
@@ -91,7 +98,15 @@ impl Space {
         let kept: f64 = in_span.iter().map(|signal| dot(signal, signal)).sum();
         let total: f64 = signals.iter().map(|signal| dot(signal, signal)).sum();
         let captured = if total > 0.0 { (kept / total).min(1.0) } else { 1.0 };
-        Self { basis, coordinates, categories: known.remeasured(&in_span), part_ends: ends, captured }
+        Self {
+            basis,
+            coordinates,
+            categories: known.remeasured(&in_span),
+            part_ends: ends,
+            captured,
+            patterns: None,
+            maps: OnceLock::new(),
+        }
     }
 
     /// The same space for noise that has the given `covariance` along its leading vectors. The new vectors
@@ -128,21 +143,43 @@ impl Space {
         if axes.is_empty() {
             return Err(Unanswerable::TooFewDimensions);
         }
-        let weights: Vec<f32> =
-            axes.iter().flat_map(|axis| single_precision(&combine(&whitening, &scaled(axis, 1.0)))).collect();
+        let filters: Vec<_> = axes.iter().map(|axis| combine(&whitening, &scaled(axis, 1.0))).collect();
+        let patterns: Vec<_> = filters.iter().map(|filter| project(covariance, filter)).collect();
         let samples = self.basis[0].len();
         let mut columns = vec![0.0; covariance.len() * samples];
         transpose(&self.basis[..covariance.len()].concat(), samples, &mut columns);
-        let basis =
-            products(&weights, &columns, covariance.len()).chunks(samples).map(<[f32]>::to_vec).collect();
-        Ok(Self::assemble(basis, part_ends, signals, &self.categories))
+        let [basis, patterns] = [filters, patterns].map(|weights| {
+            let vectors = products(&single_precision(&weights.concat()), &columns, covariance.len());
+            vectors.chunks(samples).map(<[f32]>::to_vec).collect()
+        });
+        Ok(Self { patterns: Some(patterns), ..Self::assemble(basis, part_ends, signals, &self.categories) })
     }
 
     /// The part of this space along orthonormal `axes`, which are given in its coordinates.
     pub(super) fn along(&self, axes: &[Vec<f64>]) -> Self {
         let signals: Vec<_> = self.coordinates.iter().map(|signal| single_precision(signal)).collect();
         let basis = axes.iter().map(|axis| single_precision(axis)).collect();
-        Self::assemble(basis, [axes.len(); 3], &signals, &self.categories)
+        let maps = self.maps.get().map_or_else(OnceLock::new, |maps| maps.along(axes).into());
+        Self { maps, ..Self::assemble(basis, [axes.len(); 3], &signals, &self.categories) }
+    }
+
+    pub(super) fn maps(&self) -> &Maps {
+        self.maps.get_or_init(|| {
+            let span = self.span();
+            let mean = |members: &Vec<usize>| {
+                mean_of(members.iter().map(|&j| &self.coordinates[j]))[..span].to_vec()
+            };
+            let prototypes = centred(&self.categories.members().iter().map(mean).collect::<Vec<_>>());
+            let vectors = [&self.basis[..], self.patterns.as_ref().unwrap_or(&self.basis)];
+            Maps::new(vectors, span, &prototypes, &self.deviations(span))
+        })
+    }
+
+    /// A trial's row for [`super::Trials::with_powers`], in white noise of unit SD. `signal` is less the mean of all.
+    pub fn powers(&self, noise: &[f32], contrast: f32, signal: &[f32]) -> Vec<f32> {
+        let mut fields = vec![0.0; ORDERS * noise.len()];
+        powers(noise, contrast, signal, &mut fields);
+        self.maps().sums(&fields)
     }
 
     /// The vectors on which to project each trial's noise.

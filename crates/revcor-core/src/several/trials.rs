@@ -1,5 +1,6 @@
 //! One participant's trials as coordinates in a [`Space`], and the reasons why they may answer nothing.
 
+use super::pointwise::ORDERS;
 use super::space::Space;
 use crate::Error;
 use crate::algebra::{centred, dot, project};
@@ -51,6 +52,8 @@ pub struct Trials<'a> {
     pub(super) space: &'a Space,
     pub(super) dimensions: usize,
     pub(super) noise: Vec<f32>,
+    /// A row for each trial, or none if the samples are not known.
+    powers: Vec<f32>,
     pub(super) shown: Vec<usize>,
     pub(super) contrasts: Vec<f64>,
     pub(super) responses: Vec<usize>,
@@ -106,7 +109,26 @@ impl<'a> Trials<'a> {
                 "whitened to variance 1",
             ));
         }
-        Ok(Self { space, dimensions, noise, shown, contrasts, responses })
+        Ok(Self { space, dimensions, noise, powers: Vec::new(), shown, contrasts, responses })
+    }
+
+    /// Lets the tests allow for a curve between the stimulus and the template, such as a display's gamma. `powers` has
+    /// a row from [`Space::powers`] for each trial.
+    ///
+    /// # Panics
+    /// If it has another length.
+    pub fn with_powers(self, powers: Vec<f32>) -> Self {
+        assert_eq!(powers.len(), self.count() * ORDERS * self.space.maps().count());
+        Self { powers, ..self }
+    }
+
+    pub(super) fn has_powers(&self) -> bool {
+        !self.powers.is_empty()
+    }
+
+    pub(super) fn powers(&self, trial: usize) -> &[f32] {
+        let length = self.powers.len() / self.count();
+        &self.powers[trial * length..][..length]
     }
 
     /// The number of trials.
@@ -137,6 +159,7 @@ impl<'a> Trials<'a> {
             space: self.space,
             dimensions,
             noise: chosen.iter().flat_map(|&i| &self.noise(i)[..dimensions]).copied().collect(),
+            powers: chosen.iter().flat_map(|&i| self.powers(i)).copied().collect(),
             shown: chosen.iter().map(|&i| self.shown[i]).collect(),
             contrasts: chosen.iter().map(|&i| self.contrasts[i]).collect(),
             responses: chosen.iter().map(|&i| self.responses[i]).collect(),
@@ -150,6 +173,7 @@ impl<'a> Trials<'a> {
             space: part,
             dimensions: part.span(),
             noise: noise.map(|value| value as f32).collect(),
+            powers: self.powers.clone(),
             shown: self.shown.clone(),
             contrasts: self.contrasts.clone(),
             responses: self.responses.clone(),

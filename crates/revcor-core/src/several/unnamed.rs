@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::examine::{Showings, pool};
 use super::lens::{Lens, Reduction};
 use super::members::Members;
-use super::{Curvature, Form, Space, Trials, Unanswerable, several_templates};
+use super::{Curvature, Form, Space, Unanswerable, several_templates};
 use crate::Error;
 use crate::analysis::Dataset;
 use crate::design::Record;
@@ -27,12 +27,16 @@ pub(super) fn omnibus_without_candidates(
     showings: &Showings<'_>,
 ) -> Result<(Vec<Test>, Test), Error> {
     let (shape, categories) = (dataset.noise.shape(), dataset.categories);
-    let reduction = Reduction::new(shape, &[]);
+    let draws = showings.distinct_draws();
+    let reduction = Reduction::new(dataset.noise, &[], &draws)?;
     let learns =
         shape.samples() > SMALL_FIELD && (categories + 1..=DIMENSIONS).contains(&members.categories().len());
     let (pictures, labels) = if learns && members.categories().chunk_by(|a, b| a == b).count() == categories {
         (
-            member_images(dataset, members, showings)?.iter().map(|image| reduction.of(image)).collect(),
+            member_images(dataset, members, showings)?
+                .iter()
+                .map(|image| reduction.of_signal(image))
+                .collect(),
             members.categories(),
         )
     } else {
@@ -44,7 +48,7 @@ pub(super) fn omnibus_without_candidates(
         Space::for_recovery(reduction.shape(), &pictures, &labels)?
     };
     let tests_half = space.span() > 0;
-    let lens = match Lens::new(dataset.noise, reduction, &space, &pictures, &showings.distinct_draws())? {
+    let lens = match Lens::new(dataset.noise, reduction, &space, &pictures, &draws)? {
         Ok(lens) => lens,
         Err(reason) => return Ok((vec![Err(reason); showings.own.len()], Err(reason))),
     };
@@ -56,17 +60,14 @@ pub(super) fn omnibus_without_candidates(
                 .map(|&trial| records[trial])
                 .filter(|record| !(tests_half && chooses(record)))
                 .collect();
-            let noise = lens.coordinates(
-                &tested.iter().map(|record| &record.trial.draw).collect::<Vec<_>>(),
-                dimensions,
-            )?;
+            let draws: Vec<_> = tested.iter().map(|record| &record.trial.draw).collect();
             let responses = tested
                 .iter()
                 .filter_map(|record| record.response.map(|response| response as usize))
                 .collect();
             // The signals are unknown, so every trial counts as noise alone.
             let trials =
-                Trials::new(&lens.space, noise, vec![0; tested.len()], vec![0.0; tested.len()], responses);
+                lens.trials((&draws, dimensions), vec![0; tested.len()], vec![0.0; tested.len()], responses)?;
             Ok::<_, Error>(
                 trials.map_or(Err(Unanswerable::NotGaussian), |trials| {
                     several_templates(&trials, Form::Omnibus)

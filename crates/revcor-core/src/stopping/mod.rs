@@ -159,11 +159,12 @@ impl<'a> Stopping<'a> {
             let factor = inverse_sd(*variance);
             sum.iter().map(|value| value * factor).collect()
         });
-        self.reading = view.read(&z.collect::<Vec<_>>());
+        let z: Vec<Vec<f32>> = z.collect();
+        self.reading = view.read(&z);
         self.looked_at = self.records.len();
         self.is_reached = self.looked_at >= self.target.least
-            && self.reading.precision >= self.target.precision
-            && self.bets.log_wealth() >= -libm::log(SPENT);
+            && self.bets.log_wealth() >= -libm::log(SPENT)
+            && view.reaches(&z, &self.reading, self.target.precision);
     }
 }
 

@@ -1,16 +1,18 @@
 //! Each kind of noise in a small, linear form, and the precision of an image in that form.
 //!
 //! Where the image is a fixed filter's output `y`, its true form is what endless trials would give, and
-//! `r² = 1 − E‖filtered noise‖² / ‖y‖²`. Other images are [`Smoothness`]'s.
+//! `r² = 1 − E‖filtered noise‖² / ‖y‖²`. Other images are [`Smoothness`]'s. A face has a fixed filter for the bets, and
+//! its fit says how precise it is.
 
 use std::borrow::Cow;
 
 use super::smoothness::Smoothness;
-use crate::analysis::Options;
-use crate::estimate::face::{Energies, FaceFilter, Gains, MIRROR, blocks_across, is_symmetric};
+use crate::analysis::{Options, Prior};
+use crate::estimate::face::blocks_across;
 use crate::kernel::{add_scaled, dot, scale};
 use crate::noise::patches::narrowed;
 use crate::noise::{Centre, Draw, Gaussian, Noise, Patches};
+use crate::prior::FaceEstimator;
 use crate::random::Key;
 use crate::smooth::{Blocks, Blur};
 
@@ -41,7 +43,7 @@ pub(super) struct View {
 
 enum Filter {
     None,
-    Face(FaceFilter, Gains),
+    Face(Box<FaceEstimator>),
     Bubbles(Vec<Blur>),
     Fitted(Smoothness),
 }
@@ -50,13 +52,14 @@ impl View {
     pub fn new(noise: &Noise, options: &Options) -> Self {
         let (shape, key) = (noise.shape(), Key::named(options.seed, "stopping"));
         let patches = if let Noise::Set(set) = noise { set.patches() } else { None };
-        let face = options.face.as_deref().filter(|_| patches.is_some());
+        let prior = Prior::of(noise, options);
+        let face = prior.and_then(|prior| prior.of_faces(noise, options));
         let grids: Vec<Blocks> = match noise {
             Noise::Bubbles(bubbles) => bubbles
                 .bands()
                 .map(|band| Blocks::new(shape, ((band.sigma() / 2.0) as usize).max(1)))
                 .collect(),
-            _ if face.is_some() => vec![blocks_across(shape, 128)],
+            _ if face.is_some() => vec![blocks_across(shape, 64)],
             _ => vec![Blocks::at_most(shape, 1 << 14)],
         };
         let region: Vec<f32> = match &options.region {
@@ -67,14 +70,14 @@ impl View {
             patches: patches.map(|patches| patches.in_blocks(grids[0].side())),
             inside: grids.iter().flat_map(|grid| grid.means(&region)).collect(),
             usual: Vec::new(),
-            filter: Filter::None,
+            filter: face.map_or(Filter::None, |face| Filter::Face(Box::new(face))),
             noise_energy: 0.0,
             grids,
         };
         let mut examples: Vec<Vec<f32>> =
             (0..EXAMPLES).map(|number| view.example(noise, key.at(number))).collect();
         let cells = view.grids[0].shape();
-        view.filter = if let Noise::Bubbles(bubbles) = noise {
+        if let Noise::Bubbles(bubbles) = noise {
             view.usual = vec![0.0; view.inside.len()];
             let share = (EXAMPLES as f32 * EXAMPLE_BUBBLES as f32).recip();
             examples.iter().for_each(|counts| add_scaled(&mut view.usual, share, counts));
@@ -83,22 +86,14 @@ impl View {
                 scale(counts, (EXAMPLE_BUBBLES as f32).sqrt().recip());
             }
             let bands = bubbles.bands().zip(&view.grids);
-            Filter::Bubbles(bands.map(|(band, grid)| Blur::new(band.sigma() / grid.side() as f64)).collect())
-        } else if let Some(base) = face {
-            let filter = FaceFilter::new(cells);
-            let mut mean = Energies::default();
-            for own in examples.iter().map(|field| filter.energies(field)) {
-                add_scaled(&mut mean.detail, (EXAMPLES as f32).recip(), &own.detail);
-                add_scaled(&mut mean.whole, (EXAMPLES as f32).recip(), &own.whole);
-            }
-            Filter::Face(filter, Gains::new(mean, true, if is_symmetric(shape, base) { MIRROR } else { 0.0 }))
-        } else if !options.has_neighbours(shape) || noise.gaussian().and_then(Gaussian::weights).is_some() {
-            // Features, and the images of a basis, have no neighbours to be smoothed with.
-            Filter::None
-        } else {
+            view.filter = Filter::Bubbles(
+                bands.map(|(band, grid)| Blur::new(band.sigma() / grid.side() as f64)).collect(),
+            );
+        } else if prior == Some(Prior::Fitted) && noise.gaussian().and_then(Gaussian::weights).is_none() {
+            // The images of a basis have no neighbours to be smoothed with.
             let coverage = f64::from(view.inside.iter().sum::<f32>()) / view.inside.len() as f64;
-            Filter::Fitted(Smoothness::new(cells, &examples, coverage))
-        };
+            view.filter = Filter::Fitted(Smoothness::new(cells, &examples, coverage));
+        }
         let energies = examples.iter().map(|field| view.filtered(field)).map(|field| dot(&field, &field));
         view.noise_energy = energies.map(f64::from).sum::<f64>() / f64::from(EXAMPLES);
         view
@@ -121,7 +116,10 @@ impl View {
     }
 
     fn of_weights(&self, patches: &Patches, weights: &[f64]) -> Vec<f32> {
-        self.confined(patches.render(&narrowed(weights)))
+        match &self.filter {
+            Filter::Face(face) => face.field(&narrowed(weights)),
+            _ => self.confined(patches.render(&narrowed(weights))),
+        }
     }
 
     /// Fresh noise on the grid.
@@ -176,9 +174,7 @@ impl View {
     fn filtered(&self, cells: &[f32]) -> Vec<f32> {
         match &self.filter {
             Filter::None | Filter::Fitted(_) => cells.to_vec(),
-            Filter::Face(filter, gains) => {
-                self.confined(filter.apply(Blocks::new(self.grids[0].shape(), 1), cells, *gains))
-            }
+            Filter::Face(face) => face.filtered(cells),
             Filter::Bubbles(blurs) => {
                 let mut rest = cells;
                 let bands = self.grids.iter().zip(blurs).flat_map(|(grid, blur)| {
@@ -186,6 +182,14 @@ impl View {
                 });
                 self.confined(bands.collect())
             }
+        }
+    }
+
+    /// Whether the image is this precise. `reading` is that of `maps`.
+    pub fn reaches(&self, maps: &[Vec<f32>], reading: &Reading, precision: f64) -> bool {
+        match &self.filter {
+            Filter::Face(face) => face.reaches(&maps[0], precision),
+            _ => reading.precision >= precision,
         }
     }
 

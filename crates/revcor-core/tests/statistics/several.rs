@@ -6,7 +6,7 @@ use revcor_core::observer::Matching;
 use revcor_core::random::{Generator, Key};
 use revcor_core::several::*;
 
-use crate::models::matcher::{Habits, Observer, Session};
+use crate::models::matcher::{CLIPPED, GAMMA, Habits, LINEAR, Observer, Session};
 use crate::models::patterns::Patterns;
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
@@ -134,10 +134,34 @@ fn the_directed_test_finds_the_ideal_observer_in_110_trials() -> Outcome {
     const RUNS: u64 = 2000;
     let signals = Patterns::squares();
     let space = span(&signals)?;
-    let observer = Observer::new(&space, &signals, &signals, Habits::plain(Matching::Multiple))?;
+    let observer = Observer::new(
+        &space,
+        &signals,
+        &signals,
+        Habits { display: Some(LINEAR), ..Habits::plain(Matching::Multiple) },
+    )?;
     let power =
         rejected(RUNS, |generator| several_templates(&observer.run(110, generator), Form::Directed).ok());
     assert!(power > 0.8 - margin(0.8, RUNS), "power {power}");
+    Ok(())
+}
+
+#[test]
+fn a_curve_on_each_sample_is_not_taken_for_several_templates() -> Outcome {
+    let signals = Patterns::squares();
+    let space = span(&signals)?;
+    for display in [GAMMA, CLIPPED] {
+        let z = |session: Session| -> Outcome<f64> {
+            Ok(several_templates(&session.trials(&space)?, Form::Directed)?.z().ok_or("no direction")?.abs())
+        };
+        let [one, several] = [Matching::Single, Matching::Multiple].map(|rule| {
+            session(&space, &signals, Habits { display: Some(display), ..Habits::plain(rule) }, 60_000)
+        });
+        let (one, several) = (one?, z(several?)?);
+        let [unaware, aware] = [z(Session { powers: Vec::new(), ..one.clone() })?, z(one)?];
+        // A standard normal z passes 3 for one seed in 370.
+        assert!(aware < 3.0 && unaware > 4.0 && several > 10.0, "{aware}, {unaware} and {several}");
+    }
     Ok(())
 }
 
@@ -266,7 +290,7 @@ fn by_hand(space: &Space, contrast: f64) -> Session {
     let noise: Vec<f32> = (0..200 * dimensions).map(|_| generator.normal() as f32).collect();
     let responses = noise.chunks(dimensions).map(|trial| usize::from(trial[0] > 0.0)).collect();
     let shown = (0..200).map(|trial| trial % space.coordinates().len()).collect();
-    Session { noise, shown, contrasts: vec![contrast; 200], responses }
+    Session { noise, powers: Vec::new(), shown, contrasts: vec![contrast; 200], responses }
 }
 
 #[test]

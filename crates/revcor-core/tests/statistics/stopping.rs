@@ -25,9 +25,10 @@ fn a_higher_precision_takes_more_trials() {
 
 #[test]
 fn sessions_end_near_the_stated_precision() {
-    // One person's accuracy varies by about 0.04. Half or twice the trials give 0.83 and 0.95.
+    // The rule vouches for half of the trials. A precision of 0.9 in half is at most 0.946 in the whole, and the mean of
+    // eight people varies by 0.015.
     let [trials, accuracy, stopped] = faces(32, 20_000, Key::named(1, "set")).reached(0.9, (8, 4000));
-    assert!(stopped == 1.0 && (accuracy - 0.9).abs() < 0.05, "{accuracy} at {trials} trials");
+    assert!(stopped == 1.0 && (0.87..0.976).contains(&accuracy), "{accuracy} at {trials} trials");
 }
 
 #[test]

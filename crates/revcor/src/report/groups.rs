@@ -5,7 +5,7 @@ use revcor_core::analysis::{Findings, Map};
 
 use super::differences::{describe_tests, reach};
 use super::headline::{across_people, marks_reach};
-use super::looks::{look, usual_limit};
+use super::looks::{estimate_limit, look, usual_limit};
 use super::page::{Block, Page};
 use super::{map_name, z_limit};
 use crate::figure::{MapFigure, Paint};
@@ -149,7 +149,8 @@ fn side_by_side(
 ) -> Result<()> {
     let plain_limit = usual_limit(groups.iter().filter_map(|(group, _)| group.pooled.plain.as_ref()));
     let maps = || groups.iter().flat_map(|(group, _)| &group.pooled.findings.maps);
-    let estimate_limit = usual_limit(maps().filter_map(|map| map.estimate.as_ref()));
+    let base = groups.iter().find_map(|(_, base)| *base).filter(|_| study.is_two_image());
+    let estimate_limit = estimate_limit(maps().filter_map(|map| map.estimate.as_ref()), base);
     let z_limit = z_limit(maps().map(|map| map.tested.tested_z()));
     for &(Group { name, people, dropouts, trials, pooled }, base) in groups {
         let (findings, stem) = (&pooled.findings, &pooled.stem);

@@ -20,6 +20,15 @@ pub(super) fn usual_limit<'a>(images: impl IntoIterator<Item = &'a Vec<f32>>) ->
     images.into_iter().filter_map(limit).reduce(f32::max)
 }
 
+/// The limit at which estimates are added to a base. Their contrast lies in a few features, which at the plain
+/// image's limit would burn out to black and white.
+pub(super) fn estimate_limit<'a>(
+    estimates: impl IntoIterator<Item = &'a Vec<f32>>,
+    base: Option<&Picture>,
+) -> Option<f32> {
+    usual_limit(estimates).map(|limit| if base.is_some() { 2.5 * limit } else { limit })
+}
+
 /// A signed image added to a base, or on its own where there is none.
 pub(super) fn look(
     study: &Study,
@@ -36,17 +45,17 @@ pub(super) fn look(
 /// How an estimate was made, for the methods paragraph too.
 pub(super) fn describe_prior(prior: Prior) -> &'static str {
     match prior {
-        Prior::MirroredFace => {
-            "The estimate is the plain image under a fixed filter that favours central detail and left-right symmetry; a test found no difference between left and right."
+        Prior::Face => {
+            "The estimate was fitted to the plain image under a prior for faces, which expects central detail that is alike on both sides, and gives way where the responses show otherwise. A faint feature may therefore be drawn on both sides although it lies on one, or too weakly if it lies far from the centre."
         }
-        Prior::UnevenBase => {
-            "The estimate is the plain image under a fixed filter that favours central detail. The base is not symmetric, so left and right were kept apart."
-        }
-        Prior::UnevenAnswers => {
-            "The estimate is the plain image under a fixed filter that favours central detail. The answers differ between left and right, so the two were kept apart."
+        Prior::UnevenFace => {
+            "The estimate was fitted to the plain image under a prior for faces, which expects central detail, and gives way where the responses show otherwise. A faint feature far from the centre may therefore be drawn too weakly. The base is not symmetric, so left and right were kept apart."
         }
         Prior::Fitted => {
             "The estimate is the posterior mean of the template, under a prior that was fitted to the data and allows for the noise's spectrum."
+        }
+        Prior::Standardised => {
+            "The estimate is the posterior mean of the template, under a prior that was fitted to the data and allows for the noise's spectrum. The samples vary by very different amounts, so each weight is that of one standard deviation of its sample."
         }
         Prior::None => "The estimate is the z map itself, since neighbouring samples have nothing in common.",
     }
@@ -63,7 +72,7 @@ pub(super) fn describe_checks(page: &mut Page<'_>, study: &Study, cohort: &Cohor
         describe_prior(checks.prior)
     ));
     let base = cohort.backdrops.common().filter(|_| study.is_two_image());
-    let limit = usual_limit(maps.iter().filter_map(|map| map.estimate.as_ref()).take(1));
+    let limit = estimate_limit(maps.iter().filter_map(|map| map.estimate.as_ref()).take(1), base);
     let shown = maps[0]
         .estimate
         .iter()

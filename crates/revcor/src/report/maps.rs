@@ -3,7 +3,7 @@
 use revcor_core::analysis::Map;
 use revcor_core::correlation;
 
-use super::looks::{look, usual_limit};
+use super::looks::{estimate_limit, look, usual_limit};
 use super::page::{Block, Page};
 use super::{map_name, sample_word, z_limit};
 use crate::figure::{MapFigure, Paint};
@@ -273,19 +273,18 @@ impl<'a> Panel<'a> {
             return Ok(());
         };
         let images = [
-            ("", "estimate", self.map.estimate.as_ref()),
-            ("plain-", "plain image", self.cohort.everyone.plain.as_ref()),
+            ("", "estimate", self.map.estimate.as_ref(), estimate_limit(&self.map.estimate, Some(base))),
+            (
+                "plain-",
+                "plain image",
+                self.cohort.everyone.plain.as_ref(),
+                usual_limit(&self.cohort.everyone.plain),
+            ),
         ];
-        for (prefix, kind, image) in images {
+        for (prefix, kind, image, limit) in images {
             for (name, sign, answer) in [("added", 1.0, first), ("subtracted", -1.0, second)] {
                 let Some(image) = image else { continue };
-                let svg = look(
-                    self.study,
-                    Some(base),
-                    &format!("“{answer}”: {kind}"),
-                    (image, sign),
-                    usual_limit([image]),
-                );
+                let svg = look(self.study, Some(base), &format!("“{answer}”: {kind}"), (image, sign), limit);
                 page.save_figure(&format!("{}-{prefix}{name}", self.stem), &svg)?;
             }
         }

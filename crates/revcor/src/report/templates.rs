@@ -64,6 +64,11 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> R
         return Ok(());
     }
     page.text("Someone who compares the stimulus with one template for each category draws flat boundaries between the categories. A template for each member bends them, and the test looks for that bend. It allows for bias, lapses, internal noise and changing contrast, and each participant may have templates of their own.");
+    page.text(if examination.allows_for_curves {
+        "It also allows for a curve on each sample, such as a display's gamma or clipping."
+    } else {
+        "Here the members differ in about one feature each. A template for each member is then the same rule as one template in which large values of a feature count more than in proportion, and no test can tell the two apart."
+    });
     page.text("A significant result shows that one linear template for each category is not enough. It does not show that the members are stored as such, or that they are used in the ideal way: other nonlinear rules, and switching between strategies, bend boundaries too. A result that is not significant does not show that there is one template.");
     if everyone.test.is_ok_and(|test| test.z().is_none()) {
         page.text("This is the omnibus form, which names no candidate templates. It looks for any bend along a dozen directions at most, and needs more trials than the directed form.");
@@ -224,7 +229,7 @@ fn describe_summaries(
     let member_names: Vec<String> =
         examination.members.signals().into_iter().map(|signal| study.design.signal_label(signal)).collect();
     page.add(Block::Subheading("Summaries, beside both models on the same stimuli".to_owned()));
-    page.text("With one template for a category, the image is the same whichever member was shown. With several, it leans to the member shown. The ratio is its weight on that member over its weight on the others, so one template with equal weights gives 1. The models have no internal noise.");
+    page.text("With one template for a category, the image is the same whichever member was shown. With several, it leans to the member shown. The ratio is its weight on that member over its weight on the others, so one template with equal weights gives 1. Clipping or an uncorrected gamma moves it too, so only the test says whether there are several. The models have no internal noise, and see the noise as it was drawn.");
     if first.summaries.contains(&None) {
         page.add(Block::Warning("A summary is missing, because one of its signals had no errors or no right answers. That needs more trials, or a harder task.".to_owned()));
     }

@@ -37,6 +37,6 @@ impl Checks {
                 sd,
             }));
         }
-        Ok(Self { prior: best.prior(&findings.evidence), borrows: best.borrows(), decoys: decoys?, held_out })
+        Ok(Self { prior: best.prior(), borrows: best.borrows(), decoys: decoys?, held_out })
     }
 }

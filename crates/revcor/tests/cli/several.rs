@@ -231,3 +231,76 @@ fn a_study_of_features_names_those_that_were_used() {
     lab.edit("s", "{ curvature = 1,", "{ curvatur = 1,");
     lab.refuses("check s", &["`curvatur` is not a [[feature]]", "Write `curvature`"]);
 }
+
+#[test]
+fn one_template_on_a_base_that_clips_is_not_rejected() {
+    let lab = Lab::new();
+    lab.run("new gold2006-squares s --seed 1");
+    image::GrayImage::from_pixel(8, 8, [235].into()).save(lab.path("s/images/base.png")).unwrap();
+    lab.edit(
+        "s",
+        "[task]\n",
+        "[analysis]\ntemplates_for_each = false\n\n[task]\nbase = \"images/base.png\"\n",
+    );
+    lab.run("simulate s --participants 8 --trials 3000 --observer template:rule=single");
+    lab.run("analyze s");
+    // Without an allowance for the clipping, z is near −8.
+    assert!(test_p(&lab.results("s")) > 0.001);
+}
+
+#[test]
+fn samples_in_different_units_count_alike() {
+    const TRIALS: usize = 3000;
+    // Rows far apart, and a fall too gradual to be told from fading without the answers.
+    let units: [fn(usize) -> f32; 2] = [|i| if i < 8 { 100.0 } else { 0.015 }, |i| 0.6f32.powi(i as i32)];
+    for (case, unit) in units.into_iter().enumerate() {
+        let (lab, mut chance) = (Lab::new(), Key::named(1, "units").generator());
+        let (mut noise, mut table) = (Vec::new(), "response,category,signal,contrast\n".to_owned());
+        // Each category has a member of four samples in each row, and the observer has a template for each.
+        let members = [0..4, 8..12, 4..8, 12..16];
+        for _ in 0..TRIALS {
+            let (row, shown) = ([(); 16].map(|()| chance.normal() as f32), chance.below(4));
+            let [a, b, c, d] = [0, 1, 2, 3].map(|member| {
+                row[members[member].clone()].iter().sum::<f32>() / 2.0 + 2.0 * f32::from(member == shown)
+            });
+            let answer = c.max(d) + chance.normal() as f32 > a.max(b);
+            table += &format!("{},{},{shown},1\n", u8::from(answer), shown / 2);
+            noise.extend((0..16).map(|i| row[i] * unit(i)));
+        }
+        let signals =
+            members.map(|member| Vec::from_iter((0..16).map(|i| f32::from(member.contains(&i)) * unit(i))));
+        lab.write_array("noise.npy", &[TRIALS as u64, 2, 8], &noise);
+        lab.write_array("signals.npy", &[4, 2, 8], &signals.concat());
+        lab.write("responses.csv", table);
+        lab.run("import matrix s --noise noise.npy --responses responses.csv --signals signals.npy");
+        lab.run("analyze s");
+        let (results, case) = (lab.results("s"), format!("case {case}"));
+        // Each member's weights have a z of about 12 together, so the ratio of two varies by 0.12.
+        let estimate = results.map("estimate", None);
+        let weights = Vec::from_iter(estimate.chunks(4).map(|member| member.iter().sum::<f32>()));
+        assert!(
+            (0..2).all(|category| (weights[category + 2] / weights[category] - 1.0).abs() < 0.45),
+            "{case}: {weights:?}"
+        );
+        assert!(
+            results.measure("held_out_estimate", None).0 > results.measure("held_out_plain", None).0,
+            "{case}"
+        );
+        assert!(
+            test_p(&results) < 1e-4 && results.report().contains("one standard deviation of its sample"),
+            "{case}"
+        );
+    }
+}
+
+#[test]
+fn a_template_for_each_of_four_features_is_found() {
+    let lab = Lab::new();
+    lab.run("new features s --seed 1 --trials 1500");
+    lab.edit("s", "{ curvature = 1, aspect = 0.5 }", "{ curvature = 1 }, { aspect = 1 }");
+    lab.edit("s", "{ curvature = -1, aspect = -0.5 }", "{ tilt = 1 }, { size = 1 }");
+    lab.run("simulate s --observer template:rule=multiple");
+    lab.run("analyze s");
+    let results = lab.results("s");
+    assert!(test_p(&results) < 1e-6 && results.report().contains("no test can tell the two apart"));
+}

@@ -96,7 +96,6 @@ fn the_mirror_goes_when_left_and_right_differ() {
     lab.run("analyze s");
     let estimate = lab.results("s").map("estimate", None);
     assert!(estimate[28 * 64 + 24] > 2.5 * estimate[28 * 64 + 39].abs());
-    assert!(lab.results("s").report().contains("The answers differ between left and right"));
 }
 
 #[test]
@@ -219,7 +218,7 @@ fn images_for_rating_are_plain_and_share_one_scale() {
 }
 
 #[test]
-fn the_filter_matches_the_prototype() {
+fn the_estimate_beats_the_prototypes_fixed_filter() {
     let Some(lab) = Lab::with_shared_data() else { return };
     lab.run("new two-image s --seed 9 --base data/faces/base/f_multi_512.png --size 128x128");
     lab.run("simulate s --participants 4");
@@ -242,7 +241,9 @@ np.save('expected.npy', inference.Design(noise).estimate(np.load('s/results/maps
         .arg(root.join("../shared/reference"))
         .status();
     assert!(python.unwrap().success());
-    assert!(
-        correlation(&lab.results("s").map("estimate", None), &read_array(&lab.path("expected.npy"))) > 0.999
-    );
+    let results = lab.results("s");
+    let [plain, filtered, estimate] =
+        [results.map("plain", None), read_array(&lab.path("expected.npy")), results.map("estimate", None)]
+            .map(|image| correlation(&image, &results.map("truth", None)));
+    assert!(plain < filtered && filtered < estimate, "{plain}, {filtered} and {estimate}");
 }

@@ -1,6 +1,5 @@
 //! Flags and other remarks of a report, where they are not deserved.
 
-use revcor_core::analysis::{Best, Prior};
 use revcor_core::bubbles::Giveaway;
 use revcor_core::design::{Range, Record, Task, Trial};
 use revcor_core::infer::{ALPHA, Quality, Sides};
@@ -9,8 +8,9 @@ use revcor_core::observer::Habits;
 use revcor_core::random::{Generator, Key};
 use statrs::distribution::{Binomial, DiscreteCDF};
 
-use super::two_image::{FACES, brief, in_world, rating};
+use super::two_image::{brief, in_world, rating};
 use super::{Row, Section, Study, bubbles, each, pooled};
+use crate::models::faces::{FaceStudy, SMIRK, twin};
 use crate::models::people::{Kind, Person, SEEING, UNLOGGED, World};
 use crate::models::{bare, blank_task, blind, slices, square};
 
@@ -87,11 +87,9 @@ pub fn section() -> Section {
         said_to_guess("A category is at chance: five, and “neutral” when unsure", 5, true),
         said_to_guess("A category is at chance: the same, with only right and wrong known", 5, false),
         said_to_guess("A category is at chance: two, and “no” when unsure", 2, false),
-        in_world("Left and right differ: a symmetric template", (FACES, None), |analysis, world, key| {
-            let people = world.sessions(&[(4, Person { own: 0.0, ..SEEING })], &mut key.generator());
-            let findings = pooled(analysis, &people, key);
-            let best = Best::new(analysis, &findings).unwrap().unwrap();
-            vec![Some(best.prior(&findings.evidence) != Prior::MirroredFace)]
+        Row::in_batches("A one-sided smirk is drawn on both sides: 1,000 trials", |key, runs| {
+            let study = FaceStudy::new(|_, _| 1.0);
+            each(key, runs, |key| vec![Some(twin(&study.estimate(SMIRK, 1000, key)) > 0.5)])
         }),
         in_world(
             "People's images cancel: 12 with no template and a shared key bias",

@@ -14,7 +14,7 @@ use revcor_core::{Picture, Shape, dot};
 
 use super::additive::{pink, subspace};
 use super::{Outcome, Row, Section, each};
-use crate::models::matcher::{Habits, Observer, crowd};
+use crate::models::matcher::{CLIPPED, Display, GAMMA, Habits, Observer, UNEVEN, crowd};
 use crate::models::patterns::Patterns;
 use crate::models::{Rows, bare, seed, slices, square, staircase};
 
@@ -47,12 +47,12 @@ fn in_space(name: &str, signals: Patterns, (templates, habits): (Templates, Habi
     })
 }
 
-fn with_verdict(name: &str, signals: Patterns, habits: Habits) -> Row {
+fn with_verdict(name: &str, signals: Patterns, habits: Habits, trials: usize) -> Row {
     Row::in_batches(name, move |key, runs| {
         let space = Space::for_recovery(signals.shape, &signals.pictures, &signals.categories).unwrap();
         let observer = Observer::new(&space, &signals, &signals, habits).unwrap();
         each(key, runs, |key| {
-            let trials = observer.run(150, &mut key.generator());
+            let trials = observer.run(trials, &mut key.generator());
             let verdict = recover_templates(&[&trials], seed(key)).ok().map(|recovery| recovery.verdict);
             let tests = FORMS.map(|form| rejects(several_templates(&trials, form).ok()));
             tests
@@ -63,17 +63,22 @@ fn with_verdict(name: &str, signals: Patterns, habits: Habits) -> Row {
     })
 }
 
-fn of_a_crowd(key: Key, runs: u32) -> Vec<Outcome> {
-    let signals = Patterns::squares();
-    let space = Space::of_signals(&signals.pictures, &signals.categories).unwrap();
-    let people = crowd(&space, &signals, Matching::Single, seed(key));
-    each(key, runs, |key| {
-        let mut chance = key.generator();
-        let trials: Vec<_> = people.iter().map(|person| person.run(100, &mut chance)).collect();
-        let pool = |form| {
-            Curvature::pool(&Vec::from_iter(trials.iter().flat_map(|trials| several_templates(trials, form))))
-        };
-        FORMS.map(|form| rejects(pool(form))).into_iter().chain([None]).collect()
+/// Twelve unlike people, pooled.
+fn of_a_crowd(name: &str, signals: Patterns, display: Option<Display>, trials: usize) -> Row {
+    Row::in_batches(name, move |key, runs| {
+        let space = Space::of_signals(&signals.pictures, &signals.categories).unwrap();
+        let people =
+            crowd(&space, &signals, Habits { display, ..Habits::plain(Matching::Single) }, seed(key));
+        each(key, runs, |key| {
+            let mut chance = key.generator();
+            let trials: Vec<_> = people.iter().map(|person| person.run(trials, &mut chance)).collect();
+            let pool = |form| {
+                Curvature::pool(&Vec::from_iter(
+                    trials.iter().flat_map(|trials| several_templates(trials, form)),
+                ))
+            };
+            FORMS.map(|form| rejects(pool(form))).into_iter().chain([None]).collect()
+        })
     })
 }
 
@@ -105,15 +110,17 @@ fn examined(noise: &Noise, signals: &[Vec<f32>], people: &[Vec<Record>]) -> Vec<
     answers.iter().map(|answer| outcome(answer.test.ok())).collect()
 }
 
-fn in_noise(name: &str, noise: Gaussian, stops: bool) -> Row {
+/// `base` is a contrast everywhere, which may make the stimuli clip.
+fn in_noise(name: &str, (noise, base): (Gaussian, f32), stops: bool) -> Row {
     Row::in_batches(name, move |key, runs| {
         let (shape, signals) = (noise.shape(), signals(noise.shape(), key));
         let signal = |(number, values): (u32, &Vec<f32>)| Signal {
             category: number / 2,
             picture: Picture::new(shape, values.clone()),
         };
+        let base = Some(Picture::new(shape, vec![base; shape.samples()]));
         let task =
-            Task::new(Noise::Gaussian(noise.clone()), 2, (0..).zip(&signals).map(signal).collect(), None)
+            Task::new(Noise::Gaussian(noise.clone()), 2, (0..).zip(&signals).map(signal).collect(), base)
                 .unwrap();
         let model = TemplateObserver::of_signals(&task, &noise, Matching::Single, None).unwrap();
         let habits = observer::Habits { bias: 0.5, lapse: 0.1, ..observer::Habits::default() };
@@ -167,11 +174,12 @@ pub fn section() -> Section {
     let messy = Habits::messy(Matching::Single);
     let (same, lopsided, quirky): (Templates, Templates, Templates) =
         (|signals, _| signals.clone(), |signals, _| signals.lopsided(), Patterns::with_quirks);
+    let behind = |display, habits| Habits { display: Some(display), ..habits };
     let white = |shape| Gaussian::white(shape, 0.2).unwrap();
     let features = || white(Shape::new(7, 1).unwrap());
     let rows = vec![
-        with_verdict("Squares, 150 trials", Patterns::squares(), plain),
-        with_verdict("Yes/no, messy, 150 trials", Patterns::detection(), messy),
+        with_verdict("Squares, 150 trials", Patterns::squares(), plain, 150),
+        with_verdict("Yes/no, messy, 150 trials", Patterns::detection(), messy, 150),
         in_space("Squares, 30 trials", Patterns::squares(), (same, plain), 30),
         in_space(
             "Squares, no internal noise",
@@ -195,12 +203,53 @@ pub fn section() -> Section {
         in_space("Letters, quirks, messy, 1,000 trials", Patterns::letters(), (quirky, messy), 1000),
         in_space("3 × 2 blobs, quirks, messy", Patterns::blobs(3, 2, 1), (quirky, messy), TRIALS),
         in_space("5 × 10 blobs, lopsided, messy", Patterns::blobs(5, 10, 1), (lopsided, messy), TRIALS),
-        Row::in_batches("Squares, a pool of 12 unlike people × 100 trials", of_a_crowd),
-        in_noise("Random signals in white noise, messy", white(square(12)), false),
-        in_noise("The same in pink noise", pink(12, 12), false),
-        in_noise("The same in a subspace", subspace(12), false),
-        in_noise("The same with seven features", features(), false),
-        in_noise("The same with features, under the stopping rule", features(), true),
+        of_a_crowd("Squares, a pool of 12 unlike people × 100 trials", Patterns::squares(), None, 100),
+        in_noise("Random signals in white noise, messy", (white(square(12)), 0.0), false),
+        in_noise("The same in pink noise", (pink(12, 12), 0.0), false),
+        in_noise("The same in a subspace", (subspace(12), 0.0), false),
+        in_noise("The same with seven features", (features(), 0.0), false),
+        in_noise("The same with features, under the stopping rule", (features(), 0.0), true),
+        with_verdict(
+            "Curve: squares at a gamma of 2.2, 600 trials",
+            Patterns::squares(),
+            behind(GAMMA, plain),
+            600,
+        ),
+        in_space(
+            "Curve: squares at that gamma, lopsided, messy, 4,000 trials",
+            Patterns::squares(),
+            (lopsided, behind(GAMMA, messy)),
+            4000,
+        ),
+        in_space(
+            "Curve: squares clipped on a grey of 235, 4,000 trials",
+            Patterns::squares(),
+            (same, behind(CLIPPED, plain)),
+            4000,
+        ),
+        in_space(
+            "Curve: squares on an uneven base, quirks, messy, 2,000 trials",
+            Patterns::squares(),
+            (quirky, behind(UNEVEN, messy)),
+            2000,
+        ),
+        in_space(
+            "Curve: yes/no at that gamma, 2,000 trials",
+            Patterns::detection(),
+            (same, behind(GAMMA, plain)),
+            2000,
+        ),
+        of_a_crowd(
+            "Curve: squares at that gamma, 12 unlike people × 1,000 trials",
+            Patterns::squares(),
+            Some(GAMMA),
+            1000,
+        ),
+        in_noise(
+            "Curve: random signals in pink noise, clipped on a grey of 20",
+            (pink(12, 12), -0.84),
+            false,
+        ),
         imported("Imported uniform noise, 8 × 8", 8, true),
         imported("The same, signals unknown", 8, false),
         imported("The same, signals unknown, 18 × 18", 18, false),

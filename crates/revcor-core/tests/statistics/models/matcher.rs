@@ -1,6 +1,6 @@
 //! An observer with a template for each category or each member, who is quick enough for many thousand studies.
 //!
-//! Noise is drawn only along the analysed basis and the observer's templates, which is exact.
+//! Without a display, noise is drawn only along the analysed basis and the observer's templates, which is exact.
 
 use std::f64::consts::{PI, SQRT_2};
 
@@ -14,6 +14,17 @@ use super::patterns::Patterns;
 
 const THRESHOLD_ACCURACY: f64 = 0.71;
 const MAX_THRESHOLD: f64 = 30.0;
+
+/// A curve from a sample in noise SDs, and its place from 0 to 1.
+pub type Display = fn(f32, f32) -> f32;
+
+pub const LINEAR: Display = |value, _| value;
+/// Noise with an SD of 0.2 on mid-grey, at a gamma of 2.2.
+pub const GAMMA: Display = |value, _| (1.0 + 0.2 * value).clamp(0.0, 2.0).powf(2.2);
+/// The same noise on a grey of 235.
+pub const CLIPPED: Display = |value, _| value.min(0.8);
+/// The same at that gamma, on stripes from nearly black to nearly white.
+pub const UNEVEN: Display = |value, place| GAMMA(value + 4.2 * (23.0 * place).sin(), place);
 
 /// How a simulated observer decides, apart from the templates, and how the contrast is set.
 #[derive(Clone, Copy, Debug)]
@@ -32,6 +43,8 @@ pub struct Habits {
     pub staircase: bool,
     /// Whether the templates follow each trial's contrast, or stay at the threshold.
     pub knows_contrast: bool,
+    /// What the observer sees of each sample. With one, the tests get the samples, as they do in a study.
+    pub display: Option<Display>,
 }
 
 impl Habits {
@@ -45,6 +58,7 @@ impl Habits {
             lapses: 0.0,
             staircase: false,
             knows_contrast: true,
+            display: None,
         }
     }
 
@@ -58,6 +72,8 @@ impl Habits {
 #[derive(Clone, Default)]
 pub struct Session {
     pub noise: Vec<f32>,
+    /// Empty without a display.
+    pub powers: Vec<f32>,
     pub shown: Vec<usize>,
     pub contrasts: Vec<f64>,
     pub responses: Vec<usize>,
@@ -65,7 +81,8 @@ pub struct Session {
 
 impl Session {
     pub fn trials(self, space: &Space) -> Result<Trials<'_>, revcor_core::Error> {
-        Trials::new(space, self.noise, self.shown, self.contrasts, self.responses)
+        let trials = Trials::new(space, self.noise, self.shown, self.contrasts, self.responses)?;
+        Ok(if self.powers.is_empty() { trials } else { trials.with_powers(self.powers) })
     }
 }
 
@@ -81,6 +98,52 @@ pub struct Observer<'a> {
     signal_matches: Vec<Vec<f64>>,
     threshold: f64,
     decision_sd: f64,
+    screen: Option<Screen>,
+}
+
+/// A display, and what a session on it needs sample by sample.
+#[derive(Clone, Debug)]
+struct Screen {
+    curve: Display,
+    /// The observer adapts to each sample's mean in noise, and to the curve's mean slope.
+    means: Vec<f32>,
+    slope: f32,
+    signals: Vec<Vec<f32>>,
+    centred_signals: Vec<Vec<f32>>,
+    templates: Vec<Vec<f32>>,
+}
+
+impl Screen {
+    fn new(curve: Display, signals: &Patterns, templates: &Patterns) -> Self {
+        let (samples, centre) = (signals.shape.samples(), signals.centre());
+        let moment = |sample: usize, power: i32| -> f32 {
+            let term = |x: f32| {
+                0.1 * (-x * x / 2.0).exp() * x.powi(power) * curve(x, sample as f32 / samples as f32)
+            };
+            (-40..=40).map(|step| term(step as f32 / 10.0)).sum::<f32>() / (2.0 * PI as f32).sqrt()
+        };
+        let centred = |signal: &Vec<f32>| {
+            signal.iter().zip(&centre).map(|(value, &mean)| value - mean as f32).collect()
+        };
+        Self {
+            curve,
+            means: (0..samples).map(|sample| moment(sample, 0)).collect(),
+            slope: (0..samples).map(|sample| moment(sample, 1)).sum::<f32>() / samples as f32,
+            signals: signals.pictures.clone(),
+            centred_signals: signals.pictures.iter().map(centred).collect(),
+            templates: templates.pictures.clone(),
+        }
+    }
+
+    /// Each template's match with what is seen, less that with the signal as drawn.
+    fn matches(&self, noise: &[f32], shown: usize, contrast: f32) -> Vec<f64> {
+        let seen = |(sample, signal): (usize, &f32)| {
+            let seen = (self.curve)(noise[sample] + contrast * signal, sample as f32 / noise.len() as f32);
+            (seen - self.means[sample]) / self.slope - contrast * signal
+        };
+        let seen: Vec<f32> = self.signals[shown].iter().enumerate().map(seen).collect();
+        self.templates.iter().map(|template| revcor_core::dot(template, &seen).into()).collect()
+    }
 }
 
 impl<'a> Observer<'a> {
@@ -117,6 +180,7 @@ impl<'a> Observer<'a> {
             signal_matches: signals.pictures.iter().map(matches).collect(),
             threshold: 0.0,
             decision_sd: 0.0,
+            screen: habits.display.map(|curve| Screen::new(curve, signals, templates)),
         };
         observer.find_threshold();
         if observer.threshold > 0.9 * MAX_THRESHOLD {
@@ -206,12 +270,26 @@ impl<'a> Observer<'a> {
         };
         let mut staircase = staircase.unwrap();
         let (mut noise, mut internal) = (vec![0.0; self.templates[0].len()], vec![0.0; members.len()]);
-        for _ in 0..count {
+        let screen = self
+            .screen
+            .as_ref()
+            .map(|screen| (screen, Key::named(generator.below(1 << 30) as u64, "fields")));
+        for trial in 0..count as u32 {
             let contrast = staircase.level();
             let category = generator.below(members.len());
             let shown = members[category][generator.below(members[category].len())];
-            noise.fill_with(|| generator.normal());
-            let mut evidence = self.evidence(project(&self.templates, &noise), shown, contrast);
+            let matches = if let Some((screen, key)) = screen {
+                let mut field = vec![0.0; screen.means.len()];
+                key.at(trial).fill_normal(1.0, &mut field);
+                trials.noise.extend(space.basis().iter().map(|vector| revcor_core::dot(vector, &field)));
+                trials.powers.extend(space.powers(&field, contrast as f32, &screen.centred_signals[shown]));
+                screen.matches(&field, shown, contrast as f32)
+            } else {
+                noise.fill_with(|| generator.normal());
+                trials.noise.extend(noise[..dimensions].iter().map(|&value| value as f32));
+                project(&self.templates, &noise)
+            };
+            let mut evidence = self.evidence(matches, shown, contrast);
             evidence[0] += habits.bias * self.decision_sd * libm::hypot(1.0, habits.internal_noise);
             // The difference of two Gumbel deviates is logistic.
             let gumbel = |uniform: f64| -libm::log(-libm::log(uniform.max(1e-300))) * 6.0_f64.sqrt() / PI;
@@ -220,7 +298,6 @@ impl<'a> Observer<'a> {
             let lapsed = generator.uniform() < habits.lapses;
             let response =
                 if lapsed { generator.below(members.len()) } else { self.choose(&evidence, &internal) };
-            trials.noise.extend(noise[..dimensions].iter().map(|&value| value as f32));
             trials.shown.push(shown);
             trials.contrasts.push(contrast);
             trials.responses.push(response);
@@ -248,14 +325,14 @@ pub fn ratio_test(space: &Space, trials: &Session) -> f64 {
 }
 
 /// Twelve people who differ in template, internal noise, bias and lapses.
-pub fn crowd<'a>(space: &'a Space, signals: &Patterns, rule: Matching, seed: u64) -> Vec<Observer<'a>> {
+pub fn crowd<'a>(space: &'a Space, signals: &Patterns, usual: Habits, seed: u64) -> Vec<Observer<'a>> {
     let person = |index: u64| {
         let habits = Habits {
             internal_noise: 0.5 + 0.1 * index as f64,
             bias: 0.3 * (index % 4) as f64 - 0.2,
             lapses: 0.05 * (index % 3) as f64,
             staircase: true,
-            ..Habits::plain(rule)
+            ..usual
         };
         // Some quirks leave an observer unable to do the task at any contrast.
         let quirks = (0..20).map(|attempt| signals.with_quirks(1000 * seed + 20 * index + attempt));

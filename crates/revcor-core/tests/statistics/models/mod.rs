@@ -1,5 +1,6 @@
 //! Simulated tasks and observers, for the tests and the benchmark.
 
+pub mod faces;
 pub mod lattice;
 pub mod matcher;
 pub mod patterns;

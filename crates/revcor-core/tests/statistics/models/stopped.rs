@@ -70,14 +70,19 @@ pub fn eyes_and_mouth(side: usize) -> Vec<f32> {
 }
 
 pub fn faces(side: usize, stimuli: u32, key: Key) -> Study {
-    let (shape, template) = (square(side), eyes_and_mouth(side));
+    faces_in((side, None), eyes_and_mouth(side), stimuli, key)
+}
+
+/// `window` is that of Gabor noise.
+pub fn faces_in((side, window): (usize, Option<f64>), template: Vec<f32>, stimuli: u32, key: Key) -> Study {
+    let (shape, base) = (square(side), eyes_and_mouth(side));
     let law = Law::Patches(
-        Patches::new(shape, side.ilog2() as usize - 2, None).unwrap(),
+        Patches::new(shape, side.ilog2() as usize - 2, window).unwrap(),
         PatchWeights::Seeded(key),
     );
     let lineups = Lineups {
         format: Format::Pairs(1),
-        bases: vec![Picture::new(shape, template.clone())],
+        bases: vec![Picture::new(shape, base.clone())],
         base_contrast: 0.5,
         strength: 1.0,
         mask: None,
@@ -86,8 +91,8 @@ pub fn faces(side: usize, stimuli: u32, key: Key) -> Study {
         rcicr_bases: None,
     };
     let task = Task::of_lineups(StimulusSet::new(law, stimuli as usize).unwrap(), lineups).unwrap();
-    let observer = Box::new(Preference::new(&task, template.clone()).unwrap());
-    let options = Options { face: Some(template), ..Options::default() };
+    let observer = Box::new(Preference::new(&task, template).unwrap());
+    let options = Options { face: Some(base), ..Options::default() };
     Study { task, options, observer, staircase: Staircase::fixed(0.0).unwrap(), unused: Vec::new() }
 }
 
@@ -150,7 +155,7 @@ impl Study {
     }
 
     /// The mean trials and accuracy of those who stop early, and their share. Accuracy is the correlation of the
-    /// reported estimate with the template or, for a fixed filter, with the image of very many trials.
+    /// reported estimate with the template or, for two images and Bubbles, with that of very many trials.
     pub fn reached(&self, precision: f64, (runs, most): (u32, usize)) -> [f64; 3] {
         let (gauge, key) = (Gauge::new(self.options.clone()), Key::named(7, "precision"));
         let observer = (self.observer.as_ref(), &Habits::default());

@@ -8,7 +8,7 @@ use revcor_core::analysis::{Map, Prior};
 use super::{Draft, Plate, columns_for, data, describe_filter, describe_marks, most_panels};
 use crate::Study;
 use crate::figure::{Paint, Panel, Scene};
-use crate::report::looks::{describe_prior, usual_limit};
+use crate::report::looks::{describe_prior, estimate_limit, usual_limit};
 use crate::report::maps::{classic_image, has_outlines, z_reading};
 use crate::report::{axes, map_name};
 use crate::results::cohort::Cohort;
@@ -196,10 +196,15 @@ fn revealed(image: &Picture, map: &Map) -> Panel<'static> {
 }
 
 /// The base as the first of two answers would have it, and as the second would.
-fn looks<'a>(study: &Study, base: &'a Picture, image: &'a Vec<f32>) -> [(String, Panel<'a>); 2] {
-    let (names, limit) = (study.categories(), usual_limit([image]));
+fn looks<'a>(
+    study: &Study,
+    base: &'a Picture,
+    image: &'a [f32],
+    limit: Option<f32>,
+) -> [(String, Panel<'a>); 2] {
+    let names = study.categories();
     let opposite = image.iter().map(|value| -value).collect();
-    [(names[0], Cow::Borrowed(&image[..])), (names[1], Cow::Owned(opposite))]
+    [(names[0], Cow::Borrowed(image)), (names[1], Cow::Owned(opposite))]
         .map(|(name, values)| (name.to_owned(), Panel::Map(values, Paint::AddedTo(base), limit)))
 }
 
@@ -218,14 +223,14 @@ fn one_map<'a>(draft: &mut Draft<'a>, study: &Study, cohort: &'a Cohort, map: &'
         };
         draft.add([("base".to_owned(), Panel::Picture(Cow::Borrowed(base)))], which);
         draft.add(
-            looks(study, base, plain),
+            looks(study, base, plain, usual_limit([plain])),
             "The base with the classification image added and subtracted, at an arbitrary contrast. That image is the noise weighted by the responses, without smoothing.",
         );
         return z_maps(draft, study, cohort, &[map]);
     }
     match (base(study, cohort), &map.estimate) {
         (Some(base), Some(estimate)) => draft.add(
-            looks(study, base, estimate),
+            looks(study, base, estimate, estimate_limit([estimate], Some(base))),
             format!(
                 "The base with the estimated template added and subtracted, at an arbitrary contrast.{}",
                 prior(cohort)
@@ -271,14 +276,14 @@ pub(super) fn estimate(study: &Study, cohort: &Cohort) -> Option<Plate> {
         cohort.checks.as_ref().filter(|checks| study.is_two_image() && checks.prior != Prior::None)?;
     let (base, estimate) = (base(study, cohort)?, cohort.everyone.findings.maps[0].estimate.as_ref()?);
     let mut draft = Draft::new(format!("The template, as estimated from {}.", data(cohort)));
+    let limit = estimate_limit([estimate], Some(base));
     draft.add(
-        looks(study, base, estimate),
+        looks(study, base, estimate, limit),
         format!(
             "The base with the estimate added and subtracted, at an arbitrary contrast.{}",
             prior(cohort)
         ),
     );
-    let limit = usual_limit([estimate]);
     let decoy = |values| ("shuffled".to_owned(), Panel::Map(Cow::from(values), Paint::AddedTo(base), limit));
     draft.add(
         checks.decoys.iter().take(2).map(decoy),
