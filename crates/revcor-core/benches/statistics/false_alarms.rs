@@ -17,7 +17,7 @@ fn percent(tally: Tally) -> f64 {
 /// A row's cells, and whether they are within the limits.
 fn measured(row: &Row, runs: u32, has_limit: bool) -> (Vec<String>, bool) {
     let first = row.measure(FIRST_BATCH, runs);
-    let is_over = |tally: Tally| runs >= 1000 && has_limit && percent(tally) > LIMITS[0];
+    let is_over = |tally: Tally| has_limit && percent(tally) > LIMITS[0];
     let again = first
         .iter()
         .any(|&tally| is_over(tally))

@@ -290,9 +290,7 @@ impl<'a> Analysis<'a> {
 
     /// One participant's weights, as they count in a group.
     fn weights(&self, records: &[Record]) -> Weights {
-        let mut weights = self.layout.weights(records);
-        weights.scale(self.options.trial_weight(records.len()));
-        weights
+        self.layout.weights(records).counting_for(self.options.trial_weight(records.len()))
     }
 
     fn pooled(
@@ -338,11 +336,11 @@ impl<'a> Analysis<'a> {
 
     fn merged<'r>(&self, trials: &[(&'r [Record], &Weights)]) -> DrawWeights<'r> {
         // A lattice has few places, so masks of a bubble or two often repeat by chance.
-        DrawWeights::new(
+        self.test.joined(DrawWeights::new(
             trials,
             self.layout.columns,
             matches!(self.noise, Noise::Bubbles(bubbles) if bubbles.spacing() > 1),
-        )
+        ))
     }
 
     /// The tests, with maps that have no image yet, and the z maps of additive noise before any smoothing.

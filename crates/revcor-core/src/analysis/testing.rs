@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Dataset, Evidence, Options};
+use crate::design::Record;
 use crate::estimate::{DrawWeights, Images};
 use crate::infer::{BubbleTest, FieldTest, Lens, PatchTest, Portrait, Search, TestedMap, Verdict};
 use crate::kernel::inverse_sd;
@@ -28,6 +29,16 @@ fn owners(dataset: &Dataset<'_>) -> Result<BTreeMap<u32, usize>, Error> {
     Ok(owners)
 }
 
+/// The two rows of each trial, if all trials weigh one row against another.
+fn pairs(dataset: &Dataset<'_>) -> Vec<[u32; 2]> {
+    let pair = |record: &Record| {
+        let mut probes = record.probes().map(|(draw, sign)| (draw.row() as u32, sign));
+        let (first, second) = (probes.next()?, probes.next()?);
+        (first.1 == -second.1).then_some([first.0, second.0])
+    };
+    dataset.records().map(pair).collect::<Option<_>>().unwrap_or_default()
+}
+
 impl<'a> Test<'a> {
     pub fn new(
         dataset: &Dataset<'a>,
@@ -38,9 +49,12 @@ impl<'a> Test<'a> {
         let (key, people) = (Key::named(options.seed, "null fields"), dataset.participants.len());
         let fields = match dataset.noise {
             Noise::Gaussian(noise) => FieldTest::of_gaussian(noise, search, people, key)?,
-            Noise::Recorded(recording) => {
-                FieldTest::of_recording(recording.as_ref(), &owners(dataset)?, search, progress)?
-            }
+            Noise::Recorded(recording) => FieldTest::of_recording(
+                recording.as_ref(),
+                (&owners(dataset)?, &pairs(dataset)),
+                search,
+                progress,
+            )?,
             Noise::Set(set) => match set.law() {
                 Law::Gaussian(noise, _) => FieldTest::of_gaussian(noise, search, people, key)?,
                 Law::Patches(patches, _) => {
@@ -72,19 +86,23 @@ impl<'a> Test<'a> {
 
     /// What turns each column's sum into z.
     pub fn standardisers(&self, weights: &DrawWeights<'_>) -> Vec<f32> {
-        let variance = |draw: &Draw| match self {
-            Self::Fields(test, _) => test.variance(draw),
-            _ => self.usual_variance(),
+        let usual = |column: usize| {
+            let squares =
+                (0..weights.draws.len()).map(|draw| f64::from(weights.of_draw(draw)[column]).powi(2));
+            squares.map(|square| square * self.usual_variance()).sum()
         };
-        let standardiser = |column: usize| {
-            let draws = weights.draws.iter().enumerate();
-            inverse_sd(
-                draws
-                    .map(|(i, draw)| f64::from(weights.of_draw(i)[column]).powi(2) * variance(&draw.0))
-                    .sum(),
-            )
-        };
-        (0..weights.columns).map(standardiser).collect()
+        let measured = if let Self::Fields(test, _) = self { test.variances(weights) } else { None };
+        measured
+            .unwrap_or_else(|| (0..weights.columns).map(usual).collect())
+            .into_iter()
+            .map(inverse_sd)
+            .collect()
+    }
+
+    /// The weights, with those of recorded rows that are the same noise on other pedestals taken together. Every
+    /// test needs its weights in this form.
+    pub fn joined<'r>(&self, weights: DrawWeights<'r>) -> DrawWeights<'r> {
+        if let Self::Fields(test, _) = self { test.joined(weights) } else { weights }
     }
 
     /// The mean variance of a sample of additive noise.
@@ -106,10 +124,12 @@ impl<'a> Test<'a> {
         if let Self::Bubbles(..) = self {
             return Evidence::default();
         }
-        Evidence {
-            sums: (0..weights.columns).map(|column| images.coefficients(column)).collect(),
-            standardisers: self.standardisers(weights),
+        let mut sums = Vec::from_iter((0..weights.columns).map(|column| images.coefficients(column)));
+        let standardisers = self.standardisers(weights);
+        if let Self::Fields(test, _) = self {
+            sums.iter_mut().zip(&standardisers).for_each(|(sum, &factor)| test.rebase(sum, factor));
         }
+        Evidence { sums, standardisers }
     }
 
     /// `z` are the evidence's maps; Bubbles have none.

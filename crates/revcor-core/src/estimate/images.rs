@@ -187,7 +187,7 @@ impl<'a> Images<'a> {
         let mut images = Self::empty(layout);
         for (trial, record) in records.iter().enumerate() {
             for (part, weight) in layout.weighted_parts(record, weights.of_trial(trial)) {
-                images.squares[part] += f64::from(weight * weight);
+                images.squares[part] += f64::from(weight * weight / weights.counts_for);
             }
             layout.bin(record).into_iter().for_each(|bin| images.bin_trials[bin] += 1);
             images.stage_trials[layout.stage(trial, records)] += 1;

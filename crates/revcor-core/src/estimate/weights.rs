@@ -23,11 +23,17 @@ pub(crate) struct Weights {
     values: Vec<f32>,
     /// For Bubbles, the part of each outcome that was put down to the count. Otherwise empty.
     by_count: Vec<f32>,
+    /// What each trial [counts for](Self::counting_for) in a mean.
+    pub counts_for: f32,
 }
 
 impl Weights {
+    fn new(columns: usize, values: Vec<f32>) -> Self {
+        Self { columns, values, by_count: Vec::new(), counts_for: 1.0 }
+    }
+
     pub fn zero(trials: usize) -> Self {
-        Self { columns: 1, values: vec![0.0; trials], by_count: Vec::new() }
+        Self::new(1, vec![0.0; trials])
     }
 
     pub fn of_answers(records: &[Record], columns: usize) -> Self {
@@ -49,7 +55,7 @@ impl Weights {
                     .for_each(|&trial| values[trial * columns + column] = (chose(trial) - share) as f32);
             }
         }
-        Self { columns, values, by_count: Vec::new() }
+        Self::new(columns, values)
     }
 
     pub fn of_outcomes(records: &[Record]) -> Self {
@@ -70,17 +76,23 @@ impl Weights {
                 .filter(|(_, residual)| residual.abs() > negligible)
                 .for_each(|(trial, residual)| values[trial] = residual as f32);
         }
-        Self { columns: 1, values, by_count: Vec::new() }
+        Self::new(1, values)
     }
 
     /// Weights of 0 for the same trials.
     pub fn zeroed(&self) -> Self {
-        Self { values: vec![0.0; self.values.len()], by_count: Vec::new(), ..*self }
+        Self::new(self.columns, vec![0.0; self.values.len()])
     }
 
     pub fn scale(&mut self, factor: f32) {
         crate::kernel::scale(&mut self.values, factor);
         crate::kernel::scale(&mut self.by_count, factor);
+    }
+
+    /// The same trials, each counted as this share of one.
+    pub fn counting_for(mut self, share: f32) -> Self {
+        self.scale(share);
+        Self { counts_for: share, ..self }
     }
 
     /// The same weights with a mean square of 1 a trial.
@@ -102,7 +114,7 @@ impl Weights {
                 (values[place], by_count[place]) = (residual, (outcomes[trial] - middle) as f32 - residual);
             }
         }
-        Self { columns, values, by_count }
+        Self { by_count, ..Self::new(columns, values) }
     }
 
     pub fn of_trial(&self, trial: usize) -> &[f32] {
@@ -168,6 +180,8 @@ pub(crate) struct DrawWeights<'a> {
     by_count: Vec<f32>,
     /// The largest weight of a single trial.
     largest: f32,
+    /// For each column, the variance that its sum has beyond that of the draws which were [joined](Self::joined).
+    pub left_out: Vec<f64>,
 }
 
 impl<'a> DrawWeights<'a> {
@@ -180,6 +194,7 @@ impl<'a> DrawWeights<'a> {
             values: Vec::new(),
             by_count: Vec::new(),
             largest: 0.0,
+            left_out: Vec::new(),
         };
         let mut places = HashMap::with_capacity(trials);
         for (participant, (records, weights)) in (0..).zip(participants) {
@@ -213,13 +228,44 @@ impl<'a> DrawWeights<'a> {
         merged
     }
 
+    /// The same with each draw that is about a multiple of a row counted as that row. `twin` gives the row, the
+    /// factor, and the mean square of what is left of the draw.
+    pub fn joined(self, twin: impl Fn(u32) -> Option<(u32, f32, f32)>) -> Self {
+        let (mut joined, mut places) =
+            (Self { draws: Vec::new(), values: Vec::new(), ..self }, HashMap::new());
+        joined.left_out.resize(self.columns, 0.0);
+        for ((draw, participant, category), weights) in
+            self.draws.into_iter().zip(self.values.chunks(self.columns))
+        {
+            let (index, factor, left) = twin(draw.row() as u32).unwrap_or((draw.row() as u32, 1.0, 0.0));
+            let place = *places.entry(index).or_insert_with(|| {
+                joined.draws.push((Cow::Owned(Draw::Row { index, negated: false }), participant, category));
+                joined.values.resize(joined.draws.len() * self.columns, 0.0);
+                joined.draws.len() - 1
+            });
+            add_scaled(&mut joined.values[place * self.columns..], factor, weights);
+            joined
+                .left_out
+                .iter_mut()
+                .zip(weights)
+                .for_each(|(sum, weight)| *sum += f64::from(left * weight * weight));
+        }
+        joined
+    }
+
     pub fn of_draw(&self, draw: usize) -> &[f32] {
         &self.values[draw * self.columns..][..self.columns]
     }
 
     /// The draws with their weights times a factor for each, by its index. Those whose factor is 0 are left out.
     pub fn times(&self, mut factor: impl FnMut(usize) -> f32) -> Self {
-        let mut kept = Self { draws: Vec::new(), values: Vec::new(), by_count: Vec::new(), ..*self };
+        let mut kept = Self {
+            draws: Vec::new(),
+            values: Vec::new(),
+            by_count: Vec::new(),
+            left_out: Vec::new(),
+            ..*self
+        };
         for (index, draw) in self.draws.iter().enumerate() {
             let factor = factor(index);
             if factor != 0.0 {

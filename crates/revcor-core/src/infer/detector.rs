@@ -1,14 +1,13 @@
-//! Scores a sum of additive noise, and marks it.
+//! Scores a sum of additive noise, and scales it to z at each smoothing width.
 //!
 //! The peak is the highest |z| over the region at any of several smoothing widths (Poline & Mazoyer 1994).
 //! Large fields are first summed in blocks, and a wide smoothing runs on blocks of half its width.
 
 use rayon::prelude::*;
 
-use super::Smoothed;
 use super::gate::Gate;
-use super::marks::mark;
 use super::null::Scores;
+use super::views::{View, clearest};
 use crate::kernel::{add_scaled, confined, inverse_sd, peak};
 use crate::periodogram::Periodogram;
 use crate::smooth::{Blocks, Blur};
@@ -16,8 +15,8 @@ use crate::{Error, Shape};
 
 /// Where fields are tested: the region, the blocks that they are summed in, and the smoothing widths.
 pub(super) struct Grid {
-    shape: Shape,
-    region: Vec<bool>,
+    pub shape: Shape,
+    pub region: Vec<bool>,
     is_whole: bool,
     blocks: Blocks,
     scales: Vec<Scale>,
@@ -28,6 +27,8 @@ struct Scale {
     /// Over the grid's own blocks.
     blocks: Blocks,
     blur: Blur,
+    /// The sample of the field that stands for each cell.
+    samples: Vec<usize>,
 }
 
 impl Scale {
@@ -50,7 +51,9 @@ impl Grid {
         let scale = |sigma: f64| {
             let width = sigma / blocks.side() as f64;
             let side = ((width / 2.0) as usize).max(1);
-            Scale { sigma, blocks: Blocks::new(blocks.shape(), side), blur: Blur::new(width / side as f64) }
+            let own = Blocks::new(blocks.shape(), side);
+            let samples = (0..own.shape().samples()).map(|cell| blocks.middle(own.middle(cell))).collect();
+            Scale { sigma, blocks: own, blur: Blur::new(width / side as f64), samples }
         };
         let scales = sigmas.into_iter().map(scale).collect();
         Self { shape, region: region.to_vec(), is_whole: !region.contains(&false), blocks, scales }
@@ -75,11 +78,6 @@ impl Grid {
         confined(field.to_vec(), &self.region)
     }
 
-    /// The sample of the field that stands for a cell of a scale.
-    fn sample(&self, scale: &Scale, cell: usize) -> usize {
-        self.blocks.middle(scale.blocks.middle(cell))
-    }
-
     /// How many samples of the region each block has.
     pub fn counts(&self) -> Vec<f32> {
         self.reduce(&vec![1.0; self.shape.samples()])
@@ -87,7 +85,12 @@ impl Grid {
 
     /// For white noise of unit variance: the power of each term, and then the variances at each scale.
     pub fn white_moments(&self) -> Vec<Vec<f32>> {
-        let variances = self.counts();
+        self.independent_moments(&vec![1.0; self.shape.samples()])
+    }
+
+    /// The same for independent samples with these variances.
+    pub fn independent_moments(&self, variances: &[f32]) -> Vec<Vec<f32>> {
+        let variances = self.reduce(variances);
         let power = vec![variances.iter().sum(); Periodogram::padded(self.blocks.shape()).terms().count()];
         [power]
             .into_iter()
@@ -151,9 +154,7 @@ impl Detector {
         let standardisers: Vec<Vec<f32>> = moments[1..].iter().map(standardise).collect();
         let confine = |(scale, factors): (&Scale, &Vec<f32>)| {
             let cells = factors.iter().enumerate();
-            cells
-                .map(|(cell, &factor)| if grid.region[grid.sample(scale, cell)] { factor } else { 0.0 })
-                .collect()
+            cells.map(|(cell, &factor)| if grid.region[scale.samples[cell]] { factor } else { 0.0 }).collect()
         };
         let tested = grid.scales.iter().zip(&standardisers).map(confine).collect();
         Self { gate: Gate::new(grid.blocks.shape(), &moments[0]), grid, standardisers, tested }
@@ -176,26 +177,96 @@ impl Detector {
 
     /// `reduced` comes from [`Grid::reduce`], of a sum that is scaled like one field of the moments.
     pub fn scores(&self, reduced: &[f32]) -> Scores {
-        Scores { peak: self.peaks(reduced).fold(0.0, f32::max), spread: self.gate.log_bayes_factor(reduced) }
+        Scores { peak: self.peak(reduced), spread: self.gate.log_bayes_factor(reduced) }
     }
 
-    /// The z map at one width, and its marks past `cut`. Smoothing spreads a mark, so the width is the
-    /// finest that passes twice over, or else the one with the highest peak.
-    pub fn map(&self, reduced: &[f32], cut: f32) -> (Smoothed, Vec<i8>) {
-        let peaks: Vec<f32> = self.peaks(reduced).collect();
-        let highest = peaks.iter().copied().fold(0.0, f32::max);
-        let chosen = peaks.iter().position(|&peak| peak >= highest.min(2.0 * cut)).unwrap_or(0);
-        let scale = &self.grid.scales[chosen];
-        let mut cells = scale.smooth(&scale.blur, reduced);
-        cells.iter_mut().zip(&self.standardisers[chosen]).for_each(|(value, factor)| *value *= factor);
-        let z = self.grid.confined(&self.grid.blocks.spread(&scale.blocks.spread(&cells)));
-        let tested = cells.iter().enumerate().map(|(cell, &z)| (self.grid.sample(scale, cell), z));
-        let marks = mark(
-            self.grid.shape,
-            &z,
-            tested.filter(|&(sample, z)| z.abs() > cut && self.grid.region[sample]),
-            cut,
-        );
-        (Smoothed { sigma: scale.sigma, z }, marks)
+    /// The highest |z| of such a sum.
+    pub fn peak(&self, reduced: &[f32]) -> f32 {
+        self.peaks(reduced).fold(0.0, f32::max)
+    }
+
+    /// The view that shows an image best, and its peak at any width.
+    pub fn clearest(&self, image: &[f32], cut: f32) -> (usize, f32) {
+        let peaks: Vec<f32> = self.peaks(&self.grid.reduce(image)).collect();
+        (clearest(&peaks, cut), peaks.into_iter().fold(0.0, f32::max))
+    }
+
+    /// The image at each smoothing width, from the finest.
+    pub fn views(&self) -> impl Iterator<Item = Smoothing<'_>> {
+        (0..self.grid.scales.len()).map(|view| self.view(view))
+    }
+
+    pub fn view(&self, view: usize) -> Smoothing<'_> {
+        let (grid, tested, standardisers) = (&self.grid, &self.tested[view], &self.standardisers[view]);
+        Smoothing { grid, scale: &grid.scales[view], tested, standardisers }
+    }
+
+    /// Whether samples that touch have something in common. A line that is never smoothed is a list of features.
+    pub fn has_neighbours(&self) -> bool {
+        !self.grid.shape.is_line() || self.grid.scales.iter().any(|scale| scale.sigma > 0.0)
+    }
+
+    /// A detector for the places that `is_tested` says, which smooths over the whole field. Its z are rough, and serve
+    /// only to find where echoes come from. `field` gives fields of the noise at unit variance.
+    pub fn for_sources(
+        shape: Shape,
+        (sigmas, is_tested): (Option<&[f64]>, &[bool]),
+        field: impl Fn(usize, &mut [f32]) -> Result<(), Error> + Sync,
+        available: usize,
+    ) -> Result<Self, Error> {
+        let grid = Grid::new(shape, &vec![true; shape.samples()], sigmas, 1);
+        let moments = grid.measured_moments(available.min(256), field)?;
+        let mut detector = Self::new(grid, &moments);
+        for (factors, scale) in detector.tested.iter_mut().zip(&detector.grid.scales) {
+            factors
+                .iter_mut()
+                .zip(&scale.samples)
+                .for_each(|(factor, &sample)| *factor *= f32::from(is_tested[sample]));
+        }
+        Ok(detector)
+    }
+}
+
+pub(super) struct Smoothing<'a> {
+    grid: &'a Grid,
+    scale: &'a Scale,
+    tested: &'a [f32],
+    standardisers: &'a [f32],
+}
+
+impl Smoothing<'_> {
+    fn scaled(&self, image: &[f32], factors: &[f32]) -> Vec<f32> {
+        let mut cells = self.scale.smooth(&self.scale.blur, &self.grid.reduce(image));
+        cells.iter_mut().zip(factors).for_each(|(value, factor)| *value *= factor);
+        cells
+    }
+}
+
+impl View for Smoothing<'_> {
+    fn sigma(&self) -> f64 {
+        self.scale.sigma
+    }
+
+    fn samples(&self) -> &[usize] {
+        &self.scale.samples
+    }
+
+    fn cells(&self, image: &[f32]) -> Vec<f32> {
+        self.scaled(image, self.tested)
+    }
+
+    fn z(&self, image: &[f32]) -> Vec<f32> {
+        let cells = self.scaled(image, self.standardisers);
+        self.grid.confined(&self.grid.blocks.spread(&self.scale.blocks.spread(&cells)))
+    }
+
+    fn template(&self, cell: usize) -> Vec<f32> {
+        let mut cells = vec![0.0; self.tested.len()];
+        cells[cell] = self.tested[cell];
+        let repeated = |blocks: Blocks, values: Vec<f32>| {
+            if blocks.side() == 1 { values } else { blocks.repeat(&values) }
+        };
+        let reduced = repeated(self.scale.blocks, self.scale.blur.of(self.scale.blocks.shape(), &cells));
+        confined(repeated(self.grid.blocks, reduced), &self.grid.region)
     }
 }

@@ -8,26 +8,31 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
+use super::covariance::RowCovariance;
 use super::detector::{Detector, Grid};
+use super::echoes::{Covariance, Echoes};
 use super::null::{Null, Scores};
 use super::recorded::Recorded;
-use super::{TestedMap, Verdict};
+use super::views::{Mark, View, mark_in_white};
+use super::{Allowances, Smoothed, TestedMap, Verdict};
 use crate::estimate::DrawWeights;
 use crate::kernel::{inverse_sd, scale};
 use crate::noise::{Draw, Gaussian, Recording};
 use crate::random::Key;
-use crate::{Error, Progress};
+use crate::{Error, Progress, Shape};
 
 pub(crate) struct FieldTest<'a> {
     detector: Detector,
+    /// In correlated noise, for the places outside the region, which can cast echoes into it.
+    outside: Option<Detector>,
     law: Law<'a>,
     /// For each sample, the noise's overall standard deviation over its own.
     evenness: Vec<f32>,
 }
 
 enum Law<'a> {
-    Known { variance: f64, null: Null },
-    Recorded(Recorded<'a>),
+    Known { noise: &'a Gaussian, null: Null },
+    Recorded(Box<Recorded<'a>>),
 }
 
 /// What is searched for a signal.
@@ -38,9 +43,25 @@ pub(crate) struct Search<'a> {
     pub maps: usize,
 }
 
+impl Search<'_> {
+    /// A detector for the places that are not searched, if there are any. `field` gives so many fields of the noise.
+    fn outside(
+        &self,
+        shape: Shape,
+        field: impl Fn(usize, &mut [f32]) -> Result<(), Error> + Sync,
+        count: usize,
+    ) -> Result<Option<Detector>, Error> {
+        let is_outside = Vec::from_iter(self.region.iter().map(|inside| !inside));
+        is_outside
+            .contains(&true)
+            .then(|| Detector::for_sources(shape, (self.sigmas, &is_outside), field, count))
+            .transpose()
+    }
+}
+
 impl<'a> FieldTest<'a> {
     pub fn of_gaussian(
-        noise: &Gaussian,
+        noise: &'a Gaussian,
         search: &Search<'_>,
         participants: usize,
         key: Key,
@@ -51,15 +72,17 @@ impl<'a> FieldTest<'a> {
             scale(out, noise.sd().recip());
         };
         let grid = Grid::new(noise.shape(), search.region, search.sigmas, search.maps);
-        let moments = if noise.is_white() {
-            grid.white_moments()
+        let (moments, outside) = if noise.is_white() {
+            (grid.white_moments(), None)
         } else {
             let key = key.branch("moments");
-            // Replicates are scaled by the same moments as the data, so fewer of these cost no validity.
-            grid.measured_moments(((1 << 27) / samples).clamp(512, 2048), |index, out| {
+            let field = |index: usize, out: &mut [f32]| {
                 unit_field(key.at(index as u32), out);
                 Ok(())
-            })?
+            };
+            // Replicates are scaled by the same moments as the data, so fewer of these cost no validity.
+            let count = ((1 << 27) / samples).clamp(512, 2048);
+            (grid.measured_moments(count, field)?, search.outside(noise.shape(), field, count)?)
         };
         let detector = Detector::new(grid, &moments);
 
@@ -86,19 +109,31 @@ impl<'a> FieldTest<'a> {
         let null = Null::new(&replicates.collect::<Vec<_>>(), search.maps);
         let evenness =
             noise.sample_sds().iter().map(|sd| inverse_sd(f64::from(sd / noise.sd()).powi(2))).collect();
-        Ok(Self { detector, law: Law::Known { variance: f64::from(noise.sd()).powi(2), null }, evenness })
+        Ok(Self { detector, outside, law: Law::Known { noise, null }, evenness })
     }
 
-    /// `owners` has each row that trials use, with the first participant who saw it.
+    /// `owners` has each row that trials use, with the first participant who saw it. `pairs` are the rows of
+    /// each trial that has two intervals.
     pub fn of_recording(
         recording: &'a dyn Recording,
-        owners: &BTreeMap<u32, usize>,
+        (owners, pairs): (&BTreeMap<u32, usize>, &[[u32; 2]]),
         search: &Search<'_>,
         progress: Progress<'_>,
     ) -> Result<Self, Error> {
         let grid = Grid::new(recording.shape(), search.region, search.sigmas, search.maps);
-        let (recorded, moments, evenness) = Recorded::measure(recording, owners, &grid, progress)?;
-        Ok(Self { detector: Detector::new(grid, &moments), law: Law::Recorded(recorded), evenness })
+        let (recorded, moments, evenness) = Recorded::measure(recording, (owners, pairs), &grid, progress)?;
+        let rows = Vec::from_iter(owners.keys().step_by(owners.len().div_ceil(256)));
+        let field = |index: usize, out: &mut [f32]| {
+            recorded.centred(*rows[index] as usize, out).map(|()| scale(out, inverse_sd(recorded.variance)))
+        };
+        let outside =
+            if recorded.is_white { None } else { search.outside(recording.shape(), field, rows.len())? };
+        Ok(Self {
+            detector: Detector::new(grid, &moments),
+            outside,
+            law: Law::Recorded(Box::new(recorded)),
+            evenness,
+        })
     }
 
     /// The smoothing widths that are searched, in pixels.
@@ -106,23 +141,41 @@ impl<'a> FieldTest<'a> {
         self.detector.sigmas()
     }
 
-    pub fn variance(&self, draw: &Draw) -> f64 {
-        match &self.law {
-            Law::Known { variance, .. } => *variance,
-            Law::Recorded(recorded) => f64::from(recorded.energy(draw)),
-        }
+    fn recorded(&self) -> Option<&Recorded<'a>> {
+        if let Law::Recorded(recorded) = &self.law { Some(recorded) } else { None }
+    }
+
+    /// The mean variance of a sample of each column's sum, if the answers ignore the noise. Where that is not
+    /// given, every draw has the usual variance and is independent of the others.
+    pub fn variances(&self, weights: &DrawWeights<'_>) -> Option<Vec<f64>> {
+        self.recorded().map(|recorded| recorded.variances(weights))
     }
 
     pub fn usual_variance(&self) -> f64 {
         match &self.law {
-            Law::Known { variance, .. } => *variance,
+            Law::Known { noise, .. } => f64::from(noise.sd()).powi(2),
             Law::Recorded(recorded) => recorded.variance,
         }
     }
 
-    /// Writes a row of recorded noise less its mean. Other noise has a mean of 0 already.
+    /// See [`Recorded::joined`].
+    pub fn joined<'r>(&self, weights: DrawWeights<'r>) -> DrawWeights<'r> {
+        if let Some(recorded) = self.recorded() { recorded.joined(weights) } else { weights }
+    }
+
+    /// Moves a sum along the level of recorded noise, so that it is 0 where nothing counts.
+    pub fn rebase(&self, sum: &mut [f32], standardiser: f32) {
+        let Some(level) = self.recorded().and_then(|recorded| recorded.level.as_ref()) else { return };
+        if standardiser > 0.0 {
+            scale(sum, standardiser);
+            level.rebase(sum, &self.detector);
+            scale(sum, standardiser.recip());
+        }
+    }
+
+    /// Writes a row of recorded noise less its mean and level. Other noise has a mean of 0 already.
     pub fn centred(&self, draw: &Draw, out: &mut [f32]) -> Option<Result<(), Error>> {
-        if let Law::Recorded(recorded) = &self.law { Some(recorded.centred(draw.row(), out)) } else { None }
+        self.recorded().map(|recorded| recorded.centred(draw.row(), out))
     }
 
     /// A z map with unit variance at each sample, and 0 outside the region.
@@ -150,28 +203,104 @@ impl<'a> FieldTest<'a> {
         key: Key,
         progress: Progress<'_>,
     ) -> Result<(Verdict, Vec<TestedMap>), Error> {
-        let reduced: Vec<_> = sums.iter().map(|sum| self.detector.grid.reduce(sum)).collect();
-        let scores: Vec<_> = reduced.iter().map(|reduced| self.detector.scores(reduced)).collect();
+        let level = self.recorded().and_then(|recorded| recorded.level.as_ref());
+        let scores = sums.iter().map(|sum| {
+            let mut image = sum.clone();
+            level.inspect(|level| level.remove(&mut image));
+            self.detector.scores(&self.detector.grid.reduce(&image))
+        });
+        let scores = scores.fold(Scores::LOWEST, Scores::max);
 
         let permuted;
-        let null = match &self.law {
-            Law::Known { null, .. } => null,
+        let (verdict, null) = match &self.law {
+            Law::Known { null, .. } => (null.verdict(scores), null),
             Law::Recorded(recorded) => {
-                permuted = recorded.null(weights, standardisers, &self.detector, key, progress)?;
-                &permuted
+                let table = recorded.table(weights, standardisers, &self.detector, key, progress)?;
+                permuted = table.verdict(scores);
+                (permuted.0, &permuted.1)
             }
         };
-        let verdict = null.verdict(scores.iter().copied().fold(Scores::LOWEST, Scores::max));
-        let maps = sums.iter().zip(reduced).zip(scores).map(|((sum, reduced), Scores { peak, .. })| {
-            let (smoothed, significant) = self.detector.map(&reduced, verdict.cut());
-            TestedMap {
+        let maps = sums.iter().map(|sum| {
+            let (view, peak) = self.detector.clearest(sum, verdict.cut());
+            let (marks, rest) = if peak > verdict.cut() {
+                self.marks(weights, sum, verdict.cut())?
+            } else {
+                (Vec::new(), None)
+            };
+            // The fit has chosen a width for each source, and the strongest one's is shown.
+            let strongest = marks
+                .iter()
+                .filter(|mark| rest.is_some() && mark.z != 0.0)
+                .max_by(|a, b| a.z.abs().total_cmp(&b.z.abs()));
+            let view = strongest.map_or(view, |mark| usize::from(mark.view) % self.sigmas().len());
+            let (smoothed, significant) = self.shown(rest.as_ref().unwrap_or(sum), view, &marks);
+            Ok(TestedMap {
                 z: self.evened(sum),
-                smoothed: Some(smoothed),
+                smoothed: Some(Smoothed { lacks_echoes: rest.is_some(), ..smoothed }),
                 significant,
                 peak,
                 p: null.peak_p(peak, &verdict),
-            }
+            })
         });
-        Ok((verdict, maps.collect()))
+        Ok((verdict, maps.collect::<Result<_, Error>>()?))
+    }
+
+    /// The marks of an image. In correlated noise, also what they leave of it.
+    fn marks(
+        &self,
+        weights: &DrawWeights<'_>,
+        image: &[f32],
+        cut: f32,
+    ) -> Result<(Vec<Mark>, Option<Vec<f32>>), Error> {
+        let shape = self.detector.grid.shape;
+        let views =
+            Vec::from_iter([&self.detector].into_iter().chain(&self.outside).flat_map(Detector::views));
+        let views = Vec::from_iter(views.iter().map(|view| view as &dyn View));
+        let without_echoes = |covariance: Covariance<'_, Error>, at_once: usize| {
+            let has_neighbours = self.detector.has_neighbours();
+            let echoes = Echoes { shape, views: &views, covariance, at_once, has_neighbours, cut };
+            echoes.marks(image).map(|(marks, rest)| (marks, Some(rest)))
+        };
+        match &self.law {
+            Law::Known { noise, .. } if !noise.is_white() => {
+                let covariance = |templates: &[f32]| {
+                    let images =
+                        templates.chunks(image.len()).flat_map(|template| noise.covariance_with(template));
+                    Ok(images.map(|value| value / noise.sd().powi(2)).collect())
+                };
+                without_echoes(&covariance, 1)
+            }
+            Law::Recorded(recorded) if !recorded.is_white => {
+                let covariance = RowCovariance::new(recorded, weights)?;
+                without_echoes(&|templates| covariance.apply(templates), covariance.at_once())
+            }
+            _ => {
+                let mut marks = vec![Mark::default(); image.len()];
+                mark_in_white(shape, &views, image, cut, &mut marks);
+                Ok((marks, None))
+            }
+        }
+    }
+
+    /// One view of an image, in which marked places have the z that they passed with, and the marks' signs.
+    fn shown(&self, image: &[f32], view: usize, marks: &[Mark]) -> (Smoothed, Vec<i8>) {
+        let (mut z, sigmas) = (self.detector.view(view).z(image), self.sigmas());
+        let (mut significant, mut is_used) = (vec![0; z.len()], vec![false; sigmas.len()]);
+        let marks = marks.iter().enumerate();
+        for (sample, mark) in
+            marks.filter(|&(sample, mark)| mark.z != 0.0 && self.detector.grid.region[sample])
+        {
+            (z[sample], significant[sample]) = (mark.z, mark.z.signum() as i8);
+            is_used[usize::from(mark.view) % sigmas.len()] = true;
+        }
+        let others = (0..sigmas.len()).filter(|&other| is_used[other] && other != view);
+        let smoothed = Smoothed {
+            sigma: sigmas[view],
+            other_sigmas: others.map(|other| sigmas[other]).collect(),
+            lacks_echoes: false,
+            allowances: self.recorded().map_or_else(Allowances::default, Recorded::allowances),
+            z,
+        };
+        (smoothed, significant)
     }
 }

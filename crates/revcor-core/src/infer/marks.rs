@@ -4,7 +4,7 @@
 use crate::Shape;
 
 /// Visits the samples that `take` accepts, from `start` outwards through sides and corners.
-fn flood(shape: Shape, start: usize, mut take: impl FnMut(usize) -> bool) {
+pub(super) fn flood(shape: Shape, start: usize, mut take: impl FnMut(usize) -> bool) {
     let (width, height) = (shape.width(), shape.height());
     let mut open = vec![start];
     while let Some(sample) = open.pop() {

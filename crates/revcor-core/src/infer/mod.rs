@@ -5,9 +5,14 @@
 //! null maps differs between kinds of noise.
 
 mod bubbles;
+mod covariance;
 mod detector;
+mod echoes;
 mod fields;
 mod gate;
+mod intervals;
+mod lasso;
+mod level;
 mod many_bubbles;
 mod marks;
 mod null;
@@ -17,8 +22,12 @@ mod permute;
 mod quality;
 mod rearrange;
 mod recorded;
+mod serial;
 mod sides;
 mod strata;
+mod twins;
+mod views;
+mod whiteness;
 
 pub(crate) use bubbles::BubbleTest;
 pub(crate) use fields::{FieldTest, Search};
@@ -34,13 +43,31 @@ pub(crate) use people::{
 pub use quality::{Flag, Quality};
 pub use sides::Sides;
 
-/// A z map after smoothing, scaled back to unit variance.
+/// The z map that marks in additive noise are cut from: smoothed, and scaled back to unit variance. A marked place
+/// has the z that it passed with.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Smoothed {
     /// The Gaussian's standard deviation in pixels; 0 for none.
     pub sigma: f64,
+    /// The other widths at which places were marked, from the finest.
+    pub other_sigmas: Vec<f64>,
+    /// Whether the echoes of the marked places were taken out, because the noise is correlated.
+    pub lacks_echoes: bool,
+    /// What was found in imported noise and allowed for.
+    pub allowances: Allowances,
     /// The map.
     pub z: Vec<f32>,
+}
+
+/// Ways in which the trials of imported noise differ from independent draws of one law.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Allowances {
+    /// All samples rise and fall together, as with the count of bubbles. That level was taken out.
+    pub level: bool,
+    /// Successive trials have correlated noise. Whole stretches of trials were permuted.
+    pub order: bool,
+    /// People saw the same noise on pedestals of their own. Each such stimulus counted once.
+    pub sharing: bool,
 }
 
 /// One map of a family that is tested together.

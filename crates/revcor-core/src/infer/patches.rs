@@ -6,17 +6,21 @@
 //! uniform numbers. Normal weights have no lighter tails, so they give null replicates that serve everyone.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::convert::Infallible;
 
 use rayon::prelude::*;
 
+use super::detector::Detector;
+use super::echoes::Echoes;
 use super::marks::mark;
 use super::null::{Null, Scores};
 use super::people::Portrait;
+use super::views::{Mark, View};
 use super::{Search, TestedMap, Verdict};
 use crate::estimate::DrawWeights;
 use crate::estimate::band::Band;
 use crate::estimate::face::{Energies, FaceFilter, Gains, MIRROR, blocks_across, is_symmetric};
-use crate::kernel::{add_scaled, confined, inverse_sd, peak, scale, solve};
+use crate::kernel::{add_scaled, confined, inverse_sd, peak, scale};
 use crate::noise::patches::narrowed;
 use crate::noise::{Patches, StimulusSet};
 use crate::random::Key;
@@ -32,6 +36,8 @@ pub(crate) struct PatchTest {
     pub variance: f64,
     /// For each cell of the band, what turns it into z; 0 outside the region.
     standardiser: Vec<f32>,
+    /// The spots that a template is fitted with, to tell it from its echoes.
+    spots: Detector,
     gains: Gains,
     /// For each row that trials use, how far its own score lies from the mean.
     excesses: BTreeMap<u32, f32>,
@@ -56,20 +62,6 @@ impl Grid {
 
     fn reduce(&self, z: &[f32]) -> Vec<f32> {
         confined(self.blocks.sums(z), &self.inside)
-    }
-
-    /// The cells, less the image of the template that fits them best and is 0 outside `support`.
-    fn unexplained(&self, cells: &[f32], support: &[bool]) -> Vec<f32> {
-        let image = |template: &[f32]| self.field(&self.patches.loadings(template), 1.0);
-        let (mut template, mut rest) = (vec![0.0; cells.len()], cells.to_vec());
-        solve(
-            |template| confined(image(template), support),
-            confined(rest.clone(), support),
-            20,
-            &mut template,
-        );
-        add_scaled(&mut rest, -1.0, &image(&template));
-        rest
     }
 }
 
@@ -111,6 +103,12 @@ impl PatchTest {
             variances.into_iter().map(|variance| inverse_sd(variance.into())).collect(),
             &grid.inside,
         );
+        let field = |number: usize, out: &mut [f32]| {
+            out.copy_from_slice(&fresh(key.branch("moments").at(number as u32)));
+            Ok(())
+        };
+        let spots = Detector::for_sources(blocks.shape(), (None, &grid.inside), field, usize::MAX)
+            .expect("fields are made");
 
         // Everyone's p values share this sample's luck, so it grows with the number that rest on it.
         let count = 1000 * participants.isqrt().clamp(2, 5) as u32 - 1;
@@ -145,7 +143,7 @@ impl PatchTest {
         let excesses =
             if rows.len() <= 5000 { rows.par_iter().map(excess).collect() } else { BTreeMap::new() };
         let null = Null::new(&scores, 1).with_peak_handicap(PEAK_HANDICAP);
-        Self { grid, region: search.region.to_vec(), variance, standardiser, gains, excesses, null }
+        Self { grid, region: search.region.to_vec(), variance, standardiser, spots, gains, excesses, null }
     }
 
     fn band_z(&self, cells: &[f32]) -> Vec<f32> {
@@ -158,26 +156,34 @@ impl PatchTest {
             .collect()
     }
 
-    /// The cells past the cut, less the regions that only echo others. A patch covers much of the picture, so
-    /// whatever the observer looks for shows again, more faintly, wherever its patches reach.
+    /// The cells past the cut that are no mere echo. A patch covers much of the picture, so whatever the observer
+    /// looks for shows again, more faintly, wherever its patches reach.
     fn sources(&self, cells: &[f32], band: &[f32], cut: f32) -> Vec<bool> {
-        let (mut sources, mut seeds) = (vec![false; band.len()], Vec::new());
-        loop {
-            let mut others =
-                (0..band.len()).filter(|&cell| !sources[cell] && band[cell].abs() > cut).peekable();
-            if others.peek().is_none() {
-                return sources;
-            }
-            let rest =
-                if seeds.is_empty() { band } else { &self.band_z(&self.grid.unexplained(cells, &sources)) };
-            let strongest = others
-                .map(|cell| (cell, rest[cell] * band[cell].signum()))
-                .max_by(|a, b| a.1.total_cmp(&b.1));
-            let Some((cell, _)) = strongest.filter(|&(_, z)| z > cut) else { return sources };
-            seeds.push((cell, band[cell]));
-            let marks = mark(self.grid.blocks.shape(), band, seeds.iter().copied(), cut);
-            sources = marks.into_iter().map(|mark| mark != 0).collect();
+        let peak = band.iter().map(|z| z.abs()).fold(0.0, f32::max);
+        if peak <= cut {
+            return vec![false; band.len()];
         }
+        let (Grid { blocks, patches, .. }, factor) = (&self.grid, (3.0 * self.variance).recip() as f32);
+        let image = |template: &[f32]| {
+            self.grid.field(&patches.loadings(&confined(Vec::from(template), &self.grid.inside)), factor)
+        };
+        let covariance =
+            |templates: &[f32]| Ok::<_, Infallible>(templates.chunks(cells.len()).flat_map(image).collect());
+        let (own, spots) = (BandView(self, (0..cells.len()).collect()), Vec::from_iter(self.spots.views()));
+        let views = &Vec::from_iter(spots.iter().map(|view| view as &dyn View).chain([&own as _]));
+        let echoes = Echoes {
+            shape: blocks.shape(),
+            views,
+            covariance: &covariance,
+            at_once: 1,
+            has_neighbours: true,
+            cut,
+        };
+        let Ok((marks, _)) = echoes.marks(cells);
+        // The highest peak is marked even if its source lies beside it, where the band does not pass.
+        let is_source =
+            |(mark, z): (&Mark, &f32)| z.abs() == peak || mark.z != 0.0 && mark.z.signum() * z > cut;
+        marks.iter().zip(band).map(is_source).collect()
     }
 
     /// The signal test of a z map that shows no stimulus in particular.
@@ -233,5 +239,32 @@ impl PatchTest {
     /// A value for each cell of a portrait, at full size.
     pub fn enlarged(&self, cells: &[f32]) -> Vec<f32> {
         self.grid.blocks.spread(cells)
+    }
+}
+
+/// The band as a view, with the number of each cell.
+struct BandView<'a>(&'a PatchTest, Vec<usize>);
+
+impl View for BandView<'_> {
+    fn sigma(&self) -> f64 {
+        self.0.grid.blocks.shape().width() as f64 / 64.0
+    }
+
+    fn samples(&self) -> &[usize] {
+        &self.1
+    }
+
+    fn cells(&self, image: &[f32]) -> Vec<f32> {
+        self.0.band_z(image)
+    }
+
+    fn z(&self, image: &[f32]) -> Vec<f32> {
+        self.0.band_z(image)
+    }
+
+    fn template(&self, cell: usize) -> Vec<f32> {
+        let mut cells = vec![0.0; self.1.len()];
+        cells[cell] = self.0.standardiser[cell];
+        self.0.grid.band.of(&cells)
     }
 }

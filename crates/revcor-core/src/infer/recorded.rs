@@ -1,23 +1,33 @@
-//! What is measured of recorded noise before it is tested: its mean, its variances and each row's energy.
+//! What is measured of recorded noise before it is tested: its mean, its variances, each row's energy, and the ways in
+//! which its samples and its rows depend on each other.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use rayon::prelude::*;
 
+use super::Allowances;
 use super::detector::Grid;
-use crate::estimate::{Sums, weighted_sums};
+use super::intervals::Contrasts;
+use super::level::Level;
+use super::serial::Serial;
+use super::twins::{SKETCH, Sketch, Twin, twins};
+use super::whiteness::is_white;
+use crate::estimate::{DrawWeights, Sums, weighted_sums};
 use crate::kernel::{add_scaled, dot, inverse_sd, scale};
 use crate::noise::{Draw, Recording};
-use crate::{Error, Progress, correlation};
+use crate::{Error, Progress};
 
 pub(super) struct Recorded<'a> {
-    recording: &'a dyn Recording,
+    recording: Contrasts<'a>,
     /// The mean of all rows, and then those of the participants whose noise lies on another pedestal.
     means: Vec<Vec<f32>>,
     /// For each row: which mean is its own, and its mean square about that.
     rows: Vec<(u32, f32)>,
-    /// Whether rows differ in overall level, as shown by their two halves being strong together.
-    has_levels: bool,
+    pub level: Option<Level>,
+    pub serial: Option<Serial>,
+    twins: HashMap<u32, Twin>,
+    /// Whether the samples are uncorrelated.
+    pub is_white: bool,
     /// The mean variance of a sample.
     pub variance: f64,
 }
@@ -25,11 +35,11 @@ pub(super) struct Recorded<'a> {
 /// The noise, its moments on the grid at unit variance, and its overall standard deviation over each sample's.
 type Measured<'a> = (Recorded<'a>, Vec<Vec<f32>>, Vec<f32>);
 
-fn evenly(rows: &[usize], most: usize) -> Vec<usize> {
+pub(super) fn evenly(rows: &[usize], most: usize) -> Vec<usize> {
     rows.iter().copied().step_by(rows.len().div_ceil(most)).collect()
 }
 
-fn mean_over(
+pub(super) fn mean_over(
     rows: &[usize],
     samples: usize,
     field: impl Fn(usize, &mut [f32]) -> Result<(), Error> + Sync,
@@ -64,68 +74,86 @@ fn square(values: &mut [f32]) {
 }
 
 impl<'a> Recorded<'a> {
-    /// `owners` has each row that trials use, with the first participant who saw it.
+    /// `owners` has each row that trials use, with the first participant who saw it. `pairs` are the rows of
+    /// each trial that has two intervals.
     pub fn measure(
         recording: &'a dyn Recording,
-        owners: &BTreeMap<u32, usize>,
+        (owners, pairs): (&BTreeMap<u32, usize>, &[[u32; 2]]),
         grid: &Grid,
         progress: Progress<'_>,
     ) -> Result<Measured<'a>, Error> {
-        let rows: Vec<usize> = owners.keys().map(|&row| row as usize).collect();
+        let recording = Contrasts::new(recording, pairs)?;
+        let firsts = || owners.iter().filter(|(row, _)| recording.first(**row).is_none());
+        let rows: Vec<usize> = firsts().map(|(&row, _)| row as usize).collect();
+        let mut rows_of = BTreeMap::<usize, Vec<usize>>::new();
+        firsts().for_each(|(&row, &participant)| rows_of.entry(participant).or_default().push(row as usize));
         let (measured, samples) = (evenly(&rows, 4096), recording.shape().samples());
-        let means = vec![mean_and_variance(recording, &measured)?.0];
+        let means = vec![mean_and_variance(&recording, &measured)?.0];
         let mut recorded = Self {
             recording,
             means,
-            rows: vec![(0, 0.0); rows[rows.len() - 1] + 1],
-            has_levels: false,
+            rows: vec![(0, 0.0); owners.keys().next_back().map_or(0, |&last| last as usize + 1)],
+            level: None,
+            serial: None,
+            twins: HashMap::new(),
+            is_white: false,
             variance: 0.0,
         };
-        recorded.find_pedestals(owners)?;
+        let people = Vec::from_iter(rows_of.into_values());
+        recorded.find_pedestals(&people)?;
 
-        let variances =
-            mean_over(&measured, samples, |row, out| recorded.centred(row, out).map(|()| square(out)))?;
+        let variances_of = |recorded: &Self| {
+            mean_over(&measured, samples, |row, out| recorded.centred(row, out).map(|()| square(out)))
+        };
+        let mut variances = variances_of(&recorded)?;
+        recorded.level =
+            Level::find(&|row, out| recorded.centred(row, out), &rows, (&recorded.means[0], &variances))?;
+        if recorded.level.is_some() {
+            variances = variances_of(&recorded)?;
+        }
         let overall = variances.iter().map(|&variance| f64::from(variance)).sum::<f64>() / samples as f64;
         if overall == 0.0 {
             return Err(Error::ConstantNoise);
         }
         recorded.variance = overall;
+        scale(&mut variances, overall.recip() as f32);
+        let evenness = Vec::from_iter(variances.iter().map(|&variance| inverse_sd(variance.into())));
         let unit = |index: usize, out: &mut [f32]| {
             recorded.centred(measured[index], out).map(|()| scale(out, inverse_sd(overall)))
         };
         let moments = grid.measured_moments(measured.len(), unit)?;
+        recorded.is_white = recorded.level.is_none()
+            && is_white(
+                (measured.len(), &unit),
+                &evenness,
+                [&moments, &grid.independent_moments(&variances)],
+            )?;
 
-        let energies = rows.par_chunks(256).map(|rows| {
+        let (rows, signs) = (people.concat(), Sketch::signs(&evenness));
+        let mut sketches = vec![Sketch::default(); rows.len()];
+        sketches.par_chunks_mut(256).zip(rows.par_chunks(256)).try_for_each(|(sketches, rows)| {
             let mut field = vec![0.0; samples];
             progress(rows.len());
-            rows.iter()
-                .map(|&row| {
-                    recorded.centred(row, &mut field).map(|()| {
-                        [&field[..samples / 2], &field[samples / 2..]]
-                            .map(|half| dot(half, half) / samples as f32)
-                    })
-                })
-                .collect()
-        });
-        let energies = energies.collect::<Result<Vec<Vec<[f32; 2]>>, Error>>()?.concat();
-        let [first, second] =
-            [0, 1].map(|half| energies.iter().map(|halves| halves[half]).collect::<Vec<_>>());
-        recorded.has_levels = correlation(&first, &second) > 0.05 + 2.0 / (rows.len() as f64).sqrt();
-        rows.iter().zip(energies).for_each(|(&row, [first, second])| recorded.rows[row].1 = first + second);
-        let evenness = variances.iter().map(|&variance| inverse_sd(f64::from(variance) / overall)).collect();
+            sketches.iter_mut().zip(rows).try_for_each(|(sketch, &row)| {
+                recorded.centred(row, &mut field).map(|()| *sketch = Sketch::new(&field, &signs, &evenness))
+            })
+        })?;
+        rows.iter().zip(&sketches).for_each(|(&row, sketch)| recorded.rows[row].1 = sketch.energy);
+        let mut rest = &mut sketches[..];
+        let each =
+            people.iter().map(|rows| Sketch::centred(rest.split_off_mut(..rows.len()).expect("all rows")));
+        let each = Vec::from_iter(each);
+        recorded.serial = Serial::find(&each);
+        recorded.twins = twins(&each, &rows, samples.min(SKETCH));
         Ok((recorded, moments, evenness))
     }
 
     /// Weights sum to 0 within a participant, so a pedestal does not enter the image and must not enter σ.
-    fn find_pedestals(&mut self, owners: &BTreeMap<u32, usize>) -> Result<(), Error> {
+    fn find_pedestals(&mut self, people: &[Vec<usize>]) -> Result<(), Error> {
         const FEWEST_ROWS: usize = 16;
-        let mut rows_of = BTreeMap::<usize, Vec<usize>>::new();
-        owners
-            .iter()
-            .for_each(|(&row, &participant)| rows_of.entry(participant).or_default().push(row as usize));
-        for rows in rows_of.values().filter(|rows| (FEWEST_ROWS..owners.len()).contains(&rows.len())) {
+        for rows in people.iter().filter(|rows| people.len() > 1 && rows.len() >= FEWEST_ROWS) {
             let sample = evenly(rows, 256);
-            let (mean, variance) = mean_and_variance(self.recording, &sample)?;
+            let (mean, variance) = mean_and_variance(&self.recording, &sample)?;
             let mut difference = mean.clone();
             add_scaled(&mut difference, -1.0, &self.means[0]);
             if dot(&difference, &difference) > 8.0 * variance / sample.len() as f32 {
@@ -140,19 +168,62 @@ impl<'a> Recorded<'a> {
         self.means[0].len()
     }
 
+    /// A row less its pedestal and its level.
     pub fn centred(&self, row: usize, out: &mut [f32]) -> Result<(), Error> {
         self.recording.read(row, out)?;
         add_scaled(out, -1.0, &self.means[self.rows[row].0 as usize]);
+        self.level.iter().for_each(|level| level.remove(out));
         Ok(())
-    }
-
-    /// A number that rows within a tenth of each other's energy share. Finer steps, or steps where the noise
-    /// has one level, would sort equal patterns of discrete noise together and leave nothing to permute.
-    pub fn level(&self, draw: &Draw) -> i32 {
-        if self.has_levels { (10.0 * self.energy(draw).ln()) as i32 } else { 0 }
     }
 
     pub fn energy(&self, draw: &Draw) -> f32 {
         self.rows[draw.row()].1
+    }
+
+    /// The weights, with those of rows that are the same noise on other pedestals taken together.
+    pub fn joined<'r>(&self, mut weights: DrawWeights<'r>) -> DrawWeights<'r> {
+        if self.recording.has_pairs() {
+            weights = weights.joined(|row| Some((self.recording.first(row)?, -1.0, 0.0)));
+        }
+        if self.twins.is_empty() {
+            return weights;
+        }
+        weights.joined(|row| {
+            let twin = self.twins.get(&row)?;
+            Some((twin.row, twin.factor, twin.own_share * self.rows[row as usize].1))
+        })
+    }
+
+    pub fn allowances(&self) -> Allowances {
+        Allowances {
+            level: self.level.is_some(),
+            order: self.serial.is_some(),
+            sharing: !self.twins.is_empty(),
+        }
+    }
+
+    /// One column's weights, each times the root of its draw's energy.
+    pub fn amplitudes(&self, weights: &DrawWeights<'_>, column: usize) -> Vec<f32> {
+        let draws = weights.draws.iter().enumerate();
+        draws.map(|(index, draw)| weights.of_draw(index)[column] * self.energy(&draw.0).sqrt()).collect()
+    }
+
+    /// The mean variance of a sample of each column's sum, if the answers ignore the noise.
+    pub fn variances(&self, weights: &DrawWeights<'_>) -> Vec<f64> {
+        let variance = |column: usize| {
+            let amplitudes = self.amplitudes(weights, column);
+            let inflation = self.serial_for(weights).map_or(1.0, |serial| serial.inflation(&amplitudes));
+            inflation * crate::algebra::dot(&amplitudes, &amplitudes)
+                + weights.left_out.get(column).unwrap_or(&0.0)
+        };
+        (0..weights.columns).map(variance).collect()
+    }
+
+    /// How the draws depend on their order, unless the file was put in order by its answers.
+    pub fn serial_for(&self, weights: &DrawWeights<'_>) -> Option<&Serial> {
+        let repeats = |draw: &usize| weights.of_draw(*draw) == weights.of_draw(draw - 2);
+        let alternates = |draw: &usize| repeats(draw) && weights.of_draw(*draw) != weights.of_draw(draw - 1);
+        let count = weights.draws.len();
+        self.serial.as_ref().filter(|_| 10 * (2..count).filter(alternates).count() < 9 * count)
     }
 }

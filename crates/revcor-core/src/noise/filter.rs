@@ -64,16 +64,35 @@ impl Filter {
     }
 
     pub fn fill(&self, key: Key, out_width: usize, out: &mut [f32]) {
-        SCRATCH.with_borrow_mut(|scratch| self.fill_with(key, out_width, scratch, out));
+        let draw = |deviates: &mut [f32]| key.fill_normal(1.0, deviates);
+        SCRATCH.with_borrow_mut(|scratch| self.fill_with(draw, out_width, scratch, out));
     }
 
-    fn fill_with(&self, key: Key, out_width: usize, [values, spare]: &mut [Split; 2], out: &mut [f32]) {
+    /// The field whose deviates are given in the order of [`Self::loadings`].
+    pub fn fill_from(&self, loadings: &[f32], out_width: usize, out: &mut [f32]) {
+        let (terms, height) = (self.gains.len(), self.size.height());
+        let place = |deviates: &mut [f32]| {
+            for (term, &[re, im]) in loadings.as_chunks().0.iter().enumerate() {
+                let at = term % height * self.columns() + term / height;
+                (deviates[at], deviates[terms + at]) = (re, im);
+            }
+        };
+        SCRATCH.with_borrow_mut(|scratch| self.fill_with(place, out_width, scratch, out));
+    }
+
+    fn fill_with(
+        &self,
+        deviates: impl Fn(&mut [f32]),
+        out_width: usize,
+        [values, spare]: &mut [Split; 2],
+        out: &mut [f32],
+    ) {
         let (width, height, columns) = (self.size.width(), self.size.height(), self.columns());
         let (terms, pairs) = (self.gains.len(), height.div_ceil(2));
         values.resize(2 * terms);
         spare.resize(2 * terms);
 
-        key.fill_normal(1.0, &mut spare.re);
+        deviates(&mut spare.re);
         for (part, normals) in [&mut values.re, &mut values.im].into_iter().zip(spare.re.chunks(terms)) {
             for ((value, normal), gain) in part.iter_mut().zip(normals).zip(&self.gains) {
                 *value = normal * gain;

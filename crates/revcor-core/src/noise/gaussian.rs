@@ -124,6 +124,18 @@ impl Gaussian {
         }
     }
 
+    /// Each sample's covariance with a field's dot product with `template`.
+    pub(crate) fn covariance_with(&self, template: &[f32]) -> Vec<f32> {
+        let mut out = vec![0.0; template.len()];
+        let loadings = self.loadings(template);
+        match &self.structure {
+            Structure::White => crate::kernel::add_scaled(&mut out, self.sd, &loadings),
+            Structure::Filtered(filter) => filter.fill_from(&loadings, self.shape.width(), &mut out),
+            Structure::Subspace(basis) => convolve(basis, &loadings, out.len(), &mut out),
+        }
+        out
+    }
+
     /// The variance of a field's dot product with `template`.
     pub fn variance_along(&self, template: &[f32]) -> f64 {
         let loadings = self.loadings(template);
@@ -158,6 +170,8 @@ mod tests {
                 along += f64::from(dot(&field, &template).powi(2)) / f64::from(COUNT);
             }
             assert!(squares.iter().all(|sum| (sum / f64::from(COUNT) / 0.04 - 1.0).abs() < tolerance));
+            let image = noise.covariance_with(&template);
+            assert!((f64::from(dot(&image, &template)) / noise.variance_along(&template) - 1.0).abs() < 1e-4);
             assert!((along / noise.variance_along(&template) - 1.0).abs() < tolerance, "{width} × {height}");
         }
         Ok(())

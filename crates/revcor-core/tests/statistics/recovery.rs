@@ -51,6 +51,11 @@ fn a_linear_observer_comes_back_at_the_predicted_amplitude() -> Result<(), Error
     let tolerance = 4.0 * 2.0 * ((1.0 - 1.0 / PI) / TRIALS as f64).sqrt();
     assert!((amplitude - 2.0 / PI.sqrt()).abs() < tolerance, "{amplitude}");
 
+    // A long session counts for less in a group under a stopping rule, which must not change the units.
+    let stopped = Options { shortest_session: Some(TRIALS / 10), ..Options::default() };
+    let average = analysed(&task, &records, &stopped).findings.maps.remove(0).average;
+    assert!(average.iter().zip(&map.average).all(|(stopped, fixed)| (stopped - fixed).abs() < 1e-5));
+
     let away: Vec<f32> =
         map.tested.z.iter().zip(&template).filter(|(_, weight)| **weight < 1e-3).map(|(z, _)| *z).collect();
     assert!((dot(&away, &away) / away.len() as f64 - 1.0).abs() < 4.0 * (2.0 / away.len() as f64).sqrt());

@@ -11,7 +11,7 @@ use super::names::Role;
 use super::noise;
 use super::rows::{self, Gatherer};
 use super::signals::Signals;
-use super::{NOISE_FILE, Scenery, SettingsText, categories, check_size, finish};
+use super::{NOISE_FILE, Scenery, SettingsText, categories, causes, check_size, finish};
 use crate::files::npy::{self, Array};
 use crate::files::table::{Column, Row, Table};
 use crate::store::Session;
@@ -72,6 +72,7 @@ pub fn matrix(folder: &Path, options: &MatrixImport, monitor: &dyn Monitor) -> R
     let leak = Leak::new(signals.as_ref(), &responses.sessions, responses.rows, shape.samples());
     let draws =
         noise::copy(&array, shape, (&options.noise, &staging.folder().join(NOISE_FILE)), leak, monitor)?;
+    causes::check((&array, shape, &options.noise), (&draws, &[]), &Vec::from_iter(&responses.sessions))?;
     let repeats = (0..).zip(&draws).filter(|&(row, draw)| draw.row() != row).count();
     for record in responses.sessions.iter_mut().flat_map(|session| &mut session.records) {
         record.trial.draw = draws[record.trial.draw.row()].clone();

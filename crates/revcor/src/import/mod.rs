@@ -3,6 +3,7 @@
 mod arrays;
 mod bubbles;
 mod categories;
+mod causes;
 mod codes;
 mod extras;
 mod grid;

@@ -25,6 +25,7 @@ pub(super) fn describe(study: &Study, cohort: &Cohort, conduct: &super::Conduct)
         if cohort.everyone.findings.maps.len() > 1 { " and all maps" } else { "" },
         cohort.everyone.findings.verdict.threshold,
     ));
+    sentences.extend(super::maps::describe_marking(cohort));
     if let Some(checks) = &cohort.checks {
         sentences.push(super::looks::describe_prior(checks.prior).to_owned());
         sentences.extend(checks.borrows.then(|| "Each participant's estimate drew on the others' as far as the two agreed, so these estimates are not independent; no test uses them.".to_owned()));

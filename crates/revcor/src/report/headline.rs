@@ -33,10 +33,10 @@ fn plain_answer(study: &Study, cohort: &Cohort) -> String {
         (_, true) => "accuracy depends".to_owned(),
         (_, false) => "the answers depend".to_owned(),
     };
-    let link = format!(
-        "{outcome} on {}",
-        if study.design.is_bubbles() { "where the bubbles fell" } else { "the noise" }
-    );
+    let has_level = findings.maps.iter().flat_map(|map| &map.tested.smoothed).any(|z| z.allowances.level);
+    let noise = if has_level { "the noise, apart from its overall level" } else { "the noise" };
+    let link =
+        format!("{outcome} on {}", if study.design.is_bubbles() { "where the bubbles fell" } else { noise });
     let p = p_is(findings.verdict.p);
     if !findings.answers_vary {
         let what = if study.design.is_bubbles() {
@@ -63,7 +63,7 @@ fn plain_answer(study: &Study, cohort: &Cohort) -> String {
         (name, None) => name.map(str::to_owned),
     };
     let names: Vec<_> = marked().filter_map(name).collect();
-    let reach = marks_reach(findings, cohort.people.len() - cohort.dropouts);
+    let reach = cohort_reach(cohort);
     let places = match marked().next() {
         None if findings.maps.iter().flat_map(|map| &map.in_sample).flatten().any(|&mark| mark != 0) => {
             "No one place does so, and none is marked.".to_owned()
@@ -93,6 +93,11 @@ pub(super) fn across_people(findings: &Findings) -> String {
         Some(p) => format!(" It is not shown to hold across people ({}).", p_is(p)),
         None => String::new(),
     }
+}
+
+/// For whom everyone's marks hold.
+pub(super) fn cohort_reach(cohort: &Cohort) -> &'static str {
+    marks_reach(&cohort.everyone.findings, cohort.people.len() - cohort.dropouts)
 }
 
 /// For whom the marks of so many people's findings hold, as it follows the word significant.

@@ -3,6 +3,7 @@
 use revcor_core::analysis::Map;
 use revcor_core::correlation;
 
+use super::headline::cohort_reach;
 use super::looks::{estimate_limit, look, usual_limit};
 use super::page::{Block, Page};
 use super::{map_name, sample_word, z_limit};
@@ -11,7 +12,7 @@ use crate::results::cohort::Cohort;
 use crate::results::entries::range_problem;
 use crate::results::maps::{band_number, category_stems};
 use crate::results::truth::truth_of;
-use crate::wording::rounded;
+use crate::wording::{list, rounded};
 use crate::{Result, Study};
 
 pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
@@ -54,6 +55,66 @@ pub(super) fn z_reading(study: &Study, cohort: &Cohort, map: Option<&Map>) -> St
         ),
         _ => format!("Lighter noise in the red parts, and darker noise in the blue, led to {answer}."),
     }
+}
+
+/// How these z maps of Gaussian or imported noise were made, after a space, or nothing.
+pub(super) fn describe_smoothing(study: &Study, maps: &[&Map]) -> String {
+    let smoothed = || maps.iter().filter_map(|map| map.tested.smoothed.as_ref());
+    let listed = |mut sigmas: Vec<f64>| {
+        sigmas.sort_by(f64::total_cmp);
+        sigmas.dedup();
+        format!("σ = {} (in {}s)", list(sigmas.into_iter().map(rounded)), sample_word(study))
+    };
+    let mut text = String::new();
+    if smoothed().any(|own| own.sigma > 0.0) {
+        text += &format!(" z is smoothed with {}.", listed(smoothed().map(|own| own.sigma).collect()));
+    }
+    let others = Vec::from_iter(smoothed().flat_map(|own| own.other_sigmas.iter().copied()));
+    if !others.is_empty() {
+        text += &format!(
+            " Some significant places are shown at the smoothing that they passed at, {}.",
+            listed(others)
+        );
+    }
+    if smoothed().any(|own| own.allowances.level) {
+        text += " The noise's overall level was taken out, so a place shows only if it counts for more or less than most.";
+    }
+    if smoothed().any(|own| own.lacks_echoes) {
+        text += " In correlated noise, a feature also shows at other places. Those echoes were taken out of this map, and remain in the classic image.";
+    }
+    text
+}
+
+/// The sentences of the methods paragraph on how marks were made in Gaussian or imported noise.
+pub(super) fn describe_marking(cohort: &Cohort) -> Vec<String> {
+    let maps = &cohort.everyone.findings.maps;
+    let smoothed = || maps.iter().filter_map(|map| map.tested.smoothed.as_ref());
+    let Some(found) = smoothed().next().map(|own| own.allowances) else { return Vec::new() };
+    let has_echoes = smoothed().any(|own| own.lacks_echoes);
+    let has_widths = cohort.smoothing.len() > 1 && maps.iter().any(|map| map.tested.has_marks());
+    let sentences = [
+        (
+            has_echoes,
+            "The noise was correlated, so a sparse template of Gaussian spots was fitted by the reweighted lasso, and a region was marked only if it passed once the images of the others were taken away.",
+        ),
+        (
+            has_widths && !has_echoes,
+            "Marked regions were taken out of the image, and the rest was searched again at all widths.",
+        ),
+        (
+            found.level,
+            "The samples of the noise rose and fell together, so each trial's overall level was regressed out, and z was set to 0 where the samples agreed.",
+        ),
+        (
+            found.order,
+            "The noise of successive trials showed signs of correlation, so whole stretches of trials were permuted, and z was scaled for that correlation.",
+        ),
+        (
+            found.sharing,
+            "Participants saw the same noise on different pedestals, and each such stimulus counted once.",
+        ),
+    ];
+    sentences.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| text.to_owned()).collect()
 }
 
 /// The classic image's unit, and what it is.
@@ -162,7 +223,7 @@ impl<'a> Panel<'a> {
         let (unit, caption) = if is_bubbles {
             (
                 "visibility",
-                "The sparse regression: the best picture of what helps. It is not a test, and cannot show parts that harm.",
+                "The sparse regression: the best picture of what helps, or clearly misleads. It is not a test.",
             )
         } else {
             ("weight", "The best estimate of the template, in arbitrary units. It is not a test.")
@@ -194,20 +255,20 @@ impl<'a> Panel<'a> {
         } else {
             "Not a finding: the z map, for inspection only.".to_owned()
         };
+        let reach = cohort_reach(self.cohort);
         let marks = match (self.map.tested.has_marks(), outlines, is_line) {
             (false, ..) if let Some(problem) = range_problem(self.map) => {
                 &format!(" Accuracy is {problem}, so a region may have been missed.")
             }
-            (false, ..) => " No single place is significant.",
+            (false, ..) => &format!(" No single place is significant{}.", if found { reach } else { "" }),
             (_, false, _) => "",
-            (_, _, true) => " Shaded stretches are significant.",
-            _ if tested.significant.contains(&-1) => " Outlined regions are significant (dashed: negative).",
-            _ => " Outlined regions are significant.",
+            (_, _, true) => &format!(" Shaded stretches are significant{reach}."),
+            _ if tested.significant.contains(&-1) => {
+                &format!(" Outlined regions are significant{reach} (dashed: negative).")
+            }
+            _ => &format!(" Outlined regions are significant{reach}."),
         };
-        let smoothing = tested.smoothed.as_ref().filter(|smoothed| smoothed.sigma > 0.0);
-        let smoothing = smoothing.map_or_else(String::new, |smoothed| {
-            format!(" Smoothed with σ = {} (in {}s).", rounded(smoothed.sigma), sample_word(study))
-        });
+        let smoothing = describe_smoothing(study, &[self.map]);
         let rim = if found && study.design.has_patches() {
             " This noise gives a strong region rings of alternating sign. They are outlined only where that region cannot explain them."
         } else {
@@ -231,7 +292,10 @@ impl<'a> Panel<'a> {
             page,
             "significant",
             figure,
-            "Where the z map is significant, with a family-wise error of 5%.",
+            format!(
+                "Where the z map is significant{}, with a family-wise error of 5%.",
+                cohort_reach(self.cohort)
+            ),
         )
     }
 

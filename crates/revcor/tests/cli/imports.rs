@@ -3,7 +3,7 @@
 use revcor_core::correlation;
 use revcor_core::random::Key;
 
-use crate::lab::Lab;
+use crate::lab::{Lab, Results};
 
 pub const TRIALS: usize = 600;
 pub const IMPORT: &str = "--noise noise.npy --responses responses.csv";
@@ -185,4 +185,112 @@ fn the_usual_names_of_columns_are_recognised_and_a_number_may_be_the_response() 
     lab.run(&format!("import matrix numbers {IMPORT}"));
     lab.run("analyze numbers");
     assert!(lab.results("numbers").map("z", None)[7] > 15.0);
+}
+
+fn normal_rows(trials: usize, samples: usize, name: &str) -> Vec<Vec<f32>> {
+    let mut values = vec![0.0; trials * samples];
+    Key::named(3, name).fill_normal(1.0, &mut values);
+    values.chunks(samples).map(<[f32]>::to_vec).collect()
+}
+
+/// Writes the rows as noise, and a line of the table for each, from its number and a normal deviate.
+fn write_rows(lab: &Lab, rows: &[Vec<f32>], header: &str, line: impl Fn(usize, f32) -> String) {
+    let mut chance = Key::named(3, "observer").generator();
+    lab.write_array("noise.npy", &[rows.len() as u64, rows[0].len() as u64], &rows.concat());
+    let lines = Vec::from_iter((0..rows.len()).map(|trial| line(trial, chance.normal() as f32)));
+    lab.write("responses.csv", format!("{header}\n{}\n", lines.join("\n")));
+}
+
+/// The results of a person who says yes where `drive` and their internal noise are over 0.
+fn analysed(lab: &Lab, study: &str, rows: &[Vec<f32>], drive: impl Fn(&[f32]) -> f32) -> Results {
+    write_rows(lab, rows, "response", |trial, internal| plain_row(0, drive(&rows[trial]) + internal > 0.0));
+    lab.run(&format!("import matrix {study} {IMPORT}"));
+    lab.run(&format!("analyze {study}"));
+    lab.results(study)
+}
+
+#[test]
+fn a_strong_signal_does_not_raise_the_threshold() {
+    let (lab, mut rows) = (Lab::new(), normal_rows(6007, 20, "noise"));
+    let threshold = |results: &Results| results.overall("tests", "peak", None)["threshold"].as_f64().unwrap();
+    let null = threshold(&analysed(&lab, "null", &rows, |_| 0.0));
+    let drive = |row: &[f32]| 1.5 * row[3] + 0.3 * row[14];
+    for study in ["strong", "sorted"] {
+        let results = analysed(&lab, study, &rows, drive);
+        // Each threshold has a standard error of about 0.05. Permutations that keep a share of z = 50 give 9.
+        assert!((threshold(&results) - null).abs() < 0.3, "{study}: {} and {null}", threshold(&results));
+        assert_eq!([3, 14].map(|sample| results.map("significant", None)[sample]), [1.0; 2]);
+        rows.sort_by_key(|row| drive(row) > 0.0);
+    }
+}
+
+#[test]
+fn whole_stimuli_are_refused_whatever_their_column_is_called_and_noise_alone_is_not() {
+    let (lab, mut rows) = (Lab::new(), normal_rows(1500, 8, "noise"));
+    let write = |rows: &[Vec<f32>]| {
+        write_rows(&lab, rows, "response,shown,correct,confidence,first", |trial, internal| {
+            let (drive, is_there) = (rows[trial][1] + 0.5 * internal, trial.is_multiple_of(3));
+            let [yes, right] = [drive > 0.0, (drive > 0.0) == is_there].map(u8::from);
+            format!("{yes},{is_there},{right},{},{}", drive.round(), rows[trial][0])
+        });
+    };
+    write(&rows);
+    lab.run(&format!("import matrix alone {IMPORT}"));
+    rows.iter_mut().step_by(3).for_each(|row| (row[1], row[6]) = (row[1] + 2.0, row[6] + 2.0));
+    write(&rows);
+    lab.refuses(&format!("import matrix whole {IMPORT}"), &["`shown`", "whole stimuli"]);
+
+    let interval = |(number, row): (usize, &Vec<f32>)| {
+        let (trial, is_odd, chose_first) =
+            (number / 2, number.is_multiple_of(3), rows[number & !1][1] > rows[number | 1][1]);
+        let cells = row.iter().enumerate().map(move |(sample, value)| {
+            format!(
+                "p,{trial},{},{sample},{value},{},{is_odd}\n",
+                number % 2,
+                chose_first == number.is_multiple_of(2)
+            )
+        });
+        cells.collect::<String>()
+    };
+    let lines: String = rows.iter().enumerate().map(interval).collect();
+    lab.write("intervals.csv", format!("participant,trial,interval,sample,pitch,response,odd\n{lines}"));
+    lab.refuses("import intervals pairs intervals.csv", &["`odd`", "whole stimuli"]);
+}
+
+#[test]
+fn a_level_that_varies_neither_lifts_nor_sinks_the_places_that_do_not_count() {
+    let (lab, mut rows) = (Lab::new(), normal_rows(4000, 60, "noise"));
+    let flat = analysed(&lab, "flat", &rows, |row| row.iter().sum::<f32>() / 4.0);
+    // Without a level, a template that is the same everywhere is a finding.
+    assert!(flat.map("significant", None).iter().sum::<f32>() > 55.0);
+    let levels = normal_rows(4000, 1, "levels");
+    rows.iter_mut()
+        .zip(levels)
+        .for_each(|(row, level)| row.iter_mut().for_each(|value| *value += 0.5 * level[0]));
+    for (study, used) in [("few", 10), ("most", 36)] {
+        let results = analysed(&lab, study, &rows, |row| row[..used].iter().sum());
+        let unused = &results.map("z", None)[used + 4..];
+        // The mean of 20 has a standard error of 0.22. The level lifts it past 15, and its plain removal sinks it by 2.
+        assert!((unused.iter().sum::<f32>() / unused.len() as f32).abs() < 0.9, "{study}: {unused:?}");
+        assert!(results.map("z", None)[..used].iter().sum::<f32>() > 2.0 * used as f32);
+        assert!(results.report().contains("overall level was regressed out"));
+    }
+}
+
+#[test]
+fn the_smoothed_map_passes_wherever_it_is_marked_and_mirrored_noise_marks_both_sides() {
+    let (lab, rows) = (Lab::new(), normal_rows(4000, 64, "noise"));
+    let drive = |row: &[f32]| row[5] + 0.08 * row[30..54].iter().sum::<f32>();
+    let mirrored =
+        Vec::from_iter(rows.iter().map(|row| row.iter().chain(row.iter().rev()).copied().collect()));
+    for (study, rows, used) in [("white", &rows, &[5, 42][..]), ("mirrored", &mirrored, &[5, 122])] {
+        let results = analysed(&lab, study, rows, drive);
+        let (z, marks) = (results.map("z_smoothed", None), results.map("significant", None));
+        let threshold = results.overall("tests", "peak", None)["threshold"].as_f64().unwrap() as f32;
+        assert!(z.iter().zip(&marks).all(|(z, &mark)| mark == 0.0 || mark * z > threshold), "{study}");
+        assert!(
+            used.iter().all(|&sample| marks[sample] == 1.0) && marks[8..16] == [0.0; 8],
+            "{study}: {marks:?}"
+        );
+    }
 }

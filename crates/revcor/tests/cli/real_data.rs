@@ -79,6 +79,15 @@ fn the_temporal_gabor_gives_its_expected_image() {
 }
 
 #[test]
+fn a_question_is_heard_in_the_last_three_segments_of_the_pitch() {
+    let Some(lab) = Lab::with_shared_data() else { return };
+    lab.run("import intervals s data/human/pitch_interrogation");
+    lab.run("analyze s");
+    // Their z are 6.5, 32 and 5.7. Replicates that keep some of the 32 give a threshold near 6.
+    assert_eq!(lab.results("s").map("significant", None), [0.0, 0.0, 0.0, 0.0, 1.0, 1.0, 1.0]);
+}
+
+#[test]
 fn the_signal_test_finds_each_template_in_a_thousand_trials() {
     let Some(lab) = Lab::with_shared_data() else { return };
     lab.write_array("blank.npy", &[64, 64], &[0.0; 4096]);

@@ -54,11 +54,11 @@ impl Design {
     }
 }
 
-fn white(width: usize, height: usize) -> Gaussian {
+pub fn white(width: usize, height: usize) -> Gaussian {
     Gaussian::white(Shape::new(width, height).unwrap(), 0.2).unwrap()
 }
 
-fn filtered(width: usize, height: usize, spectrum: Spectrum) -> Gaussian {
+pub fn filtered(width: usize, height: usize, spectrum: Spectrum) -> Gaussian {
     Gaussian::filtered(Shape::new(width, height).unwrap(), 0.2, &spectrum).unwrap()
 }
 
@@ -156,8 +156,137 @@ fn of_rows(
     Study::new(Noise::Recorded(Box::new(rows)), categories, people)
 }
 
+/// A whole mask of so many bubbles, on 64 samples.
+pub fn mask_row(count: usize, chance: &mut Generator) -> Vec<f32> {
+    let mut mask = vec![0.0f32; 64];
+    for centre in (0..count).map(|_| chance.below(64)) {
+        for (sample, value) in mask.iter_mut().enumerate().take(centre + 7).skip(centre.saturating_sub(6)) {
+            *value = (*value + (-(sample.abs_diff(centre).pow(2) as f32) / 4.5).exp()).min(1.0);
+        }
+    }
+    mask
+}
+
+/// Noise whose rows depend on those before them.
+#[derive(Clone, Copy)]
+pub enum Stream {
+    /// The last samples of one white signal, as for a spike-triggered average.
+    Windows,
+    /// Frames that correlate this much with the one before.
+    Frames(f32),
+}
+
+impl Stream {
+    pub fn rows(self, count: usize, shape: Shape, key: Key) -> Rows {
+        let (samples, mut values) = (shape.samples(), vec![0.0; (count + 1) * shape.samples()]);
+        key.fill_normal(1.0, &mut values);
+        let Self::Frames(kept) = self else {
+            return Rows(shape, values.windows(samples).take(count).map(<[f32]>::to_vec).collect());
+        };
+        for at in samples..values.len() {
+            values[at] = kept * values[at - samples] + (1.0 - kept * kept).sqrt() * values[at];
+        }
+        Rows(shape, values.chunks(samples).take(count).map(<[f32]>::to_vec).collect())
+    }
+}
+
+/// Spike counts of so many cells, each with bins of its own, at a rate that wanders with this memory.
+fn spiking(stream: Stream, shape: Shape, (cells, bins): (usize, usize), memory: f64, key: Key) -> Study {
+    let (rows, mut chance) = (stream.rows(cells * bins, shape, key.branch("rows")), key.generator());
+    let mut drift = chance.normal();
+    let mut record = |row: usize| {
+        drift = memory * drift + (1.0 - memory * memory).sqrt() * chance.normal();
+        let spikes = (0..8).filter(|_| chance.uniform() < 0.08 * drift.exp()).count();
+        Record::of_value(bare(Draw::Row { index: row as u32, negated: false }), spikes as f32)
+    };
+    let people = (0..cells).map(|cell| (cell * bins..(cell + 1) * bins).map(&mut record).collect()).collect();
+    Study::new(Noise::Recorded(Box::new(rows)), 0, people)
+}
+
+/// Eight people share noise and a habit, each on a pedestal and at a contrast of their own.
+fn on_pedestals(shape: Shape, key: Key) -> Study {
+    const SHARED: usize = 100;
+    let (shared, mut chance) =
+        (Stream::Frames(0.0).rows(SHARED, shape, key.branch("rows")).1, key.generator());
+    let (mut rows, mut people) = (Vec::new(), Vec::new());
+    for _ in 0..8 {
+        let pedestal = Vec::from_iter((0..shape.samples()).map(|_| 3.0 * chance.normal() as f32));
+        let (gain, mut records) = (0.5 + chance.uniform() as f32, Vec::new());
+        for (number, noise) in shared.iter().enumerate() {
+            let draw = Draw::Row { index: rows.len() as u32, negated: false };
+            rows.push(noise.iter().zip(&pedestal).map(|(noise, base)| base + gain * noise).collect());
+            records.push(Record::new(bare(draw), u32::from(chance.uniform() < [0.2, 0.8][number % 2])));
+        }
+        people.push(records);
+    }
+    Study::new(Noise::Recorded(Box::new(Rows(shape, rows))), 2, people)
+}
+
+/// One person, whose rows come with the chance of the first answer.
+fn swayed(key: Key, shape: Shape, row: fn(&mut Generator) -> (Vec<f32>, f64)) -> Study {
+    let (mut chance, mut rows, mut records) = (key.generator(), Vec::new(), Vec::new());
+    for index in 0..2 * TRIALS as u32 {
+        let (noise, yes) = row(&mut chance);
+        rows.push(noise);
+        records
+            .push(Record::new(bare(Draw::Row { index, negated: false }), u32::from(chance.uniform() >= yes)));
+    }
+    Study::new(Noise::Recorded(Box::new(Rows(shape, rows))), 2, vec![records])
+}
+
+/// Rows that depend on each other, or whose overall level sways the answer.
+fn dependent() -> Vec<Row> {
+    let line = |samples| Shape::new(samples, 1).unwrap();
+    let spikes =
+        |name, stream, shape, size, memory| alone(name, move |key| spiking(stream, shape, size, memory, key));
+    vec![
+        spikes("Windows that overlap; a spike rate that drifts", Stream::Windows, line(30), (1, 3000), 0.995),
+        spikes("Windows that overlap; bursts", Stream::Windows, line(30), (1, 3000), 0.8),
+        spikes("Windows that overlap; only 500 bins", Stream::Windows, line(20), (1, 500), 0.99),
+        spikes(
+            "Frames that correlate .9; a rate that drifts",
+            Stream::Frames(0.9),
+            square(8),
+            (1, 2000),
+            0.995,
+        ),
+        spikes("Frames that correlate .3; the same", Stream::Frames(0.3), square(8), (1, 500), 0.99),
+        spikes(
+            "Frames that correlate .8; eight cells × 200 bins",
+            Stream::Frames(0.8),
+            line(20),
+            (8, 200),
+            0.97,
+        ),
+        alone("Eight people share noise and habits, on their own pedestals", |key| {
+            on_pedestals(square(8), key)
+        }),
+        alone("The same, with five samples", move |key| on_pedestals(line(5), key)),
+        alone("Whole masks, helped by the count", move |key| {
+            swayed(key, line(64), |chance| {
+                let count = 2 + chance.below(23);
+                (mask_row(count, chance), 0.5 + count as f64 / 50.0)
+            })
+        }),
+        alone("A mean level that varies and sways the answer", |key| {
+            swayed(key, square(8), |chance| {
+                let level = 0.5 * chance.normal();
+                ((0..64).map(|_| (level + chance.normal()) as f32).collect(), 0.5 + level)
+            })
+        }),
+        alone("Sparse, at three contrasts that sway the answer", |key| {
+            swayed(key, square(SIDE), |chance| {
+                let (level, mut row) = (chance.below(3), sparse_row(0, chance));
+                row.iter_mut()
+                    .for_each(|value| *value *= [-1.0, 1.0][chance.below(2)] * [1.0, 2.0, 6.0][level]);
+                (row, [0.02, 0.1, 0.5][level])
+            })
+        }),
+    ]
+}
+
 pub fn imported() -> Section {
-    let rows = vec![
+    let mut rows = vec![
         alone("Smooth, uneven, not centred; drifting", |key| {
             of_rows(key, (1, 2), smooth_row, |row| row as f64 / TRIALS as f64)
         }),
@@ -177,5 +306,6 @@ pub fn imported() -> Section {
             study
         }),
     ];
+    rows.extend(dependent());
     Section::new("Imported noise", SIGNAL, rows)
 }

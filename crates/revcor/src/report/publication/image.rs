@@ -8,6 +8,7 @@ use revcor_core::analysis::{Map, Prior};
 use super::{Draft, Plate, columns_for, data, describe_filter, describe_marks, most_panels};
 use crate::Study;
 use crate::figure::{Paint, Panel, Scene};
+use crate::report::headline::cohort_reach;
 use crate::report::looks::{describe_prior, estimate_limit, usual_limit};
 use crate::report::maps::{classic_image, has_outlines, z_reading};
 use crate::report::{axes, map_name};
@@ -126,7 +127,8 @@ fn threshold(study: &Study, cohort: &Cohort) -> String {
         return String::new();
     }
     format!(
-        " ({} > {:.2}, for a family-wise error of 5%)",
+        "{} ({} > {:.2}, for a family-wise error of 5%)",
+        cohort_reach(cohort),
         if is_one_sided { "z" } else { "|z|" },
         verdict.threshold
     )

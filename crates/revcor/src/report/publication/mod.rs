@@ -13,7 +13,7 @@ use crate::figure::{DPI, Panel, Print, Scene, letter};
 use crate::results::cohort::Cohort;
 use crate::results::folder::ResultsFolder;
 use crate::store::Source;
-use crate::wording::{count, rounded};
+use crate::wording::count;
 use crate::{Result, Study};
 
 /// A figure that is ready to be written.
@@ -170,13 +170,5 @@ fn describe_filter(study: &Study, maps: &[&Map]) -> String {
     if study.design.has_patches() {
         return " z is band-passed between Gaussian widths of 1/64 and 1/8 of the image. Rings that a stronger region explains, through the noise's own correlations, are not outlined.".to_owned();
     }
-    let sigmas =
-        || maps.iter().map(|map| map.tested.smoothed.as_ref().map_or(0.0, |smoothed| smoothed.sigma));
-    let (least, most) = (sigmas().fold(f64::MAX, f64::min), sigmas().fold(0.0, f64::max));
-    let from = if least < most { format!("{} to ", rounded(least)) } else { String::new() };
-    if most > 0.0 {
-        format!(" z is smoothed with σ = {from}{} (in {}s).", rounded(most), sample_word(study))
-    } else {
-        String::new()
-    }
+    super::maps::describe_smoothing(study, maps)
 }

@@ -16,7 +16,7 @@ use crate::error::{AtPath, Blame};
 use crate::files::npy::{self, Array};
 use crate::import::leak::Leak;
 use crate::import::people::PeopleMapping;
-use crate::import::{NOISE_FILE, SettingsText, grid, noise};
+use crate::import::{NOISE_FILE, SettingsText, causes, grid, noise};
 use crate::study::Staging;
 use crate::study::settings::quoted;
 use crate::{Error, Monitor, Result};
@@ -99,6 +99,8 @@ pub fn intervals(folder: &Path, options: &IntervalsImport, monitor: &dyn Monitor
     let files = (options.files[0].as_path(), &*staging.folder().join(NOISE_FILE));
     let draws = noise::copy(&Array::open(&raw)?, shape, files, Leak::new(None, &[], rows, samples), monitor)?;
     std::fs::remove_file(&raw).at(&raw)?;
+    let sessions = Vec::from_iter(report.batches.iter().map(|batch| &batch.session));
+    causes::check((&Array::open(files.1)?, shape, files.0), (&draws, &vectors.labels), &sessions)?;
     for record in report.batches.iter_mut().flat_map(|batch| &mut batch.session.records) {
         let Draw::Lineup(lineup) = &mut record.trial.draw else { continue };
         for image in &mut lineup.images {

@@ -6,6 +6,7 @@ use revcor_core::noise::{Draw, Lineup, Shown};
 use super::IntervalsImport;
 use super::columns::{Columns, in_order, value_fields};
 use crate::files::table::parse_flag;
+use crate::import::extras;
 use crate::import::grid::{Field, Fields, Line};
 use crate::import::people::People;
 use crate::import::responses::answers::{Answers, plain};
@@ -19,6 +20,8 @@ pub(super) struct Vectors {
     /// The samples' names, in order.
     pub samples: Vec<String>,
     pub values: Vec<f32>,
+    /// For each first interval, the other columns in which the second may differ from it, as JSON.
+    pub labels: Vec<String>,
 }
 
 pub(super) fn read<'l>(
@@ -58,6 +61,11 @@ pub(super) fn read<'l>(
             "Give the codes of the first and the second interval with --keys FIRST,SECOND",
         ));
     }
+    let differs =
+        |field: &&Field| trials.iter().any(|[first, second]| field.text(&first[0]) != field.text(&second[0]));
+    let is_read =
+        |field: &Field| values.iter().any(|own| own.name == field.name) || field.name == answers.field.name;
+    let labels = Vec::from_iter(fields.all.iter().filter(|field| !is_read(field)).filter(differs));
     let (mut records, mut firsts, mut dropped) = (Vec::new(), Vec::new(), Dropped::default());
     for trial in &trials {
         let (all, line) = (|| trial.iter().flatten(), &trial[0][0]);
@@ -95,6 +103,8 @@ pub(super) fn read<'l>(
         };
         let row = (vectors.values.len() / vectors.samples.len()) as u32;
         vectors.values.extend(noise);
+        let label = extras::json(labels.iter().map(|field| (field.name.as_str(), field.text(line))));
+        vectors.labels.extend([label, String::new()]);
         let lineup = Lineup {
             images: [row, row + 1].map(|row| Shown { row, negated: false }).into(),
             is_placed: true,
