@@ -74,42 +74,55 @@ impl Posterior {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::random::Key;
+    use crate::random::{Generator, Key};
 
-    /// The posteriors of 200 pilots of 15 that pass the test.
-    fn pilots(Energies { shared, own }: Energies, own_error: f64) -> Vec<Posterior> {
-        let (mut generator, mean) = (Key::named(1, "pilots").generator(), shared + own / 15.0);
-        let draws = std::iter::repeat_with(|| {
-            (
-                mean + (1.0 + 4.0 * mean * 0.04).sqrt() * generator.normal(),
-                own + own_error * generator.normal(),
-            )
-        });
-        let pilot = |(excess, own): (f64, f64)| Observed {
+    const LIKENESS: f64 = 0.3;
+
+    /// The posterior of a pilot of 15 that passes the test.
+    fn pilot(Energies { shared, own }: Energies, generator: &mut Generator) -> Posterior {
+        let mean = shared + own / 15.0;
+        let mut draws =
+            std::iter::repeat_with(|| mean + (1.0 + 4.0 * mean * 0.04).sqrt() * generator.normal());
+        Posterior::new(&Observed {
             people: 15.0,
-            excess,
+            excess: draws.find(|&excess| excess > CUT).unwrap(),
             noise_sd: 1.0,
             noise_along: 0.2,
-            own: (own, own_error),
+            own: (own + 6.0 * generator.normal(), 6.0),
             of_gain: 0.0,
-            usual_likeness: 0.3,
-        };
-        draws
-            .filter(|&(excess, _)| excess > CUT)
-            .take(200)
-            .map(|drawn| Posterior::new(&pilot(drawn)))
-            .collect()
+            usual_likeness: LIKENESS,
+        })
+    }
+
+    /// Of 200 pilots, how many put over 50% and over 95% of the posterior above their true shared energy.
+    fn overstating(truth: impl Fn(&mut Generator) -> Energies) -> [usize; 2] {
+        let (mut generator, mut counts) = (Key::named(1, "pilots").generator(), [0; 2]);
+        for _ in 0..200 {
+            let truth = truth(&mut generator);
+            let posterior = pilot(truth, &mut generator);
+            for (count, share) in counts.iter_mut().zip([0.5, 0.05]) {
+                *count += usize::from(posterior.quantile(share, |energies| energies.shared) > truth.shared);
+            }
+        }
+        counts
+    }
+
+    // The limits are 50% and 5% of 200, within four standard errors.
+    #[test]
+    fn lucky_pilots_of_unlike_people_do_not_overstate_what_they_share() {
+        // Every such pilot shows more than the truth.
+        let [by_median, by_interval] = overstating(|_| Energies { shared: 1.5, own: 12.0 });
+        assert!(by_median <= 128 && by_interval <= 22, "{by_median} and {by_interval}");
     }
 
     #[test]
-    fn lucky_pilots_of_unlike_people_do_not_overstate_what_they_share() {
-        let truth = Energies { shared: 1.5, own: 12.0 };
-        let pilots = pilots(truth, 6.0);
-        let over =
-            |share| pilots.iter().filter(|pilot| pilot.quantile(share, |e| e.shared) > truth.shared).count();
-        // Every such pilot shows more than the truth. Half should guess more, and 5% rule it out: here within
-        // four standard errors.
-        assert!((72..=128).contains(&over(0.5)), "{}", over(0.5));
-        assert!(over(0.05) <= 22, "{}", over(0.05));
+    fn over_studies_from_the_prior_half_are_overstated() {
+        let [by_median, by_interval] = overstating(|generator| {
+            let mean = 0.1 * 1000f64.powf(generator.uniform());
+            let ratio = (LIKENESS.recip() - 1.0) * (PRIOR_WIDTH * generator.normal()).exp();
+            let shared = mean / (1.0 + ratio / 15.0);
+            Energies { shared, own: ratio * shared }
+        });
+        assert!((72..=128).contains(&by_median) && by_interval <= 22, "{by_median} and {by_interval}");
     }
 }
