@@ -96,7 +96,7 @@ pub fn spanning_axes(mut vectors: Vec<Vec<f64>>, most: usize, negligible: f64) -
 }
 
 /// `matrix += vector · vectorᵀ`.
-pub(crate) fn add_outer(matrix: &mut [Vec<f64>], vector: &[f64]) {
+pub fn add_outer(matrix: &mut [Vec<f64>], vector: &[f64]) {
     matrix.iter_mut().zip(vector).for_each(|(row, &value)| add_scaled(row, value, vector));
 }
 
@@ -129,6 +129,11 @@ pub(crate) fn eigen(mut matrix: Vec<Vec<f64>>) -> Vec<(f64, Vec<f64>)> {
     let mut pairs: Vec<_> = vectors.into_iter().enumerate().map(|(i, v)| (matrix[i][i], v)).collect();
     pairs.sort_by(|a, b| b.0.total_cmp(&a.0));
     pairs
+}
+
+/// The logarithm of a positive definite matrix's determinant.
+pub fn log_determinant(matrix: Vec<Vec<f64>>) -> f64 {
+    eigen(matrix).iter().map(|(value, _)| value.ln()).sum()
 }
 
 pub(crate) fn identity(size: usize) -> Vec<Vec<f64>> {

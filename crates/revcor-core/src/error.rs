@@ -38,6 +38,11 @@ pub enum Error {
     /// Recorded noise is the same on every trial.
     #[error("the noise is the same on every trial")]
     ConstantNoise,
+    /// The sides of a comparison saw noise of different kinds.
+    #[error(
+        "the levels that are compared had different noise, so even one template would give images of different shapes. Compare only levels whose noise was made alike"
+    )]
+    UnlikeNoise,
     /// Bubbles never vary within the searched region.
     #[error(
         "the bubbles never fall in the searched region, or always in one place; check the mask and the positions"

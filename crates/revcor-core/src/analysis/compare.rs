@@ -17,6 +17,7 @@ use crate::infer::{
     Sample, Strength,
 };
 use crate::kernel::dot;
+use crate::noise::Noise;
 use crate::random::Key;
 use crate::{Error, within};
 
@@ -72,11 +73,14 @@ impl Analysis<'_> {
     /// Tests contrasts as one family. For Bubbles, the analysis must be two-sided.
     ///
     /// # Errors
-    /// Fails if a contrast has no or over [`MAX_COMPARED`] people, or if a draw cannot be read.
+    /// Fails if a contrast has no or over [`MAX_COMPARED`] people, if its sides had different noise, or if a draw
+    /// cannot be read.
     pub fn compare(&self, contrasts: &[Contrast<'_>]) -> Result<Vec<Difference>, Error> {
         let (key, family) = (Key::named(self.options.seed, "contrasts"), contrasts.len());
         let each = (0..).zip(contrasts).map(|(number, contrast)| {
-            self.contrast(contrast, Rearrangements { count: PEOPLE_REPLICATES, family, key: key.at(number) })
+            let how = Rearrangements { count: PEOPLE_REPLICATES, family, key: key.at(number) };
+            let found = self.contrast(contrast, &|records| Ok(self.layout.weights(records)), how)?;
+            self.check_noise(contrast, &found, how).map(|()| found)
         });
         let mut differences = each.collect::<Result<Vec<_>, _>>()?;
         let adjusted = |p: fn(&Difference) -> Option<f64>| {
@@ -111,7 +115,47 @@ impl Analysis<'_> {
         kept.map(|(cells, _)| cells.as_slice()).collect()
     }
 
-    fn contrast(&self, people: &Contrast<'_>, how: Rearrangements) -> Result<Difference, Error> {
+    /// An image is the template as the noise's correlations show it. So with imported noise, a difference in shape
+    /// stands only if a model observer with one template does not show as clear a one.
+    fn check_noise(
+        &self,
+        people: &Contrast<'_>,
+        found: &Difference,
+        how: Rearrangements,
+    ) -> Result<(), Error> {
+        /// A p at which the model's difference counts, however clear the people's is.
+        const CLEAR: f64 = 0.002;
+        let is_imported = matches!(self.noise, Noise::Recorded(_));
+        let Some(shape) = found.shape.filter(|_| is_imported && found.differs_in_shape()) else {
+            return Ok(());
+        };
+        let cells =
+            Vec::from_iter(people.iter().flatten().map(|cell| (cell.records, self.weights(cell.records))));
+        let trials = Vec::from_iter(cells.iter().map(|(records, weights)| (*records, weights)));
+        let template = self.z_of(&self.merged(&trials))?.swap_remove(0);
+        let model = |records: &[Record]| {
+            let (mut matches, mut field) = (vec![0.0; records.len()], vec![0.0; template.len()]);
+            for (own, record) in matches.iter_mut().zip(records) {
+                for (draw, sign) in record.probes() {
+                    self.test.centred(self.noise, &draw, &mut field)?;
+                    *own += sign * dot(&field, &template);
+                }
+            }
+            Ok(Weights::of_numbers(&matches, self.layout.columns))
+        };
+        match self.contrast(people, &model, how)?.shape {
+            Some(own) if own.p <= shape.p.max(CLEAR) => Err(Error::UnlikeNoise),
+            _ => Ok(()),
+        }
+    }
+
+    /// `weigh` gives the weights of a cell's trials.
+    fn contrast(
+        &self,
+        people: &Contrast<'_>,
+        weigh: &(dyn Fn(&[Record]) -> Result<Weights, Error> + Sync),
+        how: Rearrangements,
+    ) -> Result<Difference, Error> {
         let people = self.without_dropouts(people);
         within("the number of people compared", people.len(), 1..=MAX_COMPARED)?;
         let is_within = people.iter().any(|cells| cells.len() > 1);
@@ -133,7 +177,7 @@ impl Analysis<'_> {
         for first in (0..cells.len()).step_by(self.at_once()) {
             let round = (first..cells.len().min(first + self.at_once())).into_par_iter().map(|index| {
                 // Those who use more of a rating scale do not count for more.
-                let (records, mut weights) = (&*used[index], self.layout.weights(&used[index]).normalised());
+                let (records, mut weights) = (&*used[index], weigh(&used[index])?.normalised());
                 let sums = Images::new(&self.layout, records, &weights, &|_| ())?;
                 let image = is_general.then(|| {
                     let merged = self.merged(&[(records, &weights)]);
@@ -174,10 +218,10 @@ impl Analysis<'_> {
             (false, false) => return Ok(found),
         };
         let null = self.null_portraits(&images)?;
-        let compared =
+        let mut compared =
             Compared { sample: Sample::new(images, 1 + usize::from(is_within), null), parts, is_within };
         let how = Rearrangements { key: how.key.branch("people"), ..how };
-        let difference = compared.test_difference(how);
+        let mut difference = compared.test_difference(how);
         if is_general {
             found.findings.across_people = Some(difference.test);
             found.findings.verdict.p = p_stimuli.max(difference.test.p);
@@ -185,12 +229,16 @@ impl Analysis<'_> {
         if found.findings.verdict.found_signal() {
             found.shape = Some(compared.test_shape(&difference, how));
             found.strength = compared.test_strength();
-            // Where one image is the stronger, all of it differs, and marks are to show where the shapes do.
-            let levelled = found
-                .first_is_stronger()
-                .filter(|_| found.differs_in_shape())
-                .map(|_| compared.test_levelled(how));
-            self.keep_marks(&mut found.findings, levelled.as_ref().unwrap_or(&difference));
+            if found.differs_in_shape() {
+                let echoes = self.echoes(&found.findings).map(|echoes| compared.sample.remove(echoes));
+                // Where one image is the stronger, all of it differs, and marks are to show where the shapes do.
+                if found.first_is_stronger().is_some() {
+                    difference = compared.test_levelled(how);
+                } else if echoes.is_some() {
+                    difference = compared.test_difference(how);
+                }
+            }
+            self.keep_marks(&mut found.findings, &difference);
         }
         Ok(found)
     }

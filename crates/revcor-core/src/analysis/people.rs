@@ -150,13 +150,31 @@ impl Analysis<'_> {
         }
         let null = self.null_portraits(&people)?;
         let how = Rearrangements { count: PEOPLE_REPLICATES, family: 1, key: key.branch("people") };
-        let found = Sample::new(people, 1, null).test_mean(how);
+        let mut sample = Sample::new(people, 1, null);
+        let mut found = sample.test_mean(how);
         findings.across_people = Some(found.test);
         if found.test.p <= ALPHA {
             findings.maps.iter_mut().for_each(|map| map.in_sample = Some(map.tested.significant.clone()));
+            if let Some(echoes) = self.echoes(findings) {
+                sample.remove(echoes);
+                found = sample.test_mean(how);
+            }
             self.keep_marks(findings, &found);
         }
         Ok(())
+    }
+
+    /// The cells of the echoes that marks cast on each other, if there are any, and those of the whole maps. An echo
+    /// that everyone has must neither carry another mark across people, nor cancel it.
+    pub(super) fn echoes(&self, findings: &Findings) -> Option<[Vec<f32>; 2]> {
+        let echoes = findings.maps.iter().map(|map| Some(map.tested.smoothed.as_ref()?.echoes.clone()));
+        let mut echoes: Vec<Vec<f32>> = echoes.collect::<Option<_>>()?;
+        if echoes.iter().all(Vec::is_empty) {
+            return None;
+        }
+        echoes.iter_mut().for_each(|map| map.resize(self.region.len(), 0.0));
+        let maps = [echoes, findings.evidence.z(self.noise)];
+        Some(maps.map(|maps| self.test.portrait(maps.iter().map(Vec::as_slice)).cells))
     }
 
     /// Keeps the marks that a test across people passes in the same direction.

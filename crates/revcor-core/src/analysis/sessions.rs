@@ -6,7 +6,7 @@ use crate::statistics::weighted_quantile;
 
 /// So many trials make a whole participant, however long the others' sessions are.
 const WHOLE: f32 = 100.0;
-/// With under this share of a whole participant's trials, someone is not counted among the people.
+/// With under this share of the usual session, someone who is no whole participant is not counted among the people.
 const DROPOUT: f32 = 0.2;
 
 impl Options {
@@ -38,8 +38,8 @@ impl Options {
     /// Whether each of these sessions ended so early that it shows nothing of its participant. Its trials stay in the
     /// pooled images, but it is no person in a test across people.
     pub fn dropouts(&self, trials: impl Iterator<Item = usize> + Clone) -> Vec<bool> {
-        let (_, whole) = self.usual_and_whole(trials.clone());
-        trials.map(|trials| (trials as f32) < DROPOUT * whole).collect()
+        let (usual, whole) = self.usual_and_whole(trials.clone());
+        trials.map(|trials| (trials as f32) < whole.min(DROPOUT * usual)).collect()
     }
 }
 
@@ -54,7 +54,7 @@ mod tests {
 
     #[test]
     fn only_those_who_barely_began_are_dropouts() {
-        assert_eq!(dropouts(&[(14, 300), (40, 1), (2, 19), (3, 20)], None), 42);
+        assert_eq!(dropouts(&[(14, 300), (40, 1), (2, 59), (3, 61)], None), 42);
         // One author's long session, a short study, and early stops under the rule.
         assert_eq!(dropouts(&[(1, 10_000), (10, 300)], None), 0);
         assert_eq!(dropouts(&[(50, 12), (5, 1)], None), 5);

@@ -16,6 +16,9 @@ const TRIALS_TO_MEASURE: usize = 16_384;
 /// give 0.75, and mirrored pairs `1 / (count − 1)`.
 const LEAST_CORRELATION: f32 = 0.4;
 
+/// Where so much of that is left within each side, the bubbles fall in clusters.
+const CLUSTERED: f32 = 0.1;
+
 /// The bubbles of some trials of one participant and category.
 type Placements<'a> = Vec<&'a [Centre]>;
 /// A number for each place, given from the middle.
@@ -59,21 +62,29 @@ fn with_others(direction: Direction, lists: &[Placements<'_>], mut visit: impl F
 }
 
 /// The directions in which a trial's bubbles keep to one side: across, down or along the diagonals. Usually there are none.
+#[derive(Default)]
 pub(crate) struct Dependence(Vec<Direction>);
 
 impl Dependence {
     pub fn new(participants: &[&[Record]]) -> Self {
         let few = placements(participants, TRIALS_TO_TELL);
-        let keeps_to_a_side = |&direction: &Direction| {
+        let correlates = |direction: Direction, lists: &[Placements<'_>], least: f32| {
             let (mut products, mut squares, mut bubbles) = (0.0, 0.0, 0.0);
-            with_others(direction, &few, |_, own, others| {
+            with_others(direction, lists, |_, own, others| {
                 (products, squares, bubbles) = (products + own * others, squares + own * own, bubbles + 1.0);
             });
             // With few bubbles, so much may be chance.
-            products > (LEAST_CORRELATION + 3.0 / f32::sqrt(bubbles)) * squares
+            products > (least + 3.0 / f32::sqrt(bubbles)) * squares
         };
         let all: [Direction; 3] = [|x, _| x, |_, y| y, |x, y| x * y];
-        Self(all.into_iter().filter(keeps_to_a_side).collect())
+        let found = Self(all.into_iter().filter(|&own| correlates(own, &few, LEAST_CORRELATION)).collect());
+        // A cluster can lie anywhere, and most of what it shows of a region would be lost between sides.
+        let sides = Vec::from_iter(few.into_iter().flat_map(|list| found.by_side(list)));
+        if found.0.iter().any(|&own| correlates(own, &sides, CLUSTERED)) { Self::default() } else { found }
+    }
+
+    pub fn has_sides(&self) -> bool {
+        !self.0.is_empty()
     }
 
     /// The side of each of some trials of one participant and category. Only trials of one side are compared, since the

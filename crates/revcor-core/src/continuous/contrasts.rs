@@ -19,6 +19,7 @@ use crate::bubbles::dependence::Dependence;
 use crate::bubbles::zero::{Counted, Ground, count_contrast};
 use crate::design::Record;
 use crate::estimate::groups_by;
+use crate::infer::twins_of_rows;
 use crate::kernel::{add_run, add_scaled, dot, inverse_sd, scale};
 use crate::noise::{Draw, Noise};
 use crate::random::Key;
@@ -76,10 +77,13 @@ impl Contrasts {
     /// The contrasts of these trials, and those of the cells.
     pub fn new(grid: &Grid<'_>, participants: &[&[Record]], key: Key) -> Result<(Self, Measured), Error> {
         let dependence = Dependence::new(participants);
-        let (people, units) = people_and_units(grid.noise, participants, &dependence);
+        let (mut people, mut units) = people_and_units(grid.noise, participants, &dependence);
         let mut values = vec![0.0; units.len() * grid.cells()];
         let rows = values.par_chunks_mut(grid.cells()).zip(&units);
         rows.try_for_each_init(Vec::new, |buffer, (out, unit)| grid.measure(&unit.draw, buffer, out))?;
+        if matches!(grid.noise, Noise::Recorded(_)) {
+            join_twins(&mut people, &mut units, &mut values, grid.cells());
+        }
 
         let strengths = strengths(grid, &units, &values);
         let likeness =
@@ -263,6 +267,30 @@ fn people_and_units<'a>(
         people.push(Person { strata, draws, own: first..units.len(), counts: Vec::new() });
     }
     (people, units)
+}
+
+/// Makes one unit of the rows that are the same noise on other people's pedestals. `values` has each unit's `cells`.
+fn join_twins(people: &mut [Person], units: &mut Vec<Unit<'_>>, values: &mut Vec<f32>, cells: usize) {
+    let rows = people.iter().map(|person| &values[person.own.start * cells..person.own.end * cells]);
+    let twins = twins_of_rows(&Vec::from_iter(rows), cells);
+    // For each unit, and for the end, how many before it are kept.
+    let mut kept = vec![0];
+    (0..units.len())
+        .for_each(|unit| kept.push(kept[unit] + usize::from(!twins.contains_key(&(unit as u32)))));
+    for person in people {
+        person.own = kept[person.own.start]..kept[person.own.end];
+        for (unit, sign) in &mut person.draws {
+            let twin = twins.get(&(*unit as u32));
+            *sign *= twin.map_or(1.0, |twin| twin.factor.signum());
+            *unit = kept[twin.map_or(*unit, |twin| twin.row as usize)];
+        }
+    }
+    for unit in (0..units.len()).filter(|&unit| kept[unit] < kept[unit + 1]) {
+        units.swap(kept[unit], unit);
+        values.copy_within(unit * cells..(unit + 1) * cells, kept[unit] * cells);
+    }
+    units.truncate(units.len() - twins.len());
+    values.truncate(units.len() * cells);
 }
 
 /// Each draw's bubble count or energy, where that may vary by design. A response may then follow it.

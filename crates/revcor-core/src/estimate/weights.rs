@@ -79,6 +79,14 @@ impl Weights {
         Self::new(1, values)
     }
 
+    /// A number for each trial, less their mean, in the first of so many columns.
+    pub fn of_numbers(numbers: &[f32], columns: usize) -> Self {
+        let (mut values, mean) =
+            (vec![0.0; numbers.len() * columns], numbers.iter().sum::<f32>() / numbers.len() as f32);
+        values.iter_mut().step_by(columns).zip(numbers).for_each(|(value, number)| *value = number - mean);
+        Self::new(columns, values)
+    }
+
     /// Weights of 0 for the same trials.
     pub fn zeroed(&self) -> Self {
         Self::new(self.columns, vec![0.0; self.values.len()])

@@ -83,7 +83,10 @@ impl BubbleTest {
             found.push((band, strata, nodes));
         }
         let null = Null::new(&replicates, 1);
-        let (verdict, mut maps) = (null.verdict(most), Vec::new());
+        let (mut verdict, mut maps) = (null.verdict(most), Vec::new());
+        if let Some(p) = self.p_across_sides(weights, key) {
+            verdict.p = (2.0 * verdict.p.min(p)).min(1.0);
+        }
         for (band, strata, mut nodes) in found {
             let zeros = band.zeros(&strata, &mut nodes, verdict.cut().min(SHOWS));
             for ((z, nodes), zero) in band.z_maps(&strata, &zeros).into_iter().zip(nodes).zip(zeros) {
@@ -104,6 +107,16 @@ impl BubbleTest {
             }
         }
         (verdict, maps)
+    }
+
+    /// Where bubbles keep to sides, the signal test among the trials of all sides. That one side helps more is a signal
+    /// too, though it marks no place on it.
+    fn p_across_sides(&self, weights: &DrawWeights<'_>, key: Key) -> Option<f64> {
+        let band = self.bands.first().filter(|band| band.dependence.has_sides())?;
+        let Strata { all, norms, .. } = Strata::new(weights, 0, &Dependence::default());
+        let observed = band.lattice.observed(&all, &norms).into_iter().map(|(scores, _)| scores);
+        let null = Null::new(&band.lattice.replicates(&all, &norms, key.branch("sides")), 1);
+        Some(null.verdict(observed.fold(Scores::LOWEST, Scores::max)).p)
     }
 }
 

@@ -43,6 +43,16 @@ pub(super) struct Echoes<'a, E> {
     pub cut: f32,
 }
 
+/// An image's marks. In white noise, the other parts are empty.
+#[derive(Default)]
+pub(super) struct Sources {
+    pub marks: Vec<Mark>,
+    /// What their sources leave of the image.
+    pub rest: Vec<f32>,
+    /// At each sample, what all sources but the nearest add to the image. Empty unless there are several.
+    pub echoes: Vec<f32>,
+}
+
 /// A cell of a view, and a sign.
 #[derive(Clone, Copy)]
 struct Spot {
@@ -97,8 +107,7 @@ impl Fit {
 type Penalties = [Vec<f32>; 2];
 
 impl<E> Echoes<'_, E> {
-    /// The marks, and what their sources leave of the image.
-    pub fn marks(&self, image: &[f32]) -> Result<(Vec<Mark>, Vec<f32>), E> {
+    pub fn marks(&self, image: &[f32]) -> Result<Sources, E> {
         let most = ((1 << 26) / image.len()).clamp(16, 512);
         let (mut fit, mut is_full) = (Fit::default(), false);
         for _ in 0..=REWEIGHTINGS {
@@ -123,9 +132,17 @@ impl<E> Echoes<'_, E> {
         let grain = self.grain(&fit)?;
         let sources = self.sources(&mut fit, grain);
         let (mut marks, rest) = (vec![Mark::default(); image.len()], fit.rest(image));
+        let mut nearest = vec![(f32::INFINITY, 0.0); if sources.len() > 1 { image.len() } else { 0 }];
         for source in sources {
             let mut own = rest.clone();
             fit.add(&mut own, 1.0, |spot| source.contains(&spot));
+            for (sample, nearest) in nearest.iter_mut().enumerate() {
+                let distances = source.iter().map(|&spot| self.distance(fit.spots[spot].sample, sample));
+                let distance = distances.fold(f32::INFINITY, f32::min);
+                if distance < nearest.0 {
+                    *nearest = (distance, image[sample] - own[sample]);
+                }
+            }
             let weights = fit.lasso.weights().filter(|(spot, _)| source.contains(spot));
             self.mark(
                 &mut marks,
@@ -137,7 +154,7 @@ impl<E> Echoes<'_, E> {
         if is_full {
             super::views::mark_in_white(self.shape, self.views, &rest, self.cut, &mut marks);
         }
-        Ok((marks, rest))
+        Ok(Sources { marks, rest, echoes: nearest.into_iter().map(|(_, echo)| echo).collect() })
     }
 
     /// Visits the samples within `radius` of one, with their squared distance.

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::covariance::RowCovariance;
 use super::detector::{Detector, Grid};
-use super::echoes::{Covariance, Echoes};
+use super::echoes::{Covariance, Echoes, Sources};
 use super::null::{Null, Scores};
 use super::recorded::Recorded;
 use super::views::{Mark, View, mark_in_white};
@@ -222,11 +222,12 @@ impl<'a> FieldTest<'a> {
         };
         let maps = sums.iter().map(|sum| {
             let (view, peak) = self.detector.clearest(sum, verdict.cut());
-            let (marks, rest) = if peak > verdict.cut() {
+            let Sources { marks, rest, echoes } = if peak > verdict.cut() {
                 self.marks(weights, sum, verdict.cut())?
             } else {
-                (Vec::new(), None)
+                Sources::default()
             };
+            let rest = Some(rest).filter(|rest| !rest.is_empty());
             // The fit has chosen a width for each source, and the strongest one's is shown.
             let strongest = marks
                 .iter()
@@ -236,7 +237,7 @@ impl<'a> FieldTest<'a> {
             let (smoothed, significant) = self.shown(rest.as_ref().unwrap_or(sum), view, &marks);
             Ok(TestedMap {
                 z: self.evened(sum),
-                smoothed: Some(Smoothed { lacks_echoes: rest.is_some(), ..smoothed }),
+                smoothed: Some(Smoothed { lacks_echoes: rest.is_some(), echoes, ..smoothed }),
                 significant,
                 peak,
                 p: null.peak_p(peak, &verdict),
@@ -245,13 +246,7 @@ impl<'a> FieldTest<'a> {
         Ok((verdict, maps.collect::<Result<_, Error>>()?))
     }
 
-    /// The marks of an image. In correlated noise, also what they leave of it.
-    fn marks(
-        &self,
-        weights: &DrawWeights<'_>,
-        image: &[f32],
-        cut: f32,
-    ) -> Result<(Vec<Mark>, Option<Vec<f32>>), Error> {
+    fn marks(&self, weights: &DrawWeights<'_>, image: &[f32], cut: f32) -> Result<Sources, Error> {
         let shape = self.detector.grid.shape;
         let views =
             Vec::from_iter([&self.detector].into_iter().chain(&self.outside).flat_map(Detector::views));
@@ -259,7 +254,7 @@ impl<'a> FieldTest<'a> {
         let without_echoes = |covariance: Covariance<'_, Error>, at_once: usize| {
             let has_neighbours = self.detector.has_neighbours();
             let echoes = Echoes { shape, views: &views, covariance, at_once, has_neighbours, cut };
-            echoes.marks(image).map(|(marks, rest)| (marks, Some(rest)))
+            echoes.marks(image)
         };
         match &self.law {
             Law::Known { noise, .. } if !noise.is_white() => {
@@ -277,7 +272,7 @@ impl<'a> FieldTest<'a> {
             _ => {
                 let mut marks = vec![Mark::default(); image.len()];
                 mark_in_white(shape, &views, image, cut, &mut marks);
-                Ok((marks, None))
+                Ok(Sources { marks, ..Sources::default() })
             }
         }
     }
@@ -298,6 +293,7 @@ impl<'a> FieldTest<'a> {
             sigma: sigmas[view],
             other_sigmas: others.map(|other| sigmas[other]).collect(),
             lacks_echoes: false,
+            echoes: Vec::new(),
             allowances: self.recorded().map_or_else(Allowances::default, Recorded::allowances),
             z,
         };

@@ -42,6 +42,7 @@ pub(crate) use people::{
 };
 pub use quality::{Flag, Quality};
 pub use sides::Sides;
+pub(crate) use twins::twins_of_rows;
 
 /// The z map that marks in additive noise are cut from: smoothed, and scaled back to unit variance. A marked place
 /// has the z that it passed with.
@@ -53,6 +54,8 @@ pub struct Smoothed {
     pub other_sigmas: Vec<f64>,
     /// Whether the echoes of the marked places were taken out, because the noise is correlated.
     pub lacks_echoes: bool,
+    /// What other sources add to the unsmoothed image near each source. Empty unless there are several.
+    pub(crate) echoes: Vec<f32>,
     /// What was found in imported noise and allowed for.
     pub allowances: Allowances,
     /// The map.

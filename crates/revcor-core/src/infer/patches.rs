@@ -11,7 +11,7 @@ use std::convert::Infallible;
 use rayon::prelude::*;
 
 use super::detector::Detector;
-use super::echoes::Echoes;
+use super::echoes::{Echoes, Sources};
 use super::marks::mark;
 use super::null::{Null, Scores};
 use super::people::Portrait;
@@ -179,7 +179,7 @@ impl PatchTest {
             has_neighbours: true,
             cut,
         };
-        let Ok((marks, _)) = echoes.marks(cells);
+        let Ok(Sources { marks, .. }) = echoes.marks(cells);
         // The highest peak is marked even if its source lies beside it, where the band does not pass.
         let is_source =
             |(mark, z): (&Mark, &f32)| z.abs() == peak || mark.z != 0.0 && mark.z.signum() * z > cut;

@@ -133,7 +133,7 @@ fn is_by_design(firsts: &[u32], people: &[&[Sketch]]) -> bool {
 }
 
 /// The earlier row that one repeats.
-pub(super) struct Twin {
+pub(crate) struct Twin {
     pub row: u32,
     pub factor: f32,
     /// The share of the later row's variance that the two do not have in common, as from rounding.
@@ -169,4 +169,15 @@ pub(super) fn twins(people: &[&[Sketch]], rows: &[usize], lanes: usize) -> HashM
         (rows[own] as u32, Twin { row: rows[first] as u32, factor, own_share: (1.0 - shared).max(0.0) })
     };
     repeats.map(twin).collect()
+}
+
+/// The same for each person's rows of `width` values, numbered through from 0.
+pub(crate) fn twins_of_rows(people: &[&[f32]], width: usize) -> HashMap<u32, Twin> {
+    let evenness = vec![1.0; width];
+    let signs = Sketch::signs(&evenness);
+    let sketches =
+        |rows: &&[f32]| Vec::from_iter(rows.chunks(width).map(|row| Sketch::new(row, &signs, &evenness)));
+    let mut each: Vec<Vec<Sketch>> = people.par_iter().map(sketches).collect();
+    let each = Vec::from_iter(each.iter_mut().map(|own| Sketch::centred(own)));
+    twins(&each, &Vec::from_iter(0..each.iter().map(|own| own.len()).sum()), width.min(SKETCH))
 }

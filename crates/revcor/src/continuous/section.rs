@@ -241,7 +241,8 @@ fn effect(kind: &Kind<'_>, relation: &Relation, place: Place) -> Vec<Figure> {
         marks: Some(&values.iter().map(|&z| relation.mark(place.response, z)).collect::<Vec<_>>()),
     };
     let more = if kind.study.design.is_bubbles() { "showing the place" } else { "more of the noise" };
-    let caption = format!("Where z is positive, {more} raises the response. Significant parts are outlined.");
+    let caption =
+        format!("Where z is positive, {more} goes with a higher response. Significant parts are outlined.");
     let map = ("map", figure.scene(), caption);
     if axes.times == 1 {
         return vec![map];
@@ -270,8 +271,9 @@ fn effect(kind: &Kind<'_>, relation: &Relation, place: Place) -> Vec<Figure> {
     });
     let ends = [(0..=peak).rev().take_while(passes).last(), (peak..axes.times).take_while(passes).last()];
     let [first, last] = ends.map(|time| axes.moment(time.unwrap_or(peak)));
+    let when = if first == last { format!("at {first}") } else { format!("from {first} to {last}") };
     let caption = format!(
-        "The peak is significant from {first} to {last}. Other channels are grey, and the threshold is dotted."
+        "The z of that place over time. The peak is significant {when}. Other channels are grey, and the threshold is dotted."
     );
     vec![map, ("course", chart.scene(), caption)]
 }

@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
-use revcor_core::algebra::{add_scaled, dot};
+use revcor_core::algebra::{add_outer, add_scaled, dot, log_determinant};
 use revcor_core::design::Record;
 use revcor_core::noise::Draw;
 use revcor_core::random::Key;
@@ -50,9 +50,9 @@ pub(super) fn check(
         return Ok(());
     }
     let sample = Sample::read(array, shape, &trials)?;
-    let Some((name, _)) = contrasts.iter().find(|(_, contrast)| sample.has_signal(contrast)) else {
-        return Ok(());
-    };
+    let with_one = contrasts.iter().find(|(_, contrast)| sample.has_signal(contrast)).map(|(name, _)| *name);
+    let with_many = || columns.iter().find(|(_, cells)| sample.has_signals(cells)).map(|(name, _)| name);
+    let Some(name) = with_one.or_else(with_many) else { return Ok(()) };
     Err(Error::input(
         source.display(),
         format!(
@@ -296,6 +296,57 @@ impl Sample {
         is_whole
     }
 
+    /// Whether a column with many values, such as words, has a signal for each. Sorting Gaussian noise by a column cannot
+    /// make the groups tighter than its entropy `H` allows: `½ ln(det total / det within) ≤ H`.
+    fn has_signals(&self, cells: &[String]) -> bool {
+        /// For noise that is not Gaussian, and for halves that are cut from it.
+        const MARGIN: f64 = 0.4;
+        let mut groups = BTreeMap::<&str, Vec<usize>>::new();
+        cells.iter().enumerate().for_each(|(trial, cell)| groups.entry(cell).or_default().push(trial));
+        let groups = Vec::from_iter(groups.into_values().filter(|trials| trials.len() >= 16));
+        if !(3..=64).contains(&groups.len())
+            || 5 * groups.iter().map(Vec::len).sum::<usize>() < 4 * self.rows.len()
+        {
+            return false;
+        }
+        let (mut along, mut explained) = (Vec::new(), vec![0.0; self.mean.len()]);
+        for trials in &groups {
+            let (mut scores, mut sum) = (vec![0.0; self.rows.len()], vec![0.0; self.mean.len()]);
+            for &trial in trials {
+                scores[trial] = 1.0;
+                add_scaled(&mut sum, 1.0, &self.rows[trial]);
+            }
+            let factor = ((trials.len() * self.rows.len()) as f64).recip();
+            explained.iter_mut().zip(sum).for_each(|(total, sum)| *total += factor * sum * sum);
+            along.push(self.along(&self.templates(&scores)));
+        }
+        // Tables often list the noise itself.
+        if explained.iter().zip(&self.variances).any(|(own, &all)| all > 0.0 && *own > 0.98 * all) {
+            return false;
+        }
+        let excess = |half: usize| {
+            let own = |trials: &Vec<usize>| {
+                Vec::from_iter(trials.iter().copied().filter(|&trial| self.halves[trial] == half))
+            };
+            let groups = Vec::from_iter(groups.iter().map(own).filter(|trials| !trials.is_empty()));
+            let (all, mut within) = (groups.concat(), vec![vec![0.0; along.len()]; along.len()]);
+            let (mut total, count) = (within.clone(), all.len() as f64);
+            add_scatter(&mut total, &along, &all);
+            groups.iter().for_each(|trials| add_scatter(&mut within, &along, trials));
+            // Directions that the templates do not span then count for nothing.
+            let ridge =
+                1e-4 * (0..along.len()).map(|axis| total[axis][axis]).sum::<f64>() / along.len() as f64;
+            let [total, within] = [total, within].map(|mut scatter| {
+                (0..along.len()).for_each(|axis| scatter[axis][axis] += ridge);
+                log_determinant(scatter)
+            });
+            let shares = groups.iter().map(|trials| trials.len() as f64 / count);
+            let by_chance = (groups.len() * along.len()) as f64 / count;
+            0.5 * (total - within) - by_chance + shares.map(|share| share * share.ln()).sum::<f64>()
+        };
+        (excess(0) + excess(1)) / 2.0 > MARGIN
+    }
+
     /// `slope` is how the rows differ with the scores.
     fn variance(&self, templates: &[Vec<f32>; 2], scores: &[f64], slope: &[f64]) -> Variance {
         let (products, count, squares) = (self.along(templates), self.rows.len() as f64, dot(scores, scores));
@@ -315,6 +366,19 @@ impl Sample {
             left.zip(weights).map(|(variance, weight)| variance * weight / 2.0).sum()
         });
         Variance { actual, if_white }
+    }
+}
+
+/// Adds the products of some trials' values about their means. `along` has every trial's value for each direction.
+fn add_scatter(scatter: &mut [Vec<f64>], along: &[Vec<f64>], trials: &[usize]) {
+    let mean =
+        |values: &Vec<f64>| trials.iter().map(|&trial| values[trial]).sum::<f64>() / trials.len() as f64;
+    let means = Vec::from_iter(along.iter().map(mean));
+    for &trial in trials {
+        add_outer(
+            scatter,
+            &Vec::from_iter(along.iter().zip(&means).map(|(values, mean)| values[trial] - mean)),
+        );
     }
 }
 

@@ -294,3 +294,63 @@ fn the_smoothed_map_passes_wherever_it_is_marked_and_mirrored_noise_marks_both_s
         );
     }
 }
+
+#[test]
+fn a_signal_for_each_of_many_words_is_refused_and_a_choice_among_them_is_not() {
+    let (lab, mut rows, words) = (Lab::new(), normal_rows(2000, 24, "noise"), normal_rows(8, 24, "words"));
+    let likeness = |row: &[f32], word: usize| revcor_core::dot(row, &words[word]);
+    let heard = |row: &[f32]| (0..8).max_by(|&a, &b| likeness(row, a).total_cmp(&likeness(row, b))).unwrap();
+    write_rows(&lab, &rows, "response,word", |trial, internal| {
+        format!("{},w{}", u8::from(internal > 0.0), heard(&rows[trial]))
+    });
+    lab.run(&format!("import matrix alone {IMPORT}"));
+    for (row, word) in rows.iter_mut().zip(words.iter().cycle()) {
+        row.iter_mut().zip(word).for_each(|(value, signal)| *value += signal);
+    }
+    write_rows(&lab, &rows, "response,word", |trial, internal| {
+        format!("{},w{}", u8::from(internal > 0.0), trial % 8)
+    });
+    lab.refuses(&format!("import matrix whole {IMPORT}"), &["`word`", "whole stimuli"]);
+}
+
+#[test]
+fn conditions_with_different_noise_are_not_said_to_differ_in_their_templates() {
+    let (lab, mut rows) = (Lab::new(), normal_rows(4000, 20, "noise"));
+    let import = |study: &str, rows: &[Vec<f32>], second: usize| {
+        write_rows(&lab, rows, "participant,task,response", |trial, internal| {
+            let drive = rows[trial][3] + rows[trial][[14, second][trial % 2]] + internal;
+            format!("p{},{},{}", trial / 400, ["a", "b"][trial % 2], u8::from(drive > 0.0))
+        });
+        lab.run(&format!("import matrix {study} {IMPORT}"));
+    };
+    import("alike", &rows, 8);
+    assert!(lab.run("analyze alike --by task").contains("differ in shape"));
+    rows.iter_mut().step_by(2).for_each(|row| row[10..].iter_mut().for_each(|value| *value *= 2.0));
+    import("unlike", &rows, 14);
+    lab.refuses("analyze unlike --by task", &["different noise"]);
+}
+
+#[test]
+fn bubbles_in_clusters_or_quadrants_keep_a_region_away_from_the_middle() {
+    let (lab, mut chance) = (Lab::new(), Key::named(3, "clusters").generator());
+    for (study, is_clustered) in [("clusters", true), ("quadrants", false)] {
+        let mut text = "participant,correct,x,y\n".to_owned();
+        for _ in 0..2000 {
+            let [xs, ys] = [(); 2].map(|()| {
+                let (start, width) =
+                    if is_clustered { (chance.below(25), 16) } else { (20 * chance.below(2), 20) };
+                Vec::from_iter((0..24).map(|_| start + chance.below(width)))
+            });
+            let is_seen = xs.iter().zip(&ys).any(|(x, y)| x.abs_diff(11).max(y.abs_diff(28)) <= 5);
+            let [xs, ys] = [xs, ys].map(|list| Vec::from_iter(list.iter().map(usize::to_string)).join(" "));
+            text += &format!("p,{},{xs},{ys}\n", u8::from(is_seen || chance.below(2) == 0));
+        }
+        lab.write("b.csv", text);
+        lab.run(&format!("import bubbles {study} b.csv --size 40x40 --sigma 2"));
+        lab.run(&format!("analyze {study}"));
+        let (results, far) = (lab.results(study), 8 * 40 + 33);
+        let marks = results.map("significant", None);
+        assert!(results.signal_p() <= 0.01 && marks[far] == 0.0, "{study}");
+        assert!(!is_clustered || marks[28 * 40 + 11] == 1.0);
+    }
+}

@@ -151,6 +151,15 @@ impl<'a> Sample<'a> {
         self.variances.len()
     }
 
+    /// Takes `echoes` out of each image's cells, as many times as it holds the `whole` image that has them.
+    pub fn remove(&mut self, [echoes, whole]: [Vec<f32>; 2]) {
+        let (echoes, energy, whole) = (Array1::from(echoes), dot(&whole, &whole), Array1::from(whole));
+        for mut cells in self.cells.outer_iter_mut() {
+            let times = cells.dot(&whole) / energy;
+            cells.scaled_add(-times, &echoes);
+        }
+    }
+
     /// The sample whose rows are a linear function of these.
     fn mapped(&self, variances: Array1<f32>, map: impl Fn(ArrayView2<'_, f32>) -> Array2<f32>) -> Self {
         let both_ways = |symmetric: &Array2<f32>| map(map(symmetric.view()).t().as_standard_layout().view());

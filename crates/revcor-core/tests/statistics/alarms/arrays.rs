@@ -83,6 +83,26 @@ const SCENARIOS: &[Scenario] = &[
             (0..6).map(|who| person((key, key.at(who).branch("own")), &noise, 150, fixed, respond)).collect();
         Study { noise, people }
     }),
+    ("Imported noise: six people share it on their own pedestals, and a response to each trial", |key| {
+        let mut rows = Vec::new();
+        let person = |who: u32| {
+            let mut chance = key.at(who).branch("own").generator();
+            let (gain, level) = (0.5 + chance.uniform() as f32, chance.normal() as f32);
+            let trial = |number: u32| {
+                let (mut common, index) = (key.branch("common").at(number).generator(), rows.len() as u32);
+                rows.push(Vec::from_iter((0..30).map(|_| level + gain * common.normal() as f32)));
+                let responses =
+                    eeg(&mut chance).into_iter().zip(eeg(&mut common)).map(|(a, b)| a + b).collect();
+                (Record::new(bare(Draw::Row { index, negated: false }), 0), responses)
+            };
+            (0..150).map(trial).unzip()
+        };
+        let people = (0..6).map(person).collect();
+        Study {
+            noise: Noise::Recorded(Box::new(crate::models::Rows(Shape::new(30, 1).unwrap(), rows))),
+            people,
+        }
+    }),
     ("Bubbles: mirrored pairs", |key| following(key, (EYES, MIRRORED), TRIALS, &[0.0])),
     ("Bubbles: one half of the image on each trial", |key| following(key, (EYES, HALVES), TRIALS, &[0.0])),
     ("Bubbles: six people with masks of their own", |key| following(key, (EYES, TEN), 60, &[0.0; 6])),
