@@ -124,7 +124,7 @@ impl Analysis<'_> {
         how: Rearrangements,
     ) -> Result<(), Error> {
         /// A p at which the model's difference counts, however clear the people's is.
-        const CLEAR: f64 = 0.002;
+        const CLEAR: f64 = 0.01;
         let is_imported = matches!(self.noise, Noise::Recorded(_));
         let Some(shape) = found.shape.filter(|_| is_imported && found.differs_in_shape()) else {
             return Ok(());
