@@ -5,7 +5,7 @@
 //! the strength of the images tested apart, so that all of it errs at most 5% of the time (Marcus et al. 1976).
 //!
 //! A few people cannot stand for a population. Their comparison is about themselves, and folds of their stimuli take
-//! the place of people in the tests of shape and strength.
+//! the place of people.
 
 use rayon::prelude::*;
 
@@ -222,10 +222,9 @@ impl Analysis<'_> {
             Compared { sample: Sample::new(images, 1 + usize::from(is_within), null), parts, is_within };
         let how = Rearrangements { key: how.key.branch("people"), ..how };
         let mut difference = compared.test_difference(how);
-        if is_general {
-            found.findings.across_people = Some(difference.test);
-            found.findings.verdict.p = p_stimuli.max(difference.test.p);
-        }
+        found.findings.across_people = is_general.then_some(difference.test);
+        // Rearranging trials is exact only without any signal, and the sides may share a strong one.
+        found.findings.verdict.p = p_stimuli.max(difference.test.p);
         if found.findings.verdict.found_signal() {
             found.shape = Some(compared.test_shape(&difference, how));
             found.strength = compared.test_strength();

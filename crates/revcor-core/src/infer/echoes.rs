@@ -22,6 +22,10 @@ const REWEIGHTINGS: usize = 3;
 /// What a fit leaves is rougher than the noise, and its peaks are a little higher. So further sources need this
 /// much more z than the threshold.
 const MARGIN: f64 = 0.2;
+/// Features too faint to be fitted cast echoes too, where the fitted ones do. So a source that lies on an echo of its own
+/// sign needs this share of that echo's z more, up to a limit.
+const ON_ECHO: f64 = 0.4;
+const MOST_ON_ECHO: f64 = 0.8;
 /// A source that passes only once others are taken away rests on each of their fits. So it needs this share of the
 /// threshold more for each of them, up to a limit.
 const HIDDEN: f64 = 0.1;
@@ -296,8 +300,10 @@ impl<E> Echoes<'_, E> {
             let sources = self.clusters(fit, grain);
             let doubt = (HIDDEN * sources.len().saturating_sub(1) as f64).min(MOST_HIDDEN) * cut;
             let spare = |source: &Vec<usize>| {
-                let shows = source.iter().any(|&spot| fit.z[spot] > cut);
-                fit.lasso.need(source) - cut - if shows { MARGIN } else { doubt }
+                let (shown, need) =
+                    (source.iter().map(|&spot| fit.z[spot]).fold(0.0, f64::max), fit.lasso.need(source));
+                let on_echo = (ON_ECHO * (shown - need)).clamp(0.0, MOST_ON_ECHO);
+                need - cut - if shown > cut { MARGIN + on_echo } else { doubt }
             };
             match sources.iter().map(|source| (spare(source), source)).min_by(|a, b| a.0.total_cmp(&b.0)) {
                 Some((spare, source)) if sources.len() > 1 && spare <= 0.0 => {

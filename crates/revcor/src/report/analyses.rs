@@ -37,7 +37,7 @@ pub(super) fn describe(study: &Study, cohort: &Cohort, conduct: &super::Conduct)
         }));
     }
     sentences.extend((cohort.dropouts > 0).then(|| {
-        "Early dropouts, with under 20 trials and under a tenth of the usual session, counted by their trials in the images and not at all in tests across people.".to_owned()
+        "Early dropouts, with under 100 trials and under a fifth of the usual session, counted by their trials in the images and not at all in tests across people.".to_owned()
     }));
     sentences.extend(cohort.comparison.iter().flat_map(super::differences::methods));
     if let Some(Ok(test)) = cohort.examination.as_ref().map(|examination| examination.everyone.test) {
