@@ -209,3 +209,20 @@ def test_the_command_probes_an_onnx_network_of_another_size():
         revcor.probe("other", "image.npy", "onnx:file=image.npy")
     with pytest.raises(revcor.InputError, match="no study.toml"):
         revcor.Study("other")
+
+
+@pytest.mark.parametrize(("channels", "kind"), [(3, "FLOAT"), (1, "FLOAT"), (3, "UINT8")])
+def test_an_onnx_file_with_dropout_open_channels_or_bytes(channels, kind):
+    weights = np.random.default_rng(1).standard_normal((channels * 6 * 9, 1)).astype(np.float32)
+    save_onnx("net.onnx", ["n", "channels", 6, 9], weights)
+    model = onnx.load("net.onnx")
+    model.graph.input[0].CopyFrom(
+        helper.make_tensor_value_info("given", getattr(onnx.TensorProto, kind), ["n", "channels", 6, 9])
+    )
+    model.graph.node.insert(0, helper.make_node("Dropout", ["floats"], ["images"]))
+    model.graph.node.insert(0, helper.make_node("Cast", ["given"], ["floats"], to=onnx.TensorProto.FLOAT))
+    onnx.save(model, "net.onnx")
+    study = revcor.new("categories", "study", base=np.full((6, 9), 128))
+    command("simulate study --trials 20 --observer onnx:file=net.onnx")
+    levels = np.tile(study.stimuli("sim1").reshape(20, -1), channels) / (1 if kind == "UINT8" else 255)
+    assert np.allclose(study.trials()["value"], (levels @ weights)[:, 0], atol=0.01)

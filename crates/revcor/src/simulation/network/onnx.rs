@@ -1,13 +1,13 @@
 //! A network in an ONNX file, run on the processor.
 
 use std::path::Path;
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use image::imageops::{FilterType, resize};
 use image::{ImageBuffer, Luma};
 use rayon::prelude::*;
 use revcor_core::Shape;
-use rten::{Dimension, Model, NodeId, Value, ValueView};
+use rten::{DataType, Dimension, Model, NodeId, Value, ValueType, ValueView};
 
 use super::{Answers, Images, Network, Values};
 use crate::error::{AtPath, suggest};
@@ -41,8 +41,11 @@ pub(super) struct Onnx {
     layout: Layout,
     /// What the file or the user fixes. The rest follows the stimuli.
     batch: Option<usize>,
-    channels: Option<usize>,
+    /// Where the file leaves it open, it is the first number that works.
+    channels: OnceLock<usize>,
     size: Option<Shape>,
+    /// Whether it takes levels from 0 to 255, as uint8.
+    takes_bytes: bool,
     mean: [f32; 3],
     sd: [f32; 3],
     /// Fresh memory for each batch would cost more than filling it.
@@ -78,6 +81,7 @@ impl Onnx {
             [_, channels @ Some(1 | 3), height, width] => (Layout::ChannelsFirst, channels, height, width),
             [_, height, width, channels @ Some(1 | 3)] => (Layout::ChannelsLast, channels, height, width),
             [_, None, height, width] => (Layout::ChannelsFirst, None, height, width),
+            [_, height, width, None] => (Layout::ChannelsLast, None, height, width),
             [_, height, width] => (Layout::Grey, Some(1), height, width),
             [_, _] => (Layout::Flat, None, None, None),
             _ => return Err(refuse(format!("its input has the shape {dimensions:?}"))),
@@ -98,14 +102,27 @@ impl Onnx {
             })?,
             None => *model.output_ids().first().ok_or_else(|| refuse("it has no output".to_owned()))?,
         };
-        let (mean, sd) = normalisation(settings)?;
+        let takes_bytes = match model.node_info(model.input_ids()[0]).and_then(|input| input.dtype()) {
+            None | Some(ValueType::Tensor(DataType::Float)) => false,
+            Some(ValueType::Tensor(DataType::UInt8)) => true,
+            Some(other) => {
+                let fix = "Export it with an input of float32 or uint8";
+                return Err(Error::input(file, format!("its input is of the type {other}"), fix));
+            }
+        };
+        let (mean, sd) = normalisation(settings, if takes_bytes { "bytes" } else { "unit" })?;
+        if takes_bytes && (mean, sd) != ([0.0; 3], [1.0 / 255.0; 3]) {
+            let cause = "its input is uint8, so it takes levels from 0 to 255 as they are";
+            return Err(Error::input(file, cause, "Leave out `normalise`, `mean` and `sd`"));
+        }
         Ok(Self {
             model,
             output,
             layout,
             batch: lengths[0],
-            channels,
+            channels: channels.map_or_else(OnceLock::new, OnceLock::from),
             size,
+            takes_bytes,
             mean,
             sd,
             inputs: Mutex::default(),
@@ -173,7 +190,19 @@ fn mean_levels(planes: &[&[u8]], out: &mut [f32]) {
 
 impl Network for Onnx {
     fn answer(&self, images: Images) -> Result<Answers> {
-        let (size, channels) = (self.size.unwrap_or(images.shape), self.channels.unwrap_or(images.channels));
+        let with = |channels: usize| self.run(&images, channels).inspect(|_| _ = self.channels.set(channels));
+        match self.channels.get() {
+            Some(&channels) => self.run(&images, channels),
+            None if self.layout == Layout::Flat => self.run(&images, images.channels),
+            // Most networks are made for colour.
+            None => with(3).or_else(|error| with(1).or(Err(error))),
+        }
+    }
+}
+
+impl Onnx {
+    fn run(&self, images: &Images, channels: usize) -> Result<Answers> {
+        let size = self.size.unwrap_or(images.shape);
         let (count, batch) = (images.count(), self.batch.unwrap_or(images.count()));
         let dimensions = match self.layout {
             Layout::ChannelsFirst => vec![batch, channels, size.height(), size.width()],
@@ -191,7 +220,14 @@ impl Network for Onnx {
             unused.fill(0.0);
             let pairs = levels.par_chunks(length).zip(used.par_chunks_mut(each));
             pairs.for_each(|(image, out)| self.prepare(image, images.shape, (size, channels), out));
-            let input = ValueView::from_shape(&dimensions, &input[..]).expect("values that fill the shape");
+            let bytes: Vec<u8>;
+            let input = if self.takes_bytes {
+                bytes = input.iter().map(|level| level.round() as u8).collect();
+                ValueView::from_shape(&dimensions, &bytes[..]).ok()
+            } else {
+                ValueView::from_shape(&dimensions, &input[..]).ok()
+            };
+            let input = input.expect("values that fill the shape");
             let [output] = self
                 .model
                 .run_n(vec![(self.model.input_ids()[0], input.into())], [self.output], None)
@@ -229,8 +265,8 @@ fn numbers(output: Value) -> Option<(Vec<f64>, bool)> {
     }
 }
 
-fn normalisation(settings: &mut SpecSettings<'_>) -> Result<([f32; 3], [f32; 3])> {
-    let name = settings.take("normalise").or_else(|| settings.take("normalize")).unwrap_or("unit");
+fn normalisation(settings: &mut SpecSettings<'_>, usual: &'static str) -> Result<([f32; 3], [f32; 3])> {
+    let name = settings.take("normalise").or_else(|| settings.take("normalize")).unwrap_or(usual);
     let Some((_, mean, sd)) = NORMALISATIONS.into_iter().find(|(known, ..)| *known == name) else {
         return Err(Error::input(
             PLACE,
