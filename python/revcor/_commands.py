@@ -89,7 +89,11 @@ def probe(
 
 
 def import_rcicr(
-    folder: Place, *, rdata: Place | None = None, responses: Table | Iterable[Table] | None = None, **options: object
+    folder: Place,
+    *,
+    rdata: Place | Iterable[Place] | None = None,
+    responses: Table | Iterable[Table] | None = None,
+    **options: object,
 ) -> Study:
     """Makes a study of one that rcicr made, from its .Rdata file or from `seed`, `size`, `stimuli` and `base`."""
     run("import rcicr", _path(folder), {"rdata": rdata, "responses": responses, **options})

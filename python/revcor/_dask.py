@@ -1,13 +1,12 @@
 """Jobs on a Dask cluster. Each follows from the study alone, so Dask may run it anywhere, and again."""
 
-import sqlite3
 import tempfile
 import threading
 import uuid
 import warnings
 from collections import deque
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -55,11 +54,12 @@ class DaskCluster:
             self._client.cancel(list(self._futures))
 
     def _send(self) -> object:
-        named = [self._folder / name for name in _native.Study(self._folder).files()]
+        study = _native.Study(self._folder)
+        named = [self._folder / name for name in study.files()]
         paths = [path for top in named for path in (top, *top.rglob("*")) if path.is_file()]
         files = {path.relative_to(self._folder).as_posix(): path.read_bytes() for path in paths}
         if self._needs_trials and (self._folder / "trials.db").exists():
-            files["trials.db"] = _snapshot(self._folder / "trials.db")
+            files["trials.db"] = _snapshot(study)
         parcel = Parcel(uuid.uuid4().hex, _native.VERSION, files, self._network)
         # Scattered data would die with its worker. As a task, the scheduler can make it again.
         with warnings.catch_warnings():
@@ -82,11 +82,10 @@ def cluster_of(
         cluster.cancel()
 
 
-def _snapshot(store: Path) -> bytes:
+def _snapshot(study: _native.Study) -> bytes:
     """The file alone may lack the latest trials, or be half written."""
     with tempfile.TemporaryDirectory() as scratch:
-        with closing(sqlite3.connect(store)) as source, closing(sqlite3.connect(Path(scratch, "copy"))) as copy:
-            source.backup(copy)
+        study.copy_trials(Path(scratch, "copy"))
         return Path(scratch, "copy").read_bytes()
 
 

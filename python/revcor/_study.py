@@ -52,7 +52,7 @@ class Study:
         return _native.Study(self.folder)
 
     def _describe(self) -> dict[str, Any]:
-        description: dict[str, Any] = json.loads(self._open().describe()[0])
+        description: dict[str, Any] = json.loads(_native.Study(self.folder, as_shown=True).describe()[0])
         return description
 
     @property
@@ -182,6 +182,10 @@ class Study:
     def remove(self, participant: str, **options: object) -> None:
         """Erases a participant's data."""
         run("remove", self.folder, {"participant": participant, **options})
+
+    def restore(self) -> None:
+        """Puts back the images and settings that people saw, after they were replaced."""
+        run("restore", self.folder, {})
 
     def analyze(self, *, by: str | None = None, response: str | None = None, **options: object) -> Results:
         """Makes the maps, runs the tests and writes the report.

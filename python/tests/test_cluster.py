@@ -63,3 +63,13 @@ def test_a_fault_on_a_worker_is_raised_here_and_keeps_the_jobs_before_it(client)
             client=client,
         )
     assert len(study.trials()) == 80
+
+
+def test_a_plan_on_workers_leaves_a_running_session_its_trials(client):
+    study = revcor.new("two-image", "study", size=(16, 16), noise="white", seed=1, trials=200)
+    session = study.session("p1")
+    for count in range(200):
+        if count == 150:
+            study.plan(client=client, effort=0.1)
+        session.record(int(np.argmax([image[4:9, 4:9].mean() for image in session.next().images])))
+    assert "200 trials" in command("export study --to csv --out out.csv")

@@ -39,8 +39,10 @@ struct Study(Arc<revcor::Study>);
 #[pymethods]
 impl Study {
     #[new]
-    fn new(py: Python<'_>, folder: PathBuf) -> PyResult<Self> {
-        detached(py, || revcor::Study::open(&folder)).map(|study| Self(Arc::new(study)))
+    #[pyo3(signature = (folder, as_shown = false))]
+    fn new(py: Python<'_>, folder: PathBuf, as_shown: bool) -> PyResult<Self> {
+        let open = if as_shown { revcor::Study::open_as_shown } else { revcor::Study::open };
+        detached(py, || open(&folder)).map(|study| Self(Arc::new(study)))
     }
 
     fn describe<'py>(&self, py: Python<'py>) -> PyResult<(String, Option<Array<'py>>)> {
@@ -50,6 +52,10 @@ impl Study {
 
     fn files(&self) -> Vec<PathBuf> {
         api::files(&self.0)
+    }
+
+    fn copy_trials(&self, py: Python<'_>, to: PathBuf) -> PyResult<()> {
+        detached(py, || api::copy_trials(&self.0, &to))
     }
 
     fn stimuli<'py>(

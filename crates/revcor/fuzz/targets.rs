@@ -127,7 +127,7 @@ impl Bench {
             b't' => Study::open(&self.path("settings")).map(drop),
             b'r' => import::rcicr(
                 new,
-                &RcicrImport { rdata: Some(file.to_owned()), ..RcicrImport::default() },
+                &RcicrImport { rdata: vec![file.to_owned()], ..RcicrImport::default() },
                 &Silent,
             ),
             b'n' => {

@@ -40,4 +40,4 @@ pub use results::{Analyze, Reading};
 pub use serve::{Answer, Live, Receipt, Serve, serve};
 pub use simulation::network::{Probing, probe};
 pub use simulation::{Simulation, simulate};
-pub use study::{Exclusions, Study, TrialFormat};
+pub use study::{Exclusions, Study, TrialFormat, restore};

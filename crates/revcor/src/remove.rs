@@ -1,15 +1,20 @@
 //! `revcor remove`: erases people, so that nothing of theirs is left in what revcor wrote.
 
+mod traces;
+
 use std::fs;
+use std::path::Path;
+
+pub(crate) use traces::Traces;
 
 use crate::error::{AtPath, suggest};
 use crate::export::ledger;
 use crate::results::columns::PARTICIPANTS_FILE;
 use crate::results::folder::{RESULTS, ResultsFolder};
-use crate::store::Access;
-use crate::study::SETTINGS_FILE;
+use crate::store::{Access, Store};
+use crate::study::{SETTINGS_FILE, STORE_FILE, check_folder};
 use crate::wording::{count, list};
-use crate::{Error, Monitor, Result, Study};
+use crate::{Error, Monitor, Result};
 
 /// Is there while the rows are deleted but their bytes may not be.
 const UNFINISHED: &str = ".removal-unfinished";
@@ -26,17 +31,19 @@ pub struct Removal {
 ///
 /// # Errors
 /// Fails, and erases nobody, if a name is not a person's in this study or if an analysis is running.
-pub fn remove(study: &Study, options: &Removal, monitor: &dyn Monitor) -> Result<()> {
+pub fn remove(folder: &Path, options: &Removal, monitor: &dyn Monitor) -> Result<()> {
+    // Neither the settings nor the images are read, so that nothing wrong with them can stand in the way.
+    check_folder(folder)?;
+    let store = |access| Store::open(&folder.join(STORE_FILE), access);
     // This keeps an analysis from writing their results meanwhile, and another removal out.
-    let results = ResultsFolder::begin(&study.folder)?;
-    let unfinished = study.folder.join(UNFINISHED);
-    let scrub =
-        || study.store(Access::Write)?.scrub().and_then(|()| fs::remove_file(&unfinished).at(&unfinished));
+    let results = ResultsFolder::begin(folder)?;
+    let unfinished = folder.join(UNFINISHED);
+    let scrub = || store(Access::Write)?.scrub().and_then(|()| fs::remove_file(&unfinished).at(&unfinished));
     if unfinished.exists() {
         scrub()?;
         monitor.say("Finished an earlier removal, which had been cut short.");
     }
-    let (names, known) = (&options.participant, study.store(Access::Read)?.names()?);
+    let (names, known) = (&options.participant, store(Access::Read)?.names()?);
     let people = || known.iter().filter(|(_, is_person)| *is_person).map(|(name, _)| name.as_str());
     if let Some(name) = names.iter().find(|name| people().all(|person| person != *name)) {
         let fix = match people().count() {
@@ -50,9 +57,10 @@ pub fn remove(study: &Study, options: &Removal, monitor: &dyn Monitor) -> Result
     }
     // The store comes last, so that a removal that is cut short can be run again.
     let (had_results, mut others) = results.clear()?;
-    ledger::forget(study, names)?;
+    ledger::forget(folder, names)?;
+    Traces::add(folder, &store(Access::Read)?, names)?;
     fs::write(&unfinished, "").at(&unfinished)?;
-    let trials = study.store(Access::Write)?.erase(names)?;
+    let trials = store(Access::Write)?.erase(names)?;
     scrub()?;
 
     let names_listed = list(names.iter().map(|name| format!("`{name}`")));
@@ -64,9 +72,8 @@ pub fn remove(study: &Study, options: &Removal, monitor: &dyn Monitor) -> Result
         monitor
             .say("The results were made from their trials too, and are deleted. Run `revcor analyze` again.");
     }
-    let text = |file: &str| {
-        String::from_utf8_lossy(&fs::read(study.folder.join(file)).unwrap_or_default()).into_owned()
-    };
+    let text =
+        |file: &str| String::from_utf8_lossy(&fs::read(folder.join(file)).unwrap_or_default()).into_owned();
     for (file, quote) in [(PARTICIPANTS_FILE, ""), (SETTINGS_FILE, "\"")] {
         if names.iter().any(|name| text(file).contains(&format!("{quote}{name}{quote}"))) {
             monitor.warn(&format!("Your own {file} may still name them. Take them out of it."));

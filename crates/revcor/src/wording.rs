@@ -12,7 +12,15 @@ pub(crate) fn count(number: usize, thing: &str) -> String {
     format!("{} {thing}{}", thousands(number), if number == 1 { "" } else { "s" })
 }
 
-/// `a, b and c`, cut short after a dozen.
+/// `a, b and c`, however many there are.
+pub(crate) fn whole_list(items: &[String]) -> String {
+    match items.split_last() {
+        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
+        _ => items.concat(),
+    }
+}
+
+/// The same, cut short after a dozen.
 pub(crate) fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
     const MOST: usize = 12;
     let mut items: Vec<String> = items.into_iter().map(|item| item.as_ref().to_owned()).collect();
@@ -20,10 +28,7 @@ pub(crate) fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String 
         let more = items.drain(MOST - 1..).count();
         items.push(format!("{} more", thousands(more)));
     }
-    match items.split_last() {
-        Some((last, others)) if !others.is_empty() => format!("{} and {last}", others.join(", ")),
-        _ => items.concat(),
-    }
+    whole_list(&items)
 }
 
 /// A p value without its leading zero, rounded up, so that it never looks smaller than it is.

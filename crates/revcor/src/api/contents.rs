@@ -1,6 +1,6 @@
 //! A study's design, stimuli and noise, as plain values.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use revcor_core::Picture;
@@ -12,7 +12,7 @@ use super::Images;
 use crate::error::suggest;
 use crate::results::Backdrops;
 use crate::store::Access;
-use crate::study::{SETTINGS_FILE, settings};
+use crate::study::SETTINGS_FILE;
 use crate::{Error, Result, Study, wording};
 
 /// The most bytes of stimuli or noise that are made at once.
@@ -60,29 +60,16 @@ pub fn describe(study: &Study) -> Result<(String, Option<Images>)> {
 
 /// The files and folders that a copy of the design needs, relative to the study. Nobody's data is among them.
 pub fn files(study: &Study) -> Vec<PathBuf> {
-    let (mut found, mut open) =
-        (vec![SETTINGS_FILE.into()], vec![toml::Value::Table(settings::given(&study.settings))]);
-    while let Some(value) = open.pop() {
-        match value {
-            toml::Value::Table(table) => {
-                open.extend(
-                    table
-                        .into_iter()
-                        .filter(|(key, _)| !["title", "name"].contains(&key.as_str()))
-                        .map(|entry| entry.1),
-                );
-            }
-            toml::Value::Array(values) => open.extend(values),
-            toml::Value::String(text) => {
-                let parts = || Path::new(&text).components().filter(|part| *part != Component::CurDir);
-                let is_inside =
-                    parts().count() > 0 && parts().all(|part| matches!(part, Component::Normal(_)));
-                found.extend((is_inside && study.folder.join(&text).exists()).then(|| parts().collect()));
-            }
-            _ => {}
-        }
-    }
-    found
+    study.settings.files(&study.folder).into_iter().chain([SETTINGS_FILE.into()]).collect()
+}
+
+/// Writes a copy of the study's trials to a new file. Another SQLite in this process must never open `trials.db`:
+/// it would not see this one's locks, and would delete the log under a running session.
+///
+/// # Errors
+/// Fails if the store cannot be read, or the file cannot be written.
+pub fn copy_trials(study: &Study, to: &Path) -> Result<()> {
+    study.store(Access::Write)?.copy_to(to)
 }
 
 /// The images of a participant's trials, or of sample trials if none is named. `numbers` count from 1.

@@ -10,7 +10,7 @@ use std::ffi::OsString;
 use std::sync::{Mutex, PoisonError};
 
 use clap::Parser;
-pub use contents::{Fields, describe, files, noise, stimuli};
+pub use contents::{Fields, copy_trials, describe, files, noise, stimuli};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 pub use sitting::{next_trial, record};
 

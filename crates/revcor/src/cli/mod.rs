@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use clap::{CommandFactory, Parser, Subcommand};
 use terminal::Terminal;
 
-use crate::export::Export;
+use crate::export::{Export, Format};
 use crate::import::{
     ArraysImport, BubblesImport, IntervalsImport, MatrixImport, RcicrImport, ResponsesImport,
 };
@@ -81,6 +81,11 @@ pub(crate) enum Command {
         dir: PathBuf,
         #[command(flatten)]
         options: Removal,
+    },
+    /// Put back the images and settings that people saw, after they were replaced
+    Restore {
+        /// The study's folder
+        dir: PathBuf,
     },
     /// Bring in a study or responses from elsewhere
     #[command(subcommand)]
@@ -172,7 +177,8 @@ pub(crate) fn run(command: Command, monitor: &dyn Monitor) -> crate::Result<()> 
         Command::Probe { dir, options } => crate::probe(&dir, &options, monitor),
         Command::Plan { dir, options } => crate::plan(&Study::open(&dir)?, &options, monitor).map(drop),
         Command::Serve { dir, options } => crate::serve(&dir, &options, monitor),
-        Command::Remove { dir, options } => crate::remove(&Study::open(&dir)?, &options, monitor),
+        Command::Remove { dir, options } => crate::remove(&dir, &options, monitor),
+        Command::Restore { dir } => crate::restore(&dir, monitor),
         Command::Import(Import::Rcicr { dir, options }) => crate::import::rcicr(&dir, &options, monitor),
         Command::Import(Import::Responses { dir, options }) => {
             crate::import::responses(&Study::open(&dir)?, &options, monitor)
@@ -185,7 +191,10 @@ pub(crate) fn run(command: Command, monitor: &dyn Monitor) -> crate::Result<()> 
         Command::Import(Import::Arrays { dir, options }) => {
             crate::import::arrays(&Study::open(&dir)?, &options, monitor)
         }
-        Command::Export { dir, options } => crate::export::export(&Study::open(&dir)?, &options, monitor),
+        Command::Export { dir, options } => {
+            let open = if options.to == Format::Csv { Study::open_as_shown } else { Study::open };
+            crate::export::export(&open(&dir)?, &options, monitor)
+        }
         Command::Reproduce { paper, dir, options } => {
             crate::reproduce(paper, &dir, &options, monitor).map(drop)
         }

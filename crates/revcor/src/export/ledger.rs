@@ -26,26 +26,26 @@ pub(super) fn keep(study: &Study, key: &Path) -> Result<()> {
     scratch::replace(&study.folder, &study.folder.join(FOLDER).join(name), &bytes)
 }
 
-fn all(study: &Study) -> Result<Vec<PathBuf>> {
-    let folder = study.folder.join(FOLDER);
+fn all(study: &Path) -> Result<Vec<PathBuf>> {
+    let folder = study.join(FOLDER);
     if folder.is_dir() { visible_entries(&folder) } else { Ok(Vec::new()) }
 }
 
 /// The keys of the present design, and whether there are others.
 pub(crate) fn keys(study: &Study) -> Result<(Vec<PathBuf>, bool)> {
     let design = design(study);
-    let (current, others): (Vec<_>, Vec<_>) = all(study)?
+    let (current, others): (Vec<_>, Vec<_>) = all(&study.folder)?
         .into_iter()
         .partition(|path| path.file_name().unwrap_or_default().to_string_lossy().starts_with(&design));
     Ok((current, !others.is_empty()))
 }
 
 /// Takes people out of the keys, those of earlier designs too.
-pub(crate) fn forget(study: &Study, names: &[String]) -> Result<()> {
-    scratch::sweep(&study.folder.join(FOLDER));
+pub(crate) fn forget(study: &Path, names: &[String]) -> Result<()> {
+    scratch::sweep(&study.join(FOLDER));
     for key in all(study)?.iter().filter(|path| path.extension().is_some_and(|found| found == "csv")) {
         if let Some(rest) = without(key, names).at(key)? {
-            scratch::replace(&study.folder, key, &rest)?;
+            scratch::replace(study, key, &rest)?;
         }
     }
     Ok(())

@@ -22,6 +22,7 @@ const WIDEST_PANEL: f64 = 250.0;
 const MARGIN: f64 = 2.0;
 const GAP: f64 = 10.0;
 const HEADROOM: f64 = 31.0;
+const LINE: f64 = 1.2 * TITLE_SIZE;
 const LETTER_ROOM: f64 = 19.0;
 
 /// One picture of a plate.
@@ -70,13 +71,22 @@ impl Scene {
         let (columns, rows) = (columns.min(panels.len()), panels.len().div_ceil(columns));
         let most_width =
             ((PAGE_WIDTH - 2.0 * MARGIN - bar_room + GAP) / columns as f64 - GAP).min(WIDEST_PANEL);
-        let most_height = (PAGE_HEIGHT / rows as f64 - HEADROOM - GAP).min(1.6 * WIDEST_PANEL);
+        let indent = if panels.len() > 1 { LETTER_ROOM } else { 0.0 };
+        let wrapped = |room: f64| {
+            Vec::from_iter(panels.iter().map(|(title, _)| text::wrap(title, TITLE_SIZE, room - indent)))
+        };
+        let lines = wrapped(most_width.min(150.0) + GAP - 4.0).iter().map(Vec::len).max().unwrap_or(1);
+        let most_height =
+            (PAGE_HEIGHT / rows as f64 - HEADROOM - (lines - 1) as f64 * LINE - GAP).min(1.6 * WIDEST_PANEL);
         let (width, height) = fitted(shape, (most_width, most_height));
         // Narrow pictures stand further apart, for the sake of their titles.
-        let (across, down) = (width.max(most_width.min(150.0)) + GAP, HEADROOM + height + GAP);
+        let across = width.max(most_width.min(150.0)) + GAP;
+        let titles = wrapped(across - 4.0);
+        let headroom = HEADROOM + (titles.iter().map(Vec::len).max().unwrap_or(1) - 1) as f64 * LINE;
+        let down = headroom + height + GAP;
         let area = |index: usize| Area {
             left: MARGIN + (index % columns) as f64 * across,
-            top: HEADROOM + (index / columns) as f64 * down,
+            top: headroom + (index / columns) as f64 * down,
             width,
             height,
         };
@@ -90,7 +100,6 @@ impl Scene {
         let bottom = bar_area.map_or(0.0, Area::bottom).max(area(panels.len() - 1).bottom());
         let mut scene = Self::new((right + bar_room + MARGIN).floor(), bottom + 8.0);
 
-        let indent = if panels.len() > 1 { LETTER_ROOM } else { 0.0 };
         let cells = reduced(shape, (DOTS * width.max(height)) as usize);
         let painted = figures.map(|figure| match figure {
             Ok(map) => (map.raster(cells, map.limit()), map.marks),
@@ -98,10 +107,12 @@ impl Scene {
         });
         for (index, (raster, marks)) in painted.collect::<Vec<_>>().into_iter().enumerate() {
             let area = area(index);
-            let y = area.top - HEADROOM + TITLE_Y;
+            let y = area.top - headroom + TITLE_Y;
             scene.letter(index, panels.len(), (area.left, y));
-            let (title, size) = text::fit(&panels[index].0, TITLE_SIZE, across - 4.0 - indent);
-            scene.text(&title, (area.left + indent, y), size, Anchor::Start);
+            for (number, line) in titles[index].iter().enumerate() {
+                let (line, size) = text::fit(line, TITLE_SIZE, across - 4.0 - indent);
+                scene.text(&line, (area.left + indent, y + number as f64 * LINE), size, Anchor::Start);
+            }
             scene.image(raster, area, INK);
             outline::draw(&mut scene, marks.unwrap_or_default(), shape, area, 1.1, outline::MOST_CORNERS);
         }

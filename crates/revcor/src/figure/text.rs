@@ -54,6 +54,23 @@ pub(super) fn fit(text: &str, size: f64, room: f64) -> (String, f64) {
     (shorten(text, size, room), size)
 }
 
+/// The text in up to three lines, of which only the last may be too wide. It stays in one if it can [`fit`] whole.
+pub(super) fn wrap(text: &str, size: f64, room: f64) -> Vec<String> {
+    if fit(text, size, room).0 == text {
+        return vec![text.to_owned()];
+    }
+    let mut lines = vec![String::new()];
+    for word in text.split_inclusive([' ', '_']) {
+        let (count, line) = (lines.len(), lines.last_mut().expect("one line"));
+        if count < 3 && !line.is_empty() && width(format!("{line}{word}").trim_end(), size) > room {
+            lines.push(word.to_owned());
+        } else {
+            line.push_str(word);
+        }
+    }
+    lines.iter().map(|line| line.trim_end().to_owned()).collect()
+}
+
 pub(super) fn power_of_ten(exponent: i32) -> String {
     let raise = |digit: char| SUPERSCRIPTS[digit.to_digit(10).unwrap_or(10) as usize];
     format!("10{}", exponent.to_string().chars().map(raise).collect::<String>())

@@ -47,6 +47,20 @@ impl FileNames {
     }
 }
 
+/// An identifier or a code as a spreadsheet or a typist may have changed it: `007`, `7` and `7.0` are alike, and so are
+/// `P1` and `p1`.
+pub fn loosely(name: &str) -> String {
+    let name = name.trim();
+    let digits = name.strip_suffix(".0").or(name.strip_suffix(",0")).unwrap_or(name);
+    match digits.trim_start_matches('0') {
+        _ if digits.is_empty() || !digits.bytes().all(|byte| byte.is_ascii_digit()) => {
+            name.to_lowercase().nfc().collect()
+        }
+        "" => "0".to_owned(),
+        number => number.to_owned(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -10,6 +10,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use rayon::prelude::*;
 use same_file::Handle;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -188,6 +189,21 @@ pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
             outcome => return outcome,
         }
     }
+}
+
+/// Puts a file, or a folder with all that is in it, on the disk, so that a power cut cannot leave it empty.
+pub fn sync(path: &Path) -> io::Result<()> {
+    if !path.is_dir() {
+        return File::options().write(true).open(path)?.sync_all();
+    }
+    entries(path)?.par_iter().try_for_each(|name| sync(&path.join(name)))?;
+    sync_names(path);
+    Ok(())
+}
+
+/// Puts a folder's list of names on the disk. Windows and some network drives cannot be asked to.
+pub fn sync_names(folder: &Path) {
+    drop(File::open(folder).and_then(|folder| folder.sync_all()));
 }
 
 /// Writes a file somewhere in the study `folder`, whole or not at all.

@@ -1,20 +1,26 @@
 //! `revcor import bubbles`: where the bubbles were on each trial, and whether the answer was right.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use revcor_core::Shape;
 use revcor_core::design::{Record, Trial};
 use revcor_core::noise::{Bubbles, Centre, Draw, MAX_BUBBLES};
+use serde::{Deserialize, Serialize};
 
+use super::batches::Reading;
+use super::categories::renumber;
 use super::codes::Codes;
+use super::grid::{Field, Fields, Line};
+use super::mapping::{CommonMapping, Mappings};
+use super::matrix::value_field;
 use super::names::Role;
-use super::rows::{self, Gatherer, renumber};
-use super::{Scenery, SettingsText, finish, parse_size};
+use super::people::People;
+use super::report::{Report, Source};
+use super::screen::{self, Dropped, Reason};
+use super::{Scenery, SettingsText, finish, loading, parse_size};
 use crate::error::Blame;
 use crate::files::pictures;
-use crate::files::table::{Column, Row, Table};
-use crate::store::Session;
 use crate::study::Staging;
 use crate::study::settings::quoted;
 use crate::{Error, Monitor, Result, wording};
@@ -23,7 +29,7 @@ use crate::{Error, Monitor, Result, wording};
 #[derive(Clone, Debug, clap::Args)]
 pub struct BubblesImport {
     /// A table with the columns participant, correct, x and y, and perhaps category and response. x and y are
-    /// space-separated lists of the bubbles' centres, in pixels from 0 at the top left
+    /// space-separated lists of the bubbles' centres, in pixels from 0 at the top left; or each bubble has a row
     pub file: PathBuf,
     /// The size of the stimuli
     #[arg(long, value_name = "WxH", value_parser = parse_size)]
@@ -31,12 +37,47 @@ pub struct BubblesImport {
     /// A bubble's standard deviation in pixels
     #[arg(long, value_name = "PX")]
     pub sigma: f64,
-    /// All values of the column category, if some are rare
-    #[arg(long, value_name = "NAME,NAME", value_delimiter = ',', allow_hyphen_values = true)]
-    pub categories: Vec<String>,
     /// The mask and the backdrop.
     #[command(flatten)]
     pub scenery: Scenery,
+    /// What the table leaves open.
+    #[command(flatten)]
+    pub mapping: BubblesMapping,
+}
+
+/// What the columns of a table of bubbles mean, where they have other names.
+#[derive(Clone, Debug, Default, clap::Args, Deserialize, Serialize)]
+#[command(next_help_heading = "Reading the table (an error says which of these is needed)")]
+#[serde(default)]
+pub struct BubblesMapping {
+    /// The column that says whether the answer was right
+    #[arg(long, value_name = "COLUMN")]
+    pub correct: Option<String>,
+    /// The column of responses that are numbers
+    #[arg(long, value_name = "COLUMN")]
+    pub value: Option<String>,
+    /// The column of the bubbles' places from the left
+    #[arg(long, value_name = "COLUMN")]
+    pub x: Option<String>,
+    /// The column of their places from the top
+    #[arg(long, value_name = "COLUMN")]
+    pub y: Option<String>,
+    /// Where each bubble has a row, the columns that together identify a participant's trial
+    #[arg(long, value_name = "COLUMN,COLUMN", value_delimiter = ',')]
+    pub trial: Vec<String>,
+    /// The column of the categories that were shown
+    #[arg(long, value_name = "COLUMN")]
+    pub category: Option<String>,
+    /// The column of the categories that were answered
+    #[arg(long, value_name = "COLUMN")]
+    pub response: Option<String>,
+    /// All values of the column category, if some are rare
+    #[arg(long, value_name = "NAME,NAME", value_delimiter = ',', allow_hyphen_values = true)]
+    pub categories: Vec<String>,
+    /// Participants, times, rows and other columns.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub common: CommonMapping,
 }
 
 /// Makes a study of Bubbles data in `folder`.
@@ -49,80 +90,50 @@ pub fn bubbles(folder: &Path, options: &BubblesImport, monitor: &dyn Monitor) ->
     let staging = Staging::new(folder)?;
     let analysis = options.scenery.store(&staging, shape)?;
 
-    let is_complete = |table: &Table| {
-        let has = |name| table.column(name).map(|column| column.is_some());
-        Ok(rows::usual(table, Role::Participant)?.is_some()
-            && has("x")?
-            && has("y")?
-            && (has("correct")? || has("value")?))
-    };
-    let mut table = rows::open(&options.file, &["participant", "correct", "x", "y"], is_complete)?;
-    let [x, y] = [table.required("x")?, table.required("y")?];
-    let [correct, category] = [table.column("correct")?, table.column("category")?];
-    let value = rows::value_column(&table, correct)?;
-    let mut gatherer = Gatherer::new(&table, &[correct, value, Some(x), Some(y), category])?;
-    if category.is_none() && !options.categories.is_empty() {
-        table.required("category")?;
+    let mappings = Mappings::find(&options.mapping.common, &staging.folder())?;
+    let (tables, empty) = loading::load_all(
+        std::slice::from_ref(&options.file),
+        Some(&mappings.text(&options.mapping)),
+        monitor,
+    )?;
+    let (mut fields, mut lines) = loading::only((&tables, empty), |fields| {
+        fields.get(options.mapping.x.as_deref().unwrap_or("x")).is_some()
+    })?;
+    screen::take_labels(&mut fields, &mut lines);
+    let (mapping, rows) = (mappings.given(&options.mapping, &fields)?, lines.clone());
+    let (mut dropped, mut report) = (Dropped::default(), Report::default());
+    screen::screen(&fields, &mut lines, &mapping.common, &mut dropped)?;
+    if lines.is_empty() {
+        return Err(screen::none_left(&fields, &dropped));
     }
-    let (mut codes, mode, band) =
-        (Codes::listed(&options.categories), table.column("mode")?, table.column("bubble_bands")?);
-    let (response, mut answers) = (table.column("response")?.filter(|_| category.is_some()), HashMap::new());
-    while let Some(row) = table.next_row()? {
-        if let Some(mode) = mode.filter(|&mode| ["explore", "exploit", "practice"].contains(&row.text(mode)))
-        {
-            return Err(row.error(
-                mode,
-                "this trial's bubbles were not uniform, so no test is valid on it",
-                "Keep only the rows whose mode is `scheduled`",
-            ));
-        }
-        if let Some(band) = band {
-            return Err(row.error(
-                band,
-                "these are bubbles of several bands",
-                "Analyse them in the study that they came from",
-            ));
-        }
-        let (correct, value) = (
-            correct.map_or(Ok(None), |column| row.flag(column))?,
-            value.map_or(Ok(None), |column| row.single(column))?,
-        );
-        if correct.is_none() && value.is_none() {
-            gatherer.skip();
-            continue;
-        }
-        let named = |column| {
-            codes
-                .read(&row, column)?
-                .ok_or_else(|| row.error(column, "the cell is empty", "Name the category on every row"))
-        };
-        let (category, centres) = (category.map(named).transpose()?, centres(&row, x, y, shape)?);
-        let trial = Trial {
-            signal: None,
-            category,
-            level: centres.len() as f32,
-            draw: Draw::Centres(centres),
-            plan: None,
-        };
-        let unseen = answers.len() as u32;
-        let response = response.map(|column| *answers.entry(row.text(column).to_owned()).or_insert(unseen));
-        gatherer.add(&row, Record { trial, response, value, correct, seconds: None })?;
-    }
-    let (mut sessions, mut lines) = gatherer.finish(&options.file, monitor)?;
+    check_uniform(&fields, &lines)?;
+    let (mut reading, codes) = read(&fields, &lines, &mapping, shape)?;
     let mut counts = vec![0; codes.names().len()];
-    for record in sessions.iter().flat_map(|session| &session.records) {
-        record.trial.category.iter().for_each(|&code| counts[code as usize] += 1);
-    }
+    reading
+        .records
+        .iter()
+        .filter_map(|record| record.trial.category)
+        .for_each(|code| counts[code as usize] += 1);
     if let Some(code) = codes.rare(&counts) {
-        let place = format!("{}, column `category`", options.file.display());
-        codes.refuse(code, &counts, &place, "If it is a slip, correct it")?;
-    }
-    if response.is_some() && name_answers(&mut sessions, &answers, codes.names()) {
-        lines.push("The column `response` names the answers, which show what people guess.".to_owned());
+        codes.refuse(
+            code,
+            &counts,
+            &format!("{}, column `category`", fields.place),
+            "If it is a slip, correct it",
+        )?;
     }
     let (categories, places) = codes.ordered(None);
-    renumber(&mut sessions, &places);
-    check_places(&sessions, options, monitor)?;
+    renumber(&mut reading.records, &places);
+    if !reading.records.is_empty() {
+        check_places(&reading.records, options, monitor)?;
+    }
+    report.keep(
+        Source { fields: &fields, rows: Some(&rows), options: &mapping, common: &mapping.common },
+        reading,
+        dropped,
+    )?;
+    report.check(&options.mapping.common)?;
+    drop(tables);
 
     let text = SettingsText {
         task: vec![("size", format!("[{}, {}]", shape.width(), shape.height()))],
@@ -130,73 +141,223 @@ pub fn bubbles(folder: &Path, options: &BubblesImport, monitor: &dyn Monitor) ->
         analysis,
         ..SettingsText::default()
     };
-    finish(staging, text, &categories, &sessions)?;
-    lines.iter().for_each(|line| monitor.say(line));
+    let study = text.open(&staging, &categories)?;
+    finish(staging, study, report, monitor)?;
     if !categories.is_empty() {
         monitor.say(&format!("Categories: {}.", wording::list(&categories)));
     }
     Ok(())
 }
 
-/// Turns the responses, numbered as in `answers`, into categories. They show what people say when unsure. Unless they
-/// agree with `correct` on every trial they are something else, such as keys, and stay only among the other columns.
-/// It says whether they agree.
-fn name_answers(sessions: &mut [Session], answers: &HashMap<String, u32>, categories: &[String]) -> bool {
-    let named: HashMap<u32, u32> =
-        (0..).zip(categories).filter_map(|(category, name)| Some((*answers.get(name)?, category))).collect();
-    let mut agree = true;
-    for record in sessions.iter_mut().flat_map(|session| &mut session.records) {
-        record.response = record.response.and_then(|answer| named.get(&answer).copied());
-        agree &= record.correct == Some(record.response == record.trial.category);
+/// Refuses bubbles that were placed by earlier answers, or that have several sizes.
+fn check_uniform(fields: &Fields, lines: &[Line<'_>]) -> Result<()> {
+    let mode = fields.get("mode");
+    let is_adaptive = |line: &&Line<'_>| {
+        mode.is_some_and(|mode| ["explore", "exploit", "practice"].contains(&mode.text(line)))
+    };
+    if let Some((mode, line)) = mode.zip(lines.iter().find(is_adaptive)) {
+        return Err(mode.error(
+            line,
+            "this trial's bubbles were not uniform, so no test is valid on it",
+            "Add --where mode=scheduled",
+        ));
     }
-    sessions
-        .iter_mut()
-        .flat_map(|session| &mut session.records)
-        .filter(|_| !agree)
-        .for_each(|record| record.response = None);
-    agree
+    let has_sizes = |field: &&Field| {
+        let mut entries = field
+            .values(lines)
+            .flat_map(|cell| cell.split([' ', ',', '[', ']']))
+            .filter(|entry| !entry.is_empty());
+        field.words.is("bubblebands scale scales band bands sigma sigmas bubblescale bubblesize sf")
+            && entries.next().is_some_and(|first| entries.any(|entry| entry != first))
+    };
+    fields.all.iter().find(has_sizes).map_or(Ok(()), |field| {
+        let cause = format!("by {}, these are bubbles of several bands or sizes, which cannot be imported", field.shown());
+        Err(fields.error(cause, "Analyse them in the study that they came from, or import the rows of one size with --where. If the column means something else, rename it"))
+    })
 }
 
-fn centres(row: &Row<'_>, x: Column, y: Column, shape: Shape) -> Result<Box<[Centre]>> {
-    let pixels = |column: Column, length: usize| -> Result<Vec<u32>> {
-        let pixel = |value: f64| {
-            if (0.0..length as f64).contains(&value) || (-0.5..0.0).contains(&value) {
-                return Ok((value.round() as u32).min(length as u32 - 1));
+/// The lines of each trial. Where no cell lists several bubbles, those with one trial number belong together.
+fn trials<'l>(
+    fields: &Fields,
+    lines: &[Line<'l>],
+    x: &Field,
+    mapping: &BubblesMapping,
+    reading: &mut Reading<'_>,
+) -> Result<Vec<Vec<Line<'l>>>> {
+    let mut keys =
+        mapping.trial.iter().map(|name| fields.named("--trial", name)).collect::<Result<Vec<_>>>()?;
+    if keys.is_empty() && !x.values(lines).any(|cell| cell.contains([' ', '[', '('])) {
+        let counter = fields.ranked(Role::Trial).first().map(|&(_, field)| field);
+        let parts = fields.ranked(Role::Session).into_iter().map(|(_, field)| field);
+        keys.extend(counter.into_iter().flat_map(|counter| parts.clone().chain([counter])));
+        let outcomes = [&mapping.correct, &mapping.value].into_iter().zip(["correct", "value"]);
+        let outcome =
+            outcomes.filter_map(|(given, usual)| fields.get(given.as_deref().unwrap_or(usual))).next();
+        // Answers to successive trials agree little more often than any two do.
+        if let Some(outcome) = outcome.filter(|_| counter.is_none() && lines.len() >= 100) {
+            let changes = |gap: usize| {
+                lines.iter().zip(&lines[gap..]).filter(|(a, b)| outcome.text(a) != outcome.text(b)).count()
+            };
+            if 2 * changes(1) < changes(lines.len() / 5) {
+                let cause = "each row has one bubble, and the answers come in runs, so a trial seems to have several rows";
+                return Err(
+                    fields.error(cause, "Name the column that numbers the trials with --trial COLUMN")
+                );
             }
-            let fix =
-                "Count pixels from 0 (subtract 1 from MATLAB's or R's), and give --size as width x height";
-            Err(row.error(
-                column,
-                format!("{value} is outside the image, which runs from 0 to {}", length - 1),
-                fix,
-            ))
+        }
+    }
+    if keys.is_empty() {
+        return Ok(lines.iter().map(|&line| vec![line]).collect());
+    }
+    let (people, mut trials) =
+        (People::find(fields, lines, lines, &mapping.common)?, Vec::<Vec<Line<'l>>>::new());
+    let (mut places, mut last) = (HashMap::new(), None);
+    for (line, name) in lines.iter().zip(&people.names) {
+        let key = (name, Vec::from_iter(keys.iter().map(|field| field.text(line))));
+        let place = *places.entry(key).or_insert(trials.len());
+        if place < trials.len() && last != Some(place) && trials[place].len() > 1 {
+            let fix = "Sort the rows by participant and trial or, if trial numbers repeat, add the column that tells them apart, as in --trial block,trial";
+            return Err(Error::input(line.row().place(), "this trial has rows further up too", fix));
+        }
+        trials.resize_with(trials.len().max(place + 1), Vec::new);
+        trials[place].push(*line);
+        last = Some(place);
+    }
+    reading.settings.set("trial", Vec::from_iter(keys.iter().map(|field| &field.name)));
+    reading.notes.push(format!(
+        "trial: the rows with the same {}",
+        wording::list(keys.iter().map(|field| field.shown()))
+    ));
+    Ok(trials)
+}
+
+fn read<'l>(
+    fields: &Fields,
+    lines: &[Line<'l>],
+    mapping: &BubblesMapping,
+    shape: Shape,
+) -> Result<(Reading<'l>, Codes)> {
+    let required = |name: &str, given| fields.called(name, given, lines)?.ok_or_else(|| fields.lacks(name));
+    let (x, y) = (required("x", &mapping.x)?, required("y", &mapping.y)?);
+    let correct = fields
+        .called("correct", &mapping.correct, lines)?
+        .filter(|_| mapping.correct.is_some() || mapping.value.is_none());
+    let (value, category) = (
+        value_field(fields, lines, &mapping.value, correct.is_some())?,
+        fields.called("category", &mapping.category, lines)?,
+    );
+    let response = fields.called("response", &mapping.response, lines)?.filter(|_| category.is_some());
+    let outcome = correct.or(value).ok_or_else(|| fields.lacks("correct"))?;
+    if category.is_none() && !mapping.categories.is_empty() {
+        return Err(fields.lacks("category"));
+    }
+    if People::find(fields, lines, lines, &mapping.common)?.field.is_none()
+        && mapping.common.participant_from_name.is_none()
+    {
+        return Err(fields.lacks("participant"));
+    }
+    let mut reading = Reading { response: outcome.name.clone(), is_whole_study: true, ..Reading::default() };
+    let roles =
+        [("correct", correct), ("value", value), ("x", Some(x)), ("y", Some(y)), ("category", category)];
+    roles.into_iter().for_each(|(setting, field)| reading.note(setting, field));
+    let (mut codes, mut varying) = (Codes::listed(&mapping.categories), HashSet::new());
+    for rows in trials(fields, lines, x, mapping, &mut reading)? {
+        let line = rows[0];
+        for field in fields
+            .all
+            .iter()
+            .filter(|field| rows[1..].iter().any(|other| field.text(other) != field.text(&line)))
+        {
+            if [correct, value, category].into_iter().flatten().any(|own| own.name == field.name) {
+                let fix = "If trial numbers repeat, add the column that tells them apart, as in --trial block,trial";
+                return Err(field.error(&line, "the rows of this trial disagree", fix));
+            }
+            varying.insert(&field.name);
+        }
+        let correct = correct.map_or(Ok(None), |field| field.read(&line, |row, column| row.flag(column)))?;
+        let value = value.map_or(Ok(None), |field| field.single(&line))?;
+        if correct.is_none() && value.is_none() {
+            reading.dropped.count(Reason::NoAnswer, rows.len());
+            continue;
+        }
+        let named = |field: &Field| {
+            codes
+                .read(field, &line)?
+                .ok_or_else(|| field.error(&line, "the cell is empty", "Name the category on every row"))
         };
-        row.reals(column)?.into_iter().map(pixel).collect()
-    };
-    let (xs, ys) = (pixels(x, shape.width())?, pixels(y, shape.height())?);
-    if xs.len() != ys.len() {
-        let cause = format!("it has {}, but `x` has {}", wording::count(ys.len(), "value"), xs.len());
-        return Err(row.error(
-            y,
-            cause,
-            "Give one x and one y for each bubble; the file may have been cut off",
-        ));
+        let (category, centres) = (category.map(named).transpose()?, centres(&rows, [x, y], shape)?);
+        let trial = Trial {
+            signal: None,
+            category,
+            level: centres.len() as f32,
+            draw: Draw::Centres(centres),
+            plan: None,
+        };
+        reading.records.push(Record { trial, response: None, value, correct, seconds: None });
+        reading.lines.push(line);
     }
-    if xs.len() > MAX_BUBBLES {
-        return Err(row.error(
-            x,
-            format!("there are over {MAX_BUBBLES} bubbles"),
-            "List the bubbles' centres, not a mask's pixels",
-        ));
+    reading.used.extend(varying.into_iter().cloned());
+    // Answers show what people say when unsure. Unless they agree with `correct` they are something else, such as keys.
+    let answers = Vec::from_iter(reading.lines.iter().map(|line| codes.find(response?.value(line)?)));
+    let agrees =
+        |(record, answer): (&Record, &Option<u32>)| record.correct == Some(*answer == record.trial.category);
+    if let Some(field) = response.filter(|_| reading.records.iter().zip(&answers).all(agrees)) {
+        reading.records.iter_mut().zip(answers).for_each(|(record, answer)| record.response = answer);
+        reading.settings.set_column("response", response);
+        reading
+            .notes
+            .push(format!("response: {} names the answers, which show what people guess", field.shown()));
     }
-    Ok(xs.into_iter().zip(ys).map(|(x, y)| Centre::at(x, y)).collect())
+    Ok((reading, codes))
+}
+
+fn centres(rows: &[Line<'_>], [x, y]: [&Field; 2], shape: Shape) -> Result<Box<[Centre]>> {
+    let mut centres = Vec::new();
+    for line in rows {
+        let pixels = |field: &Field, length: usize| -> Result<Vec<u32>> {
+            let pixel = |value: f64| {
+                if (-0.5..length as f64).contains(&value) {
+                    return Ok((value.round() as u32).min(length as u32 - 1));
+                }
+                let fix = "Count pixels from 0 (subtract 1 from MATLAB's or R's), and give --size as width x height";
+                Err(field.error(
+                    line,
+                    format!("{value} is outside the image, which runs from 0 to {}", length - 1),
+                    fix,
+                ))
+            };
+            field
+                .read(line, |row, column| row.reals(column).map(Some))?
+                .into_iter()
+                .flatten()
+                .map(pixel)
+                .collect()
+        };
+        let (xs, ys) = (pixels(x, shape.width())?, pixels(y, shape.height())?);
+        if xs.len() != ys.len() {
+            let cause =
+                format!("it has {}, but {} has {}", wording::count(ys.len(), "value"), x.shown(), xs.len());
+            return Err(y.error(
+                line,
+                cause,
+                "Give one x and one y for each bubble; the file may have been cut off",
+            ));
+        }
+        centres.extend(xs.into_iter().zip(ys).map(|(x, y)| Centre::at(x, y)));
+        if centres.len() > MAX_BUBBLES {
+            return Err(x.error(
+                line,
+                format!("there are over {MAX_BUBBLES} bubbles"),
+                "List the bubbles' centres, not a mask's pixels",
+            ));
+        }
+    }
+    Ok(centres.into())
 }
 
 /// Catches coordinates that are in range but in another unit or order, which would give a plausible map.
-fn check_places(sessions: &[Session], options: &BubblesImport, monitor: &dyn Monitor) -> Result<()> {
-    let centres = || {
-        sessions.iter().flat_map(|session| &session.records).flat_map(|record| record.trial.draw.centres())
-    };
+fn check_places(records: &[Record], options: &BubblesImport, monitor: &dyn Monitor) -> Result<()> {
+    let centres = || records.iter().flat_map(|record| record.trial.draw.centres());
     let (total, width) = (centres().count(), options.size.width());
     if centres().all(|centre| centre.x <= 1 && centre.y <= 1) && options.size.samples() > 4 {
         let cause = if total == 0 { "no trial has a bubble" } else { "no bubble lies past pixel 1" };

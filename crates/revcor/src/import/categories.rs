@@ -1,30 +1,28 @@
 //! The categories that the codes of `import matrix` stand for.
 
+use revcor_core::design::Record;
+
 use super::codes::{Codes, MISSING_NUMBERS, NO_ANSWER};
 use super::grid::typed;
 use super::names::is_in;
-use super::rows::renumber;
 use crate::files::table::shown;
-use crate::store::Session;
 use crate::{Error, Result, wording};
 
 /// Orders the categories, with the `positive` one of two first. Gives their names, and lines that tell of them.
 pub(super) fn name(
-    sessions: &mut [Session],
+    records: &mut [Record],
     mut codes: Codes,
     given: Option<&str>,
     place: &str,
 ) -> Result<(Vec<String>, Vec<String>)> {
     let (mut answered, mut presented) = (vec![0; codes.names().len()], vec![0; codes.names().len()]);
-    for record in sessions.iter().flat_map(|session| &session.records) {
+    for record in records.iter() {
         record.response.iter().for_each(|&code| answered[code as usize] += 1);
         record.trial.category.iter().for_each(|&code| presented[code as usize] += 1);
     }
     if answered.iter().all(|&count| count == 0) {
         // A number is neither right nor wrong. What was shown still counts, through `signal`.
-        for trial in
-            sessions.iter_mut().flat_map(|session| &mut session.records).map(|record| &mut record.trial)
-        {
+        for trial in records.iter_mut().map(|record| &mut record.trial) {
             trial.signal = trial.signal.or(trial.category.take());
         }
         return Ok((["higher", "lower"].map(str::to_owned).into(), Vec::new()));
@@ -40,8 +38,17 @@ pub(super) fn name(
     if let [first, second] = &names[..] {
         lines.push(format!("The image is `{first}` minus `{second}`."));
     }
-    renumber(sessions, &places);
+    renumber(records, &places);
     Ok((names, lines))
+}
+
+/// Renumbers the categories of all trials: `places` has each old number's new one.
+pub(super) fn renumber(records: &mut [Record], places: &[u32]) {
+    for record in records {
+        for category in [&mut record.response, &mut record.trial.category].into_iter().flatten() {
+            *category = places[*category as usize];
+        }
+    }
 }
 
 /// A third code would turn the one image of a yes/no task into three.

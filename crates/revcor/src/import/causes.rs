@@ -59,7 +59,7 @@ pub(super) fn check(
             "the values differ with the column `{name}` as if a signal was added, so they seem to be whole stimuli"
         ),
         format!(
-            "Subtract each trial's signal, and import the noise alone. If `{name}` only followed from the noise, remove that column"
+            "Subtract each trial's signal, and import the noise alone. If `{name}` only followed from the noise, add --leave-out {name}"
         ),
     ))
 }

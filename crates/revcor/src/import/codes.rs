@@ -3,8 +3,8 @@
 use revcor_core::design::MAX_CATEGORIES;
 use unicode_normalization::UnicodeNormalization;
 
-use super::grid::typed;
-use crate::files::table::{Column, Row, parse_real, plain_number, shown};
+use super::grid::{Field, Line, typed};
+use crate::files::table::{parse_real, plain_number, shown};
 use crate::{Error, Result, wording};
 
 /// What programs write when time ran out, and the keys that leave a page of instructions.
@@ -57,17 +57,17 @@ impl Codes {
     }
 
     /// The code in a cell, or `None` if the cell is empty.
-    pub fn read(&mut self, row: &Row<'_>, column: Column) -> Result<Option<u32>> {
+    pub fn read(&mut self, field: &Field, line: &Line<'_>) -> Result<Option<u32>> {
         let known = self.names.len();
-        let code = row.value(column).map(|text| self.add(text));
+        let code = field.value(line).map(|text| self.add(text));
         if self.is_closed && self.names.len() > known {
-            let cause = format!("{} is not among --categories", shown(row.text(column)));
-            return Err(row.error(column, cause, "Correct the cell, or add it to them"));
+            let cause = format!("{} is not among --categories", shown(field.text(line)));
+            return Err(field.error(line, cause, "Correct the cell, or add it to them"));
         }
         if self.names.len() > MAX_CATEGORIES {
             let cause = format!("there are over {MAX_CATEGORIES} different values");
-            return Err(row.error(
-                column,
+            return Err(field.error(
+                line,
                 cause,
                 "This column must name a category; check that it is the right one",
             ));

@@ -1,71 +1,12 @@
 //! Files in memory, as lines and named fields. Files with the same columns are read as one.
 
-use std::collections::HashMap;
+use std::collections::BTreeSet;
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
 
-use super::names::{self, Role, Words};
+use super::names::{Role, Words};
 use crate::error::suggest;
-use crate::files::table::{Column, Loaded, Room, Row, Table, key};
+use crate::files::table::{Column, Loaded, Row, key};
 use crate::{Error, Result, wording};
-
-/// What a folder is searched for. Logs, pictures and the like lie beside the data.
-const EXTENSIONS: &str = "csv tsv txt dat iqdat json jsonl ndjson gz xlsx xlsm xls ods";
-
-/// The files that were named, and the tables in the folders that were.
-pub(super) fn gather(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    let mut files = Vec::new();
-    for path in paths {
-        let before = files.len();
-        if path.is_dir() {
-            search(path, &mut files)?
-        } else {
-            files.push(path.clone())
-        }
-        if files.len() == before {
-            let fix =
-                format!("Name files, or a folder with some that end in {}", EXTENSIONS.replace(' ', ", "));
-            return Err(Error::input(path.display(), "there is no table in this folder", fix));
-        }
-    }
-    Ok(files)
-}
-
-fn search(folder: &Path, files: &mut Vec<PathBuf>) -> Result<()> {
-    for path in crate::files::visible_entries(folder)? {
-        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        // Excel keeps such a file beside an open workbook.
-        let is_lock = path.file_name().unwrap_or_default().to_string_lossy().starts_with("~$");
-        if path.is_dir() && !path.is_symlink() {
-            search(&path, files)?;
-        } else if names::is_in(&extension, EXTENSIONS) && !is_lock {
-            files.push(path);
-        }
-    }
-    Ok(())
-}
-
-/// A file's tables that have rows.
-pub(super) fn load(path: &Path, room: &Room) -> Result<Vec<Loaded>> {
-    if std::fs::metadata(path).is_ok_and(|file| file.len() == 0) {
-        return Ok(Vec::new());
-    }
-    let tables = Table::open_all(path, &names::is_usual)?.into_iter().map(|table| table.load(room));
-    Ok(tables.collect::<Result<Vec<_>>>()?.into_iter().filter(|table| table.rows() > 0).collect())
-}
-
-/// Tables with the same columns in the same order, in the order that they first appear.
-pub(super) fn alike(tables: &[Loaded]) -> Vec<Vec<&Loaded>> {
-    let (mut groups, mut places) = (Vec::<Vec<_>>::new(), HashMap::new());
-    for table in tables {
-        let names: Vec<(Column, String)> =
-            table.columns().map(|(column, name)| (column, key(name).collect())).collect();
-        let place = *places.entry(names).or_insert(groups.len());
-        groups.resize(groups.len().max(place + 1), Vec::new());
-        groups[place].push(table);
-    }
-    groups
-}
 
 /// A row or, in a table with a column for each trial, one trial of it.
 #[derive(Clone, Copy)]
@@ -81,6 +22,11 @@ pub(super) struct Line<'a> {
 impl<'a> Line<'a> {
     pub fn row(&self) -> Row<'a> {
         self.table.row(self.index)
+    }
+
+    /// How often the header was repeated above it.
+    pub fn headers_above(&self) -> u32 {
+        self.table.headers_above(self.index)
     }
 
     /// One of this row's trials.
@@ -164,11 +110,20 @@ impl Field {
     }
 
     pub fn real(&self, line: &Line<'_>) -> Result<Option<f64>> {
-        self.column(line).map_or(Ok(None), |column| line.row().real(column))
+        self.read(line, |row, column| row.real(column))
     }
 
     pub fn single(&self, line: &Line<'_>) -> Result<Option<f32>> {
-        self.column(line).map_or(Ok(None), |column| line.row().single(column))
+        self.read(line, |row, column| row.single(column))
+    }
+
+    /// The value that `read` makes of the line's cell, or `None` if the cell is empty.
+    pub fn read<T>(
+        &self,
+        line: &Line<'_>,
+        read: impl FnOnce(Row<'_>, Column) -> Result<Option<T>>,
+    ) -> Result<Option<T>> {
+        self.column(line).map_or(Ok(None), |column| read(line.row(), column))
     }
 
     /// Whether its text comes from the columns' names.
@@ -190,20 +145,32 @@ impl Field {
 }
 
 /// The fields of some tables.
+#[derive(Clone)]
 pub(super) struct Fields {
     /// The tables, as the place of an error.
     pub place: String,
+    /// How many they are, and the names of their columns as they were read, with `#` for any number.
+    pub tables: usize,
+    pub headings: BTreeSet<String>,
     pub all: Vec<Field>,
 }
 
 /// The fields and the lines of tables that have the same columns.
 pub(super) fn spread<'a>(tables: &[&'a Loaded]) -> (Fields, Vec<Line<'a>>) {
-    let all =
+    let all: Vec<Field> =
         tables[0].columns().map(|(column, name)| Field::new(name, vec![vec![Cell::In(column)]])).collect();
     let lines = tables.iter().enumerate().flat_map(|(batch, &table)| {
         (0..table.rows()).map(move |index| Line { table, index, slot: 0, batch })
     });
-    (Fields { place: and_others(tables[0].origin(), tables.len() - 1), all }, lines.collect())
+    let pattern = |name: &String| {
+        let pieces = Vec::from_iter(name.split(|letter: char| letter.is_ascii_digit()));
+        key(&pieces.join("#")).fold(String::new(), |all, letter| {
+            if letter == '#' && all.ends_with('#') { all } else { format!("{all}{letter}") }
+        })
+    };
+    let headings = all.iter().map(|field| &field.name).chain(&tables[0].left_out).map(pattern).collect();
+    let place = and_others(tables[0].origin(), tables.len() - 1);
+    (Fields { place, tables: tables.len(), headings, all }, lines.collect())
 }
 
 pub(super) fn and_others(first: impl Display, others: usize) -> String {
@@ -226,6 +193,28 @@ impl Fields {
             let fix = suggest(name, self.all.iter().take(60).map(|field| field.name.as_str()));
             self.error(format!("{option} names the column `{name}`, which is not there"), fix)
         })
+    }
+
+    /// The field that the option of this name gives, or else the one that is called so.
+    pub fn called(&self, name: &str, given: &Option<String>, lines: &[Line<'_>]) -> Result<Option<&Field>> {
+        match given {
+            Some(given) => self.named(&format!("--{name}"), given).map(Some),
+            None => self.get(name).map(|field| self.check_unique(field, lines).map(|()| field)).transpose(),
+        }
+    }
+
+    /// The error for a table without a column that an option could name.
+    pub fn lacks(&self, name: &str) -> Error {
+        let cause = format!("there is no column `{name}`; the columns are {}", self.listed());
+        self.error(
+            cause,
+            format!("Name it with --{name} COLUMN, and separate columns with commas, semicolons or tabs"),
+        )
+    }
+
+    /// Whether this is the table of trials that revcor exports.
+    pub fn is_exported(&self) -> bool {
+        self.get("source").is_some() && self.get("rt_s").is_some()
     }
 
     /// The fields whose names fit a role, with their ranks, from the best.
@@ -268,6 +257,7 @@ impl Fields {
 
 /// An option's value as it is typed in a shell.
 pub(super) fn typed(value: &str) -> String {
-    let is_plain = value.chars().all(|letter| letter.is_alphanumeric() || "_.,-=".contains(letter));
+    let is_plain = value.chars().all(|letter| letter.is_alphanumeric() || "_.,-=".contains(letter))
+        || value.contains("!=") && !value.contains(char::is_whitespace);
     if is_plain { value.to_owned() } else { format!("\"{value}\"") }
 }

@@ -1,20 +1,24 @@
 //! `revcor import matrix`: any additive noise as an array, and a table with a row for each of its trials.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use revcor_core::design::{Record, Trial};
 use revcor_core::noise::Draw;
+use serde::{Deserialize, Serialize};
 
-use super::codes::{Codes, check_numbers};
+use super::batches::Reading;
+use super::codes::Codes;
+use super::grid::{Field, Fields, Line, typed};
 use super::leak::Leak;
-use super::names::Role;
-use super::noise;
-use super::rows::{self, Gatherer};
+use super::mapping::{CommonMapping, Mappings};
+use super::names::{PARTIAL, Role};
+use super::report::{Report, Source};
+use super::screen::{self, Dropped, Reason};
 use super::signals::Signals;
-use super::{NOISE_FILE, Scenery, SettingsText, categories, causes, check_size, finish};
+use super::{NOISE_FILE, Scenery, SettingsText, categories, causes, check_size, finish, loading, noise};
 use crate::files::npy::{self, Array};
-use crate::files::table::{Column, Row, Table};
-use crate::store::Session;
+use crate::files::table::{key, parse_real};
 use crate::study::settings::quoted;
 use crate::study::{Staging, sample_shape};
 use crate::{Error, Monitor, Result, wording};
@@ -34,6 +38,34 @@ pub struct MatrixImport {
     /// The signals that the column `signal` counts, from 0
     #[arg(long, value_name = "FILE.npy")]
     pub signals: Option<PathBuf>,
+    /// The mask and the backdrop.
+    #[command(flatten)]
+    pub scenery: Scenery,
+    /// What the table leaves open.
+    #[command(flatten)]
+    pub mapping: MatrixMapping,
+}
+
+/// What the columns beside an array of noise mean, where that is not recognised.
+#[derive(Clone, Debug, Default, clap::Args, Deserialize, Serialize)]
+#[command(next_help_heading = "Reading the table (an error says which of these is needed)")]
+#[serde(default)]
+pub struct MatrixMapping {
+    /// The column of the categories that were answered
+    #[arg(long, value_name = "COLUMN")]
+    pub response: Option<String>,
+    /// The column of responses that are numbers
+    #[arg(long, value_name = "COLUMN")]
+    pub value: Option<String>,
+    /// The column that says which signal was shown, from 0
+    #[arg(long, value_name = "COLUMN")]
+    pub signal: Option<String>,
+    /// The column that scales the signal
+    #[arg(long, value_name = "COLUMN")]
+    pub contrast: Option<String>,
+    /// The column of the right answers
+    #[arg(long, value_name = "COLUMN")]
+    pub category: Option<String>,
     /// Which of two response codes the image speaks for, unless they are 0 and 1 or -1 and 1
     #[arg(long, value_name = "VALUE", allow_hyphen_values = true)]
     pub positive: Option<String>,
@@ -43,9 +75,10 @@ pub struct MatrixImport {
     /// All codes that are categories, if some are rare or look like a code for no answer
     #[arg(long, value_name = "CODE,CODE", value_delimiter = ',', allow_hyphen_values = true)]
     pub categories: Vec<String>,
-    /// The mask and the backdrop.
+    /// Participants, times, rows and other columns.
     #[command(flatten)]
-    pub scenery: Scenery,
+    #[serde(flatten)]
+    pub common: CommonMapping,
 }
 
 /// Makes a study of noise and responses in `folder`.
@@ -58,23 +91,45 @@ pub fn matrix(folder: &Path, options: &MatrixImport, monitor: &dyn Monitor) -> R
     let shape = sample_shape(&array, &options.noise)?;
     check_size(options.noise.display(), 0, array.dimensions()[0])?;
     let signals = options.signals.as_deref().map(|path| Signals::read(path, shape)).transpose()?;
-    let mut responses = Responses::read(options, signals.as_ref(), monitor)?;
-    check_row_count(responses.rows, &array, options)?;
-    let place = format!("{}, column `response`", options.responses.display());
-    let (categories, lines) =
-        categories::name(&mut responses.sessions, responses.codes, options.positive.as_deref(), &place)?;
+    let mappings = Mappings::find(&options.mapping.common, &staging.folder())?;
+    let (tables, empty) = loading::load_all(
+        std::slice::from_ref(&options.responses),
+        Some(&mappings.text(&options.mapping)),
+        monitor,
+    )?;
+    let has_answers = |fields: &Fields| usual_response(fields).is_some() || fields.get("value").is_some();
+    let (mut fields, mut lines) = loading::only((&tables, empty), has_answers)?;
+    screen::take_labels(&mut fields, &mut lines);
+    let (mapping, mut dropped, mut report) =
+        (mappings.given(&options.mapping, &fields)?, Dropped::default(), Report::default());
+    // A row's slot is its place in the array, whichever rows are set aside.
+    let rows = Vec::from_iter(lines.iter().enumerate().map(|(row, line)| line.with(row, 0)));
+    lines.clone_from(&rows);
+    screen::screen(&fields, &mut lines, &mapping.common, &mut dropped)?;
+    let (mut reading, codes) = read(&fields, lines, &mapping, signals.as_ref())?;
+    check_row_count(rows.len(), &array, options)?;
+    check_order(&fields, &rows, &mapping.common)?;
+    let place = format!("{}, column `{}`", fields.place, reading.response);
+    let (categories, summary) =
+        categories::name(&mut reading.records, codes, mapping.positive.as_deref(), &place)?;
+    report.keep(
+        Source { fields: &fields, rows: Some(&rows), options: &mapping, common: &mapping.common },
+        reading,
+        dropped,
+    )?;
+    report.check(&options.mapping.common)?;
 
     let mut text = SettingsText {
-        noise: vec![("kind", quoted("recorded")), ("file", quoted(NOISE_FILE))],
         analysis: options.scenery.store(&staging, shape)?,
-        ..SettingsText::default()
+        ..SettingsText::of_recorded_noise()
     };
-    let leak = Leak::new(signals.as_ref(), &responses.sessions, responses.rows, shape.samples());
+    let sessions = Vec::from_iter(report.batches.iter().map(|batch| &batch.session));
+    let leak = Leak::new(signals.as_ref(), &sessions, rows.len(), shape.samples());
     let draws =
         noise::copy(&array, shape, (&options.noise, &staging.folder().join(NOISE_FILE)), leak, monitor)?;
-    causes::check((&array, shape, &options.noise), (&draws, &[]), &Vec::from_iter(&responses.sessions))?;
+    causes::check((&array, shape, &options.noise), (&draws, &[]), &sessions)?;
     let repeats = (0..).zip(&draws).filter(|&(row, draw)| draw.row() != row).count();
-    for record in responses.sessions.iter_mut().flat_map(|session| &mut session.records) {
+    for record in report.batches.iter_mut().flat_map(|batch| &mut batch.session.records) {
         record.trial.draw = draws[record.trial.draw.row()].clone();
     }
     if let Some(signals) = &signals {
@@ -85,7 +140,8 @@ pub fn matrix(folder: &Path, options: &MatrixImport, monitor: &dyn Monitor) -> R
         )?;
         text.task.push(("signals", quoted(SIGNALS_FILE)));
     }
-    finish(staging, text, &categories, &responses.sessions)?;
+    let study = text.open(&staging, &categories)?;
+    finish(staging, study, report, monitor)?;
 
     monitor.say(&format!("Noise: {} of {shape}.", wording::count(draws.len(), "row")));
     if repeats > 0 {
@@ -94,7 +150,7 @@ pub fn matrix(folder: &Path, options: &MatrixImport, monitor: &dyn Monitor) -> R
             wording::count(repeats, "row")
         ));
     }
-    responses.lines.iter().chain(&lines).for_each(|line| monitor.say(line));
+    summary.iter().for_each(|line| monitor.say(line));
     Ok(())
 }
 
@@ -117,75 +173,124 @@ fn check_row_count(rows: usize, array: &Array, options: &MatrixImport) -> Result
     Err(Error::input(options.responses.display(), cause, fix))
 }
 
-struct Responses {
-    sessions: Vec<Session>,
-    /// All rows, with or without an answer.
-    rows: usize,
-    codes: Codes,
-    lines: Vec<String>,
+/// The rows' order is all that ties them to the noise, and a spreadsheet sorts them with one click.
+fn check_order(fields: &Fields, rows: &[Line<'_>], mapping: &CommonMapping) -> Result<()> {
+    let is_left_out = |field: &Field| mapping.leave_out.iter().any(|name| key(name).eq(key(&field.name)));
+    let Some(&(_, counter)) = fields.ranked(Role::Trial).first().filter(|(_, field)| !is_left_out(field))
+    else {
+        return Ok(());
+    };
+    let numbers = Vec::from_iter(counter.values(rows).filter_map(parse_real));
+    // Each session or block goes back once, and each lost trial skips once.
+    let jumps = numbers.windows(2).filter(|pair| !(0.0..=1.0).contains(&(pair[1] - pair[0]))).count();
+    let rises = numbers.is_sorted_by(|a, b| a <= b);
+    let different = BTreeSet::from_iter(numbers.iter().map(|number| number.to_bits())).len();
+    let (low, high) =
+        numbers.iter().fold((f64::MAX, f64::MIN), |(low, high), &own| (low.min(own), high.max(own)));
+    let is_counter = different >= 10 && high - low < 1.25 * different as f64;
+    if rises || !is_counter || 3 * jumps <= numbers.len() {
+        return Ok(());
+    }
+    let fix = format!(
+        "Put the rows in the order of the noise. If the noise is in this order too, add --leave-out {}",
+        typed(&counter.name)
+    );
+    Err(fields.error(format!("{} is out of order, as if the table had been sorted", counter.shown()), fix))
 }
 
-impl Responses {
-    fn read(options: &MatrixImport, signals: Option<&Signals>, monitor: &dyn Monitor) -> Result<Self> {
-        let has_answers = |table: &Table| {
-            Ok(rows::usual(table, Role::Response)?.is_some() || table.column("value")?.is_some())
-        };
-        let mut table = rows::open(&options.responses, &["response"], has_answers)?;
-        let response = rows::usual(&table, Role::Response)?.map(|(column, _)| column);
-        let value = rows::value_column(&table, response)?;
-        let [signal, contrast, category] =
-            [table.column("signal")?, table.column("contrast")?, table.column("category")?];
-        if signal.is_none() && signals.is_some_and(|signals| signals.count() > 1) {
-            return Err(Error::input(
-                options.responses.display(),
-                "there is no column `signal`",
-                "Add one that says which of --signals each trial showed, from 0",
-            ));
-        }
-        let mut gatherer = Gatherer::new(&table, &[response, value, signal, contrast, category])?;
-        let (mut codes, mut rows) = (Codes::listed(&options.categories), 0);
-        let silent = Codes::listed(&options.no_answer);
-        while let Some(row) = table.next_row()? {
-            rows += 1;
-            let is_answer =
-                |column: &Column| options.no_answer.is_empty() || silent.find(row.text(*column)).is_none();
-            let response = response.filter(is_answer).map_or(Ok(None), |column| codes.read(&row, column))?;
-            let value = value.filter(is_answer).map_or(Ok(None), |column| row.single(column))?;
-            if response.is_none() && value.is_none() {
-                gatherer.skip();
-                continue;
-            }
-            let empty = |column| {
-                row.error(column, "the cell has no number", "Fill it on every row that has a response")
-            };
-            let trial = Trial {
-                signal: signal
-                    .map_or(Ok(signals.map(|_| 0)), |column| signal_index(&row, column, signals))?,
-                category: category.map_or(Ok(None), |column| codes.read(&row, column))?,
-                level: contrast.map_or(Ok(1.0), |column| row.single(column)?.ok_or_else(|| empty(column)))?,
-                plan: None,
-                draw: Draw::Row { index: rows as u32 - 1, negated: false },
-            };
-            let correct = trial.category.zip(response).map(|(right, given)| right == given);
-            gatherer.add(&row, Record { trial, response, value, correct, seconds: None })?;
-        }
-        let (sessions, lines) = gatherer.finish(&options.responses, monitor)?;
-        let values = sessions.iter().flat_map(|session| &session.records).filter_map(|record| record.value);
-        check_numbers(values, options.responses.display())?;
-        Ok(Self { sessions, rows, codes, lines })
+/// A longer name, such as `response_key`, is left to the user.
+fn usual_response(fields: &Fields) -> Option<&Field> {
+    fields.ranked(Role::Response).first().filter(|(rank, _)| *rank < PARTIAL).map(|&(_, field)| field)
+}
+
+/// The column `value`, which holds a response that is a number. Beside a column of answers it may be anything and is
+/// only kept, unless the user names it or the table is one that revcor exported.
+pub(super) fn value_field<'a>(
+    fields: &'a Fields,
+    lines: &[Line<'_>],
+    given: &Option<String>,
+    has_answers: bool,
+) -> Result<Option<&'a Field>> {
+    Ok(fields
+        .called("value", given, lines)?
+        .filter(|_| given.is_some() || !has_answers || fields.is_exported()))
+}
+
+fn read<'l>(
+    fields: &Fields,
+    lines: Vec<Line<'l>>,
+    mapping: &MatrixMapping,
+    signals: Option<&Signals>,
+) -> Result<(Reading<'l>, Codes)> {
+    let response = match &mapping.response {
+        Some(name) => Some(fields.named("--response", name)?),
+        None => usual_response(fields).filter(|_| mapping.value.is_none()),
+    };
+    response.map_or(Ok(()), |field| fields.check_unique(field, &lines))?;
+    let value = value_field(fields, &lines, &mapping.value, response.is_some())?;
+    let signal = fields.called("signal", &mapping.signal, &lines)?;
+    let (contrast, category) = (
+        fields.called("contrast", &mapping.contrast, &lines)?,
+        fields.called("category", &mapping.category, &lines)?,
+    );
+    let name = response.or(value).ok_or_else(|| fields.lacks("response"))?.name.clone();
+    if signal.is_none() && signals.is_some_and(|signals| signals.count() > 1) {
+        return Err(fields.error(
+            "there is no column `signal`",
+            "Add one that says which of --signals each trial showed, from 0",
+        ));
     }
+    let mut reading = Reading { response: name, is_whole_study: true, ..Reading::default() };
+    let roles = [
+        ("response", response),
+        ("value", value),
+        ("signal", signal),
+        ("contrast", contrast),
+        ("category", category),
+    ];
+    roles.into_iter().for_each(|(setting, field)| reading.note(setting, field));
+    let (mut codes, silent) = (Codes::listed(&mapping.categories), Codes::listed(&mapping.no_answer));
+    for line in lines {
+        let is_answer =
+            |field: &&Field| mapping.no_answer.is_empty() || silent.find(field.text(&line)).is_none();
+        let response = response.filter(is_answer).map_or(Ok(None), |field| codes.read(field, &line))?;
+        let value = value.filter(is_answer).map_or(Ok(None), |field| field.single(&line))?;
+        if response.is_none() && value.is_none() {
+            reading.dropped.count(Reason::NoAnswer, 1);
+            continue;
+        }
+        let empty = |field: &Field| {
+            field.error(&line, "the cell has no number", "Fill it on every row that has a response")
+        };
+        let trial = Trial {
+            signal: signal.map_or(Ok(signals.map(|_| 0)), |field| signal_index(field, &line, signals))?,
+            category: category.map_or(Ok(None), |field| codes.read(field, &line))?,
+            level: contrast.map_or(Ok(1.0), |field| field.single(&line)?.ok_or_else(|| empty(field)))?,
+            plan: None,
+            draw: Draw::Row { index: line.slot as u32, negated: false },
+        };
+        let correct = trial.category.zip(response).map(|(right, given)| right == given);
+        reading.records.push(Record { trial, response, value, correct, seconds: None });
+        reading.lines.push(line);
+    }
+    if reading.lines.is_empty() {
+        return Err(
+            fields.error("no row has an answer", "Check that this is the right file, and any --where")
+        );
+    }
+    Ok((reading, codes))
 }
 
 /// An empty cell is a trial without a signal.
-fn signal_index(row: &Row<'_>, column: Column, signals: Option<&Signals>) -> Result<Option<u32>> {
-    let Some(index) = row.whole(column)? else { return Ok(None) };
+fn signal_index(field: &Field, line: &Line<'_>, signals: Option<&Signals>) -> Result<Option<u32>> {
+    let Some(index) = field.read(line, |row, column| row.whole(column))? else { return Ok(None) };
     let count = signals.map_or(i64::from(u32::MAX), |signals| signals.count() as i64);
     if (0..count).contains(&index) {
         return Ok(Some(index as u32));
     }
     let known = signals.map_or_else(String::new, |_| format!("; --signals has 0 to {}", count - 1));
-    Err(row.error(
-        column,
+    Err(field.error(
+        line,
         format!("there is no signal {index}{known}"),
         "Count from 0, and give trials without a signal one that is all zeros",
     ))

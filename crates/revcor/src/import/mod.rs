@@ -1,13 +1,17 @@
 //! `revcor import`: a study from trials that were run elsewhere.
 
 mod arrays;
+mod batches;
 mod bubbles;
 mod categories;
 mod causes;
 mod codes;
+mod conditions;
 mod extras;
 mod grid;
 mod leak;
+mod loading;
+mod mapping;
 mod matrix;
 mod memo;
 mod names;
@@ -15,27 +19,31 @@ mod noise;
 mod numbering;
 mod people;
 mod rcicr;
+mod report;
 mod responses;
-mod rows;
 mod scenery;
+mod screen;
+mod sessions;
 mod signals;
 mod times;
 
 pub use arrays::{ArraysImport, arrays};
 use askama::Template;
-pub use bubbles::{BubblesImport, bubbles};
-pub use matrix::{MatrixImport, matrix};
+pub use bubbles::{BubblesImport, BubblesMapping, bubbles};
+pub use mapping::CommonMapping;
+pub use matrix::{MatrixImport, MatrixMapping, matrix};
 pub use numbering::Counting;
-pub use people::PeopleMapping;
 pub use rcicr::{RcicrImport, rcicr};
-pub use responses::{Graded, IntervalsImport, Mapping, ResponsesImport, intervals, responses};
+pub use responses::{
+    Graded, IntervalsImport, IntervalsMapping, Mapping, ResponsesImport, intervals, responses,
+};
 use revcor_core::Shape;
 pub use scenery::Scenery;
 
-use crate::store::{Access, Session};
+pub use crate::store::merge::SameId;
 use crate::study::settings::quoted;
 use crate::study::{MAX_PARTICIPANTS, MAX_TRIALS, Staging};
-use crate::{Error, Result, wording};
+use crate::{Error, Monitor, Result, wording};
 
 const NOISE_FILE: &str = "noise.npy";
 
@@ -72,19 +80,34 @@ fn check_size(place: impl std::fmt::Display, people: usize, trials: usize) -> Re
 #[template(path = "imported.toml", escape = "none")]
 struct SettingsText {
     title: String,
-    is_intervals: bool,
+    two_image: Vec<(&'static str, String)>,
     task: Vec<(&'static str, String)>,
     categories: Vec<String>,
     noise: Vec<(&'static str, String)>,
     analysis: Vec<(&'static str, String)>,
 }
 
-fn finish(staging: Staging, text: SettingsText, categories: &[String], sessions: &[Session]) -> Result<()> {
-    let categories = categories.iter().map(|name| quoted(name)).collect();
-    let study =
-        staging.open(&SettingsText { title: quoted(&staging.title()), categories, ..text }.to_string())?;
-    study.store(Access::Write)?.add(&study.fingerprint, None, sessions, false)?;
+impl SettingsText {
+    /// Opens the new study that these settings describe.
+    fn open(self, staging: &Staging, categories: &[impl AsRef<str>]) -> Result<crate::Study> {
+        let categories = categories.iter().map(|name| quoted(name.as_ref())).collect();
+        staging.open(&Self { title: quoted(&staging.title()), categories, ..self }.to_string())
+    }
+
+    fn of_recorded_noise() -> Self {
+        Self { noise: vec![("kind", quoted("recorded")), ("file", quoted(NOISE_FILE))], ..Self::default() }
+    }
+}
+
+/// Stores the trials in a new study, moves it into place, and says what was read.
+fn finish(
+    staging: Staging,
+    study: crate::Study,
+    mut report: report::Report,
+    monitor: &dyn Monitor,
+) -> Result<()> {
+    report.store(&study, &CommonMapping::default(), monitor)?;
     // Some systems cannot move a folder while a file in it is open.
     drop(study);
-    staging.commit()
+    staging.commit().map(|()| report.say(monitor))
 }

@@ -43,6 +43,14 @@ pub(super) const ORIGINAL: &str = "ori orig original";
 pub(super) const INVERSE: &str = "inv inverse inverted invert anti";
 pub(super) const PRACTICE: &str = "practice practise prac pract warmup uebung übung oefen";
 pub(super) const POSITION: &str = "side pos position loc location x hposition place order";
+/// The names of columns that may mark practice.
+pub(super) const PARTS: &str =
+    "block phase part display task type procedure stage section mode running routine screen tag kind";
+/// What stays the same in one person.
+pub(super) const TRAITS: &str =
+    "age sex gender handedness race ethnicity nationality group diagnosis cohort prolificpid workerid sonaid";
+/// Words for what people are compared by.
+pub(super) const FACTORS: &str = "group condition cond sex gender handedness race ethnicity diagnosis cohort block session order version category";
 const TIMING: &str = "rt time latency duration started stopped onset date timestamp";
 
 impl Words {
@@ -158,7 +166,8 @@ impl Role {
                  subjectcode subjnum subjnr subjno sub subid subno subnum pid ppt pptid pp ppn ppid ppnr pnum \
                  observer listener rater respondent respondentid vp vpn vpnr proband versuchsperson teilnehmer \
                  proefpersoon sujet participante participantprivateid participantpublicid prolificpid \
-                 prolificid workerid sonaid userid uniqueid responseid runid person id",
+                 prolificid workerid sonaid userid uniqueid responseid runid person personid idno idnr idnum \
+                 idnumber id",
             ),
             Self::Response => response_rank(name),
             Self::Stimulus => stimulus_rank(name),
@@ -215,16 +224,31 @@ pub(super) fn is_usual(name: &str) -> bool {
     exact || words.is("response resp choice answer selected stimulus stim value v1")
 }
 
+/// Whether any import may go by a column of this name.
+pub(super) fn is_known(name: &Words) -> bool {
+    use Role::*;
+    const OWN: &str = "x y correct value category signal contrast scale band bubblebands source placed shown status \
+                       distributionchannel revcordesign revcorconsent noisekey signalname bubbles method episode learningrate";
+    [Participant, Response, Stimulus, Trial, Time, Base, Session].iter().any(|role| role.rank(name).is_some())
+        || name.side().is_some()
+        || name.version().is_some()
+        || name.is(OWN)
+        || name.is(TRAITS)
+        || [POSITION, PRACTICE, PARTS, FACTORS, "key keys swap swapped flip flipped layout do"]
+            .iter()
+            .any(|list| name.has(list))
+}
+
 /// Whether a column's name, or the question above it, asks for something that identifies a person.
 pub(super) fn is_private(name: &Words) -> bool {
     const PRIVATE: &str = "ip ipaddress email mail address latitude longitude lat lon lng geo gps phone telephone \
                            mobile postcode zip zipcode postal city town street recipient surname firstname \
-                           lastname fullname username initials birthday birthdate dob birth signature vorname \
-                           nachname";
+                           lastname fullname username initials birthday birthdate dob birth born signature vorname \
+                           nachname bday geburtsdatum plz ssn mrn matric";
     const WHOSE: &str =
         "first last full family given middle your user participant subject student respondent";
     name.has(PRIVATE)
-        || name.is("name naam nom nombre location externalreference externaldatareference")
+        || name.is("dob name naam nom nombre location externalreference externaldatareference")
         || name.has("name location") && name.has(WHOSE)
 }
 
@@ -241,8 +265,12 @@ pub(super) fn has_address(cell: &str) -> bool {
         b'.' => 1,
         _ => 0,
     });
-    marks.sum::<usize>() > 2
-        && cell.split(|letter: char| letter.is_whitespace() || "\"',;<>()[]".contains(letter)).any(is_address)
+    if cell.contains("%40") {
+        return has_address(&cell.replace("%40", "@"));
+    }
+    let mut words = cell.split(|letter: char| letter.is_whitespace() || "\"',;<>()[]/?&=#".contains(letter));
+    // A port may follow.
+    marks.sum::<usize>() > 2 && words.any(|word| is_address(word) || word.split(':').any(is_address))
 }
 
 #[cfg(test)]
@@ -274,6 +302,9 @@ mod tests {
         }
         for name in ["expName", "Task Name", "ori_location", "age"] {
             assert!(!is_private(&Words::new(name)), "{name}");
+        }
+        for address in ["https://example.org/?mail=a%40example.org&x=1", "http://192.0.2.7:8080/task"] {
+            assert!(has_address(address), "{address}");
         }
         assert!(
             has_address("write to a@example.org.") && has_address("192.0.2.7") && !has_address("10:15:00")

@@ -31,6 +31,7 @@ pub(super) fn copy(
         array.read_rows(draws.len(), &mut block)?;
         if draws.is_empty() {
             check_precision(&block, samples, source)?;
+            check_padding(&block, shape, monitor);
             chance = chance_of_equal_rows(&block, samples);
         }
         let first_row = draws.len();
@@ -87,6 +88,23 @@ fn chance_of_equal_rows(block: &[f32], samples: usize) -> f64 {
         }
     }
     chance
+}
+
+/// Trials of different lengths are often filled up with zeros, which pass for noise.
+fn check_padding(block: &[f32], shape: Shape, monitor: &dyn Monitor) {
+    let rows = || block.chunks(shape.samples());
+    let is_padded = |row: &&[f32]| {
+        row.last() == Some(&0.0)
+            && row.iter().skip_while(|&&value| value != 0.0).all(|&value| value == 0.0)
+            && row[0] != 0.0
+    };
+    let (padded, with_zeros) =
+        (rows().filter(is_padded).count(), rows().filter(|row| row.contains(&0.0)).count());
+    if shape.is_line() && 20 * padded > rows().len() && 10 * padded > 9 * with_zeros && padded < rows().len()
+    {
+        let share = crate::wording::percent(padded as f64 / rows().len() as f64);
+        monitor.warn(&format!("{share} of the rows end in zeros, as if shorter trials were padded. `average` is then too small towards the end. Import the trials of each length by themselves, with --where."));
+    }
 }
 
 fn check_precision(block: &[f32], samples: usize, source: &Path) -> Result<()> {

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use crate::{Error, Result};
 
 /// Where numbers start, if they do not show it themselves.
-#[derive(Clone, Copy, Debug, Default, clap::Args)]
+#[derive(Clone, Copy, Debug, Default, clap::Args, serde::Deserialize, serde::Serialize)]
+#[serde(default)]
 pub struct Counting {
     /// The numbers of stimuli or trials count from 0
     #[arg(long)]

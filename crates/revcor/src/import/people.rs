@@ -4,22 +4,18 @@ use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
 use super::grid::{Field, Fields, Line, typed};
+use super::mapping::CommonMapping;
 use super::names::{self, Role};
 use crate::files::table::{Origin, parse_real, shown};
 use crate::{Error, Result};
 
-/// Where participants and response times are, if that is not recognised.
-#[derive(Clone, Debug, Default, clap::Args)]
-pub struct PeopleMapping {
-    /// The column that names the participant
-    #[arg(long, value_name = "COLUMN")]
-    pub participant: Option<String>,
-    /// Take the participant from the file's name: {} stands for the identifier and * for anything, as in "{}_*", or "{}/*" for its folder's
-    #[arg(long, value_name = "PATTERN", conflicts_with = "participant")]
-    pub participant_from_name: Option<String>,
-    /// The column of response times, in seconds or milliseconds
-    #[arg(long, value_name = "COLUMN")]
-    pub time: Option<String>,
+/// What a script writes where it has no identifier, or where a link's field was not filled in.
+fn is_placeholder(name: &str) -> bool {
+    const WORDS: &str = "undefined null none nan n/a #n/a unknown anonymous";
+    name.len() <= 9 && names::is_in(&name.to_lowercase(), WORDS)
+        || name.starts_with("{{")
+        || name.starts_with("${")
+        || name.starts_with('%') && name.ends_with('%')
 }
 
 /// Each line's participant.
@@ -27,6 +23,9 @@ pub(super) struct People<'a> {
     /// `None` where they are named after their files.
     pub field: Option<&'a Field>,
     pub names: Vec<Rc<str>>,
+    /// Where those are named whose cell is empty, if any are.
+    spare: Option<&'a Field>,
+    is_one: bool,
 }
 
 impl<'a> People<'a> {
@@ -35,17 +34,22 @@ impl<'a> People<'a> {
         fields: &'a Fields,
         lines: &[Line<'_>],
         everything: &[Line<'_>],
-        mapping: &PeopleMapping,
+        mapping: &CommonMapping,
     ) -> Result<Self> {
         let given = mapping.participant.as_deref();
         let mut candidates = fields.candidates(Role::Participant, "--participant", given)?;
+        if mapping.is_recalled("participant") {
+            candidates.extend(fields.candidates(Role::Participant, "", None)?);
+        }
         candidates.retain(|field| {
             let is_row_number = field.words.is("id") && distinct(field, lines) == lines.len();
-            given.is_some() || mapping.participant_from_name.is_none() && !is_row_number
+            given == Some(&field.name)
+                || given.is_some() && !mapping.is_recalled("participant")
+                || mapping.participant_from_name.is_none() && !is_row_number
         });
         let mut failure = None;
         for (index, &field) in candidates.iter().enumerate() {
-            match Self::in_column(field, lines, everything, given.is_some()) {
+            match Self::in_column((fields, field), lines, everything, mapping) {
                 Ok(Some(people)) => {
                     fields.check_unique(field, lines)?;
                     return people.check_against(&candidates[index + 1..], fields, lines).map(|()| people);
@@ -72,19 +76,25 @@ impl<'a> People<'a> {
                 "If each folder is one person's, add --participant-from-name \"{}/*\". If all are one person's, add --participant-from-name \"{}\"",
             ));
         }
-        Ok(Self { field: None, names })
+        Ok(Self { field: None, names, spare: None, is_one: false })
+    }
+
+    pub fn call_everyone(&mut self, name: &str) {
+        self.names.fill(name.into());
+        self.is_one = true;
     }
 
     /// `None` if the column is empty.
     fn in_column(
-        field: &'a Field,
+        (fields, field): (&'a Fields, &'a Field),
         lines: &[Line<'_>],
         everything: &[Line<'_>],
-        is_given: bool,
+        mapping: &CommonMapping,
     ) -> Result<Option<Self>> {
+        let is_given = mapping.participant.is_some() && !mapping.is_recalled("participant");
         let mut sole = HashMap::new();
         for batch in everything.chunk_by(|a, b| a.batch == b.batch) {
-            let mut names = field.values(batch);
+            let mut names = field.values(batch).filter(|name| !is_placeholder(name));
             if let Some(first) = names.next() {
                 sole.insert(batch[0].batch, names.all(|name| name == first).then_some(first));
             }
@@ -92,12 +102,31 @@ impl<'a> People<'a> {
         if sole.is_empty() && !is_given {
             return Ok(None);
         }
+        let own = Vec::from_iter(lines.iter().map(|line| match field.text(line) {
+            "" => sole.get(&line.batch).copied().flatten(),
+            name => Some(name).filter(|name| !is_placeholder(name)),
+        }));
+        // One newcomer without an identifier must not change everyone else's.
+        let tells_the_rest = |other: &&Field| {
+            let (named, rest): (Vec<_>, Vec<_>) = lines.iter().zip(&own).partition(|(_, own)| own.is_some());
+            let taken: HashSet<&str> =
+                named.iter().flat_map(|(line, own)| [other.value(line), **own]).flatten().collect();
+            rest.iter().all(|(line, _)| {
+                other.value(line).is_some_and(|name| !taken.contains(name) && !is_placeholder(name))
+            })
+        };
+        let mut others = fields
+            .ranked(Role::Participant)
+            .into_iter()
+            .map(|(_, other)| other)
+            .filter(|other| !other.words.is("id"));
+        let spare = own.contains(&None).then(|| others.find(tells_the_rest)).flatten();
         let mut names: Vec<Rc<str>> = Vec::with_capacity(lines.len());
-        for line in lines {
-            let name = Some(field.text(line)).filter(|name| !name.is_empty());
-            let name = name.or_else(|| sole.get(&line.batch).copied().flatten()).ok_or_else(|| {
+        for (line, name) in lines.iter().zip(&own) {
+            let name = name.or_else(|| spare?.value(line)).ok_or_else(|| {
                 let fix = "Fill the cell, name another column with --participant COLUMN, or use the files' names with --participant-from-name \"{}\"";
-                field.error(line, "the participant is not named", fix)
+                let cell = Some(field.text(line)).filter(|cell| !cell.is_empty());
+                field.error(line, cell.map_or("the participant is not named".to_owned(), |cell| format!("{} names nobody", shown(cell))), fix)
             })?;
             names.push(match names.last() {
                 Some(last) if **last == *name => last.clone(),
@@ -112,7 +141,7 @@ impl<'a> People<'a> {
                 _ => identifier(name).map_err(|(cause, fix)| field.error(line, cause, fix))?.into(),
             });
         }
-        Ok(Some(Self { field: Some(field), names }))
+        Ok(Some(Self { field: Some(field), names, spare, is_one: false }))
     }
 
     /// A default that nobody changed would make everyone one person.
@@ -128,13 +157,20 @@ impl<'a> People<'a> {
     }
 
     pub fn describe(&self) -> String {
-        let from_file = || format!("the file's name, such as {}", shown(&self.names[0]));
-        format!("participant: {}", self.field.map_or_else(from_file, Field::shown))
+        let source = match (self.field, self.spare) {
+            (Some(field), Some(spare)) => {
+                format!("{}, or {} where that is empty", field.shown(), spare.shown())
+            }
+            (Some(field), None) => field.shown(),
+            _ if self.is_one => format!("no column, so all trials are those of {}", shown(&self.names[0])),
+            _ => format!("the file's name, such as {}", shown(&self.names[0])),
+        };
+        format!("participant: {source}")
     }
 }
 
 /// A participant's cell as their name, or the cause and the fix.
-pub(super) fn identifier(cell: &str) -> std::result::Result<&str, (String, &'static str)> {
+fn identifier(cell: &str) -> std::result::Result<&str, (String, &'static str)> {
     // Excel shows a long number so, and saves what it shows.
     if cell.contains("E+") && parse_real(cell).is_some() {
         let cause = format!("the identifier {} has lost digits in a spreadsheet", shown(cell));

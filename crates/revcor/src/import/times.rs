@@ -1,8 +1,8 @@
 //! Response times, and their unit.
 
 use super::grid::{Field, Fields, Line};
+use super::mapping::CommonMapping;
 use super::names::{Role, Words};
-use super::people::PeopleMapping;
 use crate::Result;
 use crate::files::table::key;
 
@@ -17,10 +17,10 @@ impl Times {
     pub fn find(
         fields: &Fields,
         lines: &[Line<'_>],
-        response: &Field,
-        mapping: &PeopleMapping,
+        response: &str,
+        mapping: &CommonMapping,
     ) -> Result<Option<Self>> {
-        let stems = response.name.split(',').filter_map(|name| name.rsplit_once('.'));
+        let stems = response.split(',').filter_map(|name| name.rsplit_once('.'));
         let own: Vec<&Field> = stems
             .filter_map(|(stem, _)| fields.get(&format!("{stem}.rt")).or(fields.get(&format!("{stem}.time"))))
             .collect();
@@ -28,7 +28,9 @@ impl Times {
         let others = fields.candidates(Role::Time, "--time", mapping.time.as_deref())?;
         for field in own.iter().chain(others) {
             let numbers = field.values(lines).filter(|cell| is_time(cell));
-            if numbers.take(lines.len() / 2 + 1).count() > lines.len() / 2 || mapping.time.is_some() {
+            if numbers.take(lines.len() / 2 + 1).count() > lines.len() / 2
+                || mapping.time.is_some() && !mapping.is_recalled("time")
+            {
                 let times = lines
                     .iter()
                     .filter_map(|line| time(field, line).transpose())
@@ -74,12 +76,12 @@ fn time(field: &Field, line: &Line<'_>) -> Result<Option<f64>> {
 }
 
 /// Whether a cell is meant as a number of seconds or milliseconds, and not as a word or a time of day.
-pub(super) fn is_time(cell: &str) -> bool {
+fn is_time(cell: &str) -> bool {
     cell.contains(char::is_numeric) && !cell.contains(':')
 }
 
 /// The seconds in the unit of a column of response times: by its name or else by the size of its numbers.
-pub(super) fn time_unit(name: &str, times: impl Iterator<Item = f64>) -> f64 {
+fn time_unit(name: &str, times: impl Iterator<Item = f64>) -> f64 {
     /// Nobody's median response takes 50 s, or 50 ms.
     const DIVIDE: f32 = 50.0;
     let (words, key) = (Words::new(name), key(name).collect::<String>());

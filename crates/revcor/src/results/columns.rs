@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use super::roster::Entrant;
 use crate::error::suggest;
-use crate::files::table::Table;
+use crate::files::names::loosely;
+use crate::files::table::{Table, shown};
 use crate::store::Store;
 use crate::{Error, Result, Study};
 
@@ -23,14 +24,26 @@ pub(crate) fn read(
     entrants: &[Entrant<'_>],
     (option, name): (&str, &str),
 ) -> Result<Vec<Vec<Option<String>>>> {
-    let (listed, mut known) = listed(study, name)?;
+    let (listed, mut known) = listed(study, store, name)?;
     let mut cells = Vec::new();
     for entrant in entrants {
         let participant = entrant.participant;
         let own =
             participant.attributes.iter().find(|(given, _)| is_named(given, name)).map(|(_, value)| value);
         known.extend(participant.attributes.keys().cloned());
-        let column: Vec<Option<String>> = if let Some(value) = listed.get(&participant.name).or(own) {
+        let value = listed.get(&participant.name).or(own);
+        // Model observers beside people need no rows.
+        let is_expected = |other: &Entrant<'_>| {
+            other.participant.source == participant.source && listed.contains_key(&other.participant.name)
+        };
+        if value.is_none() && !listed.is_empty() && entrants.iter().any(is_expected) {
+            return Err(Error::input(
+                study.folder.join(PARTICIPANTS_FILE).display(),
+                format!("`{}` of the study has no row", participant.name),
+                format!("Add one. With nothing under `{name}`, they are left out of any comparison"),
+            ));
+        }
+        let column: Vec<Option<String>> = if let Some(value) = value {
             vec![Some(value.clone()); entrant.records.len()]
         } else {
             let extras = store.extras(participant)?;
@@ -68,8 +81,8 @@ pub(crate) fn read(
     Ok(cells)
 }
 
-/// The column's value for each participant in the file, and the names of its columns.
-fn listed(study: &Study, name: &str) -> Result<(HashMap<String, String>, BTreeSet<String>)> {
+/// The column's value for each participant in the file, by their name in the study, and the names of its columns.
+fn listed(study: &Study, store: &Store, name: &str) -> Result<(HashMap<String, String>, BTreeSet<String>)> {
     let (path, mut values) = (study.folder.join(PARTICIPANTS_FILE), HashMap::new());
     if !path.exists() {
         return Ok(Default::default());
@@ -78,8 +91,21 @@ fn listed(study: &Study, name: &str) -> Result<(HashMap<String, String>, BTreeSe
     let (who, column) = (table.required("participant")?, table.column(name)?);
     let names =
         table.columns().into_iter().filter(|&(column, _)| column != who).map(|(_, name)| name).collect();
+    let mut people = HashMap::<String, BTreeSet<String>>::new();
+    store
+        .names()?
+        .into_iter()
+        .for_each(|(name, _)| _ = people.entry(loosely(&name)).or_default().insert(name));
     while let (Some(column), Some(row)) = (column, table.next_row()?) {
-        let (participant, value) = (row.text(who), row.text(column));
+        let (cell, value) = (row.text(who), row.text(column));
+        // A spreadsheet saves `007` as `7`.
+        let alike = people.get(&loosely(cell));
+        let found = alike.and_then(|alike| alike.get(cell).or(alike.first().filter(|_| alike.len() == 1)));
+        let participant = found.ok_or_else(|| {
+            let known = suggest(cell, people.values().flatten().map(String::as_str).collect::<BTreeSet<_>>());
+            let fix = format!("{known}. If they did not take part, take out the row");
+            row.error(who, format!("the study has no participant {}", shown(cell)), fix)
+        })?;
         if let Some(other) =
             values.insert(participant.to_owned(), value.to_owned()).filter(|other| other != value)
         {

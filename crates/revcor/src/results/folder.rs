@@ -7,12 +7,15 @@ use std::path::{Path, PathBuf};
 
 use super::index::Index;
 use crate::error::AtPath;
+use crate::files::files_below;
 use crate::files::scratch::{self, Scratch};
 use crate::{Error, Result};
 
 pub(crate) const RESULTS: &str = "results";
 /// Lists the files that revcor wrote, so that it never removes another.
 const MANIFEST: &str = ".written";
+/// The index has that list too, since a hidden file is easily lost in a copy.
+const FILES: &str = "files";
 const SUBFOLDERS: [&str; 3] = ["maps", "figures", "tables"];
 /// In the scratch folder: the results that are being written, and those that they replace.
 const NEW: &str = "new";
@@ -74,7 +77,10 @@ impl ResultsFolder {
     }
 
     pub fn commit_as(self, name: &str, index: &impl serde::Serialize) -> Result<PathBuf> {
-        self.write(name, serde_json::to_string_pretty(index).expect("names and numbers"))?;
+        let mut index = serde_json::to_value(index).expect("names and numbers");
+        let files = files_below(&self.scratch.path(NEW)).at(&self.target)?;
+        index[FILES] = files.iter().map(|file| listed(file)).chain([name.to_owned()]).collect();
+        self.write(name, serde_json::to_string_pretty(&index).expect("names and numbers"))?;
         self.swap().map(|()| self.target.clone())
     }
 
@@ -101,7 +107,7 @@ impl ResultsFolder {
         if !self.target.exists() {
             return Ok((false, Vec::new()));
         }
-        let had_results = self.target.join(MANIFEST).metadata().is_ok_and(|list| list.len() > 0);
+        let had_results = !written(&self.target).at(&self.target)?.is_empty();
         if had_results {
             self.swap()?;
             self.scratch.empty().at(&self.target)?;
@@ -119,11 +125,38 @@ impl Drop for ResultsFolder {
     }
 }
 
+/// The files below `folder` that revcor wrote.
+fn written(folder: &Path) -> io::Result<HashSet<String>> {
+    if let Ok(manifest) = fs::read_to_string(folder.join(MANIFEST)) {
+        return Ok(manifest.lines().map(str::to_owned).collect());
+    }
+    let index = fs::read(folder.join(folder.with_extension("json").file_name().unwrap_or_default()));
+    let index: serde_json::Value = serde_json::from_slice(&index.unwrap_or_default()).unwrap_or_default();
+    if let Ok(files) = serde_json::from_value(index[FILES].clone()) {
+        return Ok(files);
+    }
+    // Without either list, they are the files of revcor's kinds in revcor's folders.
+    let is_usual = |name: &String| match (name.split_once('/'), name.rsplit_once('.').unwrap_or_default().1) {
+        (None, _) => ["report.html", "results.json"].contains(&name.as_str()),
+        (Some(("maps" | "rcicr", _)), kind) => ["npy", "png", "csv"].contains(&kind),
+        (Some(("figures", _)), "svg") | (Some(("tables", _)), "csv") => true,
+        (Some((inner, _)), kind) => {
+            inner.starts_with("publication") && ["pdf", "png", "svg", "txt"].contains(&kind)
+        }
+    };
+    let has_results = index["maps"].is_array();
+    Ok(files_below(folder)?
+        .iter()
+        .map(|name| listed(name))
+        .filter(|name| has_results && is_usual(name))
+        .collect())
+}
+
 /// The files below `folder` that revcor did not write.
 fn others(folder: &Path) -> io::Result<Vec<PathBuf>> {
-    let manifest = fs::read_to_string(folder.join(MANIFEST)).unwrap_or_default();
-    let ours: HashSet<&str> = manifest.lines().chain([MANIFEST]).collect();
-    Ok(files_below(folder)?.into_iter().filter(|name| !ours.contains(listed(name).as_str())).collect())
+    let ours = written(folder)?;
+    let is_other = |name: &PathBuf| name != Path::new(MANIFEST) && !ours.contains(&listed(name));
+    Ok(files_below(folder)?.into_iter().filter(is_other).collect())
 }
 
 fn keep_others(old: &Path, new: &Path) -> io::Result<()> {
@@ -141,18 +174,4 @@ fn keep_others(old: &Path, new: &Path) -> io::Result<()> {
 /// A path as the manifest has it on every system.
 fn listed(name: &Path) -> String {
     name.to_string_lossy().replace('\\', "/")
-}
-
-/// Every file in a folder and its sub-folders, by its path from there.
-fn files_below(root: &Path) -> io::Result<Vec<PathBuf>> {
-    let (mut files, mut folders) = (Vec::new(), vec![PathBuf::new()]);
-    while let Some(folder) = folders.pop() {
-        for entry in fs::read_dir(root.join(&folder))? {
-            let entry = entry?;
-            if entry.file_type()?.is_dir() { &mut folders } else { &mut files }
-                .push(folder.join(entry.file_name()));
-        }
-    }
-    files.sort();
-    Ok(files)
 }

@@ -48,8 +48,10 @@ impl Predictor {
         reading: Option<Reading>,
     ) -> Result<Self> {
         let cells = columns::read(study, store, entrants, ("--by", name))?;
-        // Letter case does not make a new level, and neither does `1.0` for `1`.
-        let key = |text: &String| plain_number(text).map_or_else(|| text.to_lowercase(), String::from);
+        // Letter case or a full stop does not make a new level, and neither does `1.0` for `1`.
+        let key = |text: &String| {
+            plain_number(text).map_or_else(|| text.trim_end_matches('.').to_lowercase(), String::from)
+        };
         let mut spellings = BTreeMap::new();
         for text in cells.iter().flatten().flatten() {
             spellings.entry(key(text)).or_insert(text);

@@ -64,14 +64,32 @@ pub(super) async fn listen(listener: TcpListener, router: Router) -> std::io::Re
     }
 }
 
-/// Waits for Ctrl-C, or for a service manager's request to stop.
+/// Waits for Ctrl-C, for a service manager's request to stop, or for the terminal to be closed.
 pub(super) async fn interrupted() -> std::io::Result<()> {
     #[cfg(unix)]
-    let mut terminate = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())?;
+    let [mut terminate, mut closed] = {
+        use tokio::signal::unix::{SignalKind, signal};
+        let closed = if is_under_nohup() { SignalKind::terminate() } else { SignalKind::hangup() };
+        [signal(SignalKind::terminate())?, signal(closed)?]
+    };
     #[cfg(windows)]
-    let mut terminate = tokio::signal::windows::ctrl_close()?;
+    let (mut terminate, mut closed) =
+        (tokio::signal::windows::ctrl_shutdown()?, tokio::signal::windows::ctrl_close()?);
     tokio::select! {
         outcome = tokio::signal::ctrl_c() => outcome,
         _ = terminate.recv() => Ok(()),
+        _ = closed.recv() => Ok(()),
+    }
+}
+
+/// Whether the server was started so as to outlive its terminal.
+#[cfg(unix)]
+#[allow(unsafe_code, reason = "the standard library cannot read how a signal is handled")]
+fn is_under_nohup() -> bool {
+    // SAFETY: all zeros are a valid `sigaction`, and without a new action the call only writes to it.
+    unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &mut action) == 0
+            && action.sa_sigaction == libc::SIG_IGN
     }
 }

@@ -24,6 +24,7 @@ impl<'a> Live<'a> {
     pub fn open(study: &'a Study, name: &str) -> Result<Self> {
         study.stimuli("show")?;
         let store = study.store(Access::Write)?;
+        study.keep_as_shown()?;
         let seat = store.commit_together(|| match store.seat_named(name)? {
             Some(seat) => Ok(seat),
             None => {

@@ -137,6 +137,7 @@ pub fn serve(folder: &Path, options: &Serve, monitor: &dyn Monitor) -> Result<()
 /// The study's store, if everyone who has not finished can go on as they began.
 fn open(study: &Study) -> Result<Store> {
     let store = study.store(Access::Write)?;
+    study.keep_as_shown()?;
     let mut conditions =
         store.seats()?.into_iter().filter(|seat| seat.passed.is_none()).filter_map(|seat| seat.condition);
     if let Some(name) = conditions.find(|name| study.settings.run.condition(Some(name)).is_none()) {

@@ -1,5 +1,6 @@
 //! A study is a folder: `study.toml`, its images, and `trials.db`.
 
+mod as_shown;
 mod design;
 mod exclude;
 mod features;
@@ -20,6 +21,7 @@ mod two_image;
 
 use std::path::{Path, PathBuf};
 
+pub use as_shown::restore;
 pub(crate) use design::{Design, Stimuli};
 pub use exclude::Exclusions;
 pub(crate) use image_names::ImageNames;
@@ -49,24 +51,43 @@ pub struct Study {
     pub(crate) fingerprint: Fingerprint,
 }
 
+/// Fails unless the folder holds a study.
+pub(crate) fn check_folder(folder: &Path) -> Result<()> {
+    if folder.join(SETTINGS_FILE).is_file() {
+        return Ok(());
+    }
+    let fix = "Name a study's folder, or make one with `revcor new` or `revcor import`";
+    Err(Error::input(folder.display(), format!("there is no {SETTINGS_FILE} here"), fix))
+}
+
 impl Study {
     /// # Errors
     /// Fails if the folder holds no study, if a setting or an image is wrong, or if what shapes the stimuli
     /// has changed since people's trials were stored.
     pub fn open(folder: &Path) -> Result<Self> {
+        check_folder(folder)?;
         let path = folder.join(SETTINGS_FILE);
-        if !path.is_file() {
-            let fix = "Name a study's folder, or make one with `revcor new` or `revcor import`";
-            return Err(Error::input(folder.display(), format!("there is no {SETTINGS_FILE} here"), fix));
-        }
-        let settings = parse::read(&path)?;
-        let design = Design::load(folder, &settings)?;
+        let open = || {
+            let study = Self::load(folder, parse::read(&path)?, folder)?;
+            for locked in study.locked_designs()? {
+                study.fingerprint.check_against(&locked, &path)?;
+                // A study that cannot be written to must still open.
+                drop(study.keep_as_shown());
+            }
+            Ok(study)
+        };
+        open().map_err(|error| as_shown::with_remedy(folder, error))
+    }
+
+    /// `files` is the folder in which the images lie.
+    fn load(folder: &Path, settings: Settings, files: &Path) -> Result<Self> {
+        let design = Design::load(files, &settings)?;
         let fingerprint = Fingerprint::new(&settings, &design);
-        let study = Self { folder: folder.to_owned(), settings, design, fingerprint };
-        for locked in study.store(Access::Read)?.human_designs()? {
-            study.fingerprint.check_against(&locked, &path)?;
-        }
-        Ok(study)
+        Ok(Self { folder: folder.to_owned(), settings, design, fingerprint })
+    }
+
+    fn locked_designs(&self) -> Result<Vec<Fingerprint>> {
+        self.store(Access::Read)?.human_designs()
     }
 
     pub(crate) fn store(&self, access: Access) -> Result<Store> {

@@ -1,7 +1,6 @@
 //! A new study is built aside and moved into place whole, so that a failure or a kill leaves no half of one.
 
 use std::fs;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use revcor_core::Picture;
@@ -65,9 +64,7 @@ impl Staging {
     /// Writes `study.toml` and an empty store, and opens what has been built.
     pub fn open(&self, settings: &str) -> Result<Study> {
         let path = self.folder().join(SETTINGS_FILE);
-        fs::File::create(&path)
-            .and_then(|mut file| file.write_all(settings.as_bytes()).and_then(|()| file.sync_all()))
-            .at(&path)?;
+        fs::write(&path, settings).at(&path)?;
         let study = Study::open(&self.folder())?;
         study.store(Access::Write)?;
         Ok(study)
@@ -76,8 +73,11 @@ impl Staging {
     pub fn commit(mut self) -> Result<()> {
         let (built, target) = (self.folder(), &self.target);
         check_free(target)?;
+        scratch::sync(&built).at(target)?;
         if !self.is_inside {
-            return scratch::rename(&built, target).at(target);
+            return scratch::rename(&built, target)
+                .at(target)
+                .map(|()| scratch::sync_names(&target.join("..")));
         }
         let names = scratch::entries(&built).at(&built)?;
         if let Some(taken) = names.iter().map(|name| target.join(name)).find(|path| path.exists()) {
@@ -87,6 +87,6 @@ impl Staging {
                 "Choose a new folder for the study",
             ));
         }
-        self.scratch.unpack(BUILT).at(target)
+        self.scratch.unpack(BUILT).at(target).map(|()| scratch::sync_names(target))
     }
 }

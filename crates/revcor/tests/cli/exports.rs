@@ -80,12 +80,9 @@ fn a_survey_follows_the_format_and_either_download_comes_back() {
         write("R_1", &|field| field.1.clone(), &|number| choice(number).0.clone());
         write("R_2", &|field| field.1.clone(), &|number| choice(number).1.clone());
         drop(csv);
-        for who in ["R_2", "R_1"] {
+        for (who, outcome) in [("R_2", "20 trials of 1 participant"), ("R_1", "`R_2` is `R_1`")] {
             let printed = lab.run(&format!("import responses s in.csv --where ResponseId!={who}"));
-            assert!(
-                printed.contains("20 trials of 1 participant") && printed.contains("1 row without consent"),
-                "{printed}"
-            );
+            assert!(printed.contains(outcome) && printed.contains("1 row without consent"), "{printed}");
         }
 
         let back = trials(&lab, "s");
@@ -103,7 +100,7 @@ fn a_survey_follows_the_format_and_either_download_comes_back() {
             );
         }
         if kind == "two-image" {
-            assert_eq!(picked(&back, &["original_side"]), [["left"; 20], ["right"; 20]].concat());
+            assert_eq!(picked(&back, &["original_side"]), [["left"; 10], ["right"; 10]].concat());
         } else if kind == "categories" {
             lab.run("export s --to images --out again --participant R_1");
             assert_eq!(

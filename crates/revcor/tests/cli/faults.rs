@@ -4,6 +4,7 @@
 mod interruptions;
 mod leftovers;
 mod names;
+mod replaced;
 mod state;
 
 use crate::imports::{IMPORT, TRIALS, plain_row, write_matrix};

@@ -80,7 +80,7 @@ fn tables() {
     }
     let json = format!("[{{{}", " ".repeat(8 * MEGABYTE));
     for (start, megabytes, limit) in
-        [("a,b\n", 2049, "2 GB"), ("PK\x03\x04", 201, "200 MB"), (&json, 501, "500 MB")]
+        [("a,b\n", 4097, "4 GB"), ("PK\x03\x04", 201, "200 MB"), (&json, 501, "500 MB")]
     {
         write_sparse(&lab, "in", start.as_bytes(), megabytes * MEGABYTE);
         refuses(&lab, import, limit);

@@ -5,14 +5,17 @@ mod exports;
 mod faults;
 mod fixtures;
 mod groups;
+mod identities;
 mod imports;
 mod lab;
+mod layouts;
 #[cfg(target_os = "linux")]
 mod limits;
 mod manual;
 mod misreads;
 mod mutations;
 mod networks;
+mod old_studies;
 mod plan;
 mod publication;
 mod rcicr;

@@ -84,9 +84,12 @@ fn numbers_that_reach_neither_end_of_the_set_need_an_option() {
     lab.write_array("eeg.npy", &[3], &[1.0, 2.0, 3.0]);
     lab.write("rows.csv", "Kept epochs\n\ntrial\n1\n3\n5\n");
     lab.refuses("import arrays s eeg.npy --rows rows.csv", &["from 1 to 5", "--from-zero"]);
+    // A marker before the first trial shifts MNE's `epochs.selection` in just this way.
+    lab.refuses("import arrays s eeg.npy --rows rows.csv --from-zero", &["other events"]);
+    lab.write("rows.csv", "trial\n0\n3\n5\n");
     lab.run("import arrays s eeg.npy --rows rows.csv --from-zero");
     let store = rusqlite::Connection::open(lab.path("s/trials.db")).unwrap();
-    assert_eq!(store.query_row("SELECT trials FROM arrays", [], |row| row.get(0)), Ok("[2,4,6]".to_owned()));
+    assert_eq!(store.query_row("SELECT trials FROM arrays", [], |row| row.get(0)), Ok("[1,4,6]".to_owned()));
 }
 
 #[test]

@@ -457,9 +457,10 @@ fn nothing_is_doubled_and_further_sessions_are_added() {
     lab.write("flipped.csv", plain(&first));
     lab.refuses("import responses s flipped.csv --original -1", &["other responses", "revcor remove"]);
 
-    // The same answers twice in one file are true repeats, and a copy of the file under another name is not.
+    // The same answers at other times are true repeats, and a copy of the file under another name is not.
     renew(&lab);
-    lab.write("runs/p3_task.csv", timed(&[&first[..36], &first[..36]].concat()));
+    let again = Vec::from_iter(first[..36].iter().map(|&a| Answer { ms: a.ms + 150, ..a }));
+    lab.write("runs/p3_task.csv", timed(&[&first[..36], &again].concat()));
     lab.write("runs/x (copy).csv", lab.read("runs/p3_task.csv"));
     lab.write("runs/questions.csv", "age,hand\n30,left\n");
     lab.write("runs/p3.log", "not a table");
@@ -720,7 +721,7 @@ fn a_workbook_gives_its_sheets() {
     for bytes in [&include_bytes!("responses.xlsx")[..], include_bytes!("responses.xls")] {
         renew(&lab);
         lab.write("in.xls", bytes);
-        let printed = lab.run("import responses s in.xls");
+        let printed = lab.run("import responses s in.xls --keep date");
         assert!(printed.contains("Skipped in.xls, sheet `Notes`"), "{printed}");
         let back = picked(&trials(&lab, "s"), &["participant", "stimulus", "response", "rt_s", "date"]);
         let truth = [

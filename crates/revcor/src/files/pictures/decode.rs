@@ -3,8 +3,9 @@
 use std::io::{Cursor, Read};
 use std::path::Path;
 
+use image::codecs::{gif::GifDecoder, png::PngDecoder, webp::WebPDecoder};
 use image::metadata::Orientation;
-use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
+use image::{AnimationDecoder, DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 use revcor_core::{Picture, Shape};
 
 use super::jpeg::Markers;
@@ -61,6 +62,13 @@ pub(super) fn load(path: &Path, purpose: Purpose) -> Result<Source> {
     file.read_to_end(&mut bytes).at(path)?;
     match (format, (format == ImageFormat::Jpeg).then(|| Markers::read(&bytes))) {
         (ImageFormat::WebP, _) if is_cut_off_webp(&bytes) => return Err(damaged(path)),
+        _ if purpose.is_new && is_animated(&bytes, format) => {
+            let cause = "this is an animation, and all frames but the first would be dropped";
+            return Err(refuse(
+                cause,
+                "Save the frame that you want as a PNG; revcor shows only still pictures",
+            ));
+        }
         (_, Some(markers)) if !markers.has_end => return Err(damaged(path)),
         (_, Some(markers)) if markers.has_doubtful_ink() && purpose.is_new => {
             let cause = "this CMYK picture does not say whether its inks are inverted, so it might come out as a negative";
@@ -119,6 +127,18 @@ fn decode(
     }
     let orientation = decoder.orientation().map_err(undecodable)?;
     Ok((DynamicImage::from_decoder(decoder).map_err(undecodable)?, orientation))
+}
+
+fn is_animated(bytes: &[u8], format: ImageFormat) -> bool {
+    let bytes = Cursor::new(bytes);
+    match format {
+        ImageFormat::Gif => GifDecoder::new(bytes).is_ok_and(|mut gif| {
+            gif.set_limits(Limits::default()).is_ok() && gif.into_frames().take(2).flatten().count() > 1
+        }),
+        ImageFormat::Png => PngDecoder::new(bytes).and_then(|png| png.is_apng()).unwrap_or(false),
+        ImageFormat::WebP => WebPDecoder::new(bytes).is_ok_and(|webp| webp.has_animation()),
+        _ => false,
+    }
 }
 
 fn load_array(path: &Path) -> Result<Picture> {

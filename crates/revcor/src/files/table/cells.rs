@@ -1,6 +1,7 @@
 //! Cells without their padding, one after another in one text.
 
 use csv::StringRecord;
+use unicode_normalization::UnicodeNormalization;
 
 pub(super) struct Cells {
     text: String,
@@ -19,8 +20,14 @@ impl Cells {
     pub fn set(&mut self, record: &StringRecord) {
         self.text.clear();
         self.bounds.truncate(1);
-        for cell in record {
-            self.text.push_str(unpadded(cell));
+        let is_ascii = record.as_slice().is_ascii();
+        for cell in record.iter().map(unpadded) {
+            // An accent may be a character of its own or part of its letter, which look the same.
+            if is_ascii || cell.is_ascii() {
+                self.text.push_str(cell);
+            } else {
+                self.text.extend(cell.nfc());
+            }
             self.bounds.push(self.text.len() as u32);
         }
     }
@@ -31,11 +38,22 @@ impl Cells {
         self.text.truncate(self.bounds[count] as usize);
     }
 
-    /// The caller keeps the text under 4 GB.
-    pub fn append(&mut self, other: &Self) {
-        let start = self.text.len() as u32;
-        self.text.push_str(&other.text);
-        self.bounds.extend(other.bounds[1..].iter().map(|bound| start + bound));
+    /// Adds some cells of another row. The caller keeps the text under 4 GB.
+    pub fn append(&mut self, other: &Self, columns: &[usize]) {
+        if columns.len() == other.count() {
+            let start = self.text.len() as u32;
+            self.text.push_str(&other.text);
+            return self.bounds.extend(other.bounds[1..].iter().map(|bound| start + bound));
+        }
+        for &column in columns {
+            self.text.push_str(other.get(column));
+            self.bounds.push(self.text.len() as u32);
+        }
+    }
+
+    /// About how long they were in their file.
+    pub fn length(&self) -> usize {
+        self.text.len() + self.count()
     }
 
     pub fn shrink(&mut self) {

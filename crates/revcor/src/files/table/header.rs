@@ -1,6 +1,7 @@
 //! Finds a table's header and its delimiter.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 
 use super::limits::MAX_COLUMNS;
 use super::records::Records;
@@ -82,7 +83,7 @@ impl Header {
             failure = ended.or(failure);
         }
         match best {
-            Some((_, header, missing)) if missing.is_empty() => Ok(header.with_decimal_marks(source)),
+            Some((_, header, missing)) if missing.is_empty() => Ok(header.completed(source)),
             Some((_, header, missing)) => Err(header.lacks(&missing)),
             None => Err(failure.unwrap_or_else(|| source.origin.is_empty())),
         }
@@ -108,7 +109,11 @@ impl Header {
             survey(source, delimiter, |records| {
                 let (width, is_comment) = (filled_width(records), records.cell(0).starts_with('#'));
                 let usual = records.cells().filter(|name| is_usual(name)).take(3).count();
-                let (is_whole, is_split) = (width >= data_width || usual > 2, data_width > 1 && width > 1);
+                // A header may lack a name, and has a usual one then.
+                let (is_whole, is_split) = (
+                    width + usize::from(usual > 0 && width > 1) >= data_width || usual > 2,
+                    data_width > 1 && width > 1,
+                );
                 let flaws = [!is_whole, usual == 0, !is_split, is_comment];
                 let rank = (flaws, fit, records.number());
                 if best.as_ref().is_none_or(|(best, _)| rank < *best) {
@@ -119,7 +124,7 @@ impl Header {
             })?;
         }
         match best {
-            Some((_, header)) => Ok(Some(header.with_decimal_marks(source))),
+            Some((_, header)) => Ok(Some(header.completed(source))),
             None => failure.map_or(Ok(None), Err),
         }
     }
@@ -135,7 +140,30 @@ impl Header {
         }
     }
 
-    fn with_decimal_marks(self, source: &Source) -> Self {
+    /// R's `write.table` starts each row with its name, and has no heading for those.
+    fn lacks_row_names(&self, start: &str) -> bool {
+        let (mut records, mut names) =
+            (Records::new(&self.origin, start.as_bytes(), self.delimiter), HashSet::new());
+        // Cells that hold a comma would shift the others in just this way, so with commas R's quotes must be there.
+        let mut fits = self.row == 1
+            && (b" \t".contains(&self.delimiter) || start.lines().take(2).all(|line| line.starts_with('"')));
+        while fits && records.advance().unwrap_or(false) && records.number() <= SURVEYED_ROWS {
+            // Each of several joined files has the header, and its own row names.
+            if records.cells().eq(&self.names) {
+                names.clear();
+                continue;
+            }
+            fits = records.width() == self.names.len() + 1
+                && !records.cell(self.names.len()).is_empty()
+                && names.insert(records.cell(0).to_owned());
+        }
+        fits && !names.is_empty()
+    }
+
+    fn completed(mut self, source: &Source) -> Self {
+        if !source.origin.is_converted() && self.lacks_row_names(&source.start) {
+            self.names.insert(0, String::new());
+        }
         Self { decimal_marks: self.find_decimal_marks(&source.start), ..self }
     }
 

@@ -7,7 +7,7 @@ use crate::error::Error;
 /// The most text in a table that is read row by row: a million trials of 500 bubbles.
 pub const MAX_TABLE_BYTES: u64 = 4 << 30;
 /// The most memory for the tables that one command holds whole.
-pub const MAX_HELD_BYTES: u64 = 2 << 30;
+pub const MAX_HELD_BYTES: u64 = 4 << 30;
 /// The most text in one row: 512 × 512 samples at full precision.
 pub const MAX_ROW_BYTES: usize = 8 << 20;
 /// The most rows in a table, empty ones included.

@@ -1,7 +1,8 @@
 //! Whole tables in memory.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::cells::Cells;
 use super::header::Header;
@@ -9,22 +10,49 @@ use super::limits::MAX_HELD_BYTES;
 use super::{Column, Origin, Row, Table};
 use crate::error::{Error, Result};
 
+/// Past both of these, tables are too long to hold columns that nothing is known to need.
+const SAMPLE_BYTES: u64 = 128 << 20;
+const SAMPLE_ROWS: u64 = 100_000;
+/// Rows are counted and reported so many at a time.
+const ROWS_AT_ONCE: usize = 64;
+
 /// The memory that a command's tables have taken so far.
 #[derive(Default)]
-pub struct Room(AtomicU64);
+pub struct Room {
+    bytes: AtomicU64,
+    rows: AtomicU64,
+    /// Whether reading ends once the tables prove to be long.
+    is_sample: bool,
+    /// The names of the columns that are not held.
+    left_out: HashSet<String>,
+}
 
 impl Room {
-    /// Room for these files. Refuses them unread if their sizes alone are past the limit.
-    pub fn for_files(paths: &[PathBuf]) -> Result<Self> {
+    /// The size of some files. Refuses them unread if that alone is past the limit.
+    pub fn measure(paths: &[PathBuf]) -> Result<usize> {
         let sizes = Self::default();
         for path in paths {
             sizes.take(path.metadata().map_or(0, |file| file.len()), &Origin::file(path))?;
         }
-        Ok(Self::default())
+        Ok(sizes.bytes.into_inner() as usize)
+    }
+
+    /// Room for short tables whole, and for the start of long ones.
+    pub fn for_sample() -> Self {
+        Self { is_sample: true, ..Self::default() }
+    }
+
+    pub fn without(left_out: HashSet<String>) -> Self {
+        Self { left_out, ..Self::default() }
+    }
+
+    /// Whether this is a sample that has ended, perhaps before its tables did.
+    pub fn is_full(&self) -> bool {
+        self.is_sample && self.bytes.load(Relaxed) > SAMPLE_BYTES && self.rows.load(Relaxed) > SAMPLE_ROWS
     }
 
     fn take(&self, bytes: u64, origin: &Origin) -> Result<()> {
-        if self.0.fetch_add(bytes, Ordering::Relaxed).saturating_add(bytes) <= MAX_HELD_BYTES {
+        if self.bytes.fetch_add(bytes, Relaxed).saturating_add(bytes) < MAX_HELD_BYTES {
             return Ok(());
         }
         let cause = format!("the tables together are over the limit of {} GB", MAX_HELD_BYTES >> 30);
@@ -35,24 +63,42 @@ impl Room {
 pub struct Loaded {
     header: Header,
     cells: Cells,
-    /// Each row's number in the file.
-    numbers: Vec<u32>,
+    /// Each row's number in the file, and how often the header was repeated above it.
+    numbers: Vec<[u32; 2]>,
+    /// The columns that the room did not hold.
+    pub left_out: Vec<String>,
 }
 
 impl Table {
-    /// Reads the remaining rows into memory.
+    /// Reads the remaining rows into memory. `progress` is told of about how many bytes were read.
     ///
     /// # Errors
     /// Fails as [`Self::next_row`] does, or if there is no more room.
-    pub fn load(mut self, room: &Room) -> Result<Loaded> {
-        let (mut cells, mut numbers) = (Cells::default(), Vec::new());
+    pub fn load(mut self, room: &Room, progress: &dyn Fn(usize)) -> Result<Loaded> {
+        let (mut cells, mut numbers, mut read) = (Cells::default(), Vec::new(), 0);
+        let (held, left_out): (Vec<usize>, Vec<usize>) = (0..self.header.names.len())
+            .partition(|&column| !room.left_out.contains(&self.header.names[column]));
         while let Some(row) = self.next_row()? {
-            room.take(row.cells.bytes(), &row.header.origin)?;
-            cells.append(row.cells);
-            numbers.push(row.number as u32);
+            let (before, number) = (cells.bytes(), row.number as u32);
+            cells.append(row.cells, &held);
+            room.take(cells.bytes() - before, &row.header.origin)?;
+            read += row.cells.length();
+            numbers.push([number, self.repeats]);
+            if numbers.len().is_multiple_of(ROWS_AT_ONCE) {
+                progress(std::mem::take(&mut read));
+                room.rows.fetch_add(ROWS_AT_ONCE as u64, Relaxed);
+                if room.is_full() {
+                    break;
+                }
+            }
         }
+        progress(read);
         cells.shrink();
-        Ok(Loaded { header: self.header, cells, numbers })
+        let names =
+            |columns: &[usize]| columns.iter().map(|&column| self.header.names[column].clone()).collect();
+        let (left_out, names) = (names(&left_out), names(&held));
+        let decimal_marks = held.iter().map(|&column| self.header.decimal_marks[column]).collect();
+        Ok(Loaded { header: Header { names, decimal_marks, ..self.header }, cells, numbers, left_out })
     }
 }
 
@@ -70,8 +116,13 @@ impl Loaded {
         self.numbers.len()
     }
 
+    /// How often the header was repeated above a row, as where files were joined.
+    pub fn headers_above(&self, index: usize) -> u32 {
+        self.numbers[index][1]
+    }
+
     pub fn row(&self, index: usize) -> Row<'_> {
-        let (number, first) = (self.numbers[index] as usize, index * self.header.names.len());
+        let (number, first) = (self.numbers[index][0] as usize, index * self.header.names.len());
         Row { header: &self.header, number, cells: &self.cells, first }
     }
 }

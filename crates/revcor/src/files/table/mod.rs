@@ -46,6 +46,8 @@ pub struct Table {
     lookup: HashMap<String, (Column, Option<Column>)>,
     /// The key of a name to look for in each row, in case the row is another header.
     watched_key: String,
+    /// How often the header has been repeated so far.
+    repeats: u32,
 }
 
 impl Table {
@@ -103,7 +105,7 @@ impl Table {
         }
         let watched_key =
             key(watched.or(header.names.last().map(String::as_str)).unwrap_or_default()).collect();
-        Ok(Self { records, header, lookup, watched_key })
+        Ok(Self { records, header, lookup, watched_key, repeats: 0 })
     }
 
     /// The column of this name, whatever its letter case, spaces and underscores.
@@ -138,7 +140,9 @@ impl Table {
     /// Fails if the row cannot be read or does not line up with the header.
     pub fn next_row(&mut self) -> Result<Option<Row<'_>>> {
         while self.records.advance()? {
-            if self.records.cell(0) != END_MARK && !self.repeats_header()? {
+            if self.repeats_header()? {
+                self.repeats += 1;
+            } else if self.records.cell(0) != END_MARK {
                 self.check_width()?;
                 let (number, cells) = (self.records.number(), self.records.fitted(self.header.names.len()));
                 return Ok(Some(Row { header: &self.header, number, cells, first: 0 }));
@@ -163,8 +167,14 @@ impl Table {
             return Ok(false);
         }
         let names = &self.header.names;
-        if row.width() >= names.len() && row.cells().zip(names).all(|(cell, name)| key(cell).eq(key(name))) {
+        let is_header = |names: &[String]| {
+            row.width() >= names.len() && row.cells().zip(names).all(|(cell, name)| key(cell).eq(key(name)))
+        };
+        if is_header(names) {
             return self.check_width().map(|()| true);
+        }
+        if names[0].is_empty() && row.width() < names.len() && is_header(&names[1..]) {
+            return Ok(true);
         }
         // A single name can be data, such as `response` in a column of trial types. Names in their own
         // columns shift nothing: Qualtrics has some in the row of labels below its header.
@@ -173,6 +183,10 @@ impl Table {
             .collect();
         let several = known.iter().any(|&(_, column)| column != known[0].1);
         if several && known.iter().any(|&(index, column)| index != column.0) {
+            if names.iter().any(|name| name.parse::<f64>().is_ok()) {
+                let cause = format!("there is no header: row {} has cells like this row's", self.header.row);
+                return Err(row.error(cause, "Add a first row that names the columns"));
+            }
             return Err(row.error(
                 format!(
                     "this is a second header, whose columns differ from those in row {}",

@@ -25,6 +25,7 @@ impl<R: Read> Records<R> {
         let recorder = Recorder { text: text.chain(&b"\n"[..]), bytes: Vec::new(), row_start: 0 };
         let parser = csv::ReaderBuilder::new()
             .delimiter(delimiter)
+            .escape(origin.escape())
             .has_headers(false)
             .flexible(true)
             .from_reader(recorder);

@@ -101,6 +101,13 @@ impl<'a> Row<'a> {
         list.split_whitespace().map(|entry| self.number_in(column, entry)).collect()
     }
 
+    /// The cell with a decimal point, if it is a number that a spreadsheet wrote with a comma.
+    pub fn with_point(&self, column: Column) -> Option<String> {
+        let text = self.text(column);
+        (self.header.delimiter == b';' && text.contains(',') && self.number_in(column, text).is_ok())
+            .then(|| text.replace(',', "."))
+    }
+
     /// The file and this row, as the place of an error.
     pub fn place(&self) -> String {
         self.header.origin.place(self.number)

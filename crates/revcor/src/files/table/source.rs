@@ -33,6 +33,8 @@ pub struct Origin {
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Form {
     Text,
+    /// With `\"` for a quotation mark within a cell, as R's `write.table` has it.
+    Escaped,
     Json,
     Workbook,
 }
@@ -71,7 +73,11 @@ impl Origin {
 
     /// Whether it was rewritten as CSV, with commas, and without the empty cells at the ends of its rows.
     pub(super) fn is_converted(&self) -> bool {
-        self.form != Form::Text
+        matches!(self.form, Form::Json | Form::Workbook)
+    }
+
+    pub(super) fn escape(&self) -> Option<u8> {
+        (self.form == Form::Escaped).then_some(b'\\')
     }
 }
 
@@ -119,7 +125,15 @@ impl Source {
         Ok(vec![if json::is_json(&start) {
             Self::converted(Origin { form: Form::Json, ..origin }, json::to_csv(path, length, text)?)
         } else {
-            Self { origin, start, text }
+            let mut escapes = start.match_indices("\\\"").map(|(at, _)| &start[at + 2..]);
+            let is_escaped = start.starts_with('"')
+                && escapes.any(|rest| rest.starts_with(char::is_alphanumeric))
+                && !start.contains("=\"\"");
+            Self {
+                origin: Origin { form: if is_escaped { Form::Escaped } else { Form::Text }, ..origin },
+                start,
+                text,
+            }
         }])
     }
 
@@ -133,6 +147,15 @@ impl Source {
         let all = if self.origin.is_converted() { b"," } else { DELIMITERS };
         let is_absent = |delimiter: &u8| !self.start.as_bytes().contains(delimiter);
         let first_absent = all.iter().copied().find(is_absent);
-        all.iter().copied().filter(move |delimiter| Some(*delimiter) == first_absent || !is_absent(delimiter))
+        // Spaces are R's default. Its header is then quoted, or has no other delimiter.
+        let header = self.start.lines().next().unwrap_or_default();
+        let has_spaces = !self.origin.is_converted()
+            && header.contains(' ')
+            && (header.contains("\" \"") || all.iter().all(is_absent));
+        let usual = all
+            .iter()
+            .copied()
+            .filter(move |delimiter| Some(*delimiter) == first_absent || !is_absent(delimiter));
+        usual.chain(has_spaces.then_some(b' '))
     }
 }

@@ -7,7 +7,6 @@ use super::ArraysImport;
 use crate::error::suggest;
 use crate::files::table::Table;
 use crate::import::numbering::{Counting, Numbering};
-use crate::import::rows::is_exported;
 use crate::store::arrays::NewArrays;
 use crate::store::{Participant, Source, Store};
 use crate::{Error, Result, wording};
@@ -94,7 +93,8 @@ fn listed<'a>(
     let (mut listings, mut count) = (BTreeMap::<usize, Listing>::new(), 0);
     let (mut indices, mut numbering) = (HashMap::<String, usize>::new(), Numbering::default());
     // Our own table of trials counts from 1.
-    let is_open = !counting.is_given() && !is_exported(&table)?;
+    let is_open =
+        !counting.is_given() && (table.column("source")?.is_none() || table.column("rt_s")?.is_none());
     while let Some(row) = table.next_row()? {
         let index = match who {
             Some(who) if let Some(&index) = indices.get(row.text(who)) => index,
@@ -147,6 +147,15 @@ fn listed<'a>(
         count += 1;
     }
     numbering.check()?;
+    // MNE's `epochs.selection` counts all events, so a marker before the first trial shifts every row.
+    let lacks_first = |listing: &Listing| listing.own_numbers.is_none() && !listing.rows.contains_key(&1);
+    if counting.from_zero && listings.values().any(lacks_first) {
+        return Err(Error::input(
+            path.display(),
+            "the numbers are to count from 0, but there is no 0, so they may count other events too",
+            "Count only the trials' own events. If the first epoch was rejected, add 1 to every number, and give --from-one",
+        ));
+    }
     let new = |(index, listing): (usize, Listing)| NewArrays {
         participant: &participants[index],
         rows: listing.rows.into_iter().collect(),

@@ -23,7 +23,7 @@ pub(super) fn against(
     monitor.start("Checking the images", checked);
     let weights = original.weights().into_owned();
     for (index, own) in by_base.iter().enumerate() {
-        let (name, is_lost) = (&original.bases[index].name, original.bases[index].pixels.is_empty());
+        let (name, is_lost) = (original.bases[index].name.clone(), original.bases[index].pixels.is_empty());
         let distinct = own.chunk_by(|a, b| (a.stimulus, a.negated) == (b.stimulus, b.negated)).count();
         if is_lost && distinct < 2 {
             let cause = format!("it takes two images of the base `{name}` to tell it from the noise");
@@ -34,10 +34,18 @@ pub(super) fn against(
                 .warn(&format!("{place} has no image of the base `{name}`, which is therefore not checked."));
             continue;
         }
-        let comparison = Comparison { original, weights: &weights, base: index };
         // Wrong settings show in the first few images, so the user need not wait for the rest.
         let (first, rest) = own.split_at(own.len().min(guess::PROBES));
-        let bounds = comparison.bounds(first, monitor)?;
+        let bounds = Comparison { original, weights: &weights, base: index }.bounds(first, monitor)?;
+        let base = &mut original.bases[index];
+        if let Some(pixels) = base
+            .without_alpha
+            .take()
+            .filter(|pixels| !fits(&bounds, base) && fits_pixels(&bounds, pixels, base))
+        {
+            base.pixels = pixels;
+        }
+        let comparison = Comparison { original, weights: &weights, base: index };
         if !fits(&bounds, &original.bases[index]) {
             return Err(guess::explain(original, index, own, &bounds, is_from_file, &images.folder));
         }

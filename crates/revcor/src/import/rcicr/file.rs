@@ -139,6 +139,7 @@ fn bases(place: &str, faces: &Value, names: &[&str]) -> Result<(usize, Vec<Base>
         name: (*name).to_owned(),
         pixels: (0..size * size).map(|pixel| face.numbers()[pixel / size + size * (pixel % size)]).collect(),
         otherwise: None,
+        without_alpha: None,
         is_from_jpeg: false,
     };
     Ok((size, names.iter().zip(faces).map(base).collect()))

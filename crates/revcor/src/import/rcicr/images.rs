@@ -7,12 +7,14 @@ use revcor_core::{Picture, Shape};
 
 use super::original::Original;
 use crate::files::{pictures, visible_entries};
+use crate::import::names::{runs, version};
+use crate::import::responses::named_images;
 use crate::{Error, Result, wording};
 
 /// Labs often keep originals and inverses, or each base, in folders of their own.
 const MAX_FOLDER_DEPTH: usize = 3;
 
-/// A file named `<label>_<base>_<seed>_<stimulus>_<ori|inv>`, or just with the last two.
+/// A file named `<label>_<base>_<seed>_<stimulus>_<ori|inv>`, or otherwise with its number and version.
 pub(super) struct StimulusImage {
     pub path: PathBuf,
     /// The label and the base, either of which may hold underscores.
@@ -26,15 +28,20 @@ pub(super) struct StimulusImage {
 impl StimulusImage {
     fn new(path: PathBuf) -> Option<Self> {
         let stem = path.file_stem()?.to_string_lossy().into_owned();
-        let mut parts = stem.rsplitn(4, '_');
-        let negated = ["ori", "inv"].iter().position({
-            let version = parts.next()?;
-            move |name| name.eq_ignore_ascii_case(version)
-        })? == 1;
-        let stimulus = parts.next()?.parse::<usize>().ok()?.checked_sub(1)?;
-        let seed = parts.next().and_then(|seed| seed.parse().ok());
-        let prefix = parts.next().unwrap_or_default().to_owned();
-        pictures::is_picture(&path).then_some(Self { path, prefix, seed, stimulus, negated })
+        let [mention] = named_images(&stem)[..] else { return None };
+        let (stimulus, negated) = (mention.digits.parse::<usize>().ok()?.checked_sub(1)?, mention.negated);
+        let (prefix, seed) = match mention.before.strip_suffix('_').and_then(|start| start.rsplit_once('_')) {
+            Some((prefix, seed)) if seed == "NA" || seed.parse::<i32>().is_ok() => {
+                (prefix, seed.parse().ok())
+            }
+            _ => {
+                let end = runs(mention.before)
+                    .find(|(_, word)| version(word).is_some())
+                    .map_or(mention.before.len(), |(at, _)| at);
+                (mention.before[..end].trim_end_matches(|letter: char| !letter.is_alphabetic()), None)
+            }
+        };
+        Some(Self { prefix: prefix.to_owned(), path, seed, stimulus, negated })
     }
 
     /// By how many grey levels the file may differ from what rcicr computed.
@@ -60,6 +67,26 @@ impl StimulusImage {
     }
 }
 
+/// The pictures in a folder and its sub-folders.
+pub(super) fn pictures_in(folder: &Path) -> Result<Vec<PathBuf>> {
+    if folder.is_file() {
+        return Err(Error::input(
+            folder.display(),
+            "this is a file",
+            "Give --images the folder of the stimuli",
+        ));
+    }
+    let (mut found, mut folders) = (Vec::new(), vec![(folder.to_owned(), 1)]);
+    while let Some((folder, depth)) = folders.pop() {
+        let (inner, files): (Vec<_>, Vec<_>) =
+            visible_entries(&folder)?.into_iter().partition(|path| path.is_dir());
+        folders
+            .extend(inner.into_iter().filter(|_| depth < MAX_FOLDER_DEPTH).map(|inner| (inner, depth + 1)));
+        found.extend(files.into_iter().filter(|path| pictures::is_picture(path)));
+    }
+    Ok(found)
+}
+
 pub(super) struct StimulusImages {
     pub folder: PathBuf,
     /// By stimulus. There is one at least.
@@ -68,22 +95,7 @@ pub(super) struct StimulusImages {
 
 impl StimulusImages {
     pub fn find(folder: &Path) -> Result<Self> {
-        if folder.is_file() {
-            return Err(Error::input(
-                folder.display(),
-                "this is a file",
-                "Give --images the folder of the stimuli",
-            ));
-        }
-        let (mut images, mut folders) = (Vec::new(), vec![(folder.to_owned(), 1)]);
-        while let Some((folder, depth)) = folders.pop() {
-            let (inner, files): (Vec<_>, Vec<_>) =
-                visible_entries(&folder)?.into_iter().partition(|path| path.is_dir());
-            folders.extend(
-                inner.into_iter().filter(|_| depth < MAX_FOLDER_DEPTH).map(|inner| (inner, depth + 1)),
-            );
-            images.extend(files.into_iter().filter_map(StimulusImage::new));
-        }
+        let mut images = Vec::from_iter(pictures_in(folder)?.into_iter().filter_map(StimulusImage::new));
         if images.is_empty() {
             let cause = "no image here has a name like rcic_face_1_00023_ori.png";
             return Err(Error::input(
@@ -118,7 +130,10 @@ impl StimulusImages {
         };
         let mut found = vec![Vec::new(); original.bases.len()];
         for image in &self.images {
-            let Some(base) = base(&image.prefix) else { continue };
+            // Several runs of rcicr give their images the same names, in a folder each.
+            let in_folder =
+                || names().position(|name| image.path.parent().is_some_and(|folder| folder.ends_with(name)));
+            let Some(base) = base(&image.prefix).or_else(in_folder) else { continue };
             if image.stimulus >= original.stimuli {
                 let cause = format!(
                     "this is stimulus {}, but the study has only {}",

@@ -5,6 +5,8 @@ mod file;
 mod guess;
 mod images;
 mod original;
+mod pictures;
+mod runs;
 mod seed;
 
 use std::path::{Path, PathBuf};
@@ -14,15 +16,15 @@ use seed::RcicrSeed;
 
 use super::responses::{self, Mapping};
 use crate::study::Staging;
-use crate::{Monitor, Result};
+use crate::{Monitor, Result, Study};
 
 /// The command's options.
 #[derive(Clone, Debug, Default, clap::Args)]
 pub struct RcicrImport {
-    /// The .Rdata file that rcicr wrote with the stimuli
-    #[arg(long, value_name = "FILE", required_unless_present = "seed", conflicts_with = "RcicrSeed")]
-    pub rdata: Option<PathBuf>,
-    /// Any of the stimulus images, to check the settings against
+    /// The .Rdata file that rcicr wrote with the stimuli. If each base had a run of its own, repeat it
+    #[arg(long, value_name = "[NAME=]FILE", required_unless_present_any = ["seed", "images"], conflicts_with = "RcicrSeed")]
+    pub rdata: Vec<PathBuf>,
+    /// Any of the stimulus images, to check the settings against. Without --rdata and --seed, all pairs, whose differences are then the noise
     #[arg(long, value_name = "FOLDER")]
     pub images: Option<PathBuf>,
     /// An image that is white where to analyse
@@ -45,24 +47,14 @@ pub struct RcicrImport {
 /// Fails, and makes nothing, if a file cannot be read or the stimulus images do not fit the settings.
 pub fn rcicr(folder: &Path, options: &RcicrImport, monitor: &dyn Monitor) -> Result<()> {
     let staging = Staging::new(folder)?;
-    let images = options.images.as_deref().map(StimulusImages::find).transpose()?;
-    let mut original = match &options.rdata {
-        Some(path) => file::read(path, monitor)?,
-        None => options.settings.original(images.as_ref())?,
+    let (study, is_named) = match &options.images {
+        Some(folder) if options.rdata.is_empty() && options.settings.seed.is_none() => {
+            (pictures::study(folder, &staging, options.mask.as_deref(), monitor)?, true)
+        }
+        _ => from_settings(&staging, options, monitor)?,
     };
-    monitor.say(&original.describe());
-    match &images {
-        Some(images) => check::against(images, &mut original, options.rdata.is_some(), monitor)?,
-        None if options.rdata.is_none() => monitor.warn(
-            "nothing confirms these settings, and wrong ones still give a face. \
-             If you have any of the stimulus images, import with --images FOLDER.",
-        ),
-        None => {}
-    }
-    let study = original.into_study(&staging, options.mask.as_deref())?;
     if !options.responses.is_empty() {
-        // Without the file or images, the label and the bases' names are only a guess.
-        let renamed = options.mapping.renamed || options.rdata.is_none() && images.is_none();
+        let renamed = options.mapping.renamed || !is_named;
         responses::add(&study, &options.responses, &Mapping { renamed, ..options.mapping.clone() }, monitor)?;
     }
     // Some systems cannot move a folder while a file in it is open.
@@ -71,4 +63,26 @@ pub fn rcicr(folder: &Path, options: &RcicrImport, monitor: &dyn Monitor) -> Res
     let next = if options.responses.is_empty() { "import responses {} FILE..." } else { "analyze {}" };
     monitor.say(&format!("Next: revcor {}", next.replace("{}", &folder.to_string_lossy())));
     Ok(())
+}
+
+/// Also says whether the label and the bases' names are those that the images had.
+fn from_settings(staging: &Staging, options: &RcicrImport, monitor: &dyn Monitor) -> Result<(Study, bool)> {
+    let (images, has_file) =
+        (options.images.as_deref().map(StimulusImages::find).transpose()?, !options.rdata.is_empty());
+    let mut original = if has_file {
+        runs::read(&options.rdata, monitor)?
+    } else {
+        options.settings.original(images.as_ref())?
+    };
+    monitor.say(&original.describe());
+    match &images {
+        Some(images) => check::against(images, &mut original, has_file, monitor)?,
+        None if !has_file => monitor.warn(
+            "nothing confirms these settings, and wrong ones still give a face. \
+             If you have any of the stimulus images, import with --images FOLDER.",
+        ),
+        None => {}
+    }
+    let is_named = options.rdata.len() == 1 || !has_file && images.is_some();
+    Ok((original.into_study(staging, options.mask.as_deref())?, is_named))
 }

@@ -42,6 +42,8 @@ pub(super) struct Base {
     pub pixels: Vec<f64>,
     /// The same with the contrast stretch the other way round, if it comes from an image.
     pub otherwise: Option<Vec<f64>>,
+    /// The same as rcicr reads it after version 1.3.0, if that differs.
+    pub without_alpha: Option<Vec<f64>>,
     /// JPEG decoders differ by a grey level.
     pub is_from_jpeg: bool,
 }

@@ -54,6 +54,9 @@ pub struct RcicrSeed {
     /// The bases kept their contrast (maximize_baseimage_contrast = FALSE)
     #[arg(long)]
     pub no_stretch: bool,
+    /// The stimuli come from rcicr after version 1.3.0, which ignores a base's transparency. --images shows this by itself
+    #[arg(long)]
+    pub drop_alpha: bool,
     /// The stimuli come from rcicr before version 0.3.0
     #[arg(long = "before-0-3")]
     pub before_0_3: bool,
@@ -160,46 +163,48 @@ impl RcicrSeed {
                 "Give the image that rcicr was given, or check --size",
             ));
         }
-        let (plain, is_from_jpeg) = mean_of_channels(path)?;
-        let stretched = Range::of(&plain)
-            .stretch()
-            .map(|scale| plain.iter().map(|&value| scale.scaled(value).clamp(0.0, 1.0)).collect());
-        let (pixels, otherwise) = match stretched {
-            _ if self.no_stretch => (plain, stretched),
-            Some(stretched) => (stretched, Some(plain)),
-            None => {
-                return Err(Error::input(
+        let versions = |has_alpha: bool| {
+            let (plain, is_from_jpeg) = mean_of_channels(path, has_alpha)?;
+            let stretched = Range::of(&plain)
+                .stretch()
+                .map(|scale| plain.iter().map(|&value| scale.scaled(value).clamp(0.0, 1.0)).collect());
+            match stretched {
+                _ if self.no_stretch => Ok((plain, stretched, is_from_jpeg)),
+                Some(stretched) => Ok((stretched, Some(plain), is_from_jpeg)),
+                None => Err(Error::input(
                     path.display(),
                     "the base is all one grey, so its contrast cannot be stretched",
                     "Add --no-stretch",
-                ));
+                )),
             }
         };
-        Ok(Base { name, pixels, otherwise, is_from_jpeg })
+        let (pixels, otherwise, is_from_jpeg) = versions(!self.drop_alpha)?;
+        let without_alpha = versions(false).ok().map(|(other, ..)| other).filter(|other| *other != pixels);
+        Ok(Base { name, pixels, otherwise, without_alpha, is_from_jpeg })
     }
 }
 
 fn lost_base(name: String) -> Base {
-    Base { name, pixels: Vec::new(), otherwise: None, is_from_jpeg: false }
+    Base { name, pixels: Vec::new(), otherwise: None, without_alpha: None, is_from_jpeg: false }
 }
 
 /// `NAME=IMAGE`, unless a file has that very name.
-fn split_name(given: &Path) -> (Option<&str>, &Path) {
+pub(super) fn split_name(given: &Path) -> (Option<&str>, &Path) {
     match given.to_str().and_then(|text| text.split_once('=')) {
         Some((name, path)) if !given.exists() => (Some(name), Path::new(path)),
         _ => (None, given),
     }
 }
 
-/// A base as rcicr reads it, from 0 to 1, and whether it is a JPEG. Opacity counts as one more channel, and
+/// A base as rcicr reads it, from 0 to 1, and whether it is a JPEG. Opacity may count as one more channel, and
 /// a photograph is not turned upright.
-fn mean_of_channels(path: &Path) -> Result<(Vec<f64>, bool)> {
+fn mean_of_channels(path: &Path, with_alpha: bool) -> Result<(Vec<f64>, bool)> {
     let reader = ImageReader::open(path).and_then(ImageReader::with_guessed_format).at(path)?;
     let is_jpeg = reader.format() == Some(ImageFormat::Jpeg);
     let image = reader.decode().map_err(|_| {
         Error::input(path.display(), "rcicr cannot have read this", "Give the PNG or JPEG that it was given")
     })?;
-    let channels: &[usize] = match (image.color().has_color(), image.color().has_alpha()) {
+    let channels: &[usize] = match (image.color().has_color(), with_alpha && image.color().has_alpha()) {
         (false, false) => &[0],
         (false, true) => &[0, 3],
         (true, false) => &[0, 1, 2],

@@ -3,12 +3,14 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::logged_keys::{self, Logged};
 use super::meaning::{Meaning, known_meaning};
 use super::{Mapping, mentions};
 use crate::Result;
-use crate::files::table::{parse_real, plain_number, shown};
+use crate::files::table::{parse_flag, parse_real, plain_number, shown};
 use crate::import::codes::NO_ANSWER;
 use crate::import::grid::{Field, Fields, Line, typed};
+use crate::import::mapping::Settings;
 use crate::import::names::{DOUBTFUL, Role};
 use crate::wording;
 
@@ -27,17 +29,28 @@ pub(super) struct Answers {
     /// The codes that stand for no answer.
     silent: BTreeSet<String>,
     pub is_doubtful: bool,
+    /// Where the table logs what the codes meant, those meanings stand in for them.
+    pub logged: Vec<Logged>,
+    scale: Vec<String>,
 }
 
 impl Answers {
     pub fn new(field: Field, mapping: &Mapping) -> Self {
-        let is_meant =
-            |code: &String| mapping.keys.iter().chain(&mapping.original).any(|given| plain(given) == *code);
+        let is_meant = |code: &String| {
+            mapping
+                .keys
+                .iter()
+                .chain(&mapping.original)
+                .chain(&mapping.scale)
+                .any(|given| plain(given) == *code)
+        };
         let usual = NO_ANSWER.split_whitespace().map(str::to_owned).filter(|code| !is_meant(code));
         Self {
             field,
             silent: usual.chain(mapping.no_answer.iter().map(|code| plain(code).into_owned())).collect(),
             is_doubtful: false,
+            logged: Vec::new(),
+            scale: mapping.scale.iter().map(|label| plain(label).into_owned()).collect(),
         }
     }
 
@@ -48,10 +61,23 @@ impl Answers {
 
     /// The columns that may hold the responses on `lines`, from the likeliest.
     pub fn candidates(fields: &Fields, lines: &[Line<'_>], mapping: &Mapping) -> Result<Vec<Self>> {
-        if !mapping.response.is_empty() {
-            let named = mapping.response.iter().map(|name| fields.named("--response", name));
-            return Ok(vec![Self::new(Field::joined(&named.collect::<Result<Vec<_>>>()?), mapping)]);
+        if mapping.response.is_empty() {
+            return Self::likely(fields, lines, mapping);
         }
+        let named = mapping
+            .response
+            .iter()
+            .map(|name| fields.named("--response", name))
+            .collect::<Result<Vec<_>>>()?;
+        // The others may still give the sides.
+        let mut others = Self::likely(fields, lines, mapping).unwrap_or_default();
+        others
+            .retain(|other| other.field.name.split(',').all(|name| named.iter().all(|own| own.name != name)));
+        others.iter_mut().for_each(|other| other.is_doubtful = true);
+        Ok([Self::new(Field::joined(&named), mapping)].into_iter().chain(others).collect())
+    }
+
+    fn likely(fields: &Fields, lines: &[Line<'_>], mapping: &Mapping) -> Result<Vec<Self>> {
         let mut found = Vec::new();
         for (rank, field) in fields.ranked(Role::Response) {
             let answers = Self { is_doubtful: rank >= DOUBTFUL, ..Self::new(field.clone(), mapping) };
@@ -59,7 +85,9 @@ impl Answers {
             // `choice_left` and `button2` name what could be chosen.
             let is_option = (field.words.side().is_some() || field.words.ordinal().is_some())
                 && !field.name.contains('.');
-            if count > 0 && !(is_option && answers.are_images(lines)) {
+            if count > 0
+                && !(is_option && answers.are_images(lines) || rank > 0 && logged_keys::is_key(field, lines))
+            {
                 fields.check_unique(field, lines)?;
                 found.push((count, answers));
             }
@@ -97,7 +125,9 @@ impl Answers {
             || code.contains([' ', '_'])
                 && code.len() < 20
                 && self.silent.contains(&code.replace([' ', '_'], ""));
-        (!code.is_empty() && !is_silent).then_some(code)
+        let is_key = |(field, _): &&Logged| field.value(line).is_some_and(|key| plain(key) == code);
+        let logged = self.logged.iter().find(is_key).map(|(_, meaning)| meaning.into());
+        (!code.is_empty() && !is_silent).then(|| logged.unwrap_or(code))
     }
 
     pub fn codes(&self, lines: &[Line<'_>]) -> BTreeSet<String> {
@@ -115,12 +145,64 @@ impl Answers {
         votes.sum::<i64>() > 0
     }
 
+    /// The settings that give these responses this meaning.
+    pub fn settings(&self, fields: &Fields, meaning: &Meaning, choices: usize) -> Settings {
+        let (mut settings, name) = (Settings::default(), self.field.name.as_str());
+        settings
+            .set("response", if fields.get(name).is_some() { vec![name] } else { name.split(',').collect() });
+        match meaning {
+            _ if !self.logged.is_empty() => {}
+            Meaning::Version(codes)
+                if codes.len() == 2 && codes.values().filter(|&&negated| negated).count() == 1 =>
+            {
+                settings.set("original", codes.iter().find(|(_, negated)| !**negated).map(|(code, _)| code));
+            }
+            Meaning::Place(codes) if codes.len() == choices => {
+                let code = |place| codes.iter().find(|(_, own)| **own == place).map(|(code, _)| code);
+                settings.set("keys", (0..choices).map(code).collect::<Option<Vec<_>>>());
+            }
+            _ => {}
+        }
+        settings.set("no_answer", self.silent.contains("0").then_some(["0"]));
+        settings
+    }
+
+    /// The number that a word or a label stands for: its place on the scale, ±1 for yes and no, or the one number in it.
+    fn label(&self, code: &str) -> Option<f64> {
+        let bare = |text: &str| text.replace(',', "");
+        if !self.scale.is_empty() {
+            return self
+                .scale
+                .iter()
+                .position(|label| bare(label) == bare(code))
+                .map(|place| place as f64 + 1.0);
+        }
+        let words = code.split(|letter: char| letter.is_whitespace() || "()=:".contains(letter));
+        let mut numbers = words.filter_map(|word| parse_real(word.trim_end_matches(['.', ',', '-'])));
+        let flag = parse_flag(code)
+            .filter(|_| code.starts_with(char::is_alphabetic))
+            .map(|yes| if yes { 1.0 } else { -1.0 });
+        flag.or(numbers.next().filter(|_| numbers.next().is_none()))
+    }
+
+    /// The fix for answers to single images.
+    pub fn how_to_rate(&self, lines: &[Line<'_>]) -> &'static str {
+        if self.codes(lines).iter().all(|code| self.label(code).is_some()) {
+            "If they are about the one image that each row names, add --ratings"
+        } else {
+            "If they are about the one image that each row names, list them from the lowest to the highest with --scale WORDS,WORDS"
+        }
+    }
+
     pub fn number(&self, line: &Line<'_>) -> Result<f32> {
-        let number = match self
-            .code(line)
-            .filter(|_| self.field.text(line).starts_with('['))
-            .and_then(|code| parse_real(&code))
-        {
+        let code = self.code(line).unwrap_or_default();
+        let is_label =
+            !self.scale.is_empty() || code.contains(char::is_alphabetic) && parse_real(&code).is_none();
+        let number = match self.field.text(line).starts_with('[').then(|| parse_real(&code)).flatten() {
+            _ if is_label => self.label(&code).ok_or_else(|| {
+                let fix = "List all answers from the lowest to the highest with --scale WORDS,WORDS, and those for no answer with --no-answer";
+                self.field.error(line, format!("{} is not a number, nor on the scale", shown(self.field.text(line))), fix)
+            })?,
             Some(number) => number,
             None => self.field.real(line)?.unwrap_or(f64::NAN),
         } as f32;
@@ -142,10 +224,10 @@ impl Answers {
             return Ok(Meaning::Image);
         }
         let mut codes = self.codes(lines);
-        if !mapping.keys.is_empty() {
+        if !mapping.keys.is_empty() && self.logged.is_empty() {
             return self.by_keys(lines, &mapping.keys, images).map(Meaning::Place);
         }
-        if let Some(original) = &mapping.original {
+        if let Some(original) = mapping.original.as_ref().filter(|_| self.logged.is_empty()) {
             let original = plain(original).into_owned();
             if codes.iter().filter(|code| **code != original).count() > 1 {
                 return Err(self.unsettled(lines, &format!("--original {original} needs that code and one other. Name codes for no answer with --no-answer CODE")));
@@ -174,9 +256,9 @@ impl Answers {
             let fix = match Vec::from_iter(codes.iter().map(|code| typed(code))).as_slice() {
                 [only] if is_pair => format!("Add --original {only} if it means the original; if it does not, name the code that would"),
                 [first, second] if is_pair => format!(
-                    "Add --original {second} if {second} means that the original was chosen, or --original {first} if {first} does. If they mean left and right, add --keys {first},{second}"
+                    "Add --original {second} if {second} means that the original was chosen, or --original {first} if {first} does. If they mean the sides, add --keys {first},{second} if {first} is the left, or --keys {second},{first} if {second} is"
                 ),
-                _ => "Name codes for no answer with --no-answer CODE, and those of the images, from left to right, with --keys CODE,CODE. For numbers on a scale add --ratings or, if they grade a choice, --graded original. --response COLUMN names another column".to_owned(),
+                _ => "Name codes for no answer with --no-answer CODE, and those of the images, from left to right, with --keys CODE,CODE. For numbers on a scale add --ratings, and for words --scale. If they grade a choice, add --graded with what high ones favour: original, inverse, left or right. --response COLUMN names another column".to_owned(),
             };
             self.unsettled(lines, &fix)
         })

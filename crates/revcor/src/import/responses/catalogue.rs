@@ -1,9 +1,11 @@
 //! Matches the names and numbers in cells with the study's images.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::HashMap;
 
 use revcor_core::design::Lineups;
+use revcor_core::{Picture, Shape};
 
 use super::Mapping;
 use super::mentions::{Mention, is_break};
@@ -28,6 +30,26 @@ pub(super) struct Image {
     pub negated: bool,
 }
 
+/// With `--renamed`, what each base's files are called.
+pub(super) type Aliases = RefCell<HashMap<u32, String>>;
+
+/// The design of a two-image study whose stimuli have numbers: its own, or a set of imported pictures.
+pub(super) fn lineups(study: &Study) -> Option<Cow<'_, Lineups>> {
+    let own = study.settings.two_image.as_ref()?;
+    study.design.lineups().map(Cow::Borrowed).or_else(|| {
+        Some(Cow::Owned(Lineups {
+            format: own.format(),
+            bases: vec![Picture::new(Shape::new(1, 1).ok()?, vec![0.0])],
+            base_contrast: 1.0,
+            strength: 1.0,
+            mask: None,
+            stimuli: own.stimuli?,
+            is_shared: true,
+            rcicr_bases: None,
+        }))
+    })
+}
+
 /// Checks what cells name against the study.
 pub(super) struct Catalogue<'a> {
     pub lineups: &'a Lineups,
@@ -35,8 +57,9 @@ pub(super) struct Catalogue<'a> {
     mapping: &'a Mapping,
     /// The base that `--base-name` gives, or the only one.
     pub default_base: Option<u32>,
-    /// With `--renamed`, what each base's files are called.
-    aliases: RefCell<HashMap<u32, String>>,
+    /// Whether the study is known only by its pictures, whose names may be any.
+    is_of_pictures: bool,
+    aliases: &'a Aliases,
     seeded: Memo<Named>,
     named: Memo<Option<u32>>,
     stems: Memo<String>,
@@ -44,14 +67,20 @@ pub(super) struct Catalogue<'a> {
 }
 
 impl<'a> Catalogue<'a> {
-    pub fn new(study: &Study, lineups: &'a Lineups, mapping: &'a Mapping) -> Result<Self> {
+    pub fn new(
+        study: &Study,
+        lineups: &'a Lineups,
+        mapping: &'a Mapping,
+        aliases: &'a Aliases,
+    ) -> Result<Self> {
         let default_base = (lineups.bases.len() == 1).then_some(0);
         let mut catalogue = Self {
             lineups,
             names: ImageNames::new(study),
             mapping,
             default_base,
-            aliases: RefCell::default(),
+            is_of_pictures: study.design.lineups().is_none(),
+            aliases,
             seeded: Memo::new(),
             named: Memo::new(),
             stems: Memo::new(),
@@ -144,7 +173,11 @@ impl<'a> Catalogue<'a> {
 
     fn base(&self, mention: Mention<'_>) -> Named {
         match mention.seeded() {
-            _ if mention.before.is_empty() => Ok(None),
+            _ if mention.before.is_empty() || self.is_of_pictures => Ok(None),
+            None if self.stem(mention).contains("seed") && Words::new(file_name(mention.before)).has("seed") => Err((
+                "names of this form come from another generator, whose noise is not this study's even with the same seed".to_owned(),
+                "Make a study of those pictures with `revcor import rcicr DIR --images FOLDER`".to_owned(),
+            )),
             None => Ok(self.base_in(file_name(mention.before))),
             Some((start, seed)) => {
                 // A page of HTML may come before the name.
@@ -171,6 +204,13 @@ impl<'a> Catalogue<'a> {
             return Ok(Some(base));
         }
         let name = file_name(&tail);
+        // Several runs of rcicr give their images the same names, in a folder each.
+        let folder = tail.strip_suffix(name).and_then(|path| path.strip_suffix(['/', '\\'])).map(file_name);
+        let in_folder =
+            folder.and_then(|folder| self.bases().iter().position(|base| base.eq_ignore_ascii_case(folder)));
+        if let Some(base) = in_folder.filter(|_| self.bases().len() > 1 && self.base_in(name).is_none()) {
+            return Ok(Some(base as u32));
+        }
         let cause = format!(
             "the image's name starts with {}, but this study's start with {}",
             shown(name),
@@ -183,6 +223,7 @@ impl<'a> Catalogue<'a> {
                 format!("{cause}, and other images have yet another name"),
                 "Import each set of images into its own study, choosing the rows with --where".to_owned(),
             )),
+            None if self.mapping.renamed => Ok(None),
             None => {
                 let option = if base.is_some() { "--renamed" } else { "--renamed --base-name NAME" };
                 Err((

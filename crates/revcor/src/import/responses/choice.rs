@@ -6,9 +6,9 @@ use revcor_core::noise::{Draw, Lineup, Shown};
 use super::Mapping;
 use super::catalogue::{Catalogue, Image};
 use super::layout::Layout;
-use super::mapping::Graded;
 use super::meaning::Meaning;
 use super::mentions;
+use super::options::Graded;
 use crate::files::table::shown;
 use crate::import::grid::{Field, Line, typed};
 use crate::{Result, wording};
@@ -26,6 +26,8 @@ pub(super) struct Reader<'a, 'l> {
     pub layout: &'a Layout<'a, 'l>,
     pub line: &'a Line<'l>,
     pub base: Option<&'a Field>,
+    /// Whether the table has sides that never vary.
+    pub never_moves: bool,
 }
 
 impl Reader<'_, '_> {
@@ -139,11 +141,11 @@ impl Reader<'_, '_> {
                 let name = typed(&field.name);
                 return Err(self.error(
                     &format!("{} names an inverse, but the response is {}", field.shown(), shown(&code)),
-                    &format!("If that image was on the left, add --shown {name}. If the response is a yes or a no to it, add --ratings"),
+                    &format!("If that image was on the left, add --shown {name}, and if on the right, --shown ,{name}. If the response is a yes or a no to it, add --ratings"),
                 ));
             }
             screen.images = vec![known, Image { negated: !known.negated, ..known }];
-            screen.images.rotate_left(usize::from(display.is_right_alone()));
+            screen.images.rotate_left(usize::from(display.is_right_alone(mapping)));
         }
         let mut lineup =
             Lineup { images: screen.images.iter().map(as_shown).collect(), is_placed: screen.is_placed };
@@ -155,9 +157,13 @@ impl Reader<'_, '_> {
         let at = |place: usize| {
             match lineup.images.get(place) {
             Some(image) if lineup.is_placed => Ok(*image),
+            Some(_) if self.never_moves => Err(self.error(
+                &format!("{} gives a side, but the file has the original in the same place on every trial, so its side was not logged", shown(answers.field.text(line))),
+                "Name a column that has its side with --original-side COLUMN. Only if it really never moved, add --original-side left or --original-side right. Otherwise the responses cannot be used",
+            )),
             Some(_) => Err(self.error(
                 &format!("{} gives a side, but nothing says which image was there", shown(answers.field.text(line))),
-                "Name the columns of the images with --shown LEFT,RIGHT, or that of the original's side with --original-side COLUMN (or `left`, if it never moved). If sides were not logged, the responses cannot be used",
+                "Name the columns of the images with --shown LEFT,RIGHT, or that of the original's side with --original-side COLUMN (or `left` or `right`, if it never moved). If sides were not logged, the responses cannot be used",
             )),
             None => Err(self.error("fewer images are named than the response counts", "Complete the row")),
         }
@@ -204,7 +210,11 @@ impl Reader<'_, '_> {
     fn rating(&self) -> Result<f32> {
         let value = self.layout.answers.number(self.line)?;
         match self.catalogue.lineups.format {
-            Format::Rating(points) if !self.mapping.ratings && !(0.0..=points as f32).contains(&value) => {
+            Format::Rating(points)
+                if !self.mapping.ratings
+                    && self.mapping.scale.is_empty()
+                    && !(0.0..=points as f32).contains(&value) =>
+            {
                 Err(self.error(
                     &format!("{value} is not on the study's scale of {points} points"),
                     &format!(

@@ -17,13 +17,18 @@ pub(super) struct Display<'a> {
     pub is_placed: bool,
     /// Whether they hold stimulus numbers in place of names.
     has_numbers: bool,
+    /// Whether they would be places, if the original were not first on every trial.
+    pub never_moves: bool,
 }
+
+/// Over so many trials, a side that was drawn at random has changed.
+pub(super) const TO_VARY: usize = 10;
 
 fn is_on_most(lines: &[Line<'_>], test: impl Fn(&Line<'_>) -> bool) -> bool {
     lines.iter().filter(|line| test(line)).nth(lines.len() / 2).is_some()
 }
 
-pub(super) fn names_image(field: &Field, line: &Line<'_>) -> bool {
+pub(in crate::import) fn names_image(field: &Field, line: &Line<'_>) -> bool {
     field.value(line).is_some_and(|cell| !mentions::images(cell).is_empty())
 }
 
@@ -42,13 +47,19 @@ pub(super) fn numbered_places<'a>(fields: &'a Fields, lines: &[Line<'_>]) -> Vec
     fields.all.iter().filter(fits).collect()
 }
 
+/// The columns of `--shown`. The first may be left empty where only the right-hand image is named.
+pub(super) fn shown_fields<'a>(fields: &'a Fields, mapping: &Mapping) -> Result<Vec<&'a Field>> {
+    let names = &mapping.shown[usize::from(mapping.shown.len() == 2 && mapping.shown[0].is_empty())..];
+    names.iter().map(|name| fields.named("--shown", name)).collect()
+}
+
 /// The column of stimulus numbers, if there is one.
 pub(super) fn stimulus_field<'a>(
     fields: &'a Fields,
     lines: &[Line<'_>],
     mapping: &Mapping,
 ) -> Result<Option<&'a Field>> {
-    if let Some(name) = &mapping.stimulus {
+    if let Some(name) = mapping.stimulus.as_deref().or(mapping.in_order.then_some(super::in_order::FIELD)) {
         return fields.named("--stimulus", name).map(Some);
     }
     let mut ranked = fields.ranked(Role::Stimulus);
@@ -91,18 +102,25 @@ impl<'a> Display<'a> {
         mapping: &Mapping,
     ) -> Result<Self> {
         if !mapping.shown.is_empty() {
-            let fields =
-                mapping.shown.iter().map(|name| fields.named("--shown", name)).collect::<Result<Vec<_>>>()?;
-            let has_numbers = !lines.iter().any(|line| names_image(fields[0], line));
-            return Ok(Self { fields, is_placed: true, has_numbers });
+            let shown = shown_fields(fields, mapping)?;
+            let has_numbers = !lines.iter().any(|line| names_image(shown[0], line));
+            let given = Self { fields: shown, is_placed: true, has_numbers, never_moves: false };
+            return Ok(if mapping.common.is_recalled("shown") {
+                given.checked(fields, lines)
+            } else {
+                given
+            });
         }
         let mut pool = pool.to_vec();
+        if let Some(&field) = pool.iter().find(|field| mapping.stimulus.as_ref() == Some(&field.name)) {
+            pool = vec![field];
+        }
         pool.retain(|field| is_on_most(lines, |line| names_image(field, line)));
         let has_numbers = pool.is_empty();
         if has_numbers {
             pool = numbered.to_vec();
         }
-        let all = Self { fields: pool, is_placed: false, has_numbers };
+        let all = Self { fields: pool, is_placed: false, has_numbers, never_moves: false };
         let is_full = |line: &&Line<'_>| all.fields.iter().all(|field| !all.in_field(field, line).is_empty());
         let Some(sample) = lines.iter().rev().find(is_full).filter(|_| !all.fields.is_empty()) else {
             return Ok(all);
@@ -117,6 +135,7 @@ impl<'a> Display<'a> {
                 fields: placed.into_iter().map(|(_, field)| field).collect(),
                 is_placed: true,
                 has_numbers,
+                never_moves: false,
             }
         };
         let by_side = ordered(|field| field.words.side());
@@ -127,24 +146,46 @@ impl<'a> Display<'a> {
         by_number.is_placed =
             by_number.fields.len() > 1 && !moves && (has_numbers || !by_number.is_fixed(lines));
         let lists = all.fields.iter().filter(|field| all.in_field(field, sample).len() > 1);
-        let lists = lists.map(|&field| Self { fields: vec![field], is_placed: true, has_numbers });
+        let lists = lists.map(|&field| Self {
+            fields: vec![field],
+            is_placed: true,
+            has_numbers,
+            never_moves: false,
+        });
         let count = all.mentions(sample).len();
         let best = [by_side]
             .into_iter()
             .chain(lists)
             .chain([by_number])
             .find(|display| display.mentions(sample).len() == count);
-        let mut best = best.unwrap_or(all);
+        Ok(best.unwrap_or(all).checked(fields, lines))
+    }
+
+    /// The same, but not placed if the order says nothing of the screen.
+    fn checked(mut self, fields: &Fields, lines: &[Line<'_>]) -> Self {
+        let Some(sample) = lines.last().filter(|_| self.is_placed && fields.get(DESIGN_COLUMN).is_none())
+        else {
+            return self;
+        };
         // `left` may always be the original, with another column to say when the two changed places.
         let swaps = |field: &Field| {
             (field.words.has("swap swapped flip flipped switch switched reverse reversed counterbalance counterbalanced cb") || field.words.has(POSITION))
                 && Role::Response.rank(&field.words).is_none()
                 && field.values(lines).collect::<HashSet<_>>().len() == 2
         };
-        let is_ours = fields.get(DESIGN_COLUMN).is_some();
-        best.is_placed &=
-            is_ours || !(best.is_pair(sample) && fields.all.iter().any(swaps) && best.is_fixed(lines));
-        Ok(best)
+        self.never_moves =
+            !self.has_numbers && self.is_pair(sample) && lines.len() >= TO_VARY && self.is_fixed(lines);
+        let is_swapped = self.is_pair(sample) && fields.all.iter().any(swaps) && self.is_fixed(lines);
+        // A page's styles may put its pictures anywhere.
+        let is_styled = |field: &Field| {
+            let page = field.text(sample).replace(' ', "");
+            ["position:absolute", "position:fixed", "float:right", "-reverse", "\"order:", ";order:"]
+                .iter()
+                .any(|style| page.contains(style))
+        };
+        self.is_placed =
+            !(self.never_moves || is_swapped || matches!(self.fields[..], [field] if is_styled(field)));
+        self
     }
 
     fn in_field<'b>(&self, field: &'b Field, line: &Line<'b>) -> Vec<Mention<'b>> {
@@ -190,8 +231,8 @@ impl<'a> Display<'a> {
     }
 
     /// Whether its only column is the right-hand image.
-    pub fn is_right_alone(&self) -> bool {
-        matches!(self.fields[..], [field] if field.words.side() == Some(1))
+    pub fn is_right_alone(&self, mapping: &Mapping) -> bool {
+        matches!(self.fields[..], [field] if field.words.side() == Some(1) || mapping.shown.len() == 2)
     }
 
     pub fn describe(&self) -> String {

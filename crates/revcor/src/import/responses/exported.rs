@@ -55,7 +55,7 @@ impl Exported {
                 "Name the stimuli.csv that `revcor export` wrote. If it is from an older release, export the same images again",
             )
         };
-        let tables = grid::load(path, &Room::default())?;
+        let tables = crate::import::loading::load(path, &Room::default(), &|_| ())?;
         let (fields, lines) = grid::spread(&[tables.first().ok_or_else(not_a_key)?]);
         let described = Described::find(study, stimuli, &fields).ok_or_else(not_a_key)?;
         let [Some(participant), Some(number), Some(file)] =

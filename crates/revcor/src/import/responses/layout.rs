@@ -9,11 +9,11 @@ use super::catalogue::Catalogue;
 use super::display::Display;
 use super::meaning::Meaning;
 use super::mentions::{self, Mention};
-use super::screen::Dropped;
 use super::sides::Sides;
 use super::{Mapping, Numberings};
 use crate::files::table::shown;
 use crate::import::grid::{Field, Line};
+use crate::import::screen::Dropped;
 use crate::{Result, wording};
 
 pub(super) struct Layout<'a, 'l> {
@@ -88,7 +88,7 @@ impl Layout<'_, '_> {
         mapping: &Mapping,
         numberings: &mut Numberings,
     ) {
-        if mapping.counting.is_given() || self.has_rcicrs_names() {
+        if mapping.counting.is_given() || mapping.in_order || self.has_rcicrs_names() {
             return;
         }
         let columns = self.stimulus_columns();
@@ -144,6 +144,16 @@ impl Layout<'_, '_> {
             format!("stimulus: {stimulus}"),
             format!("response: {}, where {}", answers.field.shown(), meaning.describe(places)),
         ];
+        let logged = Vec::from_iter(
+            answers
+                .logged
+                .iter()
+                .filter(|(field, _)| field.name != answers.field.name)
+                .map(|(field, _)| field.shown()),
+        );
+        notes.extend(
+            (!logged.is_empty()).then(|| format!("keys: as each row has them in {}", wording::list(logged))),
+        );
         notes.extend((!matches!(meaning, Meaning::Number)).then(|| format!("sides: {where_placed}")));
         notes
     }

@@ -5,15 +5,15 @@ use revcor_core::design::Format;
 use super::answers::Answers;
 use super::catalogue::Catalogue;
 use super::choice::Reader;
-use super::display::{self, Display};
+use super::display::{self, Display, TO_VARY};
 use super::layout::{Layout, describe_bases};
 use super::meaning::{Meaning, known_meaning};
-use super::screen::{Dropped, Reason};
 use super::sides::Sides;
-use super::{Failure, Mapping, Numberings, Reading, signs};
+use super::{Failure, Mapping, Numberings, Reading, logged_keys, signs};
 use crate::Result;
 use crate::import::grid::{Field, Fields, Line, typed};
 use crate::import::names::{Role, is_private};
+use crate::import::screen::{Dropped, Reason};
 
 /// Reads the lines by the column of responses that says most, and checks that no rival says otherwise.
 pub(super) fn read<'a>(
@@ -27,7 +27,11 @@ pub(super) fn read<'a>(
         .all
         .iter()
         .filter(|field| {
-            !is_private(&field.words) && lines.iter().any(|line| display::names_image(field, line))
+            // One row of each table may list the images that are to be loaded.
+            let needed =
+                if lines.len() > 4 * fields.tables && field.slots.len() == 1 { fields.tables } else { 0 };
+            !is_private(&field.words)
+                && lines.iter().filter(|line| display::names_image(field, line)).nth(needed).is_some()
         })
         .collect();
     let number = display::stimulus_field(fields, lines, mapping)?;
@@ -35,7 +39,7 @@ pub(super) fn read<'a>(
         Format::Intervals => display::numbered_places(fields, lines),
         _ => Vec::new(),
     };
-    let given = mapping.shown.iter().map(|name| fields.named("--shown", name)).collect::<Result<Vec<_>>>()?;
+    let given = display::shown_fields(fields, mapping)?;
     let has_stimulus = |line: &&Line<'_>| {
         number.iter().chain(&numbered).chain(&given).any(|field| display::has_number(field, line))
             || pool.iter().any(|field| display::names_image(field, line))
@@ -45,6 +49,10 @@ pub(super) fn read<'a>(
         return Err(Failure::Lacks(lacks_stimulus(fields)));
     }
     let candidates = Answers::candidates(fields, &with_stimulus, mapping)?;
+    if candidates.first().is_none_or(|answers| with_stimulus.iter().all(|line| answers.code(line).is_none()))
+    {
+        check_next_rows(fields, lines, &has_stimulus, mapping)?;
+    }
     drop(with_stimulus);
     let is_sure = candidates.iter().any(|answers| !answers.is_doubtful);
     let source = Source { catalogue, fields, pool, number, numbered, candidates: &candidates, mapping };
@@ -60,6 +68,7 @@ pub(super) fn read<'a>(
     let Some((best, others)) = layouts.split_first() else {
         return Err(unsettled.map_or_else(|| Failure::Lacks(super::lacks_response(fields)), Failure::Wrong));
     };
+    check_recalled(best, mapping).map_err(Failure::Contradicts)?;
     let (reading, may_be_sides) = source.reading(best)?;
     for rival in others.iter().filter(|other| other.meaning.vagueness() == best.meaning.vagueness()) {
         if source.reading(rival).is_ok_and(|(other, _)| other.records != reading.records) {
@@ -81,6 +90,86 @@ pub(super) fn read<'a>(
     Ok(reading)
 }
 
+/// Refuses a table that has each answer in the row below its stimulus.
+fn check_next_rows(
+    fields: &Fields,
+    lines: &[Line<'_>],
+    has_stimulus: &dyn Fn(&&Line<'_>) -> bool,
+    mapping: &Mapping,
+) -> Result<()> {
+    let below = Vec::from_iter(
+        lines
+            .windows(2)
+            .filter(|pair| has_stimulus(&&pair[0]) && !has_stimulus(&&pair[1]))
+            .map(|pair| pair[1]),
+    );
+    match Answers::candidates(fields, &below, mapping)?.first() {
+        Some(answers)
+            if below.len() > 3
+                && 2 * below.iter().filter(|line| answers.code(line).is_some()).count() > below.len() =>
+        {
+            let cause = "the answer is in the row after the pictures, and not in theirs";
+            Err(answers.field.error(
+                &below[0],
+                cause,
+                "Copy each trial's pictures into the row of its answer",
+            ))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Refuses keys from an earlier import that are the reverse of their usual meaning, since these people may have had the usual ones.
+/// So it does with any that have no usual meaning and were given for other rows.
+fn check_recalled(layout: &Layout<'_, '_>, mapping: &Mapping) -> Result<()> {
+    let Layout { answers, meaning, lines, .. } = layout;
+    let (option, codes) =
+        match (meaning, known_meaning(&answers.field.words, &answers.codes(lines), 2, false)) {
+            (Meaning::Place(saved), Some(Meaning::Place(usual)))
+                if mapping.common.is_recalled("keys")
+                    && usual.iter().any(|(code, place)| saved.get(code) != Some(place)) =>
+            {
+                (
+                    "keys",
+                    [mapping.keys.join(","), Vec::from_iter(mapping.keys.iter().rev().cloned()).join(",")],
+                )
+            }
+            (Meaning::Version(saved), Some(Meaning::Version(usual)))
+                if mapping.common.is_recalled("original") && *saved != usual =>
+            {
+                let usual = usual.into_iter().find(|(_, negated)| !negated).map(|(code, _)| code);
+                (
+                    "original",
+                    [mapping.original.clone().unwrap_or_default(), usual.unwrap_or("CODE".to_owned())],
+                )
+            }
+            (Meaning::Place(_), None)
+                if mapping.common.for_other_rows && mapping.common.is_recalled("keys") =>
+            {
+                (
+                    "keys",
+                    [mapping.keys.join(","), Vec::from_iter(mapping.keys.iter().rev().cloned()).join(",")],
+                )
+            }
+            (Meaning::Version(codes), None)
+                if mapping.common.for_other_rows && mapping.common.is_recalled("original") =>
+            {
+                let code =
+                    |negated| codes.iter().find(|(_, own)| **own == negated).map(|(code, _)| code.clone());
+                ("original", [false, true].map(|negated| code(negated).unwrap_or("CODE".to_owned())))
+            }
+            _ => return Ok(()),
+        };
+    let [saved, usual] = codes.map(|code| format!("--{option} {}", typed(&code)));
+    let cause =
+        format!("an earlier table like this was read with {saved}, which need not hold for these people");
+    Err(answers.field.error(
+        &lines[0],
+        cause,
+        format!("Add {saved} if these people had the same, or {usual} if not"),
+    ))
+}
+
 fn lacks_stimulus(fields: &Fields) -> crate::Error {
     let trial = fields
         .ranked(Role::Trial)
@@ -88,7 +177,7 @@ fn lacks_stimulus(fields: &Fields) -> crate::Error {
         .map(|(_, field)| format!(", and {} counts trials, not stimuli", field.shown()));
     fields.error(
         format!("no column says which stimulus was shown{}; the columns are {}", trial.unwrap_or_default(), fields.listed()),
-        "If one holds stimulus numbers, name it with --stimulus COLUMN. If they were not logged, the responses cannot be used",
+        "If one holds stimulus numbers, name it with --stimulus COLUMN. If each participant's trial n showed stimulus n, add --in-order. If they were not logged, the responses cannot be used",
     )
 }
 
@@ -126,8 +215,11 @@ impl<'a> Source<'a> {
             number.iter().chain(&self.numbered).any(|field| display::has_number(field, line))
                 || pool.iter().any(|field| display::names_image(field, line))
         };
-        let trials: Vec<Line<'_>> =
-            lines.iter().filter(|line| are_images || has_stimulus(line)).copied().collect();
+        let trials: Vec<Line<'_>> = lines
+            .iter()
+            .filter(|line| are_images || !mapping.shown.is_empty() || has_stimulus(line))
+            .copied()
+            .collect();
         let display = Display::find(self.fields, &pool, &self.numbered, &trials, mapping)?;
         dropped.keep(&mut lines, Reason::NoStimulus, |line| match (are_images, display.fields.is_empty()) {
             (true, _) => display::names_image(&answers.field, line),
@@ -143,16 +235,33 @@ impl<'a> Source<'a> {
             .get("placed")
             .and(self.fields.get("chosen"))
             .is_some_and(|field| field.value(sample).is_none());
-        let meaning =
-            if is_rated || mapping.ratings || mapping.graded.is_some() || matches!(format, Format::Rating(_))
-            {
-                Meaning::Number
-            } else {
-                // jsPsych's buttons count from 0, in the order of the page.
-                let is_jspsych =
-                    self.fields.get("trial_type").is_some_and(|field| field.text(sample).contains("button"));
-                answers.meaning(&lines, images, is_pair, is_jspsych, mapping)?
-            };
+        let meaning = if is_rated || mapping.has_numbers() || matches!(format, Format::Rating(_)) {
+            Meaning::Number
+        } else {
+            // jsPsych's buttons count from 0, in the order of the page.
+            let is_jspsych =
+                self.fields.get("trial_type").is_some_and(|field| field.text(sample).contains("button"));
+            for choices in [["left", "right"], ["original", "inverse"]] {
+                if images == 2 && !are_images && answers.logged.is_empty() {
+                    answers.logged = logged_keys::find(self.fields, &lines, (&answers, &choices), mapping)?;
+                }
+            }
+            // Where a row has one image, of either version, the answers are most likely about it.
+            let is_single =
+                display.mentions(sample).len() == 1 && !display.is_placed && !display.is_fixed(&lines);
+            let is_open = is_single && mapping.keys.is_empty() && mapping.original.is_none();
+            let meaning = answers.meaning(&lines, images, is_pair, is_jspsych, mapping).map_err(|error| match error {
+                    crate::Error::Input { place, cause, .. } if is_open => {
+                        let fix = format!("{}. If they are a choice between it and its opposite, give the columns of the sides with --shown, and the codes with --keys", answers.how_to_rate(&lines));
+                        crate::Error::Input { place, cause, fix }
+                    }
+                    other => other,
+                })?;
+            if matches!(meaning, Meaning::Place(_)) && answers.logged.is_empty() {
+                logged_keys::check_same_for_all(self.fields, &lines, mapping)?;
+            }
+            meaning
+        };
         // A code may have turned out to mean no answer.
         dropped.keep(&mut lines, Reason::NoAnswer, |line| answers.code(line).is_some());
         Ok(Layout { answers, meaning, display, number, lines, dropped })
@@ -164,7 +273,16 @@ impl<'a> Source<'a> {
         let is_rating = matches!(meaning, Meaning::Number) && self.mapping.graded.is_none();
         let needs_sides = !is_rating
             && (!display.is_placed || display.is_fixed(lines) || self.mapping.original_side.is_some());
-        let sides = if needs_sides { Sides::find(self.fields, lines, meaning, self.mapping)? } else { None };
+        let mut sides =
+            if needs_sides { Sides::find(self.fields, lines, meaning, self.mapping)? } else { None };
+        // A side that never varies was not logged, unless the user says so.
+        let is_guess =
+            self.mapping.original_side.is_none() || self.mapping.common.is_recalled("original_side");
+        let is_unlogged = |sides: &mut Sides| {
+            is_guess && sides.column.is_some() && lines.len() >= TO_VARY && sides.is_fixed()
+        };
+        let never_moves = sides.take_if(is_unlogged).is_some_and(|sides| sides.of_original[0].is_some())
+            || display.never_moves;
         let keys =
             (needs_sides && sides.is_none() && !display.is_placed).then(|| self.keys(layout)).flatten();
         let version = self.fields.all.iter().find(|field| {
@@ -180,7 +298,8 @@ impl<'a> Source<'a> {
 
         let mut records = Vec::with_capacity(lines.len());
         for (index, line) in lines.iter().enumerate() {
-            let reader = Reader { catalogue: self.catalogue, mapping: self.mapping, layout, line, base };
+            let reader =
+                Reader { catalogue: self.catalogue, mapping: self.mapping, layout, line, base, never_moves };
             let mut screen = reader.screen(version)?;
             screen.is_placed &= placed.is_none_or(|field| field.text(line) != "0");
             let side = sides.as_ref().map(|sides| sides.of_original[index]);
@@ -208,10 +327,28 @@ impl<'a> Source<'a> {
         // Codes that only repeat the keys would put the original on one side throughout.
         let may_be_sides = is_signed
             && match signs::sides_taken(&records) {
-                0 => false,
+                0 => never_moves,
                 2 => !keys_agree(),
                 _ => keys.is_some() || !keys_agree(),
             };
+
+        let mut settings = answers.settings(self.fields, meaning, display.mentions(&lines[0]).len().max(2));
+        let is_named = display.fields.iter().all(|field| !field.is_heading());
+        settings.set(
+            "shown",
+            (display.is_placed && is_named)
+                .then(|| Vec::from_iter(display.fields.iter().map(|field| &field.name))),
+        );
+        let original = display
+            .mentions(&lines[0])
+            .into_iter()
+            .find(|(_, mention)| !mention.negated)
+            .map(|(field, _)| field);
+        let by_name =
+            original.filter(|_| !display.is_placed && display.is_pair(&lines[0]) && display.is_fixed(lines));
+        settings
+            .set_column("stimulus", by_name.or(layout.number.filter(|_| !matches!(meaning, Meaning::Image))));
+        settings.set("original_side", sides.as_ref().map(|sides| &sides.column));
 
         let read = self
             .pool
@@ -230,10 +367,12 @@ impl<'a> Source<'a> {
             Reading {
                 lines: lines.clone(),
                 records,
-                response: answers.field.clone(),
+                response: answers.field.name.clone(),
                 used,
                 notes,
+                settings,
                 dropped: layout.dropped.clone(),
+                is_whole_study: false,
             },
             may_be_sides,
         ))

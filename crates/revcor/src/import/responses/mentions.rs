@@ -5,7 +5,7 @@ use crate::import::names::{runs, version};
 
 /// An image or a stimulus, as a cell has it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Mention<'a> {
+pub(in crate::import) struct Mention<'a> {
     /// All of the cell that comes before the number.
     pub before: &'a str,
     pub digits: &'a str,
@@ -67,7 +67,7 @@ fn numbered_version(piece: &str) -> Option<(usize, &str, bool)> {
 }
 
 /// The different images that a cell names, in order: `…_00023_inv.png` and, if they were renamed, `faceInv23.png`.
-pub(super) fn images(cell: &str) -> Vec<Mention<'_>> {
+pub(in crate::import) fn images(cell: &str) -> Vec<Mention<'_>> {
     let mut found: Vec<Mention<'_>> = Vec::new();
     if !cell.bytes().any(|byte| byte.is_ascii_digit()) || !cell.bytes().any(|byte| byte | 0x20 == b'i') {
         return found;

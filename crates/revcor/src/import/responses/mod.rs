@@ -4,42 +4,49 @@
 //! is made long first, and whatever stays open is an error that names the option which settles it.
 
 mod answers;
-mod batches;
 mod catalogue;
 mod choice;
 mod described;
 mod display;
 mod exported;
+mod in_order;
 mod intervals;
 mod layout;
 mod lineups;
-mod mapping;
+mod logged_keys;
 mod meaning;
 mod mentions;
-mod report;
-mod screen;
+mod options;
 mod sides;
 mod signs;
 mod singles;
 mod wide;
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
-use catalogue::Catalogue;
+use catalogue::{Aliases, Catalogue};
+pub(super) use display::names_image;
 use exported::Exported;
-pub use intervals::{IntervalsImport, intervals};
-pub use mapping::{Graded, Mapping};
-use report::Report;
-use revcor_core::design::Record;
-use screen::{Dropped, Reason};
+pub use intervals::{IntervalsImport, IntervalsMapping, intervals};
+pub(super) use mentions::images as named_images;
+pub use options::{Graded, Mapping};
+use revcor_core::design::Lineups;
 use singles::Singles;
 
+use super::batches::Reading;
 use super::grid::{self, Field, Fields, Line};
+use super::mapping::Mappings;
 use super::numbering::Numbering;
+use super::report::{Report, Source};
+use super::screen::{self, Dropped, Reason};
+use super::{loading, names};
 use crate::export::{CONSENT_COLUMN, DESIGN_COLUMN, ledger, survey_screens};
-use crate::files::table::Loaded;
+use crate::files::names::loosely;
+use crate::files::table::{Loaded, parse_real};
 use crate::serve::{import_outboxes, is_outbox};
+use crate::store::Access;
 use crate::{Error, Monitor, Result, Study};
 
 /// Where the responses are, and what they mean.
@@ -66,6 +73,8 @@ enum Failure {
     /// They have no stimuli or no responses, and may not be meant to.
     Lacks(Error),
     Wrong(Error),
+    /// Their codes usually mean something else than they did in an earlier import.
+    Contradicts(Error),
 }
 
 impl From<Error> for Failure {
@@ -79,33 +88,19 @@ fn lacks_response(fields: &Fields) -> Error {
     fields.error(format!("no column has the responses; the columns are {}", fields.listed()), fix)
 }
 
-/// The trials of some tables, before they are given to their participants.
-struct Reading<'a> {
-    lines: Vec<Line<'a>>,
-    /// One for each line.
-    records: Vec<Record>,
-    response: Field,
-    /// The columns that need not be kept.
-    used: Vec<String>,
-    /// How the columns were read.
-    notes: Vec<String>,
-    dropped: Dropped,
-}
-
 /// What each column of stimulus numbers shows of where it starts, in all the tables that have it.
 type Numberings = BTreeMap<String, Numbering>;
 
 /// What rows are matched with.
-#[allow(clippy::large_enum_variant, reason = "there is one for each import")]
 enum Stimuli<'a> {
-    Lineups(Catalogue<'a>),
+    Lineups(Cow<'a, Lineups>),
     Singles(Singles<'a>),
 }
 
 struct Importer<'a> {
     study: &'a Study,
-    stimuli: Stimuli<'a>,
-    mapping: &'a Mapping,
+    stimuli: &'a Stimuli<'a>,
+    aliases: &'a Aliases,
     report: Report,
     numberings: Numberings,
 }
@@ -113,17 +108,15 @@ struct Importer<'a> {
 pub(crate) fn add(study: &Study, paths: &[PathBuf], mapping: &Mapping, monitor: &dyn Monitor) -> Result<()> {
     /// A run that was given up at the instructions leaves no more rows than this.
     const ABANDONED: usize = 10;
-    let own = study.stimuli("match responses with")?;
-    let stimuli = match own.task.lineups() {
-        Some(lineups) => Stimuli::Lineups(Catalogue::new(study, lineups, mapping)?),
+    let stimuli = match catalogue::lineups(study) {
+        Some(lineups) => Stimuli::Lineups(lineups),
         None => {
+            let own = study.stimuli("match responses with")?;
             Stimuli::Singles(Singles { study, stimuli: own, exported: Exported::read(study, own, mapping)? })
         }
     };
-    let mut importer =
-        Importer { study, stimuli, mapping, report: Report::default(), numberings: Numberings::new() };
     let (outboxes, files): (Vec<_>, Vec<_>) =
-        grid::gather(paths)?.into_iter().partition(|path| is_outbox(path));
+        loading::gather(paths)?.into_iter().partition(|path| is_outbox(path));
     match (outboxes.first(), files.is_empty()) {
         (None, _) => {}
         (Some(_), true) => return import_outboxes(study, &outboxes, monitor),
@@ -132,36 +125,81 @@ pub(crate) fn add(study: &Study, paths: &[PathBuf], mapping: &Mapping, monitor: 
             return Err(Error::input(outbox.display(), cause, "Import the two kinds one after the other"));
         }
     }
-    let tables = importer.report.load(&files)?;
-    for group in grid::alike(&tables) {
+    let (mappings, aliases) = (Mappings::find(&mapping.common, &study.folder)?, Aliases::default());
+    let people: HashSet<String> =
+        study.store(Access::Read)?.names()?.iter().map(|(name, _)| loosely(name)).collect();
+    let mut importer = Importer {
+        study,
+        stimuli: &stimuli,
+        aliases: &aliases,
+        report: Report::default(),
+        numberings: Numberings::new(),
+    };
+    let tables;
+    (tables, importer.report.skipped) = loading::load_all(&files, Some(&mappings.text(mapping)), monitor)?;
+    for group in loading::alike(&tables) {
         // A folder or a workbook may hold questionnaires and notes too.
         let must_have_trials = |table: &&Loaded| {
             let origin = table.origin();
             origin.sheet.is_none() && table.rows() > ABANDONED && paths.contains(&origin.path)
         };
-        match importer.read(&group) {
+        let (mut fields, mut lines) = grid::spread(&group);
+        screen::take_labels(&mut fields, &mut lines);
+        let is_known = |field: &Field| {
+            !people.is_empty() && field.values(&lines).any(|name| people.contains(&loosely(name)))
+        };
+        let saved = mappings.apply(mapping, &fields, is_known)?;
+        let mut outcome = importer.read(&fields, &lines, saved.as_ref().unwrap_or(mapping));
+        // A table with the columns of an earlier one may still have codes of its own.
+        if let Some(saved) = saved.filter(|_| outcome.is_err() && !mappings.is_given()) {
+            let own = Mapping { common: saved.common, ..mapping.clone() };
+            if !matches!(outcome, Err(Failure::Contradicts(_)))
+                && importer.read(&fields, &lines, &own).is_ok()
+            {
+                outcome = Ok(());
+            }
+        }
+        match outcome {
             Ok(()) => {}
+            Err(Failure::Lacks(_)) if lacks_header(&fields) => {
+                let cause =
+                    format!("there is no header: the first row, {}, looks like a trial", fields.listed());
+                return Err(fields
+                    .error(cause, "Add a first row that names the columns, such as stimulus and response"));
+            }
             Err(Failure::Lacks(error)) if !group.iter().any(must_have_trials) => {
                 importer.report.skipped.push(error)
             }
-            Err(Failure::Lacks(error) | Failure::Wrong(error)) => return Err(error),
+            Err(Failure::Lacks(error) | Failure::Wrong(error) | Failure::Contradicts(error)) => {
+                return Err(error);
+            }
         }
     }
     let mut report = importer.report;
-    report.check_any()?;
+    report.check(&mapping.common)?;
     importer.numberings.values().try_for_each(Numbering::check)?;
     drop(tables);
-    let merged = report.store(study)?;
-    report.say(&merged, monitor);
-    Ok(())
+    report.store(study, &mapping.common, monitor).map(|()| report.say(monitor))
+}
+
+/// Whether the names of the columns are a trial's cells.
+fn lacks_header(fields: &Fields) -> bool {
+    let is_cell =
+        |field: &&Field| parse_real(&field.name).is_some() || !mentions::images(&field.name).is_empty();
+    fields.all.len() <= 12
+        && 2 * fields.all.iter().filter(is_cell).count() >= fields.all.len()
+        && !fields.all.iter().any(|field| names::is_usual(&field.name))
 }
 
 impl Importer<'_> {
-    fn read(&mut self, tables: &[&Loaded]) -> std::result::Result<(), Failure> {
-        let (mut fields, mut lines) = grid::spread(tables);
-        screen::take_labels(&mut fields, &mut lines);
-        let (everything, mut dropped) = (lines.clone(), Dropped::default());
-        screen::screen(&fields, &mut lines, self.mapping, &mut dropped)?;
+    fn read(
+        &mut self,
+        fields: &Fields,
+        everything: &[Line<'_>],
+        mapping: &Mapping,
+    ) -> std::result::Result<(), Failure> {
+        let (mut lines, mut dropped) = (everything.to_vec(), Dropped::default());
+        screen::screen(fields, &mut lines, &mapping.common, &mut dropped)?;
         if let Some(field) = fields.get(CONSENT_COLUMN) {
             let texts = self.study.settings.run.texts();
             dropped.keep(&mut lines, Reason::Declined, |line| {
@@ -169,55 +207,69 @@ impl Importer<'_> {
             });
         }
         if lines.is_empty() {
-            return Err(Failure::Lacks(screen::none_left(&fields, &dropped)));
+            return Err(Failure::Lacks(screen::none_left(fields, &dropped)));
         }
-        self.check_design(&fields, &lines)?;
+        self.check_design(fields, &lines)?;
+        let catalogue = match self.stimuli {
+            Stimuli::Lineups(lineups) => Some(Catalogue::new(self.study, lineups, mapping, self.aliases)?),
+            Stimuli::Singles(_) => None,
+        };
+        let (catalogue, common) = (catalogue.as_ref(), &mapping.common);
+        let numbered = catalogue.filter(|_| mapping.in_order).map(|catalogue| {
+            in_order::number(fields, &mut lines, (mapping, catalogue.lineups.stimuli as usize), &mut dropped)
+        });
+        let numbered = numbered.transpose()?;
+        let fields = numbered.as_ref().unwrap_or(fields);
 
         let is_survey = fields.get(DESIGN_COLUMN).is_some() && fields.get("response").is_none();
         let is_wide = is_survey
-            || !self.mapping.columns.is_empty()
-            || self.mapping.response.is_empty() && wide::has_only_series(&fields, &lines);
-        let long = (!is_wide).then(|| self.trials(&fields, &lines, self.mapping));
-        let lack = match long {
+            || !mapping.columns.is_empty()
+            || mapping.response.is_empty() && wide::has_only_series(fields, &lines);
+        let lack = match (!is_wide).then(|| self.trials(catalogue, fields, &lines, mapping)) {
             Some(Ok(reading)) => {
-                return Ok(self.report.keep(
-                    &fields,
-                    reading,
-                    Some(&everything),
-                    tables,
-                    dropped,
-                    self.mapping,
-                )?);
+                drop(lines);
+                let source = Source { fields, rows: Some(everything), options: mapping, common };
+                return Ok(self.report.keep(source, reading, dropped)?);
             }
-            Some(Err(Failure::Lacks(error))) if self.mapping.response.is_empty() => error,
+            Some(Err(Failure::Lacks(error))) if mapping.response.is_empty() => error,
             Some(Err(failure)) => return Err(failure),
-            None => lacks_response(&fields),
+            None => lacks_response(fields),
         };
-        let catalogue = if let Stimuli::Lineups(catalogue) = &self.stimuli { Some(catalogue) } else { None };
         let lineups = catalogue.filter(|_| is_survey).map(|catalogue| catalogue.lineups);
         let screens = lineups.map(|lineups| survey_screens(self.study, lineups)).transpose()?;
-        let (fields, lines, response) =
-            wide::melt(&fields, &lines, catalogue, screens.as_deref(), self.mapping)?
-                .ok_or(Failure::Lacks(lack))?;
-        let mut mapping = Mapping { response: vec![response], ..self.mapping.clone() };
+        let (fields, lines, series) = wide::melt(fields, &lines, catalogue, screens.as_deref(), mapping)?
+            .ok_or(Failure::Lacks(lack))?;
+        let mut long = Mapping { response: vec![fields.all[0].name.clone()], ..mapping.clone() };
         if let Some(lineups) = lineups {
-            mapping.keys = (1..=lineups.format.images()).map(|place| place.to_string()).collect();
+            long.keys = (1..=lineups.format.images()).map(|place| place.to_string()).collect();
         }
-        let reading = self.trials(&fields, &lines, &mapping)?;
-        Ok(self.report.keep(&fields, reading, None, tables, dropped, self.mapping)?)
+        let mut reading = self.trials(catalogue, &fields, &lines, &long)?;
+        let mut settings = super::mapping::Settings::default();
+        settings.set("columns", series);
+        reading.settings = settings.over(&reading.settings);
+        Ok(self.report.keep(
+            Source { fields: &fields, rows: None, options: mapping, common },
+            reading,
+            dropped,
+        )?)
     }
 
     fn trials<'l>(
         &mut self,
+        catalogue: Option<&Catalogue<'_>>,
         fields: &Fields,
         lines: &[Line<'l>],
         mapping: &Mapping,
     ) -> std::result::Result<Reading<'l>, Failure> {
-        match &self.stimuli {
-            Stimuli::Lineups(catalogue) => {
-                lineups::read(catalogue, fields, lines, mapping, &mut self.numberings)
-            }
-            Stimuli::Singles(singles) => singles.read(fields, lines, mapping, &mut self.numberings),
+        match (catalogue, self.stimuli) {
+            (_, Stimuli::Singles(singles)) => singles.read(fields, lines, mapping, &mut self.numberings),
+            (catalogue, _) => lineups::read(
+                catalogue.expect("lineups have one"),
+                fields,
+                lines,
+                mapping,
+                &mut self.numberings,
+            ),
         }
     }
 

@@ -33,11 +33,10 @@ impl Sides {
             let mut found: Vec<Self> =
                 others.filter_map(|field| Self::read(field, lines, meaning, None)).collect();
             // A position that never changes may be only where the image starts.
-            let is_fixed = |sides: &Self| sides.of_original.iter().all(|side| *side == sides.of_original[0]);
-            found.sort_by_key(is_fixed);
+            found.sort_by_key(Self::is_fixed);
             let differs = |other: &&Self| {
                 let mut pairs = found[0].of_original.iter().zip(&other.of_original);
-                !is_fixed(other) && pairs.any(|(a, b)| a.zip(*b).is_some_and(|(a, b)| a != b))
+                !other.is_fixed() && pairs.any(|(a, b)| a.zip(*b).is_some_and(|(a, b)| a != b))
             };
             if let Some(other) = found.iter().find(differs) {
                 let [own, other] =
@@ -65,11 +64,16 @@ impl Sides {
         })
     }
 
+    /// Whether it is one side on every trial.
+    pub fn is_fixed(&self) -> bool {
+        self.of_original.iter().all(|side| *side == self.of_original[0])
+    }
+
     /// `about` says whose side the column gives, if its name does not.
     fn read(field: &Field, lines: &[Line<'_>], meaning: &Meaning, about: Option<bool>) -> Option<Self> {
         let name = &field.words;
         let is_position = about.is_some() || name.has(POSITION) && !name.has("y");
-        let (side, version) = (name.side().or(name.has("first").then_some(0)), about.or(name.version()));
+        let (side, version) = (name.side().or(name.has("first").then_some(0)), name.version().or(about));
         if !(is_position || side.is_some() || name.ends_with("do") || name.has("layout arrangement")) {
             return None;
         }

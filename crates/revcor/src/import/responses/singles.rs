@@ -9,11 +9,11 @@ use super::answers::{Answers, plain};
 use super::described::Described;
 use super::exported::{Exported, Ticket};
 use super::meaning::Meaning;
-use super::screen::{Dropped, Reason};
-use super::{Failure, Mapping, Numberings, Reading};
+use super::{Failure, Mapping, Numberings, Reading, logged_keys};
 use crate::import::grid::{Field, Fields, Line, typed};
 use crate::import::names::Role;
 use crate::import::people::People;
+use crate::import::screen::{Dropped, Reason};
 use crate::study::Stimuli;
 use crate::{Result, Study, wording};
 
@@ -55,7 +55,11 @@ impl Singles<'_> {
         candidates.extend(value.map(|field| Answers::new(field.clone(), mapping)));
         let names: Vec<String> =
             self.study.categories().into_iter().map(|name| plain(name).into_owned()).collect();
-        candidates.iter_mut().for_each(|answers| answers.allow(&names));
+        for answers in &mut candidates {
+            answers.allow(&names);
+            let choices = Vec::from_iter(names.iter().map(String::as_str));
+            answers.logged = logged_keys::find(fields, &lines, (answers, &choices), mapping)?;
+        }
         let mut meanings = candidates
             .iter()
             .map(|answers| Ok((answers, self.meaning(answers, &names, fields, &lines, mapping)?)));
@@ -85,7 +89,13 @@ impl Singles<'_> {
             format!("response: {}, where {described}", answers.field.shown()),
         ];
         used.extend([answers.field.name.clone(), "correct".to_owned()]);
-        Ok(Reading { lines, records, response: answers.field.clone(), used, notes, dropped })
+        let mut settings = answers.settings(fields, &meaning, names.len());
+        settings.set_column(
+            "stimulus",
+            if let Naming::File(field) | Naming::Number(field) = naming { Some(field) } else { None },
+        );
+        let response = answers.field.name.clone();
+        Ok(Reading { lines, records, response, used, notes, settings, dropped, is_whole_study: false })
     }
 
     fn naming<'a>(
@@ -168,7 +178,7 @@ impl Singles<'_> {
                 )
             }
             Naming::Number(field) => {
-                let people = People::find(fields, lines, everything, &mapping.people)?;
+                let people = People::find(fields, lines, everything, &mapping.common)?;
                 let numbering = numberings.entry(field.shown()).or_default();
                 let trial = |(line, name): (&Line<'_>, &Rc<str>)| {
                     let name = mapping.images_of.as_deref().unwrap_or(name);
@@ -204,10 +214,12 @@ impl Singles<'_> {
         lines: &[Line<'_>],
         mapping: &Mapping,
     ) -> Result<Meaning> {
-        if mapping.ratings || answers.field.name == "value" {
+        if mapping.has_numbers() || answers.field.name == "value" {
             return Ok(Meaning::Number);
         }
-        if !mapping.keys.is_empty() {
+        let are_others = mapping.common.for_other_rows && mapping.common.is_recalled("keys");
+        if !mapping.keys.is_empty() && !are_others && answers.logged.is_empty() {
+            logged_keys::check_same_for_all(fields, lines, mapping)?;
             return answers.by_keys(lines, &mapping.keys, names.len()).map(Meaning::Place);
         }
         let codes = answers.codes(lines);
@@ -227,7 +239,10 @@ impl Singles<'_> {
             self.study.offers(None, false).iter().map(|offer| plain(&offer.label).into_owned()),
         );
         among(names).or_else(recoded).or_else(|| among(&labels)).map(Meaning::Place).ok_or_else(|| {
-            let example = if codes.len() == names.len() { typed(&Vec::from_iter(codes.iter().cloned()).join(",")) } else { "CODE,CODE".to_owned() };
+            let example = match Vec::from_iter(codes.iter().map(|code| typed(code))).as_slice() {
+                [a, b] if names.len() == 2 => format!("{a},{b} or --keys {b},{a}"),
+                _ => "CODE,CODE".to_owned(),
+            };
             let categories = wording::list(self.study.categories().iter().map(|name| format!("`{name}`")));
             answers.unsettled(lines, &format!("Give the codes of {categories}, in that order, as in --keys {example}. Name codes for no answer with --no-answer CODE; for numbers on a scale add --ratings"))
         })

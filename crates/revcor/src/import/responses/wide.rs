@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::catalogue::Catalogue;
 use super::mentions;
 use super::{Failure, Mapping};
+use crate::files::table::parse_whole;
 use crate::import::check_size;
 use crate::import::grid::{Cell, Field, Fields, Line, typed};
 use crate::import::names::{POSITION, Role, Words, runs};
@@ -136,7 +137,10 @@ fn answer_series<'s, 'a>(
     Ok(fitting)
 }
 
-/// The fields and lines of the long table, and the name of its responses. `None` if there is no series of answers.
+/// A wide table with a line for each trial, and the patterns of its series.
+type Long<'a> = (Fields, Vec<Line<'a>>, Vec<String>);
+
+/// The fields and lines of the long table, which start with the responses, and the patterns of their series. `None` if there is no series of answers.
 /// For a survey that revcor wrote, `survey` names the images of each question.
 pub(super) fn melt<'a>(
     fields: &Fields,
@@ -144,7 +148,7 @@ pub(super) fn melt<'a>(
     catalogue: Option<&Catalogue<'_>>,
     survey: Option<&[String]>,
     mapping: &Mapping,
-) -> Result<Option<(Fields, Vec<Line<'a>>, String)>, Failure> {
+) -> Result<Option<Long<'a>>, Failure> {
     let all = series(fields);
     let answers = answer_series(&all, fields, lines, catalogue, mapping)?;
     let Some(&main) = answers.first() else { return Ok(None) };
@@ -169,14 +173,28 @@ pub(super) fn melt<'a>(
         })
     };
 
-    let name = Vec::from_iter(answers.iter().map(|series| series.pattern.as_str())).join(" + ");
-    let mut long = vec![per_slot(&name, "response", &cells)];
+    let patterns = Vec::from_iter(answers.iter().map(|series| series.pattern.clone()));
+    let mut long = vec![per_slot(&patterns.join(" + "), "response", &cells)];
     let mut taken: HashSet<&str> = answers
         .iter()
         .flat_map(|series| series.members.values())
         .map(|(field, _)| field.name.as_str())
         .collect();
-    for other in all.iter().filter(|other| !answers.iter().any(|series| series.pattern == other.pattern)) {
+    // Qualtrics gives the order of a block's questions as `Block_DO_question`, or lists them in `Block_DO`.
+    let mut places = HashMap::new();
+    for field in fields.all.iter().filter(|field| field.words.has("do")) {
+        let question = field.name.split_once("_DO_").map(|(_, question)| question);
+        places.extend(question.filter(|question| taken.contains(question)).map(|question| (question, field)));
+    }
+    taken.extend(places.values().map(|field| field.name.as_str()));
+    let is_order = |other: &Series<'_>| {
+        other.pattern.contains("_DO_")
+            && other.members.values().all(|(field, _)| places.values().any(|own| own.name == field.name))
+    };
+    for other in all
+        .iter()
+        .filter(|other| !is_order(other) && !answers.iter().any(|series| series.pattern == other.pattern))
+    {
         let belongs_to = |series: &Series<'_>| {
             let shared = series.members.keys().filter(|number| other.members.contains_key(number)).count();
             let is_like = 10 * shared > 9 * series.members.len().max(other.members.len());
@@ -201,9 +219,35 @@ pub(super) fn melt<'a>(
         }
     }
 
-    let long_lines: Vec<Line<'a>> = (lines.iter().enumerate())
-        .flat_map(|(batch, line)| (0..slots.len()).map(move |slot| line.with(slot, batch)))
-        .collect();
+    let lists = Vec::from_iter(
+        fields.all.iter().filter(|field| field.words.ends_with("do") && !taken.contains(field.name.as_str())),
+    );
+    let mut long_lines: Vec<Line<'a>> = Vec::new();
+    for (batch, line) in lines.iter().enumerate() {
+        let listed: HashMap<&str, usize> = lists
+            .iter()
+            .filter_map(|field| field.value(line))
+            .flat_map(|cell| cell.split('|').zip(1..))
+            .collect();
+        let place = |slot: &usize| {
+            let name = slots[*slot].0.members[&slots[*slot].1].0.name.as_str();
+            places
+                .get(name)
+                .and_then(|field| parse_whole(field.value(line)?))
+                .or(listed.get(name).copied())
+                .unwrap_or(usize::MAX)
+        };
+        let mut start = 0;
+        for series in &answers {
+            let mut own = Vec::from_iter(start..start + series.members.len());
+            start += own.len();
+            own.sort_by_cached_key(place);
+            // A series without any answer was for other people.
+            if answers.len() == 1 || series.members.values().any(|(field, _)| field.value(line).is_some()) {
+                long_lines.extend(own.into_iter().map(|slot| line.with(slot, batch)));
+            }
+        }
+    }
     let names_stimulus = |field: &Field| {
         let is_number = Role::Stimulus.rank(&field.words).is_some()
             && field.values(&long_lines).any(|cell| mentions::numbered(cell).is_some());
@@ -228,7 +272,16 @@ pub(super) fn melt<'a>(
         }));
     }
     long.extend(fields.all.iter().filter(|field| !taken.contains(field.name.as_str())).cloned());
-    Ok(Some((Fields { place: fields.place.clone(), all: long }, long_lines, name)))
+    Ok(Some((
+        Fields {
+            place: fields.place.clone(),
+            tables: fields.tables,
+            headings: fields.headings.clone(),
+            all: long,
+        },
+        long_lines,
+        patterns,
+    )))
 }
 
 /// `Q17` and `trial_17` need not be stimulus 17.

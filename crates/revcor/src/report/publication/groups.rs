@@ -34,7 +34,7 @@ pub(super) fn groups(study: &Study, cohort: &Cohort) -> Option<Plate> {
     });
     let sizes = format!("Data and tests for any signal: {}.", sizes.collect::<Vec<_>>().join("; "));
 
-    // A face is drawn only from a signal, and faces beside z maps could not be compared.
+    // A face is drawn only from a signal. A group without one gets its z map.
     let limit = usual_limit(groups.iter().filter_map(|group| group.pooled.plain.as_ref()));
     let faces = groups.iter().map(|group| {
         let plain = group.pooled.plain.as_ref().filter(|_| group.pooled.findings.verdict.found_signal())?;
@@ -42,14 +42,19 @@ pub(super) fn groups(study: &Study, cohort: &Cohort) -> Option<Plate> {
     });
     let mut drawn: Vec<&Map> = Vec::new();
     let mut left_out = 0;
-    if let Some(faces) = faces.collect::<Option<Vec<_>>>() {
-        draft.add(
-            faces,
-            format!("The base with each classification image added, at one arbitrary contrast. {sizes}"),
-        );
-    } else {
-        let mut maps: Vec<_> = groups
-            .iter()
+    let faces = Vec::from_iter(faces);
+    let others =
+        Vec::from_iter(groups.iter().zip(&faces).filter(|(_, face)| face.is_none()).map(|(group, _)| group));
+    let has_faces = others.len() < groups.len();
+    if has_faces {
+        let sizes = if others.is_empty() { &sizes } else { "" };
+        let caption =
+            format!("The base with each classification image added, at one arbitrary contrast. {sizes}");
+        draft.add(faces.into_iter().flatten(), caption.trim_end());
+    }
+    if !others.is_empty() {
+        let mut maps: Vec<_> = others
+            .into_iter()
             .flat_map(|group| leading(&group.pooled.findings).map(move |map| (group, map)))
             .collect();
         left_out += maps.split_off(maps.len().min(room * 2 / 3)).len();
@@ -67,7 +72,13 @@ pub(super) fn groups(study: &Study, cohort: &Cohort) -> Option<Plate> {
             describe_marks(study, &drawn, &format!("{whom} within a group (family-wise error of 5%)"));
         draft.add(
             panels,
-            format!("z maps, on one scale. {marks} A mark in one group alone is not a difference. {sizes}"),
+            if has_faces {
+                format!("Without evidence of a signal, a z map stands in for the face. {sizes}")
+            } else {
+                format!(
+                    "z maps, on one scale. {marks} A mark in one group alone is not a difference. {sizes}"
+                )
+            },
         );
     }
 

@@ -12,20 +12,7 @@ use crate::serve::client::{Server, pairs_study, rows};
 const SCRIPT: &str = "<script>x()</script>";
 
 fn hard_names() -> Vec<String> {
-    let names = [
-        "../x",
-        "CON",
-        "a:b",
-        "a?b",
-        "dot.",
-        "Ann",
-        "ann",
-        "한",
-        "\u{1112}\u{1161}\u{11ab}",
-        "everyone",
-        "=1+1",
-        SCRIPT,
-    ];
+    let names = ["../x", "CON", "a:b", "a?b", "dot.", "Ann", "ann", "한", "everyone", "=1+1", SCRIPT];
     names.map(String::from).into_iter().chain(["é".repeat(90) + "1", "é".repeat(90) + "2"]).collect()
 }
 

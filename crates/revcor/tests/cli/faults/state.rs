@@ -54,7 +54,11 @@ pub fn state(lab: &Lab) -> State {
                 bytes = rows(lab, &path).into_bytes();
                 names.join("/")
             }
-            [study, own @ ("results" | "plan" | "exported"), ..] => format!("{study}/{own}"),
+            // Any command may make this copy, and the next one does if it is missing.
+            [_, "as-shown", ..] => continue,
+            [study, own @ ("results" | "plan" | "exported" | "mapping.toml" | "removed.txt"), ..] => {
+                format!("{study}/{own}")
+            }
             _ => names[0].to_owned(),
         };
         state.entry(part).or_default().insert(path, xxh3_64(&bytes));

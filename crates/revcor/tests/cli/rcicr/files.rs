@@ -133,7 +133,7 @@ fn other_files_are_refused_with_their_cause() {
 #[test]
 fn cut_or_corrupted_files_are_refused_and_never_crash() {
     let (lab, mut generator) = (Lab::new(), Key::named(1, "damage").generator());
-    let options = RcicrImport { rdata: Some(lab.path("study.Rdata")), ..RcicrImport::default() };
+    let options = RcicrImport { rdata: vec![lab.path("study.Rdata")], ..RcicrImport::default() };
     let import = |bytes: &[u8]| {
         lab.write("study.Rdata", bytes);
         let outcome = revcor::import::rcicr(&lab.path("s"), &options, &revcor::Silent);
@@ -155,4 +155,34 @@ fn cut_or_corrupted_files_are_refused_and_never_crash() {
             assert!(import(&bytes).map_or(true, |base| base == intact || !has_checksum), "byte {place}");
         }
     }
+}
+
+#[test]
+fn a_run_for_each_base_gives_one_study() {
+    let lab = Lab::new();
+    let other = [
+        ("base_faces", list(&[("1", matrix(SIZE, SIZE, |y, _| y as f64 / 4.0))])),
+        (
+            "stimuli_params",
+            list(&[("1", matrix(STIMULI, PARAMETERS, |row, column| ((row * column) as f64).sin()))]),
+        ),
+    ];
+    let apart = [stimuli(&lab, "a", with_study(&[])), stimuli(&lab, "b", with_study(&other))].concat();
+    lab.write("female.Rdata", with_study(&[]));
+    lab.write("male/rcic_seed_3_time_Jan_01.Rdata", with_study(&other));
+    lab.write(
+        "in.csv",
+        "participant,chosen\np,male/rcic_1_3_00002_inv.png\np,female/rcic_1_3_00005_ori.png\n",
+    );
+    lab.run(
+        "import rcicr s --rdata female.Rdata --rdata male/rcic_seed_3_time_Jan_01.Rdata --responses in.csv",
+    );
+    lab.run("export s --to images --out both");
+    assert_eq!(
+        Vec::from_iter(lab.files("both").into_values().filter(|bytes| bytes.starts_with(b"\x89PNG"))),
+        apart
+    );
+    let stored =
+        crate::responses::picked(&crate::responses::trials(&lab, "s"), &["base", "stimulus", "response"]);
+    assert_eq!(stored, ["female 5 1", "male 2 -1"]);
 }

@@ -276,3 +276,26 @@ fn a_copy_of_the_store_without_its_log_has_the_finished_sessions() {
     std::fs::remove_file(lab.path("s/trials.db-wal")).unwrap();
     assert_whole(&lab, "p1", 5);
 }
+
+#[cfg(unix)]
+#[test]
+fn closing_the_terminal_leaves_all_trials_in_one_file_and_nohup_keeps_the_server() {
+    let lab = pairs_study(6, "");
+    let hang_up = |server: &Server| {
+        let line = format!("kill -HUP {}", server.process.id());
+        assert!(std::process::Command::new("sh").args(["-c", &line]).status().unwrap().success());
+    };
+    let mut server = Server::start(&lab);
+    server.join(1, "a").run_to(6);
+    hang_up(&server);
+    assert!(server.process.wait().unwrap().success() && !lab.path("s/trials.db-wal").exists());
+    assert_whole(&lab, "a", 6);
+
+    let mut command = std::process::Command::new("nohup");
+    command.current_dir(lab.path("")).args([env!("CARGO_BIN_EXE_revcor"), "serve", "s", "--port", "0"]);
+    let server = Server::of(command);
+    let client = server.join(2, "b");
+    hang_up(&server);
+    client.run_to(6);
+    assert_whole(&lab, "b", 6);
+}

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::IntervalsImport;
+use super::IntervalsMapping;
 use crate::files::table::{parse_real, shown};
 use crate::import::grid::{Field, Fields, Line, typed};
 use crate::import::names::{Role, runs};
@@ -17,7 +17,7 @@ pub(super) struct Columns<'a> {
 }
 
 impl<'a> Columns<'a> {
-    pub fn interval(fields: &'a Fields, options: &IntervalsImport) -> Option<&'a Field> {
+    pub fn interval(fields: &'a Fields, options: &IntervalsMapping) -> Option<&'a Field> {
         const NAMES: &str =
             "interval stimorder stimulusorder intervalnumber soundorder order position alternative";
         options
@@ -33,7 +33,7 @@ impl<'a> Columns<'a> {
         )
     }
 
-    pub fn find(fields: &'a Fields, options: &IntervalsImport) -> Result<Self> {
+    pub fn find(fields: &'a Fields, options: &IntervalsMapping) -> Result<Self> {
         const SAMPLES: &str =
             "segment sample paramindex segmentindex sampleindex feature band bin frame timepoint index";
         let mut trial =
@@ -130,11 +130,20 @@ impl<'a> Columns<'a> {
                     trial[1].len(),
                     places.len().max(1)
                 );
-                return Err(Error::input(
-                    line.row().place(),
-                    cause,
-                    "Complete or remove the trial; the file may have been cut off",
-                ));
+                // A whole block with other samples is practice, or another task.
+                let is_short = |field: &Field| {
+                    let block = lines.iter().filter(|other| field.text(other) == field.text(line));
+                    self.sample.is_some_and(|sample| {
+                        block.map(|other| sample.text(other)).collect::<HashSet<_>>().len() < places.len()
+                    })
+                };
+                let block =
+                    self.trial.split_last().and_then(|(_, parts)| parts.iter().find(|field| is_short(field)));
+                let fix = block.map_or("Complete or remove the trial; the file may have been cut off".to_owned(), |field| {
+                    let condition = typed(&format!("{}!={}", field.name, field.text(line)));
+                    format!("All trials with its {} lack samples. If they are practice, add --where {condition}", field.shown())
+                });
+                return Err(Error::input(line.row().place(), cause, fix));
             }
             Ok(trial.map(|interval| interval.into_iter().map(|(_, line)| line).collect()))
         };
@@ -172,8 +181,12 @@ pub(super) fn value_fields<'a>(
     fields: &'a Fields,
     columns: &Columns<'_>,
     trials: &[[Vec<Line<'_>>; 2]],
-    options: &IntervalsImport,
+    options: &IntervalsMapping,
 ) -> Result<Vec<&'a Field>> {
+    if options.value.len() > 1 && options.sample.is_some() {
+        let cause = "each sample would have several values, which would be taken for neighbouring samples";
+        return Err(Error::input("--value", cause, "Import each of these columns into a study of its own"));
+    }
     if !options.value.is_empty() {
         return options.value.iter().map(|name| fields.named("--value", name)).collect();
     }

@@ -10,13 +10,14 @@ use revcor_core::Shape;
 use revcor_core::noise::{Draw, Shown};
 use trials::Vectors;
 
-use super::screen::{self, Dropped};
-use super::{Mapping, Report};
+use super::Mapping;
 use crate::error::{AtPath, Blame};
 use crate::files::npy::{self, Array};
 use crate::import::leak::Leak;
-use crate::import::people::PeopleMapping;
-use crate::import::{NOISE_FILE, SettingsText, causes, grid, noise};
+use crate::import::mapping::{CommonMapping, Mappings};
+use crate::import::report::{Report, Source};
+use crate::import::screen::{self, Dropped};
+use crate::import::{NOISE_FILE, SettingsText, causes, finish, grid, loading, noise};
 use crate::study::Staging;
 use crate::study::settings::quoted;
 use crate::{Error, Monitor, Result};
@@ -27,6 +28,15 @@ pub struct IntervalsImport {
     /// Tables with a row for each sample of each interval, or folders of them
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
+    /// What the tables leave open.
+    #[command(flatten)]
+    pub mapping: IntervalsMapping,
+}
+
+/// What the columns of a table of intervals mean, where that is not recognised.
+#[derive(Clone, Debug, Default, clap::Args, serde::Deserialize, serde::Serialize)]
+#[serde(default)]
+pub struct IntervalsMapping {
     /// The column of the noise, such as the pitch; or one for each sample, if an interval has one row
     #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
     pub value: Vec<String>,
@@ -45,12 +55,10 @@ pub struct IntervalsImport {
     /// The response codes of the first and the second interval, if they are not the intervals' own
     #[arg(long, value_name = "FIRST,SECOND", value_delimiter = ',', allow_hyphen_values = true)]
     pub keys: Vec<String>,
-    /// Use only the rows with COLUMN=VALUE, or with COLUMN!=VALUE. May be repeated
-    #[arg(long = "where", value_name = "COLUMN=VALUE")]
-    pub conditions: Vec<String>,
-    /// Participants and response times.
+    /// Participants, times, rows and other columns.
     #[command(flatten)]
-    pub people: PeopleMapping,
+    #[serde(flatten)]
+    pub common: CommonMapping,
 }
 
 /// Makes a study of two-interval trials in `folder`.
@@ -58,38 +66,44 @@ pub struct IntervalsImport {
 /// # Errors
 /// Fails if the folder already holds a study, or if a table is wrong or can be read in more than one way.
 pub fn intervals(folder: &Path, options: &IntervalsImport, monitor: &dyn Monitor) -> Result<()> {
-    if ![0, 2].contains(&options.keys.len()) {
-        return Err(Error::input(
-            "--keys",
-            "it needs one code for each interval",
-            "Write them as FIRST,SECOND",
-        ));
-    }
     let staging = Staging::new(folder)?;
-    let mapping = Mapping {
-        people: options.people.clone(),
-        response: Vec::from_iter(options.response.clone()),
-        conditions: options.conditions.clone(),
-        ..Mapping::default()
-    };
+    let mappings = Mappings::find(&options.mapping.common, &staging.folder())?;
     let (mut report, mut vectors) = (Report::default(), Vectors::default());
-    let tables = report.load(&grid::gather(&options.files)?)?;
-    for group in grid::alike(&tables) {
+    let tables;
+    (tables, report.skipped) = loading::load_all(&loading::gather(&options.files)?, None, monitor)?;
+    for group in loading::alike(&tables) {
         let ((fields, mut lines), mut dropped) = (grid::spread(&group), Dropped::default());
+        let own = mappings.given(&options.mapping, &fields)?;
+        if ![0, 2].contains(&own.keys.len()) {
+            return Err(Error::input(
+                "--keys",
+                "it needs one code for each interval",
+                "Write them as FIRST,SECOND",
+            ));
+        }
         // A folder may hold results and notes too.
-        if Columns::interval(&fields, options).is_none() && !options.files.contains(&group[0].origin().path) {
+        if Columns::interval(&fields, &own).is_none() && !options.files.contains(&group[0].origin().path) {
             report.skipped.push(Columns::lacks(&fields, "tells the intervals apart", "--interval"));
             continue;
         }
-        screen::screen(&fields, &mut lines, &mapping, &mut dropped)?;
+        screen::screen(&fields, &mut lines, &own.common, &mut dropped)?;
         if lines.is_empty() {
             report.skipped.push(screen::none_left(&fields, &dropped));
             continue;
         }
-        let reading = trials::read(&fields, &lines, options, &mapping, &mut vectors)?;
-        report.keep(&fields, reading, Some(&lines), &group, dropped, &mapping)?;
+        let mapping = Mapping {
+            response: Vec::from_iter(own.response.clone()),
+            common: own.common.clone(),
+            ..Mapping::default()
+        };
+        let reading = trials::read(&fields, &lines, &own, &mapping, &mut vectors)?;
+        report.keep(
+            Source { fields: &fields, rows: Some(&lines), options: &own, common: &own.common },
+            reading,
+            dropped,
+        )?;
     }
-    report.check_any()?;
+    report.check(&options.mapping.common)?;
     drop(tables);
 
     let (samples, raw) = (vectors.samples.len(), staging.folder().join("unchecked.npy"));
@@ -110,16 +124,9 @@ pub fn intervals(folder: &Path, options: &IntervalsImport, monitor: &dyn Monitor
         }
     }
     let text = SettingsText {
-        title: quoted(&staging.title()),
-        is_intervals: true,
-        categories: ["chosen", "not chosen"].map(quoted).into(),
-        noise: vec![("kind", quoted("recorded")), ("file", quoted(NOISE_FILE))],
-        ..SettingsText::default()
+        two_image: vec![("format", quoted("intervals"))],
+        ..SettingsText::of_recorded_noise()
     };
-    let study = staging.open(&text.to_string())?;
-    let merged = report.store(&study)?;
-    drop(study);
-    staging.commit()?;
-    report.say(&merged, monitor);
-    Ok(())
+    let study = text.open(&staging, &["chosen", "not chosen"])?;
+    finish(staging, study, report, monitor)
 }

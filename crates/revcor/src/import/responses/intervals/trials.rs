@@ -3,15 +3,16 @@
 use revcor_core::design::{Record, Trial};
 use revcor_core::noise::{Draw, Lineup, Shown};
 
-use super::IntervalsImport;
+use super::IntervalsMapping;
 use super::columns::{Columns, in_order, value_fields};
 use crate::files::table::parse_flag;
 use crate::import::extras;
 use crate::import::grid::{Field, Fields, Line};
+use crate::import::mapping::Settings;
 use crate::import::people::People;
 use crate::import::responses::answers::{Answers, plain};
-use crate::import::responses::screen::{Dropped, Reason};
 use crate::import::responses::{Mapping, Reading, lacks_response};
+use crate::import::screen::{Dropped, Reason};
 use crate::{Result, wording};
 
 /// The noise of all intervals so far, one after another.
@@ -27,7 +28,7 @@ pub(super) struct Vectors {
 pub(super) fn read<'l>(
     fields: &Fields,
     lines: &[Line<'l>],
-    options: &IntervalsImport,
+    options: &IntervalsMapping,
     mapping: &Mapping,
     vectors: &mut Vectors,
 ) -> Result<Reading<'l>> {
@@ -36,7 +37,7 @@ pub(super) fn read<'l>(
         .into_iter()
         .next()
         .ok_or_else(|| lacks_response(fields))?;
-    let trials = columns.trials(lines, &People::find(fields, lines, lines, &mapping.people)?)?;
+    let trials = columns.trials(lines, &People::find(fields, lines, lines, &mapping.common)?)?;
     let values = value_fields(fields, &columns, &trials, options)?;
     let names = columns.sample.map_or_else(|| vec![String::new()], |field| in_order(field, lines));
     let samples: Vec<String> =
@@ -103,7 +104,7 @@ pub(super) fn read<'l>(
         };
         let row = (vectors.values.len() / vectors.samples.len()) as u32;
         vectors.values.extend(noise);
-        let label = extras::json(labels.iter().map(|field| (field.name.as_str(), field.text(line))));
+        let label = extras::json(labels.iter().map(|field| (field.name.as_str(), field.text(line).into())));
         vectors.labels.extend([label, String::new()]);
         let lineup = Lineup {
             images: [row, row + 1].map(|row| Shown { row, negated: false }).into(),
@@ -142,5 +143,15 @@ pub(super) fn read<'l>(
             }
         ),
     ];
-    Ok(Reading { lines: firsts, records, response: answers.field, used, notes, dropped })
+    let (mut settings, names) = (Settings::default(), |fields: &[&Field]| {
+        Vec::from_iter(fields.iter().map(|field| field.name.clone()))
+    });
+    settings.set("trial", names(&columns.trial));
+    settings.set_column("interval", Some(columns.interval));
+    settings.set_column("sample", columns.sample);
+    settings.set("value", names(&values));
+    settings.set_column("response", fields.get(&answers.field.name));
+    settings.set("keys", (!is_flagged).then_some(keys));
+    let response = answers.field.name;
+    Ok(Reading { lines: firsts, records, response, used, notes, settings, dropped, is_whole_study: false })
 }

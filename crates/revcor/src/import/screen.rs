@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use super::Mapping;
+use super::conditions::Condition;
+use super::grid::{Field, Fields, Line};
+use super::mapping::CommonMapping;
+use super::memo::Memo;
+use super::names::{PARTS, PRACTICE, Words, is_in};
 use crate::export::DESIGN_COLUMN;
 use crate::files::table::{key, parse_flag};
-use crate::import::grid::{Field, Fields, Line};
-use crate::import::memo::Memo;
-use crate::import::names::{PRACTICE, Words, is_in};
 use crate::{Error, Result, wording};
 
 /// Why a row is not used.
@@ -21,6 +22,7 @@ pub(super) enum Reason {
     Unwanted,
     Alike,
     Declined,
+    SavedAgain,
 }
 
 #[derive(Clone, Default)]
@@ -57,6 +59,7 @@ impl Dropped {
                 Reason::Simulated => "of simulated participants",
                 Reason::Unwanted => "that --where leaves out",
                 Reason::Declined => "without consent",
+                Reason::SavedAgain => "that had been saved twice",
                 Reason::Alike => "of trials with the same noise in both intervals",
             };
             format!("{} {why}", wording::count(count, "row"))
@@ -111,21 +114,11 @@ pub(super) fn take_labels(fields: &mut Fields, lines: &mut Vec<Line<'_>>) {
 pub(super) fn screen(
     fields: &Fields,
     lines: &mut Vec<Line<'_>>,
-    mapping: &Mapping,
+    mapping: &CommonMapping,
     dropped: &mut Dropped,
 ) -> Result<()> {
-    for condition in &mapping.conditions {
-        let (name, value) = condition.split_once('=').ok_or_else(|| {
-            Error::input(
-                "--where",
-                format!("`{condition}` is not a condition"),
-                "Write COLUMN=VALUE or COLUMN!=VALUE",
-            )
-        })?;
-        let field = fields.named("--where", name.trim_end_matches('!'))?;
-        dropped.keep(lines, Reason::Unwanted, |line| {
-            is_written(field.text(line), value.trim()) != name.ends_with('!')
-        });
+    for condition in Condition::all(fields, &mapping.conditions)? {
+        dropped.keep(lines, Reason::Unwanted, |line| condition.holds(line));
     }
     let (is_qualtrics, is_ours) = (fields.get("ResponseId").is_some(), fields.get(DESIGN_COLUMN).is_some());
     for field in &fields.all {
@@ -166,17 +159,8 @@ pub(super) fn screen(
 }
 
 pub(super) fn none_left(fields: &Fields, dropped: &Dropped) -> Error {
-    let fix = "Check the file, and any --where. Responses take --keep-practice for practice and previews";
+    let fix = "Check the file, and any --where. --keep-practice keeps practice and previews";
     fields.error(format!("no row is left after dropping {}", dropped.describe()), fix)
-}
-
-/// Whether a cell has a value, in any letter case. pandas writes `1.0` for 1 if the column has gaps.
-fn is_written(cell: &str, value: &str) -> bool {
-    let has_zeros = |rest: &str| {
-        rest.strip_prefix(['.', ',']).is_some_and(|zeros| zeros.bytes().all(|digit| digit == b'0'))
-    };
-    cell.eq_ignore_ascii_case(value)
-        || value.parse::<i64>().is_ok() && cell.strip_prefix(value).is_some_and(has_zeros)
 }
 
 /// A test of lines by the text and the words of their cell, if that is short.
@@ -194,8 +178,6 @@ const FLAGS: &str = "practice practise ispractice practicetrial ispracticetrial 
 
 /// How a column's cells mark practice, if they can.
 fn practice_test(field: &Field) -> Option<fn(&str, &Words) -> bool> {
-    const PARTS: &str = "block phase part display task type procedure stage \
-                         section mode running routine screen tag kind";
     let name = &field.words;
     if name.is(FLAGS) {
         Some(|text, words| parse_flag(text) == Some(true) || is_practice(words))

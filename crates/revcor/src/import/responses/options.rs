@@ -2,11 +2,13 @@
 
 use std::path::PathBuf;
 
-use crate::import::Counting;
-use crate::import::people::PeopleMapping;
+use serde::{Deserialize, Serialize};
+
+use crate::import::{CommonMapping, Counting};
 
 /// What the high end of a graded choice stands for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Graded {
     /// The original
     Original,
@@ -19,18 +21,19 @@ pub enum Graded {
 }
 
 /// What the columns of a table of responses mean, where that is not recognised.
-#[derive(Clone, Debug, Default, clap::Args)]
+#[derive(Clone, Debug, Default, clap::Args, Deserialize, Serialize)]
+#[serde(default)]
 #[command(next_help_heading = "Reading the responses (an error says which of these is needed)")]
 pub struct Mapping {
-    /// Participants and response times.
-    #[command(flatten)]
-    pub people: PeopleMapping,
     /// The column of responses, or several that take turns
     #[arg(long, value_name = "COLUMN", value_delimiter = ',')]
     pub response: Vec<String>,
     /// The column of stimulus numbers; for exported images, of their trial numbers
     #[arg(long, value_name = "COLUMN")]
     pub stimulus: Option<String>,
+    /// Each participant's trial n showed stimulus n
+    #[arg(long, conflicts_with = "stimulus")]
+    pub in_order: bool,
     /// The columns that name the images on the screen, from left to right
     #[arg(long, value_name = "LEFT,RIGHT", value_delimiter = ',')]
     pub shown: Vec<String>,
@@ -55,11 +58,15 @@ pub struct Mapping {
     /// Responses are numbers that rate one image
     #[arg(long, conflicts_with_all = ["original", "keys"])]
     pub ratings: bool,
+    /// Responses are these words, from the lowest to the highest. They rate one image, unless --graded is given
+    #[arg(long, value_name = "WORDS,WORDS", value_delimiter = ',', conflicts_with_all = ["original", "keys"])]
+    pub scale: Vec<String>,
     /// Responses are numbers that grade the choice in a pair, and high ones favour this image
     #[arg(long, value_name = "IMAGE", conflicts_with_all = ["original", "keys", "ratings"])]
     pub graded: Option<Graded>,
     /// Where the numbers of stimuli start.
     #[command(flatten)]
+    #[serde(flatten)]
     pub counting: Counting,
     /// In a table with a column for each stimulus, their name with # for the number. May be repeated
     #[arg(long, value_name = "PATTERN", conflicts_with = "response")]
@@ -76,10 +83,15 @@ pub struct Mapping {
     /// Everyone saw the images that were exported for this participant
     #[arg(long, value_name = "ID")]
     pub images_of: Option<String>,
-    /// Use only the rows with COLUMN=VALUE, or with COLUMN!=VALUE. May be repeated
-    #[arg(long = "where", value_name = "COLUMN=VALUE")]
-    pub conditions: Vec<String>,
-    /// Keep the rows that are marked as practice or as a preview
-    #[arg(long)]
-    pub keep_practice: bool,
+    /// Participants, times, rows and other columns.
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub common: CommonMapping,
+}
+
+impl Mapping {
+    /// Whether the responses are on a scale.
+    pub(super) fn has_numbers(&self) -> bool {
+        self.ratings || self.graded.is_some() || !self.scale.is_empty()
+    }
 }

@@ -1,0 +1,86 @@
+//! `--in-order`: tables in which a participant's trial n showed stimulus n. One row too many or too few would give every
+//! later answer the wrong noise, so the rows must add up.
+
+use std::collections::HashMap;
+
+use super::answers::{Answers, plain};
+use super::{Mapping, lacks_response};
+use crate::Result;
+use crate::files::table::{parse_real, shown};
+use crate::import::grid::{Cell, Field, Fields, Line};
+use crate::import::names::{Role, Words};
+use crate::import::people::People;
+use crate::import::screen::{Dropped, Reason};
+use crate::wording::count;
+
+pub(super) const FIELD: &str = "the order of the trials";
+
+/// Leaves the lines of trials, and gives the fields with one more, which has their numbers in a set of so many `stimuli`.
+pub(super) fn number(
+    fields: &Fields,
+    lines: &mut Vec<Line<'_>>,
+    (mapping, stimuli): (&Mapping, usize),
+    dropped: &mut Dropped,
+) -> Result<Fields> {
+    let answers = Answers::candidates(fields, lines, mapping)?
+        .into_iter()
+        .next()
+        .ok_or_else(|| lacks_response(fields))?;
+    let mut counts = HashMap::<String, usize>::new();
+    lines
+        .iter()
+        .filter_map(|line| answers.code(line))
+        .for_each(|code| *counts.entry(code.into_owned()).or_default() += 1);
+    let mut codes = Vec::from_iter(counts.keys().cloned());
+    codes.sort_by_key(|code| (std::cmp::Reverse(counts[code]), code.clone()));
+    codes.truncate(if mapping.has_numbers() { codes.len() } else { 2 });
+    if !mapping.keys.is_empty() {
+        codes = mapping.keys.iter().map(|key| plain(key).into_owned()).collect();
+    }
+    let is_answer =
+        |line: &Line<'_>| answers.code(line).is_some_and(|code| codes.iter().any(|own| *own == code));
+    let counter = fields.ranked(Role::Trial).first().map(|&(_, field)| field);
+    let has_no_gaps = |own: &[Line<'_>]| {
+        let numbers: Option<Vec<f64>> = own.iter().map(|line| parse_real(counter?.value(line)?)).collect();
+        numbers
+            .is_some_and(|numbers| numbers.windows(3).all(|three| three[1] - three[0] == three[2] - three[1]))
+    };
+
+    let people = People::find(fields, lines, lines, &mapping.common)?;
+    let (mut places, mut each) = (HashMap::new(), Vec::<(&str, Vec<Line<'_>>)>::new());
+    for (line, name) in lines.iter().zip(&people.names) {
+        let place = *places.entry((line.batch, name)).or_insert(each.len());
+        each.extend((place == each.len()).then(|| (&**name, Vec::new())));
+        each[place].1.push(*line);
+    }
+    let mut trials = Vec::new();
+    for (name, mut own) in each {
+        let (answered, rows) = (own.iter().filter(|line| is_answer(line)).count(), own.len());
+        // Rows without an answer are trials only if nothing else is among them.
+        let are_all_trials = own.iter().all(|line| is_answer(line) || answers.code(line).is_none());
+        let are_chosen = answered == rows || !mapping.common.conditions.is_empty();
+        if answered == stimuli || answered == 0 {
+            dropped.keep(&mut own, Reason::NoStimulus, is_answer);
+        } else if !(are_all_trials && (rows == stimuli || rows < stimuli && are_chosen && has_no_gaps(&own)))
+        {
+            let cause = format!(
+                "{} has {} in {}, and the set has {stimuli} stimuli, so their order does not tell which was which",
+                shown(name),
+                count(answered, "answer"),
+                count(rows, "row")
+            );
+            return Err(crate::Error::input(
+                own[0].table.origin(),
+                cause,
+                "Choose the rows of trials with --where, also those without an answer, or leave this participant out",
+            ));
+        }
+        trials.extend(own.iter().enumerate().map(|(number, line)| line.with(number, line.batch)));
+    }
+    *lines = trials;
+    let column =
+        lines.first().and_then(|line| answers.field.column(line)).ok_or_else(|| lacks_response(fields))?;
+    let numbers = (1..=stimuli).map(|number| vec![Cell::Heading(column, number.to_string())]);
+    let order = Field { words: Words::new("stimulus"), ..Field::new(FIELD, numbers.collect()) };
+    Ok(Fields { all: fields.all.iter().cloned().chain([order]).collect(), ..fields.clone() })
+}
