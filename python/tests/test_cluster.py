@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from conftest import files, spots
+from conftest import command, files, spots
 from distributed import Client, LocalCluster
 
 import revcor
