@@ -37,7 +37,10 @@ def test_an_effect_is_found_at_its_place_and_time_in_each_person_and_in_all(kind
 def test_rows_in_any_order_and_the_command_line_give_the_same():
     for folder in ("a/study", "b/study"):
         study = spots("bubbles", folder).simulate(trials=200)
-    values, kept = epochs(study, "sim1"), np.random.default_rng(1).permutation(200)[:150]
+    values, kept = epochs(study, "sim1"), np.random.default_rng(1).permutation(np.arange(1, 200))[:150]
+    with pytest.raises(revcor.InputError, match="there is no 0"):
+        study.import_arrays(values[kept], rows=kept, from_zero=True)
+    kept[70] = 0
     np.save("eeg.npy", values[np.sort(kept)].astype(np.float32))
     pd.DataFrame({"trial": np.sort(kept) + 1}).to_csv("rows.csv", index=False)
     command("import arrays a/study eeg.npy --rows rows.csv")
