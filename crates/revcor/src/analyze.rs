@@ -7,13 +7,14 @@ use revcor_core::design::{Method, Trial};
 use crate::files::names::FileNames;
 use crate::report::{self, Page};
 use crate::results::cohort::{Cohort, Roster};
+use crate::results::conditions::{self, Conditions};
 use crate::results::folder::ResultsFolder;
 use crate::results::index::{Index, ParticipantEntry, Scope};
 use crate::results::procedure::Procedure;
 use crate::results::roster::{self, Entrant};
 use crate::results::{Analyze, tables};
 use crate::store::{Access, Participant, Source, Store};
-use crate::{Error, Monitor, Result, Study, continuous, wording};
+use crate::{Error, Monitor, Result, Silent, Study, continuous, wording};
 
 /// Analyses a study's people and its model observers, each apart, and gives the path of the report.
 ///
@@ -23,11 +24,35 @@ pub fn analyze(study: &Study, options: &Analyze, monitor: &dyn Monitor) -> Resul
     options.rcicr.check()?;
     // The lock comes first, so that nobody is removed between the reading and the writing.
     let folder = ResultsFolder::begin(&study.folder)?;
+    let (index, headlines) = write(study, options, Page::new(&study.settings.title, &folder), monitor)?;
+    let path = folder.commit(&index)?.join(report::FILE);
+    headlines.iter().for_each(|line| monitor.say(line));
+    monitor.say(&format!("Report: {}", path.display()));
+    Ok(path)
+}
+
+/// The report on the study's people as one file that needs no others. `results/` stays as it is.
+pub(crate) fn report_alone(study: &Study) -> Result<Vec<u8>> {
+    let folder = ResultsFolder::begin(&study.folder)?;
+    write(study, &Analyze::default(), Page::new(&study.settings.title, &folder).alone(), &Silent)?;
+    folder.read_back(report::FILE)
+}
+
+/// Writes the results beside the page, and gives their index and their headlines.
+fn write(
+    study: &Study,
+    options: &Analyze,
+    mut page: Page<'_>,
+    monitor: &dyn Monitor,
+) -> Result<(Index, Vec<String>)> {
+    let folder = page.folder();
     let store = study.store(Access::Read)?;
     let everyone = store.participants(&study.fingerprint)?;
-    let (current, stale): (Vec<&Participant>, Vec<_>) = everyone
+    let (mut current, stale): (Vec<&Participant>, Vec<_>) = everyone
         .iter()
-        .filter(|participant| participant.trials > 0)
+        .filter(|participant| {
+            participant.trials > 0 && (participant.source == Source::Human || !page.is_alone())
+        })
         .partition(|participant| participant.is_current);
     let set_aside =
         format!("{} ran under other settings", wording::count(stale.len(), "simulated participant"));
@@ -47,10 +72,12 @@ pub fn analyze(study: &Study, options: &Analyze, monitor: &dyn Monitor) -> Resul
         monitor.warn(&format!("{set_aside}, and so are set aside."));
     }
 
+    if let Some(name) = &options.condition {
+        conditions::choose(study, &store, name, &mut current)?;
+    }
     let exclusions = options.exclude.with_settings(study, &everyone)?;
     let has_people = current.iter().any(|participant| participant.source == Source::Human);
-    let (mut index, mut names, mut page) =
-        (Index::new(&study.categories()), FileNames::default(), Page::new(&study.settings.title, &folder));
+    let (mut index, mut names) = (Index::new(&study.categories()), FileNames::default());
     let (mut cohorts, mut headlines) = (Vec::new(), Vec::new());
     let mut arrays = continuous::Arrays::default();
     for source in [Source::Human, Source::Simulated]
@@ -68,6 +95,9 @@ pub fn analyze(study: &Study, options: &Analyze, monitor: &dyn Monitor) -> Resul
         } else {
             (options, exclusions.apply(study, &store, &mut entrants)?)
         };
+        if is_rehearsal {
+            page.add(report::Block::Part("Rehearsal with model observers".to_owned()));
+        }
         if let Some(name) = &options.response {
             left_out.extend(roster::respond_with(study, &store, &mut entrants, name)?);
         }
@@ -76,11 +106,15 @@ pub fn analyze(study: &Study, options: &Analyze, monitor: &dyn Monitor) -> Resul
             study,
             &entrants,
             (&Scope::new(source, None), &stem),
-            (&folder, &mut index),
+            (folder, &mut index),
             monitor,
         )?;
         let mut conduct = report::Conduct::new(study, options, &entrants);
         let entrants = with_testable_trials(study, &store, entrants, &mut index)?;
+        conduct.conditions = Conditions::of(study, &store, &entrants)?;
+        let (options, relabelled) =
+            (&conduct.conditions.compared(options)?, conduct.conditions.relabelled(study)?);
+        let study = relabelled.as_ref().unwrap_or(study);
         conduct.has_arrays = arrays.gather(&store, &entrants, options.by.as_deref())?;
         if entrants.is_empty() {
             headlines.push(report::describe_untested(&mut page, study, procedure.as_ref(), (source, &stem))?);
@@ -90,15 +124,16 @@ pub fn analyze(study: &Study, options: &Analyze, monitor: &dyn Monitor) -> Resul
             study,
             (&store, Roster { entrants, exclusions: left_out, stem }),
             (options, report::thumbnails),
-            (&folder, &mut index),
+            (folder, &mut index),
             monitor,
         )?;
         report::describe(&mut page, study, &cohort, (procedure.as_ref(), &conduct))?;
-        headlines.extend(report::headlines(study, &cohort, &conduct));
+        let own = report::headlines(study, &cohort, &conduct).into_iter();
+        headlines.extend(own.map(|line| if is_rehearsal { format!("Rehearsal: {line}") } else { line }));
         cohorts.push(cohort);
     }
-    headlines.extend(continuous::analyse(study, (store, arrays), (&folder, &mut index, &mut page), monitor)?);
-    tables::write(study, &cohorts, &index, &folder)?;
+    headlines.extend(continuous::analyse(study, (store, arrays), (folder, &mut index, &mut page), monitor)?);
+    tables::write(study, &cohorts, &index, folder)?;
     page.finish()?;
     index.features.extend(
         study
@@ -108,11 +143,7 @@ pub fn analyze(study: &Study, options: &Analyze, monitor: &dyn Monitor) -> Resul
             .flat_map(|drawing| drawing.variations())
             .map(|variation| variation.feature.name()),
     );
-
-    let path = folder.commit(&index)?.join(report::FILE);
-    headlines.iter().for_each(|line| monitor.say(line));
-    monitor.say(&format!("Report: {}", path.display()));
-    Ok(path)
+    Ok((index, headlines))
 }
 
 /// Keeps the trials that a test is valid on. Participants who have none are listed without a p value.

@@ -15,7 +15,7 @@ use crate::results::procedure::giveaways;
 use crate::simulation::rehearse;
 use crate::store::{Access, Source};
 use crate::study::Stimuli;
-use crate::wording::{count, list, percent, rounded};
+use crate::wording::{count, list, percent, rounded, whole_list};
 use crate::{Monitor, Result, Study};
 
 /// Describes a study, which opening it has validated, and writes sample stimuli to `results/`.
@@ -44,6 +44,13 @@ pub fn check(study: &Study, monitor: &dyn Monitor) -> Result<()> {
         let records =
             participants.iter().map(|participant| store.records(participant)).collect::<Result<Vec<_>>>()?;
         describe_giveaways(study, &records, "", monitor);
+    }
+    let untranslated = study.settings.run.untranslated();
+    if !untranslated.is_empty() {
+        monitor.warn(&format!(
+            "These texts are still English; give them under [run.text]: {}.",
+            whole_list(&untranslated)
+        ));
     }
     for (source, label) in [(Source::Human, "People"), (Source::Simulated, "Simulated")] {
         let stored: Vec<_> = participants

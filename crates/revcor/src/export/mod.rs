@@ -11,11 +11,12 @@ use std::path::PathBuf;
 
 pub use ratings::RatingImages;
 use revcor_core::within;
+pub use tasks::Host;
 pub(crate) use tasks::{CONSENT_COLUMN, DESIGN_COLUMN, survey_screens};
 
 use crate::error::{AtPath, Blame};
 use crate::files::scratch::{self, Scratch};
-use crate::store::{Participant, Store};
+use crate::store::{Participant, Source, Store};
 use crate::study::MAX_TRIALS;
 use crate::{Error, Monitor, Result, Study};
 
@@ -55,20 +56,32 @@ pub struct Export {
     /// With `qualtrics`, the web address that the folder of images will have
     #[arg(long, value_name = "URL")]
     pub images_url: Option<String>,
+    /// With `jspsych`, where the task runs and its answers go [default: a file on the computer that runs it]
+    #[arg(long, value_name = "HOST")]
+    pub host: Option<Host>,
+    /// With `--host datapipe`, the experiment's ID there
+    #[arg(long, value_name = "ID", requires = "host", required_if_eq("host", "datapipe"))]
+    pub experiment_id: Option<String>,
+    /// Leaves out the model observers.
+    #[arg(skip)]
+    pub(crate) only_people: bool,
     /// How images for a rating phase are made.
     #[command(flatten)]
     pub ratings: RatingImages,
 }
 
 impl Export {
-    /// The table of all trials.
-    pub(crate) fn table(out: PathBuf) -> Self {
+    /// The table of all people's trials.
+    pub(crate) fn table_of_people(out: PathBuf) -> Self {
         Self {
             to: Format::Csv,
             out,
             participant: None,
             trials: None,
             images_url: None,
+            host: None,
+            experiment_id: None,
+            only_people: true,
             ratings: RatingImages::default(),
         }
     }
@@ -81,6 +94,13 @@ impl Export {
 pub fn export(study: &Study, options: &Export, monitor: &dyn Monitor) -> Result<()> {
     within("trials", options.trials.unwrap_or(1), 1..=MAX_TRIALS)
         .blame("--trials", "Choose another number")?;
+    if options.host.is_some() && options.to != Format::Jspsych {
+        return Err(Error::input(
+            "--host",
+            "only a jsPsych task has one",
+            "Leave it out, or export with --to jspsych",
+        ));
+    }
     let out = &options.out;
     let taken =
         || Error::input(out.display(), "this is already there", "Give --out a new name, or remove it first");
@@ -110,11 +130,13 @@ pub fn export(study: &Study, options: &Export, monitor: &dyn Monitor) -> Result<
     Ok(())
 }
 
-/// The participants of the present design that the options ask for.
+/// The participants of the present design that the options ask for, with people before model observers.
 fn chosen(study: &Study, store: &Store, options: &Export) -> Result<Vec<Participant>> {
     let mut participants = store.participants(&study.fingerprint)?;
     participants.retain(|participant| {
         participant.is_current && options.participant.as_ref().is_none_or(|name| *name == participant.name)
     });
+    participants.retain(|participant| !options.only_people || participant.source == Source::Human);
+    participants.sort_by_key(|participant| participant.source != Source::Human);
     Ok(participants)
 }

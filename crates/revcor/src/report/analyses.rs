@@ -19,11 +19,14 @@ pub(super) fn describe(study: &Study, cohort: &Cohort, conduct: &super::Conduct)
     } else {
         noise_analysis(study, cohort)
     });
+    let threshold = match cohort.everyone.findings.verdict.threshold {
+        _ if conduct.conditions.are_apart => " in each condition".to_owned(),
+        threshold => format!(" (threshold for the pooled trials: z = {threshold:.2})"),
+    };
     sentences.push(format!(
-        "Where the test for a signal passed at .05, regions were marked by the maximum statistic (Westfall & Young, 1993) over {}{}, for a family-wise error of at most 5% (threshold for the pooled trials: z = {:.2}).",
+        "Where the test for a signal passed at .05, regions were marked by the maximum statistic (Westfall & Young, 1993) over {}{}, for a family-wise error of at most 5%{threshold}.",
         count(cohort.region.iter().filter(|&&inside| inside).count(), sample_word(study)),
         if cohort.everyone.findings.maps.len() > 1 { " and all maps" } else { "" },
-        cohort.everyone.findings.verdict.threshold,
     ));
     sentences.extend(super::maps::describe_marking(cohort));
     if let Some(checks) = &cohort.checks {

@@ -4,6 +4,7 @@ use revcor_core::design::Method;
 use revcor_core::infer::ALPHA;
 use revcor_core::noise::Noise;
 
+use super::Conduct;
 use super::headline::headline;
 use super::page::{Block, Page};
 use crate::results::cohort::Cohort;
@@ -18,27 +19,48 @@ fn is_network(cohort: &Cohort) -> bool {
     kinds.all(|kind| matches!(kind, Some("onnx" | "function")))
 }
 
-pub(super) fn describe(
-    page: &mut Page<'_>,
-    study: &Study,
-    cohort: &Cohort,
-    conduct: &super::Conduct,
-) -> Result<()> {
-    let findings = &cohort.everyone.findings;
-    let found = findings.verdict.found_signal();
-    page.add(Block::Verdict(headline(study, cohort), found));
-    if let Some(comparison) = &cohort.comparison {
-        page.add(Block::Verdict(
-            conduct.qualified(super::differences::headline(comparison)),
-            comparison.p() <= ALPHA,
-        ));
+/// The answers, each with whether it is a finding. Conditions with different questions have one each. Otherwise a
+/// comparison was asked for, and leads.
+pub(super) fn verdicts(study: &Study, cohort: &Cohort, conduct: &Conduct) -> Vec<(String, bool)> {
+    let compared = (cohort.comparison.iter()).map(|comparison| {
+        (conduct.qualified(super::differences::headline(comparison)), comparison.p() <= ALPHA)
+    });
+    if !conduct.conditions.are_apart {
+        return compared
+            .chain([(headline(study, cohort), cohort.everyone.findings.verdict.found_signal())])
+            .collect();
     }
-    if let Some(examination) = cohort.examination.as_ref().filter(|_| findings.answers_vary) {
+    let each = cohort.comparison.iter().flat_map(|comparison| &comparison.groups).map(|group| {
+        let question = conduct.conditions.question(study, &group.name).unwrap_or_default();
+        let verdict = format!(
+            "Condition “{}” was asked “{question}” {}",
+            group.name,
+            super::groups::verdict(cohort, group)
+        );
+        (verdict, group.pooled.findings.verdict.found_signal())
+    });
+    each.chain(compared).collect()
+}
+
+pub(super) fn describe_verdicts(page: &mut Page<'_>, study: &Study, cohort: &Cohort, conduct: &Conduct) {
+    verdicts(study, cohort, conduct)
+        .into_iter()
+        .for_each(|(text, found)| page.add(Block::Verdict(text, found)));
+    if conduct.conditions.are_apart {
+        page.text("The conditions ask different questions, so no image of all participants is shown. `revcor analyze` with `--condition NAME` gives one condition's full report.");
+    } else if let Some(examination) =
+        cohort.examination.as_ref().filter(|_| cohort.everyone.findings.answers_vary)
+    {
         page.text(super::templates::headline(&examination.everyone));
     }
     if cohort.source == Source::Simulated {
         page.text(if is_network(cohort) { NETWORK } else { super::SIMULATED });
     }
+}
+
+pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
+    let findings = &cohort.everyone.findings;
+    let found = findings.verdict.found_signal();
     if !findings.answers_vary {
         page.text("A classification image compares trials with different outcomes. Check how the answers were coded, or make the task harder.");
         return Ok(());
@@ -60,7 +82,7 @@ pub(super) fn describe(
     if study.design.noise().bands() > 1 {
         page.text("Band 1 is the finest, and each further band lies an octave lower. A category's map is shown here only in the bands where it is marked; maps/ has all.");
     }
-    if study.design.has_patches() {
+    if study.design.has_patches() && !page.is_alone() {
         let folder = if cohort.source == Source::Simulated { "rcicr-simulated" } else { "rcicr" };
         page.text(format!("rcicr's own images, for each person and for everyone, are in {folder}/. They look like a result whether or not there is one."));
     }

@@ -10,14 +10,12 @@ use super::page::{Block, Page};
 use super::{map_name, z_limit};
 use crate::figure::{MapFigure, Paint};
 use crate::results::cohort::Cohort;
+use crate::results::conditions::Conditions;
 use crate::results::groups::{Comparison, Group};
 use crate::wording::{count, p_is};
 use crate::{Result, Study};
 
-pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
-    if let Some(comparison) = &cohort.comparison {
-        describe_comparison(page, study, cohort, comparison)?;
-    }
+pub(super) fn describe_bases(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
     if let Some(lineups) = study.design.lineups().filter(|_| !cohort.bases.is_empty()) {
         page.heading("Each base");
         page.text("The images above pool all bases. `--by base` tests whether they differ.");
@@ -35,12 +33,13 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> R
     Ok(())
 }
 
-fn describe_comparison(
+pub(super) fn describe_comparison(
     page: &mut Page<'_>,
     study: &Study,
     cohort: &Cohort,
-    comparison: &Comparison,
+    conditions: &Conditions,
 ) -> Result<()> {
+    let Some(comparison) = &cohort.comparison else { return Ok(()) };
     let predictor = &comparison.predictor;
     page.heading(format!("By {}", predictor.name));
     let design = if predictor.is_within { "varies within people" } else { "has one value for each person" };
@@ -49,6 +48,12 @@ fn describe_comparison(
         people => format!(" It lacks a value for {}, who are not compared.", count(people, "participant")),
     };
     page.text(format!("“{}” {design}.{left_out}", predictor.name));
+    for name in predictor.levels.iter().filter(|_| conditions.are_apart) {
+        conditions
+            .question(study, name)
+            .into_iter()
+            .for_each(|question| page.text(format!("“{name}” was asked “{question}”")));
+    }
     describe_tests(page, comparison);
     for contrast in
         comparison.contrasts.iter().filter(|contrast| contrast.difference.findings.verdict.found_signal())
@@ -140,6 +145,19 @@ fn z_figure(study: &Study, map: &Map, title: &str, paint: Paint<'_>, limit: f32)
         .svg()
 }
 
+/// Whether a group has a signal of its own.
+pub(super) fn verdict(cohort: &Cohort, Group { people, dropouts, trials, pooled, .. }: &Group) -> String {
+    let findings = &pooled.findings;
+    format!(
+        "{} of a signal in {} of {} ({}).{}",
+        if findings.verdict.found_signal() { "There is evidence" } else { "No evidence" },
+        count(*trials, "trial"),
+        cohort.some(*people, *dropouts),
+        p_is(findings.verdict.p),
+        across_people(findings)
+    )
+}
+
 /// Each group's own findings, with one contrast for all.
 fn side_by_side(
     page: &mut Page<'_>,
@@ -152,18 +170,11 @@ fn side_by_side(
     let base = groups.iter().find_map(|(_, base)| *base).filter(|_| study.is_two_image());
     let estimate_limit = estimate_limit(maps().filter_map(|map| map.estimate.as_ref()), base);
     let z_limit = z_limit(maps().map(|map| map.tested.tested_z()));
-    for &(Group { name, people, dropouts, trials, pooled }, base) in groups {
+    for &(group @ Group { name, people, dropouts, pooled, .. }, base) in groups {
         let (findings, stem) = (&pooled.findings, &pooled.stem);
         let found = findings.verdict.found_signal();
         page.add(Block::Subheading(name.clone()));
-        let verdict = if found { "There is evidence of a signal" } else { "No evidence of a signal" };
-        page.text(format!(
-            "{verdict} in {} of {} ({}).{}",
-            count(*trials, "trial"),
-            cohort.some(*people, *dropouts),
-            p_is(findings.verdict.p),
-            across_people(findings)
-        ));
+        page.text(verdict(cohort, group));
         for (number, map) in shown(findings) {
             let paint = paint_over(study, cohort, base, map);
             let caption = if found {

@@ -10,6 +10,7 @@ use super::design::{
 };
 use super::page::{Block, Page};
 use crate::results::cohort::Cohort;
+use crate::results::conditions::Conditions;
 use crate::results::person::Person;
 use crate::results::roster::Entrant;
 use crate::store::Source;
@@ -26,6 +27,7 @@ pub(crate) struct Conduct {
     is_two_sided: bool,
     /// Whether the trials also have arrays of responses, which no comparison applies to.
     pub has_arrays: bool,
+    pub conditions: Conditions,
 }
 
 impl Conduct {
@@ -37,6 +39,7 @@ impl Conduct {
             left_staircase: left.map(|entrant| entrant.participant.name.clone()).collect(),
             is_two_sided: study.design.options.two_sided || asked.response.is_some(),
             has_arrays: false,
+            conditions: Conditions::default(),
         }
     }
 
@@ -52,6 +55,7 @@ impl Conduct {
 
 pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort, conduct: &Conduct) {
     let mut sentences = vec![sample(study, cohort), stimuli(study)];
+    sentences.extend(conduct.conditions.describe(study).filter(|_| cohort.source == Source::Human));
     sentences.extend(placing(study, cohort));
     sentences.extend(describe_display(study, Tense::Past).filter(|_| cohort.source == Source::Human));
     if let Some(stimuli) = study.design.stimuli() {

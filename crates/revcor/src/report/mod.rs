@@ -49,10 +49,20 @@ pub(crate) fn describe(
     let describe_procedure = |page: &mut Page<'_>| {
         procedure.map_or(Ok(()), |ran| procedure::describe(page, study, ran, &cohort.everyone.stem))
     };
-    answer::describe(page, study, cohort, conduct)?;
+    answer::describe_verdicts(page, study, cohort, conduct);
+    if conduct.conditions.are_apart {
+        publication::describe_conditions(page, study, cohort, &conduct.conditions)?;
+        groups::describe_comparison(page, study, cohort, &conduct.conditions)?;
+        people::describe(page, study, cohort)?;
+        quality::describe(page, study, cohort)?;
+        methods::describe(page, study, cohort, conduct);
+        return Ok(());
+    }
+    answer::describe(page, study, cohort)?;
     looks::describe_checks(page, study, cohort)?;
     axes::describe_basis(page, study, cohort)?;
-    groups::describe(page, study, cohort)?;
+    groups::describe_comparison(page, study, cohort, &conduct.conditions)?;
+    groups::describe_bases(page, study, cohort)?;
     people::describe(page, study, cohort)?;
     if !cohort.everyone.findings.answers_vary {
         return quality::describe(page, study, cohort).and_then(|()| describe_procedure(page));
@@ -103,15 +113,17 @@ pub(crate) fn describe_untested(
 
 /// The answers in plain words, and where their figures are.
 pub(crate) fn headlines(study: &Study, cohort: &Cohort, conduct: &Conduct) -> Vec<String> {
-    let several = cohort.examination.iter().map(|examination| templates::headline(&examination.everyone));
+    let several = cohort
+        .examination
+        .iter()
+        .filter(|_| !conduct.conditions.are_apart)
+        .map(|examination| templates::headline(&examination.everyone));
     let folder = study.folder.join(RESULTS).join(publication::folder_of(cohort.source));
     let figures =
         cohort.everyone.findings.answers_vary.then(|| format!("Figures for a paper: {}", folder.display()));
-    [headline::headline(study, cohort)]
+    answer::verdicts(study, cohort, conduct)
         .into_iter()
-        .chain(
-            cohort.comparison.as_ref().map(differences::headline).map(|verdict| conduct.qualified(verdict)),
-        )
+        .map(|(verdict, _)| verdict)
         .chain(several)
         .chain(figures)
         .collect()

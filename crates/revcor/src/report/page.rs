@@ -36,6 +36,8 @@ impl Cell {
 }
 
 pub(crate) enum Block {
+    /// The title of a further report on the same page.
+    Part(String),
     Heading(String),
     Subheading(String),
     /// The answer in plain words, and whether it is a finding.
@@ -56,6 +58,8 @@ pub(crate) struct Page<'a> {
     title: &'a str,
     folder: &'a ResultsFolder,
     blocks: Vec<Block>,
+    /// Whether it is passed on without the files beside it.
+    is_alone: bool,
 }
 
 /// How many figures stand side by side. Charts need more room than maps.
@@ -79,10 +83,23 @@ pub(crate) fn data_uri(svg: &str) -> String {
 
 impl<'a> Page<'a> {
     pub fn new(title: &'a str, folder: &'a ResultsFolder) -> Self {
-        Self { title: if title.is_empty() { "revcor report" } else { title }, folder, blocks: Vec::new() }
+        Self {
+            title: if title.is_empty() { "revcor report" } else { title },
+            folder,
+            blocks: Vec::new(),
+            is_alone: false,
+        }
     }
 
-    pub(super) fn folder(&self) -> &'a ResultsFolder {
+    pub fn alone(self) -> Self {
+        Self { is_alone: true, ..self }
+    }
+
+    pub fn is_alone(&self) -> bool {
+        self.is_alone
+    }
+
+    pub fn folder(&self) -> &'a ResultsFolder {
         self.folder
     }
 

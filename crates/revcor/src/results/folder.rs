@@ -31,6 +31,11 @@ impl ResultsFolder {
         Self::begin_as(study, RESULTS, &SUBFOLDERS)
     }
 
+    /// Gives one of the new files, and leaves the study's results as they are.
+    pub fn read_back(self, name: &str) -> Result<Vec<u8>> {
+        fs::read(self.path(name)).at(&self.target.join(name))
+    }
+
     /// Another folder of the study that is written in the same way.
     pub fn begin_as(study: &Path, name: &str, subfolders: &[&str]) -> Result<Self> {
         scratch::sweep(study);

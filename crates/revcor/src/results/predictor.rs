@@ -13,7 +13,7 @@ use crate::wording::{count, list};
 use crate::{Error, Result, Study};
 
 /// With more levels, no p of their pairs could survive the correction.
-const MOST_LEVELS: usize = 8;
+pub(super) const MOST_LEVELS: usize = 8;
 /// Numbers with no more different values are taken for the codes of groups.
 const MOST_CODES: usize = 5;
 /// A number that varies within people is cut into so many stretches of each person's trials.

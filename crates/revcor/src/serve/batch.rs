@@ -39,6 +39,7 @@ pub(super) struct Sent {
     input: Option<Input>,
     unix_s: Option<i64>,
     pixels_per_cm: Option<f32>,
+    showings: Option<u32>,
 }
 
 #[derive(Default, Deserialize)]
@@ -61,6 +62,7 @@ impl Sent {
             ("input", Some(cell(input))),
             ("unix_s", Some(cell(self.unix_s))),
             ("pixels_per_cm", self.pixels_per_cm.map(|density| density.to_string())),
+            ("showings", self.showings.map(|count| count.to_string())),
             ("luminance_correction", calibration.correction()),
         ];
         Answer {

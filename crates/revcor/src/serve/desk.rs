@@ -7,13 +7,13 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use revcor_core::design::Trial;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 
 use super::allowance::Allowance;
 use super::batch::Batch;
 use super::course::Course;
-use super::enrol::{Barred, enrol};
+use super::enrol::{Barred, enrol, is_full};
 use super::home::Home;
 use super::refusal::Refusal;
 use super::{Warnings, view};
@@ -42,6 +42,8 @@ pub(super) struct Joining {
 }
 
 pub(super) enum Ask {
+    /// Whether there is room, which anyone may ask before they consent.
+    Vacancy,
     Join(Joining),
     Brief,
     Sync(Batch),
@@ -95,6 +97,7 @@ struct Room<'a> {
     /// Whether a session has ended since the store's log was last folded in.
     has_finisher: bool,
     joins: Allowance,
+    enquiries: Allowance,
     visitors: HashMap<i64, Visitor<'a>>,
 }
 
@@ -111,6 +114,7 @@ pub(super) fn run(
         is_preview: home.is_none(),
         has_finisher: false,
         joins: Allowance::new(JOINS),
+        enquiries: Allowance::new(JOINS),
         visitors: HashMap::new(),
     };
     let (mut waiting, mut swept) = (Vec::new(), Instant::now());
@@ -122,7 +126,7 @@ pub(super) fn run(
         let (writes, reads): (Vec<Job>, Vec<Job>) = waiting.drain(..).partition(|job| match &job.ask {
             Ask::Join(_) => true,
             Ask::Sync(batch) => !batch.is_empty(),
-            Ask::Brief | Ask::Stimulus(_) => false,
+            Ask::Vacancy | Ask::Brief | Ask::Stimulus(_) => false,
         });
         // Nobody may be waiting for a reply any more, which does not undo what was stored.
         for job in reads {
@@ -157,6 +161,13 @@ pub(super) fn run(
 impl Room<'_> {
     fn serve(&mut self, store: &Store, job: &Job) -> Result<Outcome> {
         let seat = match (store.seat_of_key(&job.key)?, &job.ask) {
+            (_, Ask::Vacancy) => {
+                // Where that cannot be told, joining decides.
+                let can_tell =
+                    !self.study.settings.run.recruitment.resume_by_identifier && self.enquiries.take();
+                let is_full = can_tell && is_full(self.study, store.turns(0)?.len());
+                return Ok(Ok(Reply::Json(json!({ "is_full": is_full }))));
+            }
             (Some(seat), Ask::Join(joining)) if seat.participant.name != joining.participant => {
                 Err(Refusal::Malformed)
             }
@@ -180,7 +191,7 @@ impl Room<'_> {
         let course = &mut visitor.course;
         Ok(match &job.ask {
             _ if !visitor.requests.take() => Err(Refusal::TooOften),
-            Ask::Join(_) | Ask::Brief => Ok(Reply::Json(view::brief(course))),
+            Ask::Vacancy | Ask::Join(_) | Ask::Brief => Ok(Reply::Json(view::brief(course))),
             Ask::Sync(batch) => {
                 let receipts = batch.deliver(store, course)?;
                 self.has_finisher |= !batch.is_empty() && course.passed().is_some();

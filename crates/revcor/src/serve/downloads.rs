@@ -4,38 +4,31 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::overview::state;
+use crate::analyze::report_alone;
 use crate::error::AtPath;
 use crate::export::{Export, export};
 use crate::files::scratch::Scratch;
 use crate::files::sheet::{Sheet, cell};
 use crate::store::Access;
-use crate::study::run::CONDITION;
-use crate::{Analyze, Result, Silent, Study, analyze};
+use crate::{Result, Silent, Study};
 
 /// `None` if there is no download of this name.
 pub(super) fn make(study: &Study, name: &str) -> Result<Option<Vec<u8>>> {
     // People's data stay in the study's folder, where `revcor remove` finds them.
     let scratch = Scratch::own(&study.folder)?;
-    let mut path = scratch.path("file");
+    let path = scratch.path("file");
     match name {
         "trials.csv" => {
-            export(study, &Export::table(path.clone()), &Silent)?;
+            export(study, &Export::table_of_people(path.clone()), &Silent)?;
         }
         "sessions.csv" => sessions(study, &path)?,
         "answers-apart.csv" => answers_apart(study, &path)?,
         "trials.db" => study.store(Access::Write)?.copy_to(&path)?,
-        "report.html" => path = analyze(study, &analysis(study)?, &Silent)?,
+        // The settings are read again for their exclusions.
+        "report.html" => return report_alone(&Study::open(&study.folder)?).map(Some),
         _ => return Ok(None),
     }
     std::fs::read(&path).at(&path).map(Some)
-}
-
-/// Conditions may ask opposite questions, so they are compared as soon as two have trials.
-fn analysis(study: &Study) -> Result<Analyze> {
-    let seats = study.store(Access::Read)?.seats()?;
-    let begun = seats.iter().filter(|seat| seat.participant.trials > 0);
-    let conditions: BTreeSet<_> = begun.filter_map(|seat| seat.condition.as_ref()).collect();
-    Ok(Analyze { by: (conditions.len() > 1).then(|| CONDITION.to_owned()), ..Analyze::default() })
 }
 
 fn sessions(study: &Study, path: &Path) -> Result<()> {
@@ -48,7 +41,7 @@ fn sessions(study: &Study, path: &Path) -> Result<()> {
         let (participant, has_answered) = (&seat.participant, seat.participant.trials > 0);
         let own = [
             participant.name.clone(),
-            state(seat).to_owned(),
+            state(study, seat).to_owned(),
             participant.trials.to_string(),
             seat.joined.to_string(),
             cell(has_answered.then_some(seat.seen)),

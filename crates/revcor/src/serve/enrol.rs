@@ -32,6 +32,10 @@ pub(super) fn is_identifier(name: &str) -> bool {
         && !name.contains(char::is_control)
 }
 
+pub(super) fn is_full(study: &Study, joined: usize) -> bool {
+    joined >= study.settings.run.recruitment.max_participants.unwrap_or(USUAL_MOST_PARTICIPANTS)
+}
+
 /// Adds a participant within the caller's transaction. `asked` is a condition to put them in.
 pub(super) fn enrol(
     study: &Study,
@@ -46,7 +50,7 @@ pub(super) fn enrol(
         return Ok(Err(Barred::BadIdentifier));
     } else if store.has_person(name)? {
         return Ok(Err(Barred::Taken));
-    } else if turns.len() >= run.recruitment.max_participants.unwrap_or(USUAL_MOST_PARTICIPANTS) {
+    } else if is_full(study, turns.len()) {
         return Ok(Err(Barred::Full));
     } else if asked.is_some() && run.condition(asked).is_none() {
         return Ok(Err(Barred::NoCondition));

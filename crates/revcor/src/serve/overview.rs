@@ -9,9 +9,11 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::course::now;
+use super::view::open_questions;
 use crate::store::live::Seat;
 use crate::store::{Access, Store};
 use crate::study::SETTINGS_FILE;
+use crate::study::run::When;
 use crate::{Result, Study};
 
 /// Someone who has answered this recently is running.
@@ -74,8 +76,9 @@ fn conduct(study: &Study, store: &Store, seat: &Seat) -> Result<Conduct> {
     })
 }
 
-pub(super) fn state(seat: &Seat) -> &'static str {
+pub(super) fn state(study: &Study, seat: &Seat) -> &'static str {
     match seat.passed {
+        Some(true) if !open_questions(study, seat, When::After).is_empty() => "closing questions",
         Some(true) => "finished",
         Some(false) => "failed practice",
         None if now() - seat.seen < ACTIVE_SECONDS => "running",
@@ -96,7 +99,7 @@ impl Overview {
             Ok(json!({
                 "name": seat.participant.name,
                 "condition": seat.condition,
-                "state": state(seat),
+                "state": state(study, seat),
                 "trials": seat.participant.trials,
                 "silent_seconds": now() - seat.seen,
                 "answers_apart": seat.answers_apart,

@@ -11,10 +11,13 @@ macro_rules! files {
 }
 
 pub(super) const PARTICIPANT: &[(&str, &str)] = files!(
-    "common": ["dom.js"],
+    "common": [
+        "page.css", "dom.js", "feedback.js", "frame.js", "link.js", "ratio.js", "screens.js", "stage.js", "storage.js",
+        "trial.js"
+    ],
     "participant": [
-        "index.html", "page.css", "main.js", "entry.js", "feedback.js", "outbox.js", "pictures.js", "screens.js",
-        "server.js", "shelf.js", "sitting.js", "stage.js", "trial.js", "viewing.js"
+        "index.html", "main.js", "entry.js", "outbox.js", "pictures.js", "server.js", "shelf.js", "sitting.js",
+        "viewing.js"
     ]
 );
 

@@ -52,12 +52,17 @@ pub(super) fn router(study: &Arc<Study>, queue: Queue, is_preview: bool) -> crat
     let api = Router::new()
         .route("/api/study", get(async move || outline))
         .route("/api/blank", get(async move || png(blank)))
+        .route("/api/vacancy", get(vacancy))
         .route("/api/join", post(join))
         .route("/api/brief", get(brief))
         .route("/api/sync", post(sync))
         .route("/api/stimulus/{trial}", get(stimulus))
         .with_state(Arc::new(Side { study: study.clone(), queue, painter, easels }));
     Ok(pages::router(pages::PARTICIPANT).merge(api))
+}
+
+async fn vacancy(State(side): State<Arc<Side>>) -> Outcome {
+    respond(side, KeyHash::default(), Ask::Vacancy).await
 }
 
 async fn join(

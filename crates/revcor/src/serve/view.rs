@@ -8,6 +8,7 @@ use super::painter::Painter;
 use super::secrets::digest;
 use crate::Study;
 use crate::files::in_address;
+use crate::store::live::Seat;
 use crate::study::run::{CONDITION, Question, When};
 use crate::study::settings::Feedback;
 
@@ -40,6 +41,7 @@ pub(super) fn outline(study: &Study, painter: &Painter, is_preview: bool) -> Val
         "declined_url": recruitment.declined_url,
         "size": [painter.size.width(), painter.size.height()],
         "images": painter.images,
+        "sample": sample(study),
         "background": painter.shown_level(run.background.unwrap_or(128)),
         "has_mark": display.fixation.is_some_and(|fixation| fixation != Default::default()),
         "duration_ms": display.duration_ms,
@@ -50,30 +52,34 @@ pub(super) fn outline(study: &Study, painter: &Painter, is_preview: bool) -> Val
     })
 }
 
+/// A trial's texts that take as much room as any condition's, and do not tell what the others are asked.
+fn sample(study: &Study) -> Value {
+    let conditions = study.settings.run.conditions.iter().map(Some).chain([None]);
+    let room = |condition| {
+        let labels =
+            study.offers(condition, false).into_iter().flat_map(|offer| [Some(offer.label), offer.note]);
+        labels.flatten().chain([study.question(condition)]).map(|text| text.chars().count()).sum::<usize>()
+    };
+    let largest =
+        conditions.take(study.settings.run.conditions.len().max(1)).max_by_key(|&own| room(own)).flatten();
+    let blank = |text: &str| text.replace(|letter: char| letter.is_ascii_alphabetic(), "n");
+    let mut options = study.offers(largest, false);
+    for offer in &mut options {
+        (offer.label, offer.note) = (blank(&offer.label), offer.note.as_deref().map(blank));
+    }
+    json!({ "question": blank(&study.question(largest)), "options": options })
+}
+
 pub(super) fn brief(course: &Course<'_>) -> Value {
     let (study, seat, run) = (course.study, &course.seat, &course.study.settings.run);
-    let (condition, texts) = (run.condition(seat.condition.as_deref()), run.texts());
+    let condition = run.condition(seat.condition.as_deref());
     // The order of the methods turns over first, so that the two are crossed.
     let methods = study.design.stimuli().map_or(1, |stimuli| stimuli.schedule.methods.len());
     let offers = study.offers(condition, study.swaps_sides() && seat.ordinal / methods % 2 == 1);
-    let unasked = if study.scale().is_some() {
-        "How well does this picture fit?"
-    } else {
-        "Which picture fits better?"
-    };
-    let prompt = study.prompt(condition).unwrap_or_else(|| unasked.to_owned());
-    let keys = offers.iter().filter_map(|offer| {
-        let key = offer.key.as_ref()?.trim_start_matches("arrow").to_uppercase();
-        Some(format!("**{key}**: {}", offer.note.as_ref().unwrap_or(&offer.label)))
-    });
-    let is_telling = study.design.lineups().is_none() || offers.len() == 2;
-    let keys = keys.filter(|_| is_telling).collect::<Vec<_>>().join("\n");
-    let instructions =
-        condition.and_then(|condition| condition.instructions.as_ref()).unwrap_or(&texts["instructions"]);
     json!({
         "participant": seat.participant.name,
-        "instructions": instructions.replace("{prompt}", &prompt).replace("{keys}", &keys),
-        "question": prompt,
+        "instructions": study.instructions(condition, &offers),
+        "question": study.question(condition),
         "options": offers,
         "before": course.open_questions(When::Before),
         "after": course.open_questions(When::After),
@@ -101,6 +107,7 @@ pub(super) fn state(course: &Course<'_>, mut receipts: Vec<Receipt>) -> Value {
         "answered": course.seat.participant.trials,
         "total": course.total,
         "trials": trials,
+        "questions": if status == "finished" { course.open_questions(When::After) } else { Vec::new() },
         "rest_hours": course.rest_left().max(0.0),
         "completion": completion(course),
     })
@@ -117,10 +124,14 @@ fn completion(course: &Course<'_>) -> Option<Value> {
     Some(json!({ "code": code, "url": url.as_ref().map(|url| url.replace("{participant}", &name)) }))
 }
 
+pub(super) fn open_questions<'a>(study: &'a Study, seat: &Seat, when: When) -> Vec<&'a Question> {
+    let questions = study.settings.run.questions.iter().filter(|question| question.when == when);
+    questions.filter(|question| !seat.participant.attributes.contains_key(&question.name)).collect()
+}
+
 impl Course<'_> {
     fn open_questions(&self, when: When) -> Vec<&Question> {
-        let questions = self.study.settings.run.questions.iter().filter(|question| question.when == when);
-        questions.filter(|question| !self.seat.participant.attributes.contains_key(&question.name)).collect()
+        open_questions(self.study, &self.seat, when)
     }
 
     fn feedback(&self, number: u32) -> Feedback {

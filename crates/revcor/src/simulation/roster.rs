@@ -5,6 +5,7 @@ use revcor_core::random::Key;
 
 use super::Simulation;
 use crate::store::{self, Access, Source};
+use crate::study::run::CONDITION;
 use crate::study::{MAX_PARTICIPANTS, MAX_TRIALS, Stimuli};
 use crate::{Error, Monitor, Result, Study, wording};
 
@@ -62,7 +63,14 @@ impl<'a> Roster<'a> {
 
     /// A participant's trials as the store takes them.
     pub fn entry(&self, place: usize, records: Vec<Record>) -> store::Session {
-        let attributes = self.options.group.iter().map(|group| ("group".to_owned(), group.clone())).collect();
+        // They take turns at the conditions, unless their group is named after one.
+        let (run, group) = (&self.study.settings.run, self.options.group.as_ref());
+        let condition = run.condition(group.map(String::as_str)).or(run.conditions.iter().cycle().nth(place));
+        let attributes = [("group", group), (CONDITION, condition.map(|condition| &condition.name))];
+        let attributes = attributes
+            .into_iter()
+            .filter_map(|(name, value)| Some((name.to_owned(), value?.clone())))
+            .collect();
         store::Session { name: Self::name(place), records, attributes, ..store::Session::default() }
     }
 

@@ -1,6 +1,7 @@
 //! The `revcor` command, used as a researcher would use it.
 
 mod bubbles;
+mod conditions;
 mod exports;
 mod faults;
 mod fixtures;

@@ -13,6 +13,14 @@ export function make(tag, properties = {}, ...children) {
   return element;
 }
 
+/**
+ * A text in which `**` sets bold.
+ * @param {string} text
+ */
+export function withBold(text) {
+  return text.split("**").map((run, index) => (index % 2 ? make("strong", {}, run) : run));
+}
+
 /** @param {string} id */
 export function part(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
@@ -23,7 +31,7 @@ export function part(id) {
  * @param {string} name
  * @param {Blob} content
  */
-export function save(name, content) {
+export function offerFile(name, content) {
   const href = URL.createObjectURL(content);
   make("a", { href, download: name }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);

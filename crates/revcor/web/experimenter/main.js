@@ -1,6 +1,6 @@
 // The experimenter's page.
 
-import { make, part, save, sleep } from "../common/dom.js";
+import { make, offerFile, part, sleep } from "../common/dom.js";
 import { showPeople } from "./people.js";
 import { request } from "./server.js";
 
@@ -89,7 +89,7 @@ for (const button of part("downloads").querySelectorAll("button")) {
   const name = button.dataset.name ?? "";
   button.onclick = async () => {
     button.disabled = true;
-    await attempt(async () => save(name, await (await request(`download/${name}`)).blob()));
+    await attempt(async () => offerFile(name, await (await request(`download/${name}`)).blob()));
     button.disabled = false;
   };
 }

@@ -13,7 +13,7 @@ import { make, part } from "../common/dom.js";
  * @property {{ total: number, accuracy: number | null, median_seconds: number | null, flags: string[] }} conduct
  */
 
-const STATES = ["running", "away", "finished", "failed practice"];
+const STATES = ["running", "closing questions", "away", "finished", "failed practice"];
 
 /** @param {number} seconds */
 function ago(seconds) {
@@ -28,7 +28,9 @@ function ago(seconds) {
 function cells({ name, condition, state, trials, silent_seconds, answers_apart, conduct }) {
   const { total, accuracy, median_seconds, flags } = conduct;
   const apart = answers_apart > 0 ? [`answers kept apart: ${answers_apart}`] : [];
-  const progress = make("progress", { value: state === "finished" ? 1 : trials / total });
+  const progress = make("progress", {
+    value: ["finished", "closing questions"].includes(state) ? 1 : trials / total,
+  });
   return [
     make("td", {}, make("bdi", {}, name)),
     make("td", { className: "condition" }, condition ?? ""),
@@ -51,6 +53,9 @@ function tally(people) {
   return parts.join(", ") || "nobody yet";
 }
 
+/** @type {Map<string, HTMLTableRowElement>} */
+const rows = new Map();
+
 /**
  * Those who are running come first, and among equals the latest to join.
  * @param {Person[]} people
@@ -69,11 +74,20 @@ export function showPeople(people, conditions, onNewLink) {
   );
   const rank = (/** @type {Person} */ { state }) => STATES.indexOf(state);
   const sorted = [...people].reverse().sort((a, b) => rank(a) - rank(b));
-  const rows = sorted.map((person) => {
-    const button = make("button", { onclick: () => onNewLink(person.name) }, "New link");
-    button.title = "Lets this participant go on in another browser";
-    return make("tr", {}, ...cells(person), make("td", {}, button));
+  // Only what has changed is touched, since a new element loses a selection, the focus and a click under way.
+  const body = part("people");
+  sorted.forEach((person, place) => {
+    const fresh = cells(person);
+    let row = rows.get(person.name);
+    if (!row) {
+      const button = make("button", { onclick: () => onNewLink(person.name) }, "New link");
+      button.title = "Lets this participant go on in another browser";
+      rows.set(person.name, (row = make("tr", {}, ...fresh, make("td", {}, button))));
+    }
+    for (const [column, cell] of fresh.entries()) {
+      if (!cell.isEqualNode(row.cells[column])) row.cells[column].replaceWith(cell);
+    }
+    if (body.children[place] !== row) body.insertBefore(row, body.children[place] ?? null);
   });
-  // Rebuilding the table would take the keyboard's place in it away.
-  if (!part("people").querySelector(":focus-visible")) part("people").replaceChildren(...rows);
+  [...body.children].slice(sorted.length).forEach((row) => row.remove());
 }

@@ -1,170 +1,175 @@
-// The study's timeline, and what becomes of its data. README.txt says what to change for a server of your own.
+// An exported task, from consent to the last screen. README.txt says how to run it.
 
-(async () => {
-  /** @type {{ settings: import("./types.js").Settings, ink: string, asCell: (text: string) => string,
-   *   PagePlugin: unknown, TrialPlugin: unknown }} */
-  const { settings, ink, asCell, PagePlugin, TrialPlugin } = Reflect.get(window, "revcorStage");
-  const { texts } = settings;
-  document.documentElement.lang = settings.language;
-  Object.assign(document.body.style, {
-    color: ink,
-    background: `rgb(${Array(3).fill(settings.background)})`,
-  });
+import { make, offerFile, part, sleep } from "../common/dom.js";
+import { buildFrame } from "../common/frame.js";
+import { namedIn, randomHex, withParticipant } from "../common/link.js";
+import { SETTLING_MS, Screens } from "../common/screens.js";
+import { Stage, goFullscreen } from "../common/stage.js";
+import { connect } from "./hosts.js";
+import { Run, asCell } from "./run.js";
+import { runTrial, stacked } from "./trials.js";
 
+/** @import { Host, Settings, Version } from "./types.js" */
+
+/** @type {Settings} */
+const settings = Reflect.get(window, "revcorSettings");
+const screens = new Screens(settings.texts);
+
+/** @param {Run} run */
+const download = (run) => offerFile(run.file, new Blob([run.csv], { type: "text/csv" }));
+
+/**
+ * Hands over a run's answers, and says whether a host has them.
+ * @param {Host | undefined} host
+ * @param {Run} run
+ * @param {boolean} isLast
+ */
+async function save(host, run, isLast) {
+  if (host) return host.save(run.file, run.csv, isLast).catch(() => false);
+  download(run);
+  return false;
+}
+
+/** @param {Version} version */
+const optionsOf = ({ offers }) => offers.map((offer, response) => ({ ...offer, response }));
+
+/**
+ * Finds out who is there, and gives their run. Gives nothing if they do not take part.
+ * @param {Host | undefined} host
+ */
+async function enter(host) {
+  const link = host?.link ?? new URLSearchParams(location.search);
+  let named = namedIn(link, settings.parameters);
+  if (!named && settings.identifier === "link") return screens.end(screens.text("no_identifier"));
+  if (!named && settings.identifier === "ask") named = await screens.askIdentifier();
+  const kept = Run.kept(settings);
+  const unnamed = [...kept].find(([name, run]) => name.startsWith("anon-") && !run.isDone)?.[1];
+  const own = named ? kept.get(named) : unnamed && (await screens.askToResume()) && unnamed;
+  // Whoever broke off at this computer may not come back.
+  for (const run of kept.values()) {
+    if (run === own || run.rows.length <= run.handed || (host && !host.takesAnyRun)) continue;
+    save(host, run, false).then((isSent) => {
+      if (isSent || !host) Object.assign(run, { handed: run.rows.length }).keep();
+    });
+  }
+  if (own) return own;
+  if (await screens.askConsent()) return Run.begin(settings, named ?? `anon-${randomHex(6)}`, link);
+  return screens.end(screens.text("declined"), { url: withParticipant(settings.declined_url, named) });
+}
+
+/**
+ * @param {Run} run
+ * @param {string} when
+ */
+async function askQuestions(run, when) {
+  const open = settings.questions.filter(
+    (own) => own.when === when && !Object.hasOwn(run.shared, asCell(own.name)),
+  );
+  if (open.length > 0) run.note(await screens.ask(open));
+}
+
+/**
+ * The steps that are left of a run. Each gives the data of one jsPsych trial.
+ * @param {Host | undefined} host
+ * @param {Run} run
+ * @param {Stage} stage
+ */
+function steps(host, run, stage) {
+  const [version, first, total] = [settings.versions[run.version], run.rows.length, run.order.length];
+  const pause = (/** @type {string} */ text) => screens.read(text).then(() => sleep(SETTLING_MS));
+  const introduce = async () => {
+    await askQuestions(run, "before");
+    stage.furnish(version.prompt, optionsOf(version));
+    screens.onLeave = () => void (settings.fullscreen && goFullscreen());
+    await pause(`${first > 0 ? screens.text("welcome_back") : ""}\n\n${version.instructions}`);
+    stage.start();
+  };
+  const trial = (/** @type {number} */ done) => async () => {
+    if (done === first) await introduce();
+    else if (settings.break_every > 0 && done % settings.break_every === 0) {
+      if (host?.savesAtBreaks) save(host, run, false);
+      await pause(screens.text("break", { done, total }));
+    }
+    return { ...(await runTrial(settings, run, { screens, stage })), ...run.shared };
+  };
+  const close = async () => {
+    stage.stop();
+    screens.onLeave = () => {};
+    await askQuestions(run, "after");
+    return run.shared;
+  };
+  return [...run.order.slice(first).map((_, place) => trial(first + place)), close];
+}
+
+/**
+ * The code is given only once the host has the answers.
+ * @param {Host | undefined} host
+ * @param {Run} run
+ */
+async function finish(host, run) {
+  const participant = run.place.split(" ").slice(3).join(" ");
+  while (!run.isDone) {
+    const isSent = await screens.patiently(save(host, run, true));
+    if (isSent) run.finish(true);
+    else if (host) {
+      const content = [screens.button("download", () => download(run))];
+      await screens.read(screens.text("unsent"), { content, yes: "retry" });
+    } else {
+      const copy = Object.assign(new Run(run.place), run);
+      run.finish(false);
+      return void screens.show(
+        "screen",
+        screens.text("downloaded"),
+        [],
+        [screens.button("download", () => download(copy))],
+      );
+    }
+  }
+  const url = withParticipant(settings.completion_url, participant);
+  await screens.end(screens.text("finished"), { code: settings.completion_code, url });
+}
+
+class StepPlugin {
+  static info = { name: "revcor-trial", version: "2", parameters: {}, data: {} };
+
+  /**
+   * @param {HTMLElement} _
+   * @param {{ step: () => Promise<object> }} trial
+   */
+  trial(_, { step }) {
+    return step();
+  }
+}
+
+async function runTask() {
+  buildFrame(settings);
   /** @type {typeof import("jspsych").initJsPsych | undefined} */
   const start = Reflect.get(window, "initJsPsych");
-  if (!start) {
-    document.body.textContent =
-      "jsPsych could not be loaded. Go online, or put a copy here as README.txt says.";
-    return;
-  }
-  const jsPsych = start();
-  const link = new URLSearchParams(location.search);
-  const draw = (/** @type {number} */ count) => jsPsych.randomization.randomInt(0, count - 1);
-  const asked = settings.versions.filter(({ condition }) => condition === link.get("condition"));
-  const versions = asked.length > 0 ? asked : settings.versions;
-  const version = versions[draw(versions.length)];
-  /** @type {number[][]} */
-  const trials = jsPsych.randomization.shuffle(settings.lists[draw(settings.lists.length)]);
+  if (!start)
+    throw new Error("jsPsych could not be loaded. Go online, or put a copy here as README.txt says.");
+  let onFinish = () => {};
+  const finished = new Promise((resolve) => (onFinish = () => resolve(undefined)));
+  const host = await screens.patiently(connect(settings, finished));
 
-  /**
-   * Adds a column to every row.
-   * @param {string} name
-   * @param {string} text
-   */
-  const note = (name, text) => jsPsych.data.addProperties({ [asCell(name)]: asCell(text) });
-
-  /**
-   * Hands over a file of answers, and says whether a server has it.
-   * @param {string} name
-   * @param {string} csv
-   */
-  async function save(name, csv) {
-    if (settings.data_url) {
-      const body = JSON.stringify({ filename: name, filedata: csv });
-      const request = { method: "POST", headers: { "Content-Type": "application/json" }, body };
-      // After most redirects, such as to a login page, the data are gone and the reply still says OK.
-      const signal = AbortSignal.timeout(30000);
-      const reply = await fetch(settings.data_url, { ...request, redirect: "error", signal }).catch(() => {});
-      if (reply?.ok) return true;
-    }
-    const href = URL.createObjectURL(new Blob([csv], { type: "text/csv" }));
-    Object.assign(document.createElement("a"), { href, download: name }).click();
-    return false;
+  const images = settings.lists[0][0].length;
+  const stage = new Stage({ ...settings, images, has_mark: settings.blank !== null }, screens);
+  if (settings.blank)
+    stage.blank = await screens.patiently(stacked(settings, Array(images).fill(settings.blank)));
+  const longest = settings.versions.reduce((a, b) => (b.prompt.length > a.prompt.length ? b : a));
+  await stage.tryOut(longest.prompt, optionsOf(longest));
+  const run = await enter(host);
+  if (!run) return;
+  if (!run.isDone) {
+    const display_element = document.body.appendChild(make("div", { hidden: true }));
+    const timeline = steps(host, run, stage).map((step) => ({ type: StepPlugin, step }));
+    const jsPsych = start({ display_element, on_finish: onFinish });
+    await jsPsych.run(/** @type {Parameters<typeof jsPsych.run>[0]} */ (timeline));
   }
+  await finish(host, run);
+}
 
-  // The browser keeps the answers so far. Those of a run that broke off are saved when the task next opens.
-  const prefix = `revcor-${settings.design}-`;
-  const file = `${prefix}${jsPsych.randomization.randomID(10)}.csv`;
-  const answers = () => jsPsych.data.get().filter({ trial_type: "revcor-trial" }).csv();
-  /** @param {(storage: Storage) => void} use */
-  function withStorage(use) {
-    try {
-      use(localStorage);
-    } catch {
-      // Storage may be full or forbidden, and the task runs without it.
-    }
-  }
-  const keep = () => withStorage((storage) => storage.setItem(file, answers()));
-  /**
-   * Answers that are meant for a server stay in the browser until it has them.
-   * @param {string} name
-   * @param {string} csv
-   */
-  async function handOver(name, csv) {
-    const isSent = await save(name, csv);
-    if (isSent || !settings.data_url) setTimeout(() => withStorage((storage) => storage.removeItem(name)));
-    return isSent;
-  }
-  withStorage((storage) => {
-    for (const name of Object.keys(storage).filter((name) => name.startsWith(prefix))) {
-      handOver(name, storage[name]);
-    }
-  });
-
-  /**
-   * @param {string} text
-   * @param {{ buttons?: string[], question?: import("./types.js").Question }} [more]
-   * @param {(data: { button: number, answer: string }) => void} [then]
-   */
-  const page = (text, more, then) => ({
-    type: PagePlugin,
-    page: () => ({ text, buttons: [texts.continue], ...more }),
-    on_finish: then,
-  });
-  const ask = (/** @type {import("./types.js").Question} */ question) =>
-    page(question.text, { question }, ({ answer }) => note(question.name, answer));
-  const questions = (/** @type {string} */ when) =>
-    settings.questions.filter((question) => question.when === when).map(ask);
-  const filesOf = (/** @type {number[]} */ trial = []) => trial.map((place) => settings.files[place]);
-
-  const timeline = [];
-  let hasDeclined = false;
-  if (texts.consent.trim()) {
-    timeline.push(
-      page(texts.consent, { buttons: [texts.agree, texts.decline] }, ({ button }) => {
-        hasDeclined = button !== 0;
-        if (hasDeclined) jsPsych.abortExperiment();
-      }),
-    );
-  }
-  const named = settings.parameters.map((name) => link.get(name)?.trim()).find(Boolean);
-  let participant = named ?? jsPsych.randomization.randomID(10);
-  note("participant", participant);
-  if (!named && settings.identifier !== "random") {
-    const question = {
-      name: "participant",
-      text: texts.identifier,
-      choices: [],
-      range: null,
-      required: true,
-    };
-    timeline.push(
-      page(question.text, { question }, ({ answer }) =>
-        note("participant", (participant = answer || participant)),
-      ),
-    );
-  }
-  note("revcor_design", settings.design);
-  if (version.condition !== null) note("condition", version.condition);
-  settings.keep.filter((name) => link.has(name)).forEach((name) => note(name, link.get(name) ?? ""));
-
-  const enlarge = () => settings.fullscreen && document.documentElement.requestFullscreen?.().catch(() => {});
-  timeline.push(
-    ...questions("before"),
-    page(version.instructions, {}, () => void enlarge()),
-  );
-  trials.forEach((trial, done) => {
-    if (done > 0 && settings.break_every > 0 && done % settings.break_every === 0) {
-      timeline.push(page(texts.break.replace("{done}", `${done}`).replace("{total}", `${trials.length}`)));
-    }
-    const right = settings.right_answers[trial[0]] ?? null;
-    timeline.push({
-      type: TrialPlugin,
-      screen: () => ({ files: filesOf(trial), next: filesOf(trials[done + 1]), right, version }),
-      data: { trial: done + 1 },
-      on_finish: () => setTimeout(keep),
-    });
-  });
-  timeline.push(...questions("after"));
-  await jsPsych.run(/** @type {Parameters<typeof jsPsych.run>[0]} */ (timeline));
-
-  const display = jsPsych.getDisplayElement();
-  /** @type {(tag: string, text: string, more?: object) => void} */
-  const add = (tag, textContent, more) =>
-    display.append(Object.assign(document.createElement(tag), { textContent }, more));
-  if (hasDeclined) return add("p", texts.declined);
-  async function finish() {
-    display.replaceChildren();
-    if (settings.data_url) add("p", texts.waiting);
-    const isSent = await handOver(file, answers());
-    display.replaceChildren();
-    add("p", settings.data_url && !isSent ? texts.unsent : texts.finished);
-    if (!isSent) add("button", texts.download, { onclick: finish });
-    if (settings.completion_code) add("p", `${texts.code} ${settings.completion_code}`);
-    const href = settings.completion_url?.replaceAll("{participant}", encodeURIComponent(participant));
-    if (href) add("a", texts.return, { href });
-  }
-  keep();
-  await finish();
-})();
+runTask().catch((error) => {
+  part("screen").hidden = true;
+  screens.show("notice", `${screens.text("error")}\n\n${error.message}`);
+  throw error;
+});

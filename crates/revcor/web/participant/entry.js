@@ -3,17 +3,12 @@
 // A participant's trials open to a key, not to their identifier. The page makes the key and keeps it before
 // it joins, so a reply that is lost cannot lock anybody out.
 
+import { namedIn, randomHex } from "../common/link.js";
 import { Refusal, Server } from "./server.js";
 
-/** @import { Screens } from "./screens.js" */
+/** @import { Screens } from "../common/screens.js" */
 /** @import { Shelf } from "./shelf.js" */
 /** @import { Brief, Study } from "./types.js" */
-
-/** @param {number} bytes */
-function randomHex(bytes) {
-  const values = crypto.getRandomValues(new Uint8Array(bytes));
-  return Array.from(values, (value) => value.toString(16).padStart(2, "0")).join("");
-}
 
 /**
  * @param {string | null | undefined} key
@@ -39,7 +34,7 @@ async function resume(key, screens) {
  */
 export async function enter(study, shelf, screens) {
   const link = new URL(location.href);
-  let named = study.parameters.map((name) => link.searchParams.get(name)?.trim()).find(Boolean);
+  let named = namedIn(link.searchParams, study.parameters);
   // Whoever edits the identifier in the address may leave the last participant's key behind it.
   const linked = await resume(new URLSearchParams(link.hash.slice(1)).get("key"), screens);
   let entered = linked && (!named || linked.brief.participant === named) ? linked : undefined;
@@ -49,10 +44,19 @@ export async function enter(study, shelf, screens) {
     if (study.identifier === "ask") named = await screens.askIdentifier();
   }
   const whose = [study.id, named ?? ""];
-  entered ??= await resume(await shelf.key(whose), screens);
+  const earlier = await shelf.key(whose);
   if (!entered) {
-    const { consent } = study.texts;
-    if (consent && !(await screens.read(consent, { yes: "agree", no: "decline" }))) return undefined;
+    entered = await resume(earlier, screens);
+    if (entered && !named && !(await screens.askToResume())) entered = undefined;
+  }
+  if (!entered) {
+    if ((await screens.patiently(new Server().json("vacancy"))).is_full) throw new Refusal("full");
+    if (!(await screens.askConsent())) return undefined;
+    // They may have joined in another tab meanwhile.
+    const latest = await shelf.key(whose);
+    if (latest !== earlier) entered = await resume(latest, screens);
+  }
+  if (!entered) {
     const server = new Server(randomHex(16));
     await shelf.keepKey(whose, server.key ?? "");
     const kept = [...link.searchParams].filter(([name]) => study.keep.includes(name));
@@ -66,11 +70,21 @@ export async function enter(study, shelf, screens) {
   await shelf.keepKey([study.id, brief.participant], server.key ?? "");
   // The address becomes the participant's own link. Browsers never send what follows the #.
   link.hash = `key=${server.key}`;
-  if (!study.parameters.some((name) => link.searchParams.get(name))) {
+  if (!namedIn(link.searchParams, study.parameters)) {
     link.searchParams.set(study.parameters[0], brief.participant);
   }
   history.replaceState(null, "", link);
   return entered;
+}
+
+/**
+ * Lets the next person at this computer start afresh, without being offered a finished session.
+ * @param {Study} study
+ * @param {Shelf} shelf
+ * @param {Server} server
+ */
+export async function forgetUnnamed(study, shelf, server) {
+  if ((await shelf.key([study.id, ""])) === server.key) await shelf.keepKey([study.id, ""], "");
 }
 
 /**

@@ -1,44 +1,34 @@
 // The participant's page. It has no noise code, and never knows an answer before it is given.
 
-import { part } from "../common/dom.js";
-import { anotherTab, enter } from "./entry.js";
+import { make } from "../common/dom.js";
+import { buildFrame } from "../common/frame.js";
+import { namedIn, withParticipant } from "../common/link.js";
+import { Screens } from "../common/screens.js";
+import { Stage } from "../common/stage.js";
+import { anotherTab, enter, forgetUnnamed } from "./entry.js";
 import { Outbox } from "./outbox.js";
-import { Screens } from "./screens.js";
 import { Refusal, Server } from "./server.js";
 import { Shelf } from "./shelf.js";
 import { Sitting } from "./sitting.js";
-import { Stage } from "./stage.js";
+import { calibrate } from "./viewing.js";
 
 /** @import { Study } from "./types.js" */
-
-/** Below this grey level, white text is easier to read than black. */
-const DARK = 118;
-
-/** @param {Study} study */
-function dress({ language, background, is_preview, texts }) {
-  const root = document.documentElement;
-  document.title = texts.title;
-  root.lang = language;
-  root.style.setProperty("--background", `rgb(${background} ${background} ${background})`);
-  root.style.setProperty("--ink", background < DARK ? "#fff" : "#000");
-  Object.assign(part("banner"), { hidden: !is_preview, textContent: texts.preview });
-}
 
 /** @type {Study} */
 const study = await new Server().json("study");
 const screens = new Screens(study.texts);
 /** @type {Sitting | undefined} */
 let sitting;
-dress(study);
+buildFrame(study);
+if (study.is_preview) document.body.append(make("p", { id: "banner" }, study.texts.preview));
 // A new link that differs only after the # would not load the page again.
 addEventListener("hashchange", () => location.reload());
 
 try {
-  // Nobody should consent and join only to learn that their screen is too small.
   const stage = new Stage(study, screens);
-  stage.watch(true);
-  await stage.fitted();
-  stage.watch(false);
+  const size = study.viewing && (await calibrate(study.viewing, study.zoom, screens));
+  if (size) stage.fixedZoom = size.zoom;
+  await stage.tryOut(study.sample.question, study.sample.options);
 
   const shelf = study.is_preview ? new Shelf() : await Shelf.open();
   const entered = await enter(study, shelf, screens);
@@ -48,11 +38,13 @@ try {
       outbox: new Outbox(entered.server, shelf, owner),
       screens,
       stage,
+      size,
     });
     anotherTab(owner).then(() => sitting?.stop("another_tab"));
-    await sitting.run();
+    await sitting.run(() => forgetUnnamed(study, shelf, entered.server));
   } else {
-    await screens.end(screens.text("declined"), { url: study.declined_url });
+    const named = namedIn(new URLSearchParams(location.search), study.parameters);
+    await screens.end(screens.text("declined"), { url: withParticipant(study.declined_url, named) });
   }
 } catch (error) {
   const name = error instanceof Refusal ? error.message : "error";

@@ -24,12 +24,14 @@ export class Server {
     const headers = new Headers(this.key ? { Authorization: `Bearer ${this.key}` } : {});
     if (body) headers.set("Content-Type", "application/json");
     for (let wait = FIRST_RETRY_MS; ; wait = Math.min(2 * wait, LAST_RETRY_MS)) {
+      const timeout = new AbortController();
+      const timer = setTimeout(() => timeout.abort(), TIMEOUT_MS);
       try {
         const reply = await fetch(`api/${path}`, {
           method: body ? "POST" : "GET",
           headers,
           body: body && JSON.stringify(body),
-          signal: AbortSignal.timeout(TIMEOUT_MS),
+          signal: timeout.signal,
         });
         // A proxy or a hotel's login page may answer in the server's place, but not in these types.
         const type = reply.headers.get("Content-Type");
@@ -41,6 +43,8 @@ export class Server {
         }
       } catch (error) {
         if (error instanceof Refusal) throw error;
+      } finally {
+        clearTimeout(timer);
       }
       // Unequal waits keep a whole room from coming back at the same instant.
       await sleep(wait * (0.5 + Math.random() / 2));

@@ -1,32 +1,30 @@
 // One visit of a participant who has joined: from the instructions to the last screen.
 
-import { part, save, sleep } from "../common/dom.js";
-import { allowSound, beep, flash } from "./feedback.js";
+import { offerFile, part, sleep } from "../common/dom.js";
+import { allowSound, beep, flash } from "../common/feedback.js";
+import { SETTLING_MS } from "../common/screens.js";
+import { goFullscreen } from "../common/stage.js";
+import { countShowing } from "../common/storage.js";
+import { present } from "../common/trial.js";
 import { Pictures, decode } from "./pictures.js";
-import { goFullscreen } from "./stage.js";
-import { present } from "./trial.js";
-import { calibrate } from "./viewing.js";
 
+/** @import { Screens } from "../common/screens.js" */
+/** @import { Stage } from "../common/stage.js" */
 /** @import { Outbox } from "./outbox.js" */
-/** @import { Screens } from "./screens.js" */
-/** @import { Stage } from "./stage.js" */
 /** @import { Brief, Question, State, Study, Trial } from "./types.js" */
 
-/** Time to look back at the middle after a screen of text. */
-const SETTLING_MS = 500;
-
 export class Sitting {
-  /** @type {number | null} */
-  #pixelsPerCm = null;
   /** When the fixation before the next stimulus ends. */
   #readyAt = 0;
 
   /**
    * @param {Study} study
    * @param {Brief} brief
-   * @param {{ outbox: Outbox, screens: Screens, stage: Stage }} tools
+   * @param {{ outbox: Outbox, screens: Screens, stage: Stage,
+   *   size: { pixels_per_cm: number, distance_cm: number } | null }} tools
    */
-  constructor(study, brief, { outbox, screens, stage }) {
+  constructor(study, brief, { outbox, screens, stage, size }) {
+    this.size = size;
     this.study = study;
     this.brief = brief;
     this.outbox = outbox;
@@ -41,7 +39,8 @@ export class Sitting {
     return /** @type {State} */ (this.outbox.state);
   }
 
-  async run() {
+  /** @param {() => Promise<void>} onEnd Runs when they have no more to do in this study. */
+  async run(onEnd) {
     const { brief, outbox, screens } = this;
     const unsent = await outbox.shelf.letters(outbox.owner);
     const isOpen = (/** @type {Question} */ { name }) =>
@@ -50,12 +49,18 @@ export class Sitting {
     if (this.#state.status !== "failed") await this.#ask(brief.before.filter(isOpen));
     if (this.#state.status === "running") {
       await this.#introduce();
-      await this.#runTrials();
+      const farewell = await this.#runTrials();
+      if (farewell) return screens.end(farewell);
     }
     const { status, rest_hours } = this.#state;
     if (status === "resting") return screens.end(screens.text("resting", { hours: Math.ceil(rest_hours) }));
-    if (status === "finished") await this.#ask(brief.after.filter(isOpen));
-    await screens.patiently(outbox.emptied());
+    // The questions may have been edited since they joined, and then a reply may not fit.
+    for (;;) {
+      await screens.patiently(outbox.emptied());
+      if (this.#state.questions.length === 0) break;
+      await this.#ask(this.#state.questions);
+    }
+    await onEnd();
     await screens.end(screens.text(status), this.#state.completion);
   }
 
@@ -65,8 +70,7 @@ export class Sitting {
    */
   stop(name) {
     this.screens.halt();
-    part("stage").classList.remove("running");
-    this.stage.watch(false);
+    this.stage.stop();
     this.#notify(name, name !== "another_tab");
   }
 
@@ -79,7 +83,7 @@ export class Sitting {
     if (!mayOffer || study.is_preview || outbox.letters.length === 0) {
       return screens.show("notice", screens.text(name));
     }
-    const download = () => save("revcor-answers.json", outbox.file(study.id, brief.participant));
+    const download = () => offerFile("revcor-answers.json", outbox.file(study.id, brief.participant));
     const text = `${screens.text(name)}\n\n${screens.text("unsent")}`;
     return screens.show("notice", text, [], [screens.button("download", download)]);
   }
@@ -96,10 +100,7 @@ export class Sitting {
       if (study.fullscreen) goFullscreen();
     };
     if (study.has_mark) stage.blank = await screens.patiently(decode(outbox.server, "blank"));
-    if (study.viewing) {
-      const { zoom, pixels_per_cm } = await calibrate(study.viewing, study.zoom, screens);
-      [stage.fixedZoom, this.#pixelsPerCm] = [zoom, pixels_per_cm];
-    }
+    if (this.size) await screens.read(screens.text("distance", { cm: this.size.distance_cm }));
     stage.furnish(brief.question, brief.options);
     const welcome = this.#state.answered > 0 ? screens.text("welcome_back") : "";
     await this.#pause(`${welcome}\n\n${brief.instructions}`);
@@ -111,11 +112,11 @@ export class Sitting {
     this.#readyAt = performance.now() + Math.max(SETTLING_MS, this.study.fixation_ms);
   }
 
+  /** Gives the text that ends a sitting, if one ends before the study does. */
   async #runTrials() {
     const { outbox, screens, stage } = this;
     const progress = /** @type {HTMLProgressElement} */ (part("progress"));
-    part("stage").classList.add("running");
-    stage.watch(true);
+    stage.start();
     // Someone who has just come back needs no break.
     let paused = this.#state.answered > 0 ? outbox.trials[0]?.trial : 0;
     for (;;) {
@@ -128,17 +129,20 @@ export class Sitting {
       const { total } = this.#state;
       Object.assign(progress, { hidden: false, value: (trial.trial - 1) / total });
       if (trial.pause && (trial.trial !== paused || trial.pause === "practice_over")) {
-        // The participant may walk away now.
-        if (trial.pause === "sitting_over") await screens.patiently(outbox.emptied());
-        await this.#pause(screens.text(trial.pause, { done: trial.trial - 1, total }));
+        const text = screens.text(trial.pause, { done: trial.trial - 1, total });
+        if (trial.pause === "sitting_over") {
+          await screens.patiently(outbox.emptied());
+          stage.stop();
+          return text;
+        }
+        await this.#pause(text);
         paused = trial.trial;
       }
       await this.#runTrial(trial);
     }
-    progress.hidden = true;
-    part("stage").classList.remove("running");
-    stage.watch(false);
+    stage.stop();
     screens.onLeave = () => {};
+    return undefined;
   }
 
   /** @param {Trial} trial */
@@ -151,12 +155,15 @@ export class Sitting {
     }
     if (!stage.fits) await stage.fitted().then(() => sleep(SETTLING_MS));
     if (this.#readyAt > performance.now()) await sleep(this.#readyAt - performance.now());
+    const isCounted = study.duration_ms !== null && !study.is_preview;
+    const { showings, forget } = isCounted ? countShowing(trial.tag) : {};
     const measures = await present(stage, trial.trial, images, study.duration_ms);
     this.#readyAt = performance.now() + study.fixation_ms;
-    const when = { unix_s: Math.round(Date.now() / 1000), pixels_per_cm: this.#pixelsPerCm };
+    const when = { unix_s: Math.round(Date.now() / 1000), pixels_per_cm: this.size?.pixels_per_cm ?? null };
     const isSafe = await outbox.post({
-      answer: { trial: trial.trial, tag: trial.tag, ...measures, ...when },
+      answer: { trial: trial.trial, tag: trial.tag, ...measures, ...when, showings },
     });
+    forget?.();
     images.close();
     if (isSafe && trial.feedback === "none") return;
 

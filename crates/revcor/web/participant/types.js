@@ -13,6 +13,7 @@
  * @property {string | null} declined_url
  * @property {[number, number]} size Of one image, in pixels.
  * @property {number} images On each trial.
+ * @property {{ question: string, options: Option[] }} sample Takes as much room as the largest trial does.
  * @property {number} background A grey level.
  * @property {boolean} has_mark Whether the images have a fixation mark of their own.
  * @property {number | null} duration_ms
@@ -70,7 +71,8 @@
  * @property {"key" | "mouse" | "touch"} input
  */
 
-/** @typedef {Measures & { trial: number, tag: string, unix_s: number, pixels_per_cm: number | null }} Answer */
+/** @typedef {Measures & { trial: number, tag: string, unix_s: number, pixels_per_cm: number | null,
+ *   showings?: number }} Answer */
 
 /** @typedef {{ answer?: Answer, replies?: Record<string, string> }} Letter */
 
@@ -83,6 +85,7 @@
  * @property {number} answered
  * @property {number} total
  * @property {Trial[]} trials
+ * @property {Question[]} questions The closing questions that are open, once the trials are over.
  * @property {number} rest_hours What is left of the rest between two sittings.
  * @property {{ code: string | null, url: string | null } | null} completion
  */

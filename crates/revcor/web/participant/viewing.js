@@ -1,8 +1,9 @@
 // Makes sizes right in degrees. Images are only ever enlarged by whole factors, so the distance does the rest.
 
 import { make } from "../common/dom.js";
+import { pixelRatio } from "../common/ratio.js";
 
-/** @import { Screens } from "./screens.js" */
+/** @import { Screens } from "../common/screens.js" */
 /** @import { Viewing } from "./types.js" */
 
 /** The width of a bank card (ISO/IEC 7810 ID-1). */
@@ -20,10 +21,8 @@ async function measure(screens) {
   const resize = () => (card.style.width = `${slider.value}px`);
   slider.addEventListener("input", resize);
   resize();
-  const read = screens.read(text, { content: [slider, card] });
-  slider.focus();
-  await read;
-  return Math.round((100 * Number(slider.value) * devicePixelRatio) / CARD_CM) / 100;
+  await screens.read(text, { content: [slider, card] });
+  return Math.round((100 * Number(slider.value) * pixelRatio()) / CARD_CM) / 100;
 }
 
 /**
@@ -35,6 +34,5 @@ export async function calibrate({ pixels_per_degree, distance_cm, pixels_per_cm 
   const density = pixels_per_cm ?? (await measure(screens));
   const cmPerZoom = pixels_per_degree / (density * Math.tan(Math.PI / 180));
   const zoom = fixedZoom ?? Math.max(1, Math.round(distance_cm / cmPerZoom));
-  await screens.read(screens.text("distance", { cm: Math.round(zoom * cmPerZoom) }));
-  return { zoom, pixels_per_cm: density };
+  return { zoom, pixels_per_cm: density, distance_cm: Math.round(zoom * cmPerZoom) };
 }

@@ -3,27 +3,14 @@
 import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
 import { launch } from "./support/browser.js";
-import { Lab } from "./support/lab.js";
-import { next, takePart, visit } from "./support/participant.js";
-import { serve, setRun, trials } from "./support/served.js";
+import { download, fill, next, press, takePart, visit } from "./support/participant.js";
+import { serve, start, trials } from "./support/served.js";
 
 const HOSTILE = "<img src=x onerror=alert(1)>";
 
 let browser;
 before(async () => (browser = await launch()));
 after(() => browser.close());
-
-async function start(t, run, kind = "two-image s --size 64x64 --trials 4") {
-  const lab = new Lab(t);
-  lab.run(`new ${kind} --seed 1`);
-  setRun(lab, `fixation_ms = 0\n${run}`);
-  return { lab, server: await serve(t, lab) };
-}
-
-async function download(page, label) {
-  const [file] = await Promise.all([page.waitForEvent("download"), page.getByText(label).click()]);
-  return (await (await file.createReadStream()).toArray()).join("");
-}
 
 describe("the pages", { concurrency: 3 }, () => {
   test("from Prolific through consent, questions, practice and a break, and back", async (t) => {
@@ -49,9 +36,8 @@ describe("the pages", { concurrency: 3 }, () => {
     await page.getByText("Nothing has been stored").waitFor();
 
     await page.goto(`${url}?PROLIFIC_PID=${encodeURIComponent(HOSTILE)}&STUDY_ID=s7&tracker=1`);
-    await next(page);
-    await page.keyboard.press("Space");
-    await page.getByLabel("Alter?").fill("7");
+    await press(page, "Ja");
+    await fill(page, "Alter?", "7");
     await page.keyboard.press("Enter");
     await page.getByLabel("Alter?").fill("31");
     await page.getByLabel("rechts").check();
@@ -61,11 +47,12 @@ describe("the pages", { concurrency: 3 }, () => {
       texts.map((text) => text.slice(0, 14)),
       ["You will see a", "First, 2 trial", "The practice i", "Take a break i"],
     );
-    await page.getByLabel("Sonst?").fill(HOSTILE);
+    await fill(page, "Sonst?", HOSTILE);
     assert.doesNotMatch(await page.content(), /C42/);
     await page.getByRole("button", { name: "Continue" }).click();
     await page.getByText("C42").waitFor();
     await page.route("https://site.test/**", (route) => route.fulfill({ body: "Welcome back" }));
+    await next(page);
     await page.keyboard.press("Space");
     await page.waitForURL("https://site.test/**");
     assert.equal(new URL(page.url()).searchParams.get("id"), HOSTILE);
@@ -85,7 +72,7 @@ describe("the pages", { concurrency: 3 }, () => {
   test("an identifier alone opens nothing, and the participant's own link does", async (t) => {
     const { lab, server } = await start(t, "");
     const page = await visit(t, browser, server.url);
-    await page.getByRole("textbox").fill(" ann ");
+    await fill(page, "participant number", " ann ");
     await page.keyboard.press("Enter");
     await takePart(page, { until: 2 });
     await next(page, 2);
@@ -114,6 +101,7 @@ describe("the pages", { concurrency: 3 }, () => {
       hasTouch: true,
       viewport: { width: 500, height: 500 },
     });
+    await next(page);
     await page.getByRole("button", { name: "Continue" }).tap();
     await page.keyboard.down("j");
     await next(page);
@@ -165,6 +153,7 @@ describe("the pages", { concurrency: 3 }, () => {
     const run = "calibration.card = true\n[display]\npixels_per_degree = 30\ndistance_cm = 60";
     const { lab, server } = await start(t, run);
     const page = await visit(t, browser, `${server.url}?participant=p`);
+    await next(page);
     await page.getByRole("slider").fill("428");
     const { texts } = await takePart(page);
     // At 50 pixels a centimetre, 60 pixels are one degree from 68.7 cm.

@@ -5,6 +5,7 @@
 mod material;
 mod qualtrics;
 mod script;
+mod web;
 
 use std::fs;
 use std::path::Path;
@@ -12,6 +13,7 @@ use std::path::Path;
 use material::Material;
 pub(crate) use material::survey_screens;
 use revcor_core::random::Key;
+pub use web::Host;
 
 use super::{Export, Format};
 use crate::error::AtPath;
@@ -27,18 +29,9 @@ pub(super) fn write(study: &Study, options: &Export, folder: &Path, monitor: &dy
     check(study, options, monitor)?;
     fs::create_dir(folder).at(folder)?;
     let material = Material::write(study, options, folder, monitor)?;
-    let settings = || script::settings(study, &material);
+    let settings = || script::settings(study, &material, options);
     let (files, name) = match options.to {
-        Format::Jspsych => (
-            vec![
-                ("index.html", include_str!("../../../web/export/index.html").to_owned()),
-                ("stage.js", include_str!("../../../web/export/stage.js").to_owned()),
-                ("task.js", include_str!("../../../web/export/task.js").to_owned()),
-                ("settings.js", format!("window.revcorSettings = {};\n", settings())),
-                ("README.txt", include_str!("../../../templates/tasks/jspsych.txt").to_owned()),
-            ],
-            "a jsPsych task",
-        ),
+        Format::Jspsych => (web::files(options.host, &settings()), "a jsPsych task"),
         Format::Psychopy => (
             vec![
                 ("task.py", include_str!("../../../templates/tasks/task.py").to_owned()),
@@ -50,6 +43,7 @@ pub(super) fn write(study: &Study, options: &Export, folder: &Path, monitor: &dy
         _ => (
             vec![
                 ("survey.txt", qualtrics::survey(study, &material, options.images_url.as_deref())),
+                ("end-of-survey.txt", qualtrics::ending(study)),
                 ("README.txt", include_str!("../../../templates/tasks/qualtrics.txt").to_owned()),
             ],
             "a Qualtrics survey",
@@ -57,6 +51,9 @@ pub(super) fn write(study: &Study, options: &Export, folder: &Path, monitor: &dy
     };
     for (file, text) in files {
         fs::write(folder.join(file), text).at(&folder.join(file))?;
+    }
+    if options.host == Some(Host::Jatos) {
+        web::pack_for_jatos(study, folder).at(folder)?;
     }
     Ok(format!("{name} of {}, its images and a README.txt", wording::count(material.lists[0].len(), "trial")))
 }
@@ -137,6 +134,12 @@ fn check(study: &Study, options: &Export, monitor: &dyn Monitor) -> Result<()> {
         (
             !is_survey && feedback == Feedback::Beeps,
             "The exported task gives its feedback in words, not beeps.",
+        ),
+        (
+            options.to == Format::Jspsych
+                && options.host.is_none()
+                && (run.recruitment.completion_code.is_some() || run.recruitment.completion_url.is_some()),
+            "Without --host or a `data_url`, the answers stay on the participant's computer, and no completion code is given.",
         ),
         (run.sitting_trials.is_some(), "All trials are in one sitting."),
         (run.recruitment.max_participants.is_some(), "Nothing limits the number of participants."),

@@ -62,7 +62,7 @@ fn numbered(choices: impl IntoIterator<Item = String>) -> impl Iterator<Item = (
 
 pub(super) fn survey(study: &Study, material: &Material, address: Option<&str>) -> String {
     let (run, mut ids) = (&study.settings.run, FileNames::default());
-    let (texts, prompt, offers) = (run.texts(), script::prompt(study, None), study.offers(None, false));
+    let (texts, prompt, offers) = (run.texts(), study.question(None), study.offers(None, false));
     let mut survey = Survey(vec![
         "[[AdvancedFormat]]".to_owned(),
         format!("[[ED:{DESIGN_COLUMN}:{}]]", ledger::design(study)),
@@ -142,8 +142,25 @@ pub(super) fn survey(study: &Study, material: &Material, address: Option<&str>) 
 
     survey.block("End");
     survey.ask_questions(study, When::After, &mut ids);
-    let code = run.recruitment.completion_code.as_ref().map(|code| format!("\n\n{} {code}", texts["code"]));
-    survey.ask("DB", "revcor_end", &html(&format!("{}{}", texts["finished"], code.unwrap_or_default())), []);
+    survey.ask("DB", "revcor_end", &html(&texts["submit"]), []);
     survey.0.pop();
     survey.0.join("\n\n") + "\n"
+}
+
+/// What is to follow the submission, which the format cannot hold.
+pub(super) fn ending(study: &Study) -> String {
+    let (texts, recruitment) = (study.settings.run.texts(), &study.settings.run.recruitment);
+    // Only one of these fields is filled.
+    let fields = recruitment
+        .parameters()
+        .into_iter()
+        .map(|name| format!("${{e://Field/{}}}", FileNames::default().make(name)));
+    let url = recruitment
+        .completion_url
+        .as_ref()
+        .map(|url| url.replace("{participant}", &String::from_iter(fields)));
+    let code = recruitment.completion_code.as_ref().map(|code| format!("{} {code}", texts["code"]));
+    let url = url.map(|url| format!("{}: {url}", texts["return"]));
+    let parts = [script::unmarked(&texts["finished"])].into_iter().chain(code).chain(url);
+    Vec::from_iter(parts).join("\n\n") + "\n"
 }

@@ -6,13 +6,13 @@ use serde_json::{Value, json};
 
 use super::material::{FOLDER, Material};
 use crate::Study;
-use crate::export::ledger;
+use crate::export::{Export, Format, Host, ledger};
 use crate::files::table::key;
-use crate::study::run::{Condition, Question};
+use crate::study::run::{Condition, Question, key_label};
 use crate::study::settings::Feedback;
 
 /// The columns that the tasks write themselves.
-const COLUMNS: &str = "participant revcor_design condition trial shown response position key rt rt_ms shown_ms pixel_ratio \
+const COLUMNS: &str = "participant revcor_design condition trial shown response position key rt rt_ms shown_ms pixel_ratio showings \
                        trial_type trial_index time_elapsed plugin_version";
 
 /// The column for the answer to a question.
@@ -21,31 +21,22 @@ pub(super) fn column(question: &Question) -> String {
     if is_taken { format!("question_{}", question.name) } else { question.name.clone() }
 }
 
-/// Without the marks that `revcor serve` shows as bold.
+/// Without the marks that a page shows as bold or as a heading.
 pub(super) fn unmarked(text: &str) -> String {
-    text.replace("**", "")
+    let lines = text.split('\n').map(|line| line.strip_prefix("# ").unwrap_or(line));
+    Vec::from_iter(lines).join("\n").replace("**", "").replace("\n\n\n\n", "\n\n")
 }
 
-pub(super) fn prompt(study: &Study, condition: Option<&Condition>) -> String {
-    let unasked = if study.scale().is_some() {
-        "How well does this picture fit?"
-    } else {
-        "Which picture fits better?"
-    };
-    study.prompt(condition).unwrap_or_else(|| unasked.to_owned())
-}
-
-/// What one participant is told and offered.
-fn version(study: &Study, condition: Option<&Condition>, is_swapped: bool) -> Value {
-    let (offers, prompt) = (study.offers(condition, is_swapped), prompt(study, condition));
+/// What one participant is told and offered. `shown` makes a text fit the program.
+fn version(
+    study: &Study,
+    condition: Option<&Condition>,
+    is_swapped: bool,
+    shown: fn(&str) -> String,
+) -> Value {
+    let offers = study.offers(condition, is_swapped);
     let is_choice = study.is_two_image() && study.scale().is_none();
-    let keys =
-        offers.iter().filter(|offer| offers.len() == 2 || !study.is_two_image() && offer.key.is_some());
-    let keys: Vec<String> = keys
-        .filter_map(|offer| Some(format!("{}: {}", key_label(offer.key.as_deref()?), offer.label)))
-        .collect();
-    let given = condition.and_then(|condition| condition.instructions.clone());
-    let instructions = given.unwrap_or_else(|| study.settings.run.texts()["instructions"].clone());
+    let instructions = shown(&study.instructions(condition, &offers));
     let offers = offers.iter().map(|offer| {
         let key = offer.key.as_deref().map(key_label).filter(|key| *key != offer.label);
         let caption = match (key, is_choice) {
@@ -59,48 +50,48 @@ fn version(study: &Study, condition: Option<&Condition>, is_swapped: bool) -> Va
         } else {
             study.categories()[offer.response as usize].to_owned()
         };
-        json!({ "caption": caption, "note": offer.note, "key": offer.key, "response": response })
+        let (caption, label, note) = (shown(&caption), shown(&offer.label), offer.note.as_deref().map(shown));
+        json!({ "caption": caption, "label": label, "note": note, "key": offer.key, "response": response })
     });
     json!({
         "condition": condition.map(|condition| &condition.name),
-        "instructions": unmarked(&instructions).replace("{prompt}", &prompt).replace("{keys}", &keys.join("\n")).replace("\n\n\n\n", "\n\n"),
-        "prompt": prompt,
+        "instructions": instructions,
+        "prompt": shown(&study.question(condition)),
         "offers": offers.collect::<Vec<_>>(),
     })
 }
 
-fn key_label(key: &str) -> String {
-    let arrows = [("arrowleft", "←"), ("arrowright", "→"), ("arrowup", "↑"), ("arrowdown", "↓")];
-    arrows
-        .iter()
-        .find(|(name, _)| *name == key)
-        .map_or_else(|| key.to_uppercase(), |(_, arrow)| (*arrow).to_owned())
-}
-
 /// As JSON, with each setting on a line of its own.
-pub(super) fn settings(study: &Study, material: &Material) -> String {
+pub(super) fn settings(study: &Study, material: &Material, options: &Export) -> String {
+    let shown = if options.to == Format::Jspsych { str::to_owned } else { unmarked };
     let (run, display) = (&study.settings.run, &study.settings.display);
     let conditions: Vec<Option<&Condition>> =
         if run.conditions.is_empty() { vec![None] } else { run.conditions.iter().map(Some).collect() };
     let orders = &[false, true][..1 + usize::from(study.swaps_sides())];
-    let versions = conditions
-        .iter()
-        .flat_map(|&condition| orders.iter().map(move |&is_swapped| version(study, condition, is_swapped)));
-    let questions =
-        run.questions.iter().map(|question| Question { name: column(question), ..question.clone() });
+    let versions = conditions.iter().flat_map(|&condition| {
+        orders.iter().map(move |&is_swapped| version(study, condition, is_swapped, shown))
+    });
+    let questions = run.questions.iter().map(|question| Question {
+        name: column(question),
+        text: shown(&question.text),
+        ..question.clone()
+    });
     let has_feedback = display.feedback.is_some_and(|feedback| feedback != Feedback::None);
     let right_answers =
         material.categories.iter().filter(|_| has_feedback).map(|&category| study.category(category));
     let settings = json!({
         "data_url": null,
+        "host": options.host,
+        "experiment_id": options.experiment_id,
         "design": ledger::design(study),
         "language": run.language.as_deref().unwrap_or("en"),
-        "texts": run.texts().into_iter().map(|(name, text)| (name, unmarked(&text))).collect::<BTreeMap<_, _>>(),
+        "texts": run.texts().into_iter().map(|(name, text)| (name, shown(&text))).collect::<BTreeMap<_, _>>(),
         "identifier": run.recruitment.identifier,
         "parameters": run.recruitment.parameters(),
         "keep": run.recruitment.kept(),
         "completion_code": run.recruitment.completion_code,
         "completion_url": run.recruitment.completion_url,
+        "declined_url": run.recruitment.declined_url,
         "questions": questions.collect::<Vec<_>>(),
         "versions": versions.collect::<Vec<_>>(),
         "chooses_image": study.is_two_image() && study.scale().is_none(),
@@ -111,7 +102,8 @@ pub(super) fn settings(study: &Study, material: &Material) -> String {
         "fixation_ms": run.fixation_ms.unwrap_or(250),
         "duration_ms": display.duration_ms,
         "break_every": run.break_every.unwrap_or(100),
-        "folder": FOLDER,
+        // Cognition.run keeps all stimuli beside the page.
+        "folder": if options.host == Some(Host::Cognition) { "." } else { FOLDER },
         "blank": material.blank,
         "right_answers": right_answers.collect::<Vec<_>>(),
         "files": material.files,

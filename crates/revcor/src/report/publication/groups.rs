@@ -1,12 +1,14 @@
 //! The figure of groups or conditions, and of their differences.
 
+use std::borrow::Cow;
+
 use revcor_core::analysis::{Findings, Map};
 
 use super::{Draft, Plate, columns_for, describe_filter, describe_marks, most_panels};
 use crate::Study;
 use crate::figure::{Paint, Panel};
 use crate::report::differences::{headline, reach};
-use crate::report::groups::{base_of, difference_reading, paint_over, title};
+use crate::report::groups::{base_of, difference_reading, paint_over, title, verdict};
 use crate::report::headline::marks_reach;
 use crate::report::looks::usual_limit;
 use crate::results::cohort::Cohort;
@@ -21,6 +23,42 @@ fn leading(findings: &Findings) -> impl Iterator<Item = &Map> {
 
 fn z_panel<'a>(map: &'a Map, paint: Paint<'a>) -> Panel<'a> {
     Panel::Z(map.tested.tested_z(), Some(&map.tested.significant), paint)
+}
+
+/// One condition's image.
+pub(super) fn condition<'a>(
+    study: &Study,
+    cohort: &'a Cohort,
+    group: &'a Group,
+    question: &str,
+) -> Draft<'a> {
+    let Group { name, people, dropouts, pooled, .. } = group;
+    let mut draft = Draft::new(format!(
+        "The condition “{name}”, whose question was “{question}” {}",
+        verdict(cohort, group)
+    ));
+    let plain = pooled.plain.as_ref().filter(|_| pooled.findings.verdict.found_signal());
+    if let Some((base, plain)) = cohort.backdrops.common().zip(plain) {
+        draft.add([("base".to_owned(), Panel::Picture(Cow::Borrowed(base)))], "The base image.");
+        let faces = [(name.clone(), 1.0), ("opposite".to_owned(), -1.0)].map(|(title, sign)| {
+            let values = plain.iter().map(|value| sign * value).collect();
+            (title, Panel::Map(values, Paint::AddedTo(base), usual_limit([plain])))
+        });
+        draft.add(
+            faces,
+            "The base with the classification image added and subtracted, at an arbitrary contrast.",
+        );
+    }
+    let maps = Vec::from_iter(leading(&pooled.findings).take(most_panels(study) / 2));
+    let rule = format!("{} (family-wise error of 5%)", marks_reach(&pooled.findings, people - dropouts));
+    let panels = maps
+        .iter()
+        .map(|map| (title(study, "z map", map), z_panel(map, cohort.backdrops.paint(map.category))));
+    draft.add(
+        panels,
+        format!("The z map. {}{}", describe_marks(study, &maps, &rule), describe_filter(study, &maps)),
+    );
+    draft
 }
 
 pub(super) fn groups(study: &Study, cohort: &Cohort) -> Option<Plate> {

@@ -10,7 +10,9 @@ use super::page::{Block, Page, data_uri};
 use super::{sample_word, z_limit};
 use crate::error::AtPath;
 use crate::figure::{DPI, Panel, Print, Scene, letter};
+use crate::files::names::FileNames;
 use crate::results::cohort::Cohort;
+use crate::results::conditions::Conditions;
 use crate::results::folder::ResultsFolder;
 use crate::store::Source;
 use crate::wording::count;
@@ -40,13 +42,32 @@ pub(crate) fn folder_of(source: Source) -> &'static str {
 }
 
 pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
-    let makers = [image::image, image::estimate, groups::groups];
+    let makers = [groups::groups, image::image, image::estimate];
     let plates = makers.par_iter().filter_map(|make| make(study, cohort)).collect();
     publish(page, cohort.source, plates)?;
     if study.is_two_image() && study.categories().first() == Some(&"chosen") {
         page.text("To put your own words in place of “chosen”, such as “trustworthy”, change the two names under [[category]] in study.toml and analyse again.");
     }
     Ok(())
+}
+
+/// A figure of each condition under its own question, and one of all side by side.
+pub(super) fn describe_conditions(
+    page: &mut Page<'_>,
+    study: &Study,
+    cohort: &Cohort,
+    conditions: &Conditions,
+) -> Result<()> {
+    let (all, mut names) =
+        (cohort.comparison.iter().flat_map(|comparison| &comparison.groups), FileNames::default());
+    let each = all.filter_map(|group| {
+        let (name, question) =
+            (format!("image-{}", names.make(&group.name)), conditions.question(study, &group.name)?);
+        Some(groups::condition(study, cohort, group, &question).finish(&name, study, 4))
+    });
+    let plates =
+        each.filter(|_| study.design.drawing().is_none()).chain(groups::groups(study, cohort)).collect();
+    publish(page, cohort.source, plates)
 }
 
 /// Writes the plates' files, and shows them.

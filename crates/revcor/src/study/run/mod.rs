@@ -7,6 +7,7 @@ mod options;
 use std::collections::BTreeMap;
 
 pub(crate) use calibration::Calibration;
+pub(crate) use options::key_label;
 use serde::{Deserialize, Serialize};
 
 use super::settings::Feedback;
@@ -118,6 +119,25 @@ impl RunSettings {
     /// Every text that a participant can see, by name.
     pub fn texts(&self) -> BTreeMap<String, String> {
         usual_texts().into_iter().chain(self.text.clone()).collect()
+    }
+
+    /// A text that the settings give, unless it is empty.
+    pub fn own_text(&self, name: &str) -> Option<&String> {
+        self.text.get(name).filter(|text| !text.trim().is_empty())
+    }
+
+    /// In a study in another language, the texts that are still the English ones.
+    pub fn untranslated(&self) -> Vec<String> {
+        let is_english =
+            self.language.as_ref().is_none_or(|tag| tag.to_lowercase().split('-').next() == Some("en"));
+        let has_prompts =
+            !self.conditions.is_empty() && self.conditions.iter().all(|own| own.prompt.is_some());
+        let is_shown = |name: &str| name != "consent" && !(name == "prompt" && has_prompts);
+        Vec::from_iter(
+            usual_texts()
+                .into_keys()
+                .filter(|name| !is_english && is_shown(name) && self.own_text(name).is_none()),
+        )
     }
 
     pub fn condition(&self, name: Option<&str>) -> Option<&Condition> {

@@ -36,6 +36,15 @@ pub(super) fn key_name(written: &str) -> Option<String> {
     (name.trim().chars().count() == 1).then(|| name.trim().to_owned())
 }
 
+/// What is printed on a key, from a browser's name for it.
+pub(crate) fn key_label(key: &str) -> String {
+    let arrows = [("arrowleft", "←"), ("arrowright", "→"), ("arrowup", "↑"), ("arrowdown", "↓")];
+    arrows
+        .iter()
+        .find(|(name, _)| *name == key)
+        .map_or_else(|| key.to_uppercase(), |(_, arrow)| (*arrow).to_owned())
+}
+
 fn usual_keys(count: usize, is_scale: bool) -> &'static str {
     match count {
         2 if !is_scale => "fj",
@@ -87,16 +96,43 @@ impl Study {
         (0..count).map(offer).collect()
     }
 
+    /// The question above the stimuli.
+    pub(crate) fn question(&self, condition: Option<&Condition>) -> String {
+        let unasked = if self.scale().is_some() {
+            "How well does this picture fit?"
+        } else {
+            "Which picture fits better?"
+        };
+        self.prompt(condition).unwrap_or_else(|| unasked.to_owned())
+    }
+
+    /// With the question and the keys of these offers filled in.
+    pub(crate) fn instructions(&self, condition: Option<&Condition>, offers: &[Offer]) -> String {
+        let keys = offers.iter().filter(|_| !self.is_two_image() || offers.len() == 2).filter_map(|offer| {
+            Some(format!(
+                "**{}**: {}",
+                key_label(offer.key.as_ref()?),
+                offer.note.as_ref().unwrap_or(&offer.label)
+            ))
+        });
+        let given = condition.and_then(|condition| condition.instructions.clone());
+        (given.unwrap_or_else(|| self.settings.run.texts()["instructions"].clone()))
+            .replace("{prompt}", &self.question(condition))
+            .replace("{keys}", &Vec::from_iter(keys).join("\n"))
+    }
+
     /// The question above the stimuli, if the settings give one or imply it.
     pub(crate) fn prompt(&self, condition: Option<&Condition>) -> Option<String> {
         let given = condition.and_then(|condition| condition.prompt.as_ref());
-        given.or(self.settings.run.text.get("prompt")).cloned().or_else(|| {
-            match (self.is_two_image(), self.scale(), self.categories()[0]) {
+        given
+            .filter(|text| !text.trim().is_empty())
+            .or(self.settings.run.own_text("prompt"))
+            .cloned()
+            .or_else(|| match (self.is_two_image(), self.scale(), self.categories()[0]) {
                 (false, ..) => Some("Which answer fits the picture?".to_owned()),
                 (_, _, "chosen" | "rated high") => None,
                 (_, Some(_), quality) => Some(format!("How {quality} does this picture look?")),
                 (_, None, quality) => Some(format!("Which picture looks more {quality}?")),
-            }
-        })
+            })
     }
 }

@@ -26,9 +26,9 @@ export function next(page, answered = 0) {
       const look = () => {
         const [screen, trial] = [
           document.querySelector("#screen"),
-          document.querySelector("#stage").dataset.trial,
+          document.querySelector("#stage")?.dataset.trial,
         ];
-        if (screen.hidden && !(trial > answered)) return;
+        if (!screen || (screen.hidden ? !(trial > answered) : screen.firstChild.inert)) return;
         watcher.disconnect();
         if (!screen.hidden)
           return resolve({ text: screen.innerText, isLast: !screen.querySelector("button") });
@@ -43,7 +43,7 @@ export function next(page, answered = 0) {
         resolve({ trial: Number(trial), places, offers });
       };
       const watcher = new MutationObserver(look);
-      watcher.observe(document.body, { subtree: true, attributes: true });
+      watcher.observe(document.body, { subtree: true, attributes: true, childList: true });
       look();
     });
   return page.evaluate(wait, answered);
@@ -95,9 +95,25 @@ export async function takePart(page, { decide, see, until = Infinity } = {}) {
       given.set((answered = trial), choice);
     } else {
       texts.push(text);
-      if (isLast) break;
-      await page.keyboard.press("Space");
+      if (!isLast) await page.keyboard.press("Space");
+      else if (text.includes("Close the page now")) await page.reload();
+      else break;
     }
   }
   return { texts, given };
+}
+
+// Presses a button of a screen, once that takes input.
+export async function press(page, name) {
+  await page.locator("#screen .card:not([inert])").getByRole("button", { name }).click();
+}
+
+// Fills a field of a screen, likewise.
+export const fill = (page, label, text) =>
+  page.locator("#screen .card:not([inert])").getByLabel(label).fill(text);
+
+// The text of the file that a button saves.
+export async function download(page, label) {
+  const [file] = await Promise.all([page.waitForEvent("download"), page.getByText(label).click()]);
+  return (await (await file.createReadStream()).toArray()).join("");
 }

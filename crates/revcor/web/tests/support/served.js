@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { PNG } from "pngjs";
-import { REVCOR } from "./lab.js";
+import { Lab, REVCOR } from "./lab.js";
 
 // Serves the study `s` until the test `t` ends.
 export async function serve(t, lab, options = "--port 0") {
@@ -66,4 +66,12 @@ export function writeImage(lab, name, [width, height], colour) {
     png.data.set([...(Array.isArray(value) ? value : [value, value, value]), 255], 4 * pixel);
   }
   lab.write(name, PNG.sync.write(png));
+}
+
+// Makes the study `s` with this [run], and serves it.
+export async function start(t, run, kind = "two-image s --size 64x64 --trials 4") {
+  const lab = new Lab(t);
+  lab.run(`new ${kind} --seed 1`);
+  setRun(lab, `fixation_ms = 0\n${run}`);
+  return { lab, server: await serve(t, lab) };
 }

@@ -1,14 +1,19 @@
 // Shows one stimulus for its time, and takes the answer.
 
-import { part } from "../common/dom.js";
+import { part } from "./dom.js";
+import { pixelRatio } from "./ratio.js";
+import { DOUBLE_PRESS_MS } from "./screens.js";
 
 /** @import { Stage } from "./stage.js" */
-/** @import { Measures } from "./types.js" */
+/** @import { Measures } from "../participant/types.js" */
 
 /** @returns {Promise<number>} The time of the next frame. */
 const nextFrame = () => new Promise(requestAnimationFrame);
 
 /** @typedef {{ response: number, input: Measures["input"], time: number }} Press */
+
+/** @type {Press | undefined} */
+let lastPress;
 
 /**
  * The first key, click or touch that answers and came after `onset`.
@@ -23,7 +28,13 @@ function firstPress(stage, onset, signal) {
     const take = (event, response, input) => {
       event.preventDefault();
       const isCovered = !stage.fits || !part("notice").hidden;
-      if (event.timeStamp >= onset && !isCovered) resolve({ response, input, time: event.timeStamp });
+      const isDouble =
+        input !== "key" &&
+        lastPress?.input === input &&
+        lastPress.response === response &&
+        event.timeStamp - lastPress.time < DOUBLE_PRESS_MS;
+      if (event.timeStamp < onset || isCovered || isDouble) return;
+      resolve((lastPress = { response, input, time: event.timeStamp }));
     };
     const onKey = (/** @type {KeyboardEvent} */ event) => {
       if (event.repeat) return event.preventDefault();
@@ -68,7 +79,7 @@ async function lastFrame(onset, duration) {
  * A timed stimulus stays for its whole time, however early the answer comes.
  * @param {Stage} stage
  * @param {number} number
- * @param {ImageBitmap} images
+ * @param {CanvasImageSource} images
  * @param {number | null} duration In milliseconds, or until the answer.
  * @returns {Promise<Measures>}
  */
@@ -77,7 +88,7 @@ export async function present(stage, number, images, duration) {
   stage.draw(images);
   // This tells a script, such as an eye tracker's, which trial awaits its answer.
   part("stage").dataset.trial = String(number);
-  const [pixel_ratio, zoom] = [devicePixelRatio, stage.zoom];
+  const [pixel_ratio, zoom] = [pixelRatio(), stage.zoom];
   const listening = new AbortController();
   const { signal } = listening;
   let lost_focus = !document.hasFocus();

@@ -1,12 +1,19 @@
 // Lays out the images so that each of their pixels covers a whole number of the display's.
 
-import { make, part } from "../common/dom.js";
+import { make, part, withBold } from "./dom.js";
+import { pixelRatio } from "./ratio.js";
 
 /** @import { Screens } from "./screens.js" */
-/** @import { Option, Study } from "./types.js" */
+/** @import { Option, Study } from "../participant/types.js" */
+
+/** @typedef {Pick<Study, "size" | "images" | "zoom" | "duration_ms" | "fixation_ms" | "has_mark">} Display */
 
 /** The progress bar's height, above and below. */
 const MARGIN = 8;
+/** In the page's pixels: about 2 cm on a phone. A larger image is not made smaller than this to fit. */
+const LEAST_WIDTH = 120;
+/** A longer scale has several rows. */
+const MOST_IN_A_ROW = 11;
 
 /**
  * @param {Option} option
@@ -16,7 +23,7 @@ function caption({ label, note, key }, isUnderImage) {
   const arrows = { arrowleft: "←", arrowright: "→", arrowup: "↑", arrowdown: "↓" };
   const cap = key && make("kbd", {}, arrows[/** @type {keyof arrows} */ (key)] ?? key);
   const caps = cap && (key !== label || isUnderImage) ? [cap] : [];
-  return note ? [...caps, make("small", { dir: "auto" }, note)] : caps;
+  return note ? [...caps, make("small", { dir: "auto" }, ...withBold(note))] : caps;
 }
 
 export class Stage extends EventTarget {
@@ -24,16 +31,18 @@ export class Stage extends EventTarget {
   fits = false;
   /** @type {{ option: Option, button: HTMLElement }[]} */
   choices = [];
-  /** @type {ImageBitmap | undefined} What stands in each image's place between trials. */
+  /** @type {CanvasImageSource | undefined} What stands in each image's place between trials. */
   blank;
   /** @type {HTMLCanvasElement[]} */
   #canvases = [];
-  /** @type {ImageBitmap | undefined} */
+  /** @type {CanvasImageSource | undefined} */
   #shown;
   #isWatched = false;
+  /** @type {{ ratio: number, zoom: number } | undefined} What the trials began with. */
+  #held;
 
   /**
-   * @param {Study} study
+   * @param {Display} study
    * @param {Screens} screens
    */
   constructor(study, screens) {
@@ -66,16 +75,30 @@ export class Stage extends EventTarget {
   furnish(question, options) {
     this.#canvases = Array.from({ length: this.study.images }, () => make("canvas"));
     const isAmongImages = this.study.images > 1 && options.length > 0;
+    // People favour a larger button, so the points of a scale are all alike, and its two ends are named beneath it.
+    const isScale = !isAmongImages && options.every(({ label }, place) => label === String(place + 1));
+    const ends =
+      isScale && options.slice(1, -1).every(({ note }) => !note)
+        ? options.flatMap(({ note }) => note ?? [])
+        : [];
     this.choices = options.map((option, place) => {
-      const face = isAmongImages ? this.#canvases[place] : make("span", { dir: "auto" }, option.label);
+      const face = isAmongImages
+        ? this.#canvases[place]
+        : make("span", { dir: "auto" }, ...withBold(option.label));
+      const below = caption({ ...option, note: ends.length > 0 ? null : option.note }, isAmongImages);
       return {
         option,
-        button: make("button", { ariaLabel: option.label }, face, ...caption(option, isAmongImages)),
+        button: make("button", { ariaLabel: option.label.replaceAll("**", "") }, face, ...below),
       };
     });
+    const points = Math.ceil(options.length / Math.ceil(options.length / MOST_IN_A_ROW));
+    part("stage").style.setProperty("--points", String(points));
+    part("options").classList.toggle("scale", isScale);
+    part("ends").replaceChildren(...ends.map((note) => make("small", { dir: "auto" }, ...withBold(note))));
+    part("ends").hidden = ends.length === 0;
     const buttons = this.choices.map(({ button }) => button);
     const frames = isAmongImages ? buttons : this.#canvases.map((canvas) => make("div", {}, canvas));
-    part("question").textContent = question;
+    part("question").replaceChildren(...withBold(question));
     part("images").replaceChildren(...frames);
     part("options").replaceChildren(...(isAmongImages ? [] : buttons));
     part("options").hidden = isAmongImages;
@@ -91,15 +114,15 @@ export class Stage extends EventTarget {
     const [width, height] = this.study.size.map((length) => length * zoom);
     for (const canvas of this.#canvases) {
       Object.assign(canvas, { width, height });
-      canvas.style.width = `${width / devicePixelRatio}px`;
-      canvas.style.height = `${height / devicePixelRatio}px`;
+      canvas.style.width = `${width / pixelRatio()}px`;
+      canvas.style.height = `${height / pixelRatio()}px`;
       canvas.style.left = canvas.style.top = "0";
     }
     part("images").style.gridTemplateColumns = `repeat(${columns}, auto)`;
     part("stage").style.setProperty("--images-height", `${part("images").offsetHeight}px`);
     const box = part("stage").getBoundingClientRect();
     const lacking = [box.width - innerWidth, box.height + MARGIN - innerHeight];
-    return lacking.map((length) => Math.max(0, Math.ceil(length * devicePixelRatio)));
+    return lacking.map((length) => Math.max(0, Math.ceil(length * pixelRatio())));
   }
 
   layOut() {
@@ -108,9 +131,12 @@ export class Stage extends EventTarget {
     const others = count <= 3 ? [] : Array.from({ length: count }, (_, index) => index + 1);
     const grids = [usual, ...others].filter((columns) => count % columns === 0);
     // Without a fixed zoom, an image is about as large on a dense display as on an ordinary one.
-    this.zoom = this.fixedZoom ?? Math.max(1, Math.floor(devicePixelRatio + 0.01));
+    const ratio = pixelRatio();
+    const fixed = this.fixedZoom ?? (this.#held?.ratio === ratio ? this.#held.zoom : undefined);
+    this.zoom = fixed ?? Math.max(1, Math.floor(ratio + 0.01));
+    const least = fixed ?? Math.ceil((LEAST_WIDTH * ratio) / Math.max(...this.study.size));
     const isRoomy = () => grids.some((columns) => !this.#arrange(this.zoom, columns).some(Boolean));
-    while (!(this.fits = isRoomy()) && !this.fixedZoom && this.zoom > 1) this.zoom -= 1;
+    while (!(this.fits = isRoomy()) && this.zoom > least) this.zoom -= 1;
     // Pinching enlarges by fractions.
     this.fits &&= Math.abs((visualViewport?.scale ?? 1) - 1) < 0.01;
     if (this.fits) this.#snap();
@@ -121,8 +147,7 @@ export class Stage extends EventTarget {
 
   /** Centring may leave an edge between two pixels, and then rounding adds or drops a row. */
   #snap() {
-    const nudge = (/** @type {number} */ edge) =>
-      Math.round(edge * devicePixelRatio) / devicePixelRatio - edge;
+    const nudge = (/** @type {number} */ edge) => Math.round(edge * pixelRatio()) / pixelRatio() - edge;
     for (const canvas of this.#canvases) {
       const { left, top } = canvas.getBoundingClientRect();
       canvas.style.left = `${nudge(left)}px`;
@@ -137,9 +162,12 @@ export class Stage extends EventTarget {
   #tell(lacking) {
     part("small").hidden = true;
     if (this.fits || !this.#isWatched) return;
-    const has = [innerWidth, innerHeight].map((length) => Math.round(length * devicePixelRatio));
+    const has = [innerWidth, innerHeight].map((length) => Math.round(length * pixelRatio()));
     const needs = has.map((length, axis) => length + lacking[axis]);
-    const text = this.screens.text("too_small", { has: has.join(" × "), needs: needs.join(" × ") });
+    const text = this.screens.text(lacking.some(Boolean) ? "too_small" : "pinched", {
+      has: has.join(" × "),
+      needs: needs.join(" × "),
+    });
     const canGrow = document.fullscreenEnabled && !document.fullscreenElement;
     this.screens.show("small", text, [], canGrow ? [this.screens.button("fullscreen", goFullscreen)] : []);
   }
@@ -148,9 +176,32 @@ export class Stage extends EventTarget {
    * While it is watched, a window that is too small is told so.
    * @param {boolean} isWatched
    */
-  watch(isWatched) {
+  #watch(isWatched) {
     this.#isWatched = isWatched;
     this.layOut();
+  }
+
+  /**
+   * Waits until a trial like this would fit. Nobody should consent only to learn that their screen is too small.
+   * @param {string} question
+   * @param {Option[]} options
+   */
+  async tryOut(question, options) {
+    this.furnish(question, options);
+    this.#watch(true);
+    await this.fitted();
+    this.#watch(false);
+  }
+
+  start() {
+    part("stage").classList.add("running");
+    this.#watch(true);
+  }
+
+  stop() {
+    part("progress").hidden = true;
+    part("stage").classList.remove("running");
+    this.#watch(false);
   }
 
   async fitted() {
@@ -158,7 +209,7 @@ export class Stage extends EventTarget {
       await new Promise((resolve) => this.addEventListener("change", resolve, { once: true }));
   }
 
-  /** @param {ImageBitmap} [images] One below the other. Without them, the stage is cleared. */
+  /** @param {CanvasImageSource} [images] One below the other. Without them, the stage is cleared. */
   draw(images) {
     this.#shown = images;
     const [source, [width, height]] = [images ?? this.blank, this.study.size];
@@ -169,7 +220,10 @@ export class Stage extends EventTarget {
       if (source)
         context.drawImage(source, 0, place * height, width, height, 0, 0, canvas.width, canvas.height);
     });
-    if (images) part("images").classList.remove("crossed");
+    if (!images) return;
+    part("images").classList.remove("crossed");
+    // Once shown, the images keep their size, even if the device is turned.
+    if (this.fits) this.#held = { ratio: pixelRatio(), zoom: this.zoom };
   }
 
   fixate() {

@@ -1,6 +1,6 @@
 // Tells the participant whether they were right.
 
-import { part, sleep } from "../common/dom.js";
+import { part, sleep } from "./dom.js";
 
 const [HIGH_HZ, LOW_HZ] = [1000, 300];
 const BEEP_S = 0.12;
@@ -14,6 +14,9 @@ let audio;
 
 /** Must be called from a key or a click, or the browser keeps silent. */
 export function allowSound() {
+  // Otherwise an iPhone's silent switch mutes the page.
+  const session = Reflect.get(navigator, "audioSession");
+  if (session) session.type = "playback";
   audio ??= new AudioContext();
   audio.resume();
 }

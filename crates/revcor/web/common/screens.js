@@ -1,14 +1,46 @@
 // The screens around the trials: texts, questions and notices.
 
-import { make, part, sleep } from "../common/dom.js";
+import { make, part, sleep, withBold } from "./dom.js";
 
-/** @import { Question } from "./types.js" */
+/** @import { Question } from "../participant/types.js" */
 
 const LONGEST_REPLY = 2000;
 /** A wait that is longer than this is explained. */
 const PATIENCE_MS = 2000;
 /** Time to look back at the middle after such a wait. */
 const RECOVERY_MS = 1000;
+/** Time to look back at the middle after a screen of text. */
+export const SETTLING_MS = 500;
+/** A press that comes sooner was meant for the screen before, as the second of a double click is. */
+export const DOUBLE_PRESS_MS = 500;
+
+/** @type {Set<number>} */
+const pointersDown = new Set();
+addEventListener("pointerdown", ({ pointerId }) => pointersDown.add(pointerId), true);
+addEventListener("pointerup", ({ pointerId }) => pointersDown.delete(pointerId), true);
+addEventListener("pointercancel", ({ pointerId }) => pointersDown.delete(pointerId), true);
+
+/**
+ * Keeps a new card from input that began before it. A finger clicks whatever lies under it when it lifts.
+ * @param {HTMLElement} card
+ */
+async function arm(card) {
+  card.inert = true;
+  const held = [...pointersDown];
+  // A long press does not click, and its end may never be reported.
+  for (
+    let waited = 0;
+    waited < 2 * DOUBLE_PRESS_MS && held.some((id) => pointersDown.has(id));
+    waited += 50
+  ) {
+    await sleep(50);
+  }
+  await sleep(DOUBLE_PRESS_MS);
+  card.inert = false;
+  /** @type {HTMLElement} */ (card.querySelector("[autofocus], [type=range]") ?? card).focus({
+    preventScroll: true,
+  });
+}
 
 /**
  * A blank line starts a paragraph, `# ` a heading, and `**` sets bold.
@@ -18,28 +50,28 @@ function paragraphs(text) {
   const blocks = text.split(/\r?\n\s*\n/).filter((block) => block.trim());
   return blocks.map((block) => {
     const isHeading = block.trim().startsWith("# ");
-    const runs = block
-      .trim()
-      .slice(isHeading ? 2 : 0)
-      .split("**");
-    const nodes = runs.map((run, index) => (index % 2 ? make("strong", {}, run) : run));
-    return make(isHeading ? "h1" : "p", { dir: "auto" }, ...nodes);
+    return make(isHeading ? "h1" : "p", { dir: "auto" }, ...withBold(block.trim().slice(isHeading ? 2 : 0)));
   });
 }
 
-/** @param {Question} question */
-function field({ name, text, choices, range, required }) {
+/**
+ * It is named by its place, since the name of a field, such as `focus`, becomes a property of its form.
+ * @param {Question} question
+ * @param {number} place
+ */
+function field({ text, choices, range, required }, place) {
+  const [name, ariaLabel] = [`reply${place}`, text.replaceAll("**", "")];
   /** @type {HTMLElement[]} */
   let inputs = choices.map((value) =>
-    make("label", {}, make("input", { type: "radio", name, value, required }), value),
+    make("label", {}, make("input", { type: "radio", name, value, required }), ...withBold(value)),
   );
   if (range) {
     const [min, max] = range.map(String);
-    inputs = [make("input", { type: "number", step: "any", name, min, max, required, ariaLabel: text })];
+    inputs = [make("input", { type: "number", step: "any", name, min, max, required, ariaLabel })];
   } else if (choices.length === 0) {
-    inputs = [make("textarea", { name, required, rows: 2, maxLength: LONGEST_REPLY, ariaLabel: text })];
+    inputs = [make("textarea", { name, required, rows: 2, maxLength: LONGEST_REPLY, ariaLabel })];
   }
-  return make("fieldset", { dir: "auto" }, make("legend", {}, text), ...inputs);
+  return make("fieldset", { dir: "auto" }, make("legend", {}, ...withBold(text)), ...inputs);
 }
 
 export class Screens {
@@ -75,7 +107,7 @@ export class Screens {
     part(layer).replaceChildren(card);
     part(layer).hidden = false;
     part(layer).scrollTop = 0;
-    if (layer === "screen") card.focus({ preventScroll: true });
+    if (layer === "screen") arm(card);
     return card;
   }
 
@@ -107,7 +139,7 @@ export class Screens {
   }
 
   /**
-   * Waits for Space or a button, and says whether it was Space or the first button.
+   * Waits for a button, and says whether it was the first. Space presses a lone one, but makes no choice for anybody.
    * @param {string} text
    * @param {{ content?: Node[], yes?: string, no?: string }} options
    * @returns {Promise<boolean>}
@@ -122,12 +154,13 @@ export class Screens {
         resolve(isYes);
       };
       const first = this.button(yes, () => leave(true));
+      if (no) return void this.show("screen", text, content, [first, this.button(no, () => leave(false))]);
       first.append(make("kbd", {}, this.text("space")));
-      this.show("screen", text, content, no ? [first, this.button(no, () => leave(false))] : [first]);
+      const card = this.show("screen", text, content, [first]);
       const onKey = (/** @type {KeyboardEvent} */ event) => {
         if (event.key !== " " || event.target instanceof HTMLButtonElement || !part("notice").hidden) return;
         event.preventDefault();
-        if (!event.repeat) leave(true);
+        if (!event.repeat && !card.inert) leave(true);
       };
       addEventListener("keydown", onKey, { signal: listening.signal });
     });
@@ -152,7 +185,19 @@ export class Screens {
   /** @param {Question[]} questions */
   async ask(questions) {
     const data = await this.#fill(this.text("questions"), questions.map(field));
-    return Object.fromEntries(questions.map(({ name }) => [name, String(data.get(name) ?? "")]));
+    return Object.fromEntries(
+      questions.map(({ name }, place) => [name, String(data.get(`reply${place}`) ?? "")]),
+    );
+  }
+
+  /** Agrees by itself where the study has no such text. */
+  async askConsent() {
+    return !this.texts.consent.trim() || this.read(this.texts.consent, { yes: "agree", no: "decline" });
+  }
+
+  /** Without an identifier, only the participant knows whether an unfinished session is theirs. */
+  askToResume() {
+    return this.read(this.text("resume"), { yes: "resume_yes", no: "resume_no" });
   }
 
   async askIdentifier() {
@@ -162,12 +207,11 @@ export class Screens {
       required: true,
       pattern: ".*\\S.*",
       maxLength: 100,
+      autofocus: true,
     });
     box.ariaLabel = text;
     box.autocomplete = "off";
-    const filled = this.#fill(text, [box]);
-    box.focus();
-    return String((await filled).get("participant")).trim();
+    return String((await this.#fill(text, [box])).get("participant")).trim();
   }
 
   /**
