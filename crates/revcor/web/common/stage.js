@@ -56,7 +56,10 @@ export class Stage extends EventTarget {
     this.#followRatio();
   }
 
-  /** Moving the window to another display changes the ratio without resizing anything. */
+  /**
+   * Moving the window to another display changes the ratio without resizing anything.
+   * WebKit's page zoom is not part of `resolution`, but it resizes the viewport.
+   */
   #followRatio() {
     matchMedia(`(resolution: ${devicePixelRatio}dppx)`).addEventListener(
       "change",
