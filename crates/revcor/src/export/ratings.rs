@@ -14,18 +14,19 @@ use crate::error::AtPath;
 use crate::files::names::FileNames;
 use crate::files::png::encode_png;
 use crate::files::sheet::Sheet;
+use crate::results::conditions::Conditions;
 use crate::results::pooled::plain;
 use crate::results::predictor::{Predictor, Reading};
 use crate::results::roster;
 use crate::store::{Access, Source};
 use crate::wording::count;
-use crate::{Error, Exclusions, Monitor, Result, Study};
+use crate::{Analyze, Error, Exclusions, Monitor, Result, Study};
 
 /// How the images for a rating phase are made.
 #[derive(Clone, Debug, Default, clap::Args)]
 #[command(next_help_heading = "With `ratings`")]
 pub struct RatingImages {
-    /// Keep the groups or conditions of this column apart
+    /// Keep the groups of this column apart [default: the study's conditions]
     #[arg(long, value_name = "COLUMN")]
     pub by: Option<String>,
     /// Deal each group's people at random into this many subgroups [default: an image for each person]
@@ -75,8 +76,9 @@ pub(super) fn write(study: &Study, options: &Export, folder: &Path, monitor: &dy
         &store,
         &mut entrants,
     )?;
-    let predictor = own
-        .by
+    let asked = Analyze { by: own.by.clone(), ..Analyze::default() };
+    let by = Conditions::of(study, &store, &entrants)?.compared(&asked)?.by;
+    let predictor = by
         .as_ref()
         .map(|name| Predictor::read(study, &store, &entrants, name, Some(Reading::Levels)))
         .transpose()?;

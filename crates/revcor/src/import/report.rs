@@ -157,7 +157,11 @@ impl Report {
                 wording::list(continued)
             ));
         }
-        let usual = revcor_core::median(lengths.iter().map(|(_, trials)| *trials as f32)).unwrap_or(0.0);
+        // Those who broke off early say little of the usual length.
+        let mut sorted = Vec::from_iter(lengths.iter().map(|(_, trials)| *trials));
+        sorted.sort_unstable();
+        let whole = sorted.iter().filter(|&&trials| 3 * trials > sorted[sorted.len() * 3 / 4]);
+        let usual = revcor_core::median(whole.map(|&trials| trials as f32)).unwrap_or(0.0);
         let doubled = lengths.iter().filter(|(_, trials)| lengths.len() > 2 && *trials as f32 >= 1.8 * usual);
         let doubled = wording::list(
             doubled.map(|(name, trials)| format!("`{name}` has {}", wording::count(*trials, "trial"))),

@@ -8,6 +8,7 @@ use super::Conduct;
 use super::headline::headline;
 use super::page::{Block, Page};
 use crate::results::cohort::Cohort;
+use crate::results::conditions::Conditions;
 use crate::store::Source;
 use crate::{Result, Study};
 
@@ -26,15 +27,14 @@ pub(super) fn verdicts(study: &Study, cohort: &Cohort, conduct: &Conduct) -> Vec
         (conduct.qualified(super::differences::headline(comparison)), comparison.p() <= ALPHA)
     });
     if !conduct.conditions.are_apart {
-        return compared
-            .chain([(headline(study, cohort), cohort.everyone.findings.verdict.found_signal())])
-            .collect();
+        let sentences = conduct.conditions.introduce_only(study).into_iter().chain([headline(study, cohort)]);
+        let found = cohort.everyone.findings.verdict.found_signal();
+        return compared.chain([(Vec::from_iter(sentences).join(" "), found)]).collect();
     }
     let each = cohort.comparison.iter().flat_map(|comparison| &comparison.groups).map(|group| {
-        let question = conduct.conditions.question(study, &group.name).unwrap_or_default();
         let verdict = format!(
-            "Condition “{}” was asked “{question}” {}",
-            group.name,
+            "{} {}",
+            Conditions::introduce(study, &group.name),
             super::groups::verdict(cohort, group)
         );
         (verdict, group.pooled.findings.verdict.found_signal())
@@ -47,7 +47,7 @@ pub(super) fn describe_verdicts(page: &mut Page<'_>, study: &Study, cohort: &Coh
         .into_iter()
         .for_each(|(text, found)| page.add(Block::Verdict(text, found)));
     if conduct.conditions.are_apart {
-        page.text("The conditions ask different questions, so no image of all participants is shown. `revcor analyze` with `--condition NAME` gives one condition's full report.");
+        page.text("The conditions ask different questions, so no image of all participants is shown. For one condition's full report, analyse again with --condition NAME.");
     } else if let Some(examination) =
         cohort.examination.as_ref().filter(|_| cohort.everyone.findings.answers_vary)
     {

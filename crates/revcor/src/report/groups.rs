@@ -10,7 +10,6 @@ use super::page::{Block, Page};
 use super::{map_name, z_limit};
 use crate::figure::{MapFigure, Paint};
 use crate::results::cohort::Cohort;
-use crate::results::conditions::Conditions;
 use crate::results::groups::{Comparison, Group};
 use crate::wording::{count, p_is};
 use crate::{Result, Study};
@@ -33,12 +32,7 @@ pub(super) fn describe_bases(page: &mut Page<'_>, study: &Study, cohort: &Cohort
     Ok(())
 }
 
-pub(super) fn describe_comparison(
-    page: &mut Page<'_>,
-    study: &Study,
-    cohort: &Cohort,
-    conditions: &Conditions,
-) -> Result<()> {
+pub(super) fn describe_comparison(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
     let Some(comparison) = &cohort.comparison else { return Ok(()) };
     let predictor = &comparison.predictor;
     page.heading(format!("By {}", predictor.name));
@@ -48,12 +42,6 @@ pub(super) fn describe_comparison(
         people => format!(" It lacks a value for {}, who are not compared.", count(people, "participant")),
     };
     page.text(format!("“{}” {design}.{left_out}", predictor.name));
-    for name in predictor.levels.iter().filter(|_| conditions.are_apart) {
-        conditions
-            .question(study, name)
-            .into_iter()
-            .for_each(|question| page.text(format!("“{name}” was asked “{question}”")));
-    }
     describe_tests(page, comparison);
     for contrast in
         comparison.contrasts.iter().filter(|contrast| contrast.difference.findings.verdict.found_signal())

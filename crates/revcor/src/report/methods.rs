@@ -55,7 +55,12 @@ impl Conduct {
 
 pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort, conduct: &Conduct) {
     let mut sentences = vec![sample(study, cohort), stimuli(study)];
-    sentences.extend(conduct.conditions.describe(study).filter(|_| cohort.source == Source::Human));
+    sentences.extend(
+        conduct
+            .conditions
+            .describe(study)
+            .filter(|_| cohort.source == Source::Human || conduct.conditions.are_apart),
+    );
     sentences.extend(placing(study, cohort));
     sentences.extend(describe_display(study, Tense::Past).filter(|_| cohort.source == Source::Human));
     if let Some(stimuli) = study.design.stimuli() {

@@ -51,8 +51,8 @@ pub(crate) fn describe(
     };
     answer::describe_verdicts(page, study, cohort, conduct);
     if conduct.conditions.are_apart {
-        publication::describe_conditions(page, study, cohort, &conduct.conditions)?;
-        groups::describe_comparison(page, study, cohort, &conduct.conditions)?;
+        publication::describe_conditions(page, study, cohort)?;
+        groups::describe_comparison(page, study, cohort)?;
         people::describe(page, study, cohort)?;
         quality::describe(page, study, cohort)?;
         methods::describe(page, study, cohort, conduct);
@@ -61,7 +61,7 @@ pub(crate) fn describe(
     answer::describe(page, study, cohort)?;
     looks::describe_checks(page, study, cohort)?;
     axes::describe_basis(page, study, cohort)?;
-    groups::describe_comparison(page, study, cohort, &conduct.conditions)?;
+    groups::describe_comparison(page, study, cohort)?;
     groups::describe_bases(page, study, cohort)?;
     people::describe(page, study, cohort)?;
     if !cohort.everyone.findings.answers_vary {

@@ -1,30 +1,30 @@
 //! The conditions of `[[run.condition]]` among the participants. Those that ask different questions are never pooled.
 
+use std::collections::BTreeSet;
+
 use super::predictor::MOST_LEVELS;
 use super::roster::Entrant;
 use super::{Analyze, Reading};
 use crate::error::suggest;
-use crate::store::{Participant, Store};
+use crate::store::{Participant, Source, Store};
 use crate::study::run::{CONDITION, Condition};
 use crate::wording::list;
 use crate::{Error, Result, Study};
 
-/// A served participant has it as an attribute, and an imported one on each trial.
-fn condition_of<'a>(
-    study: &'a Study,
-    store: &Store,
-    participant: &Participant,
-) -> Result<Option<&'a Condition>> {
-    let run = &study.settings.run;
-    if run.conditions.is_empty() {
-        return Ok(None);
-    }
+/// A served participant has it as an attribute, and an imported one on each trial. The settings may no longer have it.
+fn condition_of(study: &Study, store: &Store, participant: &Participant) -> Result<Option<String>> {
+    let has_none = study.settings.run.conditions.is_empty();
     let is_it = |name: &str| name.eq_ignore_ascii_case(CONDITION);
     if let Some((_, name)) = participant.attributes.iter().find(|(name, _)| is_it(name)) {
-        return Ok(run.condition(Some(name)));
+        let is_ours = !has_none
+            || participant.source == Source::Simulated
+            || store.seat_named(&participant.name)?.is_some();
+        return Ok(is_ours.then(|| name.clone()));
     }
-    let first = store.extras(participant)?.into_iter().flatten().find(|(name, _)| is_it(name));
-    Ok(first.and_then(|(_, name)| run.condition(Some(&name))))
+    if has_none {
+        return Ok(None);
+    }
+    Ok(store.extras(participant)?.into_iter().flatten().find(|(name, _)| is_it(name)).map(|(_, name)| name))
 }
 
 /// Keeps those of the condition that `--condition` names.
@@ -34,22 +34,22 @@ pub(crate) fn choose(
     name: &str,
     participants: &mut Vec<&Participant>,
 ) -> Result<()> {
-    let all = &study.settings.run.conditions;
-    if study.settings.run.condition(Some(name)).is_none() {
-        let fix = match all[..] {
-            [] => "Leave it out, or add the conditions under [[run.condition]]".to_owned(),
-            _ => suggest(name, all.iter().map(|condition| condition.name.as_str())),
-        };
-        return Err(Error::input("--condition", format!("the study has no condition `{name}`"), fix));
-    }
+    let mut others = BTreeSet::new();
     for participant in std::mem::take(participants) {
-        let is_in = condition_of(study, store, participant)?.is_some_and(|own| own.name == name);
-        participants.extend(is_in.then_some(participant));
+        match condition_of(study, store, participant)? {
+            Some(own) if own == name => participants.push(participant),
+            other => others.extend(other),
+        }
     }
-    if participants.is_empty() {
-        return Err(Error::input("--condition", format!("nobody has trials in `{name}`"), "Name another"));
+    if !participants.is_empty() {
+        return Ok(());
     }
-    Ok(())
+    let fix = if others.is_empty() {
+        "Leave it out".to_owned()
+    } else {
+        suggest(name, others.iter().map(String::as_str))
+    };
+    Err(Error::input("--condition", format!("nobody has trials in a condition `{name}`"), fix))
 }
 
 /// The conditions that have trials, in the order of the settings.
@@ -63,15 +63,23 @@ pub(crate) struct Conditions {
 impl Conditions {
     pub fn of(study: &Study, store: &Store, entrants: &[Entrant<'_>]) -> Result<Self> {
         let own = entrants.iter().map(|entrant| condition_of(study, store, entrant.participant));
-        let own = own.collect::<Result<Vec<_>>>()?;
+        let mut own = BTreeSet::from_iter(own.collect::<Result<Vec<_>>>()?.into_iter().flatten());
         let mut present = study.settings.run.conditions.clone();
-        present.retain(|condition| own.iter().flatten().any(|own| own.name == condition.name));
+        present.retain(|condition| own.remove(&condition.name));
+        // What a deleted condition asked is not known.
+        let has_deleted = !own.is_empty();
+        present.extend(own.into_iter().map(|name| Condition {
+            name,
+            prompt: None,
+            instructions: None,
+            labels: None,
+        }));
         let asks = |condition| {
             let labels =
                 study.offers(Some(condition), false).into_iter().map(|offer| (offer.label, offer.note));
             (study.prompt(Some(condition)), Vec::from_iter(labels))
         };
-        let are_apart = present.windows(2).any(|pair| asks(&pair[0]) != asks(&pair[1]));
+        let are_apart = present.windows(2).any(|pair| has_deleted || asks(&pair[0]) != asks(&pair[1]));
         Ok(Self { present, are_apart })
     }
 
@@ -93,14 +101,15 @@ impl Conditions {
         Err(Error::input(
             options.by.as_ref().map_or("analyze", |_| "--by"),
             cause,
-            "Analyse each by itself, with --condition NAME",
+            "Leave out --by, or analyse each by itself with --condition NAME",
         ))
     }
 
     /// If all are in one condition with a question of its own: the study with that condition's name on its images.
     pub fn relabelled(&self, study: &Study) -> Result<Option<Study>> {
         let [only] = &self.present[..] else { return Ok(None) };
-        if !study.is_two_image() || study.prompt(Some(only)) == study.prompt(None) {
+        let is_known = study.settings.run.condition(Some(&only.name)).is_some();
+        if !study.is_two_image() || is_known && study.prompt(Some(only)) == study.prompt(None) {
             return Ok(None);
         }
         let (mut own, names) =
@@ -109,36 +118,34 @@ impl Conditions {
         Ok(Some(own))
     }
 
-    /// What a condition was asked, without the marks for bold.
-    pub fn question(&self, study: &Study, name: &str) -> Option<String> {
+    /// A sentence on what a condition was asked.
+    pub fn introduce(study: &Study, name: &str) -> String {
         let condition =
-            self.present.iter().find(|condition| condition.name.to_lowercase() == name.to_lowercase())?;
-        Some(study.question(Some(condition)).replace("**", ""))
+            study.settings.run.conditions.iter().find(|own| own.name.to_lowercase() == name.to_lowercase());
+        match condition.map(|own| study.question(Some(own)).replace("**", "")) {
+            Some(question) => format!("Condition “{name}” was asked “{question}”"),
+            None => format!("Condition “{name}” is no longer in study.toml."),
+        }
+    }
+
+    /// The sentence on the one condition that everyone is in.
+    pub fn introduce_only(&self, study: &Study) -> Option<String> {
+        if let [only] = &self.present[..] { Some(Self::introduce(study, &only.name)) } else { None }
     }
 
     /// For the methods: the questions, as far as the settings spell them out.
     pub fn describe(&self, study: &Study) -> Option<String> {
-        let asked = |condition: &Condition| {
-            format!("“{}”", self.question(study, &condition.name).unwrap_or_default())
-        };
-        let names = || list(self.present.iter().map(|condition| format!("“{}”", condition.name)));
-        Some(match &self.present[..] {
-            [] => format!(
+        let each = Vec::from_iter(self.present.iter().map(|own| Self::introduce(study, &own.name))).join(" ");
+        Some(match self.present.len() {
+            0 => format!(
                 "The question on each trial was “{}”",
                 study.settings.run.own_text("prompt")?.replace("**", "")
             ),
-            [only] => {
-                format!("These are the data of the condition {}, whose question was {}", names(), asked(only))
+            1 => format!("These data are of one condition. {each}"),
+            count => {
+                let apart = if self.are_apart { ", which were analysed apart" } else { "" };
+                format!("Each participant had one of {count} conditions{apart}. {each}")
             }
-            all if self.are_apart => {
-                let each = list(all.iter().map(|own| format!("“{}” ({})", own.name, asked(own))));
-                format!("Each participant had one of the conditions {each}, which were analysed apart.")
-            }
-            [first, ..] => format!(
-                "Each participant had one of the conditions {}, all with the question {}",
-                names(),
-                asked(first)
-            ),
         })
     }
 }

@@ -73,8 +73,11 @@ impl Gallery {
                 } else {
                     backdrops.paint(Some(category))
                 };
-                let title =
-                    condition.as_ref().map_or(name.to_owned(), |condition| format!("{condition}: {name}"));
+                let title = match condition {
+                    Some(condition) if study.is_two_image() => condition.clone(),
+                    Some(condition) => format!("{condition}: {name}"),
+                    None => name.to_owned(),
+                };
                 let (title, shape) = (&title, task.shape());
                 let figure = MapFigure {
                     title,

@@ -45,7 +45,7 @@ fn different_questions_are_never_pooled() {
     assert!(!printed.contains("shared signal") && printed.contains("Rehearsal: "), "{printed}");
     let report = lab.read("s/results/report.html");
     assert!(
-        report.contains("“less” (“Which looks less honest?”)")
+        report.contains("2 conditions, which were analysed apart. Condition “more” was asked")
             && report.contains(">Rehearsal with model observers</h1>")
     );
     assert!(lab.read("s/results/publication/image-less-caption.txt").contains("Which looks less honest?"));
@@ -57,7 +57,17 @@ fn different_questions_are_never_pooled() {
     assert!(lab.run("analyze s --condition less").contains("in 1,200 trials of 6 participants"));
     let figure = lab.read("s/results/publication/image.svg");
     assert!(figure.contains("less") && !figure.contains("chosen"));
-    assert!(lab.read("s/results/report.html").contains("whose question was “Which looks less honest?”"));
+    assert!(lab.read("s/results/report.html").contains("one condition. Condition “less” was asked"));
+
+    lab.run("export s --to ratings --out rated");
+    assert!(lab.read("rated/key.csv").contains(",less,"));
+    // A full cell is closed by deleting its condition.
+    lab.edit("s", "[[run.condition]]\nname = \"less\"\nprompt = \"Which looks less honest?\"\n", "");
+    let printed = lab.run("analyze s");
+    assert!(
+        printed.contains("“less” is no longer in study.toml. There is evidence of a signal in 1,200 trials"),
+        "{printed}"
+    );
 }
 
 #[test]

@@ -363,6 +363,8 @@ fn a_sorted_table_is_not_paired_with_its_noise() {
     write_matrix(&lab, "trial,response", |row, yes| format!("{},{}", row * 277 % 600, u8::from(yes)));
     lab.refuses(&format!("import matrix s {IMPORT}"), &["`trial` is out of order", "--leave-out trial"]);
     lab.run(&format!("import matrix s {IMPORT} --leave-out trial"));
-    write_matrix(&lab, "trial,response", |row, yes| format!("{},{}", row % 20, u8::from(yes)));
+    write_matrix(&lab, "trial,block,response", |row, yes| {
+        format!("{},{},{}", row % 20, row / 20, u8::from(yes))
+    });
     lab.run(&format!("import matrix t {IMPORT}"));
 }

@@ -1,4 +1,4 @@
-// Small notes that outlast a reload.
+// What a page learns of its earlier loads, and of other tabs.
 
 /**
  * Gives nothing where storage is full or forbidden. A study runs without it.
@@ -22,4 +22,15 @@ export function countShowing(trial) {
   const showings = Number(withStorage((storage) => storage.getItem(name))) + 1;
   withStorage((storage) => storage.setItem(name, String(showings)));
   return { showings, forget: () => withStorage((storage) => storage.removeItem(name)) };
+}
+
+/**
+ * Settles once the same participant opens another tab, which then takes over.
+ * @param {string} owner
+ * @returns {Promise<void>}
+ */
+export function anotherTab(owner) {
+  const channel = new BroadcastChannel(`revcor ${owner}`);
+  channel.postMessage("opened");
+  return new Promise((resolve) => (channel.onmessage = () => resolve()));
 }

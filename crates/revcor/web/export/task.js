@@ -5,6 +5,7 @@ import { buildFrame } from "../common/frame.js";
 import { namedIn, randomHex, withParticipant } from "../common/link.js";
 import { SETTLING_MS, Screens } from "../common/screens.js";
 import { Stage, goFullscreen } from "../common/stage.js";
+import { anotherTab } from "../common/storage.js";
 import { connect } from "./hosts.js";
 import { Run, asCell } from "./run.js";
 import { runTrial, stacked } from "./trials.js";
@@ -53,7 +54,11 @@ async function enter(host) {
     });
   }
   if (own) return own;
-  if (await screens.askConsent()) return Run.begin(settings, named ?? `anon-${randomHex(6)}`, link);
+  if (await screens.askConsent()) {
+    // They may have begun in another tab meanwhile.
+    const participant = named ?? `anon-${randomHex(6)}`;
+    return Run.kept(settings).get(participant) ?? Run.begin(settings, participant, link);
+  }
   return screens.end(screens.text("declined"), { url: withParticipant(settings.declined_url, named) });
 }
 
@@ -159,6 +164,12 @@ async function runTask() {
   await stage.tryOut(longest.prompt, optionsOf(longest));
   const run = await enter(host);
   if (!run) return;
+  anotherTab(run.place).then(() => {
+    screens.halt();
+    stage.stop();
+    part("screen").hidden = true;
+    screens.show("notice", screens.text("another_tab"));
+  });
   if (!run.isDone) {
     const display_element = document.body.appendChild(make("div", { hidden: true }));
     const timeline = steps(host, run, stage).map((step) => ({ type: StepPlugin, step }));

@@ -86,14 +86,3 @@ export async function enter(study, shelf, screens) {
 export async function forgetUnnamed(study, shelf, server) {
   if ((await shelf.key([study.id, ""])) === server.key) await shelf.keepKey([study.id, ""], "");
 }
-
-/**
- * Settles once the same participant opens another tab, which then takes over.
- * @param {string} owner
- * @returns {Promise<void>}
- */
-export function anotherTab(owner) {
-  const channel = new BroadcastChannel(`revcor ${owner}`);
-  channel.postMessage("opened");
-  return new Promise((resolve) => (channel.onmessage = () => resolve()));
-}

@@ -32,7 +32,7 @@ function exported(t, options) {
 // A page whose site is the folder `task`. Nothing leaves the browser.
 async function siteOf(t, lab, folder = "task") {
   const page = await visit(t, browser);
-  await page.route(`${SITE}/**`, (route) => {
+  await page.context().route(`${SITE}/**`, (route) => {
     const name = decodeURIComponent(new URL(route.request().url()).pathname);
     const file = name === "/jspsych.js" ? JSPSYCH : lab.path(`${folder}${name}`);
     return route.fulfill(existsSync(file) ? { path: file } : { status: 404 });
@@ -104,6 +104,18 @@ describe("an exported task", { concurrency: 3 }, () => {
     await page.getByText("C42").waitFor();
     assert.equal(posts.length, 2);
     assert.doesNotMatch(await page.evaluate(() => JSON.stringify(localStorage)), /\.png/);
+  });
+
+  test("stops when it is opened in a second tab", async (t) => {
+    const first = await siteOf(t, exported(t, ""));
+    await first.goto(`${SITE}/index.html?participant=p`);
+    await takePart(first, { until: 1 });
+    await next(first, 1);
+    const second = await first.context().newPage();
+    await second.goto(first.url());
+    await first.getByText("opened in another tab").waitFor();
+    await first.keyboard.press("f");
+    assert.deepEqual([...(await takePart(second)).given.keys()], [2, 3, 4]);
   });
 
   test("saves through DataPipe, which takes each name once", async (t) => {

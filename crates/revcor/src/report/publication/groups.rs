@@ -12,6 +12,7 @@ use crate::report::groups::{base_of, difference_reading, paint_over, title, verd
 use crate::report::headline::marks_reach;
 use crate::report::looks::usual_limit;
 use crate::results::cohort::Cohort;
+use crate::results::conditions::Conditions;
 use crate::results::groups::Group;
 use crate::wording::{count, p_is};
 
@@ -26,17 +27,9 @@ fn z_panel<'a>(map: &'a Map, paint: Paint<'a>) -> Panel<'a> {
 }
 
 /// One condition's image.
-pub(super) fn condition<'a>(
-    study: &Study,
-    cohort: &'a Cohort,
-    group: &'a Group,
-    question: &str,
-) -> Draft<'a> {
+pub(super) fn condition<'a>(study: &Study, cohort: &'a Cohort, group: &'a Group) -> Draft<'a> {
     let Group { name, people, dropouts, pooled, .. } = group;
-    let mut draft = Draft::new(format!(
-        "The condition “{name}”, whose question was “{question}” {}",
-        verdict(cohort, group)
-    ));
+    let mut draft = Draft::new(format!("{} {}", Conditions::introduce(study, name), verdict(cohort, group)));
     let plain = pooled.plain.as_ref().filter(|_| pooled.findings.verdict.found_signal());
     if let Some((base, plain)) = cohort.backdrops.common().zip(plain) {
         draft.add([("base".to_owned(), Panel::Picture(Cow::Borrowed(base)))], "The base image.");
@@ -51,9 +44,12 @@ pub(super) fn condition<'a>(
     }
     let maps = Vec::from_iter(leading(&pooled.findings).take(most_panels(study) / 2));
     let rule = format!("{} (family-wise error of 5%)", marks_reach(&pooled.findings, people - dropouts));
-    let panels = maps
-        .iter()
-        .map(|map| (title(study, "z map", map), z_panel(map, cohort.backdrops.paint(map.category))));
+    let panels = maps.iter().map(|map| {
+        (
+            title(study, if plain.is_some() { "z map" } else { name }, map),
+            z_panel(map, cohort.backdrops.paint(map.category)),
+        )
+    });
     draft.add(
         panels,
         format!("The z map. {}{}", describe_marks(study, &maps, &rule), describe_filter(study, &maps)),

@@ -12,7 +12,6 @@ use crate::error::AtPath;
 use crate::figure::{DPI, Panel, Print, Scene, letter};
 use crate::files::names::FileNames;
 use crate::results::cohort::Cohort;
-use crate::results::conditions::Conditions;
 use crate::results::folder::ResultsFolder;
 use crate::store::Source;
 use crate::wording::count;
@@ -52,18 +51,15 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> R
 }
 
 /// A figure of each condition under its own question, and one of all side by side.
-pub(super) fn describe_conditions(
-    page: &mut Page<'_>,
-    study: &Study,
-    cohort: &Cohort,
-    conditions: &Conditions,
-) -> Result<()> {
+pub(super) fn describe_conditions(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
     let (all, mut names) =
         (cohort.comparison.iter().flat_map(|comparison| &comparison.groups), FileNames::default());
-    let each = all.filter_map(|group| {
-        let (name, question) =
-            (format!("image-{}", names.make(&group.name)), conditions.question(study, &group.name)?);
-        Some(groups::condition(study, cohort, group, &question).finish(&name, study, 4))
+    let each = all.map(|group| {
+        groups::condition(study, cohort, group).finish(
+            &format!("image-{}", names.make(&group.name)),
+            study,
+            4,
+        )
     });
     let plates =
         each.filter(|_| study.design.drawing().is_none()).chain(groups::groups(study, cohort)).collect();

@@ -59,8 +59,11 @@ fn conditions_are_even_and_crossed_with_sides() {
             .all(|row| row["STUDY_ID"] == "7" && row["condition"].len() == 4 && !row.contains_key("x"))
     );
     (0..6).for_each(|number| drop(server.visitor(number).run_to(39)));
-    server.download("report.html");
-    assert!(lab.results("s").entries("maps").iter().any(|map| map["group"] == "calm"));
+    assert!(
+        String::from_utf8(server.download("report.html"))
+            .unwrap()
+            .contains("Condition “calm” was asked “Is it calm?”")
+    );
     assert_eq!(server.experimenter().get("images").1["figures"][1]["title"], "calm: a");
     drop(server);
 
