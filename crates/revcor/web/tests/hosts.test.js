@@ -115,7 +115,7 @@ describe("an exported task", { concurrency: 3 }, () => {
     await second.goto(first.url());
     await first.getByText("opened in another tab").waitFor();
     await first.keyboard.press("f");
-    assert.deepEqual([...(await takePart(second)).given.keys()], [2, 3, 4]);
+    assert.deepEqual([...(await takePart(second, { until: 4 })).given.keys()], [2, 3, 4]);
   });
 
   test("saves through DataPipe, which takes each name once", async (t) => {

@@ -5,7 +5,7 @@ import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
 import { launch } from "./support/browser.js";
 import { Lab } from "./support/lab.js";
-import { seeCanvases, seeScreen, takePart, visit } from "./support/participant.js";
+import { next, seeCanvases, seeScreen, takePart, visit } from "./support/participant.js";
 import { readMap, result, serve, setRun, trials, writeImage } from "./support/served.js";
 
 const SIDE = 16;
@@ -78,6 +78,7 @@ describe("each kind of study", { concurrency: 4 }, () => {
     };
     const server = await serve(t, lab);
     const page = await visit(t, browser, `${server.url}?participant=script`);
+    await next(page);
     await page.evaluate(() => {
       const stage = document.querySelector("#stage");
       const keep = () => {

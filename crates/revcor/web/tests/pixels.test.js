@@ -30,7 +30,7 @@ function exported(lab) {
 // Emulated scale factors do not resample as real ones do, so each gets a browser of its own.
 for (const scale of [1, 1.25, 1.5, 2]) {
   test(`screenshots equal the stimuli at a scale factor of ${scale}`, async (t) => {
-    const browser = await launch([`--force-device-scale-factor=${scale}`]);
+    const browser = await launch([`--force-device-scale-factor=${scale}`, "--window-size=1200,1000"]);
     for (const kind of ["categories", "two-image --noise white --colour"]) {
       await t.test(kind, async (t) => {
         const lab = new Lab(t);

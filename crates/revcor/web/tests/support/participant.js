@@ -22,7 +22,8 @@ export async function visit(t, browser, url, options = {}) {
 // Waits for a screen of text, or for a trial after `answered`. Says where the trial's images are, in the display's pixels.
 export function next(page, answered = 0) {
   const wait = (answered) =>
-    new Promise((resolve) => {
+    new Promise((resolve, reject) => {
+      setTimeout(() => reject(new Error(`The page stays at: ${document.body.innerText}`)), 120_000);
       const look = () => {
         const [screen, trial] = [
           document.querySelector("#screen"),
