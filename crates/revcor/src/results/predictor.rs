@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use revcor_core::analysis::{Cell, Contrast};
 use revcor_core::design::Record;
+use unicode_normalization::UnicodeNormalization;
 
 use super::columns;
 use super::roster::Entrant;
@@ -48,9 +49,12 @@ impl Predictor {
         reading: Option<Reading>,
     ) -> Result<Self> {
         let cells = columns::read(study, store, entrants, ("--by", name))?;
-        // Letter case or a full stop does not make a new level, and neither does `1.0` for `1`.
+        // Letter case, letter width or a full stop does not make a new level, and neither does `1.0` for `1`.
         let key = |text: &String| {
-            plain_number(text).map_or_else(|| text.trim_end_matches('.').to_lowercase(), String::from)
+            plain_number(text).map_or_else(
+                || String::from_iter(text.trim_end_matches('.').nfkc()).to_lowercase(),
+                String::from,
+            )
         };
         let mut spellings = BTreeMap::new();
         for text in cells.iter().flatten().flatten() {

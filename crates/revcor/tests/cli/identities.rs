@@ -216,7 +216,7 @@ fn accents_and_decimal_commas_make_no_new_people_groups_or_numbers() {
     assert!(stored.iter().all(|row| row["pupil"] == format!("0.{}5", row["stimulus"])));
     let mut names = picked(&stored, &["participant"]);
     names.dedup();
-    let groups = names.iter().zip(["café", "cafe\u{301}.", "tea"]);
+    let groups = names.iter().zip(["café", "ｃafe\u{301}.", "tea"]);
     let rows = groups.map(|(name, group)| format!("{},{group}\n", name.replace('ë', "e\u{308}")));
     lab.write("s/participants.csv", format!("participant,group\n{}", String::from_iter(rows)));
     assert!(lab.run("analyze s --by group").contains("the images of “café” and “tea”"));
