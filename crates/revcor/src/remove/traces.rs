@@ -82,7 +82,7 @@ impl Traces {
     /// Whether these are a removed person's trials, start with them, or have some with their times. A few trials may be anyone's.
     pub fn has_trials<'a>(&self, name: &str, records: impl Iterator<Item = &'a Record>) -> bool {
         let (mut digest, fewest) = (0u64, if self.has_name(name) { 1 } else { overlap::MANY });
-        let entries = Vec::from_iter(records.map(|record| overlap::Entry::new(record, Vec::new())));
+        let entries = entries(records);
         let pairs =
             overlap::timed_pairs(&entries).filter(|&pair| self.pairs.contains(&(pair as u32 & PAIR_BITS)));
         pairs.count() >= SAME_PAIRS

@@ -54,8 +54,8 @@ pub(crate) struct Merged {
     pub lengths: Vec<(String, usize)>,
 }
 
-pub(crate) fn entries(records: &[Record]) -> Vec<Entry> {
-    records.iter().map(|record| Entry::new(record, Vec::new())).collect()
+pub(crate) fn entries<'a>(records: impl IntoIterator<Item = &'a Record>) -> Vec<Entry> {
+    records.into_iter().map(|record| Entry::new(record, Vec::new())).collect()
 }
 
 /// Whether two cells of a trait cannot be one person's. A birthday may lie between two sessions.
@@ -262,7 +262,9 @@ impl Store {
             |extra: &String| serde_json::from_str::<HashMap<String, String>>(extra).unwrap_or_default();
         // Times tell sessions apart better than labels do, which may have been recoded.
         let stored = self.records(person)?;
-        let has_times = [&batch.session.records, &stored].iter().all(|own| overlap::has_times(&entries(own)));
+        let has_times = [&batch.session.records, &stored]
+            .iter()
+            .all(|own| overlap::vary(own.iter().filter_map(|record| record.seconds)));
         let session_of = |extras: &mut dyn Iterator<Item = (String, String)>| {
             let own = extras.filter(|(name, _)| !has_times && batch.sessions.contains(name));
             own.map(|(name, cell)| (name, loosely(&cell))).collect()

@@ -123,16 +123,15 @@ fn check_next_rows(
 /// So it does with any that have no usual meaning and were given for other rows.
 fn check_recalled(layout: &Layout<'_, '_>, mapping: &Mapping) -> Result<()> {
     let Layout { answers, meaning, lines, .. } = layout;
+    let keys =
+        || ("keys", [mapping.keys.join(","), Vec::from_iter(mapping.keys.iter().rev().cloned()).join(",")]);
     let (option, codes) =
         match (meaning, known_meaning(&answers.field.words, &answers.codes(lines), 2, false)) {
             (Meaning::Place(saved), Some(Meaning::Place(usual)))
                 if mapping.common.is_recalled("keys")
                     && usual.iter().any(|(code, place)| saved.get(code) != Some(place)) =>
             {
-                (
-                    "keys",
-                    [mapping.keys.join(","), Vec::from_iter(mapping.keys.iter().rev().cloned()).join(",")],
-                )
+                keys()
             }
             (Meaning::Version(saved), Some(Meaning::Version(usual)))
                 if mapping.common.is_recalled("original") && *saved != usual =>
@@ -146,10 +145,7 @@ fn check_recalled(layout: &Layout<'_, '_>, mapping: &Mapping) -> Result<()> {
             (Meaning::Place(_), None)
                 if mapping.common.for_other_rows && mapping.common.is_recalled("keys") =>
             {
-                (
-                    "keys",
-                    [mapping.keys.join(","), Vec::from_iter(mapping.keys.iter().rev().cloned()).join(",")],
-                )
+                keys()
             }
             (Meaning::Version(codes), None)
                 if mapping.common.for_other_rows && mapping.common.is_recalled("original") =>

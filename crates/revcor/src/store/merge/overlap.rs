@@ -114,10 +114,14 @@ fn within(part: &[Entry], whole: &[Entry]) -> Option<Vec<usize>> {
     part.iter().map(take).collect()
 }
 
-/// Whether the times of two equal runs agree to the millisecond, and are no stand-in that never changes.
+/// Whether the times of two equal runs agree to the millisecond, and [`vary`].
 fn is_timed(a: &[Entry], b: &[Entry]) -> bool {
     let pairs = a.iter().zip(b).filter_map(|(a, b)| a.seconds.zip(b.seconds));
-    let mut times = pairs.filter(|(a, b)| (a - b).abs() < MILLISECOND).map(|(time, _)| time);
+    vary(pairs.filter(|(a, b)| (a - b).abs() < MILLISECOND).map(|(time, _)| time))
+}
+
+/// Whether times tell one session from another, and are no stand-in that never changes.
+pub fn vary(mut times: impl Iterator<Item = f32>) -> bool {
     times.next().is_some_and(|first| times.filter(|&time| time != first).count() >= RUN - 1)
 }
 
@@ -140,11 +144,6 @@ pub fn timed_pairs(entries: &[Entry]) -> impl Iterator<Item = u64> {
         (times[0] != times[1])
             .then(|| xxh3_64_with_seed(times.map(u32::to_le_bytes).as_flattened(), digest(pair)))
     })
-}
-
-/// Whether the trials have times that tell one session from another.
-pub fn has_times(entries: &[Entry]) -> bool {
-    is_timed(entries, entries)
 }
 
 /// How unlikely it is, in bits, that someone else repeats all of these values by chance.
@@ -206,9 +205,8 @@ pub fn known(incoming: &[Entry], stored: &[Entry]) -> Option<Vec<bool>> {
     // Where a stimulus has had both answers, any new session would be found among the stored ones.
     let outcomes = places(stored);
     let stimuli = stored.iter().map(|entry| entry.stimulus).collect::<std::collections::HashSet<_>>().len();
-    if (has_times(incoming) && has_times(stored) || 10 * outcomes.len() <= 11 * stimuli)
-        && within(incoming, stored).is_some()
-    {
+    let has_times = [incoming, stored].iter().all(|entries| is_timed(entries, entries));
+    if (has_times || 10 * outcomes.len() <= 11 * stimuli) && within(incoming, stored).is_some() {
         return Some(vec![true; incoming.len()]);
     }
     let mut start = 0;
