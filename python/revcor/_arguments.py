@@ -1,9 +1,8 @@
-"""From keywords to a command line. Arrays and frames go through files, so they meet the command's own checks."""
+"""From keywords to a request's values. Arrays and frames go through files, so they meet the command's own checks."""
 
 from __future__ import annotations
 
 import os
-import re
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
@@ -18,39 +17,43 @@ from revcor._lazy import is_frame, pd
 
 PICTURES = {"base", "image", "mask"}
 COUNTS = {"trials", "participants"}
+INPUTS = {"file", "files"}
 
 
 class Arguments(ExitStack):
-    """Turns values into words, and removes the files that it made for them on leaving."""
+    """Turns values into what JSON can carry, and removes the files that it made for them on leaving."""
 
-    def __init__(self, near: Path) -> None:
+    def __init__(self, near: Path, input_name: str) -> None:
+        """`input_name` is what Python calls the files that the command takes by position."""
         super().__init__()
+        self._input = input_name
         self._near = near
         self._scratch: Path | None = None
         self._made: dict[str, str] = {}
 
-    def options(self, options: Mapping[str, object]) -> list[str]:
-        words = []
-        for name, value in options.items():
-            flag = "--" + name.rstrip("_").replace("_", "-")
+    def fields(self, options: Mapping[str, object]) -> dict[str, object]:
+        fields: dict[str, object] = {}
+        for keyword, value in options.items():
+            name = keyword.rstrip("_")
             if isinstance(value, bool | np.bool_) and name != "positive":
-                words += [flag] * bool(value)
+                fields[name] = bool(value)
             elif name == "size" and isinstance(value, tuple | list):
-                words.append(f"{flag}={'x'.join(map(str, value))}")
+                fields[name] = "x".join(map(str, value))
             elif value is not None:
-                words += [f"{flag}={word}" for word in self.words(name, value)]
-        return words
+                fields[name] = self.values(name, value)
+        return fields
 
-    def words(self, name: str, value: object) -> list[str]:
-        """One word, or one for each item of a list."""
+    def values(self, name: str, value: object) -> list[object]:
+        """One value, or one for each item of a list. Numbers go as text, which carries any of them exactly."""
         if isinstance(value, list | tuple | range | Iterator):
-            return [word for item in value for word in self.words(name, item)]
+            return [each for item in value for each in self.values(name, item)]
         if isinstance(value, str | os.PathLike):
-            return [os.fspath(value)]
+            return [_text(os.fspath(value))]
         if isinstance(value, np.ndarray) and name in COUNTS:
-            return self.words(name, value.tolist())
+            return self.values(name, value.tolist())
         if isinstance(value, int | float | np.generic):
             return [str(int(value) if isinstance(value, bool | np.bool_) else value)]
+        name = name if name not in INPUTS else self._input
         stem = self._stem(name)
         if is_frame(value):
             path = save_table(value, stem)
@@ -61,18 +64,13 @@ class Arguments(ExitStack):
         else:
             path = save_array(value, stem, name)
         self._made[str(path)] = f"`{name}`"
-        return [str(path)]
+        return [_text(str(path))]
 
     def translate(self, message: str) -> str:
-        """A message with keywords in place of options and scratch files."""
+        """A message with keywords in place of the scratch files that were made for them."""
         for path, name in self._made.items():
             message = message.replace(path, name)
-        message = re.sub(r"'(--[a-z-]+)(?: <[^']*)?'", r"\1", message)
-        return re.sub(
-            r"`[^`]*`|(?<![\w/\\-])--([a-z][a-z-]*)",
-            lambda found: f"`{found[1].replace('-', '_')}`" if found[1] else found[0],
-            message,
-        )
+        return message
 
     def _stem(self, name: str) -> Path:
         if self._scratch is None:
@@ -81,6 +79,15 @@ class Arguments(ExitStack):
             self._scratch = Path(self.enter_context(tempfile.TemporaryDirectory(prefix=".revcor-", dir=folder)))
         (own := self._scratch / str(len(self._made))).mkdir()
         return own / name
+
+
+def _text(text: str) -> object:
+    """A name that is not Unicode goes as its bytes or, on Windows, its 16-bit units."""
+    if not any("\ud800" <= letter <= "\udfff" for letter in text):
+        return text
+    if os.name == "nt":
+        return {"Windows": np.frombuffer(text.encode("utf-16-le", "surrogatepass"), "<u2").tolist()}
+    return {"Unix": list(os.fsencode(text))}
 
 
 def save_array(value: object, stem: Path, name: str) -> Path:

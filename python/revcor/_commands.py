@@ -12,14 +12,15 @@ from numpy.typing import ArrayLike
 
 from revcor._dask import cluster_of
 from revcor._errors import InputError
-from revcor._host import run
+from revcor._host import given, run
 from revcor._lazy import is_frame, pd
 from revcor._network import Network, specify
 from revcor._results import Results
-from revcor._study import Place, Study, Table, whole
+from revcor._study import Code, Codes, Names, Place, Study, Table, whole
 
 if TYPE_CHECKING:
     from distributed import Client
+    from typing_extensions import Never
 
 Picture = Place | ArrayLike
 """A file, or an array of height × width (× 3) with levels from 0 to 255 or from 0 to 1."""
@@ -46,15 +47,22 @@ def new(
     base: Picture | Iterable[Picture] | None = None,
     trials: int | None = None,
     size: Size | None = None,
+    sigma: float | None = None,
+    bands: int | None = None,
+    noise: Literal["sinusoid", "gabor", "white", "pink"] | None = None,
+    format: Literal["pairs", "intervals", "rating"] | None = None,
+    pairs: int | None = None,
+    scale: int | None = None,
+    mask: Picture | None = None,
+    colour: bool = False,
     seed: int | None = None,
-    **options: object,
+    **others: Never,
 ) -> Study:
     """Makes a study that runs as it is, of a kind such as "two-image", "categories", "bubbles" or "features".
 
     `images` is a folder with a sub-folder for each category, or a dictionary of each category's images.
     """
-    options |= {"images": images, "base": base, "trials": trials, "size": size, "seed": seed}
-    run("new", _path(folder), options, kind=kind)
+    run("new", _path(folder), given(locals()))
     return Study(folder)
 
 
@@ -69,7 +77,9 @@ def probe(
     batch: int | None = None,
     answer: Literal["odds", "score", "choice"] | None = None,
     client: Client | None = None,
-    **options: object,
+    sigma: float | None = None,
+    seed: int | None = None,
+    **others: Never,
 ) -> Results:
     """Maps what a network looks at in one image, by showing it `trials` masked copies.
 
@@ -77,12 +87,8 @@ def probe(
     Class scores are taken as logits, and the map is of its log odds. With `answer="score"`, it is of that output alone.
     If the network gives labels, the map is of whether it keeps that of the whole image, or gives `target`.
     """
-    options |= {
-        "image": whole(image),
-        "observer": specify(network, target, batch=batch, answer=answer),
-        "trials": trials,
-        "size": size,
-    }
+    options = given(locals(), "network", "target", "batch", "answer", "client")
+    options |= {"image": whole(image), "observer": specify(network, target, batch=batch, answer=answer)}
     with cluster_of(client, _path(folder), network) as cluster:
         run("probe", _path(folder), options, observer=network, cluster=cluster)
     return Results(folder)
@@ -93,10 +99,52 @@ def import_rcicr(
     *,
     rdata: Place | Iterable[Place] | None = None,
     responses: Table | Iterable[Table] | None = None,
-    **options: object,
+    images: Place | None = None,
+    mask: Picture | None = None,
+    seed: int | None = None,
+    size: int | None = None,
+    stimuli: int | None = None,
+    base: Picture | Iterable[Picture] | None = None,
+    noise: Literal["sinusoid", "gabor"] | None = None,
+    scales: int | None = None,
+    sigma: float | None = None,
+    separate: bool = False,
+    no_stretch: bool = False,
+    drop_alpha: bool = False,
+    before_0_3: bool = False,
+    label: str | None = None,
+    response: Names | None = None,
+    stimulus: str | None = None,
+    in_order: bool = False,
+    shown: Names | None = None,
+    original_side: str | None = None,
+    original: Code | None = None,
+    keys: Codes | None = None,
+    no_answer: Codes | None = None,
+    ratings: bool = False,
+    scale: Names | None = None,
+    graded: Literal["original", "inverse", "left", "right"] | None = None,
+    from_zero: bool = False,
+    from_one: bool = False,
+    columns: Names | None = None,
+    base_name: str | None = None,
+    renamed: bool = False,
+    image_key: Table | None = None,
+    images_of: str | None = None,
+    mapping: Place | None = None,
+    participant: str | None = None,
+    participant_from_name: str | None = None,
+    same_id: Literal["one-person", "several-people"] | None = None,
+    time: str | None = None,
+    where: Names | None = None,
+    keep_practice: bool = False,
+    keep: Names | None = None,
+    leave_out: Names | None = None,
+    restore_removed: bool = False,
+    **others: Never,
 ) -> Study:
     """Makes a study of one that rcicr made, from its .Rdata file or from `seed`, `size`, `stimuli` and `base`."""
-    run("import rcicr", _path(folder), {"rdata": rdata, "responses": responses, **options})
+    run("import rcicr", _path(folder), given(locals()))
     return Study(folder)
 
 
@@ -107,40 +155,113 @@ def import_matrix(
     *,
     values: ArrayLike | None = None,
     signals: Place | ArrayLike | None = None,
-    **options: object,
+    mask: Picture | None = None,
+    base: Picture | None = None,
+    response: str | None = None,
+    value: str | None = None,
+    signal: str | None = None,
+    contrast: str | None = None,
+    category: str | None = None,
+    positive: Code | None = None,
+    no_answer: Codes | None = None,
+    categories: Codes | None = None,
+    mapping: Place | None = None,
+    participant: str | None = None,
+    participant_from_name: str | None = None,
+    same_id: Literal["one-person", "several-people"] | None = None,
+    time: str | None = None,
+    where: Names | None = None,
+    keep_practice: bool = False,
+    keep: Names | None = None,
+    leave_out: Names | None = None,
+    restore_removed: bool = False,
+    **others: Never,
 ) -> Study:
     """Makes a study of any additive noise, as trials × samples or trials × height × width.
 
     `responses` is a table with a row for each trial, or just the choices. `values` are numbers in their place.
     """
+    options = given(locals(), "values")
     table: object = responses
     if (responses is None) == (values is None):
         raise InputError("`responses` and `values`: there are both, or neither. Give one of them.")
     if not (isinstance(responses, str | os.PathLike) or is_frame(responses)):
         table = _column("value", values) if responses is None else _column("response", responses)
-    run(
-        "import matrix",
-        _path(folder),
-        {"noise": whole(noise), "responses": table, "signals": whole(signals), **options},
-    )
+    options |= {"noise": whole(noise), "responses": table, "signals": whole(signals)}
+    run("import matrix", _path(folder), options)
     return Study(folder)
 
 
-def import_bubbles(folder: Place, trials: Table, *, size: Size, sigma: float, **options: object) -> Study:
+def import_bubbles(
+    folder: Place,
+    trials: Table,
+    *,
+    size: Size,
+    sigma: float,
+    mask: Picture | None = None,
+    base: Picture | None = None,
+    correct: str | None = None,
+    value: str | None = None,
+    x: str | None = None,
+    y: str | None = None,
+    trial: Names | None = None,
+    category: str | None = None,
+    response: str | None = None,
+    categories: Codes | None = None,
+    mapping: Place | None = None,
+    participant: str | None = None,
+    participant_from_name: str | None = None,
+    same_id: Literal["one-person", "several-people"] | None = None,
+    time: str | None = None,
+    where: Names | None = None,
+    keep_practice: bool = False,
+    keep: Names | None = None,
+    leave_out: Names | None = None,
+    restore_removed: bool = False,
+    **others: Never,
+) -> Study:
     """Makes a study of a table with `participant`, `correct`, and the bubbles' centres in `x` and `y`, from 0."""
-    run("import bubbles", _path(folder), {"size": size, "sigma": sigma, **options}, inputs=[("trials", trials)])
+    run("import bubbles", _path(folder), given(locals(), "trials") | {"file": trials}, input_name="trials")
     return Study(folder)
 
 
-def import_intervals(folder: Place, *tables: Table, **options: object) -> Study:
+def import_intervals(
+    folder: Place,
+    *tables: Table,
+    value: Names | None = None,
+    sample: str | None = None,
+    interval: str | None = None,
+    trial: Names | None = None,
+    response: str | None = None,
+    keys: Codes | None = None,
+    mapping: Place | None = None,
+    participant: str | None = None,
+    participant_from_name: str | None = None,
+    same_id: Literal["one-person", "several-people"] | None = None,
+    time: str | None = None,
+    where: Names | None = None,
+    keep_practice: bool = False,
+    keep: Names | None = None,
+    leave_out: Names | None = None,
+    restore_removed: bool = False,
+    **others: Never,
+) -> Study:
     """Makes a study of a two-interval task whose tables hold the noise, such as pitch contours."""
-    run("import intervals", _path(folder), options, inputs=[("tables", table) for table in tables])
+    run("import intervals", _path(folder), given(locals(), "tables") | {"files": tables}, input_name="tables")
     return Study(folder)
 
 
-def reproduce(paper: str, folder: Place, **options: object) -> Results:
+def reproduce(
+    paper: str,
+    folder: Place,
+    *,
+    runs: int | None = None,
+    images: Place | Mapping[str, Picture | Iterable[Picture]] | None = None,
+    seed: int | None = None,
+    **others: Never,
+) -> Results:
     """Runs a paper's simulations, and sets its numbers beside revcor's in `findings`."""
-    run("reproduce", _path(folder), options, kind=paper)
+    run("reproduce", _path(folder), given(locals()))
     return Results(folder)
 
 

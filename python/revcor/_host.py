@@ -1,11 +1,12 @@
 """Runs a command, and serves what it asks of Python: output, progress, a network and a cluster."""
 
+import json
 import sys
 import time
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from revcor import _native
 from revcor._arguments import Arguments
@@ -73,24 +74,32 @@ class Host:
         return ask(self.network, planes(images))
 
 
+def given(arguments: Mapping[str, Any], *own: str) -> dict[str, object]:
+    """A command's options among a function's `locals()`, without those that the function handles on its `own`.
+
+    Keywords that it does not list go along, so that the command can name the one that was meant.
+    """
+    handled = {"self", "folder", "others", *own}
+    return {name: value for name, value in arguments.items() if name not in handled} | dict(arguments["others"])
+
+
 def run(
     command: str,
     folder: Path,
     options: Mapping[str, object],
     *,
-    inputs: Sequence[tuple[str, object]] = (),
-    kind: str | None = None,
+    input_name: str = "file",
     observer: object = None,
     cluster: Cluster | None = None,
     is_quiet: bool = False,
 ) -> None:
-    """Runs `revcor COMMAND [KIND] FOLDER INPUTS... OPTIONS...`."""
-    with Arguments(folder) as arguments:
-        places = [*([] if kind is None else [kind]), str(folder)]
-        places += [word for name, value in inputs for word in arguments.words(name, value)]
+    """Sends a request for `command` on the study in `folder`, and prints its result."""
+    with Arguments(folder, input_name) as arguments:
+        request = arguments.fields({**options, "dir": folder}) | {"command": command}
         host = Host(observer if callable(observer) else None, cluster, arguments.translate, _verbose and not is_quiet)
         try:
-            _native.run([*command.split(), *arguments.options(options), "--", *places], host)
+            for line in _native.run(json.dumps(request), host).split("\n")[:-1]:
+                host.say(line)
         except InputError as error:
             raise InputError(arguments.translate(str(error))) from None
         finally:

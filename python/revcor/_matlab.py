@@ -78,7 +78,7 @@ def import_mat_bubbles(
     indices: str | None = None,
     centres: str | None = None,
     trial_axis: int | None = None,
-    **options: object,
+    **options: Any,  # noqa: ANN401
 ) -> Study:
     """Makes a study of Bubbles data, from a file for each participant.
 

@@ -7,7 +7,8 @@ VERSION: str
 _Array = tuple[bytearray, list[int]]
 
 def main(arguments: list[str]) -> int: ...
-def run(arguments: list[str], host: Host) -> None: ...
+def run(request: str, host: Host) -> str: ...
+def keywords(command: str) -> list[str]: ...
 
 class Study:
     def __init__(self, folder: Path, as_shown: bool = False) -> None: ...
@@ -24,7 +25,8 @@ class Live:
     def record(
         self,
         trial: int,
-        given: tuple[str | None, int | None, float | None],
+        response: str | int | None,
+        value: float | None,
         seconds: float | None,
         extra: dict[str, str],
     ) -> bool | None: ...

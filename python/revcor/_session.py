@@ -80,9 +80,9 @@ class Session:
             raise InputError("`record`: no trial awaits an answer. Take the next one first.")
         if isinstance(response, bool) or not isinstance(response, str | numbers.Integral | None):
             raise InputError(f"`response`: it is {response!r}. Give a name or an integer, or a number as `value`.")
-        name, index = (response, None) if isinstance(response, str | None) else (None, int(response))
+        given = response if isinstance(response, str | None) else int(response)
         columns = {column: str(cell) for column, cell in extra.items() if cell is not None}
-        correct = self._live.record(self._shown, (name, index, value), seconds, columns)
+        correct = self._live.record(self._shown, given, value, seconds, columns)
         self._shown = None
         return correct
 

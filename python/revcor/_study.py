@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike, NDArray
 from revcor import _native, _plots
 from revcor._arrays import pictures
 from revcor._dask import cluster_of
-from revcor._host import run
+from revcor._host import given, run
 from revcor._lazy import is_frame, pd
 from revcor._network import Classes, Network, specify
 from revcor._plan import Plan
@@ -27,9 +27,17 @@ from revcor._session import Session
 if TYPE_CHECKING:
     from distributed import Client
     from matplotlib.figure import Figure
+    from typing_extensions import Never
 
 Place = str | os.PathLike[str]
 Table: TypeAlias = "Place | pd.DataFrame"
+
+Names = str | Iterable[str]
+"""One name or several, for an option that takes a list or may be repeated."""
+
+Code = str | int | float
+Codes = Code | Iterable[Code]
+"""Responses as a table has them."""
 
 MODELS = ("observer", "versus", "accuracy")
 """With any of these, a plan is for a model observer, and needs nobody's trials."""
@@ -99,9 +107,9 @@ class Study:
         numbers = _numbers(trials) or []
         return _plots.stimuli(pictures(self._open().stimuli(participant, numbers)), numbers)
 
-    def check(self, **options: object) -> None:
+    def check(self, **others: Never) -> None:
         """Validates the study, and says how long it takes and whether it clips."""
-        run("check", self.folder, options)
+        run("check", self.folder, others)
 
     def simulate(
         self,
@@ -115,7 +123,9 @@ class Study:
         batch: int | None = None,
         answer: Literal["score", "odds", "choice"] | None = None,
         client: Client | None = None,
-        **options: object,
+        accuracy: float | None = None,
+        group: str | None = None,
+        **others: Never,
     ) -> Study:
         """Adds simulated participants, here or on a Dask `client`'s workers.
 
@@ -123,16 +133,32 @@ class Study:
         That gets up to `batch` images as float32 from 0 to 1, in the shape [image, channel, y, x]. For each it
         returns a score, a category's index or name, or a row of class scores, among which `classes` picks.
         """
-        spec = specify(observer, classes, batch=batch, answer=answer)
-        options |= {"observer": spec, "participants": participants, "trials": trials, "seed": seed, "replace": replace}
+        options = given(locals(), "classes", "batch", "answer", "client")
+        options["observer"] = specify(observer, classes, batch=batch, answer=answer)
         with cluster_of(client, self.folder, observer) as cluster:
             run("simulate", self.folder, options, observer=observer, cluster=cluster)
         return self
 
-    def plan(self, *, client: Client | None = None, **options: object) -> Plan:
+    def plan(
+        self,
+        *,
+        observer: str | None = None,
+        accuracy: float | None = None,
+        pilot: bool = False,
+        power: float | None = None,
+        correlation: float | None = None,
+        trials: int | None = None,
+        versus: str | None = None,
+        difference: float | None = None,
+        effort: float | None = None,
+        seed: int | None = None,
+        client: Client | None = None,
+        **others: Never,
+    ) -> Plan:
         """Finds the trials and participants that the study needs, here or on a Dask `client`'s workers."""
+        options = given(locals(), "client")
         has_people = client is not None and any(one["source"] == "human" for one in self._describe()["participants"])
-        is_pilot = bool(options.get("pilot")) or (has_people and all(options.get(name) is None for name in MODELS))
+        is_pilot = bool(pilot) or (has_people and all(options.get(name) is None for name in MODELS))
         with cluster_of(client, self.folder, needs_trials=is_pilot) as cluster:
             run("plan", self.folder, options, cluster=cluster)
         return Plan(self.folder)
@@ -141,9 +167,41 @@ class Study:
         """Starts or resumes a person's trials, for a script that shows them itself."""
         return Session(self._open(), str(participant))
 
-    def import_responses(self, *tables: Table, **options: object) -> Study:
+    def import_responses(
+        self,
+        *tables: Table,
+        response: Names | None = None,
+        stimulus: str | None = None,
+        in_order: bool = False,
+        shown: Names | None = None,
+        original_side: str | None = None,
+        original: Code | None = None,
+        keys: Codes | None = None,
+        no_answer: Codes | None = None,
+        ratings: bool = False,
+        scale: Names | None = None,
+        graded: Literal["original", "inverse", "left", "right"] | None = None,
+        from_zero: bool = False,
+        from_one: bool = False,
+        columns: Names | None = None,
+        base_name: str | None = None,
+        renamed: bool = False,
+        image_key: Table | None = None,
+        images_of: str | None = None,
+        mapping: Place | None = None,
+        participant: str | None = None,
+        participant_from_name: str | None = None,
+        same_id: Literal["one-person", "several-people"] | None = None,
+        time: str | None = None,
+        where: Names | None = None,
+        keep_practice: bool = False,
+        keep: Names | None = None,
+        leave_out: Names | None = None,
+        restore_removed: bool = False,
+        **others: Never,
+    ) -> Study:
         """Adds responses that were collected elsewhere, from files or frames."""
-        run("import responses", self.folder, options, inputs=[("responses", table) for table in tables])
+        run("import responses", self.folder, given(locals(), "tables") | {"files": tables}, input_name="responses")
         return self
 
     def import_arrays(
@@ -171,28 +229,62 @@ class Study:
         names = None if channels is None else [str(channel) for channel in channels]
         options = {"participant": participant, "rows": rows, "name": name, "channels": names, "rate": rate}
         options |= {"start": start, "replace": replace, "from_zero": from_zero, "from_one": from_one}
-        run("import arrays", self.folder, options, inputs=[("arrays", whole(arrays))])
+        run("import arrays", self.folder, {**options, "file": whole(arrays)}, input_name="arrays")
         return self
 
-    def export(self, to: str, out: Place, **options: object) -> Path:
+    def export(
+        self,
+        to: str,
+        out: Place,
+        *,
+        participant: str | None = None,
+        trials: int | None = None,
+        images_url: str | None = None,
+        host: Literal["jatos", "datapipe", "pavlovia", "cognition"] | None = None,
+        experiment_id: str | None = None,
+        by: str | None = None,
+        subgroups: int | None = None,
+        anti: bool = False,
+        **others: Never,
+    ) -> Path:
         """Writes the stimuli, a task for other software, or the trials."""
-        run("export", self.folder, {"to": to, "out": out, **options})
+        run("export", self.folder, given(locals()))
         return Path(out)
 
-    def remove(self, participant: str, **options: object) -> None:
+    def remove(self, participant: Names, **others: Never) -> None:
         """Erases a participant's data."""
-        run("remove", self.folder, {"participant": participant, **options})
+        run("remove", self.folder, given(locals()))
 
     def restore(self) -> None:
         """Puts back the images and settings that people saw, after they were replaced."""
         run("restore", self.folder, {})
 
-    def analyze(self, *, by: str | None = None, response: str | None = None, **options: object) -> Results:
+    def analyze(
+        self,
+        *,
+        by: str | None = None,
+        as_: Literal["levels", "number"] | None = None,
+        condition: str | None = None,
+        response: str | None = None,
+        scaling: Names | None = None,
+        scaling_constant: float | None = None,
+        rcicr_arrays: bool = False,
+        zmap: Names | None = None,
+        zmap_sigma: float | None = None,
+        zmap_threshold: float | None = None,
+        exclude: Names | None = None,
+        exclude_flag: Names | None = None,
+        exclude_where: Names | None = None,
+        exclude_faster_than: float | None = None,
+        exclude_slower_than: float | None = None,
+        min_trials: int | None = None,
+        **others: Never,
+    ) -> Results:
         """Makes the maps, runs the tests and writes the report.
 
         `by` names a column whose groups are compared, and `response` one that stands in for the answers.
         """
-        run("analyze", self.folder, {"by": by, "response": response, **options})
+        run("analyze", self.folder, given(locals()))
         return self.results()
 
     def results(self) -> Results:

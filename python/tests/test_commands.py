@@ -1,6 +1,8 @@
 """Python gives what the command line gives, from whatever form the data are in."""
 
+import inspect
 import multiprocessing
+import os
 import signal
 import subprocess
 import sys
@@ -116,6 +118,54 @@ def test_mistakes_raise_ordinary_exceptions_that_name_the_keyword():
     study.simulate(trials=50)
     with pytest.warns(revcor.RevcorWarning, match="`replace`"):
         study.simulate(trials=50)
+
+
+@pytest.mark.parametrize(
+    ("function", "only_python", "only_rust"),
+    [
+        (revcor.demo, "", ""),
+        (revcor.new, "", ""),
+        (revcor.probe, "network target batch answer client", "observer"),
+        (revcor.reproduce, "", ""),
+        (revcor.import_rcicr, "", ""),
+        (revcor.import_matrix, "values", ""),
+        (revcor.import_bubbles, "trials", "file"),
+        (revcor.import_intervals, "tables", "files"),
+        (revcor.Study.import_responses, "tables", "files"),
+        (revcor.Study.import_arrays, "arrays", "file"),
+        (revcor.Study.check, "", ""),
+        (revcor.Study.simulate, "classes batch answer client", ""),
+        (revcor.Study.plan, "client", ""),
+        (revcor.Study.export, "", ""),
+        (revcor.Study.remove, "", ""),
+        (revcor.Study.restore, "", ""),
+        (revcor.Study.analyze, "", ""),
+    ],
+)
+def test_keywords_are_the_options_of_the_command(function, only_python, only_rust):
+    parameters = inspect.signature(function).parameters
+    listed = {name.rstrip("_") for name in parameters} - {"self", "folder", "others"}
+    options = set(revcor._native.keywords(function.__name__.replace("_", " "))) - {"dir"}
+    assert (listed - options, options - listed) == (set(only_python.split()), set(only_rust.split()))
+
+
+def test_keywords_meet_the_checks_of_the_command_line():
+    study = spots("categories")
+    with pytest.raises(
+        revcor.InputError, match="`pilot` cannot be used with `accuracy`|`accuracy` cannot be used with"
+    ):
+        study.plan(pilot=True, accuracy=0.7)
+    with pytest.raises(revcor.InputError, match="not provided: `by`"):
+        study.analyze(as_="number")
+    with pytest.raises(revcor.InputError, match="'13' for `pairs`"):
+        revcor.new("two-image", "other", pairs=13)
+    with pytest.raises(revcor.InputError, match="a --b: "):
+        revcor.Study("a --b")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_a_folder_need_not_have_a_unicode_name():
+    assert revcor.new("features", os.fsdecode(b"caf\xe9")).check() is None
 
 
 def test_results_are_picked_plotted_and_shown():

@@ -8,8 +8,7 @@ use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::time::Duration;
 
 use pyo3::prelude::*;
-use revcor::api::{Answers, Cluster, Images, Network};
-use revcor::{Error, Monitor, Result};
+use revcor::{Answers, Cluster, Context, Error, Event, Images, Monitor, Network, Result, in_pool};
 
 use crate::convert::{self, from_python, to_python};
 
@@ -24,7 +23,7 @@ struct State {
     done: AtomicUsize,
 }
 
-pub struct Bridge<'a> {
+struct Bridge<'a> {
     calls: Sender<Call>,
     state: &'a State,
 }
@@ -32,11 +31,21 @@ pub struct Bridge<'a> {
 /// Runs `work` until it ends, or until Ctrl-C or an exception in one of `host`'s methods has stopped it.
 pub fn with_host<T: Send>(
     host: &Bound<'_, PyAny>,
-    work: impl FnOnce(&Bridge<'_>) -> Result<T> + Send,
+    work: impl FnOnce(&Context<'_>) -> Result<T> + Send,
 ) -> PyResult<T> {
     let (py, state, (calls, mut inbox)) = (host.py(), &State::default(), channel());
+    let (has_network, has_cluster) =
+        (!host.getattr("network")?.is_none(), !host.getattr("cluster")?.is_none());
     std::thread::scope(|scope| {
-        let worker = scope.spawn(move || work(&Bridge { calls, state }));
+        let worker = scope.spawn(move || {
+            let bridge = &Bridge { calls, state };
+            let context = Context {
+                monitor: bridge,
+                network: has_network.then_some(bridge),
+                cluster: has_cluster.then_some(bridge),
+            };
+            in_pool(|| work(&context))
+        });
         let mut raised = None;
         loop {
             let inbox = &mut inbox;
@@ -91,27 +100,22 @@ impl Bridge<'_> {
     }
 
     fn tell(&self, method: &'static str, line: &str) {
-        let line = line.to_owned();
+        let line = convert::spelled(line);
         self.send(move |host| host.call_method1(method, (line,)).map(drop));
     }
 }
 
 impl Monitor for Bridge<'_> {
-    fn start(&self, step: &str, total: usize) {
-        *self.state.step.lock().expect("nothing panics under this lock") = (step.to_owned(), total);
-        self.state.done.store(0, Relaxed);
-    }
-
-    fn advance(&self, units: usize) {
-        self.state.done.fetch_add(units, Relaxed);
-    }
-
-    fn say(&self, line: &str) {
-        self.tell("say", line);
-    }
-
-    fn warn(&self, warning: &str) {
-        self.tell("warn", warning);
+    fn receive(&self, event: Event<'_>) {
+        match event {
+            Event::Started { step, total } => {
+                *self.state.step.lock().expect("nothing panics under this lock") = (step.to_owned(), total);
+                self.state.done.store(0, Relaxed);
+            }
+            Event::Advanced(units) => _ = self.state.done.fetch_add(units, Relaxed),
+            Event::Notice(line) => self.tell("say", line),
+            Event::Warning(warning) => self.tell("warn", warning),
+        }
     }
 
     fn is_cancelled(&self) -> bool {

@@ -4,8 +4,8 @@ use pyo3::exceptions::{PyKeyboardInterrupt, PyOSError};
 use pyo3::import_exception;
 use pyo3::prelude::*;
 use pyo3::types::PyByteArray;
-use revcor::Error;
-use revcor::api::{Answers, Fields, Images, Values};
+use revcor::inspect::NoiseFields;
+use revcor::{Answers, Error, Images, Values};
 
 import_exception!(revcor._errors, InputError);
 import_exception!(revcor._errors, ObserverError);
@@ -13,8 +13,17 @@ import_exception!(revcor._errors, ObserverError);
 /// Bytes that NumPy views without a copy, and their shape.
 pub type Array<'py> = (Bound<'py, PyByteArray>, [usize; 4]);
 
+fn keyword(option: &str) -> String {
+    format!("`{}`", option.replace('-', "_"))
+}
+
+/// A message with keywords in place of options.
+pub fn spelled(message: &str) -> String {
+    revcor::spell_options(message, keyword)
+}
+
 pub fn to_python(error: Error) -> PyErr {
-    let message = error.to_string();
+    let message = error.spelled(keyword);
     match error {
         // With its number, `OSError` becomes `FileNotFoundError` and the like.
         Error::Io { source, .. } => match source.raw_os_error().filter(|_| cfg!(unix)) {
@@ -41,7 +50,7 @@ pub fn images<'py>(py: Python<'py>, images: &Images) -> Array<'py> {
     (PyByteArray::new(py, &images.levels), shape)
 }
 
-pub fn fields<'py>(py: Python<'py>, fields: &Fields<'_>) -> PyResult<Array<'py>> {
+pub fn fields<'py>(py: Python<'py>, fields: &NoiseFields<'_>) -> PyResult<Array<'py>> {
     let length = fields.dimensions.iter().product::<usize>() * size_of::<f32>();
     // Python's allocator aligns its blocks to at least 8 bytes.
     let fill = |bytes: &mut [u8]| crate::detached(py, || fields.fill(bytemuck::cast_slice_mut(bytes)));

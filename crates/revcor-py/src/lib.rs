@@ -1,4 +1,4 @@
-//! `revcor._native`: converts between Python and [`revcor::api`], and does nothing else.
+//! `revcor._native`: converts between Python and [`revcor`], and does nothing else.
 #![cfg(feature = "extension")]
 
 mod bridge;
@@ -10,26 +10,30 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use bridge::with_host;
-use convert::{Array, to_python};
+use convert::{Array, InputError, spelled, to_python};
 use pyo3::prelude::*;
-use revcor::api::{self, Helpers};
+use revcor::{commands, in_pool, inspect};
 
 /// Runs the `revcor` command, and gives its exit status.
 #[pyfunction]
 fn main(py: Python<'_>, arguments: Vec<OsString>) -> u8 {
-    py.detach(|| revcor::cli::main(arguments))
+    py.detach(|| revcor::main(arguments))
 }
 
-/// Runs a command. The host is told what it says, and stands in for the network and the cluster.
+/// Runs a request, given as JSON, and gives the lines of its result. The host gets its events, and stands in for the
+/// network and the cluster.
 #[pyfunction]
-fn run(arguments: Vec<OsString>, host: &Bound<'_, PyAny>) -> PyResult<()> {
-    let (has_network, has_cluster) =
-        (!host.getattr("network")?.is_none(), !host.getattr("cluster")?.is_none());
-    with_host(host, |bridge| {
-        let helpers =
-            Helpers { network: has_network.then_some(bridge), cluster: has_cluster.then_some(bridge) };
-        api::run(arguments, helpers, bridge)
-    })
+fn run(request: &str, host: &Bound<'_, PyAny>) -> PyResult<String> {
+    let fields: serde_json::Map<_, _> =
+        serde_json::from_str(request).map_err(|error| InputError::new_err(error.to_string()))?;
+    let reply = with_host(host, |context| commands::run(fields.try_into()?, context))?;
+    Ok(reply.to_string().lines().map(|line| spelled(line) + "\n").collect())
+}
+
+/// The keys that a command takes in a request.
+#[pyfunction]
+fn keywords(command: &str) -> PyResult<Vec<String>> {
+    commands::keywords(command).map_err(to_python)
 }
 
 /// A study whose settings and images have been read.
@@ -46,16 +50,16 @@ impl Study {
     }
 
     fn describe<'py>(&self, py: Python<'py>) -> PyResult<(String, Option<Array<'py>>)> {
-        let (description, backdrop) = detached(py, || api::describe(&self.0))?;
+        let (description, backdrop) = detached(py, || inspect::describe(&self.0))?;
         Ok((description, backdrop.map(|images| convert::images(py, &images))))
     }
 
     fn files(&self) -> Vec<PathBuf> {
-        api::files(&self.0)
+        inspect::files(&self.0)
     }
 
     fn copy_trials(&self, py: Python<'_>, to: PathBuf) -> PyResult<()> {
-        detached(py, || api::copy_trials(&self.0, &to))
+        detached(py, || inspect::copy_trials(&self.0, &to))
     }
 
     fn stimuli<'py>(
@@ -64,7 +68,7 @@ impl Study {
         participant: Option<&str>,
         trials: Option<Vec<i64>>,
     ) -> PyResult<Array<'py>> {
-        detached(py, || api::stimuli(&self.0, participant, trials.as_deref()))
+        detached(py, || inspect::stimuli(&self.0, participant, trials.as_deref()))
             .map(|images| convert::images(py, &images))
     }
 
@@ -74,17 +78,17 @@ impl Study {
         participant: Option<&str>,
         trials: Option<Vec<i64>>,
     ) -> PyResult<Array<'py>> {
-        convert::fields(py, &detached(py, || api::noise(&self.0, participant, trials.as_deref()))?)
+        convert::fields(py, &detached(py, || inspect::noise(&self.0, participant, trials.as_deref()))?)
     }
 
     fn work(&self, job: &str, host: &Bound<'_, PyAny>) -> PyResult<String> {
-        with_host(host, |bridge| api::work(&self.0, job, Some(bridge), bridge))
+        with_host(host, |context| commands::work(&self.0, job, context))
     }
 }
 
 /// Does short work without the GIL.
 fn detached<T: Send>(py: Python<'_>, work: impl FnOnce() -> revcor::Result<T> + Send) -> PyResult<T> {
-    py.detach(|| api::in_pool(work)).map_err(to_python)
+    py.detach(|| in_pool(work)).map_err(to_python)
 }
 
 #[pymodule]
@@ -92,6 +96,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(main, module)?)?;
     module.add_function(wrap_pyfunction!(run, module)?)?;
+    module.add_function(wrap_pyfunction!(keywords, module)?)?;
     module.add_class::<Study>()?;
     module.add_class::<live::Live>()
 }

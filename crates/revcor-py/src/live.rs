@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use pyo3::prelude::*;
-use revcor::api;
+use revcor::Choice;
 
 use crate::convert::{self, Array};
 use crate::{Study, detached};
@@ -26,13 +26,10 @@ impl Live {
     fn with<T: Send>(
         &self,
         py: Python<'_>,
-        work: impl FnOnce(&revcor::Study, &mut Borrowing<'_>) -> revcor::Result<T> + Send,
+        work: impl FnOnce(&mut Borrowing<'_>) -> revcor::Result<T> + Send,
     ) -> PyResult<T> {
         detached(py, || {
-            self.0
-                .lock()
-                .expect("no earlier call panicked")
-                .with_dependent_mut(|study, live| work(study, live))
+            self.0.lock().expect("no earlier call panicked").with_dependent_mut(|_, live| work(live))
         })
     }
 }
@@ -46,7 +43,7 @@ impl Live {
     }
 
     fn next<'py>(&self, py: Python<'py>) -> PyResult<Option<(String, Array<'py>)>> {
-        let next = self.with(py, |study, live| api::next_trial(study, live))?;
+        let next = self.with(py, |live| live.show())?;
         Ok(next.map(|(description, images)| (description, convert::images(py, &images))))
     }
 
@@ -54,18 +51,20 @@ impl Live {
         &self,
         py: Python<'_>,
         trial: u32,
-        given: (Option<String>, Option<i64>, Option<f32>),
+        response: Option<Bound<'_, PyAny>>,
+        value: Option<f32>,
         seconds: Option<f32>,
         extra: BTreeMap<String, String>,
     ) -> PyResult<Option<bool>> {
-        let (name, index, value) = given;
+        let read = |given: Bound<'_, PyAny>| {
+            given.extract().map(Choice::Name).or_else(|_| given.extract().map(Choice::Number))
+        };
+        let choice = response.map(read).transpose()?;
         let answer = revcor::Answer { trial, response: None, value, seconds, extra };
-        self.with(py, |study, live| api::record(study, live, (name.as_deref(), index), answer))
+        self.with(py, |live| live.respond(choice, answer))
     }
 
     fn state(&self, py: Python<'_>) -> PyResult<(usize, usize, Option<String>)> {
-        self.with(py, |_, live| {
-            Ok((live.answered(), live.most_trials(), live.condition().map(str::to_owned)))
-        })
+        self.with(py, |live| Ok((live.answered(), live.most_trials(), live.condition().map(str::to_owned))))
     }
 }

@@ -6,8 +6,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser};
-use revcor::import::{self, BubblesImport, IntervalsImport, MatrixImport, RcicrImport, ResponsesImport};
-use revcor::{Kind, NewStudy, Silent, Simulation, Study};
+use revcor::{
+    BubblesImport, Context, IntervalsImport, Kind, MatrixImport, NewStudy, RcicrImport, ResponsesImport,
+    Simulation, Study, commands,
+};
 
 use super::workbooks;
 
@@ -49,12 +51,14 @@ impl Bench {
             let path = folder.path().join(number.to_string());
             let options: NewStudy =
                 parsed(&["--size", "8x8", "--seed", "5", "--trials", "4"], options).unwrap();
-            revcor::create(kind, &path, &options, &Silent).and_then(|()| Study::open(&path)).unwrap()
+            commands::create(kind, &path, &options, &Context::default())
+                .and_then(|_| Study::open(&path))
+                .unwrap()
         };
         let studies: Vec<Study> = kinds.into_iter().enumerate().map(make).collect();
         let bench = Self { folder, studies };
         let export = parsed(&["--to", "images", "--participant", "a", "--out", &bench.text("images")], "");
-        revcor::export::export(&bench.studies[2], &export.unwrap(), &Silent).unwrap();
+        commands::export(&bench.studies[2], &export.unwrap(), &Context::default()).unwrap();
         fs::write(bench.path("noise.npy"), array()).unwrap();
         fs::write(bench.path("answers.csv"), "response\n1\n0\n1\n1\n0\n0\n").unwrap();
         fs::create_dir(bench.path("settings")).unwrap();
@@ -107,48 +111,58 @@ impl Bench {
     }
 
     fn read(&self, reader: u8, file: &Path, options: &str, new: &Path) -> Result<(), String> {
+        let context = &Context::default();
         let (name, noise) = (&*file.to_string_lossy(), &*self.text("noise.npy"));
         let responses = |study: usize| {
             let options = match options {
                 "" => ResponsesImport { files: vec![file.to_owned()], ..ResponsesImport::default() },
                 _ => ResponsesImport { files: vec![file.to_owned()], ..parsed(&[name], options)? },
             };
-            Ok::<_, String>(import::responses(&self.studies[study], &options, &Silent))
+            Ok::<_, String>(commands::import_responses(&self.studies[study], &options, context).map(drop))
         };
         let simulate = |study: usize| {
             let options =
-                Simulation { observer: Some(options.to_owned()), trials: Some(2), ..Simulation::default() };
-            revcor::simulate(&self.studies[study], &options, &Silent)
+                Simulation { observer: Some(options.into()), trials: Some(2), ..Simulation::default() };
+            commands::simulate(&self.studies[study], &options, context).map(drop)
         };
         let outcome = match reader {
             b'0'..=b'3' => responses(usize::from(reader - b'0'))?,
             b'x' | b'o' => responses(0)?,
             b'A'..=b'D' => simulate(usize::from(reader - b'A')),
             b't' => Study::open(&self.path("settings")).map(drop),
-            b'r' => import::rcicr(
+            b'r' => commands::import_rcicr(
                 new,
                 &RcicrImport { rdata: vec![file.to_owned()], ..RcicrImport::default() },
-                &Silent,
-            ),
+                context,
+            )
+            .map(drop),
             b'n' => {
                 let options = MatrixImport {
                     noise: file.to_owned(),
                     responses: self.path("answers.csv"),
                     ..MatrixImport::default()
                 };
-                import::matrix(new, &options, &Silent)
+                commands::import_matrix(new, &options, context).map(drop)
             }
-            b'p' => revcor::create(
+            b'p' => commands::create(
                 Kind::TwoImage,
                 new,
                 &parsed(&["--base", name, "--size", "8x8", "--noise", "white"], "")?,
-                &Silent,
-            ),
-            b'm' => import::matrix(new, &parsed(&["--noise", noise, "--responses", name], options)?, &Silent),
-            b'b' => import::bubbles(new, &parsed::<BubblesImport>(&[name], options)?, &Silent),
+                context,
+            )
+            .map(drop),
+            b'm' => commands::import_matrix(
+                new,
+                &parsed(&["--noise", noise, "--responses", name], options)?,
+                context,
+            )
+            .map(drop),
+            b'b' => {
+                commands::import_bubbles(new, &parsed::<BubblesImport>(&[name], options)?, context).map(drop)
+            }
             b'i' => {
                 let options = IntervalsImport { files: vec![file.to_owned()], ..parsed(&[name], options)? };
-                import::intervals(new, &options, &Silent)
+                commands::import_intervals(new, &options, context).map(drop)
             }
             _ => return Err("there is no such reader".to_owned()),
         };

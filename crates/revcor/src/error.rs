@@ -6,6 +6,113 @@ use std::path::{Path, PathBuf};
 /// The result of anything that reads or writes a study.
 pub type Result<T> = std::result::Result<T, Error>;
 
+/// Where in the user's input a mistake lies.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Place {
+    /// A file or a folder.
+    File {
+        /// As the user gave it.
+        path: PathBuf,
+        /// What follows the path in a message, such as `, sheet 2` or `, line 7`.
+        detail: String,
+        /// Counted as a spreadsheet does: the header is row 1.
+        row: Option<usize>,
+        /// The column's name.
+        column: Option<String>,
+    },
+    /// A table of settings.
+    Setting {
+        /// The study's `study.toml`.
+        path: PathBuf,
+        /// The table's name, such as `noise`.
+        table: String,
+    },
+    /// An option of the command, by its long name without the leading dashes.
+    Option(String),
+    /// Anything else, in words, such as `trial 3`.
+    Other(String),
+}
+
+impl Place {
+    /// Narrows a file down to a part of it. `more` starts with its own separator.
+    pub(crate) fn detail(mut self, more: impl Display) -> Self {
+        if let Self::File { detail, .. } = &mut self {
+            *detail += &more.to_string();
+        }
+        self
+    }
+
+    /// Narrows a table down to a column.
+    pub(crate) fn column(&self, name: &str) -> Self {
+        let Self::File { path, detail, row, .. } = self.clone() else { return self.clone() };
+        Self::File { path, detail, row, column: Some(name.to_owned()) }
+    }
+}
+
+impl Display for Place {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::File { path, detail, row, column } => {
+                write!(formatter, "{}{detail}", path.display())?;
+                row.iter().try_for_each(|row| write!(formatter, ", row {row}"))?;
+                column.iter().try_for_each(|column| write!(formatter, ", column `{column}`"))
+            }
+            Self::Setting { path, table } => write!(formatter, "{}, [{table}]", path.display()),
+            Self::Option(name) => write!(formatter, "--{name}"),
+            Self::Other(words) => formatter.write_str(words),
+        }
+    }
+}
+
+impl From<std::path::Display<'_>> for Place {
+    fn from(path: std::path::Display<'_>) -> Self {
+        Self::File { path: path.to_string().into(), detail: String::new(), row: None, column: None }
+    }
+}
+
+impl From<&str> for Place {
+    fn from(words: &str) -> Self {
+        let option = words.strip_prefix("--").filter(|name| !name.contains(' '));
+        option.map_or_else(|| Self::Other(words.to_owned()), |name| Self::Option(name.to_owned()))
+    }
+}
+
+impl From<String> for Place {
+    fn from(words: String) -> Self {
+        words.as_str().into()
+    }
+}
+
+impl From<&Self> for Place {
+    fn from(place: &Self) -> Self {
+        place.clone()
+    }
+}
+
+/// Gives a message with each option that it mentions written by `spell`, which gets the long name.
+///
+/// A message marks an option by starting a word with `--`. Backticks quote the user's own words or a whole
+/// command line, so nothing between them is an option.
+///
+/// ```
+/// let spelled = revcor::spell_options("Add --min-trials, or see `a --b`.", str::to_uppercase);
+/// assert_eq!(spelled, "Add MIN-TRIALS, or see `a --b`.");
+/// ```
+pub fn spell_options(message: &str, spell: impl Fn(&str) -> String) -> String {
+    let (mut spelled, mut is_quoted) = (String::new(), false);
+    let ends_word = |letter: char| !letter.is_alphanumeric() && !"-_/\\".contains(letter);
+    for piece in message.split_inclusive(ends_word) {
+        let word = piece.trim_end_matches(ends_word);
+        match word.strip_prefix("--").filter(|name| !is_quoted && name.starts_with(char::is_lowercase)) {
+            Some(name) => spelled.extend([&spell(name), &piece[word.len()..]]),
+            None => spelled += piece,
+        }
+        is_quoted ^= piece.ends_with('`');
+    }
+    spelled
+}
+
 /// Why a command failed, in words a researcher can act on.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -13,7 +120,7 @@ pub enum Error {
     #[error("{place}: {cause}. {fix}.")]
     Input {
         /// The file, with its row or setting, or the option.
-        place: String,
+        place: Box<Place>,
         /// What is wrong there.
         cause: String,
         /// What to do about it.
@@ -52,8 +159,19 @@ impl From<revcor_core::Error> for Error {
 
 impl Error {
     /// `cause` starts in lower case and `fix` with a capital; neither ends with a full stop.
-    pub(crate) fn input(place: impl Display, cause: impl Display, fix: impl Display) -> Self {
-        Self::Input { place: place.to_string(), cause: cause.to_string(), fix: fix.to_string() }
+    pub(crate) fn input(place: impl Into<Place>, cause: impl Display, fix: impl Display) -> Self {
+        Self::Input { place: Box::new(place.into()), cause: cause.to_string(), fix: fix.to_string() }
+    }
+
+    /// The message, with options as another front end writes them. See [`spell_options`].
+    pub fn spelled(&self, spell: impl Fn(&str) -> String) -> String {
+        let Self::Input { place, cause, fix } = self else { return self.to_string() };
+        let [cause, fix] = [cause, fix].map(|text| spell_options(text, &spell));
+        match &**place {
+            Place::Option(name) => format!("{}: {cause}. {fix}.", spell(name)),
+            Place::Other(words) => format!("{}: {cause}. {fix}.", spell_options(words, &spell)),
+            file => format!("{file}: {cause}. {fix}."),
+        }
     }
 }
 
@@ -82,11 +200,11 @@ impl<T> AtPath<T> for std::io::Result<T> {
 
 /// Attaches the place and the fix to something that the computation refused.
 pub(crate) trait Blame<T> {
-    fn blame(self, place: impl Display, fix: &str) -> Result<T>;
+    fn blame(self, place: impl Into<Place>, fix: &str) -> Result<T>;
 }
 
 impl<T> Blame<T> for std::result::Result<T, revcor_core::Error> {
-    fn blame(self, place: impl Display, fix: &str) -> Result<T> {
+    fn blame(self, place: impl Into<Place>, fix: &str) -> Result<T> {
         self.map_err(|error| Error::input(place, error, fix))
     }
 }

@@ -1,5 +1,5 @@
 //! The `revcor` command.
 
 fn main() -> std::process::ExitCode {
-    revcor::cli::main(std::env::args_os()).into()
+    revcor::main(std::env::args_os()).into()
 }

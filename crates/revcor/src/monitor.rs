@@ -4,28 +4,56 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 use crate::{Error, Result};
 
-/// Receives a command's progress, results and warnings. Every method does nothing by default.
-pub trait Monitor: Sync {
-    /// A step of `total` units begins.
-    fn start(&self, _step: &str, _total: usize) {}
-
-    /// More units of the step are done. This is called from any thread.
-    fn advance(&self, _units: usize) {}
-
-    /// A line of results.
-    fn say(&self, _line: &str) {}
-
+/// What a command reports while it runs. Texts mark their options, as [`crate::spell_options`] describes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Event<'a> {
+    /// A long step begins.
+    Started {
+        /// What is being done, such as `Simulating`.
+        step: &'a str,
+        /// The units of work in it.
+        total: usize,
+    },
+    /// More units of the step are done.
+    Advanced(usize),
+    /// A line that cannot wait for the result, such as a server's address or how a network is fed.
+    Notice(&'a str),
     /// Something is allowed but probably not what the user wants.
-    fn warn(&self, _warning: &str) {}
+    Warning(&'a str),
+}
 
-    /// Whether the user has asked to stop. [`crate::api::run`] heeds it.
+/// Receives a command's events, and can stop it. Both methods do nothing by default.
+pub trait Monitor: Sync {
+    /// This is called from any thread.
+    fn receive(&self, _event: Event<'_>) {}
+
+    /// Whether the user has asked to stop. [`crate::commands::run`] heeds it.
     fn is_cancelled(&self) -> bool {
         false
     }
 }
 
-/// Ignores everything.
-pub struct Silent;
+impl dyn Monitor + '_ {
+    pub(crate) fn start(&self, step: &str, total: usize) {
+        self.receive(Event::Started { step, total });
+    }
+
+    pub(crate) fn advance(&self, units: usize) {
+        self.receive(Event::Advanced(units));
+    }
+
+    pub(crate) fn notify(&self, line: &str) {
+        self.receive(Event::Notice(line));
+    }
+
+    pub(crate) fn warn(&self, warning: &str) {
+        self.receive(Event::Warning(warning));
+    }
+}
+
+/// Ignores every event.
+pub(crate) struct Silent;
 
 impl Monitor for Silent {}
 
@@ -48,31 +76,12 @@ struct Cancellation;
 
 struct Watch<'a>(&'a dyn Monitor);
 
-impl Watch<'_> {
-    fn stop_if_cancelled(&self) {
-        if self.is_cancelled() {
+impl Monitor for Watch<'_> {
+    fn receive(&self, event: Event<'_>) {
+        if matches!(event, Event::Started { .. } | Event::Advanced(_)) && self.is_cancelled() {
             resume_unwind(Box::new(Cancellation));
         }
-    }
-}
-
-impl Monitor for Watch<'_> {
-    fn start(&self, step: &str, total: usize) {
-        self.stop_if_cancelled();
-        self.0.start(step, total);
-    }
-
-    fn advance(&self, units: usize) {
-        self.stop_if_cancelled();
-        self.0.advance(units);
-    }
-
-    fn say(&self, line: &str) {
-        self.0.say(line);
-    }
-
-    fn warn(&self, warning: &str) {
-        self.0.warn(warning);
+        self.0.receive(event);
     }
 
     fn is_cancelled(&self) -> bool {

@@ -18,7 +18,7 @@ use crate::error::{AtPath, Blame};
 use crate::files::scratch::{self, Scratch};
 use crate::store::{Participant, Source, Store};
 use crate::study::MAX_TRIALS;
-use crate::{Error, Monitor, Result, Study};
+use crate::{Context, Error, Exported, Result, Study};
 
 /// What can be exported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -91,7 +91,8 @@ impl Export {
 ///
 /// # Errors
 /// Fails if there is nothing to export, or if the path is taken or cannot be written.
-pub fn export(study: &Study, options: &Export, monitor: &dyn Monitor) -> Result<()> {
+pub fn export(study: &Study, options: &Export, context: &Context<'_>) -> Result<Exported> {
+    let monitor = context.monitor;
     within("trials", options.trials.unwrap_or(1), 1..=MAX_TRIALS)
         .blame("--trials", "Choose another number")?;
     if options.host.is_some() && options.to != Format::Jspsych {
@@ -110,9 +111,10 @@ pub fn export(study: &Study, options: &Export, monitor: &dyn Monitor) -> Result<
     if out.exists() && !(is_empty_folder && options.to != Format::Csv) {
         return Err(taken());
     }
-    let summary = match options.to {
+    let mut summary = Vec::new();
+    let written = match options.to {
         Format::Images => images::write(study, options, &draft, monitor)?,
-        Format::Ratings => ratings::write(study, options, &draft, monitor)?,
+        Format::Ratings => ratings::write(study, options, &draft, &mut summary, monitor)?,
         Format::Jspsych | Format::Psychopy | Format::Qualtrics => {
             tasks::write(study, options, &draft, monitor)?
         }
@@ -126,8 +128,8 @@ pub fn export(study: &Study, options: &Export, monitor: &dyn Monitor) -> Result<
         std::fs::remove_dir(out).map_err(|_| taken())?;
     }
     scratch::rename(&draft, out).at(out)?;
-    monitor.say(&format!("Wrote {summary} to {}.", out.display()));
-    Ok(())
+    summary.push(format!("Wrote {written} to {}.", out.display()));
+    Ok(Exported { path: out.clone(), summary })
 }
 
 /// The participants of the present design that the options ask for, with people before model observers.

@@ -44,7 +44,13 @@ struct Subgroup<'a> {
     members: Vec<(&'a str, Vec<Record>)>,
 }
 
-pub(super) fn write(study: &Study, options: &Export, folder: &Path, monitor: &dyn Monitor) -> Result<String> {
+pub(super) fn write(
+    study: &Study,
+    options: &Export,
+    folder: &Path,
+    summary: &mut Vec<String>,
+    monitor: &dyn Monitor,
+) -> Result<String> {
     let Some(lineups) = study.design.lineups().filter(|_| !study.design.shape().is_line()) else {
         return Err(Error::input(
             "--to ratings",
@@ -98,7 +104,7 @@ pub(super) fn write(study: &Study, options: &Export, folder: &Path, monitor: &dy
     let dropouts = study.design.options.dropouts(lengths);
     let (left_out, mut dropouts) = (dropouts.iter().filter(|&&is| is).count(), dropouts.into_iter());
     if left_out > 0 {
-        monitor.say(&format!(
+        summary.push(format!(
             "Left out {}, with too few trials for an image.",
             count(left_out, "early dropout")
         ));

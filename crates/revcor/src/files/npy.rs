@@ -16,6 +16,7 @@ use header::Header;
 pub use write::{ArrayWriter, write, write_doubles, write_i8};
 
 use super::ZIP_SIGNATURE;
+use crate::Place;
 use crate::error::{AtPath, Error, Result};
 
 /// The most values that are loaded at once: 1 GB as float32.
@@ -185,7 +186,7 @@ impl Array {
             offset /= length;
         }
         let fault = if value.is_nan() { "missing (NaN)" } else { "infinite or too large for float32" };
-        let place = format!("{}, index {index:?}", self.path.display());
+        let place = Place::from(self.path.display()).detail(format!(", index {index:?}"));
         Error::input(place, format!("the value is {fault}"), "Replace it with an ordinary number")
     }
 }

@@ -67,7 +67,7 @@ impl Reading<'_> {
         let count = people.names.chunk_by(|a, b| a == b).map(|same| &same[0]).collect::<HashSet<_>>().len();
         check_size(&fields.place, count, lines.len())?;
         let values = records.iter().filter_map(|record| record.value);
-        check_numbers(values, format!("{}, column `{}`", fields.place, self.response))?;
+        check_numbers(values, fields.place.column(&self.response))?;
         let times = Times::find(fields, lines, &self.response, mapping)?;
         for (record, line) in records.iter_mut().zip(lines) {
             record.seconds = times.as_ref().map_or(Ok(None), |times| times.seconds(line))?;
@@ -106,7 +106,7 @@ impl Reading<'_> {
             let attributes =
                 extras::cells(&personal, &lines[session[0]]).filter(|(_, text)| !text.is_empty());
             Batch {
-                place: lines[session[0]].table.origin().to_string(),
+                place: lines[session[0]].table.origin().into(),
                 session: Session {
                     name: people.names[session[0]].to_string(),
                     records: session

@@ -23,7 +23,7 @@ use crate::error::Blame;
 use crate::files::pictures;
 use crate::study::Staging;
 use crate::study::settings::quoted;
-use crate::{Error, Monitor, Result, wording};
+use crate::{Context, Error, Imported, Monitor, Result, wording};
 
 /// Where Bubbles data are, and what they mean.
 #[derive(Clone, Debug, clap::Args)]
@@ -84,7 +84,8 @@ pub struct BubblesMapping {
 ///
 /// # Errors
 /// Fails if the folder already holds a study, or, naming the row, if the table is wrong.
-pub fn bubbles(folder: &Path, options: &BubblesImport, monitor: &dyn Monitor) -> Result<()> {
+pub fn bubbles(folder: &Path, options: &BubblesImport, context: &Context<'_>) -> Result<Imported> {
+    let monitor = context.monitor;
     let shape = options.size;
     Bubbles::new(shape, options.sigma).blame("--sigma", "Give the standard deviation in pixels")?;
     let staging = Staging::new(folder)?;
@@ -115,12 +116,7 @@ pub fn bubbles(folder: &Path, options: &BubblesImport, monitor: &dyn Monitor) ->
         .filter_map(|record| record.trial.category)
         .for_each(|code| counts[code as usize] += 1);
     if let Some(code) = codes.rare(&counts) {
-        codes.refuse(
-            code,
-            &counts,
-            &format!("{}, column `category`", fields.place),
-            "If it is a slip, correct it",
-        )?;
+        codes.refuse(code, &counts, &fields.place.column("category"), "If it is a slip, correct it")?;
     }
     let (categories, places) = codes.ordered(None);
     renumber(&mut reading.records, &places);
@@ -142,11 +138,11 @@ pub fn bubbles(folder: &Path, options: &BubblesImport, monitor: &dyn Monitor) ->
         ..SettingsText::default()
     };
     let study = text.open(&staging, &categories)?;
-    finish(staging, study, report, monitor)?;
+    let mut imported = finish(staging, study, report, monitor)?;
     if !categories.is_empty() {
-        monitor.say(&format!("Categories: {}.", wording::list(&categories)));
+        imported.summary.push(format!("Categories: {}.", wording::list(&categories)));
     }
-    Ok(())
+    Ok(imported)
 }
 
 /// Refuses bubbles that were placed by earlier answers, or that have several sizes.

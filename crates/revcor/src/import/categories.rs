@@ -6,14 +6,14 @@ use super::codes::{Codes, MISSING_NUMBERS, NO_ANSWER};
 use super::grid::typed;
 use super::names::is_in;
 use crate::files::table::shown;
-use crate::{Error, Result, wording};
+use crate::{Error, Place, Result, wording};
 
 /// Orders the categories, with the `positive` one of two first. Gives their names, and lines that tell of them.
 pub(super) fn name(
     records: &mut [Record],
     mut codes: Codes,
     given: Option<&str>,
-    place: &str,
+    place: &Place,
 ) -> Result<(Vec<String>, Vec<String>)> {
     let (mut answered, mut presented) = (vec![0; codes.names().len()], vec![0; codes.names().len()]);
     for record in records.iter() {
@@ -52,7 +52,7 @@ pub(super) fn renumber(records: &mut [Record], places: &[u32]) {
 }
 
 /// A third code would turn the one image of a yes/no task into three.
-fn check_strays(codes: &Codes, answered: &[usize], presented: &[usize], place: &str) -> Result<()> {
+fn check_strays(codes: &Codes, answered: &[usize], presented: &[usize], place: &Place) -> Result<()> {
     let names = codes.names();
     if presented.iter().any(|&count| count > 0) {
         let never = (0..names.len()).filter(|&code| presented[code] == 0 && answered[code] > 0);
@@ -81,7 +81,7 @@ fn check_strays(codes: &Codes, answered: &[usize], presented: &[usize], place: &
     })
 }
 
-fn positive(codes: &mut Codes, given: Option<&str>, place: &str) -> Result<Option<u32>> {
+fn positive(codes: &mut Codes, given: Option<&str>, place: &Place) -> Result<Option<u32>> {
     let found = wording::list(codes.ordered(None).0.iter().map(|name| format!("`{name}`")));
     let is_within = |pair: [&str; 2]| codes.names().iter().all(|name| pair.contains(&name.as_str()));
     let usual_pair = [["1", "0"], ["1", "-1"]].into_iter().find(|&pair| is_within(pair));

@@ -5,7 +5,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::grid::{Field, Line, typed};
 use crate::files::table::{parse_real, plain_number, shown};
-use crate::{Error, Result, wording};
+use crate::{Error, Place, Result, wording};
 
 /// What programs write when time ran out, and the keys that leave a page of instructions.
 pub(super) const NO_ANSWER: &str =
@@ -82,7 +82,7 @@ impl Codes {
     }
 
     /// Refuses a code that may not be a category, unless the user has listed it. `fix` says what else it may be.
-    pub fn refuse(&self, code: usize, counts: &[usize], place: &str, fix: &str) -> Result<()> {
+    pub fn refuse(&self, code: usize, counts: &[usize], place: &Place, fix: &str) -> Result<()> {
         if self.is_closed {
             return Ok(());
         }
@@ -110,7 +110,7 @@ impl Codes {
 }
 
 /// Refuses a code for a missing number that lies far outside all others. It would outweigh them.
-pub(super) fn check_numbers(numbers: impl Iterator<Item = f32>, place: impl std::fmt::Display) -> Result<()> {
+pub(super) fn check_numbers(numbers: impl Iterator<Item = f32>, place: impl Into<Place>) -> Result<()> {
     let (mut suspects, mut lowest, mut highest) = ([false; MISSING_NUMBERS.len()], f32::MAX, f32::MIN);
     for number in numbers {
         match MISSING_NUMBERS.iter().position(|&code| code == number) {

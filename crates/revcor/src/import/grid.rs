@@ -6,7 +6,7 @@ use std::fmt::Display;
 use super::names::{Role, Words};
 use crate::error::suggest;
 use crate::files::table::{Column, Loaded, Row, key};
-use crate::{Error, Result, wording};
+use crate::{Error, Place, Result, wording};
 
 /// A row or, in a table with a column for each trial, one trial of it.
 #[derive(Clone, Copy)]
@@ -148,7 +148,7 @@ impl Field {
 #[derive(Clone)]
 pub(super) struct Fields {
     /// The tables, as the place of an error.
-    pub place: String,
+    pub place: Place,
     /// How many they are, and the names of their columns as they were read, with `#` for any number.
     pub tables: usize,
     pub headings: BTreeSet<String>,
@@ -173,12 +173,9 @@ pub(super) fn spread<'a>(tables: &[&'a Loaded]) -> (Fields, Vec<Line<'a>>) {
     (Fields { place, tables: tables.len(), headings, all }, lines.collect())
 }
 
-pub(super) fn and_others(first: impl Display, others: usize) -> String {
-    if others == 0 {
-        first.to_string()
-    } else {
-        format!("{first} and {} like it", wording::count(others, "other"))
-    }
+pub(super) fn and_others(first: impl Into<Place>, others: usize) -> Place {
+    let more = (others > 0).then(|| format!(" and {} like it", wording::count(others, "other")));
+    first.into().detail(more.unwrap_or_default())
 }
 
 impl Fields {

@@ -21,7 +21,7 @@ use crate::files::npy::{self, Array};
 use crate::files::table::{key, parse_real};
 use crate::study::settings::quoted;
 use crate::study::{Staging, sample_shape};
-use crate::{Error, Monitor, Result, wording};
+use crate::{Context, Error, Imported, Result, wording};
 
 const SIGNALS_FILE: &str = "signals.npy";
 
@@ -85,7 +85,8 @@ pub struct MatrixMapping {
 ///
 /// # Errors
 /// Fails if the folder already holds a study, if a file is wrong, or if the files do not fit each other.
-pub fn matrix(folder: &Path, options: &MatrixImport, monitor: &dyn Monitor) -> Result<()> {
+pub fn matrix(folder: &Path, options: &MatrixImport, context: &Context<'_>) -> Result<Imported> {
+    let monitor = context.monitor;
     let staging = Staging::new(folder)?;
     let array = Array::open(&options.noise)?;
     let shape = sample_shape(&array, &options.noise)?;
@@ -109,7 +110,7 @@ pub fn matrix(folder: &Path, options: &MatrixImport, monitor: &dyn Monitor) -> R
     let (mut reading, codes) = read(&fields, lines, &mapping, signals.as_ref())?;
     check_row_count(rows.len(), &array, options)?;
     check_order(&fields, &rows, &mapping.common)?;
-    let place = format!("{}, column `{}`", fields.place, reading.response);
+    let place = fields.place.column(&reading.response);
     let (categories, summary) =
         categories::name(&mut reading.records, codes, mapping.positive.as_deref(), &place)?;
     report.keep(
@@ -141,17 +142,17 @@ pub fn matrix(folder: &Path, options: &MatrixImport, monitor: &dyn Monitor) -> R
         text.task.push(("signals", quoted(SIGNALS_FILE)));
     }
     let study = text.open(&staging, &categories)?;
-    finish(staging, study, report, monitor)?;
+    let mut imported = finish(staging, study, report, monitor)?;
 
-    monitor.say(&format!("Noise: {} of {shape}.", wording::count(draws.len(), "row")));
+    imported.summary.push(format!("Noise: {} of {shape}.", wording::count(draws.len(), "row")));
     if repeats > 0 {
-        monitor.say(&format!(
+        imported.summary.push(format!(
             "{} repeat an earlier one or its negative; the tests count each only once.",
             wording::count(repeats, "row")
         ));
     }
-    summary.iter().for_each(|line| monitor.say(line));
-    Ok(())
+    imported.summary.extend(summary);
+    Ok(imported)
 }
 
 fn check_row_count(rows: usize, array: &Array, options: &MatrixImport) -> Result<()> {

@@ -43,7 +43,7 @@ pub use scenery::Scenery;
 pub use crate::store::merge::SameId;
 use crate::study::settings::quoted;
 use crate::study::{MAX_PARTICIPANTS, MAX_TRIALS, Staging};
-use crate::{Error, Monitor, Result, wording};
+use crate::{Error, Imported, Monitor, Place, Result, wording};
 
 const NOISE_FILE: &str = "noise.npy";
 
@@ -60,7 +60,7 @@ pub fn parse_size(text: &str) -> std::result::Result<Shape, String> {
 }
 
 /// Refuses more people or trials than a study may have.
-fn check_size(place: impl std::fmt::Display, people: usize, trials: usize) -> Result<()> {
+fn check_size(place: impl Into<Place>, people: usize, trials: usize) -> Result<()> {
     let (most, things, fix) = match () {
         () if people > MAX_PARTICIPANTS => {
             (MAX_PARTICIPANTS, "participants", "Check that their column names people, and not trials")
@@ -99,15 +99,15 @@ impl SettingsText {
     }
 }
 
-/// Stores the trials in a new study, moves it into place, and says what was read.
+/// Stores the trials in a new study, moves it into place, and gives the account of what was read.
 fn finish(
     staging: Staging,
     study: crate::Study,
     mut report: report::Report,
     monitor: &dyn Monitor,
-) -> Result<()> {
+) -> Result<Imported> {
     report.store(&study, &CommonMapping::default(), monitor)?;
     // Some systems cannot move a folder while a file in it is open.
     drop(study);
-    staging.commit().map(|()| report.say(monitor))
+    staging.commit().map(|()| report.conclude(monitor))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use crate::{Error, Result};
+use crate::{Error, Place, Result};
 
 /// Where numbers start, if they do not show it themselves.
 #[derive(Clone, Copy, Debug, Default, clap::Args, serde::Deserialize, serde::Serialize)]
@@ -26,7 +26,7 @@ impl Counting {
 #[derive(Default)]
 pub(crate) struct Numbering {
     /// Where the first one stood.
-    place: Option<String>,
+    place: Option<Place>,
     seen: BTreeSet<i64>,
     has_last: bool,
     has_next_to_last: bool,
@@ -34,7 +34,7 @@ pub(crate) struct Numbering {
 
 impl Numbering {
     /// Takes in a number of a set that runs from 1 to `last`.
-    pub fn note(&mut self, number: i64, last: i64, place: impl FnOnce() -> String) {
+    pub fn note(&mut self, number: i64, last: i64, place: impl FnOnce() -> Place) {
         self.place.get_or_insert_with(place);
         self.seen.insert(number);
         self.has_last |= number == last;

@@ -8,10 +8,10 @@ use super::grid::{self, Fields, Line};
 use super::mapping::{CommonMapping, MAPPING_FILE, Mappings, Settings};
 use super::screen::Dropped;
 use crate::files::table::key;
-use crate::remove::Traces;
 use crate::store::Access;
 use crate::store::merge::{Batch, Merged};
-use crate::{Error, Monitor, Result, Study, wording};
+use crate::store::traces::Traces;
+use crate::{Error, Imported, Monitor, Place, Result, Study, wording};
 
 #[derive(Default)]
 pub(super) struct Report {
@@ -20,7 +20,7 @@ pub(super) struct Report {
     pub skipped: Vec<Error>,
     dropped: Dropped,
     /// Each way of reading, with the number of tables that were read so, and the first of them.
-    layouts: Vec<(Vec<String>, usize, String)>,
+    layouts: Vec<(Vec<String>, usize, Place)>,
     mappings: Vec<Settings>,
     /// The names of all columns.
     columns: Vec<String>,
@@ -46,7 +46,7 @@ impl Report {
         dropped: Dropped,
     ) -> Result<()> {
         let Source { fields, rows, options, common } = source;
-        let Some(first) = reading.lines.first().map(|line| line.table.origin().to_string()) else {
+        let Some(first) = reading.lines.first().map(|line| Place::from(line.table.origin())) else {
             self.skipped.push(fields.error("no row has an answer", "Check that this is the right file"));
             return Ok(());
         };
@@ -126,7 +126,9 @@ impl Report {
         self.batches.retain(|batch| !removed.contains(&batch.session.name));
     }
 
-    pub fn say(&self, monitor: &dyn Monitor) {
+    /// Gives the account of the import, and raises its warnings.
+    pub fn conclude(&self, monitor: &dyn Monitor) -> Imported {
+        let mut summary = Vec::new();
         let Merged { added, known, participants, continued, renamed, lengths } = &self.merged;
         for error in &self.skipped {
             if let Error::Input { place, cause, .. } = error {
@@ -134,15 +136,15 @@ impl Report {
             }
         }
         for (notes, count, first) in &self.layouts {
-            monitor.say(&format!("Read {}:", grid::and_others(first, count - 1)));
-            notes.iter().for_each(|note| monitor.say(&format!("  {note}")));
+            summary.push(format!("Read {}:", grid::and_others(first, count - 1)));
+            summary.extend(notes.iter().map(|note| format!("  {note}")));
         }
-        monitor.say(&format!("This mapping is saved in the study's {MAPPING_FILE}."));
+        summary.push(format!("This mapping is saved in the study's {MAPPING_FILE}."));
         let (trials, people) =
             (wording::count(*added, "trial"), wording::count(*participants, "participant"));
-        monitor.say(&format!("Imported {trials} of {people}; dropped {}.", self.dropped.describe()));
+        summary.push(format!("Imported {trials} of {people}; dropped {}.", self.dropped.describe()));
         if *known > 0 {
-            monitor.say(&format!(
+            summary.push(format!(
                 "Passed over {} that had been imported already.",
                 wording::count(*known, "trial")
             ));
@@ -152,7 +154,7 @@ impl Report {
             monitor.warn(&format!("The same answers to the same stimuli are one session, so {pairs}. If they are different people, add --same-id several-people."));
         }
         if !continued.is_empty() {
-            monitor.say(&format!(
+            summary.push(format!(
                 "These had trials already, and the new ones follow them: {}.",
                 wording::list(continued)
             ));
@@ -172,5 +174,6 @@ impl Report {
             ));
         }
         self.warnings.iter().for_each(|warning| monitor.warn(warning));
+        Imported { trials: *added, participants: *participants, summary }
     }
 }

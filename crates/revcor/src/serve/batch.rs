@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::course::{Answer, Course, Receipt};
+use super::persist;
+use super::runner::{Answer, Receipt, Runner};
 use crate::files::sheet::cell;
 use crate::store::Store;
 use crate::study::run::Question;
@@ -104,25 +105,25 @@ impl Batch {
     }
 
     /// Stores a batch that has been checked, within the caller's transaction.
-    pub fn deliver(&self, store: &Store, course: &mut Course<'_>) -> Result<Vec<Receipt>> {
-        let (study, mut receipts) = (course.study, Vec::new());
+    pub fn deliver(&self, store: &Store, runner: &mut Runner<'_>) -> Result<Vec<Receipt>> {
+        let (study, mut receipts) = (runner.study, Vec::new());
         let mut answers: Vec<&Sent> = self.answers.iter().collect();
         answers.sort_by_key(|sent| sent.trial);
         for sent in answers {
-            receipts.extend(course.accept(store, &sent.answer(study), Some(&sent.tag))?);
+            receipts.extend(persist::accept(runner, store, &sent.answer(study), Some(&sent.tag))?);
         }
         for (name, reply) in &self.replies {
             let question = study.settings.run.questions.iter().find(|question| question.name == *name);
-            match course.seat.participant.attributes.get(name) {
+            match runner.seat.participant.attributes.get(name) {
                 Some(stored) if stored == reply => {}
                 None if question.is_some_and(|question| fits(question, reply)) => {
-                    course.seat.participant.attributes.insert(name.clone(), reply.clone());
-                    store.store_attributes(&course.seat)?;
+                    runner.seat.participant.attributes.insert(name.clone(), reply.clone());
+                    store.store_attributes(&runner.seat)?;
                 }
                 // The question may have been edited while the reply was on its way.
                 _ => {
                     _ = store.keep_apart(
-                        &mut course.seat,
+                        &mut runner.seat,
                         &serde_json::json!({ "question": name, "reply": reply }),
                     )?
                 }

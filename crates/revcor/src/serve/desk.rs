@@ -12,11 +12,11 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc, oneshot};
 
 use super::allowance::Allowance;
 use super::batch::Batch;
-use super::course::Course;
 use super::enrol::{Barred, enrol, is_full};
 use super::home::Home;
 use super::refusal::Refusal;
-use super::{Warnings, view};
+use super::runner::Runner;
+use super::{Warnings, persist, view};
 use crate::store::Store;
 use crate::store::live::{KeyHash, Seat};
 use crate::study::run::CONDITION;
@@ -86,7 +86,7 @@ impl Queue {
 }
 
 struct Visitor<'a> {
-    course: Course<'a>,
+    runner: Runner<'a>,
     requests: Allowance,
     images: Arc<Semaphore>,
 }
@@ -180,26 +180,28 @@ impl Room<'_> {
             Err(refusal) => return Ok(Err(refusal)),
             Ok((Entry::Occupied(entry), seat)) => {
                 let visitor = entry.into_mut();
-                visitor.course.refresh(store, seat).map(|()| visitor)?
+                persist::refresh(&mut visitor.runner, store, seat).map(|()| visitor)?
             }
             Ok((Entry::Vacant(entry), seat)) => entry.insert(Visitor {
-                course: Course::resume(self.study, store, seat)?,
+                runner: persist::resume(self.study, store, seat)?,
                 requests: Allowance::new(REQUESTS_OF_ONE),
                 images: Arc::new(Semaphore::new(IMAGES_OF_ONE)),
             }),
         };
-        let course = &mut visitor.course;
+        let runner = &mut visitor.runner;
         Ok(match &job.ask {
             _ if !visitor.requests.take() => Err(Refusal::TooOften),
-            Ask::Vacancy | Ask::Join(_) | Ask::Brief => Ok(Reply::Json(view::brief(course))),
+            Ask::Vacancy | Ask::Join(_) | Ask::Brief => Ok(Reply::Json(json!(view::brief(runner)))),
             Ask::Sync(batch) => {
-                let receipts = batch.deliver(store, course)?;
-                self.has_finisher |= !batch.is_empty() && course.passed().is_some();
-                Ok(Reply::Json(view::state(course, receipts)))
+                let receipts = batch.deliver(store, runner)?;
+                self.has_finisher |= !batch.is_empty() && runner.passed().is_some();
+                Ok(Reply::Json(json!(view::state(runner, receipts, persist::now()))))
             }
             Ask::Stimulus(number) => {
-                let pending =
-                    course.offered().find(|pending| pending.number == *number).ok_or(Refusal::NotFound);
+                let pending = runner
+                    .offered(persist::now())
+                    .find(|pending| pending.number == *number)
+                    .ok_or(Refusal::NotFound);
                 let permit = visitor.images.clone().try_acquire_owned().map_err(|_| Refusal::TooOften);
                 pending.and_then(|pending| Ok(Reply::Trial(pending.trial.clone(), permit?)))
             }

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::overview::state;
-use crate::analyze::report_alone;
+use crate::commands::analyze::report_alone;
 use crate::error::AtPath;
 use crate::export::{Export, export};
 use crate::files::scratch::Scratch;
 use crate::files::sheet::{Sheet, cell};
 use crate::store::Access;
-use crate::{Result, Silent, Study};
+use crate::{Context, Result, Study};
 
 /// `None` if there is no download of this name.
 pub(super) fn make(study: &Study, name: &str) -> Result<Option<Vec<u8>>> {
@@ -19,7 +19,7 @@ pub(super) fn make(study: &Study, name: &str) -> Result<Option<Vec<u8>>> {
     let path = scratch.path("file");
     match name {
         "trials.csv" => {
-            export(study, &Export::table_of_people(path.clone()), &Silent)?;
+            export(study, &Export::table_of_people(path.clone()), &Context::default())?;
         }
         "sessions.csv" => sessions(study, &path)?,
         "answers-apart.csv" => answers_apart(study, &path)?,

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use revcor_core::random::Key;
 
-use super::course::now;
+use super::persist::now;
 use crate::store::live::{NewSeat, Seat};
 use crate::store::{Attributes, Store};
 use crate::study::run::CONDITION;

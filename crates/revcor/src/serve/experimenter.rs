@@ -13,7 +13,7 @@ use subtle::ConstantTimeEq;
 
 use super::gallery::Gallery;
 use super::gate::{Bearer, Limited};
-use super::overview::Overview;
+use super::overview::{Overview, ParticipantRow};
 use super::refusal::Refusal;
 use super::{Warnings, downloads, pages, secrets};
 use crate::store::Access;
@@ -31,6 +31,16 @@ struct Side {
     warnings: Warnings,
     overview: Mutex<Overview>,
     gallery: Mutex<Gallery>,
+}
+
+#[derive(serde::Serialize)]
+struct StudyStatus<'a> {
+    title: &'a str,
+    link: &'a str,
+    preview: &'a str,
+    conditions: Vec<&'a str>,
+    warnings: Vec<String>,
+    participants: Vec<ParticipantRow>,
 }
 
 #[derive(serde::Deserialize)]
@@ -70,15 +80,17 @@ async fn aside<T: IntoResponse>(work: impl FnOnce() -> Result<T> + Send + 'stati
 async fn status(State(side): State<Arc<Side>>) -> Response {
     aside(move || {
         let mut overview = side.overview.lock().unwrap_or_else(PoisonError::into_inner);
-        let warnings: Vec<String> = side.warnings.recent().into_iter().chain(overview.edits(&side.study)).collect();
-        Ok(Json(json!({
-            "title": side.study.settings.title,
-            "link": side.links.participants,
-            "preview": side.links.preview,
-            "conditions": side.study.settings.run.conditions.iter().map(|condition| &condition.name).collect::<Vec<_>>(),
-            "warnings": warnings,
-            "participants": overview.people(&side.study)?,
-        })))
+        let warnings: Vec<String> =
+            side.warnings.recent().into_iter().chain(overview.edits(&side.study)).collect();
+        Ok(Json(StudyStatus {
+            title: &side.study.settings.title,
+            link: &side.links.participants,
+            preview: &side.links.preview,
+            conditions: side.study.settings.run.conditions.iter().map(|condition| &*condition.name).collect(),
+            warnings,
+            participants: overview.people(&side.study)?,
+        })
+        .into_response())
     })
     .await
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use revcor_core::Picture;
 use revcor_core::forming::{Forming, Habit};
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use crate::figure::{MapFigure, Paint};
 use crate::results::Backdrops;
@@ -18,6 +18,19 @@ const MOST_CATEGORIES: usize = 8;
 /// The smoothing's σ as a share of the image's side, where neighbouring pixels have unrelated noise.
 const SMOOTHING: f64 = 0.01;
 
+#[derive(Serialize)]
+pub(super) struct Figures {
+    figures: Vec<CaptionedFigure>,
+    trials_to_add: usize,
+}
+
+#[derive(Serialize)]
+struct CaptionedFigure {
+    title: String,
+    caption: String,
+    svg: String,
+}
+
 #[derive(Default)]
 pub(super) struct Gallery {
     /// By name and time of joining: the participant's habit, and how many of their trials are in.
@@ -27,7 +40,7 @@ pub(super) struct Gallery {
 }
 
 impl Gallery {
-    pub fn update(&mut self, study: &Study) -> Result<Value> {
+    pub fn update(&mut self, study: &Study) -> Result<Figures> {
         let (store, task, start) = (study.store(Access::Read)?, &study.stimuli("show")?.task, Instant::now());
         let seats = store.seats()?;
         let keys: Vec<_> = seats.iter().map(|seat| (seat.participant.name.clone(), seat.joined)).collect();
@@ -49,10 +62,10 @@ impl Gallery {
             }
             behind += seat.participant.trials.saturating_sub(*done);
         }
-        Ok(json!({ "figures": self.figures(study)?, "trials_to_add": behind }))
+        Ok(Figures { figures: self.figures(study)?, trials_to_add: behind })
     }
 
-    fn figures(&self, study: &Study) -> Result<Vec<Value>> {
+    fn figures(&self, study: &Study) -> Result<Vec<CaptionedFigure>> {
         let (task, backdrops) = (&study.stimuli("show")?.task, Backdrops::new(study));
         let is_smooth = study.is_two_image() || study.design.is_bubbles() || task.shape().is_line();
         let sigma = if is_smooth { 0.0 } else { SMOOTHING * task.shape().extent() };
@@ -90,7 +103,7 @@ impl Gallery {
                 };
                 let caption =
                     format!("{}.{}", wording::count(*trials, "trial"), features.as_deref().unwrap_or(""));
-                figures.push(json!({ "title": title, "caption": caption, "svg": figure.svg() }));
+                figures.push(CaptionedFigure { title: title.clone(), caption, svg: figure.svg() });
             }
         }
         Ok(figures)

@@ -28,11 +28,11 @@ pub(super) fn bind(address: SocketAddr, option: &str) -> Result<(TcpListener, So
     };
     bind().map_err(|error| match error.kind() {
         std::io::ErrorKind::AddrInUse => Error::input(
-            address,
+            address.to_string(),
             "another program is using this port",
             format!("Stop it, or give {option} another"),
         ),
-        _ => Error::input(address, error, format!("Check --host and {option}")),
+        _ => Error::input(address.to_string(), error, format!("Check --host and {option}")),
     })
 }
 

@@ -1,19 +1,29 @@
 //! One person's session, for a program that shows the stimuli itself.
 
-use revcor_core::Picture;
-use revcor_core::design::Trial;
+use revcor_core::design::{Format, Mode, Trial};
 
-use super::course::{Answer, Course, Receipt};
 use super::enrol::{Barred, LONGEST_NAME, enrol};
+use super::persist;
+use super::runner::{Answer, Receipt, Runner};
+use crate::error::suggest;
 use crate::store::live::Seat;
 use crate::store::{Access, Attributes, Store};
-use crate::{Error, Result, Study};
+use crate::{Error, Images, Result, Study};
+
+/// A response as a script gives it.
+#[derive(Clone, Debug)]
+pub enum Choice {
+    /// A category's name.
+    Name(String),
+    /// A category's index or the chosen image's place, from 0, or a rating.
+    Number(i64),
+}
 
 /// A participant who is running. Each answer is on the disk before the next trial, so the program may stop at
 /// any time, and [`Live::open`] goes on from there.
 pub struct Live<'a> {
     store: Store,
-    course: Course<'a>,
+    runner: Runner<'a>,
 }
 
 impl<'a> Live<'a> {
@@ -31,21 +41,63 @@ impl<'a> Live<'a> {
                 enrol(study, &store, (name, Attributes::new()), None)?.map_err(|barred| explain(barred, name))
             }
         })?;
-        Course::resume(study, &store, seat).map(|course| Self { store, course })
+        persist::resume(study, &store, seat).map(|runner| Self { store, runner })
     }
 
     /// The trial to show now and its number from 1, or `None` once the session is over.
     pub fn next(&self) -> Option<(u32, &Trial)> {
-        self.course.pending.front().map(|pending| (pending.number, &pending.trial))
+        self.runner.pending.front().map(|pending| (pending.number, &pending.trial))
     }
 
-    /// The images of a trial that awaits its answer, exactly as they are to be shown and in the screen's order.
+    /// The trial to show now, as JSON, and its images exactly as they are to be shown, in the screen's order.
     ///
     /// # Errors
-    /// Fails if that trial has been answered or is not due yet.
-    pub fn pictures(&self, number: u32) -> Result<Vec<Picture>> {
-        let pending = self.course.pending.iter().find(|pending| pending.number == number);
-        self.course.study.stimuli("show")?.pictures(&pending.ok_or_else(|| not_due(number))?.trial)
+    /// Fails if the images cannot be made.
+    pub fn show(&self) -> Result<Option<(String, Images)>> {
+        let Some((number, trial)) = self.next() else { return Ok(None) };
+        let study = self.runner.study;
+        let description = serde_json::json!({
+            "number": number,
+            "category": study.category(trial.category),
+            "level": trial.level,
+            "is_practice": trial.mode() == Some(Mode::Practice),
+        });
+        let images = Images::of_trials(study.stimuli("show")?, std::slice::from_ref(trial))?;
+        Ok(Some((description.to_string(), images)))
+    }
+
+    /// Stores `answer` with the response `choice`, if there is one, and says whether it was right.
+    ///
+    /// # Errors
+    /// Fails if the response is impossible, or if the trial has another answer already.
+    pub fn respond(&mut self, choice: Option<Choice>, mut answer: Answer) -> Result<Option<bool>> {
+        let (study, place) = (self.runner.study, format!("trial {}", answer.trial));
+        let refuse = |cause: String, fix: &str| Error::input(place.as_str(), cause, fix);
+        match (choice, study.design.lineups().map(|lineups| lineups.format)) {
+            (Some(Choice::Name(name)), Some(_)) => {
+                let fix = "Give the chosen image's place from 0, or the rating";
+                return Err(refuse(format!("the response is `{name}`"), fix));
+            }
+            (Some(Choice::Name(name)), None) => {
+                let unknown =
+                    || refuse(format!("there is no category `{name}`"), &suggest(&name, study.categories()));
+                let index = study.categories().iter().position(|known| *known == name);
+                answer.response = Some(index.ok_or_else(unknown)? as u32);
+            }
+            (Some(Choice::Number(rating)), Some(Format::Rating(_))) => answer.value = Some(rating as f32),
+            (Some(Choice::Number(index)), _) => {
+                let negative =
+                    |_| refuse(format!("the response is {index}"), "Count categories or images from 0");
+                answer.response = Some(index.try_into().map_err(negative)?);
+            }
+            (None, _) => {}
+        }
+        let receipt = self.record(&answer)?;
+        if receipt.is_apart {
+            let cause = "it has another answer already, so this one is kept apart";
+            return Err(refuse(cause.to_owned(), "Record each trial once"));
+        }
+        Ok(receipt.correct)
     }
 
     /// Stores an answer. The same answer again changes nothing, and another one to that trial is kept apart.
@@ -53,50 +105,44 @@ impl<'a> Live<'a> {
     /// # Errors
     /// Fails if the answer is impossible or comes before an earlier trial's, or if the store cannot be written.
     pub fn record(&mut self, answer: &Answer) -> Result<Receipt> {
-        let Self { store, course } = self;
-        answer.check(course.study)?;
+        let Self { store, runner } = self;
+        answer.check(runner.study)?;
         let outcome = store.commit_together(|| {
-            course.refresh(store, stored_seat(store, course)?)?;
+            persist::refresh(runner, store, stored_seat(store, runner)?)?;
             let is_due =
-                answer.trial as usize <= course.seat.participant.trials + course.pending.len().min(1);
-            if is_due { course.accept(store, answer, None) } else { Ok(None) }
+                answer.trial as usize <= runner.seat.participant.trials + runner.pending.len().min(1);
+            if is_due { persist::accept(runner, store, answer, None) } else { Ok(None) }
         });
         if outcome.is_err() {
             // Back to what the store has, so that the same trial is asked for again.
-            course.refresh(store, stored_seat(store, course)?)?;
+            persist::refresh(runner, store, stored_seat(store, runner)?)?;
         }
-        outcome?.ok_or_else(|| not_due(answer.trial))
+        let cause = "it is not the one that awaits an answer";
+        outcome?
+            .ok_or_else(|| Error::input(format!("trial {}", answer.trial), cause, "Take the trials in order"))
     }
 
     /// How many trials have an answer.
     pub fn answered(&self) -> usize {
-        self.course.seat.participant.trials
+        self.runner.seat.participant.trials
     }
 
     /// The length of the session, unless it ends early.
     pub fn most_trials(&self) -> usize {
-        self.course.total
+        self.runner.total
     }
 
     /// The condition that the participant was put in, if the study has any.
     pub fn condition(&self) -> Option<&str> {
-        self.course.seat.condition.as_deref()
+        self.runner.seat.condition.as_deref()
     }
 }
 
-fn stored_seat(store: &Store, course: &Course<'_>) -> Result<Seat> {
-    let name = &course.seat.participant.name;
+fn stored_seat(store: &Store, runner: &Runner<'_>) -> Result<Seat> {
+    let name = &runner.seat.participant.name;
     let removed =
         || Error::input(format!("participant `{name}`"), "they have been removed", "End their session");
     store.seat_named(name)?.ok_or_else(removed)
-}
-
-fn not_due(number: u32) -> Error {
-    Error::input(
-        format!("trial {number}"),
-        "it is not the one that awaits an answer",
-        "Take the trials in order",
-    )
 }
 
 fn explain(barred: Barred, name: &str) -> Error {

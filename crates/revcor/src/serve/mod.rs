@@ -5,7 +5,6 @@
 
 mod allowance;
 mod batch;
-mod course;
 mod desk;
 mod downloads;
 mod enrol;
@@ -20,7 +19,9 @@ mod overview;
 mod pages;
 mod painter;
 mod participant;
+mod persist;
 mod refusal;
+mod runner;
 mod secrets;
 mod view;
 mod warnings;
@@ -30,19 +31,19 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use course::{Answer, Receipt};
 use desk::Queue;
 use experimenter::Links;
 use gate::{Names, PublicUrl, guard};
 use home::Home;
 use listen::{bind, interrupted, listen};
-pub use live::Live;
+pub use live::{Choice, Live};
 pub(crate) use outbox::{import_outboxes, is_outbox};
+pub use runner::{Answer, Receipt};
 use warnings::Warnings;
 
 use crate::store::{Access, Store};
 use crate::study::{SETTINGS_FILE, STORE_FILE};
-use crate::{Error, Monitor, Result, Study};
+use crate::{Context, Error, Monitor, Result, Study};
 
 const USUAL_PORT: u16 = 8000;
 /// How long a commit waits for another command's. The page then asks again.
@@ -73,7 +74,8 @@ pub struct Serve {
 ///
 /// # Errors
 /// Fails if the study cannot be shown in a browser, if its store cannot be opened, or if a port is taken.
-pub fn serve(folder: &Path, options: &Serve, monitor: &dyn Monitor) -> Result<()> {
+pub fn serve(folder: &Path, options: &Serve, context: &Context<'_>) -> Result<()> {
+    let monitor = context.monitor;
     let study = Arc::new(Study::open(folder)?);
     let url = options.url.as_deref().map(PublicUrl::parse).transpose()?;
     let ((queue, jobs), (preview_queue, preview_jobs)) = (Queue::new(), Queue::new());
@@ -108,7 +110,7 @@ pub fn serve(folder: &Path, options: &Serve, monitor: &dyn Monitor) -> Result<()
     } else {
         drop(preview_queue);
     }
-    advise(&study, (host, &link), monitor);
+    advise(&study, host, &link, monitor);
 
     let failed = |error| Error::input("the server", error, "Start it again");
     std::thread::scope(|scope| {
@@ -120,8 +122,8 @@ pub fn serve(folder: &Path, options: &Serve, monitor: &dyn Monitor) -> Result<()
         tokio::runtime::Runtime::new().map_err(failed)?.block_on(async {
             let (mut listening, mut stop) = (tokio::task::JoinSet::new(), std::pin::pin!(interrupted()));
             sides.into_iter().for_each(|(listener, router)| drop(listening.spawn(listen(listener, router))));
-            lines.iter().for_each(|line| monitor.say(line));
-            monitor.say("Press Ctrl-C to stop. Participants go on from where they were when you start again.");
+            lines.iter().for_each(|line| monitor.notify(line));
+            monitor.notify("Press Ctrl-C to stop. Participants go on from where they were when you start again.");
             loop {
                 tokio::select! {
                     Some(warning) = warned.recv() => monitor.warn(&warning),
@@ -158,7 +160,7 @@ fn local_link(mut address: SocketAddr) -> String {
     format!("http://{address}/")
 }
 
-fn advise(study: &Study, (host, link): (IpAddr, &str), monitor: &dyn Monitor) {
+fn advise(study: &Study, host: IpAddr, link: &str, monitor: &dyn Monitor) {
     let (run, display) = (&study.settings.run, &study.settings.display);
     if !host.is_loopback() && !link.starts_with("https:") {
         monitor.warn("Other computers can reach the study, without encryption. Outside a lab's own network, put it behind TLS.");

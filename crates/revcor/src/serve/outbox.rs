@@ -1,17 +1,18 @@
 //! The file of unsent answers that the page offers when the server stays away.
 
+use std::collections::HashSet;
 use std::io::Read;
 use std::path::Path;
 
 use serde::Deserialize;
 
 use super::batch::Batch;
-use super::course::Course;
+use super::persist;
 use super::view::study_id;
 use crate::error::AtPath;
 use crate::store::{Access, Store};
 use crate::wording::count;
-use crate::{Error, Monitor, Result, Study};
+use crate::{Error, Imported, Result, Study};
 
 const MOST_BYTES: u64 = 1 << 20;
 const ASK_AGAIN: &str = "Ask the participant for the file as the page saved it";
@@ -52,50 +53,54 @@ fn read(study: &Study, path: &Path) -> Result<Outbox> {
     outbox.batch.check(study).map_err(impossible).map(|()| outbox)
 }
 
-fn deliver(study: &Study, store: &Store, path: &Path, outbox: &Outbox) -> Result<String> {
+fn deliver(
+    study: &Study,
+    store: &Store,
+    path: &Path,
+    outbox: &Outbox,
+    imported: &mut Imported,
+) -> Result<()> {
     let name = &outbox.participant;
     let seat = store.seat_named(name)?.ok_or_else(|| {
         let cause = format!("`{name}` never joined this copy of the study, or has been removed");
         Error::input(path.display(), cause, "Import the file into the folder that was served")
     })?;
-    let (before, mut course) = (seat.participant.trials, Course::resume(study, store, seat)?);
-    let receipts = outbox.batch.deliver(store, &mut course)?;
+    let (before, mut runner) = (seat.participant.trials, persist::resume(study, store, seat)?);
+    let receipts = outbox.batch.deliver(store, &mut runner)?;
     if receipts.len() < outbox.batch.answers.len() {
         let cause = format!("its answers come after trial {} of `{name}`, which is missing", before + 1);
         return Err(Error::input(path.display(), cause, "Import their earlier file first"));
     }
     let (added, apart) =
-        (course.seat.participant.trials - before, receipts.iter().filter(|receipt| receipt.is_apart).count());
+        (runner.seat.participant.trials - before, receipts.iter().filter(|receipt| receipt.is_apart).count());
     let others = [
         (receipts.len() - added - apart, "already stored"),
         (apart, "kept apart, as the trial has another answer or showed another stimulus"),
     ];
     let others =
         others.iter().filter(|(number, _)| *number > 0).map(|(number, fate)| format!("; {number} {fate}"));
-    let state = if course.passed().is_some() { "They have finished" } else { "They have not finished" };
-    Ok(format!(
+    let state = if runner.passed().is_some() { "They have finished" } else { "They have not finished" };
+    imported.trials += added;
+    imported.summary.push(format!(
         "{}: added {} of `{name}`{}. {state}.",
         path.display(),
         count(added, "trial"),
         others.collect::<String>()
-    ))
+    ));
+    Ok(())
 }
 
 /// Stores the answers in these files as the server would have, all or none.
-pub(crate) fn import_outboxes(
-    study: &Study,
-    paths: &[impl AsRef<Path>],
-    monitor: &dyn Monitor,
-) -> Result<()> {
+pub(crate) fn import_outboxes(study: &Study, paths: &[impl AsRef<Path>]) -> Result<Imported> {
     let read = |path| Ok((path, read(study, path)?));
     let outboxes = paths.iter().map(AsRef::as_ref).map(read).collect::<Result<Vec<_>>>()?;
-    if outboxes.is_empty() {
-        return Ok(());
-    }
+
     let store = study.store(Access::Write)?;
-    let lines: Vec<String> = store.commit_together(|| {
-        outboxes.iter().map(|(path, outbox)| deliver(study, &store, path, outbox)).collect()
+    let mut imported = Imported::default();
+    store.commit_together(|| {
+        outboxes.iter().try_for_each(|(path, outbox)| deliver(study, &store, path, outbox, &mut imported))
     })?;
-    lines.iter().for_each(|line| monitor.say(line));
-    Ok(())
+    imported.participants =
+        outboxes.iter().map(|(_, outbox)| &outbox.participant).collect::<HashSet<_>>().len();
+    Ok(imported)
 }

@@ -6,10 +6,9 @@ use revcor_core::design::{Mode, Record};
 use revcor_core::infer::Quality;
 use revcor_core::random::Key;
 use serde::Serialize;
-use serde_json::{Value, json};
 
-use super::course::now;
-use super::view::open_questions;
+use super::persist::now;
+use super::runner::open_questions;
 use crate::store::live::Seat;
 use crate::store::{Access, Store};
 use crate::study::SETTINGS_FILE;
@@ -29,6 +28,18 @@ struct Conduct {
     accuracy: Option<f64>,
     median_seconds: Option<f32>,
     flags: Vec<String>,
+}
+
+/// One participant, as the experimenter's page lists them.
+#[derive(Serialize)]
+pub(super) struct ParticipantRow {
+    name: String,
+    condition: Option<String>,
+    state: &'static str,
+    trials: usize,
+    silent_seconds: i64,
+    answers_apart: u32,
+    conduct: Conduct,
 }
 
 pub(super) struct Overview {
@@ -91,20 +102,20 @@ impl Overview {
         Self { conduct: HashMap::new(), served_settings: settings_file(study), edited: None }
     }
 
-    pub fn people(&mut self, study: &Study) -> Result<Vec<Value>> {
+    pub fn people(&mut self, study: &Study) -> Result<Vec<ParticipantRow>> {
         let (store, mut known) = (study.store(Access::Read)?, std::mem::take(&mut self.conduct));
         let describe = |seat: &Seat| {
             let key = (seat.participant.name.clone(), seat.joined, seat.participant.trials);
             let conduct = known.remove(&key).map_or_else(|| conduct(study, &store, seat), Ok)?;
-            Ok(json!({
-                "name": seat.participant.name,
-                "condition": seat.condition,
-                "state": state(study, seat),
-                "trials": seat.participant.trials,
-                "silent_seconds": now() - seat.seen,
-                "answers_apart": seat.answers_apart,
-                "conduct": self.conduct.entry(key).or_insert(conduct),
-            }))
+            Ok(ParticipantRow {
+                name: seat.participant.name.clone(),
+                condition: seat.condition.clone(),
+                state: state(study, seat),
+                trials: seat.participant.trials,
+                silent_seconds: now() - seat.seen,
+                answers_apart: seat.answers_apart,
+                conduct: self.conduct.entry(key).or_insert(conduct).clone(),
+            })
         };
         store.seats()?.iter().map(describe).collect()
     }

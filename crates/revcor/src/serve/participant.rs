@@ -47,7 +47,8 @@ fn png(bytes: Bytes) -> Response {
 
 pub(super) fn router(study: &Arc<Study>, queue: Queue, is_preview: bool) -> crate::Result<Router> {
     let painter = Painter::new(study.clone())?;
-    let (outline, blank) = (Json(view::outline(study, &painter, is_preview)), Bytes::from(painter.blank()?));
+    let (outline, blank) =
+        (Json(serde_json::json!(view::outline(study, &painter, is_preview))), Bytes::from(painter.blank()?));
     let easels = Arc::new(Semaphore::new(std::thread::available_parallelism().map_or(2, usize::from)));
     let api = Router::new()
         .route("/api/study", get(async move || outline))

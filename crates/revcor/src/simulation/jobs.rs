@@ -3,34 +3,37 @@
 //! Stimuli follow from keys, so a worker makes its own and sends back only the answers. The trials are then dealt
 //! again here, and so a job that is lost or done twice changes nothing.
 
+use std::ops::Range;
+
 use revcor_core::design::{Record, Sampler, Trial};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::Simulation;
-use super::network::Stretch;
 use crate::{Error, Result};
-
-/// Workers that each have a copy of the study, and do jobs with [`crate::api::work`].
-pub trait Cluster: Sync {
-    /// Starts some jobs.
-    ///
-    /// # Errors
-    /// Fails if the workers cannot be reached.
-    fn submit(&self, jobs: Vec<String>) -> Result<()>;
-
-    /// Waits for the outcome of the oldest job that has not been taken.
-    ///
-    /// # Errors
-    /// Fails if that job did.
-    fn take(&self) -> Result<String>;
-}
 
 #[derive(Deserialize, Serialize)]
 pub(crate) enum Job {
     /// All trials of the model observer at this place.
     Model(Simulation, usize),
     Network(Simulation, Stretch),
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
+pub(super) enum Phase {
+    /// The whole session of a study that runs in episodes.
+    Episodes,
+    Settling,
+    /// At the level that was found, or else at the study's first.
+    Steady(Option<f32>),
+}
+
+/// Some trials of one participant.
+#[derive(Clone, Deserialize, Serialize)]
+pub(crate) struct Stretch {
+    pub(super) place: usize,
+    pub(super) phase: Phase,
+    pub(super) trials: Range<usize>,
 }
 
 /// A choice, a number, or both. The number is kept as its bits, so that text carries it exactly.
@@ -62,7 +65,7 @@ pub(super) fn replay(sampler: &mut dyn Sampler, outcome: &str) -> Result<Vec<Rec
     Ok(from_text::<Vec<Answer>>(outcome)?.into_iter().map(record).collect())
 }
 
-pub(super) fn outcome(records: &[Record]) -> String {
+pub(crate) fn outcome(records: &[Record]) -> String {
     to_text(&records.iter().map(Answer::of).collect::<Vec<_>>())
 }
 

@@ -5,14 +5,14 @@ use revcor_core::design::{Mode, Record, Session, Staircase};
 use revcor_core::observer::simulate;
 use revcor_core::random::Key;
 
-use super::jobs::{Cluster, Job, replay, to_text};
+use super::jobs::{Job, replay, to_text};
 use super::roster::{Roster, Tally};
 use super::spec::Model;
 use crate::store::{Access, ObserverEntry};
 use crate::study::Stimuli;
-use crate::{Monitor, Result, Study, wording};
+use crate::{Context, Monitor, Result, Simulated, Study, wording};
 
-pub(super) struct Models<'a> {
+pub(crate) struct Models<'a> {
     roster: Roster<'a>,
     model: Model,
     staircase: Staircase,
@@ -21,7 +21,7 @@ pub(super) struct Models<'a> {
 impl<'a> Models<'a> {
     pub fn new(roster: Roster<'a>) -> Result<Self> {
         let Roster { study, stimuli, options } = roster;
-        let model = Model::new(options.observer.as_deref(), options.accuracy, stimuli, &study.categories())?;
+        let model = Model::new(options.observer.as_ref(), options.accuracy, stimuli, &study.categories())?;
         let staircase = model.threshold.map_or(Ok(stimuli.staircase.clone()), Staircase::fixed)?;
         Ok(Self { roster, model, staircase })
     }
@@ -32,7 +32,8 @@ impl<'a> Models<'a> {
         run(&self.model, self.roster.stimuli, session, self.roster.key(place), monitor)
     }
 
-    pub fn add(&self, cluster: Option<&dyn Cluster>, monitor: &dyn Monitor) -> Result<()> {
+    pub fn add(&self, context: &Context<'_>) -> Result<Simulated> {
+        let Context { monitor, cluster, .. } = *context;
         let (Roster { study, stimuli, options }, model) = (self.roster, &self.model);
         let trials = self.roster.session(0, &self.staircase)?.most_trials();
         let places = self.roster.places(trials)?;
@@ -55,14 +56,14 @@ impl<'a> Models<'a> {
 
         let mut tally = Tally::default();
         sessions.iter().flat_map(|session| &session.records).for_each(|record| tally.add(record));
-        self.roster.announce(places, tally, &format!("`{}`{fixed}", model.spec), monitor);
+        let simulated = self.roster.conclude(places, tally, &format!("`{}`{fixed}", model.spec), monitor);
         let failed = sessions.iter().filter(|session| {
             session.records.last().is_some_and(|record| record.trial.mode() == Some(Mode::Practice))
         });
         if let failed @ 1.. = failed.count() {
             monitor.warn(&format!("{failed} of them failed the practice, and went no further."));
         }
-        Ok(())
+        Ok(simulated)
     }
 }
 

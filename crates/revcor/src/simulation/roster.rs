@@ -7,10 +7,10 @@ use super::Simulation;
 use crate::store::{self, Access, Source};
 use crate::study::run::CONDITION;
 use crate::study::{MAX_PARTICIPANTS, MAX_TRIALS, Stimuli};
-use crate::{Error, Monitor, Result, Study, wording};
+use crate::{Error, Monitor, Result, Simulated, Study, wording};
 
 #[derive(Clone, Copy)]
-pub(super) struct Roster<'a> {
+pub(crate) struct Roster<'a> {
     pub study: &'a Study,
     pub stimuli: &'a Stimuli,
     pub options: &'a Simulation,
@@ -75,31 +75,32 @@ impl<'a> Roster<'a> {
     }
 
     /// Says what was added, by the observer that `observer` describes.
-    pub fn announce(
+    /// The result of the simulation, once its trials are stored.
+    pub fn conclude(
         &self,
         places: std::ops::Range<usize>,
         tally: Tally,
         observer: &str,
         monitor: &dyn Monitor,
-    ) {
-        let accuracy = match tally.judged {
-            0 => String::new(),
-            judged => format!(": {} correct", wording::percent(tally.correct as f64 / judged as f64)),
-        };
-        monitor.say(&format!(
-            "Simulated {} of {} with the observer {observer}{accuracy}.",
+    ) -> Simulated {
+        let accuracy = (tally.judged > 0).then(|| tally.correct as f64 / tally.judged as f64);
+        let correct =
+            accuracy.map(|share| format!(": {} correct", wording::percent(share))).unwrap_or_default();
+        let summary = vec![format!(
+            "Simulated {} of {} with the observer {observer}{correct}.",
             wording::count(places.len(), "participant"),
             wording::count(tally.trials / places.len(), "trial")
-        ));
+        )];
         if places.start > 0 && self.options.group.is_none() {
             monitor.warn("`analyze` will pool these with the study's earlier simulated participants. --replace starts afresh.");
         }
+        Simulated { participants: places.map(Self::name).collect(), trials: tally.trials, accuracy, summary }
     }
 }
 
 /// How many trials there were, how many of them were right or wrong, and how many right.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Tally {
+pub(crate) struct Tally {
     pub trials: usize,
     judged: usize,
     correct: usize,

@@ -1,8 +1,65 @@
-//! The `setting=value,...` of an observer's specification.
+//! `--observer KIND[:setting=value,...]`.
 
-use super::spec::PLACE;
+use std::fmt;
+
 use crate::error::suggest;
 use crate::{Error, Result};
+
+pub(crate) const PLACE: &str = "--observer";
+const KINDS: [&str; 7] = ["template", "region", "correlator", "exemplar", "count", "blind", "onnx"];
+
+/// An observer as the user names it, such as `template:bias=0.5`. Its settings depend on the study, so
+/// it is checked when a command runs it.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Deserialize, serde::Serialize)]
+pub struct ObserverSpec(String);
+
+impl From<&str> for ObserverSpec {
+    fn from(text: &str) -> Self {
+        Self(text.to_owned())
+    }
+}
+
+impl std::str::FromStr for ObserverSpec {
+    type Err = std::convert::Infallible;
+
+    fn from_str(text: &str) -> std::result::Result<Self, Self::Err> {
+        Ok(text.into())
+    }
+}
+
+impl fmt::Display for ObserverSpec {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.0.trim())
+    }
+}
+
+impl ObserverSpec {
+    fn parts(&self) -> (&str, &str) {
+        self.0.trim().split_once(':').unwrap_or((self.0.trim(), ""))
+    }
+
+    pub(crate) fn kind(&self) -> &str {
+        self.parts().0
+    }
+
+    pub(crate) fn is_network(&self) -> bool {
+        ["onnx", "function"].contains(&self.kind())
+    }
+
+    /// The specification with one more `setting=value`.
+    pub(crate) fn with(self, setting: &str) -> Self {
+        Self(format!("{self}{}{setting}", if self.0.contains(':') { ',' } else { ':' }))
+    }
+
+    /// The settings, if the kind is known and they are well formed.
+    pub(super) fn settings<'a>(&'a self, categories: &'a [&'a str]) -> Result<SpecSettings<'a>> {
+        let (kind, settings) = self.parts();
+        if !KINDS.contains(&kind) && !self.is_network() {
+            return Err(Error::input(PLACE, format!("there is no observer `{kind}`"), suggest(kind, KINDS)));
+        }
+        SpecSettings::parse(settings, categories)
+    }
+}
 
 /// The settings that have not been taken yet, and the names that have been asked for.
 pub(super) struct SpecSettings<'a> {
@@ -12,7 +69,7 @@ pub(super) struct SpecSettings<'a> {
 }
 
 impl<'a> SpecSettings<'a> {
-    pub fn parse(text: &'a str, categories: &'a [&'a str]) -> Result<Self> {
+    fn parse(text: &'a str, categories: &'a [&'a str]) -> Result<Self> {
         let mut left = Vec::new();
         for setting in text.split(',').filter(|setting| !setting.trim().is_empty()) {
             let fix = "Write each setting once, like template:bias=0.5,lapse=0.02";

@@ -1,4 +1,4 @@
-//! `--observer KIND[:setting=value,...]`.
+//! The model observer that a specification names.
 
 use std::path::Path;
 
@@ -10,14 +10,11 @@ use revcor_core::observer::{
 };
 use revcor_core::{Shape, within};
 
-use super::settings::SpecSettings;
+use super::settings::{ObserverSpec, PLACE, SpecSettings};
 use crate::error::{Blame, suggest};
 use crate::files::pictures;
 use crate::study::Stimuli;
 use crate::{Error, Result};
-
-pub(super) const PLACE: &str = "--observer";
-const KINDS: [&str; 6] = ["template", "region", "correlator", "exemplar", "count", "blind"];
 
 /// A model observer, ready to run.
 pub(crate) struct Model {
@@ -40,22 +37,22 @@ impl Model {
     }
 
     pub fn new(
-        spec: Option<&str>,
+        spec: Option<&ObserverSpec>,
         accuracy: Option<f64>,
         stimuli: &Stimuli,
         categories: &[&str],
     ) -> Result<Self> {
         let is_bubbles = matches!(stimuli.task.noise(), Noise::Bubbles(_));
-        let spec = spec.unwrap_or(if is_bubbles { "region" } else { "template" }).trim();
-        let (kind, settings) = spec.split_once(':').unwrap_or((spec, ""));
-        if !KINDS.contains(&kind) {
+        let usual = ObserverSpec::from(if is_bubbles { "region" } else { "template" });
+        let spec = spec.unwrap_or(&usual);
+        let (kind, mut settings) = (spec.kind(), spec.settings(categories)?);
+        if spec.is_network() {
             return Err(Error::input(
                 PLACE,
-                format!("there is no observer `{kind}`"),
-                suggest(kind, KINDS.into_iter().chain(["onnx"])),
+                "only `simulate` and `probe` can run a network",
+                "Choose a model observer",
             ));
         }
-        let mut settings = SpecSettings::parse(settings, categories)?;
         // The correlator's noise is in the pixels.
         let usual = Habits { internal_noise: f64::from(kind != "correlator"), ..Habits::default() };
         let habits = Habits {
@@ -89,7 +86,7 @@ impl Model {
                 "Leave it out, and set the staircase's `target` instead",
             ));
         }
-        Ok(Self { spec: spec.to_owned(), observer, habits, threshold })
+        Ok(Self { spec: spec.to_string(), observer, habits, threshold })
     }
 }
 
@@ -223,7 +220,11 @@ fn read_map(file: &str, shape: Shape, read: impl Fn(&Path) -> Result<(Shape, Vec
     if found == shape {
         return Ok(values);
     }
-    Err(Error::input(file, format!("it has {found}, but the stimuli have {shape}"), "Make it the same size"))
+    Err(Error::input(
+        Path::new(file).display(),
+        format!("it has {found}, but the stimuli have {shape}"),
+        "Make it the same size",
+    ))
 }
 
 /// The regions that `file` or `at` gives, or else those where the categories differ most.

@@ -11,7 +11,7 @@ use rusqlite::params;
 use super::{Attributes, Fingerprint, Participant, Session, Source, Store, design_id, insert_trials};
 use crate::files::names::loosely;
 use crate::files::table::{parse_real, shown};
-use crate::{Error, Result};
+use crate::{Error, Place, Result};
 
 /// Who the sessions under one identifier are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Deserialize, serde::Serialize)]
@@ -31,7 +31,7 @@ pub(crate) struct Batch {
     /// It has extras for every trial.
     pub session: Session,
     /// The table, as the place of an error.
-    pub place: String,
+    pub place: Place,
     /// The extras that tell one session, or condition, from another.
     pub sessions: Vec<String>,
     /// What the table says of the person that cannot change, such as their sex.

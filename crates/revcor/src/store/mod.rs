@@ -7,6 +7,7 @@ mod fingerprint;
 pub(crate) mod live;
 pub(crate) mod merge;
 mod schema;
+pub(crate) mod traces;
 mod trials;
 
 use std::path::PathBuf;

@@ -1,16 +1,15 @@
 //! `as-shown/`: a copy of the settings and images that people's trials were made with. A replaced image then
 //! neither loses what they saw nor locks their data in.
 
-use std::fs;
-use std::io;
 use std::path::{Component, Path, PathBuf};
+use std::{fs, io};
 
 use super::settings::{Settings, given};
 use super::{SETTINGS_FILE, Study, parse};
 use crate::error::AtPath;
 use crate::files::scratch::{self, Scratch};
 use crate::files::{files_below, visible_entries};
-use crate::{Error, Monitor, Result, wording};
+use crate::{Error, Restored, Result, wording};
 
 const AS_SHOWN: &str = "as-shown";
 /// In that folder, the digest of the design that it holds.
@@ -118,7 +117,7 @@ pub(super) fn with_remedy(folder: &Path, error: Error) -> Error {
     let remedy = format!("`revcor restore {}` brings back what people saw", folder.display());
     match error {
         _ if !folder.join(AS_SHOWN).join(DESIGN_FILE).exists() => error,
-        Error::Input { place, cause, fix } if !place.contains(super::STORE_FILE) => {
+        Error::Input { place, cause, fix } if !place.to_string().contains(super::STORE_FILE) => {
             Error::Input { place, cause, fix: format!("{fix}. {remedy}") }
         }
         Error::Io { path, source } => Error::input(path.display(), source, remedy),
@@ -130,11 +129,11 @@ pub(super) fn with_remedy(folder: &Path, error: Error) -> Error {
 ///
 /// # Errors
 /// Fails if the study has no copy of them, or if a file cannot be written.
-pub fn restore(folder: &Path, monitor: &dyn Monitor) -> Result<()> {
+pub fn restore(folder: &Path) -> Result<Restored> {
     let copy = folder.join(AS_SHOWN);
     let Err(error) = Study::open(folder) else {
-        monitor.say("The study opens as it is, so nothing was changed.");
-        return Ok(());
+        let summary = vec!["The study opens as it is, so nothing was changed.".to_owned()];
+        return Ok(Restored { summary, ..Restored::default() });
     };
     if !copy.join(DESIGN_FILE).exists() {
         return Err(error);
@@ -160,9 +159,8 @@ pub fn restore(folder: &Path, monitor: &dyn Monitor) -> Result<()> {
         restored.push(name.to_string_lossy().into_owned());
     }
     Study::open(folder)?;
-    monitor.say(&format!("Restored {}.", wording::list(restored)));
-    if aside.exists() {
-        monitor.say(&format!("What was there is now in {}.", aside.display()));
-    }
-    Ok(())
+    let replaced = aside.exists().then_some(aside);
+    let mut summary = vec![format!("Restored {}.", wording::list(&restored))];
+    summary.extend(replaced.iter().map(|aside| format!("What was there is now in {}.", aside.display())));
+    Ok(Restored { files: restored, replaced, summary })
 }

@@ -17,7 +17,7 @@ use super::{MAX_TRIALS, SETTINGS_FILE, features, level};
 use crate::error::Blame;
 use crate::files::npy::Array;
 use crate::files::pictures;
-use crate::{Error, Result};
+use crate::{Error, Place, Result};
 
 pub(super) const CHANGE_IT: &str = "Change that setting";
 
@@ -80,8 +80,8 @@ pub(super) struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    pub fn place(&self, table: &str) -> String {
-        format!("{}, [{table}]", self.folder.join(SETTINGS_FILE).display())
+    pub fn place(&self, table: &str) -> Place {
+        Place::Setting { path: self.folder.join(SETTINGS_FILE), table: table.to_owned() }
     }
 
     fn check_settings(&mut self) -> Result<()> {

@@ -13,7 +13,7 @@ mod parse;
 pub(crate) mod rcicr;
 mod recording;
 pub(crate) mod run;
-mod schedule;
+pub(crate) mod schedule;
 pub(crate) mod settings;
 mod staging;
 pub(crate) mod stop;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::settings::{FORMAT, Settings};
 use crate::error::{AtPath, suggest};
-use crate::{Error, Result};
+use crate::{Error, Place, Result};
 
 const MAX_BYTES: u64 = 4 << 20;
 
@@ -44,7 +44,7 @@ fn parse(text: &str, path: &Path) -> Result<Settings> {
 fn explain(error: &toml::de::Error, text: &str, path: &Path) -> Error {
     let start = error.span().map_or(0, |span| span.start.min(text.len()));
     let line = text.as_bytes()[..start].iter().filter(|&&byte| byte == b'\n').count();
-    let place = format!("{}, line {}", path.display(), line + 1);
+    let place = Place::from(path.display()).detail(format!(", line {}", line + 1));
     let message = error.message().trim().replace('\n', "; ");
     let words: Vec<&str> = message.split('`').skip(1).step_by(2).collect();
     let (cause, fix) = match words.split_first() {

@@ -10,7 +10,7 @@ use super::load::{CHANGE_IT, Loader};
 use super::settings::given;
 use crate::error::Blame;
 use crate::files::npy::Array;
-use crate::{Error, Result, wording};
+use crate::{Error, Place, Result, wording};
 
 /// The most parameters in a study, which take 2 GB: 65,000 stimuli of five scales.
 const MAX_PARAMETERS: usize = 1 << 28;
@@ -28,7 +28,12 @@ pub(crate) struct RcicrSettings {
 }
 
 /// Refuses settings, given at `place`, for which rcicr's seed cannot give so many noise fields.
-pub(crate) fn check_drawable(place: &str, is_before_0_3: bool, patches: &Patches, rows: usize) -> Result<()> {
+pub(crate) fn check_drawable(
+    place: &Place,
+    is_before_0_3: bool,
+    patches: &Patches,
+    rows: usize,
+) -> Result<()> {
     if is_before_0_3 && (patches.weights() != OLD_PARAMETERS || patches.window().is_some()) {
         return Err(Error::input(
             place,

@@ -197,3 +197,10 @@ pub fn read_array(path: &Path) -> Vec<f32> {
         Err(file) => file.into_vec::<i8>().unwrap().into_iter().map(f32::from).collect(),
     }
 }
+
+/// The request that a command line stands for, without the program's name.
+pub fn request(words: impl IntoIterator<Item = std::ffi::OsString>) -> revcor::Request {
+    use clap::{FromArgMatches, Subcommand};
+    let parser = revcor::Request::augment_subcommands(clap::Command::new("revcor").no_binary_name(true));
+    revcor::Request::from_arg_matches(&parser.get_matches_from(words)).unwrap()
+}

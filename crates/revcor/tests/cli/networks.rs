@@ -2,8 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use revcor::api::{self, Answers, Helpers, Images, Network, Values};
-use revcor::{Error, Monitor, Study};
+use revcor::{Answers, Context, Error, Images, Monitor, Network, Study, Values, commands, inspect};
 
 use crate::lab::Lab;
 
@@ -48,9 +47,9 @@ fn probe(lab: &Lab, patience: usize) -> revcor::Result<()> {
 
 fn probe_with(lab: &Lab, network: &dyn Network, monitor: &dyn Monitor) -> revcor::Result<()> {
     lab.write_image("image.png", (SIDE as u32, SIDE as u32), 4);
-    let (study, image) = (lab.path("study").into(), lab.path("image.png").into());
-    let arguments = vec!["probe".into(), study, "--image".into(), image, "--observer=function".into()];
-    api::run(arguments, Helpers { network: Some(network), cluster: None }, monitor)
+    let request = serde_json::json!({"command": "probe", "dir": lab.path("study"), "image": lab.path("image.png"), "observer": "function"});
+    let context = Context { monitor, network: Some(network), cluster: None };
+    commands::run(serde_json::from_value(request).unwrap(), &context).map(drop)
 }
 
 fn highest(values: &[f32]) -> usize {
@@ -64,7 +63,7 @@ fn a_probe_finds_what_the_network_uses_and_so_does_an_array_of_responses() {
     assert_eq!(highest(&lab.results("study").map("z", None)), 7 * SIDE + 7);
 
     let mut masks = vec![0.0; 1000 * SIDE * SIDE];
-    api::noise(&Study::open(&lab.path("study")).unwrap(), Some("sim1"), None)
+    inspect::noise(&Study::open(&lab.path("study")).unwrap(), Some("sim1"), None)
         .unwrap()
         .fill(&mut masks)
         .unwrap();
@@ -96,7 +95,7 @@ fn a_probe_of_labels_maps_what_keeps_the_whole_images_label() {
     let flags = |labels: Vec<f64>| Values::Flags(labels.iter().map(|&label| label > 5.0).collect());
     for form in [Values::Integers, Values::Reals, names, flags] {
         let lab = Lab::new();
-        probe_with(&lab, &Classifier(form), &revcor::Silent).unwrap();
+        probe_with(&lab, &Classifier(form), Context::default().monitor).unwrap();
         let results = lab.results("study");
         assert_eq!(results.map("significant", None)[7 * SIDE + 7], 1.0);
         assert!(results.report().contains("The score was 1 if the network gave the label"));
@@ -114,7 +113,7 @@ fn the_headline_of_several_peoples_recordings_is_true_whether_or_not_they_agree(
     let study = Study::open(&lab.path("s")).unwrap();
     for person in 1..=PEOPLE {
         let mut masks = vec![0.0; 150 * SIDE * SIDE];
-        api::noise(&study, Some(&format!("sim{person}")), None).unwrap().fill(&mut masks).unwrap();
+        inspect::noise(&study, Some(&format!("sim{person}")), None).unwrap().fill(&mut masks).unwrap();
         let seen = || masks.chunks(SIDE * SIDE).map(|mask| mask[15 * SIDE + 7]);
         let kinds: [(_, Vec<f32>); 3] = [
             ("shared", seen().collect()),

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use super::cells::Cells;
 use super::header::Header;
 use super::{Column, shown};
+use crate::Place;
 use crate::error::{Error, Result};
 use crate::files::numbers::{exactly_whole, parse_decimal, parse_real, possible_thousands_mark};
 
@@ -109,14 +110,13 @@ impl<'a> Row<'a> {
     }
 
     /// The file and this row, as the place of an error.
-    pub fn place(&self) -> String {
+    pub fn place(&self) -> Place {
         self.header.origin.place(self.number)
     }
 
     /// An error that names the file, this row and the column.
     pub fn error(&self, column: Column, cause: impl Display, fix: impl Display) -> Error {
-        let row = self.place();
-        Error::input(format!("{row}, column `{}`", self.header.names[column.0]), cause, fix)
+        Error::input(self.place().column(&self.header.names[column.0]), cause, fix)
     }
 
     fn number_in(&self, column: Column, text: &str) -> Result<f64> {

@@ -1,6 +1,5 @@
 //! From a file to delimited text. Workbooks and JSON are rewritten as CSV, so that one parser reads all.
 
-use std::fmt;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -10,6 +9,7 @@ use flate2::bufread::MultiGzDecoder;
 use super::limits::{Allowance, MAX_ROW_BYTES, MAX_TABLE_BYTES};
 use super::packed::Bounded;
 use super::{json, shown, workbook};
+use crate::Place;
 use crate::error::{Error, Result};
 
 pub const SAVE_AS_CSV: &str = "Open it in a spreadsheet and save as CSV UTF-8";
@@ -39,10 +39,10 @@ enum Form {
     Workbook,
 }
 
-impl fmt::Display for Origin {
-    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}", self.path.display())?;
-        self.sheet.iter().try_for_each(|sheet| write!(formatter, ", sheet {}", shown(sheet)))
+impl From<&Origin> for Place {
+    fn from(origin: &Origin) -> Self {
+        let sheet = origin.sheet.as_ref().map(|sheet| format!(", sheet {}", shown(sheet)));
+        Self::from(origin.path.display()).detail(sheet.unwrap_or_default())
     }
 }
 
@@ -52,11 +52,13 @@ impl Origin {
     }
 
     /// A row, as the place of an error.
-    pub(super) fn place(&self, row: usize) -> String {
-        match (self.form == Form::Json, row) {
-            (true, 0 | 1) => self.to_string(),
-            (true, _) => format!("{self}, record {}", row - 1),
-            (false, _) => format!("{self}, row {row}"),
+    pub(super) fn place(&self, number: usize) -> Place {
+        match (self.form == Form::Json, Place::from(self)) {
+            (true, file) if number > 1 => file.detail(format!(", record {}", number - 1)),
+            (false, Place::File { path, detail, column, .. }) => {
+                Place::File { path, detail, row: Some(number), column }
+            }
+            (_, file) => file,
         }
     }
 
@@ -118,7 +120,7 @@ impl Source {
             return Err(origin.unreadable(first.split(|&byte| byte == b'\n').count(), error));
         }
         if first.contains(&0) {
-            return Err(Error::input(origin, "this is not UTF-8 text", SAVE_AS_CSV));
+            return Err(Error::input(&origin, "this is not UTF-8 text", SAVE_AS_CSV));
         }
         let start = String::from_utf8_lossy(&first).into_owned();
         let text = Box::new(io::Cursor::new(first).chain(text));

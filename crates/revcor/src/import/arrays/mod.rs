@@ -12,7 +12,7 @@ use crate::files::npy::Array;
 use crate::import::Counting;
 use crate::store::arrays::{Axes, NewArrays};
 use crate::store::{Access, Participant, Store};
-use crate::{Error, Monitor, Result, Study, wording};
+use crate::{Context, Error, Imported, Result, Study, wording};
 
 /// Where the arrays are, and what their axes mean.
 #[derive(Clone, Debug, clap::Args)]
@@ -51,7 +51,8 @@ pub struct ArraysImport {
 ///
 /// # Errors
 /// Fails if a file is wrong, if the rows do not fit the trials, or if the axes differ from other participants'.
-pub fn arrays(study: &Study, options: &ArraysImport, monitor: &dyn Monitor) -> Result<()> {
+pub fn arrays(study: &Study, options: &ArraysImport, context: &Context<'_>) -> Result<Imported> {
+    let monitor = context.monitor;
     let array = Array::open(&options.file)?;
     let (store, axes) = (study.store(Access::Read)?, axes(&array, options)?);
     let mut participants = store.participants(&study.fingerprint)?;
@@ -80,14 +81,14 @@ pub fn arrays(study: &Study, options: &ArraysImport, monitor: &dyn Monitor) -> R
     let span = axes.clock.map_or_else(String::new, |_| {
         format!(", from {} to {}", axes.moment(0), axes.moment(axes.times - 1))
     });
-    monitor.say(&format!(
+    let summary = vec![format!(
         "Stored `{}` for {} of {}: {}{span}.",
         options.name,
         wording::count(trials, "trial"),
         wording::list(added.iter().map(|new| &new.participant.name)),
         axes.size()
-    ));
-    Ok(())
+    )];
+    Ok(Imported { trials, participants: added.len(), summary })
 }
 
 fn axes(array: &Array, options: &ArraysImport) -> Result<Axes> {

@@ -130,7 +130,7 @@ fn listed<'a>(
             (None, _) => {
                 let (given, last) = (row.whole(trial)?, participant.trials as i64);
                 if let Some(given) = given.filter(|_| is_open) {
-                    numbering.note(given, last, || path.display().to_string());
+                    numbering.note(given, last, || path.display().into());
                 }
                 let number = given.map(|given| given.saturating_add(counting.from_zero.into()));
                 (trial, number.filter(|number| (1..=last).contains(number)).map(|number| number as u32))

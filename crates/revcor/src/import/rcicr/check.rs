@@ -6,7 +6,7 @@ use revcor_core::rcicr::BaseBounds;
 use super::guess;
 use super::images::{StimulusImage, StimulusImages};
 use super::original::{Base, Original};
-use crate::{Error, Monitor, Result, wording};
+use crate::{Error, Monitor, Place, Result, wording};
 
 /// What JPEG decoders' differences in a base can become in a stimulus, once its contrast is stretched.
 const JPEG_BASE_TOLERANCE: f64 = 2.0;
@@ -16,9 +16,10 @@ pub(super) fn against(
     images: &StimulusImages,
     original: &mut Original,
     is_from_file: bool,
+    summary: &mut Vec<String>,
     monitor: &dyn Monitor,
 ) -> Result<()> {
-    let (by_base, place) = (images.by_base(original)?, images.folder.display());
+    let (by_base, place) = (images.by_base(original)?, Place::from(images.folder.display()));
     let checked: usize = by_base.iter().map(Vec::len).sum();
     monitor.start("Checking the images", checked);
     let weights = original.weights().into_owned();
@@ -60,7 +61,7 @@ pub(super) fn against(
             }));
         }
         if is_lost {
-            monitor.say(&format!("Recovered the base `{name}` from {}.", wording::count(own.len(), "image")));
+            summary.push(format!("Recovered the base `{name}` from {}.", wording::count(own.len(), "image")));
             original.bases[index].pixels = all.base();
         }
     }
@@ -71,7 +72,7 @@ pub(super) fn against(
         0 => String::new(),
         others => format!(" Left out {} of other bases.", wording::count(others, "image")),
     };
-    monitor.say(&format!(
+    summary.push(format!(
         "The settings give {} of {place}, {closeness}.{others}",
         wording::count(checked, "image")
     ));

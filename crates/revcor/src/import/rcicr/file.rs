@@ -10,7 +10,7 @@ use revcor_core::rcicr::{OLD_COLUMNS, OLD_PARAMETERS, Parameters, patch_pixel};
 use super::original::{self, Base, Original, USUAL_LABEL};
 use crate::error::Blame;
 use crate::files::rdata::{self, Keep, Value};
-use crate::{Error, Monitor, Result};
+use crate::{Error, Monitor, Place, Result};
 
 const MAX_SCALES: usize = 7;
 const NAME_THE_FILE: &str =
@@ -45,7 +45,7 @@ fn corner(length: u64, scales: usize) -> u64 {
 }
 
 pub(super) fn read(path: &Path, monitor: &dyn Monitor) -> Result<Original> {
-    let (objects, place) = (rdata::read(path, wanted)?, path.display().to_string());
+    let (objects, place) = (rdata::read(path, wanted)?, Place::from(path.display()));
     let list = |name: &str| {
         let found = objects.get(name).filter(|list| list.entries().next().is_some());
         found.ok_or_else(|| {
@@ -99,7 +99,7 @@ pub(super) fn read(path: &Path, monitor: &dyn Monitor) -> Result<Original> {
 }
 
 /// The rows and columns that all these matrices have.
-fn common_dimensions(place: &str, list: &str, matrices: &[&Value]) -> Result<[usize; 2]> {
+fn common_dimensions(place: &Place, list: &str, matrices: &[&Value]) -> Result<[usize; 2]> {
     let dimensions = <[usize; 2]>::try_from(matrices[0].dimensions()).unwrap_or_default();
     let fits = |matrix: &&Value| {
         matrix.dimensions() == dimensions
@@ -118,7 +118,7 @@ fn common_dimensions(place: &str, list: &str, matrices: &[&Value]) -> Result<[us
     Ok(dimensions)
 }
 
-fn bases(place: &str, faces: &Value, names: &[&str]) -> Result<(usize, Vec<Base>)> {
+fn bases(place: &Place, faces: &Value, names: &[&str]) -> Result<(usize, Vec<Base>)> {
     let face = |name: &&str| {
         faces
             .entry(name)
@@ -148,7 +148,7 @@ fn bases(place: &str, faces: &Value, names: &[&str]) -> Result<(usize, Vec<Base>
 /// The stored patches are what rcicr draws with, so they overrule the settings beside them. Older files have
 /// no `sigma`, and in a saved workspace another may have replaced it.
 fn patches(
-    place: &str,
+    place: &Place,
     objects: &Objects,
     [size, scales]: [usize; 2],
     is_before_0_3: bool,

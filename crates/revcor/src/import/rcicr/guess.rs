@@ -33,7 +33,7 @@ struct Settings {
 
 impl Settings {
     fn noise(&self, size: usize, stimulus: usize) -> Option<Vec<f64>> {
-        let patches = original::patches("", size, self.scales, self.sigma).ok()?;
+        let patches = original::patches(&"".into(), size, self.scales, self.sigma).ok()?;
         let mut parameters = Parameters::new(self.seed, self.is_before_0_3);
         parameters.discard(self.earlier.0 * self.earlier.1 + stimulus, patches.weights());
         Some(patches.image(&parameters.table(1, patches.weights())))

@@ -16,7 +16,7 @@ use seed::RcicrSeed;
 
 use super::responses::{self, Mapping};
 use crate::study::Staging;
-use crate::{Monitor, Result, Study};
+use crate::{Context, Imported, Monitor, Result, Study};
 
 /// The command's options.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -45,28 +45,41 @@ pub struct RcicrImport {
 ///
 /// # Errors
 /// Fails, and makes nothing, if a file cannot be read or the stimulus images do not fit the settings.
-pub fn rcicr(folder: &Path, options: &RcicrImport, monitor: &dyn Monitor) -> Result<()> {
+pub fn rcicr(folder: &Path, options: &RcicrImport, context: &Context<'_>) -> Result<Imported> {
+    let (monitor, mut summary) = (context.monitor, Vec::new());
     let staging = Staging::new(folder)?;
     let (study, is_named) = match &options.images {
         Some(folder) if options.rdata.is_empty() && options.settings.seed.is_none() => {
-            (pictures::study(folder, &staging, options.mask.as_deref(), monitor)?, true)
+            (pictures::study(folder, &staging, options.mask.as_deref(), &mut summary, monitor)?, true)
         }
-        _ => from_settings(&staging, options, monitor)?,
+        _ => from_settings(&staging, options, &mut summary, monitor)?,
     };
+    let mut imported = Imported::default();
     if !options.responses.is_empty() {
         let renamed = options.mapping.renamed || !is_named;
-        responses::add(&study, &options.responses, &Mapping { renamed, ..options.mapping.clone() }, monitor)?;
+        imported = responses::add(
+            &study,
+            &options.responses,
+            &Mapping { renamed, ..options.mapping.clone() },
+            monitor,
+        )?;
     }
     // Some systems cannot move a folder while a file in it is open.
     drop(study);
     staging.commit()?;
     let next = if options.responses.is_empty() { "import responses {} FILE..." } else { "analyze {}" };
-    monitor.say(&format!("Next: revcor {}", next.replace("{}", &folder.to_string_lossy())));
-    Ok(())
+    summary.append(&mut imported.summary);
+    summary.push(format!("Next: revcor {}", next.replace("{}", &folder.to_string_lossy())));
+    Ok(Imported { summary, ..imported })
 }
 
 /// Also says whether the label and the bases' names are those that the images had.
-fn from_settings(staging: &Staging, options: &RcicrImport, monitor: &dyn Monitor) -> Result<(Study, bool)> {
+fn from_settings(
+    staging: &Staging,
+    options: &RcicrImport,
+    summary: &mut Vec<String>,
+    monitor: &dyn Monitor,
+) -> Result<(Study, bool)> {
     let (images, has_file) =
         (options.images.as_deref().map(StimulusImages::find).transpose()?, !options.rdata.is_empty());
     let mut original = if has_file {
@@ -74,9 +87,10 @@ fn from_settings(staging: &Staging, options: &RcicrImport, monitor: &dyn Monitor
     } else {
         options.settings.original(images.as_ref())?
     };
-    monitor.say(&original.describe());
+    // The settings help to make sense of a failure to match the images.
+    monitor.notify(&original.describe());
     match &images {
-        Some(images) => check::against(images, &mut original, has_file, monitor)?,
+        Some(images) => check::against(images, &mut original, has_file, summary, monitor)?,
         None if !has_file => monitor.warn(
             "nothing confirms these settings, and wrong ones still give a face. \
              If you have any of the stimulus images, import with --images FOLDER.",

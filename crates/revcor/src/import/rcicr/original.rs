@@ -14,7 +14,7 @@ use crate::files::npy;
 use crate::import::scenery::add_image;
 use crate::study::settings::quoted;
 use crate::study::{MAX_BASES, Staging};
-use crate::{Error, Result, Study, wording};
+use crate::{Error, Place, Result, Study, wording};
 
 pub(super) const USUAL_LABEL: &str = "rcic";
 pub(super) const USUAL_SCALES: usize = 5;
@@ -23,7 +23,7 @@ const PARAMETERS_FILE: &str = "parameters.npy";
 
 pub(super) struct Original {
     /// The file or the options that gave the settings.
-    pub place: String,
+    pub place: Place,
     pub label: String,
     pub seed: Option<i32>,
     pub patches: Patches,
@@ -59,7 +59,7 @@ struct SettingsText<'a> {
 }
 
 /// rcicr's patches, which fill a square with whole tiles.
-pub(super) fn patches(place: &str, size: usize, scales: usize, sigma: Option<f64>) -> Result<Patches> {
+pub(super) fn patches(place: &Place, size: usize, scales: usize, sigma: Option<f64>) -> Result<Patches> {
     const FIX: &str = "Check the size and the noise's settings";
     let patches =
         Shape::new(size, size).and_then(|shape| Patches::new(shape, scales, sigma)).blame(place, FIX)?;
@@ -72,7 +72,7 @@ pub(super) fn patches(place: &str, size: usize, scales: usize, sigma: Option<f64
 }
 
 /// Refuses a list of bases that no study can have.
-pub(super) fn check_names<'a>(place: &str, names: impl Iterator<Item = &'a str>, fix: &str) -> Result<()> {
+pub(super) fn check_names<'a>(place: &Place, names: impl Iterator<Item = &'a str>, fix: &str) -> Result<()> {
     let names: Vec<String> = names.map(str::to_lowercase).collect();
     if names.len() > MAX_BASES {
         return Err(Error::input(place, format!("there are more than {MAX_BASES} bases"), "Split the study"));

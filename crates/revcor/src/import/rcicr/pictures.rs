@@ -71,6 +71,7 @@ pub(super) fn study(
     folder: &Path,
     staging: &Staging,
     mask: Option<&Path>,
+    summary: &mut Vec<String>,
     monitor: &dyn Monitor,
 ) -> Result<Study> {
     let (pairs, first) = pairs(folder)?;
@@ -125,11 +126,11 @@ pub(super) fn study(
         ..SettingsText::of_recorded_noise()
     };
     let [original, inverse] = pairs[0].each_ref().map(|path| path.file_name().unwrap_or_default().display());
-    monitor.say(&format!(
+    summary.push(format!(
         "{} of {shape}, whose noise is half the difference of each pair.",
         wording::count(pairs.len(), "pair")
     ));
-    monitor.say(&format!(
+    summary.push(format!(
         "Stimulus 1 is the original `{original}` with the inverse `{inverse}`{}.",
         if first == 0 { ", since the names count from 0" } else { "" }
     ));

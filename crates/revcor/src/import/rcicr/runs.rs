@@ -41,7 +41,7 @@ pub(super) fn read(given: &[PathBuf], monitor: &dyn Monitor) -> Result<Original>
         return Err(Error::input(&odd.place, cause, "Import each run into a study of its own"));
     }
     let names = runs.iter().flat_map(|run| &run.bases).map(|base| base.name.as_str());
-    original::check_names("--rdata", names, "Name each run, like --rdata female=FILE")?;
+    original::check_names(&"--rdata".into(), names, "Name each run, like --rdata female=FILE")?;
     let mut all = runs.remove(0);
     for run in runs {
         if !(all.is_shared && run.is_shared && all.weights() == run.weights()) {

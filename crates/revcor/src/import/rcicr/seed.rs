@@ -11,7 +11,7 @@ use super::original::{self, Base, Original, USUAL_LABEL, USUAL_SCALES, USUAL_SIG
 use crate::error::{AtPath, Blame};
 use crate::files::pictures;
 use crate::study::rcicr::check_drawable;
-use crate::{Error, Result};
+use crate::{Error, Place, Result};
 
 const NAME_THEM: &str = "Name each as rcicr's files do, like --base female=face.png";
 
@@ -67,7 +67,7 @@ pub struct RcicrSeed {
 
 impl RcicrSeed {
     pub(super) fn original(&self, images: Option<&StimulusImages>) -> Result<Original> {
-        let place = "the options";
+        let place = &Place::from("the options");
         let (Some(seed), Some(size), Some(stimuli)) = (self.seed, self.size, self.stimuli) else {
             return Err(Error::input(
                 place,
@@ -102,10 +102,10 @@ impl RcicrSeed {
             }
             None => self.label.as_deref().unwrap_or(USUAL_LABEL).to_owned(),
         };
-        original::check_names("--base", bases.iter().map(|base| base.name.as_str()), NAME_THEM)?;
+        original::check_names(&"--base".into(), bases.iter().map(|base| base.name.as_str()), NAME_THEM)?;
         let (is_shared, is_before_0_3) = (!self.separate || bases.len() == 1, self.before_0_3);
         let original = Original {
-            place: place.to_owned(),
+            place: place.clone(),
             label,
             seed: Some(seed),
             patches,

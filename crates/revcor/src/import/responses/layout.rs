@@ -14,7 +14,7 @@ use super::{Mapping, Numberings};
 use crate::files::table::shown;
 use crate::import::grid::{Field, Line};
 use crate::import::screen::Dropped;
-use crate::{Result, wording};
+use crate::{Place, Result, wording};
 
 pub(super) struct Layout<'a, 'l> {
     pub answers: Answers,
@@ -83,7 +83,7 @@ impl Layout<'_, '_> {
     pub fn note_numbers(
         &self,
         lines: &[Line<'_>],
-        place: &str,
+        place: &Place,
         catalogue: &Catalogue<'_>,
         mapping: &Mapping,
         numberings: &mut Numberings,
@@ -95,8 +95,9 @@ impl Layout<'_, '_> {
         let numbering = numberings.entry(columns.clone()).or_default();
         for (_, mention) in lines.iter().flat_map(|line| self.mentions(line)) {
             if let Some(number) = mention.number().filter(|_| !mention.is_rcicrs()) {
-                numbering
-                    .note(number as i64, catalogue.lineups.stimuli.into(), || format!("{place}, {columns}"));
+                numbering.note(number as i64, catalogue.lineups.stimuli.into(), || {
+                    place.clone().detail(format!(", {columns}"))
+                });
             }
             if numbering.is_settled() {
                 break;

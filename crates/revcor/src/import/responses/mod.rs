@@ -47,7 +47,7 @@ use crate::files::names::loosely;
 use crate::files::table::{Loaded, parse_real};
 use crate::serve::{import_outboxes, is_outbox};
 use crate::store::Access;
-use crate::{Error, Monitor, Result, Study};
+use crate::{Context, Error, Imported, Monitor, Result, Study};
 
 /// Where the responses are, and what they mean.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -64,8 +64,8 @@ pub struct ResponsesImport {
 ///
 /// # Errors
 /// Fails if a file is wrong, does not fit the study, or can be read in more than one way.
-pub fn responses(study: &Study, options: &ResponsesImport, monitor: &dyn Monitor) -> Result<()> {
-    add(study, &options.files, &options.mapping, monitor)
+pub fn responses(study: &Study, options: &ResponsesImport, context: &Context<'_>) -> Result<Imported> {
+    add(study, &options.files, &options.mapping, context.monitor)
 }
 
 /// Why tables gave no trials.
@@ -105,7 +105,12 @@ struct Importer<'a> {
     numberings: Numberings,
 }
 
-pub(crate) fn add(study: &Study, paths: &[PathBuf], mapping: &Mapping, monitor: &dyn Monitor) -> Result<()> {
+pub(crate) fn add(
+    study: &Study,
+    paths: &[PathBuf],
+    mapping: &Mapping,
+    monitor: &dyn Monitor,
+) -> Result<Imported> {
     /// A run that was given up at the instructions leaves no more rows than this.
     const ABANDONED: usize = 10;
     let stimuli = match catalogue::lineups(study) {
@@ -119,7 +124,7 @@ pub(crate) fn add(study: &Study, paths: &[PathBuf], mapping: &Mapping, monitor: 
         loading::gather(paths)?.into_iter().partition(|path| is_outbox(path));
     match (outboxes.first(), files.is_empty()) {
         (None, _) => {}
-        (Some(_), true) => return import_outboxes(study, &outboxes, monitor),
+        (Some(_), true) => return import_outboxes(study, &outboxes),
         (Some(outbox), false) => {
             let cause = "this file is from `revcor serve`, and others are not";
             return Err(Error::input(outbox.display(), cause, "Import the two kinds one after the other"));
@@ -179,7 +184,7 @@ pub(crate) fn add(study: &Study, paths: &[PathBuf], mapping: &Mapping, monitor: 
     report.check(&mapping.common)?;
     importer.numberings.values().try_for_each(Numbering::check)?;
     drop(tables);
-    report.store(study, &mapping.common, monitor).map(|()| report.say(monitor))
+    report.store(study, &mapping.common, monitor).map(|()| report.conclude(monitor))
 }
 
 /// Whether the names of the columns are a trial's cells.

@@ -186,7 +186,9 @@ impl Singles<'_> {
                         field.column(line).map_or(Ok(None), |column| line.row().whole(column))?.unwrap_or(0);
                     if !mapping.counting.is_given() {
                         let last = self.exported.last_trials.get(name).copied().unwrap_or(0);
-                        numbering.note(number, last, || format!("{}, {}", fields.place, field.shown()));
+                        numbering.note(number, last, || {
+                            fields.place.clone().detail(format!(", {}", field.shown()))
+                        });
                     }
                     let number = number.saturating_add(mapping.counting.from_zero.into());
                     self.exported.trial(&Ticket::Trial(name.to_owned(), number), line)

@@ -25,10 +25,10 @@ pub(super) struct Keeper<'a> {
 }
 
 impl<'a> Keeper<'a> {
-    pub fn new(roster: Roster<'a>, spec: &str) -> Self {
+    pub fn new(roster: Roster<'a>, spec: String) -> Self {
         Self {
             roster,
-            observer: ObserverEntry { spec: spec.to_owned(), truth: Vec::new() },
+            observer: ObserverEntry { spec, truth: Vec::new() },
             replace: roster.options.replace,
             place: 0,
             stored: None,

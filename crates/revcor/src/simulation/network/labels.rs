@@ -6,9 +6,9 @@ use std::collections::BTreeSet;
 use revcor_core::design::{Sampler, Trial, UniformSampler};
 use revcor_core::noise::{Draw, Noise};
 
+use super::Respondent;
 use super::reading::{Grade, highest};
-use super::{Answers, Respondent, Values};
-use crate::{Error, Result};
+use crate::{Answers, Error, Result, Values};
 
 /// Whole numbers of a floating-point type are labels if so many masks give at most so many different ones.
 const MASKS: usize = 64;

@@ -3,96 +3,23 @@
 mod keeper;
 mod labels;
 mod onnx;
-mod probe;
+
 mod reading;
 mod run;
 
 use std::sync::OnceLock;
 
+use labels::WHOLE_IMAGE;
 use onnx::Onnx;
-pub(crate) use probe::probe_with;
-pub use probe::{Probing, probe};
-use rayon::prelude::*;
-use reading::Reading;
+use reading::{Reading, highest};
 use revcor_core::design::Trial;
-use revcor_core::{Picture, Shape, within};
-pub(crate) use run::Stretch;
+use revcor_core::within;
 
 use super::jobs::Answer;
 use super::roster::Roster;
-use super::settings::SpecSettings;
-use super::spec::PLACE;
+use super::settings::{ObserverSpec, PLACE};
 use crate::error::Blame;
-use crate::study::Stimuli;
-use crate::{Error, Monitor, Result};
-
-/// An observer that is given whole images, and may fail.
-pub trait Network: Sync {
-    /// One choice, one score or one row of class scores for each image.
-    ///
-    /// # Errors
-    /// Fails, with [`Error::Observer`], if the network does.
-    fn answer(&self, images: Images) -> Result<Answers>;
-}
-
-/// Images of one size, exactly as they are shown.
-#[derive(Clone, Debug)]
-pub struct Images {
-    /// The size of each.
-    pub shape: Shape,
-    /// 1 for grey, 3 for colour.
-    pub channels: usize,
-    /// As `[image][channel][y][x]`.
-    pub levels: Vec<u8>,
-}
-
-/// An array as a network returns it.
-#[derive(Clone, Debug)]
-pub struct Answers {
-    /// Its shape.
-    pub dimensions: Vec<usize>,
-    /// Its values, row by row.
-    pub values: Values,
-}
-
-/// The type of an array tells choices from scores.
-#[derive(Clone, Debug)]
-pub enum Values {
-    /// Floating-point numbers, which are scores.
-    Reals(Vec<f64>),
-    /// Integers, which count the categories from 0.
-    Integers(Vec<f64>),
-    /// Yes or no.
-    Flags(Vec<bool>),
-    /// The categories' names.
-    Names(Vec<String>),
-}
-
-impl Images {
-    /// The images of some trials, one trial after another. There is at least one.
-    pub(crate) fn of_trials(stimuli: &Stimuli, trials: &[Trial]) -> Result<Self> {
-        let each =
-            trials.par_iter().map(|trial| Ok(Self::new(&stimuli.pictures(trial)?, stimuli.task.channels())));
-        let each = each.collect::<Result<Vec<Self>>>()?;
-        let levels: Vec<&[u8]> = each.iter().map(|images| images.levels.as_slice()).collect();
-        Ok(Self { levels: levels.concat(), ..each[0] })
-    }
-
-    /// There is at least one picture. Grey ones are repeated to fill `channels`.
-    pub(crate) fn new(pictures: &[Picture], channels: usize) -> Self {
-        let mut levels = Vec::new();
-        for picture in pictures {
-            let own = picture.levels();
-            (0..channels / picture.channels()).for_each(|_| levels.extend_from_slice(&own));
-        }
-        Self { shape: pictures[0].shape(), channels, levels }
-    }
-
-    /// How many there are.
-    pub fn count(&self) -> usize {
-        self.levels.len() / (self.channels * self.shape.samples())
-    }
-}
+use crate::{Answers, Error, Images, Monitor, Network, Result};
 
 enum Source<'a> {
     Function(&'a dyn Network),
@@ -100,9 +27,9 @@ enum Source<'a> {
 }
 
 /// A network, ready to take part in a study.
-pub(super) struct Respondent<'a> {
+pub(crate) struct Respondent<'a> {
     roster: Roster<'a>,
-    spec: &'a str,
+    spec: &'a ObserverSpec,
     source: Source<'a>,
     reading: Reading<'a>,
     /// The trials that it is asked about at once.
@@ -114,17 +41,15 @@ pub(super) struct Respondent<'a> {
 impl<'a> Respondent<'a> {
     /// `None` if the options name a model observer. `function` is what the kind `function` stands for.
     pub fn new(roster: Roster<'a>, function: Option<&'a dyn Network>) -> Result<Option<Self>> {
-        let spec = roster.options.observer.as_deref().unwrap_or_default().trim();
-        let (kind, settings) = spec.split_once(':').unwrap_or((spec, ""));
-        if !["onnx", "function"].contains(&kind) {
+        let Some(spec) = roster.options.observer.as_ref().filter(|spec| spec.is_network()) else {
             return Ok(None);
-        }
+        };
         if roster.options.accuracy.is_some() {
             let fix = "Leave it out, and set the staircase's `target` instead";
             return Err(Error::input("--accuracy", "a network's threshold is not known in advance", fix));
         }
         let categories = roster.study.categories();
-        let mut settings = SpecSettings::parse(settings, &categories)?;
+        let (kind, mut settings) = (spec.kind(), spec.settings(&categories)?);
         let source = if kind == "onnx" {
             Source::Onnx(Box::new(Onnx::new(&mut settings)?))
         } else {
@@ -162,7 +87,30 @@ impl<'a> Respondent<'a> {
     /// A network answers whatever it is given, so the user must see what that is.
     fn describe_input(&self, monitor: &dyn Monitor) {
         if let Source::Onnx(onnx) = &self.source {
-            monitor.say(&onnx.describe());
+            monitor.notify(&onnx.describe());
         }
+    }
+
+    /// The specification that a probe runs. Unless it says otherwise, a classifier is asked for the odds of the whole image's best class
+    /// or, if it gives only labels, for whether it keeps that of the whole image.
+    pub fn spec_for_probing(&self, monitor: &dyn Monitor) -> Result<ObserverSpec> {
+        let answers = self.ask(&WHOLE_IMAGE)?;
+        let (mut settings, has_several) = (Vec::new(), answers.width(1)? > 1);
+        let label = self.label(&answers, 1)?;
+        if let Some(label) = label {
+            monitor.notify(&format!(
+            "The network's answers are read as labels, so the score is whether it answers {label}. If they are scores, add answer=score."
+        ));
+        } else if has_several && !self.reading.has_classes() {
+            let class = highest(&answers.scores()?);
+            monitor.notify(&format!("The network's best class for the whole image is {class}."));
+            settings.push(format!("class={class}"));
+        } else {
+            self.reading.answers(&WHOLE_IMAGE, answers)?;
+        }
+        let grade =
+            if label.is_some() { Some("answer=choice") } else { has_several.then_some("answer=odds") };
+        settings.extend(grade.filter(|_| self.reading.grade().is_none()).map(str::to_owned));
+        Ok(settings.iter().fold(self.spec.clone(), |spec, setting| spec.with(setting)))
     }
 }

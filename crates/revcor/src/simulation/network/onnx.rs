@@ -9,12 +9,10 @@ use rayon::prelude::*;
 use revcor_core::Shape;
 use rten::{DataType, Dimension, Model, NodeId, Value, ValueType, ValueView};
 
-use super::{Answers, Images, Network, Values};
 use crate::error::{AtPath, suggest};
 use crate::import::parse_size;
-use crate::simulation::settings::SpecSettings;
-use crate::simulation::spec::PLACE;
-use crate::{Error, Result};
+use crate::simulation::settings::{PLACE, SpecSettings};
+use crate::{Answers, Error, Images, Network, Result, Values};
 
 /// Each name's mean and standard deviation for red, green and blue, of levels from 0 to 1.
 const NORMALISATIONS: [(&str, [f32; 3], [f32; 3]); 4] = [

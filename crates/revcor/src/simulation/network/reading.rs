@@ -3,12 +3,10 @@
 use revcor_core::design::{Format, Task, Trial};
 use revcor_core::noise::Noise;
 
-use super::{Answers, Values};
 use crate::error::suggest;
 use crate::simulation::jobs::Answer;
-use crate::simulation::settings::SpecSettings;
-use crate::simulation::spec::PLACE;
-use crate::{Error, Result, wording};
+use crate::simulation::settings::{PLACE, SpecSettings};
+use crate::{Answers, Error, Result, Values, wording};
 
 pub(super) struct Reading<'a> {
     task: &'a Task,

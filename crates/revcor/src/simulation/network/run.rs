@@ -3,17 +3,14 @@
 //! It neither learns nor tires, so a staircase has to find its level only once. That takes the first trials, one
 //! at a time. The rest do not depend on any answer, and go in batches, to any number of workers.
 
-use std::ops::Range;
-
 use revcor_core::design::{Method, Mode, Plan, Record, Sampler, Staircase, Trial, UniformSampler};
-use serde::{Deserialize, Serialize};
 
 use super::Respondent;
 use super::keeper::Keeper;
 use crate::monitor::cancellable;
-use crate::simulation::jobs::{Cluster, Job, replay, to_text};
+use crate::simulation::jobs::{Job, Phase, Stretch, replay, to_text};
 use crate::simulation::roster::Roster;
-use crate::{Error, Monitor, Result, wording};
+use crate::{Cluster, Context, Error, Monitor, Result, Simulated, wording};
 
 /// The most trials that go into finding the level. They are never over a quarter of all.
 const SETTLING_TRIALS: usize = 120;
@@ -21,58 +18,37 @@ const SETTLING_TRIALS: usize = 120;
 const MOST_JOBS: usize = 256;
 const LEAST_BATCHES_IN_JOB: usize = 4;
 
-#[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
-enum Phase {
-    /// The whole session of a study that runs in episodes.
-    Episodes,
-    Settling,
-    /// At the level that was found, or else at the study's first.
-    Steady(Option<f32>),
-}
-
-/// Some trials of one participant.
-#[derive(Clone, Deserialize, Serialize)]
-pub(crate) struct Stretch {
-    place: usize,
-    phase: Phase,
-    trials: Range<usize>,
-}
-
 /// Takes each batch of records as it is finished.
 type Sink<'a> = &'a mut dyn FnMut(Vec<Record>) -> Result<()>;
 
 impl Respondent<'_> {
     /// Adds the participants. Whatever goes wrong, the finished trials stay.
-    pub fn add(&self, cluster: Option<&dyn Cluster>, monitor: &dyn Monitor) -> Result<()> {
-        let stimuli = self.roster.stimuli;
+    pub fn add(&self, context: &Context<'_>) -> Result<Simulated> {
+        let (Context { monitor, cluster, .. }, stimuli) = (*context, self.roster.stimuli);
         let trials = if stimuli.schedule.has_episodes() {
             self.roster.session(0, &stimuli.staircase)?.most_trials()
         } else {
             self.roster.trials().unwrap_or(stimuli.trials)
         };
-        let (places, mut keeper) = (self.roster.places(trials)?, Keeper::new(self.roster, self.spec));
+        let (places, mut keeper) =
+            (self.roster.places(trials)?, Keeper::new(self.roster, self.spec.to_string()));
         self.describe_input(monitor);
         monitor.start("Asking the network", places.len() * trials);
         let outcome = cancellable(monitor, |monitor| {
-            places
-                .clone()
-                .try_for_each(|place| self.take_part((place, trials), cluster, &mut keeper, monitor))
+            places.clone().try_for_each(|place| self.take_part(place, trials, cluster, &mut keeper, monitor))
         });
         keeper.flush()?;
-        let kept = match keeper.tally.trials {
-            0 => return outcome,
-            count => format!(
-                "{} finished, and kept from {} on",
-                wording::count(count, "trial"),
-                Roster::name(places.start)
-            ),
-        };
+        let (tally, first) = (keeper.tally, Roster::name(places.start));
+        let kept = format!("{} finished, and kept from {first} on", wording::count(tally.trials, "trial"));
         match outcome {
-            Ok(()) => self.roster.announce(places, keeper.tally, &format!("`{}`", self.spec), monitor),
-            Err(Error::Observer(cause)) => return Err(Error::Observer(format!("{cause}. {kept}"))),
-            Err(_) => monitor.warn(&format!("Stopped with {kept}.")),
+            Ok(()) => Ok(self.roster.conclude(places, tally, &format!("`{}`", self.spec), monitor)),
+            Err(error) if tally.trials == 0 => Err(error),
+            Err(Error::Observer(cause)) => Err(Error::Observer(format!("{cause}. {kept}"))),
+            Err(error) => {
+                monitor.warn(&format!("Stopped with {kept}."));
+                Err(error)
+            }
         }
-        outcome
     }
 
     /// A worker's part.
@@ -87,7 +63,8 @@ impl Respondent<'_> {
 
     fn take_part(
         &self,
-        (place, trials): (usize, usize),
+        place: usize,
+        trials: usize,
         cluster: Option<&dyn Cluster>,
         keeper: &mut Keeper<'_>,
         monitor: &dyn Monitor,
@@ -123,7 +100,7 @@ impl Respondent<'_> {
         let level = (!late.is_empty()).then(|| (late.iter().sum::<f64>() / late.len() as f64).exp() as f32);
         if let Some(level) = level {
             let level = wording::rounded(f64::from(level));
-            monitor.say(&format!(
+            monitor.notify(&format!(
                 "{}: the first {} found the level, {level}.",
                 Roster::name(place),
                 wording::count(levels.len(), "trial")

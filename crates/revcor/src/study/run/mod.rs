@@ -2,7 +2,7 @@
 
 mod calibration;
 mod check;
-mod options;
+pub(crate) mod options;
 
 use std::collections::BTreeMap;
 

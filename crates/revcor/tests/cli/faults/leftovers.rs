@@ -2,23 +2,27 @@
 
 use std::sync::Once;
 
-use revcor::Monitor;
+use revcor::{Context, Event, Monitor};
 
 use super::state::scratch;
 use crate::fixtures::lab_with;
-use crate::lab::Lab;
+use crate::lab::{Lab, request};
 
 /// Runs `act` once the command has begun its first long step.
 fn during(lab: &Lab, command: &str, act: impl Fn() + Sync) -> revcor::Result<()> {
     struct Meanwhile<F>(Once, F);
     impl<F: Fn() + Sync> Monitor for Meanwhile<F> {
-        fn start(&self, _: &str, _: usize) {
-            self.0.call_once(&self.1);
+        fn receive(&self, event: Event<'_>) {
+            if let Event::Started { .. } = event {
+                self.0.call_once(&self.1);
+            }
         }
     }
     let word = |word: &str| word.strip_prefix("./").map_or(word.into(), |name| lab.path(name).into());
     let monitor = Meanwhile(Once::new(), act);
-    let outcome = revcor::api::run(command.split(' ').map(word).collect(), Default::default(), &monitor);
+    let context = Context { monitor: &monitor, ..Context::default() };
+    let outcome =
+        revcor::in_pool(|| revcor::commands::run(request(command.split(' ').map(word)), &context)).map(drop);
     assert!(monitor.0.is_completed());
     outcome
 }

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use revcor::import::RcicrImport;
+use revcor::RcicrImport;
 use revcor_core::random::Key;
 
 use super::workspace::*;
@@ -136,9 +136,9 @@ fn cut_or_corrupted_files_are_refused_and_never_crash() {
     let options = RcicrImport { rdata: vec![lab.path("study.Rdata")], ..RcicrImport::default() };
     let import = |bytes: &[u8]| {
         lab.write("study.Rdata", bytes);
-        let outcome = revcor::import::rcicr(&lab.path("s"), &options, &revcor::Silent);
+        let outcome = revcor::commands::import_rcicr(&lab.path("s"), &options, &Default::default());
         assert_eq!(outcome.is_ok(), lab.path("s").exists());
-        let base = outcome.map(|()| std::fs::read(lab.path("s/images/1.npy")).ok());
+        let base = outcome.map(|_| std::fs::read(lab.path("s/images/1.npy")).ok());
         drop(std::fs::remove_dir_all(lab.path("s")));
         base.map_err(|error| error.to_string())
     };

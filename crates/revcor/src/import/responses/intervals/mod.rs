@@ -20,7 +20,7 @@ use crate::import::screen::{self, Dropped};
 use crate::import::{NOISE_FILE, SettingsText, causes, finish, grid, loading, noise};
 use crate::study::Staging;
 use crate::study::settings::quoted;
-use crate::{Error, Monitor, Result};
+use crate::{Context, Error, Imported, Result};
 
 /// Where the trials of a two-interval task are, and what their columns mean.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -65,7 +65,8 @@ pub struct IntervalsMapping {
 ///
 /// # Errors
 /// Fails if the folder already holds a study, or if a table is wrong or can be read in more than one way.
-pub fn intervals(folder: &Path, options: &IntervalsImport, monitor: &dyn Monitor) -> Result<()> {
+pub fn intervals(folder: &Path, options: &IntervalsImport, context: &Context<'_>) -> Result<Imported> {
+    let monitor = context.monitor;
     let staging = Staging::new(folder)?;
     let mappings = Mappings::find(&options.mapping.common, &staging.folder())?;
     let (mut report, mut vectors) = (Report::default(), Vectors::default());

@@ -11,7 +11,7 @@ use crate::files::names::FileNames;
 use crate::files::pictures;
 use crate::study::settings::quoted;
 use crate::study::{Staging, TrialFormat};
-use crate::{Error, Monitor, Result, wording};
+use crate::{Error, Result, wording};
 
 /// A larger photograph is scaled down to this, so that two fit side by side on a laptop.
 const LONGEST_SIDE: usize = 512;
@@ -53,7 +53,7 @@ pub(super) fn settings(
     staging: &Staging,
     heading: Heading,
     options: &NewStudy,
-    monitor: &dyn Monitor,
+    summary: &mut Vec<String>,
 ) -> Result<String> {
     let format = options.format.unwrap_or(if options.scale.is_some() {
         TrialFormat::Rating
@@ -63,10 +63,10 @@ pub(super) fn settings(
     let strays =
         [("--pairs", options.pairs, TrialFormat::Pairs), ("--scale", options.scale, TrialFormat::Rating)];
     if let Some((option, ..)) = strays.iter().find(|(_, given, own)| given.is_some() && format != *own) {
-        return Err(Error::input(option, "it does not apply to this format of trial", "Leave it out"));
+        return Err(Error::input(*option, "it does not apply to this format of trial", "Leave it out"));
     }
     let pairs = options.pairs.unwrap_or(1);
-    let (shape, bases) = bases(options, if pairs > 1 { LONGEST_BRIEF_SIDE } else { LONGEST_SIDE }, monitor)?;
+    let (shape, bases) = bases(options, if pairs > 1 { LONGEST_BRIEF_SIDE } else { LONGEST_SIDE }, summary)?;
     let mut names = FileNames::default();
     names.make("mask");
     let stored = bases.iter().map(|(name, picture)| {
@@ -104,7 +104,7 @@ pub(super) fn settings(
 fn bases(
     options: &NewStudy,
     longest: usize,
-    monitor: &dyn Monitor,
+    summary: &mut Vec<String>,
 ) -> Result<(Shape, Vec<(String, Picture)>)> {
     let Some(first) = options.base.first() else {
         let shape = options.size.map_or_else(|| Shape::new(longest.min(256), longest.min(256)), Ok)?;
@@ -122,7 +122,7 @@ fn bases(
     if !shape.is_line() {
         let (count, grey) =
             (wording::count(bases.len(), "base"), if options.colour { "" } else { "in grey, " });
-        monitor.say(&format!(
+        summary.push(format!(
             "Prepared {count}: {grey}at {shape}, with the contrast stretched from black to white."
         ));
     }

@@ -11,7 +11,7 @@ use crate::report::FILE;
 use crate::results::folder::{RESULTS, ResultsFolder};
 use crate::results::index::{Finding, Index};
 use crate::study::Staging;
-use crate::{Error, Monitor, Result};
+use crate::{Analyzed, Context, Error, Result};
 
 /// The papers that revcor reproduces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -36,7 +36,7 @@ pub struct Reproduction {
     pub seed: u64,
 }
 
-/// Writes the paper's studies and their results to `folder`, and gives the path of the report.
+/// Writes the paper's studies and their results to `folder`.
 ///
 /// # Errors
 /// Fails if the folder already holds a study or results, or cannot be written.
@@ -44,8 +44,9 @@ pub fn reproduce(
     paper: Paper,
     folder: &Path,
     options: &Reproduction,
-    monitor: &dyn Monitor,
-) -> Result<PathBuf> {
+    context: &Context<'_>,
+) -> Result<Analyzed> {
+    let monitor = context.monitor;
     if folder.join(RESULTS).exists() {
         return Err(Error::input(
             folder.display(),
@@ -63,16 +64,14 @@ pub fn reproduce(
     let staging = Staging::new(folder)?;
     let (results, mut index) = (ResultsFolder::begin(&staging.folder())?, Index::new(&[]));
     let headline = match paper {
-        Paper::Gold2006 => gold2006::reproduce(&staging.folder(), options, (&results, &mut index), monitor)?,
-        Paper::Wang2011 => wang2011::reproduce(&staging.folder(), options, (&results, &mut index), monitor)?,
+        Paper::Gold2006 => gold2006::reproduce(&staging.folder(), options, &results, &mut index, monitor)?,
+        Paper::Wang2011 => wang2011::reproduce(&staging.folder(), options, &results, &mut index, monitor)?,
     };
     crate::results::tables::write_findings(&index, &results)?;
     results.commit(&index)?;
     staging.commit()?;
     let report = folder.join(RESULTS).join(FILE);
-    monitor.say(&headline);
-    monitor.say(&format!("Report: {}", report.display()));
-    Ok(report)
+    Ok(Analyzed { summary: vec![headline, format!("Report: {}", report.display())], report })
 }
 
 fn note(index: &mut Index, name: String, paper: Option<f64>, estimate: Option<Estimate>) {

@@ -15,13 +15,14 @@ use runs::{
 };
 
 use super::{Reproduction, note};
+use crate::commands::create;
 use crate::figure::{Chart, Series, Style};
 use crate::report::{Block, Cell, Page, WANG_2011, describe_giveaway};
 use crate::results::folder::ResultsFolder;
 use crate::results::index::Index;
 use crate::results::procedure::giveaways;
 use crate::wording::{count, percent, rounded, thousands};
-use crate::{Kind, Monitor, NewStudy, Result, Silent, Study, create};
+use crate::{Context, Kind, Monitor, NewStudy, Result, Study};
 
 /// The paper's essential trials for its model, classic and TD.
 const PAPERS_MEANS: [f64; 2] = [20_190.0, 7954.0];
@@ -267,11 +268,12 @@ impl Simulations<'_> {
 pub(super) fn reproduce(
     folder: &Path,
     options: &Reproduction,
-    (results, index): (&ResultsFolder, &mut Index),
+    results: &ResultsFolder,
+    index: &mut Index,
     monitor: &dyn Monitor,
 ) -> Result<String> {
     let new = NewStudy { seed: Some(options.seed), images: options.images.clone(), ..NewStudy::default() };
-    create(Kind::Wang2011, &folder.join("study"), &new, &Silent)?;
+    create(Kind::Wang2011, &folder.join("study"), &new, &Context::default())?;
     let (study, runs) = (Study::open(&folder.join("study"))?, options.runs.unwrap_or(5));
     monitor.start("Simulating", 5 * runs as usize + 2 * SWEEP_RUNS as usize * ACCURACIES.len() + 10);
     let lab = Lab::new(&study, monitor)?;

@@ -1,6 +1,7 @@
 //! One participant's way through their session: the trials that await an answer, and what becomes of each answer.
 //!
-//! Nothing here is stored but the answered trials. The sequence follows from them, so it is replayed to resume.
+//! A [`Runner`] reads and writes nothing, and has no clock. The sequence follows from the answered trials, so they are
+//! replayed to resume.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -9,8 +10,11 @@ use revcor_core::random::Key;
 use serde::Serialize;
 
 use super::secrets::digest;
-use crate::store::Store;
-use crate::store::live::{Given, Seat, stimulus_bytes};
+use crate::store::Attributes;
+use crate::store::live::{Seat, stimulus_bytes};
+use crate::study::run::{Question, When};
+use crate::study::schedule::Terms;
+use crate::study::settings::Feedback;
 use crate::{Error, Result, Study};
 
 /// Trials that are offered at once where no answer can change them.
@@ -59,7 +63,7 @@ pub(super) struct Pending {
     pub pause: Option<Pause>,
 }
 
-pub(super) struct Course<'a> {
+pub(super) struct Runner<'a> {
     pub study: &'a Study,
     pub seat: Seat,
     pub total: usize,
@@ -67,10 +71,6 @@ pub(super) struct Course<'a> {
     session: Session<'a>,
     /// The last trial that was taken from the session.
     latest: Option<(u32, Option<Plan>)>,
-}
-
-pub(super) fn now() -> i64 {
-    std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs() as i64)
 }
 
 impl Answer {
@@ -99,33 +99,23 @@ impl Answer {
     }
 }
 
-impl<'a> Course<'a> {
-    pub fn resume(study: &'a Study, store: &Store, seat: Seat) -> Result<Self> {
+impl<'a> Runner<'a> {
+    /// Goes on after the `answered` trials, on the `terms` that the participant joined with.
+    pub fn resume(study: &'a Study, seat: Seat, terms: Terms, answered: &[Record]) -> Result<Self> {
         let stimuli = study.stimuli("show")?;
         let key = Key::named(study.settings.seed, "human").branch(&seat.participant.name);
-        let mut session = stimuli.session_on(store.terms(&seat)?, key, seat.ordinal, &stimuli.staircase)?;
+        let mut session = stimuli.session_on(terms, key, seat.ordinal, &stimuli.staircase)?;
         if !session.follows_answers() {
             session = session.with_lag(AHEAD);
         }
-        let (records, total) = (store.records(&seat.participant)?, session.most_trials());
-        let mut course = Self { study, seat, total, pending: VecDeque::new(), session, latest: None };
-        course.deal();
-        records.iter().for_each(|record| course.advance(record));
-        if course.seat.passed.is_some() {
-            course.pending.clear();
+        let total = session.most_trials();
+        let mut runner = Self { study, seat, total, pending: VecDeque::new(), session, latest: None };
+        runner.deal();
+        answered.iter().for_each(|record| runner.advance(record));
+        if runner.seat.passed.is_some() {
+            runner.pending.clear();
         }
-        Ok(course)
-    }
-
-    /// Takes in the seat as it is stored now, which another program may have added trials to.
-    pub fn refresh(&mut self, store: &Store, seat: Seat) -> Result<()> {
-        let mark = |seat: &Seat| (seat.joined, seat.participant.trials, seat.participant.name.clone());
-        if mark(&seat) == mark(&self.seat) {
-            self.seat = seat;
-        } else {
-            *self = Self::resume(self.study, store, seat)?;
-        }
-        Ok(())
+        Ok(runner)
     }
 
     /// Once the session is over, whether it got past the practice.
@@ -179,27 +169,8 @@ impl<'a> Course<'a> {
         digest(&[&seed, name, &pending.number.to_le_bytes(), &stimulus_bytes(&pending.trial)])
     }
 
-    /// Stores an answer that has been checked, within the caller's transaction. `tag` says what was shown.
-    /// An answer that has overtaken an earlier one gets no receipt, and must be sent again.
-    pub fn accept(&mut self, store: &Store, answer: &Answer, tag: Option<&str>) -> Result<Option<Receipt>> {
-        let Answer { trial: number, response, value, seconds, .. } = *answer;
-        let is_its_own =
-            |pending: &Pending| pending.number == number && tag.is_none_or(|tag| tag == self.tag(pending));
-        let correct = match self.pending.iter().position(is_its_own) {
-            Some(0) => self.store_next(store, answer)?,
-            Some(_) => return Ok(None),
-            None => match store.given(&self.seat, number)? {
-                Some((given, correct)) if given == (Given { response, value, seconds }) => correct,
-                _ => {
-                    let receipt = Receipt { trial: number, correct: None, is_apart: true };
-                    return Ok(store.keep_apart(&mut self.seat, answer)?.then_some(receipt));
-                }
-            },
-        };
-        Ok(Some(Receipt { trial: number, correct, is_apart: false }))
-    }
-
-    fn store_next(&mut self, store: &Store, answer: &Answer) -> Result<Option<bool>> {
+    /// Takes the checked answer to the first pending trial at the time `now`. Gives its record and its other columns.
+    pub fn answer(&mut self, answer: &Answer, now: i64) -> (Record, Attributes) {
         let (trial, mut extra) = (self.pending[0].trial.clone(), answer.extra.clone());
         if let Some(trials) = self.study.settings.run.sitting_trials {
             let sitting = self.since_practice(answer.trial).unwrap_or(0) / trials + 1;
@@ -215,7 +186,41 @@ impl<'a> Course<'a> {
         };
         self.advance(&record);
         self.seat.participant.trials += 1;
-        (self.seat.passed, self.seat.seen) = (self.passed(), now());
-        store.add_trial(&self.seat, &record, &extra).map(|()| correct)
+        (self.seat.passed, self.seat.seen) = (self.passed(), now);
+        (record, extra)
     }
+
+    pub fn open_questions(&self, when: When) -> Vec<&Question> {
+        open_questions(self.study, &self.seat, when)
+    }
+
+    pub fn feedback(&self, number: u32) -> Feedback {
+        let settings = &self.study.settings;
+        match self.since_practice(number) {
+            _ if self.study.design.signals().is_empty() => Feedback::None,
+            Some(_) => settings.display.feedback.unwrap_or(Feedback::None),
+            None => settings.run.practice_feedback.or(settings.display.feedback).unwrap_or(Feedback::Visual),
+        }
+    }
+
+    /// The hours until a sitting may follow the last answer.
+    pub fn rest_left(&self, now: i64) -> f64 {
+        self.study.settings.run.rest_hours.unwrap_or(0.0) - (now - self.seat.seen) as f64 / 3600.0
+    }
+
+    /// The trials that the page may have. Those of the next sitting wait for the rest to pass.
+    pub fn offered(&self, now: i64) -> impl Iterator<Item = &Pending> {
+        let must_rest = self.study.settings.run.rest_hours.is_some_and(|hours| hours > 0.0);
+        let is_open = move |&(index, pending): &(usize, &Pending)| {
+            !must_rest
+                || pending.pause != Some(Pause::SittingOver)
+                || (index == 0 && self.rest_left(now) <= 0.0)
+        };
+        self.pending.iter().enumerate().take_while(is_open).map(|(_, pending)| pending)
+    }
+}
+
+pub(super) fn open_questions<'a>(study: &'a Study, seat: &Seat, when: When) -> Vec<&'a Question> {
+    let questions = study.settings.run.questions.iter().filter(|question| question.when == when);
+    questions.filter(|question| !seat.participant.attributes.contains_key(&question.name)).collect()
 }

@@ -16,7 +16,7 @@ use crate::results::roster;
 use crate::simulation::Model;
 use crate::store::{Access, Source};
 use crate::study::{Design, Stimuli};
-use crate::{Error, Exclusions, Monitor, Result, Study};
+use crate::{Error, Exclusions, Monitor, ObserverSpec, Result, Study};
 
 const USUAL_SECONDS: f64 = 2.0;
 /// What passes between an answer and the next stimulus.
@@ -139,7 +139,7 @@ impl Basis {
         }
         let adjusted = differs.then(|| Design::load(&study.folder, &settings)).transpose()?;
         let stimuli = adjusted.as_ref().and_then(Design::stimuli).unwrap_or(own);
-        let run = |spec: Option<&str>, name: &str| {
+        let run = |spec: Option<&ObserverSpec>, name: &str| {
             let model = Model::new(spec, options.accuracy, stimuli, &study.categories())?;
             Sessions::simulated(
                 (study, stimuli),
@@ -149,8 +149,8 @@ impl Basis {
                 monitor,
             )
         };
-        let pilot = run(options.observer.as_deref(), "pilot")?;
-        let versus = options.versus.as_deref().map(|spec| run(Some(spec), "versus")).transpose()?;
+        let pilot = run(options.observer.as_ref(), "pilot")?;
+        let versus = options.versus.as_ref().map(|spec| run(Some(spec), "versus")).transpose()?;
         Ok(Self { adjusted, versus, ..Self::of(pilot, trials, pass) })
     }
 

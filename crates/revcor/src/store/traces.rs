@@ -54,7 +54,7 @@ impl Traces {
     }
 
     /// Notes these people of the store.
-    pub(super) fn add(folder: &Path, store: &Store, names: &[String]) -> Result<()> {
+    pub fn add(folder: &Path, store: &Store, names: &[String]) -> Result<()> {
         let Some(design) = store.human_designs()?.pop() else { return Ok(()) };
         let mut lines: BTreeSet<String> = text(folder)?.lines().map(|line| format!("{line}\n")).collect();
         for person in store.participants(&design)? {

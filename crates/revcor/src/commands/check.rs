@@ -16,34 +16,35 @@ use crate::simulation::rehearse;
 use crate::store::{Access, Source};
 use crate::study::Stimuli;
 use crate::wording::{count, list, percent, rounded, whole_list};
-use crate::{Monitor, Result, Study};
+use crate::{Checked, Context, Monitor, Result, Study};
 
 /// Describes a study, which opening it has validated, and writes sample stimuli to `results/`.
 ///
 /// # Errors
 /// Fails if the trials cannot be read or the samples cannot be written.
-pub fn check(study: &Study, monitor: &dyn Monitor) -> Result<()> {
+pub fn check(study: &Study, context: &Context<'_>) -> Result<Checked> {
+    let (monitor, mut checked) = (context.monitor, Checked::default());
     let store = study.store(Access::Read)?;
     let (participants, size) = (store.participants(&study.fingerprint)?, study.design.size());
-    monitor.say(&format!("{} is a valid study.", study.folder.display()));
+    checked.summary.push(format!("{} is a valid study.", study.folder.display()));
     let noise = describe_noise(study, Tense::Present);
     let signals = if study.is_two_image() {
         String::new()
     } else {
         format!(", {}", count(study.design.signals().len(), "signal"))
     };
-    monitor.say(&format!("Stimuli: {size}{signals}. {noise}"));
+    checked.summary.push(format!("Stimuli: {size}{signals}. {noise}"));
     if let Some(lineups) = describe_lineups(study, Tense::Present) {
-        monitor.say(&lineups);
+        checked.summary.push(lineups);
     } else if !study.categories().is_empty() {
-        monitor.say(&format!("Categories: {}.", list(study.categories())));
+        checked.summary.push(format!("Categories: {}.", list(study.categories())));
     }
     if let Some(stimuli) = study.design.stimuli() {
-        describe_stimuli(study, stimuli, monitor)?;
+        describe_stimuli(study, stimuli, &mut checked, monitor)?;
     } else if study.design.is_bubbles() {
         let records =
             participants.iter().map(|participant| store.records(participant)).collect::<Result<Vec<_>>>()?;
-        describe_giveaways(study, &records, "", monitor);
+        checked.summary.extend(describe_giveaways(study, &records));
     }
     let untranslated = study.settings.run.untranslated();
     if !untranslated.is_empty() {
@@ -59,7 +60,7 @@ pub fn check(study: &Study, monitor: &dyn Monitor) -> Result<()> {
             .collect();
         if !stored.is_empty() {
             let trials = count(stored.iter().map(|participant| participant.trials).sum(), "trial");
-            monitor.say(&format!(
+            checked.summary.push(format!(
                 "{label}: {trials} of {}.",
                 list(stored.iter().map(|participant| &participant.name))
             ));
@@ -67,28 +68,31 @@ pub fn check(study: &Study, monitor: &dyn Monitor) -> Result<()> {
     }
     let stale = participants.iter().filter(|participant| !participant.is_current).count();
     if stale > 0 {
-        monitor.say(&format!(
+        checked.summary.push(format!(
             "Set aside: {} that ran under other settings.",
             count(stale, "simulated participant")
         ));
     }
-    Ok(())
+    Ok(checked)
 }
 
-fn describe_stimuli(study: &Study, stimuli: &Stimuli, monitor: &dyn Monitor) -> Result<()> {
+fn describe_stimuli(
+    study: &Study,
+    stimuli: &Stimuli,
+    checked: &mut Checked,
+    monitor: &dyn Monitor,
+) -> Result<()> {
     let (Stimuli { task, staircase, .. }, trials) = (stimuli, stimuli.most_trials()?);
     let mut sampler = stimuli.sampler(Key::named(study.settings.seed, "samples"))?;
     let samples: Vec<Trial> = (0..15 * task.categories()).map(|_| sampler.next_trial()).collect();
-    describe_display(study, Tense::Present).iter().for_each(|display| monitor.say(display));
-    describe_schedule(stimuli, Tense::Present).iter().for_each(|schedule| monitor.say(schedule));
-    study.describe_stop().iter().for_each(|stop| monitor.say(stop));
+    checked.summary.extend(describe_display(study, Tense::Present));
+    checked.summary.extend(describe_schedule(stimuli, Tense::Present));
+    checked.summary.extend(study.describe_stop());
     if study.design.is_bubbles() {
-        describe_giveaways(
-            study,
-            &[rehearse(study, stimuli)?],
-            "A model observer has tried the design. ",
-            monitor,
-        );
+        let lines = describe_giveaways(study, &[rehearse(study, stimuli)?]);
+        checked
+            .summary
+            .extend(lines.iter().map(|line| format!("A model observer has tried the design. {line}")));
     }
     if !task.signals().is_empty() && !stimuli.schedule.has_episodes() {
         let rule = match staircase.rule() {
@@ -96,7 +100,7 @@ fn describe_stimuli(study: &Study, stimuli: &Stimuli, monitor: &dyn Monitor) -> 
             Rule::Weighted { target } => format!("at first, then a staircase to {} correct", percent(target)),
             Rule::UpDown { down } => format!("at first, then a {down}-down 1-up staircase"),
         };
-        monitor.say(&format!(
+        checked.summary.push(format!(
             "{}: {} {rule}.",
             if study.design.is_bubbles() { "Bubbles" } else { "Contrast" },
             staircase.level()
@@ -109,14 +113,15 @@ fn describe_stimuli(study: &Study, stimuli: &Stimuli, monitor: &dyn Monitor) -> 
     }
     if !study.design.is_bubbles() {
         let clipped = clipping(task, &samples.iter().collect::<Vec<_>>())?;
-        monitor.say(&format!("Clipping: {} of the values at the start.", percent(clipped)));
+        checked.summary.push(format!("Clipping: {} of the values at the start.", percent(clipped)));
+        checked.clipping = Some(clipped);
         if clipped >= CLIPPING_THAT_MATTERS {
             monitor.warn("That much clipping weakens the noise in light and dark parts. Lower `sd` or `strength`, or the contrast of the images.");
         }
     }
     let seconds = study.settings.task.seconds_per_trial.unwrap_or(2.0);
-    let minutes = rounded(trials as f64 * seconds / 60.0);
-    monitor.say(&format!(
+    let minutes = rounded(*checked.minutes.insert(trials as f64 * seconds / 60.0));
+    checked.summary.push(format!(
         "Duration: about {minutes} minutes a person, for {} of {seconds} s (`seconds_per_trial`).",
         count(trials, "trial")
     ));
@@ -133,14 +138,17 @@ fn describe_stimuli(study: &Study, stimuli: &Stimuli, monitor: &dyn Monitor) -> 
     } else {
         ""
     };
-    monitor.say(&format!("Sample stimuli{layout}: {}", folder.join(name).display()));
+    checked.summary.push(format!("Sample stimuli{layout}: {}", folder.join(name).display()));
+    checked.samples = Some(folder.join(name));
     Ok(())
 }
 
-fn describe_giveaways(study: &Study, participants: &[Vec<Record>], preface: &str, monitor: &dyn Monitor) {
-    for (name, giveaway) in giveaways(study, &participants.iter().map(Vec::as_slice).collect::<Vec<_>>()) {
-        monitor.say(&format!("{preface}{}", describe_giveaway(&name, giveaway, study.categories().len()).0));
-    }
+fn describe_giveaways(study: &Study, participants: &[Vec<Record>]) -> Vec<String> {
+    let found = giveaways(study, &participants.iter().map(Vec::as_slice).collect::<Vec<_>>());
+    found
+        .into_iter()
+        .map(|(name, giveaway)| describe_giveaway(&name, giveaway, study.categories().len()).0)
+        .collect()
 }
 
 /// The names of two equal signals of different categories.

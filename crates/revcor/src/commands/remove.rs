@@ -1,20 +1,17 @@
 //! `revcor remove`: erases people, so that nothing of theirs is left in what revcor wrote.
 
-mod traces;
-
 use std::fs;
 use std::path::Path;
-
-pub(crate) use traces::Traces;
 
 use crate::error::{AtPath, suggest};
 use crate::export::ledger;
 use crate::results::columns::PARTICIPANTS_FILE;
 use crate::results::folder::{RESULTS, ResultsFolder};
+use crate::store::traces::Traces;
 use crate::store::{Access, Store};
 use crate::study::{SETTINGS_FILE, STORE_FILE, check_folder};
 use crate::wording::{count, list};
-use crate::{Error, Monitor, Result};
+use crate::{Context, Error, Removed, Result};
 
 /// Is there while the rows are deleted but their bytes may not be.
 const UNFINISHED: &str = ".removal-unfinished";
@@ -31,7 +28,8 @@ pub struct Removal {
 ///
 /// # Errors
 /// Fails, and erases nobody, if a name is not a person's in this study or if an analysis is running.
-pub fn remove(folder: &Path, options: &Removal, monitor: &dyn Monitor) -> Result<()> {
+pub fn remove(folder: &Path, options: &Removal, context: &Context<'_>) -> Result<Removed> {
+    let monitor = context.monitor;
     // Neither the settings nor the images are read, so that nothing wrong with them can stand in the way.
     check_folder(folder)?;
     let store = |access| Store::open(&folder.join(STORE_FILE), access);
@@ -41,7 +39,7 @@ pub fn remove(folder: &Path, options: &Removal, monitor: &dyn Monitor) -> Result
     let scrub = || store(Access::Write)?.scrub().and_then(|()| fs::remove_file(&unfinished).at(&unfinished));
     if unfinished.exists() {
         scrub()?;
-        monitor.say("Finished an earlier removal, which had been cut short.");
+        monitor.notify("Finished an earlier removal, which had been cut short.");
     }
     let (names, known) = (&options.participant, store(Access::Read)?.names()?);
     let people = || known.iter().filter(|(_, is_person)| *is_person).map(|(name, _)| name.as_str());
@@ -64,13 +62,15 @@ pub fn remove(folder: &Path, options: &Removal, monitor: &dyn Monitor) -> Result
     scrub()?;
 
     let names_listed = list(names.iter().map(|name| format!("`{name}`")));
-    monitor.say(&format!(
+    let mut summary = vec![format!(
         "Removed {names_listed}, with {} and all else that was stored of them.",
         count(trials, "trial")
-    ));
+    )];
     if had_results {
-        monitor
-            .say("The results were made from their trials too, and are deleted. Run `revcor analyze` again.");
+        summary.push(
+            "The results were made from their trials too, and are deleted. Run `revcor analyze` again."
+                .to_owned(),
+        );
     }
     let text =
         |file: &str| String::from_utf8_lossy(&fs::read(folder.join(file)).unwrap_or_default()).into_owned();
@@ -86,6 +86,6 @@ pub fn remove(folder: &Path, options: &Removal, monitor: &dyn Monitor) -> Result
             "{RESULTS}/ still has files that the analysis did not write: {others}. Check them."
         ));
     }
-    monitor.say("Exports, downloads, backups and the files that you imported are not touched.");
-    Ok(())
+    summary.push("Exports, downloads, backups and the files that you imported are not touched.".to_owned());
+    Ok(Removed { trials, had_results, summary })
 }

@@ -1,7 +1,5 @@
 //! `revcor analyze`: from the stored trials to `results/` and its report.
 
-use std::path::PathBuf;
-
 use revcor_core::design::{Method, Trial};
 
 use crate::files::names::FileNames;
@@ -14,21 +12,21 @@ use crate::results::procedure::Procedure;
 use crate::results::roster::{self, Entrant};
 use crate::results::{Analyze, tables};
 use crate::store::{Access, Participant, Source, Store};
-use crate::{Error, Monitor, Result, Silent, Study, continuous, wording};
+use crate::{Analyzed, Context, Error, Monitor, Result, Silent, Study, continuous, wording};
 
-/// Analyses a study's people and its model observers, each apart, and gives the path of the report.
+/// Analyses a study's people and its model observers, each apart.
 ///
 /// # Errors
 /// Fails if the study has no trials or its results cannot be written. Earlier results then stay as they were.
-pub fn analyze(study: &Study, options: &Analyze, monitor: &dyn Monitor) -> Result<PathBuf> {
+pub fn analyze(study: &Study, options: &Analyze, context: &Context<'_>) -> Result<Analyzed> {
     options.rcicr.check()?;
     // The lock comes first, so that nobody is removed between the reading and the writing.
     let folder = ResultsFolder::begin(&study.folder)?;
-    let (index, headlines) = write(study, options, Page::new(&study.settings.title, &folder), monitor)?;
-    let path = folder.commit(&index)?.join(report::FILE);
-    headlines.iter().for_each(|line| monitor.say(line));
-    monitor.say(&format!("Report: {}", path.display()));
-    Ok(path)
+    let (index, mut summary) =
+        write(study, options, Page::new(&study.settings.title, &folder), context.monitor)?;
+    let report = folder.commit(&index)?.join(report::FILE);
+    summary.push(format!("Report: {}", report.display()));
+    Ok(Analyzed { report, summary })
 }
 
 /// The report on the study's people as one file that needs no others. `results/` stays as it is.

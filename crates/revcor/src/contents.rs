@@ -8,25 +8,24 @@ use revcor_core::design::Trial;
 use revcor_core::noise::{Draw, Noise};
 use revcor_core::random::Key;
 
-use super::Images;
 use crate::error::suggest;
 use crate::results::Backdrops;
 use crate::store::Access;
 use crate::study::SETTINGS_FILE;
-use crate::{Error, Result, Study, wording};
+use crate::{Error, Images, Result, Study, wording};
 
 /// The most bytes of stimuli or noise that are made at once.
 const MOST_BYTES: usize = 1 << 32;
 
 /// The noise of some trials, which is made straight into the caller's memory.
-pub struct Fields<'a> {
+pub struct NoiseFields<'a> {
     noise: &'a Noise,
     draws: Vec<Draw>,
     /// As `[trial][image or band][y][x]`.
     pub dimensions: [usize; 4],
 }
 
-impl Fields<'_> {
+impl NoiseFields<'_> {
     /// `values` has those dimensions.
     ///
     /// # Errors
@@ -92,16 +91,20 @@ pub fn stimuli(study: &Study, participant: Option<&str>, numbers: Option<&[i64]>
     Images::of_trials(stimuli, &trials)
 }
 
-/// The noise or the masks of the same trials.
+/// The noise or the masks of a participant's trials, or of sample trials if none is named. `numbers` count from 1.
 ///
 /// # Errors
 /// Fails if the study has no such participant or trial.
-pub fn noise<'a>(study: &'a Study, participant: Option<&str>, numbers: Option<&[i64]>) -> Result<Fields<'a>> {
+pub fn noise<'a>(
+    study: &'a Study,
+    participant: Option<&str>,
+    numbers: Option<&[i64]>,
+) -> Result<NoiseFields<'a>> {
     let (noise, trials) = (study.design.noise(), trials(study, participant, numbers)?);
     let draws: Vec<Draw> = trials.iter().flat_map(images).collect();
     let layers = draws.len() / trials.len() * noise.bands();
     check_size(trials.len(), layers * noise.shape().samples() * size_of::<f32>())?;
-    Ok(Fields {
+    Ok(NoiseFields {
         noise,
         draws,
         dimensions: [trials.len(), layers, noise.shape().height(), noise.shape().width()],

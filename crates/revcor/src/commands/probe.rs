@@ -6,17 +6,14 @@ use askama::Template;
 use revcor_core::noise::Bubbles;
 use revcor_core::{Shape, within};
 
-use super::Respondent;
-use super::labels::WHOLE_IMAGE;
-use super::reading::highest;
+use crate::commands::{analyze, simulate};
 use crate::error::Blame;
 use crate::files::pictures;
-use crate::simulation::roster::Roster;
-use crate::simulation::spec::PLACE;
-use crate::simulation::{Helpers, Simulation, simulate_with};
+use crate::simulation::network::Respondent;
+use crate::simulation::{PLACE, Roster, Simulation};
 use crate::study::settings::quoted;
 use crate::study::{MAX_TRIALS, Staging};
-use crate::{Error, Monitor, Result, Study, analyze};
+use crate::{Analyzed, Context, Error, ObserverSpec, Result, Study};
 
 /// A bubble's standard deviation, as a share of the image's extent.
 const SIGMA: f64 = 1.0 / 16.0;
@@ -31,7 +28,7 @@ pub struct Probing {
     pub image: PathBuf,
     /// The network, as for `simulate`: onnx:file=FILE,... Without `class`, its best class for the image is probed
     #[arg(long, value_name = "SPEC")]
-    pub observer: String,
+    pub observer: ObserverSpec,
     /// How many masked images the network is shown
     #[arg(long, value_name = "N", default_value_t = 1000)]
     pub trials: usize,
@@ -60,16 +57,7 @@ struct SettingsText<'a> {
 ///
 /// # Errors
 /// Fails if the folder already holds a study, if the image is wrong, or if the network fails.
-pub fn probe(folder: &Path, options: &Probing, monitor: &dyn Monitor) -> Result<()> {
-    probe_with(folder, options, Helpers::default(), monitor)
-}
-
-pub(crate) fn probe_with(
-    folder: &Path,
-    options: &Probing,
-    helpers: Helpers<'_>,
-    monitor: &dyn Monitor,
-) -> Result<()> {
+pub fn probe(folder: &Path, options: &Probing, context: &Context<'_>) -> Result<Analyzed> {
     within("trials", options.trials, 1..=MAX_TRIALS).blame("--trials", "Choose another number")?;
     let staging = Staging::new(folder)?;
     let picture = pictures::read_new(&options.image, options.size)?;
@@ -82,40 +70,21 @@ pub(crate) fn probe_with(
     let study = staging
         .open(&SettingsText { title: quoted(&staging.title()), options, image, sigma, count }.to_string())?;
     // A network that cannot even answer the whole image leaves no study behind.
-    let observer = Some(with_class(&study, &options.observer, helpers, monitor)?);
+    let given = Simulation { observer: Some(options.observer.clone()), ..Simulation::default() };
+    let Some(network) = Respondent::new(Roster::new(&study, &given)?, context.network)? else {
+        return Err(Error::input(
+            PLACE,
+            format!("`{}` is not a network", options.observer),
+            "Write onnx:file=FILE",
+        ));
+    };
+    let observer = Some(network.spec_for_probing(context.monitor)?);
+    drop(network);
     drop(study);
     staging.commit()?;
 
     let study = Study::open(folder)?;
-    simulate_with(&study, &Simulation { observer, ..Simulation::default() }, helpers, monitor)?;
-    analyze(&study, &crate::Analyze::default(), monitor).map(drop)
-}
-
-/// The specification. Unless it says otherwise, a classifier is asked for the odds of the whole image's best class
-/// or, if it gives only labels, for whether it keeps that of the whole image.
-fn with_class(study: &Study, spec: &str, helpers: Helpers<'_>, monitor: &dyn Monitor) -> Result<String> {
-    let options = Simulation { observer: Some(spec.to_owned()), ..Simulation::default() };
-    let Some(network) = Respondent::new(Roster::new(study, &options)?, helpers.network)? else {
-        return Err(Error::input(PLACE, format!("`{spec}` is not a network"), "Write onnx:file=FILE"));
-    };
-    let answers = network.ask(&WHOLE_IMAGE)?;
-    let (mut settings, has_several) = (Vec::new(), answers.width(1)? > 1);
-    let label = network.label(&answers, 1)?;
-    if let Some(label) = label {
-        monitor.say(&format!(
-            "The network's answers are read as labels, so the score is whether it answers {label}. If they are scores, add answer=score."
-        ));
-    } else if has_several && !network.reading.has_classes() {
-        let class = highest(&answers.scores()?);
-        monitor.say(&format!("The network's best class for the whole image is {class}."));
-        settings.push(format!("class={class}"));
-    } else {
-        network.reading.answers(&WHOLE_IMAGE, answers)?;
-    }
-    let grade = if label.is_some() { Some("answer=choice") } else { has_several.then_some("answer=odds") };
-    settings.extend(grade.filter(|_| network.reading.grade().is_none()).map(str::to_owned));
-    let join = |spec: String, setting: &String| {
-        format!("{spec}{}{setting}", if spec.contains(':') { ',' } else { ':' })
-    };
-    Ok(settings.iter().fold(spec.to_owned(), join))
+    let simulated = simulate(&study, &Simulation { observer, ..given }, context)?;
+    let Analyzed { report, summary } = analyze(&study, &crate::results::Analyze::default(), context)?;
+    Ok(Analyzed { report, summary: [simulated.summary, summary].concat() })
 }

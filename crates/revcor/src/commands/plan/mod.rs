@@ -4,8 +4,6 @@ mod basis;
 mod output;
 mod words;
 
-use std::path::PathBuf;
-
 use basis::Basis;
 use rayon::prelude::*;
 use revcor_core::planning::{Curve, Measure, Planner, Probe};
@@ -13,8 +11,8 @@ use revcor_core::within;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Blame;
-use crate::simulation::jobs::{Cluster, from_text, to_text};
-use crate::{Error, Monitor, Result, Silent, Study};
+use crate::simulation::jobs::{from_text, to_text};
+use crate::{Cluster, Context, Error, Monitor, ObserverSpec, Planned, Result, Silent, Study};
 
 /// Every job repeats a few seconds of preparation, so there are no more than this.
 const MOST_JOBS: usize = 16;
@@ -24,7 +22,7 @@ const MOST_JOBS: usize = 16;
 pub struct Planning {
     /// Plan for this model observer, as in `simulate` [default: the study's people, or else people like those of published studies]
     #[arg(long, value_name = "SPEC")]
-    pub observer: Option<String>,
+    pub observer: Option<ObserverSpec>,
     /// Run the observer at the fixed contrast that gives it this share correct, in place of the staircase
     #[arg(long, value_name = "SHARE")]
     pub accuracy: Option<f64>,
@@ -42,7 +40,7 @@ pub struct Planning {
     pub trials: Option<usize>,
     /// For a difference between groups: the second group's model observer
     #[arg(long, value_name = "SPEC")]
-    pub versus: Option<String>,
+    pub versus: Option<ObserverSpec>,
     /// Or else: the share by which the second group's image is weaker [default: 0.5]
     #[arg(long, value_name = "SHARE", conflicts_with = "versus")]
     pub difference: Option<f64>,
@@ -106,21 +104,12 @@ struct Plan<'a> {
     knows_truth: bool,
 }
 
-/// Writes a plan to the study's `plan/`, and gives the path of its page.
+/// Writes a plan to the study's `plan/`. It is the same whether its simulations run here or on a cluster.
 ///
 /// # Errors
 /// Fails if an option or an observer is wrong, or if the pilot or the observer shows no signal. An earlier plan then stays.
-pub fn plan(study: &Study, options: &Planning, monitor: &dyn Monitor) -> Result<PathBuf> {
-    plan_with(study, options, None, monitor)
-}
-
-/// The same plan, whether its simulations run here or on a cluster.
-pub(crate) fn plan_with(
-    study: &Study,
-    options: &Planning,
-    cluster: Option<&dyn Cluster>,
-    monitor: &dyn Monitor,
-) -> Result<PathBuf> {
+pub fn plan(study: &Study, options: &Planning, context: &Context<'_>) -> Result<Planned> {
+    let Context { monitor, cluster, .. } = *context;
     options.check()?;
     let basis = Basis::new(study, options, monitor)?;
     let plan = basis.with_planner(study, options, |planner| {
@@ -139,12 +128,11 @@ pub(crate) fn plan_with(
             knows_truth: planner.knows_truth(),
         })
     })?;
-    let path = plan.write(study)?;
-    monitor.say(&plan.source());
-    plan.curves.iter().for_each(|curve| monitor.say(&plan.answer(curve)));
-    plan.cautions(study).iter().for_each(|caution| monitor.say(caution));
-    monitor.say(&format!("Plan: {}", path.display()));
-    Ok(path)
+    let (report, mut summary) = (plan.write(study)?, vec![plan.source()]);
+    summary.extend(plan.curves.iter().map(|curve| plan.answer(curve)).chain(plan.cautions(study)));
+    summary.push(format!("Plan: {}", report.display()));
+    let needed = plan.curves.iter().map(|curve| (curve.measure, curve.needed(options.target(curve.measure))));
+    Ok(Planned { report, needed: needed.collect(), summary })
 }
 
 fn run(planner: &Planner<'_>, probes: &[Probe], monitor: &dyn Monitor) -> Vec<Vec<f32>> {

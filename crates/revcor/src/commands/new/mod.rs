@@ -7,13 +7,12 @@ mod two_image;
 use std::path::{Path, PathBuf};
 
 use revcor_core::{Shape, within};
-
 pub use two_image::NewNoise;
 
 use crate::error::Blame;
 use crate::study::settings::quoted;
 use crate::study::{MAX_TRIALS, SETTINGS_FILE, Staging, TrialFormat};
-use crate::{Error, Monitor, Result, wording};
+use crate::{Context, Created, Error, Result, wording};
 
 /// A choice among a dozen images says several times as much as one between two, and takes longer.
 const BRIEF_TRIALS: usize = 100;
@@ -117,7 +116,7 @@ impl Kind {
 ///
 /// # Errors
 /// Fails if the folder already holds a study, or if the images cannot be read or differ in size.
-pub fn create(kind: Kind, folder: &Path, options: &NewStudy, monitor: &dyn Monitor) -> Result<()> {
+pub fn create(kind: Kind, folder: &Path, options: &NewStudy, context: &Context<'_>) -> Result<Created> {
     let (usual_trials, taken) = kind.usual();
     let given = [
         ("--images", options.images.is_some()),
@@ -134,7 +133,7 @@ pub fn create(kind: Kind, folder: &Path, options: &NewStudy, monitor: &dyn Monit
     ];
     if let Some((option, _)) = given.iter().find(|(option, given)| *given && !taken.contains(option)) {
         let takes = wording::list(taken.iter().chain(&["--trials", "--seed"]));
-        return Err(Error::input(option, format!("this kind of study takes only {takes}"), "Leave it out"));
+        return Err(Error::input(*option, format!("this kind of study takes only {takes}"), "Leave it out"));
     }
     if options.base.len() > 1 && kind != Kind::TwoImage {
         return Err(Error::input("--base", "only two-image studies have several bases", "Give one"));
@@ -148,12 +147,13 @@ pub fn create(kind: Kind, folder: &Path, options: &NewStudy, monitor: &dyn Monit
     let staging = Staging::new(folder)?;
     let heading =
         Heading { title: quoted(&staging.title()), seed: options.seed.map_or_else(random_seed, Ok)?, trials };
+    let mut summary = Vec::new();
     let settings = match kind {
-        Kind::TwoImage => two_image::settings(&staging, heading, options, monitor)?,
+        Kind::TwoImage => two_image::settings(&staging, heading, options, &mut summary)?,
         Kind::Features => ready::features(heading),
         Kind::Gold2006Squares => ready::squares(&staging, heading)?,
         Kind::Gold2006Gabors => ready::gabors(&staging, heading)?,
-        _ => images::settings(kind, &staging, heading, options, monitor)?,
+        _ => images::settings(kind, &staging, heading, options, context.monitor)?,
     };
     let study = staging.open(&settings)?;
     staging.commit()?;
@@ -165,7 +165,7 @@ pub fn create(kind: Kind, folder: &Path, options: &NewStudy, monitor: &dyn Monit
         });
         format!("{name} ({})", wording::count(members.count(), "member"))
     });
-    monitor.say(&format!(
+    summary.push(format!(
         "Made {}: {}{} of {}.",
         folder.display(),
         if stimuli.schedule.has_episodes() { "up to " } else { "" },
@@ -173,7 +173,7 @@ pub fn create(kind: Kind, folder: &Path, options: &NewStudy, monitor: &dyn Monit
         study.design.size()
     ));
     if kind != Kind::TwoImage {
-        monitor.say(&format!("Categories: {}.", wording::list(described)));
+        summary.push(format!("Categories: {}.", wording::list(described)));
     }
     let (settings, folder) = (folder.join(SETTINGS_FILE), folder.display());
     let next = if stimuli.screen.size().is_line() {
@@ -181,8 +181,9 @@ pub fn create(kind: Kind, folder: &Path, options: &NewStudy, monitor: &dyn Monit
     } else {
         format!("serve {folder} --preview")
     };
-    monitor.say(&format!("Next: edit {}, and try the study with: revcor {next}", settings.display()));
-    Ok(())
+    summary.push(format!("Next: edit {}, and try the study with: revcor {next}", settings.display()));
+    let categories = study.categories().into_iter().map(str::to_owned).collect();
+    Ok(Created { trials: stimuli.most_trials()?, categories, summary })
 }
 
 /// Under 2⁵³, so that it survives JSON and spreadsheets.

@@ -10,13 +10,14 @@ use revcor_core::several::{Run, Shortcut};
 use revcor_core::summary::{Estimate, Measure};
 
 use super::{Reproduction, note};
+use crate::commands::create;
 use crate::figure::{Chart, Series, Style, picture_figure};
 use crate::report::{Block, Cell, GOLD_2006, Gallery, Page, measure_label, with_sd};
 use crate::results::folder::ResultsFolder;
 use crate::results::index::Index;
 use crate::results::templates::measure_name;
 use crate::wording::{count, percent, rounded};
-use crate::{Kind, Monitor, NewStudy, Result, Silent, Study, create};
+use crate::{Context, Kind, Monitor, NewStudy, Result, Study};
 
 const RUNS: u32 = 20;
 const DIAGNOSTIC_TRIALS: usize = 135;
@@ -110,7 +111,7 @@ impl<'a> Experiment<'a> {
             kind,
             &folder.join(name),
             &NewStudy { seed: Some(options.seed), ..NewStudy::default() },
-            &Silent,
+            &Context::default(),
         )?;
         let study = Study::open(&folder.join(name))?;
         let shortcut = Shortcut::new(&study.stimuli("simulate")?.task)?;
@@ -334,7 +335,8 @@ fn describe_gabors(page: &mut Page<'_>, index: &mut Index, gabors: &Experiment<'
 pub(super) fn reproduce(
     folder: &Path,
     options: &Reproduction,
-    (results, index): (&ResultsFolder, &mut Index),
+    results: &ResultsFolder,
+    index: &mut Index,
     monitor: &dyn Monitor,
 ) -> Result<String> {
     let squares = Experiment::run(

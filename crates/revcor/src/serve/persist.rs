@@ -1,0 +1,57 @@
+//! Joins a [`Runner`] to the store and the clock, for the server and for a program's own trial loop.
+
+use super::runner::{Answer, Pending, Receipt, Runner};
+use crate::store::Store;
+use crate::store::live::{Given, Seat};
+use crate::{Result, Study};
+
+/// Seconds since 1970.
+pub(super) fn now() -> i64 {
+    std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs() as i64)
+}
+
+/// A runner that has replayed the participant's stored trials.
+pub(super) fn resume<'a>(study: &'a Study, store: &Store, seat: Seat) -> Result<Runner<'a>> {
+    let (terms, answered) = (store.terms(&seat)?, store.records(&seat.participant)?);
+    Runner::resume(study, seat, terms, &answered)
+}
+
+/// Takes in the enrolment as it is stored now, which another program may have added trials to.
+pub(super) fn refresh(runner: &mut Runner<'_>, store: &Store, seat: Seat) -> Result<()> {
+    let mark = |seat: &Seat| (seat.joined, seat.participant.trials, seat.participant.name.clone());
+    if mark(&seat) == mark(&runner.seat) {
+        runner.seat = seat;
+    } else {
+        *runner = resume(runner.study, store, seat)?;
+    }
+    Ok(())
+}
+
+/// Stores an answer that has been checked, within the caller's transaction. `tag` says what was shown.
+/// An answer that has overtaken an earlier one gets no receipt, and must be sent again.
+pub(super) fn accept(
+    runner: &mut Runner<'_>,
+    store: &Store,
+    answer: &Answer,
+    tag: Option<&str>,
+) -> Result<Option<Receipt>> {
+    let Answer { trial: number, response, value, seconds, .. } = *answer;
+    let is_its_own =
+        |pending: &Pending| pending.number == number && tag.is_none_or(|tag| tag == runner.tag(pending));
+    let correct = match runner.pending.iter().position(is_its_own) {
+        Some(0) => {
+            let (record, extra) = runner.answer(answer, now());
+            store.add_trial(&runner.seat, &record, &extra)?;
+            record.correct
+        }
+        Some(_) => return Ok(None),
+        None => match store.given(&runner.seat, number)? {
+            Some((given, correct)) if given == (Given { response, value, seconds }) => correct,
+            _ => {
+                let receipt = Receipt { trial: number, correct: None, is_apart: true };
+                return Ok(store.keep_apart(&mut runner.seat, answer)?.then_some(receipt));
+            }
+        },
+    };
+    Ok(Some(Receipt { trial: number, correct, is_apart: false }))
+}
