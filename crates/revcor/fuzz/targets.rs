@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser};
 use revcor::{
-    BubblesImport, Context, IntervalsImport, Kind, MatrixImport, NewStudy, RcicrImport, ResponsesImport,
-    Simulation, Study, commands,
+    BubblesImport, Context, IntervalsImport, MatrixImport, NewStudy, RcicrImport, ResponsesImport,
+    Simulation, Study, StudyKind, commands,
 };
 
 use super::workbooks;
@@ -42,12 +42,12 @@ impl Bench {
     pub fn new() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let kinds = [
-            (Kind::TwoImage, "--noise white"),
-            (Kind::TwoImage, "--noise white --format intervals"),
-            (Kind::Categories, ""),
-            (Kind::Bubbles, "--sigma 2"),
+            (StudyKind::TwoImage, "--noise white"),
+            (StudyKind::TwoImage, "--noise white --format intervals"),
+            (StudyKind::Categories, ""),
+            (StudyKind::Bubbles, "--sigma 2"),
         ];
-        let make = |(number, (kind, options)): (usize, (Kind, &str))| {
+        let make = |(number, (kind, options)): (usize, (StudyKind, &str))| {
             let path = folder.path().join(number.to_string());
             let options: NewStudy =
                 parsed(&["--size", "8x8", "--seed", "5", "--trials", "4"], options).unwrap();
@@ -145,7 +145,7 @@ impl Bench {
                 commands::import_matrix(new, &options, context).map(drop)
             }
             b'p' => commands::create(
-                Kind::TwoImage,
+                StudyKind::TwoImage,
                 new,
                 &parsed(&["--base", name, "--size", "8x8", "--noise", "white"], "")?,
                 context,

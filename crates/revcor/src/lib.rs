@@ -5,12 +5,12 @@
 //!
 //! ```
 //! use revcor::commands::{analyze, create, simulate};
-//! use revcor::{Analyze, Context, Kind, NewStudy, Simulation, Study};
+//! use revcor::{Analyze, Context, StudyKind, NewStudy, Simulation, Study};
 //!
 //! let (scratch, context) = (tempfile::tempdir()?, Context::default());
 //! let folder = scratch.path().join("squares");
 //! let options = NewStudy { trials: Some(200), seed: Some(1), ..NewStudy::default() };
-//! create(Kind::Gold2006Squares, &folder, &options, &context)?;
+//! create(StudyKind::Gold2006Squares, &folder, &options, &context)?;
 //!
 //! let study = Study::open(&folder)?;
 //! assert_eq!(simulate(&study, &Simulation::default(), &context)?.trials, 200);
@@ -80,7 +80,7 @@ pub mod inspect {
 }
 
 pub use cli::main;
-pub use commands::new::{Kind, NewNoise, NewStudy};
+pub use commands::new::{NewNoise, NewStudy, StudyKind};
 pub use commands::plan::Planning;
 pub use commands::probe::Probing;
 pub use commands::remove::Removal;
@@ -91,7 +91,8 @@ pub use error::{Error, Place, Result, spell_options};
 pub use export::{Export, Format, Host, RatingImages};
 pub use import::{
     ArraysImport, BubblesImport, BubblesMapping, CommonMapping, Counting, Graded, IntervalsImport,
-    IntervalsMapping, Mapping, MatrixImport, MatrixMapping, RcicrImport, ResponsesImport, SameId, Scenery,
+    IntervalsMapping, Mapping, MaskAndBackdrop, MatrixImport, MatrixMapping, RcicrImport, ResponsesImport,
+    SameId,
 };
 pub(crate) use monitor::Silent;
 pub use monitor::{Event, Monitor};

@@ -20,7 +20,7 @@ pub(crate) fn whole_list(items: &[String]) -> String {
     }
 }
 
-/// The same, cut short after a dozen.
+/// `a, b and c`, cut short after a dozen.
 pub(crate) fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String {
     const MOST: usize = 12;
     let mut items: Vec<String> = items.into_iter().map(|item| item.as_ref().to_owned()).collect();

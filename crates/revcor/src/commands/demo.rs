@@ -5,7 +5,7 @@ use std::path::Path;
 use revcor_core::Shape;
 
 use crate::commands::{analyze, create, simulate};
-use crate::{Analyze, Analyzed, Context, Kind, NewStudy, Result, Simulation, Study};
+use crate::{Analyze, Analyzed, Context, NewStudy, Result, Simulation, Study, StudyKind};
 
 /// Makes a study of a happy and an angry face in noise, runs three model observers, and analyses them.
 /// Without a `folder`, it takes the first free one of `revcor-demo`, `revcor-demo-2` and so on.
@@ -18,7 +18,7 @@ pub fn demo(folder: Option<&Path>, context: &Context<'_>) -> Result<Analyzed> {
     let free = names.find(|name| !Path::new(name).exists()).expect("numbers never run out");
     let folder = folder.unwrap_or(Path::new(&free));
     let options = NewStudy { size: Some(Shape::new(64, 64)?), trials: Some(10_000), ..NewStudy::default() };
-    let created = create(Kind::Categories, folder, &options, context)?;
+    let created = create(StudyKind::Categories, folder, &options, context)?;
     let study = Study::open(folder)?;
     let simulated =
         simulate(&study, &Simulation { participants: Some(3), ..Simulation::default() }, context)?;

@@ -7,7 +7,8 @@ use crate::monitor::cancellable;
 use crate::simulation::jobs::from_text;
 use crate::{Context, Reply, Result, Study, import};
 
-/// Runs any command. It stops soon after the context's monitor is cancelled.
+/// Runs any command. It stops soon after the context's monitor is cancelled, except for a server, which runs until
+/// the process is interrupted.
 ///
 /// # Errors
 /// Fails as the command does, or with [`Error::Cancelled`](crate::Error::Cancelled).
@@ -49,8 +50,8 @@ fn dispatch(request: Request, context: &Context<'_>) -> Result<Reply> {
 #[derive(serde::Deserialize)]
 #[serde(untagged)]
 enum AnyJob {
-    Simulation(crate::simulation::jobs::Job),
-    Plan(plan::Job),
+    Simulation(crate::simulation::jobs::SimulationJob),
+    Plan(plan::PlanJob),
 }
 
 /// Does one job of a [`Cluster`](crate::Cluster) on a copy of the study, and gives its outcome.

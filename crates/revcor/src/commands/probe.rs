@@ -9,8 +9,8 @@ use revcor_core::{Shape, within};
 use crate::commands::{analyze, simulate};
 use crate::error::Blame;
 use crate::files::pictures;
-use crate::simulation::network::Respondent;
-use crate::simulation::{PLACE, Roster, Simulation};
+use crate::simulation::network::NetworkObserver;
+use crate::simulation::{NewParticipants, PLACE, Simulation};
 use crate::study::settings::quoted;
 use crate::study::{MAX_TRIALS, Staging};
 use crate::{Analyzed, Context, Error, ObserverSpec, Result, Study};
@@ -33,7 +33,7 @@ pub struct Probing {
     #[arg(long, value_name = "N", default_value_t = 1000)]
     pub trials: usize,
     /// Scale the image to cover this size, and crop its centre
-    #[arg(long, value_name = "WxH", value_parser = crate::import::parse_size)]
+    #[arg(long, value_name = "WxH", value_parser = crate::files::parse_size)]
     pub size: Option<Shape>,
     /// A bubble's standard deviation in pixels [default: a sixteenth of the image]
     #[arg(long, value_name = "PX")]
@@ -71,7 +71,7 @@ pub fn probe(folder: &Path, options: &Probing, context: &Context<'_>) -> Result<
         .open(&SettingsText { title: quoted(&staging.title()), options, image, sigma, count }.to_string())?;
     // A network that cannot even answer the whole image leaves no study behind.
     let given = Simulation { observer: Some(options.observer.clone()), ..Simulation::default() };
-    let Some(network) = Respondent::new(Roster::new(&study, &given)?, context.network)? else {
+    let Some(network) = NetworkObserver::new(NewParticipants::new(&study, &given)?, context.network)? else {
         return Err(Error::input(
             PLACE,
             format!("`{}` is not a network", options.observer),

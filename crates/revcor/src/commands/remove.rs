@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::error::{AtPath, suggest};
-use crate::export::ledger;
+use crate::export::image_keys;
 use crate::results::columns::PARTICIPANTS_FILE;
 use crate::results::folder::{RESULTS, ResultsFolder};
 use crate::store::traces::Traces;
@@ -55,7 +55,7 @@ pub fn remove(folder: &Path, options: &Removal, context: &Context<'_>) -> Result
     }
     // The store comes last, so that a removal that is cut short can be run again.
     let (had_results, mut others) = results.clear()?;
-    ledger::forget(folder, names)?;
+    image_keys::forget(folder, names)?;
     Traces::add(folder, &store(Access::Read)?, names)?;
     fs::write(&unfinished, "").at(&unfinished)?;
     let trials = store(Access::Write)?.erase(names)?;

@@ -11,8 +11,9 @@ use serde_json::{Map, Value};
 
 use crate::error::suggest;
 use crate::{
-    Analyze, ArraysImport, BubblesImport, Error, Export, IntervalsImport, Kind, MatrixImport, NewStudy,
-    Paper, Planning, Probing, RcicrImport, Removal, Reproduction, ResponsesImport, Result, Serve, Simulation,
+    Analyze, ArraysImport, BubblesImport, Error, Export, IntervalsImport, MatrixImport, NewStudy, Paper,
+    Planning, Probing, RcicrImport, Removal, Reproduction, ResponsesImport, Result, Serve, Simulation,
+    StudyKind,
 };
 
 /// A command and its options, for [`run`](crate::commands::run).
@@ -33,7 +34,7 @@ pub enum Request {
     /// Make a study that runs as it is
     New {
         /// The kind of study
-        kind: Kind,
+        kind: StudyKind,
         /// The folder for it
         dir: PathBuf,
         #[command(flatten)]

@@ -7,8 +7,8 @@ use rayon::prelude::*;
 use revcor_core::design::Trial;
 use revcor_core::random::Key;
 
+use super::options::{Export, chosen};
 use super::trials::{stimulus_cells, stimulus_header};
-use super::{Export, chosen};
 use crate::error::AtPath;
 use crate::files::names::FileNames;
 use crate::files::png::encode_png;
@@ -40,7 +40,7 @@ pub(super) fn write_sets(
 
     fs::create_dir(folder).at(folder)?;
     let mut key = Sheet::create(
-        &folder.join(super::ledger::KEY),
+        &folder.join(super::image_keys::KEY),
         [vec!["participant", "trial", "file"], stimulus_header(study)].concat(),
     )?;
     let (mut names, mut files) = (FileNames::default(), Vec::new());

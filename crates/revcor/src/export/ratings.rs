@@ -9,7 +9,7 @@ use revcor_core::design::Record;
 use revcor_core::random::Key;
 use revcor_core::{Picture, to_level};
 
-use super::Export;
+use super::options::{Export, chosen};
 use crate::error::AtPath;
 use crate::files::names::FileNames;
 use crate::files::png::encode_png;
@@ -21,21 +21,6 @@ use crate::results::roster;
 use crate::store::{Access, Source};
 use crate::wording::count;
 use crate::{Analyze, Error, Exclusions, Monitor, Result, Study};
-
-/// How the images for a rating phase are made.
-#[derive(Clone, Debug, Default, clap::Args)]
-#[command(next_help_heading = "With `ratings`")]
-pub struct RatingImages {
-    /// Keep the groups of this column apart [default: the study's conditions]
-    #[arg(long, value_name = "COLUMN")]
-    pub by: Option<String>,
-    /// Deal each group's people at random into this many subgroups [default: an image for each person]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    pub subgroups: Option<u32>,
-    /// Also write each image's opposite
-    #[arg(long)]
-    pub anti: bool,
-}
 
 /// The trials behind one image.
 struct Subgroup<'a> {
@@ -59,7 +44,7 @@ pub(super) fn write(
         ));
     };
     let (store, own) = (study.store(Access::Read)?, &options.ratings);
-    let everyone = super::chosen(study, &store, options)?;
+    let everyone = chosen(study, &store, options)?;
     let source = if everyone.iter().any(|participant| participant.source == Source::Human) {
         Source::Human
     } else {

@@ -6,7 +6,7 @@ use std::path::Path;
 use revcor_core::design::{Mode, Record, Trial};
 use revcor_core::noise::{Centre, Draw, Lineup, Shown};
 
-use super::{Export, chosen};
+use super::options::{Export, chosen};
 use crate::files::sheet::{Sheet, cell};
 use crate::files::table::key;
 use crate::store::Access;

@@ -14,6 +14,8 @@ use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
+pub use numbers::parse_size;
+
 use crate::error::{AtPath, Error, Result};
 
 /// How a zip archive starts, and so an `.xlsx`, `.ods` or `.npz` file.

@@ -12,7 +12,9 @@ use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
 
 use encoding::Encoding;
-use header::Header;
+use header::NpyHeader;
+pub(crate) use header::SIGNATURE;
+use write::BLOCK_VALUES;
 pub use write::{ArrayWriter, write, write_doubles, write_i8};
 
 use super::ZIP_SIGNATURE;
@@ -22,13 +24,8 @@ use crate::error::{AtPath, Error, Result};
 /// The most values that are loaded at once: 1 GB as float32.
 const MAX_LOADED_VALUES: usize = 1 << 28;
 const MAX_DIMENSIONS: usize = 64;
-/// Values converted at a time, few enough to stay in the processor's cache.
-const BLOCK_VALUES: usize = 1 << 15;
 /// Reading through this many unwanted values costs less than another call to the system.
 const CHEAP_GAP_VALUES: usize = 1 << 10;
-
-/// How every `.npy` file starts.
-pub(super) const SIGNATURE: &[u8] = b"\x93NUMPY";
 
 /// An array of numbers in a file.
 pub struct Array {
@@ -53,7 +50,7 @@ impl Array {
         if !reader.buffer().starts_with(SIGNATURE) {
             return Err(refuse("this is not a NumPy array (.npy)", SAVE_ONE));
         }
-        let header = Header::read(&mut reader)
+        let header = NpyHeader::read(&mut reader)
             .ok_or_else(|| refuse("the array's header is cut off or damaged", "Save or copy it again"))?;
         let encoding =
             header.descr.as_deref().map_or(Err("records with named fields".to_owned()), Encoding::of);

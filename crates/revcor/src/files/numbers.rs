@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use revcor_core::Shape;
+
 /// A finite number with a decimal point or comma. `1,234` is `None`, because it may be 1234 or 1.234.
 pub fn parse_real(text: &str) -> Option<f64> {
     let text = text.trim();
@@ -59,6 +61,18 @@ pub fn certain_decimal_mark(text: &str) -> Option<char> {
 pub fn spreadsheet_text(text: &str) -> Cow<'_, str> {
     let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) && parse_decimal(text).is_none();
     if is_formula { format!("'{text}").into() } else { text.into() }
+}
+
+/// Reads `WxH`, or one number for a line of samples.
+///
+/// # Errors
+/// Fails if the text is neither, or if the size is past the limit.
+pub fn parse_size(text: &str) -> std::result::Result<Shape, String> {
+    let (width, height) = text.split_once(['x', 'X', '×']).unwrap_or((text, "1"));
+    match (width.trim().parse(), height.trim().parse()) {
+        (Ok(width), Ok(height)) => Shape::new(width, height).map_err(|error| error.to_string()),
+        _ => Err("write the width and the height, like 128x128".to_owned()),
+    }
 }
 
 #[cfg(test)]

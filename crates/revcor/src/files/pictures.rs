@@ -6,26 +6,21 @@ mod tiff;
 
 use std::path::Path;
 
-use decode::{Purpose, Source, load};
+use decode::{MAKE_SMALLER, PictureFile, Purpose, load};
 use image::imageops::FilterType;
 use image::{DynamicImage, Rgb, Rgb32FImage};
 use revcor_core::{MAX_SAMPLES, Picture, Shape, to_contrast};
+use tiff::FINE_STEPS;
 
-use super::has_extension;
-use super::npy;
 use super::png::{encode, encode_png};
+use super::{has_extension, npy};
 use crate::error::{AtPath, Error, Result};
 
 /// The most pixels in a photograph that is to be scaled down: 134 megapixels.
 const MAX_PHOTO_PIXELS: usize = 1 << 27;
-/// The largest picture file, and the most working memory for its decoder.
-const MAX_FILE_BYTES: u64 = 1 << 30;
 
 const EXTENSIONS: [&str; 13] =
     ["png", "jpg", "jpeg", "tif", "tiff", "bmp", "gif", "webp", "pgm", "ppm", "pbm", "pnm", "npy"];
-const MAKE_SMALLER: &str = "Make it smaller";
-/// 16-bit levels in one 8-bit level: 65,535 / 255.
-const FINE_STEPS: u16 = 257;
 
 const PICTURE: Purpose = Purpose {
     background: 128,
@@ -63,8 +58,8 @@ pub fn read_new(path: &Path, size: Option<Shape>) -> Result<Picture> {
 
 fn read_whole(path: &Path, purpose: Purpose) -> Result<Picture> {
     match load(path, purpose)? {
-        Source::Array(picture) => Ok(picture),
-        Source::Image(image) => Ok(to_picture(image)),
+        PictureFile::Array(picture) => Ok(picture),
+        PictureFile::Image(image) => Ok(to_picture(image)),
     }
 }
 
@@ -74,9 +69,9 @@ fn read_whole(path: &Path, purpose: Purpose) -> Result<Picture> {
 /// Fails unless the file is a whole picture of at most [`MAX_PHOTO_PIXELS`] pixels.
 pub fn read_resized(path: &Path, shape: Shape) -> Result<Picture> {
     match load(path, PHOTO)? {
-        Source::Array(picture) if picture.shape() == shape => Ok(picture),
-        Source::Array(picture) => Ok(cover_with_values(&picture, shape)),
-        Source::Image(image) => Ok(to_picture(cover(image, shape))),
+        PictureFile::Array(picture) if picture.shape() == shape => Ok(picture),
+        PictureFile::Array(picture) => Ok(cover_with_values(&picture, shape)),
+        PictureFile::Image(image) => Ok(to_picture(cover(image, shape))),
     }
 }
 
@@ -86,8 +81,8 @@ pub fn read_resized(path: &Path, shape: Shape) -> Result<Picture> {
 /// Fails as [`read_resized`] does.
 pub fn size_within(path: &Path, longest: usize) -> Result<Shape> {
     let (width, height) = match load(path, PHOTO)? {
-        Source::Array(picture) => return Ok(picture.shape()),
-        Source::Image(image) => (f64::from(image.width()), f64::from(image.height())),
+        PictureFile::Array(picture) => return Ok(picture.shape()),
+        PictureFile::Image(image) => (f64::from(image.width()), f64::from(image.height())),
     };
     let side =
         |pixels: f64| (pixels * (longest as f64 / width.max(height)).min(1.0)).round().max(1.0) as usize;
@@ -115,8 +110,8 @@ pub fn read_mask(path: &Path) -> Result<(Shape, Vec<f32>)> {
 
 fn read_weights(path: &Path, purpose: Purpose) -> Result<(Shape, Vec<f32>)> {
     let (shape, weights) = match load(path, purpose)? {
-        Source::Array(picture) => (picture.shape(), picture.grey()),
-        Source::Image(image) => {
+        PictureFile::Array(picture) => (picture.shape(), picture.grey()),
+        PictureFile::Image(image) => {
             let (shape, levels) = fine_planes(image);
             // A logical array saved as a picture has levels 0 and 1, at either depth.
             let brightest = levels.iter().copied().max().filter(|level| [1, FINE_STEPS].contains(level));

@@ -4,11 +4,10 @@ use std::collections::HashSet;
 
 use revcor_core::design::Record;
 
-use super::check_size;
 use super::codes::check_numbers;
-use super::extras::{self, Extras};
-use super::grid::{Field, Fields, Line, typed};
-use super::mapping::{CommonMapping, Settings};
+use super::extras::{self, ExtraColumns};
+use super::grid::{Field, Fields, GridLine, check_size, typed};
+use super::mapping::{CommonMapping, SavedMapping};
 use super::names::Role;
 use super::people::People;
 use super::screen::{Dropped, Reason};
@@ -16,13 +15,13 @@ use super::sessions::Sessions;
 use super::times::Times;
 use crate::Result;
 use crate::export::{CONSENT_COLUMN, DESIGN_COLUMN};
-use crate::store::Session;
+use crate::store::NewSession;
 use crate::store::merge::Batch;
 
 /// The trials of some tables, before they are given to their participants.
 #[derive(Default)]
-pub(super) struct Reading<'a> {
-    pub lines: Vec<Line<'a>>,
+pub(super) struct TrialsRead<'a> {
+    pub lines: Vec<GridLine<'a>>,
     /// One for each line.
     pub records: Vec<Record>,
     /// The name of the column of responses.
@@ -31,14 +30,14 @@ pub(super) struct Reading<'a> {
     pub used: Vec<String>,
     /// How the columns were read, in words and as settings.
     pub notes: Vec<String>,
-    pub settings: Settings,
+    pub settings: SavedMapping,
     pub dropped: Dropped,
     /// Whether the table is all that there is of a new study. Its one participant is then not named after the file,
     /// and times in a unit that had to be guessed are also kept as they are.
     pub is_whole_study: bool,
 }
 
-impl Reading<'_> {
+impl TrialsRead<'_> {
     /// Notes the column that a setting stands for, if the table has one.
     pub fn note(&mut self, setting: &str, field: Option<&Field>) {
         self.settings.set_column(setting, field);
@@ -51,7 +50,7 @@ impl Reading<'_> {
     pub fn batches(
         &mut self,
         fields: &Fields,
-        rows: Option<&[Line<'_>]>,
+        rows: Option<&[GridLine<'_>]>,
         mapping: &CommonMapping,
     ) -> Result<Vec<Batch>> {
         let (lines, mut records, is_wide) = (&self.lines, std::mem::take(&mut self.records), rows.is_none());
@@ -87,7 +86,7 @@ impl Reading<'_> {
                 ["source", "trial", "response", "original_side", "practice", "value"].map(str::to_owned),
             );
         }
-        let extras = Extras::find(fields, lines, (&people.names, count), &self.used, mapping);
+        let extras = ExtraColumns::find(fields, lines, &people.names, count, &self.used, mapping);
         self.notes.insert(0, people.describe());
         self.notes.extend(times.iter().map(Times::describe).chain(extras.describe(&lines[0].table.left_out)));
         self.settings.set_column("participant", people.field);
@@ -107,7 +106,7 @@ impl Reading<'_> {
                 extras::cells(&personal, &lines[session[0]]).filter(|(_, text)| !text.is_empty());
             Batch {
                 place: lines[session[0]].table.origin().into(),
-                session: Session {
+                session: NewSession {
                     name: people.names[session[0]].to_string(),
                     records: session
                         .iter()
@@ -129,12 +128,17 @@ impl Reading<'_> {
 }
 
 /// Without a column of participants, a table that holds several must not pass for one person's.
-fn check_one_person(fields: &Fields, lines: &[Line<'_>], records: &[Record], is_wide: bool) -> Result<()> {
+fn check_one_person(
+    fields: &Fields,
+    lines: &[GridLine<'_>],
+    records: &[Record],
+    is_wide: bool,
+) -> Result<()> {
     let stimulus = |record: &Record| match record.trial.draw.lineup() {
         Some(lineup) => (record.trial.signal, lineup.images.iter().min().map(|image| image.draw())),
         None => (record.trial.signal, Some(record.trial.draw.clone())),
     };
-    let table = |line: &Line<'_>| std::ptr::from_ref(line.table);
+    let table = |line: &GridLine<'_>| std::ptr::from_ref(line.table);
     let showings = |field: Option<&Field>| -> usize {
         let keys = lines
             .iter()

@@ -8,19 +8,21 @@ use revcor_core::design::{Record, Trial};
 use revcor_core::noise::{Bubbles, Centre, Draw, MAX_BUBBLES};
 use serde::{Deserialize, Serialize};
 
-use super::batches::Reading;
+use super::batches::TrialsRead;
 use super::categories::renumber;
 use super::codes::Codes;
-use super::grid::{Field, Fields, Line};
+use super::grid::{Field, Fields, GridLine};
+use super::loading;
 use super::mapping::{CommonMapping, Mappings};
+use super::mask_and_backdrop::MaskAndBackdrop;
 use super::matrix::value_field;
 use super::names::Role;
+use super::new_study::{SettingsText, finish};
 use super::people::People;
-use super::report::{Report, Source};
+use super::report::{Report, TableGroup};
 use super::screen::{self, Dropped, Reason};
-use super::{Scenery, SettingsText, finish, loading, parse_size};
 use crate::error::Blame;
-use crate::files::pictures;
+use crate::files::{parse_size, pictures};
 use crate::study::Staging;
 use crate::study::settings::quoted;
 use crate::{Context, Error, Imported, Monitor, Result, wording};
@@ -39,7 +41,7 @@ pub struct BubblesImport {
     pub sigma: f64,
     /// The mask and the backdrop.
     #[command(flatten)]
-    pub scenery: Scenery,
+    pub mask_and_backdrop: MaskAndBackdrop,
     /// What the table leaves open.
     #[command(flatten)]
     pub mapping: BubblesMapping,
@@ -89,7 +91,7 @@ pub fn bubbles(folder: &Path, options: &BubblesImport, context: &Context<'_>) ->
     let shape = options.size;
     Bubbles::new(shape, options.sigma).blame("--sigma", "Give the standard deviation in pixels")?;
     let staging = Staging::new(folder)?;
-    let analysis = options.scenery.store(&staging, shape)?;
+    let analysis = options.mask_and_backdrop.store(&staging, shape)?;
 
     let mappings = Mappings::find(&options.mapping.common, &staging.folder())?;
     let (tables, empty) = loading::load_all(
@@ -97,7 +99,7 @@ pub fn bubbles(folder: &Path, options: &BubblesImport, context: &Context<'_>) ->
         Some(&mappings.text(&options.mapping)),
         monitor,
     )?;
-    let (mut fields, mut lines) = loading::only((&tables, empty), |fields| {
+    let (mut fields, mut lines) = loading::only(&tables, empty, |fields| {
         fields.get(options.mapping.x.as_deref().unwrap_or("x")).is_some()
     })?;
     screen::take_labels(&mut fields, &mut lines);
@@ -124,7 +126,7 @@ pub fn bubbles(folder: &Path, options: &BubblesImport, context: &Context<'_>) ->
         check_places(&reading.records, options, monitor)?;
     }
     report.keep(
-        Source { fields: &fields, rows: Some(&rows), options: &mapping, common: &mapping.common },
+        TableGroup { fields: &fields, rows: Some(&rows), options: &mapping, common: &mapping.common },
         reading,
         dropped,
     )?;
@@ -146,9 +148,9 @@ pub fn bubbles(folder: &Path, options: &BubblesImport, context: &Context<'_>) ->
 }
 
 /// Refuses bubbles that were placed by earlier answers, or that have several sizes.
-fn check_uniform(fields: &Fields, lines: &[Line<'_>]) -> Result<()> {
+fn check_uniform(fields: &Fields, lines: &[GridLine<'_>]) -> Result<()> {
     let mode = fields.get("mode");
-    let is_adaptive = |line: &&Line<'_>| {
+    let is_adaptive = |line: &&GridLine<'_>| {
         mode.is_some_and(|mode| ["explore", "exploit", "practice"].contains(&mode.text(line)))
     };
     if let Some((mode, line)) = mode.zip(lines.iter().find(is_adaptive)) {
@@ -175,11 +177,11 @@ fn check_uniform(fields: &Fields, lines: &[Line<'_>]) -> Result<()> {
 /// The lines of each trial. Where no cell lists several bubbles, those with one trial number belong together.
 fn trials<'l>(
     fields: &Fields,
-    lines: &[Line<'l>],
+    lines: &[GridLine<'l>],
     x: &Field,
     mapping: &BubblesMapping,
-    reading: &mut Reading<'_>,
-) -> Result<Vec<Vec<Line<'l>>>> {
+    reading: &mut TrialsRead<'_>,
+) -> Result<Vec<Vec<GridLine<'l>>>> {
     let mut keys =
         mapping.trial.iter().map(|name| fields.named("--trial", name)).collect::<Result<Vec<_>>>()?;
     if keys.is_empty() && !x.values(lines).any(|cell| cell.contains([' ', '[', '('])) {
@@ -206,7 +208,7 @@ fn trials<'l>(
         return Ok(lines.iter().map(|&line| vec![line]).collect());
     }
     let (people, mut trials) =
-        (People::find(fields, lines, lines, &mapping.common)?, Vec::<Vec<Line<'l>>>::new());
+        (People::find(fields, lines, lines, &mapping.common)?, Vec::<Vec<GridLine<'l>>>::new());
     let (mut places, mut last) = (HashMap::new(), None);
     for (line, name) in lines.iter().zip(&people.names) {
         let key = (name, Vec::from_iter(keys.iter().map(|field| field.text(line))));
@@ -229,10 +231,10 @@ fn trials<'l>(
 
 fn read<'l>(
     fields: &Fields,
-    lines: &[Line<'l>],
+    lines: &[GridLine<'l>],
     mapping: &BubblesMapping,
     shape: Shape,
-) -> Result<(Reading<'l>, Codes)> {
+) -> Result<(TrialsRead<'l>, Codes)> {
     let required = |name: &str, given| fields.called(name, given, lines)?.ok_or_else(|| fields.lacks(name));
     let (x, y) = (required("x", &mapping.x)?, required("y", &mapping.y)?);
     let correct = fields
@@ -252,7 +254,8 @@ fn read<'l>(
     {
         return Err(fields.lacks("participant"));
     }
-    let mut reading = Reading { response: outcome.name.clone(), is_whole_study: true, ..Reading::default() };
+    let mut reading =
+        TrialsRead { response: outcome.name.clone(), is_whole_study: true, ..TrialsRead::default() };
     let roles =
         [("correct", correct), ("value", value), ("x", Some(x)), ("y", Some(y)), ("category", category)];
     roles.into_iter().for_each(|(setting, field)| reading.note(setting, field));
@@ -307,7 +310,7 @@ fn read<'l>(
     Ok((reading, codes))
 }
 
-fn centres(rows: &[Line<'_>], [x, y]: [&Field; 2], shape: Shape) -> Result<Box<[Centre]>> {
+fn centres(rows: &[GridLine<'_>], [x, y]: [&Field; 2], shape: Shape) -> Result<Box<[Centre]>> {
     let mut centres = Vec::new();
     for line in rows {
         let pixels = |field: &Field, length: usize| -> Result<Vec<u32>> {
@@ -363,7 +366,7 @@ fn check_places(records: &[Record], options: &BubblesImport, monitor: &dyn Monit
             "Give the centres in `x` and `y`, in pixels",
         ));
     }
-    if let Some(path) = &options.scenery.mask {
+    if let Some(path) = &options.mask_and_backdrop.mask {
         let (_, mask) = pictures::read_mask(path)?;
         let outside =
             centres().filter(|centre| mask[centre.y as usize * width + centre.x as usize] == 0.0).count();

@@ -14,7 +14,7 @@ use revcor_core::random::Key;
 use revcor_core::{Shape, median};
 
 use crate::files::npy::Array;
-use crate::store::Session;
+use crate::store::NewSession;
 use crate::{Error, Result};
 
 const MOST_TRIALS: usize = 4096;
@@ -24,9 +24,12 @@ const MOST_CELLS: usize = 1024;
 /// Fails if the array holds whole stimuli. The trials' draws are its rows, and `draws` says which of those repeat
 /// others. `labels` may have further columns for each row, in the form of the trials' own.
 pub(super) fn check(
-    (array, shape, source): (&Array, Shape, &Path),
-    (draws, labels): (&[Draw], &[String]),
-    sessions: &[&Session],
+    array: &Array,
+    shape: Shape,
+    source: &Path,
+    draws: &[Draw],
+    labels: &[String],
+    sessions: &[&NewSession],
 ) -> Result<()> {
     let trials = chosen(sessions, draws, shape);
     let mut columns = BTreeMap::<String, Vec<String>>::new();
@@ -65,7 +68,7 @@ pub(super) fn check(
 }
 
 /// Each participant's trials that are looked at, with their other columns. Repeated noise is passed over.
-fn chosen<'a>(sessions: &[&'a Session], draws: &[Draw], shape: Shape) -> Vec<Vec<(&'a Record, &'a str)>> {
+fn chosen<'a>(sessions: &[&'a NewSession], draws: &[Draw], shape: Shape) -> Vec<Vec<(&'a Record, &'a str)>> {
     let most = ((1 << 24) / shape.samples())
         .min((1 << 21) / shape.samples().min(MOST_CELLS))
         .clamp(256, MOST_TRIALS);

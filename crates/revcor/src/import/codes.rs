@@ -3,7 +3,7 @@
 use revcor_core::design::MAX_CATEGORIES;
 use unicode_normalization::UnicodeNormalization;
 
-use super::grid::{Field, Line, typed};
+use super::grid::{Field, GridLine, typed};
 use crate::files::table::{parse_real, plain_number, shown};
 use crate::{Error, Place, Result, wording};
 
@@ -57,7 +57,7 @@ impl Codes {
     }
 
     /// The code in a cell, or `None` if the cell is empty.
-    pub fn read(&mut self, field: &Field, line: &Line<'_>) -> Result<Option<u32>> {
+    pub fn read(&mut self, field: &Field, line: &GridLine<'_>) -> Result<Option<u32>> {
         let known = self.names.len();
         let code = field.value(line).map(|text| self.add(text));
         if self.is_closed && self.names.len() > known {

@@ -2,11 +2,11 @@
 
 use std::cmp::Ordering;
 
-use super::grid::{Field, Fields, Line};
+use super::grid::{Field, Fields, GridLine};
 use crate::files::table::parse_real;
 use crate::{Error, Result};
 
-pub(super) struct Condition<'a> {
+pub(super) struct RowFilter<'a> {
     field: &'a Field,
     test: Test,
 }
@@ -30,7 +30,7 @@ fn matches(cell: &str, value: &str) -> bool {
         || value.split_once("..").and_then(is_within) == Some(true)
 }
 
-impl<'a> Condition<'a> {
+impl<'a> RowFilter<'a> {
     /// All of them must hold. Several values that one column is to have are alternatives.
     pub fn all(fields: &'a Fields, given: &[String]) -> Result<Vec<Self>> {
         let mut all = Vec::<Self>::new();
@@ -73,7 +73,7 @@ impl<'a> Condition<'a> {
         Ok(Self { field, test })
     }
 
-    pub fn holds(&self, line: &Line<'_>) -> bool {
+    pub fn holds(&self, line: &GridLine<'_>) -> bool {
         let cell = self.field.text(line);
         match &self.test {
             Test::Among(is_wanted, values) => values.iter().any(|value| matches(cell, value)) == *is_wanted,

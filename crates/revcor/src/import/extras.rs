@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use serde::Serializer;
 
-use super::grid::{Field, Fields, Line};
+use super::grid::{Field, Fields, GridLine};
 use super::mapping::CommonMapping;
 use super::names::{self, FACTORS, Role, Words};
 use crate::files::table::{key, parse_real};
@@ -17,7 +17,7 @@ use crate::wording;
 const LONGEST_LEVEL: usize = 60;
 const MOST_LEVELS: usize = 10_000;
 
-pub(super) struct Extras<'a> {
+pub(super) struct ExtraColumns<'a> {
     pub kept: Vec<(String, &'a Field)>,
     personal: Vec<&'a Field>,
     others: Vec<&'a Field>,
@@ -32,7 +32,7 @@ fn is_date_or_number_of_someone(cell: &str) -> bool {
 }
 
 /// `people` has each line's participant, and there are so many different ones.
-fn is_factor_or_measure(field: &Field, lines: &[Line<'_>], (people, count): (&[Rc<str>], usize)) -> bool {
+fn is_factor_or_measure(field: &Field, lines: &[GridLine<'_>], people: &[Rc<str>], count: usize) -> bool {
     let (mut filled, mut numbers, mut stretches, mut last) = (0, 0, 0, None);
     // For each value, the one person who has it, or `None` if several do.
     let mut levels = HashMap::<&str, Option<&str>>::new();
@@ -71,12 +71,13 @@ fn is_factor_or_measure(field: &Field, lines: &[Line<'_>], (people, count): (&[R
     levels.keys().all(|cell| cell.len() <= LONGEST_LEVEL) && (is_named || is_shared || varies || are_codes)
 }
 
-impl<'a> Extras<'a> {
+impl<'a> ExtraColumns<'a> {
     /// `people` has each line's participant, and there are so many different ones.
     pub fn find(
         fields: &'a Fields,
-        lines: &[Line<'_>],
-        people: (&[Rc<str>], usize),
+        lines: &[GridLine<'_>],
+        people: &[Rc<str>],
+        count: usize,
         used: &[String],
         mapping: &CommonMapping,
     ) -> Self {
@@ -100,7 +101,7 @@ impl<'a> Extras<'a> {
                 () if Role::Participant.rank(&field.words).is_some() && !field.words.is("id") => {
                     &mut personal
                 }
-                () if is_factor_or_measure(field, lines, people) => &mut kept,
+                () if is_factor_or_measure(field, lines, people, count) => &mut kept,
                 () => &mut others,
             }
             .push(field);
@@ -130,7 +131,7 @@ impl<'a> Extras<'a> {
 /// A line's cells in some of the kept fields, by name.
 pub(super) fn cells<'a>(
     kept: &'a [&(String, &Field)],
-    line: &'a Line<'_>,
+    line: &'a GridLine<'_>,
 ) -> impl Iterator<Item = (&'a str, Cow<'a, str>)> {
     /// Longer cells are pages, pictures or mouse tracks, which nobody compares groups by.
     const LONGEST: usize = 1000;

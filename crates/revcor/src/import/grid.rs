@@ -6,11 +6,12 @@ use std::fmt::Display;
 use super::names::{Role, Words};
 use crate::error::suggest;
 use crate::files::table::{Column, Loaded, Row, key};
+use crate::study::{MAX_PARTICIPANTS, MAX_TRIALS};
 use crate::{Error, Place, Result, wording};
 
 /// A row or, in a table with a column for each trial, one trial of it.
 #[derive(Clone, Copy)]
-pub(super) struct Line<'a> {
+pub(super) struct GridLine<'a> {
     pub table: &'a Loaded,
     index: usize,
     /// Which of the row's trials.
@@ -19,7 +20,7 @@ pub(super) struct Line<'a> {
     pub batch: usize,
 }
 
-impl<'a> Line<'a> {
+impl<'a> GridLine<'a> {
     pub fn row(&self) -> Row<'a> {
         self.table.row(self.index)
     }
@@ -36,7 +37,7 @@ impl<'a> Line<'a> {
 }
 
 #[derive(Clone)]
-pub(super) enum Cell {
+pub(super) enum GridCell {
     In(Column),
     /// Text that comes from this column's heading.
     Heading(Column, String),
@@ -50,11 +51,11 @@ pub(super) struct Field {
     /// The question that a survey export has below the name.
     pub label: String,
     /// For each slot, or for all alike, where the value is. The first that has one counts.
-    pub slots: Vec<Vec<Cell>>,
+    pub slots: Vec<Vec<GridCell>>,
 }
 
 impl Field {
-    pub fn new(name: &str, slots: Vec<Vec<Cell>>) -> Self {
+    pub fn new(name: &str, slots: Vec<Vec<GridCell>>) -> Self {
         Self { name: name.to_owned(), words: Words::new(name), label: String::new(), slots }
     }
 
@@ -72,55 +73,55 @@ impl Field {
         joined
     }
 
-    fn cells(&self, line: &Line<'_>) -> &[Cell] {
+    fn cells(&self, line: &GridLine<'_>) -> &[GridCell] {
         &self.slots[if self.slots.len() == 1 { 0 } else { line.slot }]
     }
 
-    fn find<'a>(&'a self, line: &Line<'a>) -> Option<(Column, &'a str)> {
+    fn find<'a>(&'a self, line: &GridLine<'a>) -> Option<(Column, &'a str)> {
         match self.cells(line) {
-            [Cell::In(column)] => Some((*column, line.row().value(*column)?)),
+            [GridCell::In(column)] => Some((*column, line.row().value(*column)?)),
             cells => cells.iter().find_map(|cell| match cell {
-                Cell::In(column) => Some((*column, line.row().value(*column)?)),
-                Cell::Heading(column, text) => Some((*column, text.as_str())),
+                GridCell::In(column) => Some((*column, line.row().value(*column)?)),
+                GridCell::Heading(column, text) => Some((*column, text.as_str())),
             }),
         }
     }
 
     /// The cell, unless it is empty or marked as missing.
-    pub fn value<'a>(&'a self, line: &Line<'a>) -> Option<&'a str> {
+    pub fn value<'a>(&'a self, line: &GridLine<'a>) -> Option<&'a str> {
         self.find(line).map(|(_, text)| text)
     }
 
     /// The cell as written, since a participant may well be called `NA`.
-    pub fn text<'a>(&'a self, line: &Line<'a>) -> &'a str {
+    pub fn text<'a>(&'a self, line: &GridLine<'a>) -> &'a str {
         self.value(line)
             .or_else(|| self.column(line).map(|column| line.row().text(column)))
             .unwrap_or_default()
     }
 
-    pub fn values<'a>(&'a self, lines: &'a [Line<'a>]) -> impl Iterator<Item = &'a str> {
+    pub fn values<'a>(&'a self, lines: &'a [GridLine<'a>]) -> impl Iterator<Item = &'a str> {
         lines.iter().filter_map(|line| self.value(line))
     }
 
     /// The column that has the line's value, or would have.
-    pub fn column(&self, line: &Line<'_>) -> Option<Column> {
+    pub fn column(&self, line: &GridLine<'_>) -> Option<Column> {
         let cells = self.cells(line);
-        let first = cells.first().map(|(Cell::In(column) | Cell::Heading(column, _))| *column);
+        let first = cells.first().map(|(GridCell::In(column) | GridCell::Heading(column, _))| *column);
         if cells.len() > 1 { self.find(line).map(|(column, _)| column).or(first) } else { first }
     }
 
-    pub fn real(&self, line: &Line<'_>) -> Result<Option<f64>> {
+    pub fn real(&self, line: &GridLine<'_>) -> Result<Option<f64>> {
         self.read(line, |row, column| row.real(column))
     }
 
-    pub fn single(&self, line: &Line<'_>) -> Result<Option<f32>> {
+    pub fn single(&self, line: &GridLine<'_>) -> Result<Option<f32>> {
         self.read(line, |row, column| row.single(column))
     }
 
     /// The value that `read` makes of the line's cell, or `None` if the cell is empty.
     pub fn read<T>(
         &self,
-        line: &Line<'_>,
+        line: &GridLine<'_>,
         read: impl FnOnce(Row<'_>, Column) -> Result<Option<T>>,
     ) -> Result<Option<T>> {
         self.column(line).map_or(Ok(None), |column| read(line.row(), column))
@@ -128,10 +129,10 @@ impl Field {
 
     /// Whether its text comes from the columns' names.
     pub fn is_heading(&self) -> bool {
-        matches!(self.slots[0][..], [Cell::Heading(..)])
+        matches!(self.slots[0][..], [GridCell::Heading(..)])
     }
 
-    pub fn error(&self, line: &Line<'_>, cause: impl Display, fix: impl Display) -> Error {
+    pub fn error(&self, line: &GridLine<'_>, cause: impl Display, fix: impl Display) -> Error {
         match self.column(line) {
             Some(column) => line.row().error(column, cause, fix),
             None => Error::input(line.row().place(), cause, fix),
@@ -156,11 +157,13 @@ pub(super) struct Fields {
 }
 
 /// The fields and the lines of tables that have the same columns.
-pub(super) fn spread<'a>(tables: &[&'a Loaded]) -> (Fields, Vec<Line<'a>>) {
-    let all: Vec<Field> =
-        tables[0].columns().map(|(column, name)| Field::new(name, vec![vec![Cell::In(column)]])).collect();
+pub(super) fn spread<'a>(tables: &[&'a Loaded]) -> (Fields, Vec<GridLine<'a>>) {
+    let all: Vec<Field> = tables[0]
+        .columns()
+        .map(|(column, name)| Field::new(name, vec![vec![GridCell::In(column)]]))
+        .collect();
     let lines = tables.iter().enumerate().flat_map(|(batch, &table)| {
-        (0..table.rows()).map(move |index| Line { table, index, slot: 0, batch })
+        (0..table.rows()).map(move |index| GridLine { table, index, slot: 0, batch })
     });
     let pattern = |name: &String| {
         let pieces = Vec::from_iter(name.split(|letter: char| letter.is_ascii_digit()));
@@ -193,7 +196,12 @@ impl Fields {
     }
 
     /// The field that the option of this name gives, or else the one that is called so.
-    pub fn called(&self, name: &str, given: &Option<String>, lines: &[Line<'_>]) -> Result<Option<&Field>> {
+    pub fn called(
+        &self,
+        name: &str,
+        given: &Option<String>,
+        lines: &[GridLine<'_>],
+    ) -> Result<Option<&Field>> {
         match given {
             Some(given) => self.named(&format!("--{name}"), given).map(Some),
             None => self.get(name).map(|field| self.check_unique(field, lines).map(|()| field)).transpose(),
@@ -231,7 +239,7 @@ impl Fields {
     }
 
     /// Fails if two columns have the field's name and differ.
-    pub fn check_unique(&self, field: &Field, lines: &[Line<'_>]) -> Result<()> {
+    pub fn check_unique(&self, field: &Field, lines: &[GridLine<'_>]) -> Result<()> {
         let mut twins = self
             .all
             .iter()
@@ -257,4 +265,20 @@ pub(super) fn typed(value: &str) -> String {
     let is_plain = value.chars().all(|letter| letter.is_alphanumeric() || "_.,-=".contains(letter))
         || value.contains("!=") && !value.contains(char::is_whitespace);
     if is_plain { value.to_owned() } else { format!("\"{value}\"") }
+}
+
+/// Refuses more people or trials than a study may have.
+pub(super) fn check_size(place: impl Into<Place>, people: usize, trials: usize) -> Result<()> {
+    let (most, things, fix) = match () {
+        () if people > MAX_PARTICIPANTS => {
+            (MAX_PARTICIPANTS, "participants", "Check that their column names people, and not trials")
+        }
+        () if trials > MAX_TRIALS => (MAX_TRIALS, "trials", "Split them among several studies"),
+        () => return Ok(()),
+    };
+    Err(Error::input(
+        place,
+        format!("there are more {things} than the limit of {}", wording::thousands(most)),
+        fix,
+    ))
 }

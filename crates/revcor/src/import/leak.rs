@@ -10,7 +10,7 @@ use std::path::Path;
 use revcor_core::design::Trial;
 
 use super::signals::Signals;
-use crate::store::Session;
+use crate::store::NewSession;
 use crate::{Error, Result};
 
 /// The most values that the sums of unknown signals may hold.
@@ -44,7 +44,12 @@ fn add_scaled(sum: &mut Vec<f32>, weight: f32, values: &[f32]) {
 }
 
 impl<'a> Leak<'a> {
-    pub fn new(signals: Option<&'a Signals>, sessions: &[&'a Session], rows: usize, samples: usize) -> Self {
+    pub fn new(
+        signals: Option<&'a Signals>,
+        sessions: &[&'a NewSession],
+        rows: usize,
+        samples: usize,
+    ) -> Self {
         let (mut shown, mut contrasts) = (vec![None; rows], HashMap::<u32, f64>::new());
         for (participant, session) in sessions.iter().enumerate() {
             for trial in session.records.iter().map(|record| &record.trial) {

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::grid::{self, Fields, Line};
-use super::names::{self};
-use super::responses::names_image;
-use crate::files::table::{Column, Loaded, Room, Table, key};
+use super::grid::{self, Fields, GridLine};
+use super::mentions::names_image;
+use super::names;
+use crate::files::table::{Column, Loaded, MemoryBudget, Table, key};
 use crate::{Error, Monitor, Result, wording};
 
 /// What a folder is searched for. Logs, pictures and the like lie beside the data.
@@ -46,7 +46,7 @@ fn expanded(path: &Path) -> Result<Vec<PathBuf>> {
     let found = Vec::from_iter(found.filter(|path| !is_lock(path)));
     if found.is_empty() {
         return Err(Error::input(
-            pattern,
+            path.display(),
             "no file fits this pattern",
             "Check the folder and the files' ending",
         ));
@@ -72,11 +72,12 @@ fn search(folder: &Path, files: &mut Vec<PathBuf>) -> Result<()> {
 }
 
 /// A file's tables that have rows.
-pub(super) fn load(path: &Path, room: &Room, progress: &dyn Fn(usize)) -> Result<Vec<Loaded>> {
+pub(super) fn load(path: &Path, budget: &MemoryBudget, progress: &dyn Fn(usize)) -> Result<Vec<Loaded>> {
     if std::fs::metadata(path).is_ok_and(|file| file.len() == 0) {
         return Ok(Vec::new());
     }
-    let tables = Table::open_all(path, &names::is_usual)?.into_iter().map(|table| table.load(room, progress));
+    let tables =
+        Table::open_all(path, &names::is_usual)?.into_iter().map(|table| table.load(budget, progress));
     Ok(tables.collect::<Result<Vec<_>>>()?.into_iter().filter(|table| table.rows() > 0).collect())
 }
 
@@ -122,21 +123,21 @@ pub(super) fn load_all(
     named: Option<&str>,
     monitor: &dyn Monitor,
 ) -> Result<(Vec<Loaded>, Vec<Error>)> {
-    let bytes = Room::measure(files)?;
-    let read = |room: &Room| {
+    let bytes = MemoryBudget::measure(files)?;
+    let read = |budget: &MemoryBudget| {
         monitor.start("Reading the tables", bytes);
         let each = files.par_iter().map(|path| {
-            if room.is_full() { Ok(Vec::new()) } else { load(path, room, &|read| monitor.advance(read)) }
+            if budget.is_full() { Ok(Vec::new()) } else { load(path, budget, &|read| monitor.advance(read)) }
         });
         each.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()
     };
-    let room = named.map_or_else(Room::default, |_| Room::for_sample());
-    let mut each = read(&room)?;
-    if let Some(named) = named.filter(|_| room.is_full()) {
+    let budget = named.map_or_else(MemoryBudget::default, |_| MemoryBudget::for_sample());
+    let mut each = read(&budget)?;
+    if let Some(named) = named.filter(|_| budget.is_full()) {
         let sample = Vec::from_iter(each.into_iter().flatten());
-        let room = Room::without(unneeded(&sample, named));
+        let budget = MemoryBudget::without(unneeded(&sample, named));
         drop(sample);
-        each = read(&room)?;
+        each = read(&budget)?;
     }
     let empty = files.iter().zip(&each).filter(|(_, tables)| tables.is_empty());
     let empty = empty.map(|(path, _)| {
@@ -148,9 +149,10 @@ pub(super) fn load_all(
 
 /// The one table of a file, or the one sheet of a workbook that `fits`.
 pub(super) fn only<'a>(
-    (tables, mut empty): (&'a [Loaded], Vec<Error>),
+    tables: &'a [Loaded],
+    mut empty: Vec<Error>,
     fits: impl Fn(&Fields) -> bool,
-) -> Result<(Fields, Vec<Line<'a>>)> {
+) -> Result<(Fields, Vec<GridLine<'a>>)> {
     let (mut fitting, others): (Vec<_>, Vec<_>) =
         tables.iter().map(|table| grid::spread(&[table])).partition(|(fields, _)| fits(fields));
     if fitting.len() > 1 {

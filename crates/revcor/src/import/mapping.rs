@@ -13,7 +13,7 @@ use crate::error::{AtPath, suggest};
 use crate::files::scratch;
 use crate::files::table::key;
 use crate::store::merge::SameId;
-use crate::{Error, Result, wording};
+use crate::{Error, Place, Result, wording};
 
 pub(super) const MAPPING_FILE: &str = "mapping.toml";
 const HEADING: &str = "\
@@ -89,7 +89,7 @@ fn column_of(condition: &str) -> String {
 
 /// Settings by the names of their options.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
-pub(super) struct Settings(Map<String, Value>);
+pub(super) struct SavedMapping(Map<String, Value>);
 
 const CODES: [&str; 5] = ["keys", "original", "ratings", "graded", "scale"];
 /// Of the settings in each of these, one overrules the others.
@@ -108,7 +108,7 @@ fn all_of(options: &impl Serialize) -> Map<String, Value> {
     serde_json::from_value(serde_json::to_value(options).unwrap_or_default()).unwrap_or_default()
 }
 
-impl Settings {
+impl SavedMapping {
     /// The options that are given.
     pub fn of(options: &impl Serialize) -> Self {
         let mut settings = Self::default();
@@ -209,7 +209,7 @@ impl Settings {
 /// The mappings of a file, one for each kind of table.
 #[derive(Default, Deserialize, Serialize)]
 pub(super) struct Mappings {
-    table: Vec<Settings>,
+    table: Vec<SavedMapping>,
     /// The file, if the user gave it.
     #[serde(skip)]
     given: Option<PathBuf>,
@@ -233,7 +233,7 @@ impl Mappings {
         toml::from_str(text).or_else(|_| one()).map_err(|error: toml::de::Error| {
             let line = text[..error.span().map_or(0, |span| span.start)].split('\n').count();
             Error::input(
-                format!("{}, line {line}", path.display()),
+                Place::from(path.display()).detail(format!(", line {line}")),
                 error.message(),
                 "Correct it, or remove the file",
             )
@@ -242,7 +242,7 @@ impl Mappings {
 
     /// All text in them and in some options, in lower case, to tell which columns they may name.
     pub fn text(&self, options: &impl Serialize) -> String {
-        serde_json::json!([self.table, Settings::of(options)]).to_string().to_lowercase()
+        serde_json::json!([self.table, SavedMapping::of(options)]).to_string().to_lowercase()
     }
 
     /// The options with the mapping for a table, if there is one. `is_known` says whether a column names anyone whom the
@@ -253,16 +253,18 @@ impl Mappings {
         fields: &Fields,
         is_known: impl Fn(&Field) -> bool,
     ) -> Result<Option<T>> {
-        let given = Settings::of(options);
-        let has_known = |saved: &Settings| {
+        let given = SavedMapping::of(options);
+        let has_known = |saved: &SavedMapping| {
             saved.text("participant").and_then(|name| fields.get(name)).is_some_and(&is_known)
         };
         let Some(mut saved) = self.nearest(&given, fields, has_known)? else { return Ok(None) };
         let is_later_download = has_known(&saved) && !saved.has_other_rows(&given);
         let is_whole = saved.0.contains_key(HEADINGS);
         saved.0.shift_remove(HEADINGS);
-        let (place, known) =
-            (self.given.as_deref().unwrap_or(Path::new(MAPPING_FILE)).display(), all_of(&T::default()));
+        let (place, known) = (
+            Place::from(self.given.as_deref().unwrap_or(Path::new(MAPPING_FILE)).display()),
+            all_of(&T::default()),
+        );
         if let Some(name) = saved.0.keys().find(|name| !known.contains_key(*name) && *name != "same_id") {
             return Err(Error::input(
                 place,
@@ -282,7 +284,7 @@ impl Mappings {
         }
         let wrong = |name: &str, error: serde_json::Error| {
             Error::input(
-                format!("{place}, `{name}`"),
+                place.clone().detail(format!(", `{name}`")),
                 error,
                 "Write it as revcor saves it: text in quotes, and lists in [ ]",
             )
@@ -297,10 +299,10 @@ impl Mappings {
     /// The saved settings that hold for a table.
     fn nearest(
         &self,
-        given: &Settings,
+        given: &SavedMapping,
         fields: &Fields,
-        has_known: impl Fn(&Settings) -> bool,
-    ) -> Result<Option<Settings>> {
+        has_known: impl Fn(&SavedMapping) -> bool,
+    ) -> Result<Option<SavedMapping>> {
         let latest = || self.table.iter().rev();
         let found = (latest().find(|saved| saved.headings() == fields.headings))
             .or_else(|| {
@@ -311,7 +313,7 @@ impl Mappings {
             .or(self.table.first().filter(|_| self.given.is_some()));
         let Some(found) = found else {
             // A filter on consent must outlast a change of the columns.
-            let is_alike = |saved: &&Settings| {
+            let is_alike = |saved: &&SavedMapping| {
                 4 * saved.headings().intersection(&fields.headings).count() >= 3 * saved.headings().len()
             };
             return Ok(latest().find(is_alike).map(|saved| saved.filters(fields)));
@@ -349,9 +351,9 @@ impl Mappings {
 
     /// Saves these in a study, in place of its earlier ones for the same tables. Those for other rows stay, if
     /// their codes differ.
-    pub fn save(folder: &Path, new: &[Settings]) -> Result<()> {
+    pub fn save(folder: &Path, new: &[SavedMapping]) -> Result<()> {
         let mut all = Self::find(&CommonMapping::default(), folder).unwrap_or_default();
-        let replaces = |own: &Settings, old: &Settings| {
+        let replaces = |own: &SavedMapping, old: &SavedMapping| {
             own.headings() == old.headings() && !(own.has_other_rows(old) && own.has_other_codes(old))
         };
         all.table.retain(|old| !new.iter().any(|own| replaces(own, old)));

@@ -7,16 +7,18 @@ use revcor_core::design::{Record, Trial};
 use revcor_core::noise::Draw;
 use serde::{Deserialize, Serialize};
 
-use super::batches::Reading;
+use super::batches::TrialsRead;
 use super::codes::Codes;
-use super::grid::{Field, Fields, Line, typed};
+use super::grid::{Field, Fields, GridLine, check_size, typed};
 use super::leak::Leak;
 use super::mapping::{CommonMapping, Mappings};
+use super::mask_and_backdrop::MaskAndBackdrop;
 use super::names::{PARTIAL, Role};
-use super::report::{Report, Source};
+use super::new_study::{NOISE_FILE, SettingsText, finish};
+use super::report::{Report, TableGroup};
 use super::screen::{self, Dropped, Reason};
 use super::signals::Signals;
-use super::{NOISE_FILE, Scenery, SettingsText, categories, causes, check_size, finish, loading, noise};
+use super::{categories, causes, loading, noise};
 use crate::files::npy::{self, Array};
 use crate::files::table::{key, parse_real};
 use crate::study::settings::quoted;
@@ -40,7 +42,7 @@ pub struct MatrixImport {
     pub signals: Option<PathBuf>,
     /// The mask and the backdrop.
     #[command(flatten)]
-    pub scenery: Scenery,
+    pub mask_and_backdrop: MaskAndBackdrop,
     /// What the table leaves open.
     #[command(flatten)]
     pub mapping: MatrixMapping,
@@ -99,7 +101,7 @@ pub fn matrix(folder: &Path, options: &MatrixImport, context: &Context<'_>) -> R
         monitor,
     )?;
     let has_answers = |fields: &Fields| usual_response(fields).is_some() || fields.get("value").is_some();
-    let (mut fields, mut lines) = loading::only((&tables, empty), has_answers)?;
+    let (mut fields, mut lines) = loading::only(&tables, empty, has_answers)?;
     screen::take_labels(&mut fields, &mut lines);
     let (mapping, mut dropped, mut report) =
         (mappings.given(&options.mapping, &fields)?, Dropped::default(), Report::default());
@@ -114,21 +116,21 @@ pub fn matrix(folder: &Path, options: &MatrixImport, context: &Context<'_>) -> R
     let (categories, summary) =
         categories::name(&mut reading.records, codes, mapping.positive.as_deref(), &place)?;
     report.keep(
-        Source { fields: &fields, rows: Some(&rows), options: &mapping, common: &mapping.common },
+        TableGroup { fields: &fields, rows: Some(&rows), options: &mapping, common: &mapping.common },
         reading,
         dropped,
     )?;
     report.check(&options.mapping.common)?;
 
     let mut text = SettingsText {
-        analysis: options.scenery.store(&staging, shape)?,
+        analysis: options.mask_and_backdrop.store(&staging, shape)?,
         ..SettingsText::of_recorded_noise()
     };
     let sessions = Vec::from_iter(report.batches.iter().map(|batch| &batch.session));
     let leak = Leak::new(signals.as_ref(), &sessions, rows.len(), shape.samples());
     let draws =
-        noise::copy(&array, shape, (&options.noise, &staging.folder().join(NOISE_FILE)), leak, monitor)?;
-    causes::check((&array, shape, &options.noise), (&draws, &[]), &sessions)?;
+        noise::copy(&array, shape, &options.noise, &staging.folder().join(NOISE_FILE), leak, monitor)?;
+    causes::check(&array, shape, &options.noise, &draws, &[], &sessions)?;
     let repeats = (0..).zip(&draws).filter(|&(row, draw)| draw.row() != row).count();
     for record in report.batches.iter_mut().flat_map(|batch| &mut batch.session.records) {
         record.trial.draw = draws[record.trial.draw.row()].clone();
@@ -175,7 +177,7 @@ fn check_row_count(rows: usize, array: &Array, options: &MatrixImport) -> Result
 }
 
 /// The rows' order is all that ties them to the noise, and a spreadsheet sorts them with one click.
-fn check_order(fields: &Fields, rows: &[Line<'_>], mapping: &CommonMapping) -> Result<()> {
+fn check_order(fields: &Fields, rows: &[GridLine<'_>], mapping: &CommonMapping) -> Result<()> {
     let is_left_out = |field: &Field| mapping.leave_out.iter().any(|name| key(name).eq(key(&field.name)));
     let Some(&(_, counter)) = fields.ranked(Role::Trial).first().filter(|(_, field)| !is_left_out(field))
     else {
@@ -208,7 +210,7 @@ fn usual_response(fields: &Fields) -> Option<&Field> {
 /// only kept, unless the user names it or the table is one that revcor exported.
 pub(super) fn value_field<'a>(
     fields: &'a Fields,
-    lines: &[Line<'_>],
+    lines: &[GridLine<'_>],
     given: &Option<String>,
     has_answers: bool,
 ) -> Result<Option<&'a Field>> {
@@ -219,10 +221,10 @@ pub(super) fn value_field<'a>(
 
 fn read<'l>(
     fields: &Fields,
-    lines: Vec<Line<'l>>,
+    lines: Vec<GridLine<'l>>,
     mapping: &MatrixMapping,
     signals: Option<&Signals>,
-) -> Result<(Reading<'l>, Codes)> {
+) -> Result<(TrialsRead<'l>, Codes)> {
     let response = match &mapping.response {
         Some(name) => Some(fields.named("--response", name)?),
         None => usual_response(fields).filter(|_| mapping.value.is_none()),
@@ -241,7 +243,7 @@ fn read<'l>(
             "Add one that says which of --signals each trial showed, from 0",
         ));
     }
-    let mut reading = Reading { response: name, is_whole_study: true, ..Reading::default() };
+    let mut reading = TrialsRead { response: name, is_whole_study: true, ..TrialsRead::default() };
     let roles = [
         ("response", response),
         ("value", value),
@@ -283,7 +285,7 @@ fn read<'l>(
 }
 
 /// An empty cell is a trial without a signal.
-fn signal_index(field: &Field, line: &Line<'_>, signals: Option<&Signals>) -> Result<Option<u32>> {
+fn signal_index(field: &Field, line: &GridLine<'_>, signals: Option<&Signals>) -> Result<Option<u32>> {
     let Some(index) = field.read(line, |row, column| row.whole(column))? else { return Ok(None) };
     let count = signals.map_or(i64::from(u32::MAX), |signals| signals.count() as i64);
     if (0..count).contains(&index) {

@@ -16,7 +16,8 @@ use crate::{Error, Monitor, Result};
 pub(super) fn copy(
     array: &Array,
     shape: Shape,
-    (source, target): (&Path, &Path),
+    source: &Path,
+    target: &Path,
     mut leak: Leak<'_>,
     monitor: &dyn Monitor,
 ) -> Result<Vec<Draw>> {

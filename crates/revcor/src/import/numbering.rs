@@ -1,6 +1,6 @@
 //! Whether a column counts from 0 or from 1. One place off, every answer would go with the wrong noise.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{Error, Place, Result};
 
@@ -64,3 +64,6 @@ impl Numbering {
         ))
     }
 }
+
+/// What each column of stimulus numbers shows of where it starts, in all the tables that have it.
+pub(super) type Numberings = BTreeMap<String, Numbering>;

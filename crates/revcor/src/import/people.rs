@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use super::grid::{Field, Fields, Line, typed};
+use super::grid::{Field, Fields, GridLine, typed};
 use super::mapping::CommonMapping;
 use super::names::{self, Role};
 use crate::files::table::{Origin, parse_real, shown};
@@ -32,8 +32,8 @@ impl<'a> People<'a> {
     /// `everything` has all lines of the tables, since an identifier may be on one that is not a trial.
     pub fn find(
         fields: &'a Fields,
-        lines: &[Line<'_>],
-        everything: &[Line<'_>],
+        lines: &[GridLine<'_>],
+        everything: &[GridLine<'_>],
         mapping: &CommonMapping,
     ) -> Result<Self> {
         let given = mapping.participant.as_deref();
@@ -49,7 +49,7 @@ impl<'a> People<'a> {
         });
         let mut failure = None;
         for (index, &field) in candidates.iter().enumerate() {
-            match Self::in_column((fields, field), lines, everything, mapping) {
+            match Self::in_column(fields, field, lines, everything, mapping) {
                 Ok(Some(people)) => {
                     fields.check_unique(field, lines)?;
                     return people.check_against(&candidates[index + 1..], fields, lines).map(|()| people);
@@ -64,7 +64,7 @@ impl<'a> People<'a> {
         for table in lines.chunk_by(|a, b| std::ptr::eq(a.table, b.table)) {
             names.resize(names.len() + table.len(), name_of_file(table[0].table.origin(), pattern)?.into());
         }
-        let folder = |line: &Line<'_>| line.table.origin().path.parent().map(std::path::Path::to_owned);
+        let folder = |line: &GridLine<'_>| line.table.origin().path.parent().map(std::path::Path::to_owned);
         if let [first, .., last] = lines
             && pattern.is_none()
             && folder(first) != folder(last)
@@ -86,9 +86,10 @@ impl<'a> People<'a> {
 
     /// `None` if the column is empty.
     fn in_column(
-        (fields, field): (&'a Fields, &'a Field),
-        lines: &[Line<'_>],
-        everything: &[Line<'_>],
+        fields: &'a Fields,
+        field: &'a Field,
+        lines: &[GridLine<'_>],
+        everything: &[GridLine<'_>],
         mapping: &CommonMapping,
     ) -> Result<Option<Self>> {
         let is_given = mapping.participant.is_some() && !mapping.is_recalled("participant");
@@ -145,7 +146,7 @@ impl<'a> People<'a> {
     }
 
     /// A default that nobody changed would make everyone one person.
-    fn check_against(&self, others: &[&Field], fields: &Fields, lines: &[Line<'_>]) -> Result<()> {
+    fn check_against(&self, others: &[&Field], fields: &Fields, lines: &[GridLine<'_>]) -> Result<()> {
         let is_one = self.names.iter().all(|name| *name == self.names[0]);
         match (self.field, others.iter().find(|other| is_one && distinct(other, lines) > 1)) {
             (Some(field), Some(other)) => Err(fields.error(
@@ -180,7 +181,7 @@ fn identifier(cell: &str) -> std::result::Result<&str, (String, &'static str)> {
     Ok(cell.strip_prefix('\'').filter(|rest| rest.starts_with(['=', '+', '-', '@'])).unwrap_or(cell))
 }
 
-fn distinct(field: &Field, lines: &[Line<'_>]) -> usize {
+fn distinct(field: &Field, lines: &[GridLine<'_>]) -> usize {
     field.values(lines).collect::<HashSet<_>>().len()
 }
 

@@ -2,10 +2,9 @@
 
 use serde::Serialize;
 
-use super::batches::Reading;
-use super::check_size;
-use super::grid::{self, Fields, Line};
-use super::mapping::{CommonMapping, MAPPING_FILE, Mappings, Settings};
+use super::batches::TrialsRead;
+use super::grid::{self, Fields, GridLine, check_size};
+use super::mapping::{CommonMapping, MAPPING_FILE, Mappings, SavedMapping};
 use super::screen::Dropped;
 use crate::files::table::key;
 use crate::store::Access;
@@ -21,7 +20,7 @@ pub(super) struct Report {
     dropped: Dropped,
     /// Each way of reading, with the number of tables that were read so, and the first of them.
     layouts: Vec<(Vec<String>, usize, Place)>,
-    mappings: Vec<Settings>,
+    mappings: Vec<SavedMapping>,
     /// The names of all columns.
     columns: Vec<String>,
     warnings: Vec<String>,
@@ -29,10 +28,10 @@ pub(super) struct Report {
 }
 
 /// Tables with the same columns, and the options that they were read with.
-pub(super) struct Source<'a, 'l, T> {
+pub(super) struct TableGroup<'a, 'l, T> {
     pub fields: &'a Fields,
     /// All those of a long table, and `None` for a wide one.
-    pub rows: Option<&'a [Line<'l>]>,
+    pub rows: Option<&'a [GridLine<'l>]>,
     pub options: &'a T,
     pub common: &'a CommonMapping,
 }
@@ -41,11 +40,11 @@ impl Report {
     /// `dropped` are the rows that were set aside before the reading.
     pub fn keep<T: Serialize>(
         &mut self,
-        source: Source<'_, '_, T>,
-        mut reading: Reading<'_>,
+        source: TableGroup<'_, '_, T>,
+        mut reading: TrialsRead<'_>,
         dropped: Dropped,
     ) -> Result<()> {
-        let Source { fields, rows, options, common } = source;
+        let TableGroup { fields, rows, options, common } = source;
         let Some(first) = reading.lines.first().map(|line| Place::from(line.table.origin())) else {
             self.skipped.push(fields.error("no row has an answer", "Check that this is the right file"));
             return Ok(());
@@ -58,7 +57,7 @@ impl Report {
         self.dropped.add(dropped);
         self.dropped.add(reading.dropped);
         self.columns.extend(fields.all.iter().map(|field| field.name.clone()));
-        self.mappings.push(Settings::of(options).over(&reading.settings).for_table(&fields.headings));
+        self.mappings.push(SavedMapping::of(options).over(&reading.settings).for_table(&fields.headings));
         match self.layouts.iter_mut().find(|(earlier, ..)| *earlier == reading.notes) {
             Some((_, count, _)) => *count += fields.tables,
             None => self.layouts.push((reading.notes, fields.tables, first)),

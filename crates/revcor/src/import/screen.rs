@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::conditions::Condition;
-use super::grid::{Field, Fields, Line};
+use super::conditions::RowFilter;
+use super::grid::{Field, Fields, GridLine};
 use super::mapping::CommonMapping;
 use super::memo::Memo;
 use super::names::{PARTS, PRACTICE, Words, is_in};
@@ -32,9 +32,9 @@ impl Dropped {
     /// Keeps the lines that pass a test, and counts the others.
     pub fn keep<'a>(
         &mut self,
-        lines: &mut Vec<Line<'a>>,
+        lines: &mut Vec<GridLine<'a>>,
         reason: Reason,
-        test: impl FnMut(&Line<'a>) -> bool,
+        test: impl FnMut(&GridLine<'a>) -> bool,
     ) {
         let before = lines.len();
         lines.retain(test);
@@ -69,13 +69,13 @@ impl Dropped {
 }
 
 /// Takes away the rows of questions and identifiers that Qualtrics writes below its header.
-pub(super) fn take_labels(fields: &mut Fields, lines: &mut Vec<Line<'_>>) {
-    let is_identifiers = |line: &Line<'_>| {
+pub(super) fn take_labels(fields: &mut Fields, lines: &mut Vec<GridLine<'_>>) {
+    let is_identifiers = |line: &GridLine<'_>| {
         fields.all.iter().take(3).any(|field| {
             field.value(line).is_some_and(|text| text.starts_with('{') && text.contains("ImportId"))
         })
     };
-    let is_labels = |line: &Line<'_>| {
+    let is_labels = |line: &GridLine<'_>| {
         let is_label = |text: &str| {
             text.starts_with(['R', 'r', 'S', 's'])
                 && ["responseid", "startdate"].iter().any(|name| key(text).eq(name.chars()))
@@ -113,11 +113,11 @@ pub(super) fn take_labels(fields: &mut Fields, lines: &mut Vec<Line<'_>>) {
 /// Leaves the rows that the user wants, without practice, previews and the events around an answer.
 pub(super) fn screen(
     fields: &Fields,
-    lines: &mut Vec<Line<'_>>,
+    lines: &mut Vec<GridLine<'_>>,
     mapping: &CommonMapping,
     dropped: &mut Dropped,
 ) -> Result<()> {
-    for condition in Condition::all(fields, &mapping.conditions)? {
+    for condition in RowFilter::all(fields, &mapping.conditions)? {
         dropped.keep(lines, Reason::Unwanted, |line| condition.holds(line));
     }
     let (is_qualtrics, is_ours) = (fields.get("ResponseId").is_some(), fields.get(DESIGN_COLUMN).is_some());
@@ -164,7 +164,7 @@ pub(super) fn none_left(fields: &Fields, dropped: &Dropped) -> Error {
 }
 
 /// A test of lines by the text and the words of their cell, if that is short.
-fn cell_test(field: &Field, test: impl Fn(&str, &Words) -> bool) -> impl Fn(&Line<'_>) -> bool {
+fn cell_test(field: &Field, test: impl Fn(&str, &Words) -> bool) -> impl Fn(&GridLine<'_>) -> bool {
     let known = Memo::new();
     move |line| {
         field

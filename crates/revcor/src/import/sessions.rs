@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use revcor_core::design::Record;
 
-use super::grid::{Field, Fields, Line};
+use super::grid::{Field, Fields, GridLine};
 use super::names::{Role, TRAITS};
 use crate::Result;
 use crate::files::table::{parse_real, shown};
@@ -14,7 +14,7 @@ use crate::store::merge::overlap::{Entry, saved_again};
 use crate::store::merge::{SAY_WHO, SameId, traits_differ};
 
 /// One identifier's lines in one table, by their indices.
-pub(super) struct Run {
+pub(super) struct SessionRun {
     pub lines: Vec<usize>,
     /// The places among them at which something starts again, each with what does.
     restarts: Vec<(usize, Restart)>,
@@ -30,7 +30,7 @@ enum Restart {
 
 pub(super) struct Sessions<'a, 'l> {
     fields: &'a Fields,
-    lines: &'a [Line<'l>],
+    lines: &'a [GridLine<'l>],
     records: &'a [Record],
     counter: Option<&'a Field>,
     /// The columns that name a session or a block.
@@ -39,7 +39,7 @@ pub(super) struct Sessions<'a, 'l> {
 }
 
 impl<'a, 'l> Sessions<'a, 'l> {
-    pub fn new(fields: &'a Fields, lines: &'a [Line<'l>], records: &'a [Record]) -> Self {
+    pub fn new(fields: &'a Fields, lines: &'a [GridLine<'l>], records: &'a [Record]) -> Self {
         let is_part = |field: &&Field| {
             Role::Session.rank(&field.words).is_some()
                 || field.words.has("block blocknum session rep repetition repeat pass phase round")
@@ -98,7 +98,7 @@ impl<'a, 'l> Sessions<'a, 'l> {
         self.parts.iter().map(|field| (String::new(), field.text(&self.lines[line]).to_owned())).collect()
     }
 
-    fn run(&self, all: Vec<usize>) -> Run {
+    fn run(&self, all: Vec<usize>) -> SessionRun {
         let entries =
             Vec::from_iter(all.iter().map(|&line| Entry::new(&self.records[line], self.part(line))));
         let is_again = saved_again(&entries);
@@ -145,11 +145,11 @@ impl<'a, 'l> Sessions<'a, 'l> {
             }
             start = place;
         }
-        Run { lines, restarts }
+        SessionRun { lines, restarts }
     }
 
     /// Whether the parts of a run share out a set of stimuli, as blocks do and people do not.
-    fn are_blocks(&self, run: &Run) -> bool {
+    fn are_blocks(&self, run: &SessionRun) -> bool {
         let mut parts = HashMap::new();
         run.lines.iter().enumerate().all(|(place, &line)| {
             let (trial, part) =
@@ -162,7 +162,7 @@ impl<'a, 'l> Sessions<'a, 'l> {
     }
 
     /// Refuses a run that may be several people's. Most people have the `usual` number of restarts.
-    fn check(&self, run: &Run, usual: usize, name: &str, is_named: bool) -> Result<()> {
+    fn check(&self, run: &SessionRun, usual: usize, name: &str, is_named: bool) -> Result<()> {
         let is_by_design = |&(place, restart): &(usize, Restart)| {
             restart != Restart::Header
                 && run.restarts.len() <= usual

@@ -1,6 +1,6 @@
 //! Response times, and their unit.
 
-use super::grid::{Field, Fields, Line};
+use super::grid::{Field, Fields, GridLine};
 use super::mapping::CommonMapping;
 use super::names::{Role, Words};
 use crate::Result;
@@ -16,7 +16,7 @@ impl Times {
     /// PsychoPy names the time after the response: `choice.rt` goes with `choice.keys`.
     pub fn find(
         fields: &Fields,
-        lines: &[Line<'_>],
+        lines: &[GridLine<'_>],
         response: &str,
         mapping: &CommonMapping,
     ) -> Result<Option<Self>> {
@@ -56,7 +56,7 @@ impl Times {
         Ok(None)
     }
 
-    pub fn seconds(&self, line: &Line<'_>) -> Result<Option<f32>> {
+    pub fn seconds(&self, line: &GridLine<'_>) -> Result<Option<f32>> {
         // Some programs write 0 or −1 where they measured nothing.
         Ok(time(&self.field, line)?.filter(|&time| time > 0.0).map(|time| (time * self.unit) as f32))
     }
@@ -67,7 +67,7 @@ impl Times {
 }
 
 /// PsychoPy writes some times as lists, and `None` for no time.
-fn time(field: &Field, line: &Line<'_>) -> Result<Option<f64>> {
+fn time(field: &Field, line: &GridLine<'_>) -> Result<Option<f64>> {
     match (field.value(line), field.column(line)) {
         (Some("None" | "undefined" | "-" | "."), _) => Ok(None),
         (Some(text), Some(column)) if text.starts_with('[') => Ok(line.row().reals(column)?.last().copied()),

@@ -18,7 +18,7 @@ fn condition_of(study: &Study, store: &Store, participant: &Participant) -> Resu
     if let Some((_, name)) = participant.attributes.iter().find(|(name, _)| is_it(name)) {
         let is_ours = !has_none
             || participant.source == Source::Simulated
-            || store.seat_named(&participant.name)?.is_some();
+            || store.enrolment_named(&participant.name)?.is_some();
         return Ok(is_ours.then(|| name.clone()));
     }
     if has_none {

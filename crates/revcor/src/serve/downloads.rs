@@ -32,19 +32,22 @@ pub(super) fn make(study: &Study, name: &str) -> Result<Option<Vec<u8>>> {
 }
 
 fn sessions(study: &Study, path: &Path) -> Result<()> {
-    let seats = study.store(Access::Read)?.seats()?;
-    let names: BTreeSet<&str> =
-        seats.iter().flat_map(|seat| seat.participant.attributes.keys()).map(String::as_str).collect();
+    let enrolments = study.store(Access::Read)?.enrolments()?;
+    let names: BTreeSet<&str> = enrolments
+        .iter()
+        .flat_map(|enrolment| enrolment.participant.attributes.keys())
+        .map(String::as_str)
+        .collect();
     let own = ["participant", "state", "trials", "joined_unix_s", "last_answer_unix_s"];
     let mut sheet = Sheet::create(path, own.iter().chain(&names))?;
-    for seat in &seats {
-        let (participant, has_answered) = (&seat.participant, seat.participant.trials > 0);
+    for enrolment in &enrolments {
+        let (participant, has_answered) = (&enrolment.participant, enrolment.participant.trials > 0);
         let own = [
             participant.name.clone(),
-            state(study, seat).to_owned(),
+            state(study, enrolment).to_owned(),
             participant.trials.to_string(),
-            seat.joined.to_string(),
-            cell(has_answered.then_some(seat.seen)),
+            enrolment.joined.to_string(),
+            cell(has_answered.then_some(enrolment.seen)),
         ];
         sheet.row(own.into_iter().chain(names.iter().map(|name| cell(participant.attributes.get(*name)))))?;
     }

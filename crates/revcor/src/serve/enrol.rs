@@ -1,11 +1,11 @@
-//! Gives a new participant a seat: a condition, and a turn within it.
+//! Gives a new participant an enrolment: a condition, and a turn within it.
 
 use std::collections::HashSet;
 
 use revcor_core::random::Key;
 
 use super::persist::now;
-use crate::store::live::{NewSeat, Seat};
+use crate::store::live::{Enrolment, NewEnrolment};
 use crate::store::{Attributes, Store};
 use crate::study::run::CONDITION;
 use crate::{Result, Study};
@@ -40,9 +40,10 @@ pub(super) fn is_full(study: &Study, joined: usize) -> bool {
 pub(super) fn enrol(
     study: &Study,
     store: &Store,
-    (name, mut attributes): (&str, Attributes),
+    name: &str,
+    mut attributes: Attributes,
     asked: Option<&str>,
-) -> Result<std::result::Result<Seat, Barred>> {
+) -> Result<std::result::Result<Enrolment, Barred>> {
     let run = &study.settings.run;
     let patience = run.sitting_trials.map_or(PATIENCE_HOURS, |_| PATIENCE_HOURS_WITH_SITTINGS);
     let turns = store.turns(now() - (3600.0 * (patience + run.rest_hours.unwrap_or(0.0))) as i64)?;
@@ -68,7 +69,8 @@ pub(super) fn enrol(
     let ordinal = (0..).find(|ordinal| !taken.contains(ordinal)).expect("numbers never run out");
 
     attributes.extend(condition.map(|name| (CONDITION.to_owned(), name.to_owned())));
-    let seat = NewSeat { name, attributes, condition, ordinal, terms: study.stimuli("show")?.terms() };
-    store.add_seat(&study.fingerprint, &seat, now())?;
-    Ok(Ok(store.seat_named(name)?.expect("it was just added")))
+    let enrolment =
+        NewEnrolment { name, attributes, condition, ordinal, terms: study.stimuli("show")?.terms() };
+    store.add_enrolment(&study.fingerprint, &enrolment, now())?;
+    Ok(Ok(store.enrolment_named(name)?.expect("it was just added")))
 }

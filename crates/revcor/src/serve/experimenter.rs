@@ -11,11 +11,12 @@ use axum::{Json, Router};
 use serde_json::json;
 use subtle::ConstantTimeEq;
 
-use super::gallery::Gallery;
-use super::gate::{Bearer, Limited};
+use super::middleware::{Bearer, Limited};
 use super::overview::{Overview, ParticipantRow};
 use super::refusal::Refusal;
-use super::{Warnings, downloads, pages, secrets};
+use super::running_images::RunningImages;
+use super::warnings::Warnings;
+use super::{downloads, pages, secrets};
 use crate::store::Access;
 use crate::store::live::KeyHash;
 use crate::{Error, Result, Study};
@@ -30,7 +31,7 @@ struct Side {
     links: Links,
     warnings: Warnings,
     overview: Mutex<Overview>,
-    gallery: Mutex<Gallery>,
+    running_images: Mutex<RunningImages>,
 }
 
 #[derive(serde::Serialize)]
@@ -50,7 +51,7 @@ struct Named {
 
 pub(super) fn router(study: &Arc<Study>, token: KeyHash, links: Links, warnings: Warnings) -> Router {
     let overview = Mutex::new(Overview::new(study));
-    let side = Side { study: study.clone(), links, warnings, overview, gallery: Mutex::default() };
+    let side = Side { study: study.clone(), links, warnings, overview, running_images: Mutex::default() };
     let api = Router::new()
         .route("/api/status", get(status))
         .route("/api/images", get(images))
@@ -96,8 +97,10 @@ async fn status(State(side): State<Arc<Side>>) -> Response {
 }
 
 async fn images(State(side): State<Arc<Side>>) -> Response {
-    aside(move || side.gallery.lock().unwrap_or_else(PoisonError::into_inner).update(&side.study).map(Json))
-        .await
+    aside(move || {
+        side.running_images.lock().unwrap_or_else(PoisonError::into_inner).update(&side.study).map(Json)
+    })
+    .await
 }
 
 /// A further key for someone who has lost their browser's.
@@ -108,7 +111,7 @@ async fn link(State(side): State<Arc<Side>>, Limited(Named { participant }): Lim
             || Error::input(format!("`{participant}`"), "nobody of this name has joined", "Reload the page");
         let hash = secrets::hash(&key).expect("a fresh key");
         store.commit_together(|| {
-            store.add_key(&store.seat_named(&participant)?.ok_or_else(missing)?, &hash)
+            store.add_key(&store.enrolment_named(&participant)?.ok_or_else(missing)?, &hash)
         })?;
         Ok(Json(json!({ "link": format!("{}#key={key}", side.links.participants) })))
     })

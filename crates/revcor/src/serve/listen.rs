@@ -39,11 +39,11 @@ pub(super) fn bind(address: SocketAddr, option: &str) -> Result<(TcpListener, So
 /// Returns only if it cannot begin.
 pub(super) async fn listen(listener: TcpListener, router: Router) -> std::io::Result<()> {
     let listener = tokio::net::TcpListener::from_std(listener)?;
-    let room = Arc::new(Semaphore::new(MOST_CONNECTIONS));
+    let writer = Arc::new(Semaphore::new(MOST_CONNECTIONS));
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(HEADER_PATIENCE).max_buf_size(MOST_HEADER_BYTES);
     loop {
-        let permit = room.clone().acquire_owned().await;
+        let permit = writer.clone().acquire_owned().await;
         // The peer's address goes no further than this line.
         let Ok((stream, _)) = listener.accept().await else {
             // Most likely the process has no more files, until some connection closes.

@@ -6,7 +6,7 @@ use super::enrol::{Barred, LONGEST_NAME, enrol};
 use super::persist;
 use super::runner::{Answer, Receipt, Runner};
 use crate::error::suggest;
-use crate::store::live::Seat;
+use crate::store::live::Enrolment;
 use crate::store::{Access, Attributes, Store};
 use crate::{Error, Images, Result, Study};
 
@@ -35,13 +35,13 @@ impl<'a> Live<'a> {
         study.stimuli("show")?;
         let store = study.store(Access::Write)?;
         study.keep_as_shown()?;
-        let seat = store.commit_together(|| match store.seat_named(name)? {
-            Some(seat) => Ok(seat),
+        let enrolment = store.commit_together(|| match store.enrolment_named(name)? {
+            Some(enrolment) => Ok(enrolment),
             None => {
-                enrol(study, &store, (name, Attributes::new()), None)?.map_err(|barred| explain(barred, name))
+                enrol(study, &store, name, Attributes::new(), None)?.map_err(|barred| explain(barred, name))
             }
         })?;
-        persist::resume(study, &store, seat).map(|runner| Self { store, runner })
+        persist::resume(study, &store, enrolment).map(|runner| Self { store, runner })
     }
 
     /// The trial to show now and its number from 1, or `None` once the session is over.
@@ -108,14 +108,14 @@ impl<'a> Live<'a> {
         let Self { store, runner } = self;
         answer.check(runner.study)?;
         let outcome = store.commit_together(|| {
-            persist::refresh(runner, store, stored_seat(store, runner)?)?;
+            persist::refresh(runner, store, stored_enrolment(store, runner)?)?;
             let is_due =
-                answer.trial as usize <= runner.seat.participant.trials + runner.pending.len().min(1);
+                answer.trial as usize <= runner.enrolment.participant.trials + runner.pending.len().min(1);
             if is_due { persist::accept(runner, store, answer, None) } else { Ok(None) }
         });
         if outcome.is_err() {
             // Back to what the store has, so that the same trial is asked for again.
-            persist::refresh(runner, store, stored_seat(store, runner)?)?;
+            persist::refresh(runner, store, stored_enrolment(store, runner)?)?;
         }
         let cause = "it is not the one that awaits an answer";
         outcome?
@@ -124,7 +124,7 @@ impl<'a> Live<'a> {
 
     /// How many trials have an answer.
     pub fn answered(&self) -> usize {
-        self.runner.seat.participant.trials
+        self.runner.enrolment.participant.trials
     }
 
     /// The length of the session, unless it ends early.
@@ -134,15 +134,15 @@ impl<'a> Live<'a> {
 
     /// The condition that the participant was put in, if the study has any.
     pub fn condition(&self) -> Option<&str> {
-        self.runner.seat.condition.as_deref()
+        self.runner.enrolment.condition.as_deref()
     }
 }
 
-fn stored_seat(store: &Store, runner: &Runner<'_>) -> Result<Seat> {
-    let name = &runner.seat.participant.name;
+fn stored_enrolment(store: &Store, runner: &Runner<'_>) -> Result<Enrolment> {
+    let name = &runner.enrolment.participant.name;
     let removed =
         || Error::input(format!("participant `{name}`"), "they have been removed", "End their session");
-    store.seat_named(name)?.ok_or_else(removed)
+    store.enrolment_named(name)?.ok_or_else(removed)
 }
 
 fn explain(barred: Barred, name: &str) -> Error {

@@ -1,28 +1,29 @@
 //! `revcor serve`: runs people in a browser.
 //!
-//! A participant's `course` knows nothing of HTTP, and serves [`Live`] and imported `outbox` files too.
-//! Requests pass the `gate` to the `participant` side, which hands them to the `desk`, or to the `experimenter` side.
+//! A participant's `runner` knows nothing of HTTP, and serves [`Live`] and imported files of `unsent` answers too.
+//! Requests pass the `middleware` to the `participant` side, which hands them to the `store_writer`, or to the
+//! `experimenter` side.
 
-mod allowance;
-mod batch;
-mod desk;
 mod downloads;
+mod encoder;
 mod enrol;
 mod experimenter;
-mod gallery;
-mod gate;
-mod home;
 mod listen;
 mod live;
-mod outbox;
+mod middleware;
 mod overview;
 mod pages;
-mod painter;
 mod participant;
 mod persist;
+mod rate_limit;
 mod refusal;
 mod runner;
+mod running_images;
 mod secrets;
+mod store_file;
+mod store_writer;
+mod submission;
+mod unsent;
 mod view;
 mod warnings;
 
@@ -31,14 +32,14 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use desk::Queue;
 use experimenter::Links;
-use gate::{Names, PublicUrl, guard};
-use home::Home;
 use listen::{bind, interrupted, listen};
 pub use live::{Choice, Live};
-pub(crate) use outbox::{import_outboxes, is_outbox};
+use middleware::{Names, PublicUrl, guard};
 pub use runner::{Answer, Receipt};
+use store_file::StoreFile;
+use store_writer::Queue;
+pub(crate) use unsent::{import_unsent, is_unsent};
 use warnings::Warnings;
 
 use crate::store::{Access, Store};
@@ -87,7 +88,7 @@ pub fn serve(folder: &Path, options: &Serve, context: &Context<'_>) -> Result<()
 
     let (store, preview_store) =
         (if options.preview { Store::in_memory() } else { open(&study) }?, Store::in_memory()?);
-    let home = (!options.preview).then(|| Home::new(study.folder.join(STORE_FILE)));
+    let store_file = (!options.preview).then(|| StoreFile::new(study.folder.join(STORE_FILE)));
     let (warnings, mut warned) = Warnings::new();
     let link = url.as_ref().map_or_else(|| local_link(address), |url| url.whole.clone());
     let mut lines = vec![format!(
@@ -114,10 +115,10 @@ pub fn serve(folder: &Path, options: &Serve, context: &Context<'_>) -> Result<()
 
     let failed = |error| Error::input("the server", error, "Start it again");
     std::thread::scope(|scope| {
-        let (study, home, warnings) = (&*study, home.as_ref(), &warnings);
-        scope.spawn(move || desk::run(study, &store, home, jobs, warnings));
-        scope.spawn(move || desk::run(study, &preview_store, None, preview_jobs, warnings));
-        // Dropping the runtime drops every queue, which ends the desks.
+        let (study, store_file, warnings) = (&*study, store_file.as_ref(), &warnings);
+        scope.spawn(move || store_writer::run(study, &store, store_file, jobs, warnings));
+        scope.spawn(move || store_writer::run(study, &preview_store, None, preview_jobs, warnings));
+        // Dropping the runtime drops every queue, which ends the store writers.
         let (sides, queue) = (sides, queue);
         tokio::runtime::Runtime::new().map_err(failed)?.block_on(async {
             let (mut listening, mut stop) = (tokio::task::JoinSet::new(), std::pin::pin!(interrupted()));
@@ -140,8 +141,11 @@ pub fn serve(folder: &Path, options: &Serve, context: &Context<'_>) -> Result<()
 fn open(study: &Study) -> Result<Store> {
     let store = study.store(Access::Write)?;
     study.keep_as_shown()?;
-    let mut conditions =
-        store.seats()?.into_iter().filter(|seat| seat.passed.is_none()).filter_map(|seat| seat.condition);
+    let mut conditions = store
+        .enrolments()?
+        .into_iter()
+        .filter(|enrolment| enrolment.passed.is_none())
+        .filter_map(|enrolment| enrolment.condition);
     if let Some(name) = conditions.find(|name| study.settings.run.condition(Some(name)).is_none()) {
         let cause = format!("the condition `{name}` is gone, but people in it have not finished");
         return Err(Error::input(

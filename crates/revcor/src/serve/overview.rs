@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::persist::now;
 use super::runner::open_questions;
-use crate::store::live::Seat;
+use crate::store::live::Enrolment;
 use crate::store::{Access, Store};
 use crate::study::SETTINGS_FILE;
 use crate::study::run::When;
@@ -54,13 +54,13 @@ fn settings_file(study: &Study) -> Option<Vec<u8>> {
     std::fs::read(study.folder.join(SETTINGS_FILE)).ok()
 }
 
-fn conduct(study: &Study, store: &Store, seat: &Seat) -> Result<Conduct> {
-    let (stimuli, mut records) = (study.stimuli("show")?, store.records(&seat.participant)?);
+fn conduct(study: &Study, store: &Store, enrolment: &Enrolment) -> Result<Conduct> {
+    let (stimuli, mut records) = (study.stimuli("show")?, store.records(&enrolment.participant)?);
     records.retain(|record: &Record| record.trial.mode() != Some(Mode::Practice));
     let quality = Quality::new(&records, study.offers(None, false).len(), None);
     let flags = quality.flags.iter().filter(|_| records.len() >= FEWEST_FOR_FLAGS);
 
-    let extras = store.extras(&seat.participant)?;
+    let extras = store.extras(&enrolment.participant)?;
     let count = |column: &str, is_odd: &dyn Fn(f64) -> bool| {
         extras
             .iter()
@@ -79,7 +79,7 @@ fn conduct(study: &Study, store: &Store, seat: &Seat) -> Result<Conduct> {
         counts.iter().filter(|(_, count)| *count > 0).map(|(what, count)| format!("{what}: {count}"));
     Ok(Conduct {
         total: stimuli
-            .session_on(store.terms(seat)?, Key::named(0, ""), 0, &stimuli.staircase)?
+            .session_on(store.terms(enrolment)?, Key::named(0, ""), 0, &stimuli.staircase)?
             .most_trials(),
         accuracy: quality.accuracy,
         median_seconds: quality.median_seconds,
@@ -87,12 +87,12 @@ fn conduct(study: &Study, store: &Store, seat: &Seat) -> Result<Conduct> {
     })
 }
 
-pub(super) fn state(study: &Study, seat: &Seat) -> &'static str {
-    match seat.passed {
-        Some(true) if !open_questions(study, seat, When::After).is_empty() => "closing questions",
+pub(super) fn state(study: &Study, enrolment: &Enrolment) -> &'static str {
+    match enrolment.passed {
+        Some(true) if !open_questions(study, enrolment, When::After).is_empty() => "closing questions",
         Some(true) => "finished",
         Some(false) => "failed practice",
-        None if now() - seat.seen < ACTIVE_SECONDS => "running",
+        None if now() - enrolment.seen < ACTIVE_SECONDS => "running",
         None => "away",
     }
 }
@@ -104,20 +104,20 @@ impl Overview {
 
     pub fn people(&mut self, study: &Study) -> Result<Vec<ParticipantRow>> {
         let (store, mut known) = (study.store(Access::Read)?, std::mem::take(&mut self.conduct));
-        let describe = |seat: &Seat| {
-            let key = (seat.participant.name.clone(), seat.joined, seat.participant.trials);
-            let conduct = known.remove(&key).map_or_else(|| conduct(study, &store, seat), Ok)?;
+        let describe = |enrolment: &Enrolment| {
+            let key = (enrolment.participant.name.clone(), enrolment.joined, enrolment.participant.trials);
+            let conduct = known.remove(&key).map_or_else(|| conduct(study, &store, enrolment), Ok)?;
             Ok(ParticipantRow {
-                name: seat.participant.name.clone(),
-                condition: seat.condition.clone(),
-                state: state(study, seat),
-                trials: seat.participant.trials,
-                silent_seconds: now() - seat.seen,
-                answers_apart: seat.answers_apart,
+                name: enrolment.participant.name.clone(),
+                condition: enrolment.condition.clone(),
+                state: state(study, enrolment),
+                trials: enrolment.participant.trials,
+                silent_seconds: now() - enrolment.seen,
+                answers_apart: enrolment.answers_apart,
                 conduct: self.conduct.entry(key).or_insert(conduct).clone(),
             })
         };
-        store.seats()?.iter().map(describe).collect()
+        store.enrolments()?.iter().map(describe).collect()
     }
 
     /// What to say if `study.toml` is no longer what is being served.

@@ -10,11 +10,11 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::batch::Batch;
-use super::desk::{Ask, Joining, Queue, Reply};
-use super::gate::{Bearer, Limited};
-use super::painter::Painter;
+use super::encoder::StimulusEncoder;
+use super::middleware::{Bearer, Limited};
 use super::refusal::Refusal;
+use super::store_writer::{Joining, ParticipantRequest, Queue, WriterReply};
+use super::submission::Submission;
 use super::{pages, view};
 use crate::Study;
 use crate::store::live::KeyHash;
@@ -24,9 +24,9 @@ type Outcome = Result<Response, Refusal>;
 struct Side {
     study: Arc<Study>,
     queue: Queue,
-    painter: Painter,
+    encoder: StimulusEncoder,
     /// One for each core, so that memory does not grow with the number of people who wait for an image.
-    easels: Arc<Semaphore>,
+    encoding_slots: Arc<Semaphore>,
 }
 
 /// An image that counts against its participant until it has been sent.
@@ -46,10 +46,11 @@ fn png(bytes: Bytes) -> Response {
 }
 
 pub(super) fn router(study: &Arc<Study>, queue: Queue, is_preview: bool) -> crate::Result<Router> {
-    let painter = Painter::new(study.clone())?;
+    let encoder = StimulusEncoder::new(study.clone())?;
     let (outline, blank) =
-        (Json(serde_json::json!(view::outline(study, &painter, is_preview))), Bytes::from(painter.blank()?));
-    let easels = Arc::new(Semaphore::new(std::thread::available_parallelism().map_or(2, usize::from)));
+        (Json(serde_json::json!(view::outline(study, &encoder, is_preview))), Bytes::from(encoder.blank()?));
+    let encoding_slots =
+        Arc::new(Semaphore::new(std::thread::available_parallelism().map_or(2, usize::from)));
     let api = Router::new()
         .route("/api/study", get(async move || outline))
         .route("/api/blank", get(async move || png(blank)))
@@ -58,12 +59,12 @@ pub(super) fn router(study: &Arc<Study>, queue: Queue, is_preview: bool) -> crat
         .route("/api/brief", get(brief))
         .route("/api/sync", post(sync))
         .route("/api/stimulus/{trial}", get(stimulus))
-        .with_state(Arc::new(Side { study: study.clone(), queue, painter, easels }));
+        .with_state(Arc::new(Side { study: study.clone(), queue, encoder, encoding_slots }));
     Ok(pages::router(pages::PARTICIPANT).merge(api))
 }
 
 async fn vacancy(State(side): State<Arc<Side>>) -> Outcome {
-    respond(side, KeyHash::default(), Ask::Vacancy).await
+    respond(side, KeyHash::default(), ParticipantRequest::Vacancy).await
 }
 
 async fn join(
@@ -71,32 +72,36 @@ async fn join(
     Bearer(key): Bearer,
     Limited(joining): Limited<Joining>,
 ) -> Outcome {
-    respond(side, key, Ask::Join(joining)).await
+    respond(side, key, ParticipantRequest::Join(joining)).await
 }
 
 async fn brief(State(side): State<Arc<Side>>, Bearer(key): Bearer) -> Outcome {
-    respond(side, key, Ask::Brief).await
+    respond(side, key, ParticipantRequest::Brief).await
 }
 
-async fn sync(State(side): State<Arc<Side>>, Bearer(key): Bearer, Limited(batch): Limited<Batch>) -> Outcome {
-    batch.check(&side.study).map_err(|_| Refusal::Malformed)?;
-    respond(side, key, Ask::Sync(batch)).await
+async fn sync(
+    State(side): State<Arc<Side>>,
+    Bearer(key): Bearer,
+    Limited(submission): Limited<Submission>,
+) -> Outcome {
+    submission.check(&side.study).map_err(|_| Refusal::Malformed)?;
+    respond(side, key, ParticipantRequest::Sync(submission)).await
 }
 
 async fn stimulus(State(side): State<Arc<Side>>, Bearer(key): Bearer, Path(trial): Path<String>) -> Outcome {
-    respond(side, key, Ask::Stimulus(trial.parse().map_err(|_| Refusal::NotFound)?)).await
+    respond(side, key, ParticipantRequest::Stimulus(trial.parse().map_err(|_| Refusal::NotFound)?)).await
 }
 
-async fn respond(side: Arc<Side>, key: KeyHash, ask: Ask) -> Outcome {
+async fn respond(side: Arc<Side>, key: KeyHash, ask: ParticipantRequest) -> Outcome {
     match side.queue.ask(key, ask).await? {
-        Reply::Json(value) => Ok(Json(value).into_response()),
-        Reply::Trial(trial, permit) => {
-            let easel = side.easels.clone().acquire_owned().await;
-            let painting = tokio::task::spawn_blocking(move || {
-                let _easel = easel;
-                side.painter.trial(&trial).map(|png| Counted { png, _permit: permit })
+        WriterReply::Json(value) => Ok(Json(value).into_response()),
+        WriterReply::Trial(trial, permit) => {
+            let slot = side.encoding_slots.clone().acquire_owned().await;
+            let encoding = tokio::task::spawn_blocking(move || {
+                let _slot = slot;
+                side.encoder.trial(&trial).map(|png| Counted { png, _permit: permit })
             });
-            let image = painting.await.ok().and_then(Result::ok).ok_or(Refusal::Unavailable)?;
+            let image = encoding.await.ok().and_then(Result::ok).ok_or(Refusal::Unavailable)?;
             Ok(png(Bytes::from_owner(image)))
         }
     }

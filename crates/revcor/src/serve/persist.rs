@@ -2,7 +2,7 @@
 
 use super::runner::{Answer, Pending, Receipt, Runner};
 use crate::store::Store;
-use crate::store::live::{Given, Seat};
+use crate::store::live::{Enrolment, Given};
 use crate::{Result, Study};
 
 /// Seconds since 1970.
@@ -11,18 +11,20 @@ pub(super) fn now() -> i64 {
 }
 
 /// A runner that has replayed the participant's stored trials.
-pub(super) fn resume<'a>(study: &'a Study, store: &Store, seat: Seat) -> Result<Runner<'a>> {
-    let (terms, answered) = (store.terms(&seat)?, store.records(&seat.participant)?);
-    Runner::resume(study, seat, terms, &answered)
+pub(super) fn resume<'a>(study: &'a Study, store: &Store, enrolment: Enrolment) -> Result<Runner<'a>> {
+    let (terms, answered) = (store.terms(&enrolment)?, store.records(&enrolment.participant)?);
+    Runner::resume(study, enrolment, terms, &answered)
 }
 
 /// Takes in the enrolment as it is stored now, which another program may have added trials to.
-pub(super) fn refresh(runner: &mut Runner<'_>, store: &Store, seat: Seat) -> Result<()> {
-    let mark = |seat: &Seat| (seat.joined, seat.participant.trials, seat.participant.name.clone());
-    if mark(&seat) == mark(&runner.seat) {
-        runner.seat = seat;
+pub(super) fn refresh(runner: &mut Runner<'_>, store: &Store, enrolment: Enrolment) -> Result<()> {
+    let mark = |enrolment: &Enrolment| {
+        (enrolment.joined, enrolment.participant.trials, enrolment.participant.name.clone())
+    };
+    if mark(&enrolment) == mark(&runner.enrolment) {
+        runner.enrolment = enrolment;
     } else {
-        *runner = resume(runner.study, store, seat)?;
+        *runner = resume(runner.study, store, enrolment)?;
     }
     Ok(())
 }
@@ -41,15 +43,15 @@ pub(super) fn accept(
     let correct = match runner.pending.iter().position(is_its_own) {
         Some(0) => {
             let (record, extra) = runner.answer(answer, now());
-            store.add_trial(&runner.seat, &record, &extra)?;
+            store.add_trial(&runner.enrolment, &record, &extra)?;
             record.correct
         }
         Some(_) => return Ok(None),
-        None => match store.given(&runner.seat, number)? {
+        None => match store.given(&runner.enrolment, number)? {
             Some((given, correct)) if given == (Given { response, value, seconds }) => correct,
             _ => {
                 let receipt = Receipt { trial: number, correct: None, is_apart: true };
-                return Ok(store.keep_apart(&mut runner.seat, answer)?.then_some(receipt));
+                return Ok(store.keep_apart(&mut runner.enrolment, answer)?.then_some(receipt));
             }
         },
     };

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use super::secrets::digest;
 use crate::store::Attributes;
-use crate::store::live::{Seat, stimulus_bytes};
+use crate::store::live::{Enrolment, stimulus_bytes};
 use crate::study::run::{Question, When};
 use crate::study::schedule::Terms;
 use crate::study::settings::Feedback;
@@ -57,15 +57,17 @@ pub(super) enum Pause {
     SittingOver,
 }
 
+/// A trial that has been dealt and awaits its answer.
 pub(super) struct Pending {
     pub number: u32,
     pub trial: Trial,
     pub pause: Option<Pause>,
 }
 
+/// Deals one participant's trials, and takes their answers in order.
 pub(super) struct Runner<'a> {
     pub study: &'a Study,
-    pub seat: Seat,
+    pub enrolment: Enrolment,
     pub total: usize,
     pub pending: VecDeque<Pending>,
     session: Session<'a>,
@@ -101,18 +103,18 @@ impl Answer {
 
 impl<'a> Runner<'a> {
     /// Goes on after the `answered` trials, on the `terms` that the participant joined with.
-    pub fn resume(study: &'a Study, seat: Seat, terms: Terms, answered: &[Record]) -> Result<Self> {
+    pub fn resume(study: &'a Study, enrolment: Enrolment, terms: Terms, answered: &[Record]) -> Result<Self> {
         let stimuli = study.stimuli("show")?;
-        let key = Key::named(study.settings.seed, "human").branch(&seat.participant.name);
-        let mut session = stimuli.session_on(terms, key, seat.ordinal, &stimuli.staircase)?;
+        let key = Key::named(study.settings.seed, "human").branch(&enrolment.participant.name);
+        let mut session = stimuli.session_on(terms, key, enrolment.ordinal, &stimuli.staircase)?;
         if !session.follows_answers() {
             session = session.with_lag(AHEAD);
         }
         let total = session.most_trials();
-        let mut runner = Self { study, seat, total, pending: VecDeque::new(), session, latest: None };
+        let mut runner = Self { study, enrolment, total, pending: VecDeque::new(), session, latest: None };
         runner.deal();
         answered.iter().for_each(|record| runner.advance(record));
-        if runner.seat.passed.is_some() {
+        if runner.enrolment.passed.is_some() {
             runner.pending.clear();
         }
         Ok(runner)
@@ -120,7 +122,7 @@ impl<'a> Runner<'a> {
 
     /// Once the session is over, whether it got past the practice.
     pub fn passed(&self) -> Option<bool> {
-        self.seat.passed.or(self.session.is_finished().then(|| !self.session.has_failed()))
+        self.enrolment.passed.or(self.session.is_finished().then(|| !self.session.has_failed()))
     }
 
     fn advance(&mut self, record: &Record) {
@@ -165,7 +167,8 @@ impl<'a> Runner<'a> {
 
     /// Names a stimulus without telling anything of it.
     pub fn tag(&self, pending: &Pending) -> String {
-        let (seed, name) = (self.study.settings.seed.to_le_bytes(), self.seat.participant.name.as_bytes());
+        let (seed, name) =
+            (self.study.settings.seed.to_le_bytes(), self.enrolment.participant.name.as_bytes());
         digest(&[&seed, name, &pending.number.to_le_bytes(), &stimulus_bytes(&pending.trial)])
     }
 
@@ -185,13 +188,13 @@ impl<'a> Runner<'a> {
             seconds: answer.seconds,
         };
         self.advance(&record);
-        self.seat.participant.trials += 1;
-        (self.seat.passed, self.seat.seen) = (self.passed(), now);
+        self.enrolment.participant.trials += 1;
+        (self.enrolment.passed, self.enrolment.seen) = (self.passed(), now);
         (record, extra)
     }
 
     pub fn open_questions(&self, when: When) -> Vec<&Question> {
-        open_questions(self.study, &self.seat, when)
+        open_questions(self.study, &self.enrolment, when)
     }
 
     pub fn feedback(&self, number: u32) -> Feedback {
@@ -205,7 +208,7 @@ impl<'a> Runner<'a> {
 
     /// The hours until a sitting may follow the last answer.
     pub fn rest_left(&self, now: i64) -> f64 {
-        self.study.settings.run.rest_hours.unwrap_or(0.0) - (now - self.seat.seen) as f64 / 3600.0
+        self.study.settings.run.rest_hours.unwrap_or(0.0) - (now - self.enrolment.seen) as f64 / 3600.0
     }
 
     /// The trials that the page may have. Those of the next sitting wait for the rest to pass.
@@ -220,7 +223,7 @@ impl<'a> Runner<'a> {
     }
 }
 
-pub(super) fn open_questions<'a>(study: &'a Study, seat: &Seat, when: When) -> Vec<&'a Question> {
+pub(super) fn open_questions<'a>(study: &'a Study, enrolment: &Enrolment, when: When) -> Vec<&'a Question> {
     let questions = study.settings.run.questions.iter().filter(|question| question.when == when);
-    questions.filter(|question| !seat.participant.attributes.contains_key(&question.name)).collect()
+    questions.filter(|question| !enrolment.participant.attributes.contains_key(&question.name)).collect()
 }

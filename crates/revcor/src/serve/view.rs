@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::painter::Painter;
+use super::encoder::StimulusEncoder;
 use super::runner::{Pause, Pending, Receipt, Runner};
 use super::secrets::digest;
 use crate::Study;
@@ -104,7 +104,7 @@ pub(super) fn study_id(study: &Study) -> String {
     digest(&[b"study", &study.settings.seed.to_le_bytes()])
 }
 
-pub(super) fn outline<'a>(study: &'a Study, painter: &Painter, is_preview: bool) -> StudyOutline<'a> {
+pub(super) fn outline<'a>(study: &'a Study, encoder: &StimulusEncoder, is_preview: bool) -> StudyOutline<'a> {
     let (run, display) = (&study.settings.run, &study.settings.display);
     let (recruitment, calibration) = (&run.recruitment, &run.calibration);
     let mut texts = run.texts();
@@ -124,10 +124,10 @@ pub(super) fn outline<'a>(study: &'a Study, painter: &Painter, is_preview: bool)
         parameters: recruitment.parameters(),
         keep: [recruitment.kept(), vec![CONDITION]].concat(),
         declined_url: recruitment.declined_url.as_deref(),
-        size: [painter.size.width(), painter.size.height()],
-        images: painter.images,
+        size: [encoder.size.width(), encoder.size.height()],
+        images: encoder.images,
         sample: sample(study),
-        background: painter.shown_level(run.background.unwrap_or(128)),
+        background: encoder.shown_level(run.background.unwrap_or(128)),
         has_mark: display.fixation.is_some_and(|fixation| fixation != Default::default()),
         duration_ms: display.duration_ms,
         fixation_ms: run.fixation_ms.unwrap_or(USUAL_FIXATION_MS),
@@ -156,13 +156,13 @@ fn sample(study: &Study) -> TrialTexts {
 }
 
 pub(super) fn brief<'a>(runner: &'a Runner<'_>) -> Brief<'a> {
-    let (study, seat, run) = (runner.study, &runner.seat, &runner.study.settings.run);
-    let condition = run.condition(seat.condition.as_deref());
+    let (study, enrolment, run) = (runner.study, &runner.enrolment, &runner.study.settings.run);
+    let condition = run.condition(enrolment.condition.as_deref());
     // The order of the methods turns over first, so that the two are crossed.
     let methods = study.design.stimuli().map_or(1, |stimuli| stimuli.schedule.methods.len());
-    let offers = study.offers(condition, study.swaps_sides() && seat.ordinal / methods % 2 == 1);
+    let offers = study.offers(condition, study.swaps_sides() && enrolment.ordinal / methods % 2 == 1);
     Brief {
-        participant: &seat.participant.name,
+        participant: &enrolment.participant.name,
         instructions: study.instructions(condition, &offers),
         texts: TrialTexts { question: study.question(condition), options: offers },
         before: runner.open_questions(When::Before),
@@ -188,7 +188,7 @@ pub(super) fn state<'a>(runner: &'a Runner<'_>, mut receipts: Vec<Receipt>, now:
     RunState {
         receipts,
         status,
-        answered: runner.seat.participant.trials,
+        answered: runner.enrolment.participant.trials,
         total: runner.total,
         trials,
         questions: if status == Status::Finished { runner.open_questions(When::After) } else { Vec::new() },
@@ -204,7 +204,7 @@ fn completion<'a>(runner: &Runner<'a>) -> Option<Completion<'a>> {
         true => (&recruitment.completion_code, &recruitment.completion_url),
         false => (&recruitment.failed_code, &recruitment.failed_url),
     };
-    let name = in_address(runner.seat.participant.name.as_bytes()).replace('.', "%2E");
+    let name = in_address(runner.enrolment.participant.name.as_bytes()).replace('.', "%2E");
     Some(Completion {
         code: code.as_deref(),
         url: url.as_ref().map(|url| url.replace("{participant}", &name)),

@@ -9,14 +9,14 @@ use revcor_core::design::{Record, Sampler, Trial};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::Simulation;
+use super::options::Simulation;
 use crate::{Error, Result};
 
 #[derive(Deserialize, Serialize)]
-pub(crate) enum Job {
+pub(crate) enum SimulationJob {
     /// All trials of the model observer at this place.
     Model(Simulation, usize),
-    Network(Simulation, Stretch),
+    Network(Simulation, TrialRange),
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
@@ -30,7 +30,7 @@ pub(super) enum Phase {
 
 /// Some trials of one participant.
 #[derive(Clone, Deserialize, Serialize)]
-pub(crate) struct Stretch {
+pub(crate) struct TrialRange {
     pub(super) place: usize,
     pub(super) phase: Phase,
     pub(super) trials: Range<usize>,
@@ -38,9 +38,9 @@ pub(crate) struct Stretch {
 
 /// A choice, a number, or both. The number is kept as its bits, so that text carries it exactly.
 #[derive(Clone, Copy, Deserialize, Serialize)]
-pub(super) struct Answer(Option<u32>, Option<u32>);
+pub(super) struct ObserverAnswer(Option<u32>, Option<u32>);
 
-impl Answer {
+impl ObserverAnswer {
     pub fn new(response: Option<u32>, value: Option<f32>) -> Self {
         Self(response, value.map(f32::to_bits))
     }
@@ -57,16 +57,16 @@ impl Answer {
 
 /// The records that a sampler leaves when it gets the answers in a job's outcome.
 pub(super) fn replay(sampler: &mut dyn Sampler, outcome: &str) -> Result<Vec<Record>> {
-    let record = |answer: Answer| {
+    let record = |answer: ObserverAnswer| {
         let record = answer.to(sampler.next_trial());
         sampler.observe(&record);
         record
     };
-    Ok(from_text::<Vec<Answer>>(outcome)?.into_iter().map(record).collect())
+    Ok(from_text::<Vec<ObserverAnswer>>(outcome)?.into_iter().map(record).collect())
 }
 
 pub(crate) fn outcome(records: &[Record]) -> String {
-    to_text(&records.iter().map(Answer::of).collect::<Vec<_>>())
+    to_text(&records.iter().map(ObserverAnswer::of).collect::<Vec<_>>())
 }
 
 pub(crate) fn to_text(message: &impl Serialize) -> String {

@@ -5,22 +5,22 @@ use revcor_core::design::{Mode, Record, Session, Staircase};
 use revcor_core::observer::simulate;
 use revcor_core::random::Key;
 
-use super::jobs::{Job, replay, to_text};
-use super::roster::{Roster, Tally};
+use super::jobs::{SimulationJob, replay, to_text};
+use super::participants::{NewParticipants, Tally};
 use super::spec::Model;
 use crate::store::{Access, ObserverEntry};
 use crate::study::Stimuli;
 use crate::{Context, Monitor, Result, Simulated, Study, wording};
 
 pub(crate) struct Models<'a> {
-    roster: Roster<'a>,
+    roster: NewParticipants<'a>,
     model: Model,
     staircase: Staircase,
 }
 
 impl<'a> Models<'a> {
-    pub fn new(roster: Roster<'a>) -> Result<Self> {
-        let Roster { study, stimuli, options } = roster;
+    pub fn new(roster: NewParticipants<'a>) -> Result<Self> {
+        let NewParticipants { study, stimuli, options } = roster;
         let model = Model::new(options.observer.as_ref(), options.accuracy, stimuli, &study.categories())?;
         let staircase = model.threshold.map_or(Ok(stimuli.staircase.clone()), Staircase::fixed)?;
         Ok(Self { roster, model, staircase })
@@ -34,13 +34,14 @@ impl<'a> Models<'a> {
 
     pub fn add(&self, context: &Context<'_>) -> Result<Simulated> {
         let Context { monitor, cluster, .. } = *context;
-        let (Roster { study, stimuli, options }, model) = (self.roster, &self.model);
+        let (NewParticipants { study, stimuli, options }, model) = (self.roster, &self.model);
         let trials = self.roster.session(0, &self.staircase)?.most_trials();
         let places = self.roster.places(trials)?;
         monitor.start("Simulating", places.len() * trials);
         let records: Result<Vec<Vec<Record>>> = if let Some(cluster) = cluster {
-            cluster
-                .submit(places.clone().map(|place| to_text(&Job::Model(options.clone(), place))).collect())?;
+            cluster.submit(
+                places.clone().map(|place| to_text(&SimulationJob::Model(options.clone(), place))).collect(),
+            )?;
             let records = |place| replay(&mut self.roster.session(place, &self.staircase)?, &cluster.take()?);
             places.clone().map(|place| records(place).inspect(|_| monitor.advance(trials))).collect()
         } else {

@@ -6,7 +6,8 @@ use rusqlite::types::FromSqlError;
 use rusqlite::{Transaction, TransactionBehavior, params};
 use serde::{Deserialize, Serialize};
 
-use super::{Participant, Store, explain};
+use super::connect::{Store, explain};
+use super::rows::Participant;
 use crate::{Error, Result, wording};
 
 /// What the responses of a trial are, as channels × times.
@@ -99,7 +100,8 @@ impl Store {
     /// Stores arrays in place of these participants' earlier ones of that name, all or none. `read` fills one row.
     pub fn put_arrays(
         &mut self,
-        (name, axes): (&str, &Axes),
+        name: &str,
+        axes: &Axes,
         all: &[NewArrays<'_>],
         read: impl Fn(usize, &mut [f32]) -> Result<()>,
     ) -> Result<()> {

@@ -1,12 +1,11 @@
 //! Opens `trials.db`, and puts SQLite's errors into words.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use rusqlite::{Connection, ErrorCode, OpenFlags};
+use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 
-use super::schema::{MIGRATIONS, Refusal, migrate};
-use super::{Access, Store};
+use super::schema::{MIGRATIONS, MigrationError, migrate};
 use crate::files::in_address;
 use crate::{Error, Result};
 
@@ -47,7 +46,7 @@ pub(super) fn overtaken(path: &Path) -> Error {
 fn prepare(
     mut connection: Connection,
     access: Access,
-) -> rusqlite::Result<std::result::Result<Connection, Refusal>> {
+) -> rusqlite::Result<std::result::Result<Connection, MigrationError>> {
     connection.busy_timeout(PATIENCE)?;
     connection.execute_batch(DURABLE)?;
     if let Err(refusal) = migrate(&mut connection, MIGRATIONS)? {
@@ -104,16 +103,56 @@ impl Store {
         };
         match outcome.map_err(|error| explain(path, error))? {
             Ok(connection) => Ok(Self { path: path.to_owned(), connection }),
-            Err(Refusal::Foreign) => Err(Error::input(
+            Err(MigrationError::Foreign) => Err(Error::input(
                 path.display(),
                 "this database is not revcor's",
                 "Move it out of the study's folder",
             )),
-            Err(Refusal::Newer(format)) => {
+            Err(MigrationError::Newer(format)) => {
                 let cause =
                     format!("it has format {format}, and this revcor reads up to {}", MIGRATIONS.len());
                 Err(Error::input(path.display(), cause, "Install a newer revcor"))
             }
         }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Access {
+    /// The store as it was when it was opened, whatever other commands do meanwhile. A study without a store
+    /// reads as one without trials, and no file is made.
+    Read,
+    Write,
+}
+
+pub(crate) struct Store {
+    pub(super) path: PathBuf,
+    pub(super) connection: Connection,
+}
+
+impl Store {
+    pub(super) fn explained<T>(&self, outcome: rusqlite::Result<T>) -> Result<T> {
+        outcome.map_err(|error| explain(&self.path, error))
+    }
+
+    /// Makes all of the changes or none. They are on the disk when it returns.
+    pub fn commit_together<T>(&self, changes: impl FnOnce() -> Result<T>) -> Result<T> {
+        let transaction =
+            self.explained(Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate))?;
+        let outcome = changes()?;
+        self.explained(transaction.commit()).map(|()| outcome)
+    }
+
+    pub(super) fn query<T>(
+        &self,
+        sql: &str,
+        values: impl rusqlite::Params,
+        read: impl FnMut(&rusqlite::Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        let rows = self
+            .connection
+            .prepare_cached(sql)
+            .and_then(|mut statement| statement.query_map(values, read)?.collect());
+        self.explained(rows)
     }
 }

@@ -1,4 +1,4 @@
-//! The store's side of running people live: their seats and keys, and trials that arrive one at a time.
+//! The store's side of running people live: their enrolments and keys, and trials that arrive one at a time.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -7,8 +7,13 @@ use revcor_core::design::{Record, Trial};
 use rusqlite::types::FromSqlError;
 use rusqlite::{Connection, params};
 
+use super::connect::{Store, explain};
+use super::draws;
+use super::fingerprint::Fingerprint;
+use super::participants::design_id;
+use super::rows::{Attributes, Participant, Source};
 use super::schema::{MIGRATIONS, migrate};
-use super::{Attributes, Fingerprint, Participant, Source, Store, design_id, draws, explain, insert_trials};
+use super::trials::insert_trials;
 use crate::{Error, Result};
 
 /// A participant's oldest key stops working when they have more.
@@ -19,7 +24,7 @@ const MOST_ANSWERS_APART: u32 = 1000;
 pub(crate) type KeyHash = [u8; 32];
 
 /// A participant's place in a live study.
-pub(crate) struct Seat {
+pub(crate) struct Enrolment {
     pub participant: Participant,
     pub condition: Option<String>,
     /// Their turn within their condition, from 0, which counterbalancing follows.
@@ -35,8 +40,8 @@ pub(crate) struct Seat {
     pub answers_apart: u32,
 }
 
-/// A seat before it is stored.
-pub(crate) struct NewSeat<'a, Terms> {
+/// An enrolment before it is stored.
+pub(crate) struct NewEnrolment<'a, Terms> {
     pub name: &'a str,
     pub attributes: Attributes,
     pub condition: Option<&'a str>,
@@ -52,7 +57,7 @@ pub(crate) struct Given {
     pub seconds: Option<f32>,
 }
 
-impl Seat {
+impl Enrolment {
     /// It is given out again once its participant has been removed.
     pub fn id(&self) -> i64 {
         self.participant.id
@@ -100,7 +105,7 @@ impl Store {
         self.query("PRAGMA wal_checkpoint(PASSIVE)", [], |_| Ok(())).map(drop)
     }
 
-    fn seats_where(&self, condition: &str, values: impl rusqlite::Params) -> Result<Vec<Seat>> {
+    fn enrolments_where(&self, condition: &str, values: impl rusqlite::Params) -> Result<Vec<Enrolment>> {
         let sql = format!(
             "SELECT id, name, attributes, (SELECT coalesce(max(number), 0) FROM trials WHERE participant = id),
                     condition, ordinal, terms, passed, joined, seen,
@@ -117,7 +122,7 @@ impl Store {
                 trials: row.get::<_, u32>(3)? as usize,
                 is_current: true,
             };
-            Ok(Seat {
+            Ok(Enrolment {
                 participant,
                 condition: row.get(4)?,
                 ordinal: row.get::<_, u32>(5)? as usize,
@@ -131,25 +136,27 @@ impl Store {
     }
 
     /// The settings that a participant joined with.
-    pub fn terms<Terms: serde::de::DeserializeOwned>(&self, seat: &Seat) -> Result<Terms> {
-        self.explained(serde_json::from_str(&seat.terms).map_err(|error| FromSqlError::other(error).into()))
+    pub fn terms<Terms: serde::de::DeserializeOwned>(&self, enrolment: &Enrolment) -> Result<Terms> {
+        self.explained(
+            serde_json::from_str(&enrolment.terms).map_err(|error| FromSqlError::other(error).into()),
+        )
     }
 
     /// Everyone who has joined, in order.
-    pub fn seats(&self) -> Result<Vec<Seat>> {
-        self.seats_where("true", [])
+    pub fn enrolments(&self) -> Result<Vec<Enrolment>> {
+        self.enrolments_where("true", [])
     }
 
-    pub fn seat_named(&self, name: &str) -> Result<Option<Seat>> {
-        self.seats_where("name = ?", [name]).map(|mut seats| seats.pop())
+    pub fn enrolment_named(&self, name: &str) -> Result<Option<Enrolment>> {
+        self.enrolments_where("name = ?", [name]).map(|mut enrolments| enrolments.pop())
     }
 
-    pub fn seat_of_key(&self, hash: &KeyHash) -> Result<Option<Seat>> {
-        self.seats_where("id = (SELECT participant FROM keys WHERE hash = ?)", [hash])
-            .map(|mut seats| seats.pop())
+    pub fn enrolment_of_key(&self, hash: &KeyHash) -> Result<Option<Enrolment>> {
+        self.enrolments_where("id = (SELECT participant FROM keys WHERE hash = ?)", [hash])
+            .map(|mut enrolments| enrolments.pop())
     }
 
-    /// The condition and ordinal of every seat, and whether it counts: its participant has finished, or has been
+    /// The condition and ordinal of every enrolment, and whether it counts: its participant has finished, or has been
     /// seen since `since` and has not failed.
     pub fn turns(&self, since: i64) -> Result<Vec<(Option<String>, usize, bool)>> {
         self.query("SELECT condition, ordinal, coalesce(passed, seen >= ?) FROM seats", [since], |row| {
@@ -163,59 +170,59 @@ impl Store {
         self.query(sql, [name], |_| Ok(())).map(|rows| !rows.is_empty())
     }
 
-    pub fn add_seat(
+    pub fn add_enrolment(
         &self,
         design: &Fingerprint,
-        seat: &NewSeat<'_, impl serde::Serialize>,
+        enrolment: &NewEnrolment<'_, impl serde::Serialize>,
         now: i64,
     ) -> Result<()> {
         self.check_design(design)?;
         let design = self.explained(design_id(&self.connection, design))?;
         self.change(
             "INSERT INTO participants (name, source, design, attributes) VALUES (?, 'human', ?, ?)",
-            params![seat.name, design, json(&seat.attributes)],
+            params![enrolment.name, design, json(&enrolment.attributes)],
         )?;
-        let values = params![seat.condition, seat.ordinal as i64, json(&seat.terms), now];
+        let values = params![enrolment.condition, enrolment.ordinal as i64, json(&enrolment.terms), now];
         self.change("INSERT INTO seats VALUES (last_insert_rowid(), ?1, ?2, ?3, NULL, ?4, ?4)", values)
             .map(drop)
     }
 
-    pub fn add_key(&self, seat: &Seat, hash: &KeyHash) -> Result<()> {
-        self.change("INSERT INTO keys (participant, hash) VALUES (?, ?)", params![seat.id(), hash])?;
+    pub fn add_key(&self, enrolment: &Enrolment, hash: &KeyHash) -> Result<()> {
+        self.change("INSERT INTO keys (participant, hash) VALUES (?, ?)", params![enrolment.id(), hash])?;
         let sql = "DELETE FROM keys WHERE id IN
                    (SELECT id FROM keys WHERE participant = ? ORDER BY id DESC LIMIT -1 OFFSET ?)";
-        self.change(sql, params![seat.id(), MOST_KEYS]).map(drop)
+        self.change(sql, params![enrolment.id(), MOST_KEYS]).map(drop)
     }
 
-    /// Stores the participant's next trial, and what has changed in their seat.
-    pub fn add_trial(&self, seat: &Seat, record: &Record, extra: &Attributes) -> Result<()> {
-        let (number, records) = (seat.participant.trials as i64, std::slice::from_ref(record));
-        self.explained(insert_trials(&self.connection, seat.id(), number, records, &[json(extra)]))?;
-        let values = params![seat.passed, seat.seen, seat.id()];
+    /// Stores the participant's next trial, and what has changed in their enrolment.
+    pub fn add_trial(&self, enrolment: &Enrolment, record: &Record, extra: &Attributes) -> Result<()> {
+        let (number, records) = (enrolment.participant.trials as i64, std::slice::from_ref(record));
+        self.explained(insert_trials(&self.connection, enrolment.id(), number, records, &[json(extra)]))?;
+        let values = params![enrolment.passed, enrolment.seen, enrolment.id()];
         self.change("UPDATE seats SET passed = ?, seen = ? WHERE participant = ?", values).map(drop)
     }
 
     /// The stored answer to a trial, and whether it was right.
-    pub fn given(&self, seat: &Seat, number: u32) -> Result<Option<(Given, Option<bool>)>> {
+    pub fn given(&self, enrolment: &Enrolment, number: u32) -> Result<Option<(Given, Option<bool>)>> {
         let sql = "SELECT response, value, seconds, correct FROM trials WHERE participant = ? AND number = ?";
-        let rows = self.query(sql, params![seat.id(), number], |row| {
+        let rows = self.query(sql, params![enrolment.id(), number], |row| {
             Ok((Given { response: row.get(0)?, value: row.get(1)?, seconds: row.get(2)? }, row.get(3)?))
         });
         rows.map(|mut rows| rows.pop())
     }
 
-    pub fn store_attributes(&self, seat: &Seat) -> Result<()> {
-        let values = params![json(&seat.participant.attributes), seat.id()];
+    pub fn store_attributes(&self, enrolment: &Enrolment) -> Result<()> {
+        let values = params![json(&enrolment.participant.attributes), enrolment.id()];
         self.change("UPDATE participants SET attributes = ? WHERE id = ?", values).map(drop)
     }
 
     /// Keeps, once, an answer that has no place among the trials. Says whether there was room for it.
-    pub fn keep_apart(&self, seat: &mut Seat, content: &impl serde::Serialize) -> Result<bool> {
-        if seat.answers_apart >= MOST_ANSWERS_APART {
+    pub fn keep_apart(&self, enrolment: &mut Enrolment, content: &impl serde::Serialize) -> Result<bool> {
+        if enrolment.answers_apart >= MOST_ANSWERS_APART {
             return Ok(false);
         }
         let sql = "INSERT INTO answers_apart VALUES (?, ?) ON CONFLICT DO NOTHING";
-        seat.answers_apart += self.change(sql, params![seat.id(), json(content)])? as u32;
+        enrolment.answers_apart += self.change(sql, params![enrolment.id(), json(content)])? as u32;
         Ok(true)
     }
 

@@ -8,7 +8,11 @@ use overlap::Entry;
 use revcor_core::design::Record;
 use rusqlite::params;
 
-use super::{Attributes, Fingerprint, Participant, Session, Source, Store, design_id, insert_trials};
+use super::connect::Store;
+use super::fingerprint::Fingerprint;
+use super::participants::design_id;
+use super::rows::{Attributes, NewSession, Participant, Source};
+use super::trials::insert_trials;
 use crate::files::names::loosely;
 use crate::files::table::{parse_real, shown};
 use crate::{Error, Place, Result};
@@ -29,7 +33,7 @@ pub(crate) const SAY_WHO: &str = "If these are different people, add --same-id s
 /// One participant's trials from one table.
 pub(crate) struct Batch {
     /// It has extras for every trial.
-    pub session: Session,
+    pub session: NewSession,
     /// The table, as the place of an error.
     pub place: Place,
     /// The extras that tell one session, or condition, from another.
@@ -227,14 +231,14 @@ impl Store {
 
     /// Adds the trials of a batch that are not known after the person's last, and gives their number.
     fn add_unknown(&self, batch: Batch, is_known: &[bool], person: &mut Participant) -> Result<usize> {
-        let Session { records, extras, attributes, .. } = batch.session;
+        let NewSession { records, extras, attributes, .. } = batch.session;
         let trials = records.into_iter().zip(extras).zip(is_known).filter(|(_, is_known)| !**is_known);
         let (records, extras): (Vec<_>, Vec<_>) = trials.map(|(trial, _)| trial).unzip();
         if records.is_empty() {
             return Ok(0);
         }
         // A live participant's trials are numbered by their sampler.
-        if self.seat_named(&person.name)?.is_some() {
+        if self.enrolment_named(&person.name)?.is_some() {
             let cause = format!(
                 "`{}` has taken part through `revcor serve`, and these are other trials",
                 person.name

@@ -77,22 +77,25 @@ const FORMAT_2: &str = "
 
 /// Why a database cannot be brought up to date.
 #[derive(Debug, PartialEq)]
-pub(super) enum Refusal {
+pub(super) enum MigrationError {
     Foreign,
     Newer(usize),
 }
 
 /// Runs the steps that the database lacks, all or none.
-pub(super) fn migrate(connection: &mut Connection, steps: &[&str]) -> rusqlite::Result<Result<(), Refusal>> {
+pub(super) fn migrate(
+    connection: &mut Connection,
+    steps: &[&str],
+) -> rusqlite::Result<Result<(), MigrationError>> {
     let read =
         |connection: &Connection, name| connection.pragma_query_value(None, name, |row| row.get::<_, i32>(0));
     let format = read(connection, "user_version")? as usize;
     // In this order, since another command may be making the tables just now.
     if read(connection, "schema_version")? != 0 && read(connection, "application_id")? != APPLICATION_ID {
-        return Ok(Err(Refusal::Foreign));
+        return Ok(Err(MigrationError::Foreign));
     }
     if format >= steps.len() {
-        return Ok(if format == steps.len() { Ok(()) } else { Err(Refusal::Newer(format)) });
+        return Ok(if format == steps.len() { Ok(()) } else { Err(MigrationError::Newer(format)) });
     }
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     // Another process may have migrated while this one waited for the lock.
@@ -122,7 +125,7 @@ mod tests {
         let row: String =
             connection.query_row("SELECT fingerprint || note FROM designs", [], |row| row.get(0))?;
         assert_eq!(row, "keptnew");
-        assert_eq!(migrate(&mut connection, MIGRATIONS)?, Err(Refusal::Newer(next.len())));
+        assert_eq!(migrate(&mut connection, MIGRATIONS)?, Err(MigrationError::Newer(next.len())));
         Ok(())
     }
 
@@ -130,7 +133,7 @@ mod tests {
     fn another_programs_database_is_left_alone() -> rusqlite::Result<()> {
         let mut connection = Connection::open_in_memory()?;
         connection.execute("CREATE TABLE theirs (x)", [])?;
-        assert_eq!(migrate(&mut connection, MIGRATIONS)?, Err(Refusal::Foreign));
+        assert_eq!(migrate(&mut connection, MIGRATIONS)?, Err(MigrationError::Foreign));
         Ok(())
     }
 }

@@ -7,12 +7,13 @@ use std::path::Path;
 use revcor_core::design::{Mode, Record};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::connect::Store;
+use super::rows::Source;
 use crate::Result;
 use crate::error::AtPath;
 use crate::files::names::loosely;
 use crate::files::scratch;
 use crate::store::merge::{entries, overlap};
-use crate::store::{Source, Store};
 
 const FILE: &str = "removed.txt";
 const HEADING: &str =

@@ -4,7 +4,9 @@ use revcor_core::design::{Record, Trial};
 use rusqlite::types::FromSqlError;
 use rusqlite::{Connection, Statement};
 
-use super::{Participant, Store, draws};
+use super::connect::Store;
+use super::draws;
+use super::rows::Participant;
 use crate::Result;
 
 const COLUMNS: usize = 12;

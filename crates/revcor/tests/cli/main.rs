@@ -21,6 +21,7 @@ mod plan;
 mod publication;
 mod rcicr;
 mod real_data;
+mod requests;
 mod responses;
 mod serve;
 mod several;

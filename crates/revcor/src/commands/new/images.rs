@@ -8,7 +8,7 @@ use revcor_core::faces::{self, Expression, Identity};
 use revcor_core::noise::Bubbles;
 use revcor_core::{Picture, Shape};
 
-use super::{Heading, Kind, NewStudy};
+use super::options::{Heading, NewStudy, StudyKind, TD_TRIALS};
 use crate::error::Blame;
 use crate::files::names::FileNames;
 use crate::files::{pictures, visible_entries};
@@ -40,9 +40,6 @@ struct WangText {
     categories: Vec<(String, String)>,
     wang: WangSettings,
 }
-
-/// The paper's 3,000 trials, and two uniform ones for every three of them.
-pub(super) const TD_TRIALS: usize = 5000;
 
 /// The paper's constants, in proportion to the bubbles.
 struct WangSettings {
@@ -82,7 +79,7 @@ type Member = (PathBuf, Picture);
 
 /// Stores the images, and gives the text of `study.toml`.
 pub(super) fn settings(
-    kind: Kind,
+    kind: StudyKind,
     staging: &Staging,
     heading: Heading,
     options: &NewStudy,
@@ -95,7 +92,7 @@ pub(super) fn settings(
         (None, None) => drawn_categories(kind, options.size)?,
     };
     let shape = common_shape(categories.iter().flat_map(|(_, members)| members).chain(&base))?;
-    let bubbles = (kind != Kind::Categories).then(|| bubble_settings(shape, options)).transpose()?;
+    let bubbles = (kind != StudyKind::Categories).then(|| bubble_settings(shape, options)).transpose()?;
 
     let mut folders = FileNames::default();
     let base = base.map(|(path, picture)| {
@@ -125,9 +122,9 @@ pub(super) fn settings(
         ));
     }
     let methods = match kind {
-        Kind::Wang2011 => Some(r#""classic", "td""#),
-        Kind::Wang2011Classic => Some(r#""classic""#),
-        Kind::Wang2011Td => Some(r#""td""#),
+        StudyKind::Wang2011 => Some(r#""classic", "td""#),
+        StudyKind::Wang2011Classic => Some(r#""classic""#),
+        StudyKind::Wang2011Td => Some(r#""td""#),
         _ => None,
     };
     if let Some((methods, bubbles)) = methods.zip(bubbles.as_ref()) {
@@ -156,7 +153,7 @@ fn read(path: &Path, size: Option<Shape>) -> Result<Member> {
 
 fn read_categories(
     images: &Path,
-    kind: Kind,
+    kind: StudyKind,
     size: Option<Shape>,
     monitor: &dyn Monitor,
 ) -> Result<Vec<(String, Vec<Member>)>> {
@@ -177,13 +174,13 @@ fn read_categories(
                 wording::list(others.iter().map(|path| path.to_string_lossy()))
             ));
         }
-        if files.is_empty() && kind != Kind::Categories {
+        if files.is_empty() && kind != StudyKind::Categories {
             return Err(Error::input(folder.display(), "the folder has no images", "Fill it or remove it"));
         }
         found.push((folder.file_name().unwrap_or_default().to_string_lossy().into_owned(), files));
     }
     let total: usize = found.iter().map(|(_, files)| files.len()).sum();
-    if total == 0 || (found.len() == 1 && kind != Kind::Categories) {
+    if total == 0 || (found.len() == 1 && kind != StudyKind::Categories) {
         let cause = format!(
             "it has {} with {}",
             wording::count(found.len(), "sub-folder"),
@@ -209,9 +206,9 @@ fn read_categories(
     found.into_iter().map(|(name, files)| Ok((name, read_all(&files)?))).collect()
 }
 
-fn drawn_categories(kind: Kind, size: Option<Shape>) -> Result<Vec<(String, Vec<Member>)>> {
+fn drawn_categories(kind: StudyKind, size: Option<Shape>) -> Result<Vec<(String, Vec<Member>)>> {
     let (expressions, identities, usual_size) = match kind {
-        Kind::Categories => {
+        StudyKind::Categories => {
             (&[Expression::Happy, Expression::Angry][..], &Identity::ALL[..1], Shape::new(128, 128)?)
         }
         _ => (&Expression::ALL[..], &Identity::ALL[..], Shape::new(240, 375)?),

@@ -6,7 +6,7 @@ use askama::Template;
 use revcor_core::design::{Feature, Variation};
 use revcor_core::{Picture, Shape};
 
-use super::Heading;
+use super::options::Heading;
 use crate::Result;
 use crate::study::Staging;
 

@@ -6,7 +6,7 @@ use askama::Template;
 use revcor_core::faces::{self, Expression, Identity};
 use revcor_core::{Picture, Shape};
 
-use super::{Heading, NewStudy};
+use super::options::{Heading, NewNoise, NewStudy};
 use crate::files::names::FileNames;
 use crate::files::pictures;
 use crate::study::settings::quoted;
@@ -15,21 +15,8 @@ use crate::{Error, Result, wording};
 
 /// A larger photograph is scaled down to this, so that two fit side by side on a laptop.
 const LONGEST_SIDE: usize = 512;
-/// The same where several pairs share a screen.
+/// The longest side of a base where several pairs share a screen.
 const LONGEST_BRIEF_SIDE: usize = 192;
-
-/// The noise of a new two-image study.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum NewNoise {
-    /// Sinusoids at five scales, as in rcicr
-    Sinusoid,
-    /// Gabor patches at five scales
-    Gabor,
-    /// Independent pixels
-    White,
-    /// Amplitude falls as 1/f
-    Pink,
-}
 
 #[derive(Template)]
 #[template(path = "two_image.toml", escape = "none")]

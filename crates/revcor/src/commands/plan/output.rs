@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use revcor_core::planning::{Curve, Measure, Point};
 use serde_json::{Value, json};
 
-use super::Plan;
-use super::words::{level, minutes};
+use super::words::{Plan, level, minutes};
 use crate::figure::{Chart, Series, Style};
 use crate::files::sheet::Sheet;
 use crate::report::{Block, Cell, FILE, Page};
@@ -55,17 +54,18 @@ impl Plan<'_> {
             json!({"measure": measure.name(), "target": target, "unit": unit, "needed": needed, "low": low, "high": high})
         });
         let points = rows.into_iter().map(|row| COLUMNS.map(str::to_owned).into_iter().zip(row).collect());
-        let spec = |sessions: &super::basis::Sessions| sessions.model.as_ref().map(|(spec, _)| spec.clone());
+        let spec =
+            |sessions: &super::inputs::PilotSessions| sessions.model.as_ref().map(|(spec, _)| spec.clone());
         let index = json!({
             "format": 1,
             "revcor": env!("CARGO_PKG_VERSION"),
-            "observer": spec(&self.basis.pilot),
-            "versus": self.basis.versus.as_ref().and_then(spec),
-            "difference": self.basis.versus.is_none().then(|| self.options.difference()),
-            "pilot": {"participants": self.basis.pilot.records.len(), "trials": self.basis.pilot.trials, "likeness": self.likeness},
+            "observer": spec(&self.inputs.pilot),
+            "versus": self.inputs.versus.as_ref().and_then(spec),
+            "difference": self.inputs.versus.is_none().then(|| self.options.difference()),
+            "pilot": {"participants": self.inputs.pilot.records.len(), "trials": self.inputs.pilot.trials, "likeness": self.likeness},
             "truth": if self.knows_truth { "template" } else { "endless trials" },
-            "trials": self.basis.trials,
-            "seconds_per_trial": self.basis.seconds_per_trial,
+            "trials": self.inputs.trials,
+            "seconds_per_trial": self.inputs.seconds_per_trial,
             "seed": self.options.seed,
             "needs": needs.collect::<Vec<_>>(),
             "curves": points.map(Value::Object).collect::<Vec<_>>(),
@@ -75,14 +75,14 @@ impl Plan<'_> {
 
     fn row(&self, measure: Measure, point: &Point) -> [Value; 7] {
         let (trials, people) =
-            if measure.is_personal() { (point.size, 1) } else { (self.basis.trials, point.size) };
+            if measure.is_personal() { (point.size, 1) } else { (self.inputs.trials, point.size) };
         let short = |value: f64| json!((value * 1000.0).round() / 1000.0);
         let [low, value, high] = point.values.map(short);
         [
             json!(measure.name()),
             json!(trials),
             json!(people),
-            short(self.basis.minutes(trials)),
+            short(self.inputs.minutes(trials)),
             value,
             low,
             high,
@@ -96,34 +96,34 @@ impl Plan<'_> {
             format!("Plan for {}", study.settings.title)
         };
         let mut page = Page::new(&title, folder);
-        page.add(if self.basis.pilot.model.is_some() { Block::Warning } else { Block::Text }(self.source()));
+        page.add(if self.inputs.pilot.model.is_some() { Block::Warning } else { Block::Text }(self.source()));
         let (personal, grouped): (Vec<&Curve>, Vec<&Curve>) =
             self.curves.iter().partition(|curve| curve.measure.is_personal());
 
         page.heading("One person");
         self.answers(&mut page, &personal);
         let [power, accuracy] = [&personal[..1], &personal[1..]];
-        self.chart(&mut page, ("person-power-trials", "Trials"), power)?;
-        self.chart(&mut page, ("person-accuracy-trials", "Trials"), accuracy)?;
+        self.chart(&mut page, "person-power-trials", "Trials", power)?;
+        self.chart(&mut page, "person-accuracy-trials", "Trials", accuracy)?;
         self.table(&mut page, &personal);
 
         let length = format!(
             "{}, or {} minutes",
-            count(self.basis.trials, "trial"),
-            minutes(self.basis.minutes(self.basis.trials))
+            count(self.inputs.trials, "trial"),
+            minutes(self.inputs.minutes(self.inputs.trials))
         );
         page.heading(format!("Groups, with {length} each"));
         self.answers(&mut page, &grouped);
         let (accuracy, powers) = grouped.split_last().expect("the group's accuracy is the last");
-        self.chart(&mut page, ("group-power", "Participants in a group"), powers)?;
-        self.chart(&mut page, ("group-accuracy", "Participants"), &[accuracy])?;
+        self.chart(&mut page, "group-power", "Participants in a group", powers)?;
+        self.chart(&mut page, "group-accuracy", "Participants", &[accuracy])?;
         self.table(&mut page, &grouped);
 
         page.heading("What this assumes");
         self.cautions(study).into_iter().for_each(|caution| page.text(caution));
         page.text(format!(
             "{METHOD} {}",
-            if self.basis.pilot.model.is_some() { OF_MODELS } else { OF_PEOPLE }
+            if self.inputs.pilot.model.is_some() { OF_MODELS } else { OF_PEOPLE }
         ));
         page.finish()
     }
@@ -137,7 +137,7 @@ impl Plan<'_> {
         }
     }
 
-    fn chart(&self, page: &mut Page<'_>, (name, x_label): (&str, &str), curves: &[&Curve]) -> Result<()> {
+    fn chart(&self, page: &mut Page<'_>, name: &str, x_label: &str, curves: &[&Curve]) -> Result<()> {
         let series = curves.iter().map(|curve| {
             let points = curve.points.iter().map(|point| (point.size as f64, point.values[1]));
             let intervals = curve.points.iter().map(|point| (point.values[0], point.values[2])).collect();
@@ -171,9 +171,9 @@ impl Plan<'_> {
             curves.iter().flat_map(|curve| &curve.points).map(|point| point.size).collect();
         let rows = sizes.into_iter().map(|size| {
             let time = if is_personal {
-                minutes(self.basis.minutes(size))
+                minutes(self.inputs.minutes(size))
             } else {
-                minutes(size as f64 * self.basis.minutes(self.basis.trials) / 60.0)
+                minutes(size as f64 * self.inputs.minutes(self.inputs.trials) / 60.0)
             };
             let values = curves.iter().map(|curve| {
                 let point = curve.points.iter().find(|point| point.size == size);

@@ -2,8 +2,8 @@
 
 use revcor_core::planning::{Curve, Measure};
 
-use super::Plan;
-use super::basis::PAUSE_SECONDS;
+use super::inputs::{PAUSE_SECONDS, PlanInputs};
+use super::options::Planning;
 use crate::Study;
 use crate::wording::{count, rounded, thousands};
 
@@ -22,9 +22,9 @@ pub(super) fn minutes(minutes: f64) -> String {
 
 impl Plan<'_> {
     pub(super) fn source(&self) -> String {
-        let pilot = &self.basis.pilot;
+        let pilot = &self.inputs.pilot;
         match &pilot.model {
-            Some(_) if self.basis.is_for_people => "For people like those of published studies of this kind, with \
+            Some(_) if self.inputs.is_for_people => "For people like those of published studies of this kind, with \
                 intervals in brackets for how such studies differ. Yours may differ more: plan again from a pilot \
                 before you preregister."
                 .to_owned(),
@@ -51,7 +51,7 @@ impl Plan<'_> {
             Measure::AcrossPeople => format!("Showing {target} of the time that it holds across people"),
             Measure::GroupAccuracy => format!("A group's estimate that correlates {target} with {truth}"),
             Measure::Difference => {
-                let other = match self.basis.versus.as_ref().and_then(|other| other.model.as_ref()) {
+                let other = match self.inputs.versus.as_ref().and_then(|other| other.model.as_ref()) {
                     Some((spec, _)) => format!("of the observer “{spec}”"),
                     None => format!("whose image is {:.0}% weaker", 100.0 * self.options.difference()),
                 };
@@ -65,14 +65,14 @@ impl Plan<'_> {
             return format!(
                 "{}{interval}, or {} minutes",
                 count(size, "trial"),
-                minutes(self.basis.minutes(size))
+                minutes(self.inputs.minutes(size))
             );
         }
         let each = if measure == Measure::Difference { " in each group" } else { "" };
         format!(
             "{}{interval}{each}, at {} each",
             count(size, "participant"),
-            count(self.basis.trials, "trial")
+            count(self.inputs.trials, "trial")
         )
     }
 
@@ -104,7 +104,7 @@ impl Plan<'_> {
                 format!("needs {}", self.size(measure, best, if is_exact { "" } else { &interval }))
             }
         };
-        let own = curve.points.iter().find(|point| measure.is_personal() && point.size == self.basis.trials);
+        let own = curve.points.iter().find(|point| measure.is_personal() && point.size == self.inputs.trials);
         let own =
             own.map(|point| format!(" With {} it is {}.", count(point.size, "trial"), spread(point.values)));
         format!("{goal} {needs}.{}", own.unwrap_or_default())
@@ -112,36 +112,45 @@ impl Plan<'_> {
 
     /// What the numbers assume.
     pub(super) fn cautions(&self, study: &Study) -> Vec<String> {
-        let (basis, mut cautions) = (self.basis, Vec::new());
-        cautions.extend(self.likeness.map(|likeness| match (basis.is_for_people, basis.pilot.records.len()) {
+        let (inputs, mut cautions) = (self.inputs, Vec::new());
+        cautions.extend(self.likeness.map(|likeness| match (inputs.is_for_people, inputs.pilot.records.len()) {
             (true, _) => format!("People differ: the plan takes two people's true images to correlate {likeness:.2}."),
             (_, ..3) => format!("A pilot of under three people cannot show how people differ, so the plan takes two people's true images to correlate about {likeness:.2}, as in published studies."),
             _ => format!("Two people's true images seem to correlate about {likeness:.2}. The plan allows for that, and its intervals for how little a pilot shows of it."),
         }));
-        if basis.too_short > 0 {
+        if inputs.too_short > 0 {
             cautions
-                .push(format!("It leaves out {} who stopped early.", count(basis.too_short, "participant")));
+                .push(format!("It leaves out {} who stopped early.", count(inputs.too_short, "participant")));
         }
-        if study.design.is_bubbles() && basis.pilot.model.is_none() {
+        if study.design.is_bubbles() && inputs.pilot.model.is_none() {
             cautions.push("The accuracy of Bubbles is measured on the pilot's own trials, so it ends at half their number.".to_owned());
         }
-        cautions.extend(basis.pass.map(|pass| {
+        cautions.extend(inputs.pass.map(|pass| {
             format!("The stimuli last for {}. Longer sessions are taken to get new ones, so raise their number to match.", count(pass, "trial"))
         }));
         if study.settings.stop.is_some() {
             cautions
                 .push("The plan is for sessions of a fixed length, without the stopping rule.".to_owned());
         }
-        cautions.push(match basis.response_seconds {
+        cautions.push(match inputs.response_seconds {
             Some(mean) => format!(
                 "Minutes count the pilot's mean response time, {} s, and {PAUSE_SECONDS} s between trials.",
                 rounded(mean)
             ),
             None => format!(
                 "Minutes count {} s a trial, as seconds_per_trial in study.toml has it.",
-                basis.seconds_per_trial
+                inputs.seconds_per_trial
             ),
         });
         cautions
     }
+}
+
+/// A finished plan.
+pub(super) struct Plan<'a> {
+    pub(super) options: &'a Planning,
+    pub(super) inputs: &'a PlanInputs,
+    pub(super) curves: Vec<Curve>,
+    pub(super) likeness: Option<f64>,
+    pub(super) knows_truth: bool,
 }

@@ -9,7 +9,7 @@ use revcor_core::random::Key;
 use revcor_core::several::{Run, Shortcut};
 use revcor_core::summary::{Estimate, Measure};
 
-use super::{Reproduction, note};
+use super::common::{Reproduction, note};
 use crate::commands::create;
 use crate::figure::{Chart, Series, Style, picture_figure};
 use crate::report::{Block, Cell, GOLD_2006, Gallery, Page, measure_label, with_sd};
@@ -17,7 +17,7 @@ use crate::results::folder::ResultsFolder;
 use crate::results::index::Index;
 use crate::results::templates::measure_name;
 use crate::wording::{count, percent, rounded};
-use crate::{Context, Kind, Monitor, NewStudy, Result, Study};
+use crate::{Context, Monitor, NewStudy, Result, Study, StudyKind};
 
 const RUNS: u32 = 20;
 const DIAGNOSTIC_TRIALS: usize = 135;
@@ -102,7 +102,9 @@ struct Experiment<'a> {
 impl<'a> Experiment<'a> {
     fn run(
         folder: &Path,
-        (name, kind, trials): (&'static str, Kind, usize),
+        name: &'static str,
+        kind: StudyKind,
+        trials: usize,
         models: &'a [Model],
         options: &Reproduction,
         monitor: &dyn Monitor,
@@ -341,14 +343,18 @@ pub(super) fn reproduce(
 ) -> Result<String> {
     let squares = Experiment::run(
         folder,
-        ("squares", Kind::Gold2006Squares, 16_000),
+        "squares",
+        StudyKind::Gold2006Squares,
+        16_000,
         &SQUARE_MODELS,
         options,
         monitor,
     )?;
     let gabors = Experiment::run(
         folder,
-        ("gabors", Kind::Gold2006Gabors, 45_000),
+        "gabors",
+        StudyKind::Gold2006Gabors,
+        45_000,
         &[PROTOTYPE, MULTIPLE],
         options,
         monitor,

@@ -1,15 +1,16 @@
 //! `revcor reproduce`: a paper's simulations, its figures, and its numbers beside ours.
 
+mod common;
 mod gold2006;
 mod wang2011;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use revcor_core::summary::Estimate;
+pub use common::Reproduction;
 
 use crate::report::FILE;
 use crate::results::folder::{RESULTS, ResultsFolder};
-use crate::results::index::{Finding, Index};
+use crate::results::index::Index;
 use crate::study::Staging;
 use crate::{Analyzed, Context, Error, Result};
 
@@ -20,20 +21,6 @@ pub enum Paper {
     Gold2006,
     /// Wang, Friel, Gosselin & Schyns (2011): Efficient bubbles for visual categorization tasks
     Wang2011,
-}
-
-/// What may be chosen for a reproduction.
-#[derive(Clone, Debug, clap::Args)]
-pub struct Reproduction {
-    /// Runs of each model observer, for the error bars [default: 20 for gold2006, 5 for wang2011]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..=1000))]
-    pub runs: Option<u32>,
-    /// For wang2011: a folder with a sub-folder of images for each category [default: revcor's drawn faces]
-    #[arg(long, value_name = "FOLDER")]
-    pub images: Option<PathBuf>,
-    /// The seed of all noise
-    #[arg(long, value_name = "S", default_value_t = 1, value_parser = clap::value_parser!(u64).range(..=i64::MAX as u64))]
-    pub seed: u64,
 }
 
 /// Writes the paper's studies and their results to `folder`.
@@ -72,8 +59,4 @@ pub fn reproduce(
     staging.commit()?;
     let report = folder.join(RESULTS).join(FILE);
     Ok(Analyzed { summary: vec![headline, format!("Report: {}", report.display())], report })
-}
-
-fn note(index: &mut Index, name: String, paper: Option<f64>, estimate: Option<Estimate>) {
-    index.findings.extend(estimate.map(|Estimate { value, sd }| Finding { name, paper, value, sd }));
 }

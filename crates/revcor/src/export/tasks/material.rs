@@ -9,10 +9,16 @@ use revcor_core::random::Key;
 use revcor_core::{Picture, Shape};
 
 use crate::error::AtPath;
-use crate::export::{Export, Format, images, ledger, set};
+use crate::export::options::{Export, Format};
+use crate::export::{image_keys, images, set};
 use crate::files::pictures;
 use crate::study::ImageNames;
 use crate::{Error, Monitor, Result, Study};
+
+/// The column in which an exported task logs the design that it was made from.
+pub(crate) const DESIGN_COLUMN: &str = "revcor_design";
+/// The question of an exported survey whose first choice is to take part.
+pub(crate) const CONSENT_COLUMN: &str = "revcor_consent";
 
 pub(super) const FOLDER: &str = "images";
 /// A task draws one list for each participant. The study's own sampler deals them, so each is balanced.
@@ -93,10 +99,10 @@ impl Material {
             material.categories = list.iter().map(|trial| trial.category).collect();
             material.files = images::write_sets(study, &[(name, list)], &folder, monitor)?.concat();
             material.lists = vec![(0..trials).map(|place| vec![place]).collect()];
-            ledger::keep(study, &folder.join(ledger::KEY))?;
+            image_keys::keep(study, &folder.join(image_keys::KEY))?;
         }
         // The folder goes on a web server, and the key has the right answers.
-        fs::remove_file(folder.join(ledger::KEY)).at(&folder)?;
+        fs::remove_file(folder.join(image_keys::KEY)).at(&folder)?;
         if study.settings.display.fixation.is_some_and(|mark| mark != Default::default()) {
             let shape = stimuli.drawing.as_ref().map_or(stimuli.task.shape(), |drawing| drawing.size());
             let name = material.blank.insert("blank.png");

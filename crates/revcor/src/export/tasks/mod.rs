@@ -11,19 +11,14 @@ use std::fs;
 use std::path::Path;
 
 use material::Material;
-pub(crate) use material::survey_screens;
+pub(crate) use material::{CONSENT_COLUMN, DESIGN_COLUMN, survey_screens};
 use revcor_core::random::Key;
-pub use web::Host;
 
-use super::{Export, Format};
+pub use super::options::Host;
+use super::options::{Export, Format};
 use crate::error::AtPath;
 use crate::study::settings::Feedback;
 use crate::{Error, Monitor, Result, Study, wording};
-
-/// The column in which an exported task logs the design that it was made from.
-pub(crate) const DESIGN_COLUMN: &str = "revcor_design";
-/// The question of an exported survey whose first choice is to take part.
-pub(crate) const CONSENT_COLUMN: &str = "revcor_consent";
 
 pub(super) fn write(study: &Study, options: &Export, folder: &Path, monitor: &dyn Monitor) -> Result<String> {
     check(study, options, monitor)?;

@@ -1,9 +1,9 @@
 //! A survey in Qualtrics's Advanced Format: tags in double square brackets, with HTML between them.
 
-use super::material::Material;
-use super::{CONSENT_COLUMN, DESIGN_COLUMN, script};
+use super::material::{CONSENT_COLUMN, DESIGN_COLUMN, Material};
+use super::script;
 use crate::Study;
-use crate::export::ledger;
+use crate::export::image_keys;
 use crate::files::in_address;
 use crate::files::names::FileNames;
 use crate::study::run::When;
@@ -65,7 +65,7 @@ pub(super) fn survey(study: &Study, material: &Material, address: Option<&str>) 
     let (texts, prompt, offers) = (run.texts(), study.question(None), study.offers(None, false));
     let mut survey = Survey(vec![
         "[[AdvancedFormat]]".to_owned(),
-        format!("[[ED:{DESIGN_COLUMN}:{}]]", ledger::design(study)),
+        format!("[[ED:{DESIGN_COLUMN}:{}]]", image_keys::design(study)),
     ]);
     survey.0.extend(address.is_none().then(|| format!("[[ED:{ADDRESS_FIELD}:REPLACE_WITH_THE_ADDRESS]]")));
     // Qualtrics fills these from the link.

@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 
 use super::material::{FOLDER, Material};
 use crate::Study;
-use crate::export::{Export, Format, Host, ledger};
+use crate::export::image_keys;
+use crate::export::options::{Export, Format, Host};
 use crate::files::table::key;
 use crate::study::run::{Condition, Question, key_label};
 use crate::study::settings::Feedback;
@@ -83,7 +84,7 @@ pub(super) fn settings(study: &Study, material: &Material, options: &Export) -> 
         "data_url": null,
         "host": options.host,
         "experiment_id": options.experiment_id,
-        "design": ledger::design(study),
+        "design": image_keys::design(study),
         "language": run.language.as_deref().unwrap_or("en"),
         "texts": run.texts().into_iter().map(|(name, text)| (name, shown(&text))).collect::<BTreeMap<_, _>>(),
         "identifier": run.recruitment.identifier,

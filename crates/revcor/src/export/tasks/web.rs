@@ -8,22 +8,9 @@ use serde_json::json;
 use sha2::{Digest, Sha256};
 
 use crate::Study;
-use crate::export::ledger;
+use crate::export::image_keys;
+use crate::export::options::Host;
 use crate::files::files_below;
-
-/// Where an exported task runs, and its data go.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Host {
-    /// An archive to import into JATOS or MindProbe
-    Jatos,
-    /// Any web server, with the data going to OSF through DataPipe
-    Datapipe,
-    /// A project on Pavlovia
-    Pavlovia,
-    /// A task on Cognition.run
-    Cognition,
-}
 
 macro_rules! web {
     ($($name:literal),*) => { [$(include_str!(concat!("../../../web/", $name))),*] };
@@ -79,9 +66,9 @@ pub(super) fn files(host: Option<Host>, settings: &str) -> Vec<(&'static str, St
     files
 }
 
-/// The same for each export of a design, so that JATOS offers to replace the study that it has.
+/// An identifier that every export of a design shares, so that JATOS offers to replace the study that it has.
 fn uuid(study: &Study, part: &str) -> String {
-    let hash = Sha256::digest(format!("{} {part}", ledger::design(study)));
+    let hash = Sha256::digest(format!("{} {part}", image_keys::design(study)));
     let hex = String::from_iter(hash.iter().map(|byte| format!("{byte:02x}")));
     format!("{}-{}-4{}-8{}-{}", &hex[..8], &hex[8..12], &hex[12..15], &hex[15..18], &hex[18..30])
 }

@@ -1,6 +1,7 @@
 //! Arrays of float64, for the few that must come back bit for bit.
 
-use super::{Array, BLOCK_VALUES, MAX_LOADED_VALUES, read_exact_at};
+use super::write::BLOCK_VALUES;
+use super::{Array, MAX_LOADED_VALUES, read_exact_at};
 use crate::error::{AtPath, Error, Result};
 
 impl Array {

@@ -5,19 +5,20 @@
 
 use std::io::Read;
 
-use super::SIGNATURE;
+/// How every `.npy` file starts.
+pub(crate) const SIGNATURE: &[u8] = b"\x93NUMPY";
 
 /// NumPy's own limit is 10,000 bytes.
 const MAX_BYTES: u32 = 1 << 14;
 
-pub(super) struct Header {
+pub(super) struct NpyHeader {
     /// A type such as `<f4`. `None` for records, whose type is a list.
     pub descr: Option<String>,
     pub is_fortran: bool,
     pub shape: Vec<u64>,
 }
 
-impl Header {
+impl NpyHeader {
     /// `None` if it is cut off or damaged.
     pub fn read(reader: &mut impl Read) -> Option<Self> {
         let (mut start, mut length) = ([0; SIGNATURE.len() + 2], [0; 4]);

@@ -6,8 +6,10 @@ use std::path::{Path, PathBuf};
 
 use npyz::{AutoSerialize, WriteOptions, WriterBuilder};
 
-use super::BLOCK_VALUES;
 use crate::error::{AtPath, Result};
+
+/// Values converted at a time, few enough to stay in the processor's cache.
+pub(super) const BLOCK_VALUES: usize = 1 << 15;
 
 /// Writes a float32 array in C order, piece by piece.
 pub struct ArrayWriter {

@@ -3,15 +3,19 @@
 use std::io::{Cursor, Read};
 use std::path::Path;
 
-use image::codecs::{gif::GifDecoder, png::PngDecoder, webp::WebPDecoder};
+use image::codecs::gif::GifDecoder;
+use image::codecs::png::PngDecoder;
+use image::codecs::webp::WebPDecoder;
 use image::metadata::Orientation;
 use image::{AnimationDecoder, DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits};
 use revcor_core::{Picture, Shape};
 
 use super::jpeg::Markers;
-use super::{MAKE_SMALLER, MAX_FILE_BYTES, tiff};
+use super::tiff::{self, MAX_FILE_BYTES};
 use crate::error::{AtPath, Error, Result};
 use crate::files::npy::{self, Array};
+
+pub(super) const MAKE_SMALLER: &str = "Make it smaller";
 
 const SAVE_AS_PNG: &str = "Open it in a picture editor and save it as PNG";
 
@@ -25,7 +29,7 @@ pub(super) struct Purpose {
     pub is_new: bool,
 }
 
-pub(super) enum Source {
+pub(super) enum PictureFile {
     Array(Picture),
     /// Upright and laid over its background, with 8 or 16 bits.
     Image(DynamicImage),
@@ -35,11 +39,11 @@ fn damaged(path: &Path) -> Error {
     Error::input(path.display(), "the picture is cut off or damaged", "Copy or save it again")
 }
 
-pub(super) fn load(path: &Path, purpose: Purpose) -> Result<Source> {
+pub(super) fn load(path: &Path, purpose: Purpose) -> Result<PictureFile> {
     let refuse = |cause: &str, fix: &str| Error::input(path.display(), cause, fix);
     let (mut file, length) = crate::files::open(path)?;
     if file.buffer().starts_with(npy::SIGNATURE) {
-        return load_array(path).map(Source::Array);
+        return load_array(path).map(PictureFile::Array);
     }
     if file.buffer().get(4..8) == Some(b"ftyp") {
         return Err(refuse(
@@ -80,19 +84,20 @@ pub(super) fn load(path: &Path, purpose: Purpose) -> Result<Source> {
     let is_tiff = format == ImageFormat::Tiff;
     let unusual = is_tiff.then(|| tiff::decode_unusual(&bytes, purpose.max_pixels)).flatten();
     let (mut image, orientation) = unusual.map_or_else(|| decode(path, &bytes, format, purpose), Ok)?;
-    let under = (purpose.background, is_tiff && purpose.is_new && tiff::is_premultiplied(&bytes));
+    let (under, is_premultiplied) =
+        (purpose.background, is_tiff && purpose.is_new && tiff::is_premultiplied(&bytes));
     match &mut image {
-        DynamicImage::ImageLumaA8(pixels) => flatten::<_, 2>(pixels, under, u8::MAX),
-        DynamicImage::ImageRgba8(pixels) => flatten::<_, 4>(pixels, under, u8::MAX),
-        DynamicImage::ImageLumaA16(pixels) => flatten::<_, 2>(pixels, under, u16::MAX),
-        DynamicImage::ImageRgba16(pixels) => flatten::<_, 4>(pixels, under, u16::MAX),
+        DynamicImage::ImageLumaA8(pixels) => flatten::<_, 2>(pixels, under, is_premultiplied, u8::MAX),
+        DynamicImage::ImageRgba8(pixels) => flatten::<_, 4>(pixels, under, is_premultiplied, u8::MAX),
+        DynamicImage::ImageLumaA16(pixels) => flatten::<_, 2>(pixels, under, is_premultiplied, u16::MAX),
+        DynamicImage::ImageRgba16(pixels) => flatten::<_, 4>(pixels, under, is_premultiplied, u16::MAX),
         DynamicImage::ImageRgb32F(_) | DynamicImage::ImageRgba32F(_) => {
             return Err(refuse("floating-point levels have no fixed black and white", SAVE_AS_PNG));
         }
         _ => {}
     }
     image.apply_orientation(orientation);
-    Ok(Source::Image(image))
+    Ok(PictureFile::Image(image))
 }
 
 fn decode(
@@ -161,7 +166,7 @@ fn is_cut_off_webp(bytes: &[u8]) -> bool {
 }
 
 /// Lays pixels of `N` channels, the last of which is opacity, over an 8-bit level.
-fn flatten<T, const N: usize>(samples: &mut [T], (background, is_premultiplied): (u8, bool), opaque: T)
+fn flatten<T, const N: usize>(samples: &mut [T], background: u8, is_premultiplied: bool, opaque: T)
 where
     T: Copy + Into<u32> + TryFrom<u32>,
 {

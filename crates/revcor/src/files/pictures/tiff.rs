@@ -8,6 +8,11 @@ use tiff::ColorType;
 use tiff::decoder::{Decoder, DecodingResult, Limits};
 use tiff::tags::{ByteOrder, Tag};
 
+/// The largest picture file, and the most working memory for its decoder.
+pub(super) const MAX_FILE_BYTES: u64 = 1 << 30;
+/// 16-bit levels in one 8-bit level: 65,535 / 255.
+pub(super) const FINE_STEPS: u16 = 257;
+
 /// BigTIFF's, in either byte order.
 pub(super) const BIG_SIGNATURES: [&[u8]; 2] = [b"II+\0", b"MM\0+"];
 const BLACK_IS_ZERO: u16 = 1;
@@ -44,7 +49,7 @@ fn relabelled_as_grey(reader: &mut Reader<'_>, bytes: &[u8]) -> Option<Vec<u8>> 
 
 fn samples(reader: Reader<'_>) -> Option<Vec<u16>> {
     let mut limits = Limits::default();
-    limits.decoding_buffer_size = super::MAX_FILE_BYTES as usize;
+    limits.decoding_buffer_size = MAX_FILE_BYTES as usize;
     match reader.with_limits(limits).read_image().ok()? {
         DecodingResult::U8(samples) => Some(samples.into_iter().map(u16::from).collect()),
         DecodingResult::U16(samples) => Some(samples),
@@ -63,7 +68,7 @@ pub(super) fn decode_unusual(bytes: &[u8], max_pixels: usize) -> Option<(Dynamic
         (BLACK_IS_ZERO, Ok(ColorType::Multiband { bit_depth: bits @ (8 | 16), num_samples: 2 })) => {
             let is_alpha = first(&mut reader, Tag::ExtraSamples).is_some_and(|kind| kind > 0);
             let mut samples = samples(reader).filter(|_| is_alpha)?;
-            samples.iter_mut().filter(|_| bits == 8).for_each(|sample| *sample *= super::FINE_STEPS);
+            samples.iter_mut().filter(|_| bits == 8).for_each(|sample| *sample *= FINE_STEPS);
             DynamicImage::ImageLumaA16(ImageBuffer::from_raw(width, height, samples)?)
         }
         (PALETTE, _) if first(&mut reader, Tag::SamplesPerPixel).unwrap_or(1) == 1 => {

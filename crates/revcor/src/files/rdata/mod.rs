@@ -12,30 +12,18 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use encoding_rs::{Encoding, UTF_8};
-use parse::Parser;
-use stream::{Fault, Stream};
+pub use parse::Keep;
+use parse::{MAX_KEPT_BYTES, Parser};
+use stream::{Fault, MAX_UNPACKED_BYTES, Stream};
 pub use value::Value;
 
 use crate::{Error, Result};
 
-/// The most that a file may hold once it is unpacked. Patches of 2,048 × 2,048 pixels take 4 GB.
-const MAX_UNPACKED_BYTES: u64 = 16 << 30;
-/// The most memory for the objects that are kept: 65,000 stimuli of five scales.
-const MAX_KEPT_BYTES: u64 = 2 << 30;
 /// How deeply objects may lie within each other.
 const MAX_DEPTH: usize = 100_000;
 /// R's own `xz` compression needs 65 MB to unpack.
 const MAX_XZ_KILOBYTES: u32 = 1 << 18;
 const BUFFER_BYTES: usize = 1 << 18;
-
-/// How much of an object to keep.
-#[derive(Clone, Copy)]
-pub enum Keep {
-    Nothing,
-    All,
-    /// Of each vector of numbers, only the places that this gives for its length, which must ascend.
-    Samples(fn(u64) -> Vec<u64>),
-}
 
 /// Reads the objects that `wanted` asks for by name, and checks the rest of the file on the way.
 ///

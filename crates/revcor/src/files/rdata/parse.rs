@@ -8,7 +8,9 @@ use encoding_rs::Encoding;
 
 use super::stream::{Fault, Flags, Stream, kind};
 use super::value::{Data, Value};
-use super::{Keep, MAX_KEPT_BYTES};
+
+/// The most memory for the objects that are kept: 65,000 stimuli of five scales.
+pub(super) const MAX_KEPT_BYTES: u64 = 2 << 30;
 
 /// Whatever lies deeper in a kept object is skipped, which needs no recursion.
 const KEPT_DEPTH: usize = 12;
@@ -222,4 +224,13 @@ impl<R: BufRead> Parser<R> {
         };
         self.with_attributes(data, depth)
     }
+}
+
+/// How much of an object to keep.
+#[derive(Clone, Copy)]
+pub enum Keep {
+    Nothing,
+    All,
+    /// Of each vector of numbers, only the places that this gives for its length, which must ascend.
+    Samples(fn(u64) -> Vec<u64>),
 }

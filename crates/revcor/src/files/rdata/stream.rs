@@ -4,7 +4,8 @@ use std::io::{self, BufRead};
 
 use encoding_rs::{Encoding, UTF_8, WINDOWS_1252};
 
-use super::MAX_UNPACKED_BYTES;
+/// The most that a file may hold once it is unpacked. Patches of 2,048 × 2,048 pixels take 4 GB.
+pub(super) const MAX_UNPACKED_BYTES: u64 = 16 << 30;
 
 /// Why a file cannot be read.
 pub(super) enum Fault {

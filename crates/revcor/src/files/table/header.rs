@@ -4,9 +4,10 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use super::limits::MAX_COLUMNS;
+use super::names::{MAX_SHOWN, key, shown};
+use super::origin::Origin;
 use super::records::Records;
-use super::source::{Origin, Source};
-use super::{Column, MAX_SHOWN, key, shown};
+use super::source::TableSource;
 use crate::error::{Error, Result};
 use crate::files::numbers::certain_decimal_mark;
 
@@ -25,7 +26,7 @@ pub(super) struct Header {
 
 /// Shows the first rows to `visit` until it gives false, and gives the error that ended them, if one did.
 fn survey(
-    source: &Source,
+    source: &TableSource,
     delimiter: u8,
     mut visit: impl FnMut(&Records<&[u8]>) -> bool,
 ) -> Result<Option<Error>> {
@@ -54,7 +55,7 @@ fn filled_width(records: &Records<&[u8]>) -> usize {
 
 impl Header {
     /// The first row that holds all the `required` names.
-    pub fn with_names(source: &Source, required: &[&str]) -> Result<Self> {
+    pub fn with_names(source: &TableSource, required: &[&str]) -> Result<Self> {
         let keys: Vec<String> = required.iter().map(|name| key(name).collect()).collect();
         let (mut best, mut failure) = (None, None);
         for delimiter in source.delimiters() {
@@ -90,7 +91,7 @@ impl Header {
     }
 
     /// The first row that is as wide as the data, or has several usual names. `None` if there is no row.
-    pub fn likeliest(source: &Source, is_usual: &dyn Fn(&str) -> bool) -> Result<Option<Self>> {
+    pub fn likeliest(source: &TableSource, is_usual: &dyn Fn(&str) -> bool) -> Result<Option<Self>> {
         /// Rows enough to get past any title, and to know the width of the data.
         const ROWS: usize = 200;
         let (mut best, mut failure) = (None, None);
@@ -129,7 +130,7 @@ impl Header {
         }
     }
 
-    fn new(source: &Source, records: &Records<&[u8]>, delimiter: u8) -> Self {
+    fn new(source: &TableSource, records: &Records<&[u8]>, delimiter: u8) -> Self {
         let names = records.cells().take(filled_width(records)).map(str::to_owned).collect();
         Self {
             origin: source.origin.clone(),
@@ -160,7 +161,7 @@ impl Header {
         fits && !names.is_empty()
     }
 
-    fn completed(mut self, source: &Source) -> Self {
+    fn completed(mut self, source: &TableSource) -> Self {
         if !source.origin.is_converted() && self.lacks_row_names(&source.start) {
             self.names.insert(0, String::new());
         }
@@ -202,3 +203,7 @@ impl Header {
         )
     }
 }
+
+/// A column of the table that gave it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Column(pub(super) usize);

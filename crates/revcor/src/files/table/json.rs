@@ -9,8 +9,8 @@ use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::limits::MAX_COLUMNS;
+use super::origin::{Origin, TableText};
 use super::rewriter::Rewriter;
-use super::source::{Origin, Text};
 use crate::error::{Error, Result};
 
 /// JSON is held in memory. A million trials from jsPsych fit.
@@ -29,7 +29,7 @@ fn opens_with(text: &str, start: &str) -> bool {
 
 /// `length` is that of the file. Values are parsed one level at a time, since a tree of them all would take
 /// many times the memory of their text.
-pub fn to_csv(path: &Path, length: u64, text: Text) -> Result<Vec<u8>> {
+pub fn to_csv(path: &Path, length: u64, text: TableText) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     if length <= MAX_BYTES {
         text.take(MAX_BYTES + 1)

@@ -21,12 +21,12 @@ const ALWAYS_ALLOWED_BYTES: u64 = 32 << 20;
 
 /// How many bytes a file may become when it is unpacked, or spread out as a table.
 #[derive(Clone, Copy)]
-pub struct Allowance {
+pub struct SizeLimit {
     by_growth: u64,
     at_all: u64,
 }
 
-impl Allowance {
+impl SizeLimit {
     pub fn new(file_bytes: u64, at_all: u64) -> Self {
         Self { by_growth: file_bytes.saturating_mul(MAX_GROWTH).max(ALWAYS_ALLOWED_BYTES), at_all }
     }

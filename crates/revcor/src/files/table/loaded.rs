@@ -2,12 +2,15 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::cells::Cells;
-use super::header::Header;
+use super::header::{Column, Header};
 use super::limits::MAX_HELD_BYTES;
-use super::{Column, Origin, Row, Table};
+use super::origin::Origin;
+use super::reader::Table;
+use super::row::Row;
 use crate::error::{Error, Result};
 
 /// Past both of these, tables are too long to hold columns that nothing is known to need.
@@ -18,7 +21,7 @@ const ROWS_AT_ONCE: usize = 64;
 
 /// The memory that a command's tables have taken so far.
 #[derive(Default)]
-pub struct Room {
+pub struct MemoryBudget {
     bytes: AtomicU64,
     rows: AtomicU64,
     /// Whether reading ends once the tables prove to be long.
@@ -27,7 +30,7 @@ pub struct Room {
     left_out: HashSet<String>,
 }
 
-impl Room {
+impl MemoryBudget {
     /// The size of some files. Refuses them unread if that alone is past the limit.
     pub fn measure(paths: &[PathBuf]) -> Result<usize> {
         let sizes = Self::default();
@@ -37,7 +40,7 @@ impl Room {
         Ok(sizes.bytes.into_inner() as usize)
     }
 
-    /// Room for short tables whole, and for the start of long ones.
+    /// A budget for short tables whole, and for the start of long ones.
     pub fn for_sample() -> Self {
         Self { is_sample: true, ..Self::default() }
     }
@@ -65,7 +68,7 @@ pub struct Loaded {
     cells: Cells,
     /// Each row's number in the file, and how often the header was repeated above it.
     numbers: Vec<[u32; 2]>,
-    /// The columns that the room did not hold.
+    /// The columns that the memory budget left out.
     pub left_out: Vec<String>,
 }
 
@@ -73,21 +76,21 @@ impl Table {
     /// Reads the remaining rows into memory. `progress` is told of about how many bytes were read.
     ///
     /// # Errors
-    /// Fails as [`Self::next_row`] does, or if there is no more room.
-    pub fn load(mut self, room: &Room, progress: &dyn Fn(usize)) -> Result<Loaded> {
+    /// Fails as [`Self::next_row`] does, or if the memory budget is used up.
+    pub fn load(mut self, budget: &MemoryBudget, progress: &dyn Fn(usize)) -> Result<Loaded> {
         let (mut cells, mut numbers, mut read) = (Cells::default(), Vec::new(), 0);
         let (held, left_out): (Vec<usize>, Vec<usize>) = (0..self.header.names.len())
-            .partition(|&column| !room.left_out.contains(&self.header.names[column]));
+            .partition(|&column| !budget.left_out.contains(&self.header.names[column]));
         while let Some(row) = self.next_row()? {
             let (before, number) = (cells.bytes(), row.number as u32);
             cells.append(row.cells, &held);
-            room.take(cells.bytes() - before, &row.header.origin)?;
+            budget.take(cells.bytes() - before, &row.header.origin)?;
             read += row.cells.length();
             numbers.push([number, self.repeats]);
             if numbers.len().is_multiple_of(ROWS_AT_ONCE) {
                 progress(std::mem::take(&mut read));
-                room.rows.fetch_add(ROWS_AT_ONCE as u64, Relaxed);
-                if room.is_full() {
+                budget.rows.fetch_add(ROWS_AT_ONCE as u64, Relaxed);
+                if budget.is_full() {
                     break;
                 }
             }

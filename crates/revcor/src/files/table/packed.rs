@@ -6,23 +6,23 @@ use std::path::{Path, PathBuf};
 use quick_xml::events::{BytesStart, Event};
 use zip::ZipArchive;
 
-use super::limits::Allowance;
+use super::limits::SizeLimit;
 use crate::error::Result;
 
 /// The memory that one cell of an `.xls` or `.ods` sheet takes, empty or not.
 pub const CELL_BYTES: u64 = 32;
 
-/// A reader that fails past its allowance, with the refusal inside the error.
+/// A reader that fails past its size limit, with the refusal inside the error.
 pub struct Bounded<R> {
     reader: R,
     left: u64,
     path: PathBuf,
-    allowance: Allowance,
+    size_limit: SizeLimit,
 }
 
 impl<R> Bounded<R> {
-    pub fn new(reader: R, path: &Path, allowance: Allowance) -> Self {
-        Self { reader, left: allowance.bytes(), path: path.to_owned(), allowance }
+    pub fn new(reader: R, path: &Path, size_limit: SizeLimit) -> Self {
+        Self { reader, left: size_limit.bytes(), path: path.to_owned(), size_limit }
     }
 }
 
@@ -30,15 +30,15 @@ impl<R: Read> Read for Bounded<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let length = self.reader.read(buffer)?;
         let left = self.left.checked_sub(length as u64);
-        self.left = left.ok_or_else(|| io::Error::other(self.allowance.refusal(&self.path)))?;
+        self.left = left.ok_or_else(|| io::Error::other(self.size_limit.refusal(&self.path)))?;
         Ok(length)
     }
 }
 
-/// Refuses an `.xlsx` or `.ods` file that would outgrow its allowance. Damage is left to its reader.
-pub fn check_archive(bytes: &[u8], path: &Path, allowance: Allowance) -> Result<()> {
+/// Refuses an `.xlsx` or `.ods` file that would outgrow its size limit. Damage is left to its reader.
+pub fn check_archive(bytes: &[u8], path: &Path, size_limit: SizeLimit) -> Result<()> {
     let Ok(mut archive) = ZipArchive::new(Cursor::new(bytes)) else { return Ok(()) };
-    let mut left = allowance.bytes();
+    let mut left = size_limit.bytes();
     for index in 0..archive.len() {
         let Ok(part) = archive.by_index(index) else { continue };
         // The size that a part states may be false, so it is unpacked too.
@@ -47,10 +47,10 @@ pub fn check_archive(bytes: &[u8], path: &Path, allowance: Allowance) -> Result<
             drop(io::copy(&mut part, &mut io::sink()));
         }
         let size = stated.max(left + 1 - part.limit());
-        left = left.checked_sub(size).ok_or_else(|| allowance.refusal(path))?;
+        left = left.checked_sub(size).ok_or_else(|| size_limit.refusal(path))?;
     }
-    if archive.by_name("content.xml").is_ok_and(|part| spread_bytes(part) > allowance.bytes()) {
-        return Err(allowance.refusal(path));
+    if archive.by_name("content.xml").is_ok_and(|part| spread_bytes(part) > size_limit.bytes()) {
+        return Err(size_limit.refusal(path));
     }
     Ok(())
 }

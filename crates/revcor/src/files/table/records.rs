@@ -6,7 +6,7 @@ use csv::StringRecord;
 
 use super::cells::Cells;
 use super::limits::{MAX_ROW_BYTES, MAX_ROWS};
-use super::source::{Origin, SAVE_AS_CSV};
+use super::origin::{Origin, SAVE_AS_CSV};
 use crate::error::{Error, Result};
 
 /// The rows of delimited text that have something in them.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::limits::Allowance;
+use super::limits::SizeLimit;
 use crate::error::Result;
 
 /// The most text that a file may become.
@@ -10,7 +10,7 @@ const MAX_BYTES: u64 = 1 << 30;
 
 pub struct Rewriter<'a> {
     path: &'a Path,
-    allowance: Allowance,
+    size_limit: SizeLimit,
     writer: csv::Writer<Vec<u8>>,
     /// The bytes of cells so far, and all bytes of earlier sheets.
     bytes: u64,
@@ -20,15 +20,15 @@ pub struct Rewriter<'a> {
 
 impl<'a> Rewriter<'a> {
     pub fn new(path: &'a Path, file_bytes: u64) -> Self {
-        let allowance = Allowance::new(file_bytes, MAX_BYTES);
-        Self { path, allowance, writer: writer(), bytes: 0, rows: 0, width: 0 }
+        let size_limit = SizeLimit::new(file_bytes, MAX_BYTES);
+        Self { path, size_limit, writer: writer(), bytes: 0, rows: 0, width: 0 }
     }
 
     /// Counts text that is part of the table. The empty cells that make all rows equally wide count too.
     pub fn charge(&mut self, bytes: usize) -> Result<()> {
         self.bytes += bytes as u64;
-        if self.bytes + self.rows * self.width > self.allowance.bytes() {
-            return Err(self.allowance.refusal(self.path));
+        if self.bytes + self.rows * self.width > self.size_limit.bytes() {
+            return Err(self.size_limit.refusal(self.path));
         }
         Ok(())
     }

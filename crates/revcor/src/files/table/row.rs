@@ -3,8 +3,8 @@
 use std::fmt::Display;
 
 use super::cells::Cells;
-use super::header::Header;
-use super::{Column, shown};
+use super::header::{Column, Header};
+use super::names::shown;
 use crate::Place;
 use crate::error::{Error, Result};
 use crate::files::numbers::{exactly_whole, parse_decimal, parse_real, possible_thousands_mark};

@@ -1,97 +1,30 @@
 //! From a file to delimited text. Workbooks and JSON are rewritten as CSV, so that one parser reads all.
 
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
-use super::limits::{Allowance, MAX_ROW_BYTES, MAX_TABLE_BYTES};
+use super::limits::{MAX_ROW_BYTES, MAX_TABLE_BYTES, SizeLimit};
+use super::origin::{Form, Origin, SAVE_AS_CSV, TableText};
 use super::packed::Bounded;
-use super::{json, shown, workbook};
-use crate::Place;
+use super::{json, workbook};
 use crate::error::{Error, Result};
-
-pub const SAVE_AS_CSV: &str = "Open it in a spreadsheet and save as CSV UTF-8";
 
 const GZIP_SIGNATURE: &[u8] = b"\x1f\x8b";
 /// The first wins a tie, so that a decimal comma does not split the cells of a one-column table.
 const DELIMITERS: &[u8] = b"\t,;|";
 
-/// The bytes of a table, decompressed and in UTF-8.
-pub type Text = Box<dyn Read + Send>;
-
-/// Where a table came from.
-#[derive(Clone, Debug)]
-pub struct Origin {
-    pub path: PathBuf,
-    /// Its sheet, if the workbook has several.
-    pub sheet: Option<String>,
-    form: Form,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Form {
-    Text,
-    /// With `\"` for a quotation mark within a cell, as R's `write.table` has it.
-    Escaped,
-    Json,
-    Workbook,
-}
-
-impl From<&Origin> for Place {
-    fn from(origin: &Origin) -> Self {
-        let sheet = origin.sheet.as_ref().map(|sheet| format!(", sheet {}", shown(sheet)));
-        Self::from(origin.path.display()).detail(sheet.unwrap_or_default())
-    }
-}
-
-impl Origin {
-    pub fn file(path: &Path) -> Self {
-        Self { path: path.to_owned(), sheet: None, form: Form::Text }
-    }
-
-    /// A row, as the place of an error.
-    pub(super) fn place(&self, number: usize) -> Place {
-        match (self.form == Form::Json, Place::from(self)) {
-            (true, file) if number > 1 => file.detail(format!(", record {}", number - 1)),
-            (false, Place::File { path, detail, column, .. }) => {
-                Place::File { path, detail, row: Some(number), column }
-            }
-            (_, file) => file,
-        }
-    }
-
-    pub(super) fn is_empty(&self) -> Error {
-        Error::input(self, "the table is empty", "Check that this is the right file")
-    }
-
-    pub(super) fn unreadable(&self, row: usize, error: io::Error) -> Error {
-        error.downcast().unwrap_or_else(|error| {
-            let cause = format!("the file is cut off or damaged ({error})");
-            Error::input(self.place(row), cause, "Copy or download it again")
-        })
-    }
-
-    /// Whether it was rewritten as CSV, with commas, and without the empty cells at the ends of its rows.
-    pub(super) fn is_converted(&self) -> bool {
-        matches!(self.form, Form::Json | Form::Workbook)
-    }
-
-    pub(super) fn escape(&self) -> Option<u8> {
-        (self.form == Form::Escaped).then_some(b'\\')
-    }
-}
-
 /// One table's text.
-pub struct Source {
+pub struct TableSource {
     pub origin: Origin,
     /// The start of the text, in which to look for the header.
     pub start: String,
-    pub text: Text,
+    pub text: TableText,
 }
 
-impl Source {
+impl TableSource {
     /// The table in a file, or one for each sheet of a workbook.
     pub fn all(path: &Path) -> Result<Vec<Self>> {
         let ((file, length), origin) = (crate::files::open(path)?, Origin::file(path));
@@ -106,13 +39,14 @@ impl Source {
             });
             return Ok(sources.collect());
         }
-        let allowance = Allowance::new(length, MAX_TABLE_BYTES);
+        let size_limit = SizeLimit::new(length, MAX_TABLE_BYTES);
         if length > MAX_TABLE_BYTES {
-            return Err(allowance.refusal(path));
+            return Err(size_limit.refusal(path));
         }
         let is_compressed = file.buffer().starts_with(GZIP_SIGNATURE);
-        let bytes: Text = if is_compressed { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
-        let bytes = Bounded::new(bytes, path, allowance);
+        let bytes: TableText =
+            if is_compressed { Box::new(MultiGzDecoder::new(file)) } else { Box::new(file) };
+        let bytes = Bounded::new(bytes, path, size_limit);
         // Passing UTF-8 through leaves invalid bytes to be reported with their row, not replaced.
         let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
         let mut first = Vec::new();

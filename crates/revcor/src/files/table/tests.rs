@@ -2,6 +2,7 @@ use std::io::Write;
 
 use super::limits::MAX_COLUMNS;
 use super::*;
+use crate::Result;
 use crate::files::testing::{assert_refused, file_with};
 
 const CLEAN: &str = "participant,rt_s\n007,0.5\nZoë,-2\n";

@@ -5,11 +5,11 @@ use std::path::Path;
 
 use calamine::{Data, Reader, SheetType, SheetVisible, Sheets, Xls, XlsError, XlsOptions};
 
-use super::limits::{Allowance, MAX_HELD_BYTES};
+use super::limits::{MAX_HELD_BYTES, SizeLimit};
+use super::names::shown;
+use super::origin::SAVE_AS_CSV;
 use super::packed::{self, CELL_BYTES};
 use super::rewriter::Rewriter;
-use super::shown;
-use super::source::SAVE_AS_CSV;
 use crate::error::{AtPath, Error, Result};
 use crate::files::ZIP_SIGNATURE;
 
@@ -46,16 +46,16 @@ pub fn sheets(path: &Path, length: u64) -> Result<Vec<(String, Vec<u8>)>> {
 }
 
 fn open<'a>(bytes: &'a [u8], path: &Path) -> Result<Workbook<'a>> {
-    let allowance = Allowance::new(bytes.len() as u64, MAX_HELD_BYTES);
+    let size_limit = SizeLimit::new(bytes.len() as u64, MAX_HELD_BYTES);
     let workbook = if bytes.starts_with(XLS_SIGNATURE) {
         let mut options = XlsOptions::default();
-        options.max_cells = (allowance.bytes() / CELL_BYTES) as usize;
+        options.max_cells = (size_limit.bytes() / CELL_BYTES) as usize;
         match Xls::new_with_options(Cursor::new(bytes), options) {
-            Err(XlsError::CellLimitExceeded { .. }) => return Err(allowance.refusal(path)),
+            Err(XlsError::CellLimitExceeded { .. }) => return Err(size_limit.refusal(path)),
             other => other.ok().map(Sheets::Xls),
         }
     } else {
-        packed::check_archive(bytes, path, allowance)?;
+        packed::check_archive(bytes, path, size_limit)?;
         calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).ok()
     };
     workbook.ok_or_else(|| {

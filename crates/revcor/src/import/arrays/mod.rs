@@ -1,51 +1,17 @@
 //! `revcor import arrays`: a channels × times array for each of a study's trials.
 
+mod options;
 mod rows;
 
-use std::path::PathBuf;
-
+pub use options::ArraysImport;
 use revcor_core::continuous::MAX_RESPONSES;
 use revcor_core::within;
 
 use crate::error::Blame;
 use crate::files::npy::Array;
-use crate::import::Counting;
 use crate::store::arrays::{Axes, NewArrays};
 use crate::store::{Access, Participant, Store};
 use crate::{Context, Error, Imported, Result, Study, wording};
-
-/// Where the arrays are, and what their axes mean.
-#[derive(Clone, Debug, clap::Args)]
-pub struct ArraysImport {
-    /// An array of trials x channels x times. Two dimensions are trials x channels, or with --rate trials x times
-    #[arg(value_name = "FILE.npy")]
-    pub file: PathBuf,
-    /// Whose trials these are [default: the study's only participant]
-    #[arg(long, value_name = "NAME")]
-    pub participant: Option<String>,
-    /// A table with a row for each of the array's, and the columns trial (from 1) and perhaps participant
-    /// [default: all of the participant's trials, in order]
-    #[arg(long, value_name = "FILE")]
-    pub rows: Option<PathBuf>,
-    /// Where the trials of --rows start.
-    #[command(flatten)]
-    pub counting: Counting,
-    /// What was recorded. A study can hold several kinds
-    #[arg(long, value_name = "NAME", default_value = "recording")]
-    pub name: String,
-    /// The channels' names [default: their numbers, from 0]
-    #[arg(long, value_name = "A,B,...", value_delimiter = ',')]
-    pub channels: Vec<String>,
-    /// Samples in a second
-    #[arg(long, value_name = "HZ")]
-    pub rate: Option<f64>,
-    /// The time of the first sample, from the onset of the stimulus [default: 0]
-    #[arg(long, value_name = "SECONDS", requires = "rate", allow_negative_numbers = true)]
-    pub start: Option<f64>,
-    /// Replace the arrays of this name that these participants have
-    #[arg(long)]
-    pub replace: bool,
-}
 
 /// Adds an array of responses to trials that the study has, all or none.
 ///
@@ -62,7 +28,7 @@ pub fn arrays(study: &Study, options: &ArraysImport, context: &Context<'_>) -> R
         return Err(Error::input(study.folder.display(), "the study has no trials", fix));
     }
     let added = rows::match_trials(&store, &participants, array.dimensions(), options)?;
-    check_earlier(&store, &participants, (&added, &axes), options)?;
+    check_earlier(&store, &participants, &added, &axes, options)?;
     for NewArrays { participant, .. } in &added {
         if store.records(participant)?.iter().any(|record| record.trial.draw.only_image().is_none()) {
             let cause = "its trials show several images, so a recording cannot be put down to one of them";
@@ -77,7 +43,7 @@ pub fn arrays(study: &Study, options: &ArraysImport, context: &Context<'_>) -> R
     let trials = array.dimensions()[0];
     monitor.start("Storing the arrays", trials);
     let read = |row: usize, out: &mut [f32]| array.read_rows(row, out).inspect(|()| monitor.advance(1));
-    study.store(Access::Write)?.put_arrays((&options.name, &axes), &added, read)?;
+    study.store(Access::Write)?.put_arrays(&options.name, &axes, &added, read)?;
     let span = axes.clock.map_or_else(String::new, |_| {
         format!(", from {} to {}", axes.moment(0), axes.moment(axes.times - 1))
     });
@@ -137,7 +103,8 @@ fn axes(array: &Array, options: &ArraysImport) -> Result<Axes> {
 fn check_earlier(
     store: &Store,
     participants: &[Participant],
-    (added, axes): (&[NewArrays<'_>], &Axes),
+    added: &[NewArrays<'_>],
+    axes: &Axes,
     options: &ArraysImport,
 ) -> Result<()> {
     for participant in participants {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use super::ArraysImport;
+use super::options::ArraysImport;
 use crate::error::suggest;
 use crate::files::table::Table;
 use crate::import::numbering::{Counting, Numbering};
@@ -28,10 +28,9 @@ pub(super) fn match_trials<'a>(
         None => (participants.len() == 1).then_some(0),
     };
     let (added, source) = match &options.rows {
-        Some(path) => (
-            listed(path, store, participants, (usual, options.counting))?,
-            format!("{} lists", path.display()),
-        ),
+        Some(path) => {
+            (listed(path, store, participants, usual, options.counting)?, format!("{} lists", path.display()))
+        }
         None => {
             let participant = &participants[usual.ok_or_else(|| whose(participants))?];
             let rows = (1..).zip(0..participant.trials).collect();
@@ -84,7 +83,8 @@ fn listed<'a>(
     path: &Path,
     store: &Store,
     participants: &'a [Participant],
-    (usual, counting): (Option<usize>, Counting),
+    usual: Option<usize>,
+    counting: Counting,
 ) -> Result<Vec<NewArrays<'a>>> {
     let mut table =
         Table::open(path, &["trial"]).or_else(|error| Table::open(path, &[OWN_NUMBERS]).or(Err(error)))?;

@@ -5,11 +5,8 @@ use revcor_core::rcicr::BaseBounds;
 
 use super::guess;
 use super::images::{StimulusImage, StimulusImages};
-use super::original::{Base, Original};
+use super::original::{Original, fits, fits_pixels};
 use crate::{Error, Monitor, Place, Result, wording};
-
-/// What JPEG decoders' differences in a base can become in a stimulus, once its contrast is stretched.
-const JPEG_BASE_TOLERANCE: f64 = 2.0;
 
 /// Refuses settings that do not give these images. `is_from_file` says whether an `.Rdata` file gave them.
 pub(super) fn against(
@@ -77,16 +74,6 @@ pub(super) fn against(
         wording::count(checked, "image")
     ));
     Ok(())
-}
-
-/// Whether the images agree with each other, and with the base unless that is lost.
-pub(super) fn fits(bounds: &BaseBounds, base: &Base) -> bool {
-    bounds.contradiction() == 0.0 && fits_pixels(bounds, &base.pixels, base)
-}
-
-/// Whether they agree with these pixels in place of the base's own.
-pub(super) fn fits_pixels(bounds: &BaseBounds, pixels: &[f64], base: &Base) -> bool {
-    bounds.distance(pixels) <= if base.is_from_jpeg { JPEG_BASE_TOLERANCE } else { 0.0 }
 }
 
 struct Comparison<'a> {

@@ -7,9 +7,8 @@ use rayon::prelude::*;
 use revcor_core::correlation;
 use revcor_core::rcicr::{BaseBounds, Parameters};
 
-use super::check::{fits, fits_pixels};
 use super::images::StimulusImage;
-use super::original::{self, Base, Original, USUAL_SCALES, USUAL_SIGMA};
+use super::original::{self, Base, Original, USUAL_SCALES, USUAL_SIGMA, fits, fits_pixels};
 use crate::Error;
 
 /// The images that settings are tried on.

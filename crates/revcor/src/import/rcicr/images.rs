@@ -7,8 +7,8 @@ use revcor_core::{Picture, Shape};
 
 use super::original::Original;
 use crate::files::{pictures, visible_entries};
+use crate::import::mentions::images as named_images;
 use crate::import::names::{runs, version};
-use crate::import::responses::named_images;
 use crate::{Error, Result, wording};
 
 /// Labs often keep originals and inverses, or each base, in folders of their own.

@@ -6,15 +6,18 @@ use std::path::Path;
 use askama::Template;
 use revcor_core::Shape;
 use revcor_core::noise::Patches;
-use revcor_core::rcicr::Parameters;
+use revcor_core::rcicr::{BaseBounds, Parameters};
 
 use crate::error::{AtPath, Blame};
 use crate::files::names::FileNames;
 use crate::files::npy;
-use crate::import::scenery::add_image;
+use crate::import::mask_and_backdrop::add_image;
 use crate::study::settings::quoted;
 use crate::study::{MAX_BASES, Staging};
 use crate::{Error, Place, Result, Study, wording};
+
+/// What JPEG decoders' differences in a base can become in a stimulus, once its contrast is stretched.
+pub(super) const JPEG_BASE_TOLERANCE: f64 = 2.0;
 
 pub(super) const USUAL_LABEL: &str = "rcic";
 pub(super) const USUAL_SCALES: usize = 5;
@@ -40,9 +43,9 @@ pub(super) struct Base {
     pub name: String,
     /// From 0 to 1. Empty while it is still to be recovered from the stimulus images.
     pub pixels: Vec<f64>,
-    /// The same with the contrast stretch the other way round, if it comes from an image.
+    /// The pixels with the contrast stretch the other way round, if they come from an image.
     pub otherwise: Option<Vec<f64>>,
-    /// The same as rcicr reads it after version 1.3.0, if that differs.
+    /// The pixels as rcicr reads them after version 1.3.0, if they differ.
     pub without_alpha: Option<Vec<f64>>,
     /// JPEG decoders differ by a grey level.
     pub is_from_jpeg: bool,
@@ -155,4 +158,14 @@ impl Original {
         self.stored = None;
         staging.open(&text)
     }
+}
+
+/// Whether the images agree with each other, and with the base unless that is lost.
+pub(super) fn fits(bounds: &BaseBounds, base: &Base) -> bool {
+    bounds.contradiction() == 0.0 && fits_pixels(bounds, &base.pixels, base)
+}
+
+/// Whether they agree with these pixels in place of the base's own.
+pub(super) fn fits_pixels(bounds: &BaseBounds, pixels: &[f64], base: &Base) -> bool {
+    bounds.distance(pixels) <= if base.is_from_jpeg { JPEG_BASE_TOLERANCE } else { 0.0 }
 }

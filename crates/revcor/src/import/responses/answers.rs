@@ -4,27 +4,19 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::logged_keys::{self, Logged};
-use super::meaning::{Meaning, known_meaning};
-use super::{Mapping, mentions};
-use crate::Result;
-use crate::files::table::{parse_flag, parse_real, plain_number, shown};
+use super::meaning::{Meaning, known_meaning, plain};
+use super::options::Mapping;
+use crate::files::table::{parse_flag, parse_real, shown};
 use crate::import::codes::NO_ANSWER;
-use crate::import::grid::{Field, Fields, Line, typed};
-use crate::import::mapping::Settings;
+use crate::import::grid::{Field, Fields, GridLine, typed};
+use crate::import::mapping::SavedMapping;
+use crate::import::mentions;
 use crate::import::names::{DOUBTFUL, Role};
-use crate::wording;
-
-/// A response in one spelling: `['Left']` is `left`, and `1.0` is `1`.
-pub(super) fn plain(text: &str) -> Cow<'_, str> {
-    let text =
-        text.trim_matches(|letter: char| matches!(letter, '[' | ']' | '\'' | '"') || letter.is_whitespace());
-    let is_lower = || text.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
-    plain_number(text).unwrap_or_else(|| if is_lower() { text.into() } else { text.to_lowercase().into() })
-}
+use crate::{Result, wording};
 
 /// A column of responses.
 #[derive(Clone)]
-pub(super) struct Answers {
+pub(super) struct ResponseColumn {
     pub field: Field,
     /// The codes that stand for no answer.
     silent: BTreeSet<String>,
@@ -34,7 +26,7 @@ pub(super) struct Answers {
     scale: Vec<String>,
 }
 
-impl Answers {
+impl ResponseColumn {
     pub fn new(field: Field, mapping: &Mapping) -> Self {
         let is_meant = |code: &String| {
             mapping
@@ -60,7 +52,7 @@ impl Answers {
     }
 
     /// The columns that may hold the responses on `lines`, from the likeliest.
-    pub fn candidates(fields: &Fields, lines: &[Line<'_>], mapping: &Mapping) -> Result<Vec<Self>> {
+    pub fn candidates(fields: &Fields, lines: &[GridLine<'_>], mapping: &Mapping) -> Result<Vec<Self>> {
         if mapping.response.is_empty() {
             return Self::likely(fields, lines, mapping);
         }
@@ -77,7 +69,7 @@ impl Answers {
         Ok([Self::new(Field::joined(&named), mapping)].into_iter().chain(others).collect())
     }
 
-    fn likely(fields: &Fields, lines: &[Line<'_>], mapping: &Mapping) -> Result<Vec<Self>> {
+    fn likely(fields: &Fields, lines: &[GridLine<'_>], mapping: &Mapping) -> Result<Vec<Self>> {
         let mut found = Vec::new();
         for (rank, field) in fields.ranked(Role::Response) {
             let answers = Self { is_doubtful: rank >= DOUBTFUL, ..Self::new(field.clone(), mapping) };
@@ -103,7 +95,7 @@ impl Answers {
         count: usize,
         others: &[(usize, Self)],
         fields: &Fields,
-        lines: &[Line<'_>],
+        lines: &[GridLine<'_>],
     ) -> Self {
         let place = |answers: &Self| fields.all.iter().position(|field| field.name == answers.field.name);
         let blocks = others.iter().filter(|(own_count, other)| {
@@ -119,7 +111,7 @@ impl Answers {
     }
 
     /// The line's answer, if it has one.
-    pub fn code<'a>(&'a self, line: &Line<'a>) -> Option<Cow<'a, str>> {
+    pub fn code<'a>(&'a self, line: &GridLine<'a>) -> Option<Cow<'a, str>> {
         let code = plain(self.field.value(line)?);
         let is_silent = self.silent.contains(&*code)
             || code.contains([' ', '_'])
@@ -130,13 +122,13 @@ impl Answers {
         (!code.is_empty() && !is_silent).then(|| logged.unwrap_or(code))
     }
 
-    pub fn codes(&self, lines: &[Line<'_>]) -> BTreeSet<String> {
+    pub fn codes(&self, lines: &[GridLine<'_>]) -> BTreeSet<String> {
         let mut codes = BTreeSet::new();
         lines.iter().filter_map(|line| self.code(line)).for_each(|code| _ = codes.insert(code));
         codes.into_iter().map(Cow::into_owned).collect()
     }
 
-    pub fn are_images(&self, lines: &[Line<'_>]) -> bool {
+    pub fn are_images(&self, lines: &[GridLine<'_>]) -> bool {
         let sample = lines
             .chunks(1 + lines.len() / 500)
             .filter_map(|part| part.iter().find(|line| self.code(line).is_some()));
@@ -146,8 +138,8 @@ impl Answers {
     }
 
     /// The settings that give these responses this meaning.
-    pub fn settings(&self, fields: &Fields, meaning: &Meaning, choices: usize) -> Settings {
-        let (mut settings, name) = (Settings::default(), self.field.name.as_str());
+    pub fn settings(&self, fields: &Fields, meaning: &Meaning, choices: usize) -> SavedMapping {
+        let (mut settings, name) = (SavedMapping::default(), self.field.name.as_str());
         settings
             .set("response", if fields.get(name).is_some() { vec![name] } else { name.split(',').collect() });
         match meaning {
@@ -186,7 +178,7 @@ impl Answers {
     }
 
     /// The fix for answers to single images.
-    pub fn how_to_rate(&self, lines: &[Line<'_>]) -> &'static str {
+    pub fn how_to_rate(&self, lines: &[GridLine<'_>]) -> &'static str {
         if self.codes(lines).iter().all(|code| self.label(code).is_some()) {
             "If they are about the one image that each row names, add --ratings"
         } else {
@@ -194,7 +186,7 @@ impl Answers {
         }
     }
 
-    pub fn number(&self, line: &Line<'_>) -> Result<f32> {
+    pub fn number(&self, line: &GridLine<'_>) -> Result<f32> {
         let code = self.code(line).unwrap_or_default();
         let is_label =
             !self.scale.is_empty() || code.contains(char::is_alphabetic) && parse_real(&code).is_none();
@@ -214,7 +206,7 @@ impl Answers {
     /// What the codes mean in a choice among so many `images`. `is_positional` says that the program logs places.
     pub fn meaning(
         &mut self,
-        lines: &[Line<'_>],
+        lines: &[GridLine<'_>],
         images: usize,
         is_pair: bool,
         is_positional: bool,
@@ -267,7 +259,7 @@ impl Answers {
     /// The places of the codes, given those of so many images or categories.
     pub fn by_keys(
         &self,
-        lines: &[Line<'_>],
+        lines: &[GridLine<'_>],
         keys: &[String],
         choices: usize,
     ) -> Result<BTreeMap<String, usize>> {
@@ -293,8 +285,8 @@ impl Answers {
     }
 
     /// The error for codes of unknown meaning. It points at the rarest, which may be a slip.
-    pub fn unsettled(&self, lines: &[Line<'_>], fix: &str) -> crate::Error {
-        let mut counts: BTreeMap<String, (usize, &Line<'_>)> = BTreeMap::new();
+    pub fn unsettled(&self, lines: &[GridLine<'_>], fix: &str) -> crate::Error {
+        let mut counts: BTreeMap<String, (usize, &GridLine<'_>)> = BTreeMap::new();
         for (line, code) in lines.iter().filter_map(|line| Some((line, self.code(line)?))) {
             counts.entry(code.into_owned()).or_insert((0, line)).0 += 1;
         }

@@ -7,12 +7,12 @@ use std::collections::HashMap;
 use revcor_core::design::Lineups;
 use revcor_core::{Picture, Shape};
 
-use super::Mapping;
-use super::mentions::{Mention, is_break};
+use super::options::Mapping;
 use crate::error::suggest;
 use crate::files::table::shown;
-use crate::import::grid::{Field, Line};
+use crate::import::grid::{Field, GridLine};
 use crate::import::memo::Memo;
+use crate::import::mentions::{Mention, is_break};
 use crate::import::names::{Words, version};
 use crate::study::ImageNames;
 use crate::{Error, Result, Study, wording};
@@ -122,7 +122,7 @@ impl<'a> Catalogue<'a> {
         self.aliases.borrow_mut().entry(base).or_insert_with(|| name.to_owned()) == name
     }
 
-    pub fn image(&self, mention: Mention<'_>, field: &Field, line: &Line<'_>) -> Result<Image> {
+    pub fn image(&self, mention: Mention<'_>, field: &Field, line: &GridLine<'_>) -> Result<Image> {
         let base = self.base(mention).map_err(|(cause, fix)| field.error(line, cause, fix))?;
         let number = match (mention.digits.parse::<i64>(), field.column(line)) {
             (Ok(number), _) => number,

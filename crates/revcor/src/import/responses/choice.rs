@@ -3,14 +3,13 @@
 use revcor_core::design::{Format, Record, Trial};
 use revcor_core::noise::{Draw, Lineup, Shown};
 
-use super::Mapping;
 use super::catalogue::{Catalogue, Image};
 use super::layout::Layout;
 use super::meaning::Meaning;
-use super::mentions;
-use super::options::Graded;
+use super::options::{Graded, Mapping};
 use crate::files::table::shown;
-use crate::import::grid::{Field, Line, typed};
+use crate::import::grid::{Field, GridLine, typed};
+use crate::import::mentions;
 use crate::{Result, wording};
 
 /// The images of one line.
@@ -24,7 +23,7 @@ pub(super) struct Reader<'a, 'l> {
     pub catalogue: &'a Catalogue<'a>,
     pub mapping: &'a Mapping,
     pub layout: &'a Layout<'a, 'l>,
-    pub line: &'a Line<'l>,
+    pub line: &'a GridLine<'l>,
     pub base: Option<&'a Field>,
     /// Whether the table has sides that never vary.
     pub never_moves: bool,

@@ -5,7 +5,7 @@ use revcor_core::noise::{Centre, Draw, Noise};
 use revcor_core::random::Key;
 
 use crate::files::table::{parse_real, parse_whole, shown};
-use crate::import::grid::{Field, Fields, Line};
+use crate::import::grid::{Field, Fields, GridLine};
 use crate::study::Stimuli;
 use crate::{Result, Study};
 
@@ -58,7 +58,7 @@ impl<'a> Described<'a> {
     fn optional<T>(
         &self,
         name: &str,
-        line: &Line<'_>,
+        line: &GridLine<'_>,
         read: impl Fn(&str) -> Option<T>,
     ) -> Result<Option<T>> {
         let Some((field, text)) = self.get(name).and_then(|field| Some((field, field.value(line)?))) else {
@@ -69,7 +69,7 @@ impl<'a> Described<'a> {
         })
     }
 
-    pub fn trial(&self, line: &Line<'_>) -> Result<Trial> {
+    pub fn trial(&self, line: &GridLine<'_>) -> Result<Trial> {
         let signals = self.stimuli.task.signals();
         let signal = self.optional("signal", line, |text| {
             parse_whole(text).filter(|&index: &u32| (index as usize) < signals.len())
@@ -99,7 +99,7 @@ impl<'a> Described<'a> {
         Ok(Trial { signal, category, level, draw, plan })
     }
 
-    fn plan(&self, line: &Line<'_>) -> Result<Option<Plan>> {
+    fn plan(&self, line: &GridLine<'_>) -> Result<Option<Plan>> {
         let episode = self.optional("episode", line, |text| parse_whole::<u32>(text)?.checked_sub(1))?;
         let Some((episode, mode)) = episode.zip(self.optional("mode", line, named)?) else { return Ok(None) };
         Ok(Some(Plan {
@@ -112,7 +112,7 @@ impl<'a> Described<'a> {
         }))
     }
 
-    fn centres(&self, line: &Line<'_>) -> Result<Draw> {
+    fn centres(&self, line: &GridLine<'_>) -> Result<Draw> {
         let (noise, shape) = (self.stimuli.task.noise(), self.stimuli.task.shape());
         let list = |name, range: std::ops::Range<usize>| {
             let numbers = |text: &str| {

@@ -2,13 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::Mapping;
-use super::mentions::{self, Mention};
-use crate::Result;
+use super::options::Mapping;
 use crate::export::DESIGN_COLUMN;
-use crate::import::grid::{Field, Fields, Line, typed};
+use crate::import::grid::{Field, Fields, GridLine, typed};
+use crate::import::mentions::{self, Mention, names_image};
 use crate::import::names::{POSITION, Role};
-use crate::wording;
+use crate::{Result, wording};
 
 /// The columns that name the images of a trial.
 pub(super) struct Display<'a> {
@@ -24,20 +23,16 @@ pub(super) struct Display<'a> {
 /// Over so many trials, a side that was drawn at random has changed.
 pub(super) const TO_VARY: usize = 10;
 
-fn is_on_most(lines: &[Line<'_>], test: impl Fn(&Line<'_>) -> bool) -> bool {
+fn is_on_most(lines: &[GridLine<'_>], test: impl Fn(&GridLine<'_>) -> bool) -> bool {
     lines.iter().filter(|line| test(line)).nth(lines.len() / 2).is_some()
 }
 
-pub(in crate::import) fn names_image(field: &Field, line: &Line<'_>) -> bool {
-    field.value(line).is_some_and(|cell| !mentions::images(cell).is_empty())
-}
-
-pub(super) fn has_number(field: &Field, line: &Line<'_>) -> bool {
+pub(super) fn has_number(field: &Field, line: &GridLine<'_>) -> bool {
     field.value(line).and_then(mentions::numbered).is_some()
 }
 
 /// Columns such as `stimulus_1` and `left_image` that hold numbers, as tasks with two intervals log them.
-pub(super) fn numbered_places<'a>(fields: &'a Fields, lines: &[Line<'_>]) -> Vec<&'a Field> {
+pub(super) fn numbered_places<'a>(fields: &'a Fields, lines: &[GridLine<'_>]) -> Vec<&'a Field> {
     let fits = |field: &&Field| {
         let name = &field.words;
         (name.side().is_some() || name.ordinal().is_some())
@@ -56,7 +51,7 @@ pub(super) fn shown_fields<'a>(fields: &'a Fields, mapping: &Mapping) -> Result<
 /// The column of stimulus numbers, if there is one.
 pub(super) fn stimulus_field<'a>(
     fields: &'a Fields,
-    lines: &[Line<'_>],
+    lines: &[GridLine<'_>],
     mapping: &Mapping,
 ) -> Result<Option<&'a Field>> {
     if let Some(name) = mapping.stimulus.as_deref().or(mapping.in_order.then_some(super::in_order::FIELD)) {
@@ -70,7 +65,7 @@ pub(super) fn stimulus_field<'a>(
     });
     let Some(&(rank, best)) = ranked.first() else { return Ok(None) };
     fields.check_unique(best, lines)?;
-    let number = |field: &'a Field, line: &Line<'_>| {
+    let number = |field: &'a Field, line: &GridLine<'_>| {
         field.value(line).and_then(mentions::numbered).map(Mention::number)
     };
     let rival = ranked[1..].iter().find(|&&(own, other)| {
@@ -98,7 +93,7 @@ impl<'a> Display<'a> {
         fields: &'a Fields,
         pool: &[&'a Field],
         numbered: &[&'a Field],
-        lines: &[Line<'_>],
+        lines: &[GridLine<'_>],
         mapping: &Mapping,
     ) -> Result<Self> {
         if !mapping.shown.is_empty() {
@@ -121,7 +116,8 @@ impl<'a> Display<'a> {
             pool = numbered.to_vec();
         }
         let all = Self { fields: pool, is_placed: false, has_numbers, never_moves: false };
-        let is_full = |line: &&Line<'_>| all.fields.iter().all(|field| !all.in_field(field, line).is_empty());
+        let is_full =
+            |line: &&GridLine<'_>| all.fields.iter().all(|field| !all.in_field(field, line).is_empty());
         let Some(sample) = lines.iter().rev().find(is_full).filter(|_| !all.fields.is_empty()) else {
             return Ok(all);
         };
@@ -161,8 +157,8 @@ impl<'a> Display<'a> {
         Ok(best.unwrap_or(all).checked(fields, lines))
     }
 
-    /// The same, but not placed if the order says nothing of the screen.
-    fn checked(mut self, fields: &Fields, lines: &[Line<'_>]) -> Self {
+    /// Takes back that the columns are placed, if their order says nothing of the screen.
+    fn checked(mut self, fields: &Fields, lines: &[GridLine<'_>]) -> Self {
         let Some(sample) = lines.last().filter(|_| self.is_placed && fields.get(DESIGN_COLUMN).is_none())
         else {
             return self;
@@ -188,7 +184,7 @@ impl<'a> Display<'a> {
         self
     }
 
-    fn in_field<'b>(&self, field: &'b Field, line: &Line<'b>) -> Vec<Mention<'b>> {
+    fn in_field<'b>(&self, field: &'b Field, line: &GridLine<'b>) -> Vec<Mention<'b>> {
         match field.value(line) {
             Some(cell) if self.has_numbers => {
                 let entries = cell.split(|letter: char| letter.is_whitespace() || "[],;|".contains(letter));
@@ -200,7 +196,7 @@ impl<'a> Display<'a> {
     }
 
     /// The different images on a line, each with its column.
-    pub fn mentions<'b>(&'b self, line: &Line<'b>) -> Vec<(&'b Field, Mention<'b>)> {
+    pub fn mentions<'b>(&'b self, line: &GridLine<'b>) -> Vec<(&'b Field, Mention<'b>)> {
         let mut found: Vec<(&Field, Mention<'_>)> = Vec::new();
         for &field in &self.fields {
             for mention in self.in_field(field, line) {
@@ -218,13 +214,13 @@ impl<'a> Display<'a> {
     }
 
     /// Whether a line names no more than one stimulus and its inverse.
-    pub fn is_pair(&self, line: &Line<'_>) -> bool {
+    pub fn is_pair(&self, line: &GridLine<'_>) -> bool {
         let mentions = self.mentions(line);
         mentions.len() <= 2 && mentions.iter().all(|(_, mention)| mention.number() == mentions[0].1.number())
     }
 
     /// Whether the first image is of one version throughout, as no shuffle would leave it.
-    pub fn is_fixed(&self, lines: &[Line<'_>]) -> bool {
+    pub fn is_fixed(&self, lines: &[GridLine<'_>]) -> bool {
         let mut firsts =
             lines.iter().filter_map(|line| self.mentions(line).first().map(|(_, mention)| mention.negated));
         firsts.next().is_some_and(|first| firsts.all(|other| other == first))

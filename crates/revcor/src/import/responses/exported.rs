@@ -6,10 +6,11 @@ use std::path::Path;
 use revcor_core::design::Trial;
 
 use super::described::Described;
-use super::{Mapping, mentions};
-use crate::export::ledger;
-use crate::files::table::{Room, parse_whole};
-use crate::import::grid::{self, Line};
+use super::options::Mapping;
+use crate::export::image_keys;
+use crate::files::table::{MemoryBudget, parse_whole};
+use crate::import::grid::{self, GridLine};
+use crate::import::mentions;
 use crate::study::Stimuli;
 use crate::{Error, Result, Study};
 
@@ -41,7 +42,7 @@ impl Exported {
     pub fn read(study: &Study, stimuli: &Stimuli, mapping: &Mapping) -> Result<Self> {
         let (keys, has_outdated) = match &mapping.image_key {
             Some(path) => (vec![path.clone()], false),
-            None => ledger::keys(study)?,
+            None => image_keys::keys(study)?,
         };
         let mut exported = Self { has_outdated, ..Self::default() };
         keys.iter().try_for_each(|path| exported.add(study, stimuli, path)).map(|()| exported)
@@ -55,7 +56,7 @@ impl Exported {
                 "Name the stimuli.csv that `revcor export` wrote. If it is from an older release, export the same images again",
             )
         };
-        let tables = crate::import::loading::load(path, &Room::default(), &|_| ())?;
+        let tables = crate::import::loading::load(path, &MemoryBudget::default(), &|_| ())?;
         let (fields, lines) = grid::spread(&[tables.first().ok_or_else(not_a_key)?]);
         let described = Described::find(study, stimuli, &fields).ok_or_else(not_a_key)?;
         let [Some(participant), Some(number), Some(file)] =
@@ -88,7 +89,7 @@ impl Exported {
             .map(|(_, ticket)| ticket)
     }
 
-    pub fn trial(&self, ticket: &Ticket, line: &Line<'_>) -> Result<Trial> {
+    pub fn trial(&self, ticket: &Ticket, line: &GridLine<'_>) -> Result<Trial> {
         const AGAIN: &str =
             "If they came from a copy of this study, name their stimuli.csv with --image-key FILE";
         let (cause, fix) = match (self.trials.get(ticket), ticket) {

@@ -3,11 +3,13 @@
 
 use std::collections::HashMap;
 
-use super::answers::{Answers, plain};
-use super::{Mapping, lacks_response};
+use super::answers::ResponseColumn;
+use super::failure::lacks_response;
+use super::meaning::plain;
+use super::options::Mapping;
 use crate::Result;
 use crate::files::table::{parse_real, shown};
-use crate::import::grid::{Cell, Field, Fields, Line};
+use crate::import::grid::{Field, Fields, GridCell, GridLine};
 use crate::import::names::{Role, Words};
 use crate::import::people::People;
 use crate::import::screen::{Dropped, Reason};
@@ -18,11 +20,12 @@ pub(super) const FIELD: &str = "the order of the trials";
 /// Leaves the lines of trials, and gives the fields with one more, which has their numbers in a set of so many `stimuli`.
 pub(super) fn number(
     fields: &Fields,
-    lines: &mut Vec<Line<'_>>,
-    (mapping, stimuli): (&Mapping, usize),
+    lines: &mut Vec<GridLine<'_>>,
+    mapping: &Mapping,
+    stimuli: usize,
     dropped: &mut Dropped,
 ) -> Result<Fields> {
-    let answers = Answers::candidates(fields, lines, mapping)?
+    let answers = ResponseColumn::candidates(fields, lines, mapping)?
         .into_iter()
         .next()
         .ok_or_else(|| lacks_response(fields))?;
@@ -38,16 +41,16 @@ pub(super) fn number(
         codes = mapping.keys.iter().map(|key| plain(key).into_owned()).collect();
     }
     let is_answer =
-        |line: &Line<'_>| answers.code(line).is_some_and(|code| codes.iter().any(|own| *own == code));
+        |line: &GridLine<'_>| answers.code(line).is_some_and(|code| codes.iter().any(|own| *own == code));
     let counter = fields.ranked(Role::Trial).first().map(|&(_, field)| field);
-    let has_no_gaps = |own: &[Line<'_>]| {
+    let has_no_gaps = |own: &[GridLine<'_>]| {
         let numbers: Option<Vec<f64>> = own.iter().map(|line| parse_real(counter?.value(line)?)).collect();
         numbers
             .is_some_and(|numbers| numbers.windows(3).all(|three| three[1] - three[0] == three[2] - three[1]))
     };
 
     let people = People::find(fields, lines, lines, &mapping.common)?;
-    let (mut places, mut each) = (HashMap::new(), Vec::<(&str, Vec<Line<'_>>)>::new());
+    let (mut places, mut each) = (HashMap::new(), Vec::<(&str, Vec<GridLine<'_>>)>::new());
     for (line, name) in lines.iter().zip(&people.names) {
         let place = *places.entry((line.batch, name)).or_insert(each.len());
         each.extend((place == each.len()).then(|| (&**name, Vec::new())));
@@ -80,7 +83,7 @@ pub(super) fn number(
     *lines = trials;
     let column =
         lines.first().and_then(|line| answers.field.column(line)).ok_or_else(|| lacks_response(fields))?;
-    let numbers = (1..=stimuli).map(|number| vec![Cell::Heading(column, number.to_string())]);
+    let numbers = (1..=stimuli).map(|number| vec![GridCell::Heading(column, number.to_string())]);
     let order = Field { words: Words::new("stimulus"), ..Field::new(FIELD, numbers.collect()) };
     Ok(Fields { all: fields.all.iter().cloned().chain([order]).collect(), ..fields.clone() })
 }

@@ -4,30 +4,31 @@ use std::collections::{BTreeMap, HashMap};
 
 use revcor_core::design::Record;
 
-use super::answers::Answers;
+use super::answers::ResponseColumn;
 use super::catalogue::Catalogue;
 use super::display::Display;
 use super::meaning::Meaning;
-use super::mentions::{self, Mention};
+use super::options::Mapping;
 use super::sides::Sides;
-use super::{Mapping, Numberings};
 use crate::files::table::shown;
-use crate::import::grid::{Field, Line};
+use crate::import::grid::{Field, GridLine};
+use crate::import::mentions::{self, Mention};
+use crate::import::numbering::Numberings;
 use crate::import::screen::Dropped;
 use crate::{Place, Result, wording};
 
 pub(super) struct Layout<'a, 'l> {
-    pub answers: Answers,
+    pub answers: ResponseColumn,
     pub meaning: Meaning,
     pub display: Display<'a>,
     pub number: Option<&'a Field>,
-    pub lines: Vec<Line<'l>>,
+    pub lines: Vec<GridLine<'l>>,
     pub dropped: Dropped,
 }
 
 impl Layout<'_, '_> {
     /// What says which stimuli a line had, each with its column.
-    fn mentions<'b>(&'b self, line: &Line<'b>) -> Vec<(&'b Field, Mention<'b>)> {
+    fn mentions<'b>(&'b self, line: &GridLine<'b>) -> Vec<(&'b Field, Mention<'b>)> {
         let field = &self.answers.field;
         match (&self.meaning, self.number) {
             _ if !self.display.fields.is_empty() => self.display.mentions(line),
@@ -82,7 +83,7 @@ impl Layout<'_, '_> {
     /// `lines` include those without an answer, whose numbers tell as much.
     pub fn note_numbers(
         &self,
-        lines: &[Line<'_>],
+        lines: &[GridLine<'_>],
         place: &Place,
         catalogue: &Catalogue<'_>,
         mapping: &Mapping,

@@ -2,27 +2,32 @@
 
 use revcor_core::design::Format;
 
-use super::answers::Answers;
+use super::answers::ResponseColumn;
 use super::catalogue::Catalogue;
 use super::choice::Reader;
 use super::display::{self, Display, TO_VARY};
+use super::failure::{Failure, lacks_response};
 use super::layout::{Layout, describe_bases};
 use super::meaning::{Meaning, known_meaning};
+use super::options::Mapping;
 use super::sides::Sides;
-use super::{Failure, Mapping, Numberings, Reading, logged_keys, signs};
+use super::{logged_keys, signs};
 use crate::Result;
-use crate::import::grid::{Field, Fields, Line, typed};
+use crate::import::batches::TrialsRead;
+use crate::import::grid::{Field, Fields, GridLine, typed};
+use crate::import::mentions::names_image;
 use crate::import::names::{Role, is_private};
+use crate::import::numbering::Numberings;
 use crate::import::screen::{Dropped, Reason};
 
 /// Reads the lines by the column of responses that says most, and checks that no rival says otherwise.
 pub(super) fn read<'a>(
     catalogue: &Catalogue<'_>,
     fields: &Fields,
-    lines: &[Line<'a>],
+    lines: &[GridLine<'a>],
     mapping: &Mapping,
     numberings: &mut Numberings,
-) -> std::result::Result<Reading<'a>, Failure> {
+) -> std::result::Result<TrialsRead<'a>, Failure> {
     let pool: Vec<&Field> = fields
         .all
         .iter()
@@ -31,7 +36,7 @@ pub(super) fn read<'a>(
             let needed =
                 if lines.len() > 4 * fields.tables && field.slots.len() == 1 { fields.tables } else { 0 };
             !is_private(&field.words)
-                && lines.iter().filter(|line| display::names_image(field, line)).nth(needed).is_some()
+                && lines.iter().filter(|line| names_image(field, line)).nth(needed).is_some()
         })
         .collect();
     let number = display::stimulus_field(fields, lines, mapping)?;
@@ -40,15 +45,15 @@ pub(super) fn read<'a>(
         _ => Vec::new(),
     };
     let given = display::shown_fields(fields, mapping)?;
-    let has_stimulus = |line: &&Line<'_>| {
+    let has_stimulus = |line: &&GridLine<'_>| {
         number.iter().chain(&numbered).chain(&given).any(|field| display::has_number(field, line))
-            || pool.iter().any(|field| display::names_image(field, line))
+            || pool.iter().any(|field| names_image(field, line))
     };
-    let with_stimulus: Vec<Line<'_>> = lines.iter().filter(has_stimulus).copied().collect();
+    let with_stimulus: Vec<GridLine<'_>> = lines.iter().filter(has_stimulus).copied().collect();
     if with_stimulus.is_empty() {
         return Err(Failure::Lacks(lacks_stimulus(fields)));
     }
-    let candidates = Answers::candidates(fields, &with_stimulus, mapping)?;
+    let candidates = ResponseColumn::candidates(fields, &with_stimulus, mapping)?;
     if candidates.first().is_none_or(|answers| with_stimulus.iter().all(|line| answers.code(line).is_none()))
     {
         check_next_rows(fields, lines, &has_stimulus, mapping)?;
@@ -66,7 +71,7 @@ pub(super) fn read<'a>(
     }
     layouts.sort_by_key(|layout| layout.meaning.vagueness());
     let Some((best, others)) = layouts.split_first() else {
-        return Err(unsettled.map_or_else(|| Failure::Lacks(super::lacks_response(fields)), Failure::Wrong));
+        return Err(unsettled.map_or_else(|| Failure::Lacks(lacks_response(fields)), Failure::Wrong));
     };
     check_recalled(best, mapping).map_err(Failure::Contradicts)?;
     let (reading, may_be_sides) = source.reading(best)?;
@@ -93,8 +98,8 @@ pub(super) fn read<'a>(
 /// Refuses a table that has each answer in the row below its stimulus.
 fn check_next_rows(
     fields: &Fields,
-    lines: &[Line<'_>],
-    has_stimulus: &dyn Fn(&&Line<'_>) -> bool,
+    lines: &[GridLine<'_>],
+    has_stimulus: &dyn Fn(&&GridLine<'_>) -> bool,
     mapping: &Mapping,
 ) -> Result<()> {
     let below = Vec::from_iter(
@@ -103,7 +108,7 @@ fn check_next_rows(
             .filter(|pair| has_stimulus(&&pair[0]) && !has_stimulus(&&pair[1]))
             .map(|pair| pair[1]),
     );
-    match Answers::candidates(fields, &below, mapping)?.first() {
+    match ResponseColumn::candidates(fields, &below, mapping)?.first() {
         Some(answers)
             if below.len() > 3
                 && 2 * below.iter().filter(|line| answers.code(line).is_some()).count() > below.len() =>
@@ -185,12 +190,12 @@ struct Source<'a> {
     pool: Vec<&'a Field>,
     number: Option<&'a Field>,
     numbered: Vec<&'a Field>,
-    candidates: &'a [Answers],
+    candidates: &'a [ResponseColumn],
     mapping: &'a Mapping,
 }
 
 impl<'a> Source<'a> {
-    fn layout<'l>(&self, mut answers: Answers, lines: &[Line<'l>]) -> Result<Layout<'a, 'l>> {
+    fn layout<'l>(&self, mut answers: ResponseColumn, lines: &[GridLine<'l>]) -> Result<Layout<'a, 'l>> {
         let (mapping, format, mut lines, mut dropped) =
             (self.mapping, self.catalogue.lineups.format, lines.to_vec(), Dropped::default());
         dropped.keep(&mut lines, Reason::NoAnswer, |line| answers.code(line).is_some());
@@ -207,18 +212,18 @@ impl<'a> Source<'a> {
         let number = self
             .number
             .filter(|field| !is_answer(field) && !self.numbered.iter().any(|own| own.name == field.name));
-        let has_stimulus = |line: &Line<'_>| {
+        let has_stimulus = |line: &GridLine<'_>| {
             number.iter().chain(&self.numbered).any(|field| display::has_number(field, line))
-                || pool.iter().any(|field| display::names_image(field, line))
+                || pool.iter().any(|field| names_image(field, line))
         };
-        let trials: Vec<Line<'_>> = lines
+        let trials: Vec<GridLine<'_>> = lines
             .iter()
             .filter(|line| are_images || !mapping.shown.is_empty() || has_stimulus(line))
             .copied()
             .collect();
         let display = Display::find(self.fields, &pool, &self.numbered, &trials, mapping)?;
         dropped.keep(&mut lines, Reason::NoStimulus, |line| match (are_images, display.fields.is_empty()) {
-            (true, _) => display::names_image(&answers.field, line),
+            (true, _) => names_image(&answers.field, line),
             (false, false) => !display.mentions(line).is_empty(),
             (false, true) => number.is_some_and(|field| display::has_number(field, line)),
         });
@@ -239,7 +244,14 @@ impl<'a> Source<'a> {
                 self.fields.get("trial_type").is_some_and(|field| field.text(sample).contains("button"));
             for choices in [["left", "right"], ["original", "inverse"]] {
                 if images == 2 && !are_images && answers.logged.is_empty() {
-                    answers.logged = logged_keys::find(self.fields, &lines, (&answers, &choices), mapping)?;
+                    answers.logged = logged_keys::find(
+                        self.fields,
+                        &lines,
+                        &answers.field,
+                        &answers.codes(&lines),
+                        &choices,
+                        mapping,
+                    )?;
                 }
             }
             // Where a row has one image, of either version, the answers are most likely about it.
@@ -264,7 +276,7 @@ impl<'a> Source<'a> {
     }
 
     /// Also gives whether the responses are ±1 that could as well be sides.
-    fn reading<'l>(&self, layout: &Layout<'_, 'l>) -> Result<(Reading<'l>, bool)> {
+    fn reading<'l>(&self, layout: &Layout<'_, 'l>) -> Result<(TrialsRead<'l>, bool)> {
         let Layout { answers, meaning, display, lines, .. } = layout;
         let is_rating = matches!(meaning, Meaning::Number) && self.mapping.graded.is_none();
         let needs_sides = !is_rating
@@ -360,7 +372,7 @@ impl<'a> Source<'a> {
         // Key presses are kept.
         used.extend((!matches!(meaning, Meaning::Place(_))).then(|| answers.field.name.clone()));
         Ok((
-            Reading {
+            TrialsRead {
                 lines: lines.clone(),
                 records,
                 response: answers.field.name.clone(),
@@ -378,7 +390,7 @@ impl<'a> Source<'a> {
     fn keys(
         &self,
         layout: &Layout<'_, '_>,
-    ) -> Option<(&'a Answers, std::collections::BTreeMap<String, usize>)> {
+    ) -> Option<(&'a ResponseColumn, std::collections::BTreeMap<String, usize>)> {
         self.candidates.iter().filter(|other| other.field.name != layout.answers.field.name).find_map(
             |other| {
                 let is_positional = other.field.words.has("key keys button side position pos");
@@ -391,7 +403,7 @@ impl<'a> Source<'a> {
     }
 
     /// A column that is called `base` or, if there are several bases, one that always names one.
-    fn base_field(&self, lines: &[Line<'_>]) -> Option<&'a Field> {
+    fn base_field(&self, lines: &[GridLine<'_>]) -> Option<&'a Field> {
         let named = self.fields.ranked(Role::Base).first().map(|&(_, field)| field);
         // `sex` or `group` may be the participant's own.
         let fits = |field: &&Field| {

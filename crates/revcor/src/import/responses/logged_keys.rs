@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use super::Mapping;
-use super::answers::{Answers, plain};
+use super::meaning::plain;
+use super::options::Mapping;
 use crate::Result;
 use crate::files::table::shown;
-use crate::import::grid::{Field, Fields, Line, typed};
+use crate::import::grid::{Field, Fields, GridLine, typed};
 use crate::import::names::Words;
 
 const KEY: &str = "key keys button resp response";
@@ -15,21 +15,21 @@ const KEY: &str = "key keys button resp response";
 pub(super) type Logged = (Field, String);
 
 /// Whether a column is set once for a session or a block, as no response is.
-fn is_steady(field: &Field, lines: &[Line<'_>]) -> bool {
+fn is_steady(field: &Field, lines: &[GridLine<'_>]) -> bool {
     field.values(lines).next().is_some()
         && 6 * lines.chunk_by(|a, b| field.value(a) == field.value(b)).count() <= lines.len()
 }
 
 /// Whether a column gives a key's meaning. In sorted rows, or where keys change by trial, it is not steady; but it has a
 /// key on every row, and not a yes or no about the response.
-fn is_setting(field: &Field, lines: &[Line<'_>]) -> bool {
+fn is_setting(field: &Field, lines: &[GridLine<'_>]) -> bool {
     let is_flag = |cell: &str| ["0", "1", "-1", "true", "false", "yes", "no"].contains(&&*plain(cell));
     is_steady(field, lines)
         || lines.iter().all(|line| field.value(line).is_some()) && !field.values(lines).all(is_flag)
 }
 
 /// Whether a column may log a key, which rules it out as the response.
-pub(super) fn is_key(field: &Field, lines: &[Line<'_>]) -> bool {
+pub(super) fn is_key(field: &Field, lines: &[GridLine<'_>]) -> bool {
     field.words.has(KEY)
         && (field.words.side().is_some() || field.words.version().is_some())
         && !field.words.has("mouse")
@@ -39,14 +39,15 @@ pub(super) fn is_key(field: &Field, lines: &[Line<'_>]) -> bool {
 /// The columns that log the key of each of some `answers`, which are in the order of `--keys`. They must agree with it.
 pub(super) fn find(
     fields: &Fields,
-    lines: &[Line<'_>],
-    (own, answers): (&Answers, &[&str]),
+    lines: &[GridLine<'_>],
+    own: &Field,
+    codes: &BTreeSet<String>,
+    answers: &[&str],
     mapping: &Mapping,
 ) -> Result<Vec<Logged>> {
-    let codes: BTreeSet<String> = own.codes(lines);
     let others = || {
         fields.all.iter().filter(|field| {
-            field.name != own.field.name && field.words.has(KEY) && !field.words.has("mouse correct corr")
+            field.name != own.name && field.words.has(KEY) && !field.words.has("mouse correct corr")
         })
     };
     let column = |answer: &&str| {
@@ -94,13 +95,13 @@ pub(super) fn find(
     }
     // The answer without a column has any other code.
     let rest = answers.iter().zip(&found).find(|(_, found)| found.is_none());
-    let rest = rest.map(|(answer, _)| (own.field.clone(), (*answer).to_owned()));
+    let rest = rest.map(|(answer, _)| (own.clone(), (*answer).to_owned()));
     Ok(found.into_iter().flatten().chain(rest).collect())
 }
 
 /// Refuses a table in which a column such as `key_mapping` varies, since one meaning of the codes cannot hold for all rows.
 /// Where it does not vary it may still differ from other files', so the keys must be given.
-pub(super) fn check_same_for_all(fields: &Fields, lines: &[Line<'_>], mapping: &Mapping) -> Result<()> {
+pub(super) fn check_same_for_all(fields: &Fields, lines: &[GridLine<'_>], mapping: &Mapping) -> Result<()> {
     let is_mapping = |field: &&Field| {
         let name = &field.words;
         (name.is("mapping keymap keymapping")

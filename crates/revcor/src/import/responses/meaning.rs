@@ -1,8 +1,9 @@
 //! What response codes stand for, where all programs agree on it.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::files::table::{parse_flag, shown};
+use crate::files::table::{parse_flag, plain_number, shown};
 use crate::import::names::{INVERSE, ORIGINAL, Words, is_in};
 use crate::wording;
 
@@ -105,4 +106,12 @@ impl Meaning {
             }
         }
     }
+}
+
+/// A response in one spelling: `['Left']` is `left`, and `1.0` is `1`.
+pub(super) fn plain(text: &str) -> Cow<'_, str> {
+    let text =
+        text.trim_matches(|letter: char| matches!(letter, '[' | ']' | '\'' | '"') || letter.is_whitespace());
+    let is_lower = || text.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
+    plain_number(text).unwrap_or_else(|| if is_lower() { text.into() } else { text.to_lowercase().into() })
 }

@@ -9,13 +9,13 @@ mod choice;
 mod described;
 mod display;
 mod exported;
+mod failure;
 mod in_order;
 mod intervals;
 mod layout;
 mod lineups;
 mod logged_keys;
 mod meaning;
-mod mentions;
 mod options;
 mod sides;
 mod signs;
@@ -23,29 +23,28 @@ mod singles;
 mod wide;
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use catalogue::{Aliases, Catalogue};
-pub(super) use display::names_image;
 use exported::Exported;
+use failure::{Failure, lacks_response};
 pub use intervals::{IntervalsImport, IntervalsMapping, intervals};
-pub(super) use mentions::images as named_images;
 pub use options::{Graded, Mapping};
 use revcor_core::design::Lineups;
 use singles::Singles;
 
-use super::batches::Reading;
-use super::grid::{self, Field, Fields, Line};
+use super::batches::TrialsRead;
+use super::grid::{self, Field, Fields, GridLine};
 use super::mapping::Mappings;
-use super::numbering::Numbering;
-use super::report::{Report, Source};
+use super::numbering::{Numbering, Numberings};
+use super::report::{Report, TableGroup};
 use super::screen::{self, Dropped, Reason};
-use super::{loading, names};
-use crate::export::{CONSENT_COLUMN, DESIGN_COLUMN, ledger, survey_screens};
+use super::{loading, mentions, names};
+use crate::export::{CONSENT_COLUMN, DESIGN_COLUMN, image_keys, survey_screens};
 use crate::files::names::loosely;
 use crate::files::table::{Loaded, parse_real};
-use crate::serve::{import_outboxes, is_outbox};
+use crate::serve::{import_unsent, is_unsent};
 use crate::store::Access;
 use crate::{Context, Error, Imported, Monitor, Result, Study};
 
@@ -67,29 +66,6 @@ pub struct ResponsesImport {
 pub fn responses(study: &Study, options: &ResponsesImport, context: &Context<'_>) -> Result<Imported> {
     add(study, &options.files, &options.mapping, context.monitor)
 }
-
-/// Why tables gave no trials.
-enum Failure {
-    /// They have no stimuli or no responses, and may not be meant to.
-    Lacks(Error),
-    Wrong(Error),
-    /// Their codes usually mean something else than they did in an earlier import.
-    Contradicts(Error),
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        Self::Wrong(error)
-    }
-}
-
-fn lacks_response(fields: &Fields) -> Error {
-    let fix = "Name it with --response COLUMN or, if each stimulus has a column, name those with --columns \"NAME_#\"";
-    fields.error(format!("no column has the responses; the columns are {}", fields.listed()), fix)
-}
-
-/// What each column of stimulus numbers shows of where it starts, in all the tables that have it.
-type Numberings = BTreeMap<String, Numbering>;
 
 /// What rows are matched with.
 enum Stimuli<'a> {
@@ -120,14 +96,14 @@ pub(crate) fn add(
             Stimuli::Singles(Singles { study, stimuli: own, exported: Exported::read(study, own, mapping)? })
         }
     };
-    let (outboxes, files): (Vec<_>, Vec<_>) =
-        loading::gather(paths)?.into_iter().partition(|path| is_outbox(path));
-    match (outboxes.first(), files.is_empty()) {
+    let (unsent, files): (Vec<_>, Vec<_>) =
+        loading::gather(paths)?.into_iter().partition(|path| is_unsent(path));
+    match (unsent.first(), files.is_empty()) {
         (None, _) => {}
-        (Some(_), true) => return import_outboxes(study, &outboxes),
-        (Some(outbox), false) => {
+        (Some(_), true) => return import_unsent(study, &unsent),
+        (Some(unsent), false) => {
             let cause = "this file is from `revcor serve`, and others are not";
-            return Err(Error::input(outbox.display(), cause, "Import the two kinds one after the other"));
+            return Err(Error::input(unsent.display(), cause, "Import the two kinds one after the other"));
         }
     }
     let (mappings, aliases) = (Mappings::find(&mapping.common, &study.folder)?, Aliases::default());
@@ -200,7 +176,7 @@ impl Importer<'_> {
     fn read(
         &mut self,
         fields: &Fields,
-        everything: &[Line<'_>],
+        everything: &[GridLine<'_>],
         mapping: &Mapping,
     ) -> std::result::Result<(), Failure> {
         let (mut lines, mut dropped) = (everything.to_vec(), Dropped::default());
@@ -221,7 +197,7 @@ impl Importer<'_> {
         };
         let (catalogue, common) = (catalogue.as_ref(), &mapping.common);
         let numbered = catalogue.filter(|_| mapping.in_order).map(|catalogue| {
-            in_order::number(fields, &mut lines, (mapping, catalogue.lineups.stimuli as usize), &mut dropped)
+            in_order::number(fields, &mut lines, mapping, catalogue.lineups.stimuli as usize, &mut dropped)
         });
         let numbered = numbered.transpose()?;
         let fields = numbered.as_ref().unwrap_or(fields);
@@ -233,7 +209,7 @@ impl Importer<'_> {
         let lack = match (!is_wide).then(|| self.trials(catalogue, fields, &lines, mapping)) {
             Some(Ok(reading)) => {
                 drop(lines);
-                let source = Source { fields, rows: Some(everything), options: mapping, common };
+                let source = TableGroup { fields, rows: Some(everything), options: mapping, common };
                 return Ok(self.report.keep(source, reading, dropped)?);
             }
             Some(Err(Failure::Lacks(error))) if mapping.response.is_empty() => error,
@@ -249,11 +225,11 @@ impl Importer<'_> {
             long.keys = (1..=lineups.format.images()).map(|place| place.to_string()).collect();
         }
         let mut reading = self.trials(catalogue, &fields, &lines, &long)?;
-        let mut settings = super::mapping::Settings::default();
+        let mut settings = super::mapping::SavedMapping::default();
         settings.set("columns", series);
         reading.settings = settings.over(&reading.settings);
         Ok(self.report.keep(
-            Source { fields: &fields, rows: None, options: mapping, common },
+            TableGroup { fields: &fields, rows: None, options: mapping, common },
             reading,
             dropped,
         )?)
@@ -263,9 +239,9 @@ impl Importer<'_> {
         &mut self,
         catalogue: Option<&Catalogue<'_>>,
         fields: &Fields,
-        lines: &[Line<'l>],
+        lines: &[GridLine<'l>],
         mapping: &Mapping,
-    ) -> std::result::Result<Reading<'l>, Failure> {
+    ) -> std::result::Result<TrialsRead<'l>, Failure> {
         match (catalogue, self.stimuli) {
             (_, Stimuli::Singles(singles)) => singles.read(fields, lines, mapping, &mut self.numberings),
             (catalogue, _) => lineups::read(
@@ -279,8 +255,8 @@ impl Importer<'_> {
     }
 
     /// The tasks that revcor writes log the design that they were made from.
-    fn check_design(&self, fields: &Fields, lines: &[Line<'_>]) -> Result<()> {
-        let (Some(field), own) = (fields.get(DESIGN_COLUMN), ledger::design(self.study)) else {
+    fn check_design(&self, fields: &Fields, lines: &[GridLine<'_>]) -> Result<()> {
+        let (Some(field), own) = (fields.get(DESIGN_COLUMN), image_keys::design(self.study)) else {
             return Ok(());
         };
         match lines.iter().find(|line| field.value(line).is_some_and(|design| design != own)) {

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use crate::import::{CommonMapping, Counting};
+use crate::import::mapping::CommonMapping;
+use crate::import::numbering::Counting;
 
 /// What the high end of a graded choice stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, Deserialize, Serialize)]

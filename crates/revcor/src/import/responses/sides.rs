@@ -1,11 +1,10 @@
 //! Where the original of a pair was, when a column of its own says so.
 
-use super::Mapping;
-use super::answers::plain;
-use super::meaning::Meaning;
+use super::meaning::{Meaning, plain};
+use super::options::Mapping;
 use crate::Result;
 use crate::files::table::{parse_flag, parse_real, shown};
-use crate::import::grid::{Field, Fields, Line, typed};
+use crate::import::grid::{Field, Fields, GridLine, typed};
 use crate::import::memo::Memo;
 use crate::import::names::{POSITION, Role, Words};
 
@@ -21,7 +20,7 @@ pub(super) struct Sides {
 impl Sides {
     pub fn find(
         fields: &Fields,
-        lines: &[Line<'_>],
+        lines: &[GridLine<'_>],
         meaning: &Meaning,
         mapping: &Mapping,
     ) -> Result<Option<Self>> {
@@ -70,7 +69,7 @@ impl Sides {
     }
 
     /// `about` says whose side the column gives, if its name does not.
-    fn read(field: &Field, lines: &[Line<'_>], meaning: &Meaning, about: Option<bool>) -> Option<Self> {
+    fn read(field: &Field, lines: &[GridLine<'_>], meaning: &Meaning, about: Option<bool>) -> Option<Self> {
         let name = &field.words;
         let is_position = about.is_some() || name.has(POSITION) && !name.has("y");
         let (side, version) = (name.side().or(name.has("first").then_some(0)), name.version().or(about));
@@ -95,7 +94,7 @@ impl Sides {
             }
             let lists_both = words.iter().filter(|word| Words::new(word).version().is_some()).count() == 2;
             match (words.version(), words.side()) {
-                _ if words.iter().count() > 4 || !super::mentions::images(text).is_empty() => None,
+                _ if words.iter().count() > 4 || !crate::import::mentions::images(text).is_empty() => None,
                 (Some(negated), Some(place)) => Some((negated, place)),
                 (Some(negated), None) => {
                     Some((negated, side.or((lists_both || words.has("first")).then_some(0))?))

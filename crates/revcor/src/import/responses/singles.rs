@@ -5,13 +5,17 @@ use std::rc::Rc;
 
 use revcor_core::design::{Record, Trial};
 
-use super::answers::{Answers, plain};
+use super::answers::ResponseColumn;
 use super::described::Described;
 use super::exported::{Exported, Ticket};
-use super::meaning::Meaning;
-use super::{Failure, Mapping, Numberings, Reading, logged_keys};
-use crate::import::grid::{Field, Fields, Line, typed};
+use super::failure::{Failure, lacks_response};
+use super::logged_keys;
+use super::meaning::{Meaning, plain};
+use super::options::Mapping;
+use crate::import::batches::TrialsRead;
+use crate::import::grid::{Field, Fields, GridLine, typed};
 use crate::import::names::Role;
+use crate::import::numbering::Numberings;
 use crate::import::people::People;
 use crate::import::screen::{Dropped, Reason};
 use crate::study::Stimuli;
@@ -34,37 +38,37 @@ impl Singles<'_> {
     pub fn read<'l>(
         &self,
         fields: &Fields,
-        lines: &[Line<'l>],
+        lines: &[GridLine<'l>],
         mapping: &Mapping,
         numberings: &mut Numberings,
-    ) -> std::result::Result<Reading<'l>, Failure> {
+    ) -> std::result::Result<TrialsRead<'l>, Failure> {
         let (everything, mut lines, mut dropped) = (lines, lines.to_vec(), Dropped::default());
         let naming = self.naming(fields, &lines, mapping)?;
-        let has_stimulus = |line: &Line<'_>| match &naming {
+        let has_stimulus = |line: &GridLine<'_>| match &naming {
             Naming::Described(_) => true,
             Naming::File(field) => self.exported.file_in(field.text(line)).is_some(),
             Naming::Number(field) => field.value(line).is_some(),
         };
         dropped.keep(&mut lines, Reason::NoStimulus, has_stimulus);
 
-        let mut candidates = Answers::candidates(fields, &lines, mapping)?;
+        let mut candidates = ResponseColumn::candidates(fields, &lines, mapping)?;
         let is_ours = matches!(naming, Naming::Described(_));
         let value = fields
             .get("value")
             .filter(|field| (is_ours || candidates.is_empty()) && field.values(&lines).next().is_some());
-        candidates.extend(value.map(|field| Answers::new(field.clone(), mapping)));
+        candidates.extend(value.map(|field| ResponseColumn::new(field.clone(), mapping)));
         let names: Vec<String> =
             self.study.categories().into_iter().map(|name| plain(name).into_owned()).collect();
         for answers in &mut candidates {
             answers.allow(&names);
             let choices = Vec::from_iter(names.iter().map(String::as_str));
-            answers.logged = logged_keys::find(fields, &lines, (answers, &choices), mapping)?;
+            answers.logged =
+                logged_keys::find(fields, &lines, &answers.field, &answers.codes(&lines), &choices, mapping)?;
         }
         let mut meanings = candidates
             .iter()
             .map(|answers| Ok((answers, self.meaning(answers, &names, fields, &lines, mapping)?)));
-        let first: Result<_> =
-            meanings.next().ok_or_else(|| Failure::Lacks(super::lacks_response(fields)))?;
+        let first: Result<_> = meanings.next().ok_or_else(|| Failure::Lacks(lacks_response(fields)))?;
         let (answers, meaning) = first.or_else(|error| {
             meanings.find(|other| other.as_ref().is_ok_and(|(own, _)| !own.is_doubtful)).unwrap_or(Err(error))
         })?;
@@ -72,7 +76,7 @@ impl Singles<'_> {
 
         let (trials, source, mut used) =
             self.trials(&naming, fields, &lines, everything, mapping, numberings)?;
-        let record = |(trial, line): (Trial, &Line<'_>)| match &meaning {
+        let record = |(trial, line): (Trial, &GridLine<'_>)| match &meaning {
             Meaning::Place(places) => Ok(Record {
                 value: value.map_or(Ok(None), |field| field.single(line))?,
                 ..Record::new(
@@ -95,13 +99,13 @@ impl Singles<'_> {
             if let Naming::File(field) | Naming::Number(field) = naming { Some(field) } else { None },
         );
         let response = answers.field.name.clone();
-        Ok(Reading { lines, records, response, used, notes, settings, dropped, is_whole_study: false })
+        Ok(TrialsRead { lines, records, response, used, notes, settings, dropped, is_whole_study: false })
     }
 
     fn naming<'a>(
         &'a self,
         fields: &'a Fields,
-        lines: &[Line<'_>],
+        lines: &[GridLine<'_>],
         mapping: &Mapping,
     ) -> std::result::Result<Naming<'a>, Failure> {
         if let Some(described) = Described::find(self.study, self.stimuli, fields) {
@@ -143,8 +147,8 @@ impl Singles<'_> {
         &self,
         naming: &Naming<'_>,
         fields: &Fields,
-        lines: &[Line<'_>],
-        everything: &[Line<'_>],
+        lines: &[GridLine<'_>],
+        everything: &[GridLine<'_>],
         mapping: &Mapping,
         numberings: &mut Numberings,
     ) -> Result<(Vec<Trial>, String, Vec<String>)> {
@@ -180,7 +184,7 @@ impl Singles<'_> {
             Naming::Number(field) => {
                 let people = People::find(fields, lines, everything, &mapping.common)?;
                 let numbering = numberings.entry(field.shown()).or_default();
-                let trial = |(line, name): (&Line<'_>, &Rc<str>)| {
+                let trial = |(line, name): (&GridLine<'_>, &Rc<str>)| {
                     let name = mapping.images_of.as_deref().unwrap_or(name);
                     let number =
                         field.column(line).map_or(Ok(None), |column| line.row().whole(column))?.unwrap_or(0);
@@ -210,10 +214,10 @@ impl Singles<'_> {
     /// Responses are the categories' names, or codes that `--keys` explains.
     fn meaning(
         &self,
-        answers: &Answers,
+        answers: &ResponseColumn,
         names: &[String],
         fields: &Fields,
-        lines: &[Line<'_>],
+        lines: &[GridLine<'_>],
         mapping: &Mapping,
     ) -> Result<Meaning> {
         if mapping.has_numbers() || answers.field.name == "value" {

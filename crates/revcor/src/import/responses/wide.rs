@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::catalogue::Catalogue;
-use super::mentions;
-use super::{Failure, Mapping};
+use super::failure::Failure;
+use super::options::Mapping;
 use crate::files::table::parse_whole;
-use crate::import::check_size;
-use crate::import::grid::{Cell, Field, Fields, Line, typed};
+use crate::import::grid::{Field, Fields, GridCell, GridLine, check_size, typed};
+use crate::import::mentions;
 use crate::import::names::{POSITION, Role, Words, runs};
 use crate::wording;
 
@@ -51,7 +51,7 @@ fn series(fields: &Fields) -> Vec<Series<'_>> {
 
 /// Whether the responses are in columns such as `response_1` to `response_300`, which most rows fill together.
 /// The columns of PsychoPy's blocks take turns.
-pub(super) fn has_only_series(fields: &Fields, lines: &[Line<'_>]) -> bool {
+pub(super) fn has_only_series(fields: &Fields, lines: &[GridLine<'_>]) -> bool {
     let responses = fields.ranked(Role::Response);
     if responses.len() < 2 * SHORTEST {
         return false;
@@ -65,11 +65,11 @@ pub(super) fn has_only_series(fields: &Fields, lines: &[Line<'_>]) -> bool {
 }
 
 impl Series<'_> {
-    fn sample<'a>(&'a self, lines: &'a [Line<'a>]) -> impl Iterator<Item = &'a str> {
+    fn sample<'a>(&'a self, lines: &'a [GridLine<'a>]) -> impl Iterator<Item = &'a str> {
         self.members.values().flat_map(|(field, _)| field.values(lines)).take(2000)
     }
 
-    fn has_images(&self, lines: &[Line<'_>]) -> bool {
+    fn has_images(&self, lines: &[GridLine<'_>]) -> bool {
         self.sample(lines).any(|cell| !mentions::images(cell).is_empty())
     }
 
@@ -77,7 +77,7 @@ impl Series<'_> {
         self.members.values().all(|(field, _)| !mentions::images(&heading(field)).is_empty())
     }
 
-    fn could_be_answers(&self, lines: &[Line<'_>]) -> bool {
+    fn could_be_answers(&self, lines: &[GridLine<'_>]) -> bool {
         let is_aside =
             self.words.has("rt time latency click submit do left right") || self.words.has(POSITION);
         !is_aside && self.sample(lines).next().is_some()
@@ -92,7 +92,7 @@ fn heading(field: &Field) -> String {
 fn answer_series<'s, 'a>(
     all: &'s [Series<'a>],
     fields: &Fields,
-    lines: &[Line<'_>],
+    lines: &[GridLine<'_>],
     catalogue: Option<&Catalogue<'_>>,
     mapping: &Mapping,
 ) -> Result<Vec<&'s Series<'a>>, Failure> {
@@ -138,13 +138,13 @@ fn answer_series<'s, 'a>(
 }
 
 /// A wide table with a line for each trial, and the patterns of its series.
-type Long<'a> = (Fields, Vec<Line<'a>>, Vec<String>);
+type Long<'a> = (Fields, Vec<GridLine<'a>>, Vec<String>);
 
 /// The fields and lines of the long table, which start with the responses, and the patterns of their series. `None` if there is no series of answers.
 /// For a survey that revcor wrote, `survey` names the images of each question.
 pub(super) fn melt<'a>(
     fields: &Fields,
-    lines: &[Line<'a>],
+    lines: &[GridLine<'a>],
     catalogue: Option<&Catalogue<'_>>,
     survey: Option<&[String]>,
     mapping: &Mapping,
@@ -157,7 +157,7 @@ pub(super) fn melt<'a>(
         .flat_map(|&series| series.members.keys().map(move |&number| (series, number)))
         .collect();
     check_size(&fields.place, 0, lines.len().saturating_mul(slots.len()))?;
-    let per_slot = |name: &str, words: &str, cell: &dyn Fn(&Series<'_>, u64) -> Vec<Cell>| Field {
+    let per_slot = |name: &str, words: &str, cell: &dyn Fn(&Series<'_>, u64) -> Vec<GridCell>| Field {
         words: Words::new(words),
         ..Field::new(name, slots.iter().map(|&(series, number)| cell(series, number)).collect())
     };
@@ -168,7 +168,7 @@ pub(super) fn melt<'a>(
         per_slot(name, words, &|series, number| {
             let (field, start) = series.members[&number];
             Vec::from_iter(
-                field.column(&lines[0]).map(|column| Cell::Heading(column, text(series, field, start))),
+                field.column(&lines[0]).map(|column| GridCell::Heading(column, text(series, field, start))),
             )
         })
     };
@@ -222,7 +222,7 @@ pub(super) fn melt<'a>(
     let lists = Vec::from_iter(
         fields.all.iter().filter(|field| field.words.ends_with("do") && !taken.contains(field.name.as_str())),
     );
-    let mut long_lines: Vec<Line<'a>> = Vec::new();
+    let mut long_lines: Vec<GridLine<'a>> = Vec::new();
     for (batch, line) in lines.iter().enumerate() {
         let listed: HashMap<&str, usize> = lists
             .iter()

@@ -3,38 +3,18 @@
 
 use std::collections::BTreeSet;
 
-use revcor_core::design::{Sampler, Trial, UniformSampler};
-use revcor_core::noise::{Draw, Noise};
+use revcor_core::design::{Sampler, UniformSampler};
+use revcor_core::noise::Noise;
 
-use super::Respondent;
-use super::reading::{Grade, highest};
+use super::observer::{NetworkObserver, WHOLE_IMAGE};
+use super::reading::Grade;
 use crate::{Answers, Error, Result, Values};
 
 /// Whole numbers of a floating-point type are labels if so many masks give at most so many different ones.
 const MASKS: usize = 64;
 const MOST_LABELS: usize = 10;
 
-pub(super) const WHOLE_IMAGE: [Trial; 1] =
-    [Trial { signal: Some(0), category: Some(0), level: 0.0, draw: Draw::Whole, plan: None }];
-
-impl Answers {
-    /// Each image's answer as text, or its best class where it has a score for each of several.
-    pub(super) fn labels(self, images: usize) -> Result<Vec<String>> {
-        let width = self.width(images)?;
-        let label =
-            |row: &[f64]| if let [only] = row { (only + 0.0).to_string() } else { highest(row).to_string() };
-        Ok(match self.values {
-            Values::Names(names) if width == 1 => names,
-            _ => self.scores()?.chunks(width).map(label).collect(),
-        })
-    }
-
-    fn are_whole(&self) -> bool {
-        !matches!(&self.values, Values::Reals(values) if values.iter().any(|value| value.fract() != 0.0))
-    }
-}
-
-impl Respondent<'_> {
+impl NetworkObserver<'_> {
     /// The label to be kept, if these answers to so many images are labels.
     pub(super) fn label(&self, answers: &Answers, images: usize) -> Result<Option<&str>> {
         let task = &self.roster.stimuli.task;

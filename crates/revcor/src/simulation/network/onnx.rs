@@ -10,7 +10,7 @@ use revcor_core::Shape;
 use rten::{DataType, Dimension, Model, NodeId, Value, ValueType, ValueView};
 
 use crate::error::{AtPath, suggest};
-use crate::import::parse_size;
+use crate::files::parse_size;
 use crate::simulation::settings::{PLACE, SpecSettings};
 use crate::{Answers, Error, Images, Network, Result, Values};
 
@@ -138,7 +138,7 @@ impl Onnx {
     }
 
     /// Writes one image in the network's size, channels, units and order.
-    fn prepare(&self, levels: &[u8], from: Shape, (size, channels): (Shape, usize), out: &mut [f32]) {
+    fn prepare(&self, levels: &[u8], from: Shape, size: Shape, channels: usize, out: &mut [f32]) {
         let given: Vec<&[u8]> = levels.chunks(from.samples()).collect();
         let plane = |channel: usize, out: &mut [f32]| {
             let sources = if channels == 1 { &given[..] } else { &given[channel % given.len()..][..1] };
@@ -217,7 +217,7 @@ impl Onnx {
             let (used, unused) = input.split_at_mut(levels.len() / length * each);
             unused.fill(0.0);
             let pairs = levels.par_chunks(length).zip(used.par_chunks_mut(each));
-            pairs.for_each(|(image, out)| self.prepare(image, images.shape, (size, channels), out));
+            pairs.for_each(|(image, out)| self.prepare(image, images.shape, size, channels, out));
             let bytes: Vec<u8>;
             let input = if self.takes_bytes {
                 bytes = input.iter().map(|level| level.round() as u8).collect();

@@ -4,11 +4,11 @@ use revcor_core::design::{Format, Task, Trial};
 use revcor_core::noise::Noise;
 
 use crate::error::suggest;
-use crate::simulation::jobs::Answer;
+use crate::simulation::jobs::ObserverAnswer;
 use crate::simulation::settings::{PLACE, SpecSettings};
 use crate::{Answers, Error, Result, Values, wording};
 
-pub(super) struct Reading<'a> {
+pub(super) struct OutputReader<'a> {
     task: &'a Task,
     categories: Vec<&'a str>,
     /// The one output that is the score, or the output of each category. By default, all outputs in order.
@@ -42,7 +42,7 @@ fn log_odds(logits: &[f64], class: usize) -> f64 {
     logits[class] - most - others().map(|logit| (logit - most).exp()).sum::<f64>().ln()
 }
 
-impl<'a> Reading<'a> {
+impl<'a> OutputReader<'a> {
     pub fn new(task: &'a Task, categories: Vec<&'a str>, settings: &mut SpecSettings<'_>) -> Result<Self> {
         let given = settings.for_categories("class")?;
         let classes: Option<Vec<usize>> =
@@ -95,14 +95,17 @@ impl<'a> Reading<'a> {
         self.categories.len() > 1 && self.classes.len() != 1 && self.task.lineups().is_none()
     }
 
-    pub fn answers(&self, trials: &[Trial], answers: Answers) -> Result<Vec<Answer>> {
+    pub fn answers(&self, trials: &[Trial], answers: Answers) -> Result<Vec<ObserverAnswer>> {
         let images = trials.len() * self.images_per_trial();
         let width = answers.width(images)?;
         if width == 1
             && self.may_choose()
             && let Some(choices) = self.choices(&answers.values)?
         {
-            return Ok(choices.into_iter().map(|choice| Answer::new(Some(choice as u32), None)).collect());
+            return Ok(choices
+                .into_iter()
+                .map(|choice| ObserverAnswer::new(Some(choice as u32), None))
+                .collect());
         }
         let rows = self.chosen_outputs(&answers.scores()?, width)?;
         let Some(lineups) = self.task.lineups() else {
@@ -110,8 +113,8 @@ impl<'a> Reading<'a> {
         };
         let appeals: Vec<f64> = rows.iter().map(|row| row[0] - row.get(1).unwrap_or(&0.0)).collect();
         let answer = |appeals: &[f64]| match lineups.format {
-            Format::Rating(_) => Answer::new(None, Some(appeals[0] as f32)),
-            _ => Answer::new(Some(highest(appeals) as u32), None),
+            Format::Rating(_) => ObserverAnswer::new(None, Some(appeals[0] as f32)),
+            _ => ObserverAnswer::new(Some(highest(appeals) as u32), None),
         };
         Ok(appeals.chunks(self.images_per_trial()).map(answer).collect())
     }
@@ -186,9 +189,9 @@ impl<'a> Reading<'a> {
     }
 
     /// By how much a choice is made says far more than the choice alone.
-    fn answer(&self, trial: &Trial, scores: &[f64]) -> Answer {
+    fn answer(&self, trial: &Trial, scores: &[f64]) -> ObserverAnswer {
         let margin = match (scores, self.task.noise(), trial.category) {
-            (&[only], ..) => return Answer::new(None, Some(only as f32)),
+            (&[only], ..) => return ObserverAnswer::new(None, Some(only as f32)),
             (_, Noise::Bubbles(_), Some(right)) => {
                 let others =
                     (0..).zip(scores).filter(|&(category, _)| category != right).map(|(_, &score)| score);
@@ -197,7 +200,7 @@ impl<'a> Reading<'a> {
             (&[first, second], ..) => Some(first - second),
             _ => None,
         };
-        Answer::new(
+        ObserverAnswer::new(
             Some(highest(scores) as u32),
             margin.filter(|_| self.grade != Some(Grade::Choice)).map(|margin| margin as f32),
         )

@@ -5,11 +5,11 @@
 
 use revcor_core::design::{Method, Mode, Plan, Record, Sampler, Staircase, Trial, UniformSampler};
 
-use super::Respondent;
-use super::keeper::Keeper;
+use super::observer::NetworkObserver;
+use super::writer::TrialWriter;
 use crate::monitor::cancellable;
-use crate::simulation::jobs::{Job, Phase, Stretch, replay, to_text};
-use crate::simulation::roster::Roster;
+use crate::simulation::jobs::{Phase, SimulationJob, TrialRange, replay, to_text};
+use crate::simulation::participants::NewParticipants;
 use crate::{Cluster, Context, Error, Monitor, Result, Simulated, wording};
 
 /// The most trials that go into finding the level. They are never over a quarter of all.
@@ -21,7 +21,7 @@ const LEAST_BATCHES_IN_JOB: usize = 4;
 /// Takes each batch of records as it is finished.
 type Sink<'a> = &'a mut dyn FnMut(Vec<Record>) -> Result<()>;
 
-impl Respondent<'_> {
+impl NetworkObserver<'_> {
     /// Adds the participants. Whatever goes wrong, the finished trials stay.
     pub fn add(&self, context: &Context<'_>) -> Result<Simulated> {
         let (Context { monitor, cluster, .. }, stimuli) = (*context, self.roster.stimuli);
@@ -30,15 +30,15 @@ impl Respondent<'_> {
         } else {
             self.roster.trials().unwrap_or(stimuli.trials)
         };
-        let (places, mut keeper) =
-            (self.roster.places(trials)?, Keeper::new(self.roster, self.spec.to_string()));
+        let (places, mut writer) =
+            (self.roster.places(trials)?, TrialWriter::new(self.roster, self.spec.to_string()));
         self.describe_input(monitor);
         monitor.start("Asking the network", places.len() * trials);
         let outcome = cancellable(monitor, |monitor| {
-            places.clone().try_for_each(|place| self.take_part(place, trials, cluster, &mut keeper, monitor))
+            places.clone().try_for_each(|place| self.take_part(place, trials, cluster, &mut writer, monitor))
         });
-        keeper.flush()?;
-        let (tally, first) = (keeper.tally, Roster::name(places.start));
+        writer.flush()?;
+        let (tally, first) = (writer.tally, NewParticipants::name(places.start));
         let kept = format!("{} finished, and kept from {first} on", wording::count(tally.trials, "trial"));
         match outcome {
             Ok(()) => Ok(self.roster.conclude(places, tally, &format!("`{}`", self.spec), monitor)),
@@ -52,9 +52,9 @@ impl Respondent<'_> {
     }
 
     /// A worker's part.
-    pub fn records(&self, stretch: &Stretch) -> Result<Vec<Record>> {
+    pub fn records(&self, range: &TrialRange) -> Result<Vec<Record>> {
         let mut all = Vec::new();
-        self.run_here(stretch, &mut |records| {
+        self.run_here(range, &mut |records| {
             all.extend(records);
             Ok(())
         })?;
@@ -66,18 +66,18 @@ impl Respondent<'_> {
         place: usize,
         trials: usize,
         cluster: Option<&dyn Cluster>,
-        keeper: &mut Keeper<'_>,
+        writer: &mut TrialWriter<'_>,
         monitor: &dyn Monitor,
     ) -> Result<()> {
         let mut keep = |records: Vec<Record>| {
             let count = records.len();
-            keeper.add(place, records).map(|()| monitor.advance(count))
+            writer.add(place, records).map(|()| monitor.advance(count))
         };
         let run = |phase, count, sink: Sink<'_>| {
-            let stretch = Stretch { place, phase, trials: 0..count };
+            let range = TrialRange { place, phase, trials: 0..count };
             match cluster {
-                Some(cluster) => self.run_on(cluster, &stretch, sink),
-                None => self.run_here(&stretch, sink),
+                Some(cluster) => self.run_on(cluster, &range, sink),
+                None => self.run_here(&range, sink),
             }
         };
         if self.roster.stimuli.schedule.has_episodes() {
@@ -102,7 +102,7 @@ impl Respondent<'_> {
             let level = wording::rounded(f64::from(level));
             monitor.notify(&format!(
                 "{}: the first {} found the level, {level}.",
-                Roster::name(place),
+                NewParticipants::name(place),
                 wording::count(levels.len(), "trial")
             ));
         }
@@ -123,7 +123,7 @@ impl Respondent<'_> {
         Ok(Box::new(UniformSampler::new(&stimuli.task, staircase, stimuli.order, key)?))
     }
 
-    fn run_here(&self, Stretch { place, phase, trials }: &Stretch, sink: Sink<'_>) -> Result<()> {
+    fn run_here(&self, TrialRange { place, phase, trials }: &TrialRange, sink: Sink<'_>) -> Result<()> {
         let mut sampler = self.sampler(*place, *phase)?;
         (0..trials.start).for_each(|_| drop(sampler.next_trial()));
         let batch = if let Phase::Steady(_) = phase { self.batch } else { 1 };
@@ -153,7 +153,7 @@ impl Respondent<'_> {
     }
 
     /// Jobs are whole batches, so that the network sees the same ones as it would here.
-    fn run_on(&self, cluster: &dyn Cluster, whole: &Stretch, sink: Sink<'_>) -> Result<()> {
+    fn run_on(&self, cluster: &dyn Cluster, whole: &TrialRange, sink: Sink<'_>) -> Result<()> {
         let total = whole.trials.end;
         let size = match whole.phase {
             Phase::Steady(_) => self.batch * total.div_ceil(self.batch * MOST_JOBS).max(LEAST_BATCHES_IN_JOB),
@@ -161,9 +161,12 @@ impl Respondent<'_> {
         };
         let parts = (0..total)
             .step_by(size)
-            .map(|first| Stretch { trials: first..total.min(first + size), ..*whole });
+            .map(|first| TrialRange { trials: first..total.min(first + size), ..*whole });
         cluster.submit(
-            parts.clone().map(|part| to_text(&Job::Network(self.roster.options.clone(), part))).collect(),
+            parts
+                .clone()
+                .map(|part| to_text(&SimulationJob::Network(self.roster.options.clone(), part)))
+                .collect(),
         )?;
         let mut sampler = self.sampler(whole.place, whole.phase)?;
         parts.into_iter().try_for_each(|_| sink(replay(sampler.as_mut(), &cluster.take()?)?))

@@ -137,7 +137,8 @@ pub(super) fn paths(page: &mut Page<'_>, lab: &Lab<'_>, run: &Run, categories: &
 pub(super) fn regions(
     page: &mut Page<'_>,
     lab: &Lab<'_>,
-    (name, title): (&str, &str),
+    name: &str,
+    title: &str,
     runs: &[Run],
     categories: &[usize],
 ) -> Result<()> {

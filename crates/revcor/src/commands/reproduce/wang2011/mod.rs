@@ -14,7 +14,7 @@ use runs::{
     mean_curve,
 };
 
-use super::{Reproduction, note};
+use super::common::{Reproduction, note};
 use crate::commands::create;
 use crate::figure::{Chart, Series, Style};
 use crate::report::{Block, Cell, Page, WANG_2011, describe_giveaway};
@@ -22,7 +22,7 @@ use crate::results::folder::ResultsFolder;
 use crate::results::index::Index;
 use crate::results::procedure::giveaways;
 use crate::wording::{count, percent, rounded, thousands};
-use crate::{Context, Kind, Monitor, NewStudy, Result, Study};
+use crate::{Context, Monitor, NewStudy, Result, Study, StudyKind};
 
 /// The paper's essential trials for its model, classic and TD.
 const PAPERS_MEANS: [f64; 2] = [20_190.0, 7954.0];
@@ -273,7 +273,7 @@ pub(super) fn reproduce(
     monitor: &dyn Monitor,
 ) -> Result<String> {
     let new = NewStudy { seed: Some(options.seed), images: options.images.clone(), ..NewStudy::default() };
-    create(Kind::Wang2011, &folder.join("study"), &new, &Context::default())?;
+    create(StudyKind::Wang2011, &folder.join("study"), &new, &Context::default())?;
     let (study, runs) = (Study::open(&folder.join("study"))?, options.runs.unwrap_or(5));
     monitor.start("Simulating", 5 * runs as usize + 2 * SWEEP_RUNS as usize * ACCURACIES.len() + 10);
     let lab = Lab::new(&study, monitor)?;
@@ -292,12 +292,13 @@ pub(super) fn reproduce(
     figures::paths(&mut page, lab, &td[0][0], reported)?;
     page.heading("Diagnostic regions");
     page.text("These are the paper's regions, and are not called significant. The paper does not say what its z scores are taken against. Against the whole image, as here, a broad region raises the standard deviation and often hides itself, so each plane's z is shown too.");
-    figures::regions(&mut page, lab, ("classic", "Classic"), classic, reported)?;
+    figures::regions(&mut page, lab, "classic", "Classic", classic, reported)?;
     for (alpha, runs) in LEARNING_RATES.iter().zip(td) {
         figures::regions(
             &mut page,
             lab,
-            (&format!("td{alpha}"), &format!("TD, α₀ = {alpha}")),
+            &format!("td{alpha}"),
+            &format!("TD, α₀ = {alpha}"),
             runs,
             reported,
         )?;

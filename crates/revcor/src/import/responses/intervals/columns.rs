@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::IntervalsMapping;
+use super::options::IntervalsMapping;
 use crate::files::table::{parse_real, shown};
-use crate::import::grid::{Field, Fields, Line, typed};
+use crate::import::grid::{Field, Fields, GridLine, typed};
 use crate::import::names::{Role, runs};
 use crate::import::people::People;
-use crate::import::responses::answers::plain;
+use crate::import::responses::meaning::plain;
 use crate::{Error, Result, wording};
 
 pub(super) struct Columns<'a> {
@@ -59,7 +59,7 @@ impl<'a> Columns<'a> {
     }
 
     /// The intervals' names, from the lowest. The order of the rows says nothing of it.
-    pub fn intervals(&self, lines: &[Line<'_>]) -> Vec<String> {
+    pub fn intervals(&self, lines: &[GridLine<'_>]) -> Vec<String> {
         let mut names = in_order(self.interval, lines);
         if !names.iter().any(|name| name.contains(char::is_numeric)) {
             names.sort();
@@ -68,7 +68,11 @@ impl<'a> Columns<'a> {
     }
 
     /// Each trial's two intervals, with the lines of their samples in order.
-    pub fn trials<'l>(&self, lines: &[Line<'l>], people: &People<'_>) -> Result<Vec<[Vec<Line<'l>>; 2]>> {
+    pub fn trials<'l>(
+        &self,
+        lines: &[GridLine<'l>],
+        people: &People<'_>,
+    ) -> Result<Vec<[Vec<GridLine<'l>>; 2]>> {
         let (intervals, samples) = (self.intervals(lines), self.sample.map(|field| in_order(field, lines)));
         if intervals.len() != 2 {
             let cause = format!(
@@ -87,7 +91,7 @@ impl<'a> Columns<'a> {
             ));
         }
         let places: HashMap<&str, usize> = samples.iter().flatten().map(String::as_str).zip(0..).collect();
-        let (mut trials, mut known) = (Vec::<[Vec<(usize, Line<'l>)>; 2]>::new(), HashMap::new());
+        let (mut trials, mut known) = (Vec::<[Vec<(usize, GridLine<'l>)>; 2]>::new(), HashMap::new());
         let mut trial = 0;
         for (index, (line, name)) in lines.iter().zip(&people.names).enumerate() {
             let goes_on = index.checked_sub(1).is_some_and(|last| {
@@ -106,7 +110,7 @@ impl<'a> Columns<'a> {
             let sample = self.sample.map_or(0, |field| places[&*plain(field.text(line))]);
             trials[trial][usize::from(plain(self.interval.text(line)) == intervals[1])].push((sample, *line));
         }
-        let complete = |mut trial: [Vec<(usize, Line<'l>)>; 2]| {
+        let complete = |mut trial: [Vec<(usize, GridLine<'l>)>; 2]| {
             trial.iter_mut().for_each(|interval| interval.sort_by_key(|&(sample, _)| sample));
             if let Some(pair) =
                 trial.iter().flat_map(|interval| interval.windows(2)).find(|pair| pair[0].0 == pair[1].0)
@@ -152,7 +156,7 @@ impl<'a> Columns<'a> {
 }
 
 /// A column's different values: by their numbers, as in `2` or `t2`, and otherwise as they first appear.
-pub(super) fn in_order(field: &Field, lines: &[Line<'_>]) -> Vec<String> {
+pub(super) fn in_order(field: &Field, lines: &[GridLine<'_>]) -> Vec<String> {
     let (mut cells, mut seen) = (HashSet::new(), HashSet::new());
     let distinct = lines.iter().map(|line| field.text(line)).filter(|cell| cells.insert(*cell));
     let mut names: Vec<String> =
@@ -180,7 +184,7 @@ fn sort_series<T>(items: &mut [T], name: impl Fn(&T) -> &str) -> bool {
 pub(super) fn value_fields<'a>(
     fields: &'a Fields,
     columns: &Columns<'_>,
-    trials: &[[Vec<Line<'_>>; 2]],
+    trials: &[[Vec<GridLine<'_>>; 2]],
     options: &IntervalsMapping,
 ) -> Result<Vec<&'a Field>> {
     if options.value.len() > 1 && options.sample.is_some() {
@@ -191,8 +195,8 @@ pub(super) fn value_fields<'a>(
         return options.value.iter().map(|name| fields.named("--value", name)).collect();
     }
     let is_noise = |field: &&Field| {
-        let differ = |a: &Line<'_>, b: &Line<'_>| field.text(a) != field.text(b);
-        let varies = |[first, second]: &[Vec<Line<'_>>; 2]| {
+        let differ = |a: &GridLine<'_>, b: &GridLine<'_>| field.text(a) != field.text(b);
+        let varies = |[first, second]: &[Vec<GridLine<'_>>; 2]| {
             first.iter().zip(second).any(|(a, b)| differ(a, b))
                 && (first.len() == 1 || first.iter().any(|line| differ(line, &first[0])))
         };

@@ -3,15 +3,18 @@
 use revcor_core::design::{Record, Trial};
 use revcor_core::noise::{Draw, Lineup, Shown};
 
-use super::IntervalsMapping;
 use super::columns::{Columns, in_order, value_fields};
+use super::options::IntervalsMapping;
 use crate::files::table::parse_flag;
+use crate::import::batches::TrialsRead;
 use crate::import::extras;
-use crate::import::grid::{Field, Fields, Line};
-use crate::import::mapping::Settings;
+use crate::import::grid::{Field, Fields, GridLine};
+use crate::import::mapping::SavedMapping;
 use crate::import::people::People;
-use crate::import::responses::answers::{Answers, plain};
-use crate::import::responses::{Mapping, Reading, lacks_response};
+use crate::import::responses::answers::ResponseColumn;
+use crate::import::responses::failure::lacks_response;
+use crate::import::responses::meaning::plain;
+use crate::import::responses::options::Mapping;
 use crate::import::screen::{Dropped, Reason};
 use crate::{Result, wording};
 
@@ -27,13 +30,13 @@ pub(super) struct Vectors {
 
 pub(super) fn read<'l>(
     fields: &Fields,
-    lines: &[Line<'l>],
+    lines: &[GridLine<'l>],
     options: &IntervalsMapping,
     mapping: &Mapping,
     vectors: &mut Vectors,
-) -> Result<Reading<'l>> {
+) -> Result<TrialsRead<'l>> {
     let columns = Columns::find(fields, options)?;
-    let answers = Answers::candidates(fields, lines, mapping)?
+    let answers = ResponseColumn::candidates(fields, lines, mapping)?
         .into_iter()
         .next()
         .ok_or_else(|| lacks_response(fields))?;
@@ -143,7 +146,7 @@ pub(super) fn read<'l>(
             }
         ),
     ];
-    let (mut settings, names) = (Settings::default(), |fields: &[&Field]| {
+    let (mut settings, names) = (SavedMapping::default(), |fields: &[&Field]| {
         Vec::from_iter(fields.iter().map(|field| field.name.clone()))
     });
     settings.set("trial", names(&columns.trial));
@@ -153,5 +156,5 @@ pub(super) fn read<'l>(
     settings.set_column("response", fields.get(&answers.field.name));
     settings.set("keys", (!is_flagged).then_some(keys));
     let response = answers.field.name;
-    Ok(Reading { lines: firsts, records, response, used, notes, settings, dropped, is_whole_study: false })
+    Ok(TrialsRead { lines: firsts, records, response, used, notes, settings, dropped, is_whole_study: false })
 }

@@ -32,35 +32,38 @@ struct CaptionedFigure {
 }
 
 #[derive(Default)]
-pub(super) struct Gallery {
+pub(super) struct RunningImages {
     /// By name and time of joining: the participant's habit, and how many of their trials are in.
     people: HashMap<(String, i64), (Habit, usize)>,
     /// By condition, with its number of trials.
     images: BTreeMap<Option<String>, (Forming, usize)>,
 }
 
-impl Gallery {
+impl RunningImages {
     pub fn update(&mut self, study: &Study) -> Result<Figures> {
         let (store, task, start) = (study.store(Access::Read)?, &study.stimuli("show")?.task, Instant::now());
-        let seats = store.seats()?;
-        let keys: Vec<_> = seats.iter().map(|seat| (seat.participant.name.clone(), seat.joined)).collect();
+        let enrolments = store.enrolments()?;
+        let keys: Vec<_> = enrolments
+            .iter()
+            .map(|enrolment| (enrolment.participant.name.clone(), enrolment.joined))
+            .collect();
         // Somebody has been removed, and must leave the sums too.
         if keys.iter().filter(|key| self.people.contains_key(*key)).count() < self.people.len() {
             *self = Self::default();
         }
         let mut behind = 0;
-        for (seat, key) in seats.iter().zip(keys) {
+        for (enrolment, key) in enrolments.iter().zip(keys) {
             let (habit, done) = self.people.entry(key).or_default();
-            if *done < seat.participant.trials && start.elapsed() < BUDGET {
+            if *done < enrolment.participant.trials && start.elapsed() < BUDGET {
                 let fresh = || (Forming::new(task, MOST_CATEGORIES), 0);
-                let (forming, trials) = self.images.entry(seat.condition.clone()).or_insert_with(fresh);
-                let records = store.records(&seat.participant)?;
+                let (forming, trials) = self.images.entry(enrolment.condition.clone()).or_insert_with(fresh);
+                let records = store.records(&enrolment.participant)?;
                 for record in records.iter().skip(*done).take_while(|_| start.elapsed() < BUDGET) {
                     forming.add(task, habit, record)?;
                     (*done, *trials) = (*done + 1, *trials + usize::from(record.trial.is_testable()));
                 }
             }
-            behind += seat.participant.trials.saturating_sub(*done);
+            behind += enrolment.participant.trials.saturating_sub(*done);
         }
         Ok(Figures { figures: self.figures(study)?, trials_to_add: behind })
     }

@@ -4,14 +4,14 @@ use std::time::{Duration, Instant};
 
 use revcor_core::design::Record;
 
-use crate::simulation::roster::{Roster, Tally};
+use crate::simulation::participants::{NewParticipants, Tally};
 use crate::store::{Access, ObserverEntry, Participant, Source};
 use crate::{Error, Result};
 
 const INTERVAL: Duration = Duration::from_secs(1);
 
-pub(super) struct Keeper<'a> {
-    roster: Roster<'a>,
+pub(super) struct TrialWriter<'a> {
+    roster: NewParticipants<'a>,
     observer: ObserverEntry,
     /// Whether the earlier simulated participants are yet to go. They stay until there are new trials.
     replace: bool,
@@ -24,8 +24,8 @@ pub(super) struct Keeper<'a> {
     pub tally: Tally,
 }
 
-impl<'a> Keeper<'a> {
-    pub fn new(roster: Roster<'a>, spec: String) -> Self {
+impl<'a> TrialWriter<'a> {
+    pub fn new(roster: NewParticipants<'a>, spec: String) -> Self {
         Self {
             roster,
             observer: ObserverEntry { spec, truth: Vec::new() },

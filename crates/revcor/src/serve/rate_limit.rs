@@ -2,16 +2,22 @@
 
 use std::time::Instant;
 
-pub(super) struct Allowance {
+/// `most` at once, and `per_second` in the long run.
+#[derive(Clone, Copy)]
+pub(super) struct Rate {
+    pub most: f64,
+    pub per_second: f64,
+}
+
+pub(super) struct RateLimit {
     most: f64,
     per_second: f64,
     left: f64,
     since: Instant,
 }
 
-impl Allowance {
-    /// `most` at once, and `per_second` in the long run.
-    pub fn new((most, per_second): (f64, f64)) -> Self {
+impl RateLimit {
+    pub fn new(Rate { most, per_second }: Rate) -> Self {
         Self { most, per_second, left: most, since: Instant::now() }
     }
 

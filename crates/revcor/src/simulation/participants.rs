@@ -3,20 +3,20 @@
 use revcor_core::design::{Record, Session, Staircase};
 use revcor_core::random::Key;
 
-use super::Simulation;
+use super::options::Simulation;
 use crate::store::{self, Access, Source};
 use crate::study::run::CONDITION;
 use crate::study::{MAX_PARTICIPANTS, MAX_TRIALS, Stimuli};
 use crate::{Error, Monitor, Result, Simulated, Study, wording};
 
 #[derive(Clone, Copy)]
-pub(crate) struct Roster<'a> {
+pub(crate) struct NewParticipants<'a> {
     pub study: &'a Study,
     pub stimuli: &'a Stimuli,
     pub options: &'a Simulation,
 }
 
-impl<'a> Roster<'a> {
+impl<'a> NewParticipants<'a> {
     pub fn new(study: &'a Study, options: &'a Simulation) -> Result<Self> {
         Ok(Self { study, stimuli: study.stimuli("simulate")?, options })
     }
@@ -62,7 +62,7 @@ impl<'a> Roster<'a> {
     }
 
     /// A participant's trials as the store takes them.
-    pub fn entry(&self, place: usize, records: Vec<Record>) -> store::Session {
+    pub fn entry(&self, place: usize, records: Vec<Record>) -> store::NewSession {
         // They take turns at the conditions, unless their group is named after one.
         let (run, group) = (&self.study.settings.run, self.options.group.as_ref());
         let condition = run.condition(group.map(String::as_str)).or(run.conditions.iter().cycle().nth(place));
@@ -71,7 +71,7 @@ impl<'a> Roster<'a> {
             .into_iter()
             .filter_map(|(name, value)| Some((name.to_owned(), value?.clone())))
             .collect();
-        store::Session { name: Self::name(place), records, attributes, ..store::Session::default() }
+        store::NewSession { name: Self::name(place), records, attributes, ..store::NewSession::default() }
     }
 
     /// Says what was added, by the observer that `observer` describes.

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::{Error, Result};
 
-pub(super) struct Home {
+pub(super) struct StoreFile {
     path: PathBuf,
     identity: Option<(u64, u64)>,
 }
@@ -22,7 +22,7 @@ fn identity(_: std::fs::Metadata) -> (u64, u64) {
     (0, 0)
 }
 
-impl Home {
+impl StoreFile {
     pub fn new(path: PathBuf) -> Self {
         Self { identity: path.metadata().ok().map(identity), path }
     }

@@ -11,7 +11,7 @@ use crate::{Error, Result};
 
 /// Images that help to analyse and show imported trials.
 #[derive(Clone, Debug, Default, clap::Args)]
-pub struct Scenery {
+pub struct MaskAndBackdrop {
     /// An image that is white where to search
     #[arg(long, value_name = "IMAGE")]
     pub mask: Option<PathBuf>,
@@ -20,7 +20,7 @@ pub struct Scenery {
     pub base: Option<PathBuf>,
 }
 
-impl Scenery {
+impl MaskAndBackdrop {
     /// Copies them into the study, and gives their settings.
     pub(super) fn store(&self, staging: &Staging, shape: Shape) -> Result<Vec<(&'static str, String)>> {
         let given = [("mask", &self.mask), ("backdrop", &self.base)].into_iter();

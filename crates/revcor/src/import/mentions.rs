@@ -1,11 +1,12 @@
 //! Finds the names of images in cells: as bare names, or inside paths, addresses, lists and HTML.
 
+use super::grid::{Field, GridLine};
 use crate::files::table::parse_real;
 use crate::import::names::{runs, version};
 
 /// An image or a stimulus, as a cell has it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(in crate::import) struct Mention<'a> {
+pub(super) struct Mention<'a> {
     /// All of the cell that comes before the number.
     pub before: &'a str,
     pub digits: &'a str,
@@ -67,7 +68,7 @@ fn numbered_version(piece: &str) -> Option<(usize, &str, bool)> {
 }
 
 /// The different images that a cell names, in order: `…_00023_inv.png` and, if they were renamed, `faceInv23.png`.
-pub(in crate::import) fn images(cell: &str) -> Vec<Mention<'_>> {
+pub(super) fn images(cell: &str) -> Vec<Mention<'_>> {
     let mut found: Vec<Mention<'_>> = Vec::new();
     if !cell.bytes().any(|byte| byte.is_ascii_digit()) || !cell.bytes().any(|byte| byte | 0x20 == b'i') {
         return found;
@@ -97,6 +98,10 @@ pub(super) fn numbered(cell: &str) -> Option<Mention<'_>> {
     let is_name =
         before.len() < stem.len() && !is_date && !cell.contains('<') && cell.split_whitespace().count() <= 2;
     is_name.then(|| Mention { before, digits: &stem[before.len()..], negated: false, has_version: false })
+}
+
+pub(super) fn names_image(field: &Field, line: &GridLine<'_>) -> bool {
+    field.value(line).is_some_and(|cell| !images(cell).is_empty())
 }
 
 #[cfg(test)]

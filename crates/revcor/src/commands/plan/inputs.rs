@@ -9,7 +9,7 @@ use revcor_core::observer::simulate;
 use revcor_core::planning::{People, Pilot, Planner, Question, Versus};
 use revcor_core::random::Key;
 
-use super::Planning;
+use super::options::Planning;
 use crate::error::Blame;
 use crate::files::names::FileNames;
 use crate::results::roster;
@@ -25,7 +25,7 @@ pub(super) const PAUSE_SECONDS: f64 = 0.5;
 const LONGEST_SECONDS: f32 = 30.0;
 
 /// Some sessions' testable trials.
-pub(super) struct Sessions {
+pub(super) struct PilotSessions {
     pub records: Vec<Vec<Record>>,
     /// Their length, as `trials` in `study.toml` counts it.
     pub trials: usize,
@@ -35,11 +35,11 @@ pub(super) struct Sessions {
     pub model: Option<(String, Vec<Vec<f32>>)>,
 }
 
-pub(super) struct Basis {
+pub(super) struct PlanInputs {
     /// The study's design without its stopping rule, or with more stimuli.
     adjusted: Option<Design>,
-    pub pilot: Sessions,
-    pub versus: Option<Sessions>,
+    pub pilot: PilotSessions,
+    pub versus: Option<PilotSessions>,
     /// The trials of each member of a group.
     pub trials: usize,
     /// The trials that the study's own set of stimuli lasts for.
@@ -57,29 +57,29 @@ fn pass_of(stimuli: &Stimuli) -> Option<usize> {
     stimuli.task.lineups().map(|lineups| (lineups.rows() / lineups.format.stimuli()).max(stimuli.trials))
 }
 
-impl Basis {
+impl PlanInputs {
     pub fn new(study: &Study, options: &Planning, monitor: &dyn Monitor) -> Result<Self> {
         let names_a_model =
             options.observer.is_some() || options.versus.is_some() || options.accuracy.is_some();
         let stored = study.store(Access::Read)?.participants(&study.fingerprint)?;
         let has_people =
             stored.iter().any(|participant| participant.source == Source::Human && participant.trials > 0);
-        let mut basis = if options.pilot || (has_people && !names_a_model) {
+        let mut inputs = if options.pilot || (has_people && !names_a_model) {
             Self::of_pilot(study, options, if has_people { Source::Human } else { Source::Simulated })?
         } else {
             Self { is_for_people: !names_a_model, ..Self::of_model(study, options, monitor)? }
         };
-        let times = || basis.pilot.records.iter().flatten().filter_map(|record| record.seconds);
+        let times = || inputs.pilot.records.iter().flatten().filter_map(|record| record.seconds);
         let mean = times().map(|seconds| f64::from(seconds.min(LONGEST_SECONDS))).sum::<f64>()
             / times().count() as f64;
         let stated = study.settings.task.seconds_per_trial;
-        basis.response_seconds = (stated.is_none() && mean > 0.0).then_some(mean);
-        basis.seconds_per_trial =
-            stated.or(basis.response_seconds.map(|mean| mean + PAUSE_SECONDS)).unwrap_or(USUAL_SECONDS);
-        Ok(basis)
+        inputs.response_seconds = (stated.is_none() && mean > 0.0).then_some(mean);
+        inputs.seconds_per_trial =
+            stated.or(inputs.response_seconds.map(|mean| mean + PAUSE_SECONDS)).unwrap_or(USUAL_SECONDS);
+        Ok(inputs)
     }
 
-    fn of(pilot: Sessions, trials: usize, pass: Option<usize>) -> Self {
+    fn of(pilot: PilotSessions, trials: usize, pass: Option<usize>) -> Self {
         let (response_seconds, seconds_per_trial) = (None, USUAL_SECONDS);
         Self {
             adjusted: None,
@@ -110,7 +110,7 @@ impl Basis {
         let mut is_whole = completeness.into_iter().map(|share| share == 1.0);
         let (kept, short): (Vec<_>, Vec<_>) =
             entrants.into_iter().map(|entrant| entrant.records).partition(|_| is_whole.next() == Some(true));
-        let mut pilot = Sessions::new(study, stimuli, kept)?;
+        let mut pilot = PilotSessions::new(study, stimuli, kept)?;
         // An image grows with the root of its trials.
         let root = pilot.records.iter().map(|records| (records.len() as f64).sqrt()).sum::<f64>()
             / pilot.records.len() as f64;
@@ -141,8 +141,9 @@ impl Basis {
         let stimuli = adjusted.as_ref().and_then(Design::stimuli).unwrap_or(own);
         let run = |spec: Option<&ObserverSpec>, name: &str| {
             let model = Model::new(spec, options.accuracy, stimuli, &study.categories())?;
-            Sessions::simulated(
-                (study, stimuli),
+            PilotSessions::simulated(
+                study,
+                stimuli,
                 &model,
                 options.trials,
                 key(study, options).branch(name),
@@ -167,7 +168,7 @@ impl Basis {
     ) -> Result<T> {
         let design = self.adjusted.as_ref().unwrap_or(&study.design);
         let (own, theirs) =
-            (self.pilot.slices(), self.versus.as_ref().map(Sessions::slices).unwrap_or_default());
+            (self.pilot.slices(), self.versus.as_ref().map(PilotSessions::slices).unwrap_or_default());
         let question = Question {
             noise: design.noise(),
             categories: study.categories().len(),
@@ -213,7 +214,7 @@ fn key(study: &Study, options: &Planning) -> Key {
     Key::named(study.settings.seed, "plan").branch(&options.seed.to_string())
 }
 
-impl Sessions {
+impl PilotSessions {
     /// Keeps the trials that an analysis tests. Their nominal length is still to be set.
     fn new(study: &Study, stimuli: Option<&Stimuli>, mut records: Vec<Vec<Record>>) -> Result<Self> {
         let shown = records.iter().map(Vec::len).sum::<usize>() as f64 / records.len() as f64;
@@ -233,7 +234,8 @@ impl Sessions {
     }
 
     fn simulated(
-        (study, stimuli): (&Study, &Stimuli),
+        study: &Study,
+        stimuli: &Stimuli,
         model: &Model,
         trials: Option<usize>,
         key: Key,

@@ -9,7 +9,7 @@ use revcor_core::{MAX_SAMPLES, Picture, Shape};
 use crate::files::png::encode_png;
 use crate::{Error, Result, Study, wording};
 
-pub(super) struct Painter {
+pub(super) struct StimulusEncoder {
     study: Arc<Study>,
     /// Of one image.
     pub size: Shape,
@@ -20,7 +20,7 @@ pub(super) struct Painter {
     correction: Option<[u8; 256]>,
 }
 
-impl Painter {
+impl StimulusEncoder {
     pub fn new(study: Arc<Study>) -> Result<Self> {
         let (stimuli, settings) = (study.stimuli("show")?, &study.settings);
         let size = stimuli.screen.size();

@@ -14,7 +14,8 @@ use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 
 use super::refusal::Refusal;
-use super::{Warnings, secrets};
+use super::secrets;
+use super::warnings::Warnings;
 use crate::store::live::KeyHash;
 use crate::{Error, Result};
 

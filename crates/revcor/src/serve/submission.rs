@@ -45,7 +45,7 @@ pub(super) struct Sent {
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct Batch {
+pub(super) struct Submission {
     pub answers: Vec<Sent>,
     /// To the questions before and after the trials, by name.
     pub replies: BTreeMap<String, String>,
@@ -84,7 +84,7 @@ fn fits(question: &Question, reply: &str) -> bool {
     }
 }
 
-impl Batch {
+impl Submission {
     pub fn is_empty(&self) -> bool {
         self.answers.is_empty() && self.replies.is_empty()
     }
@@ -114,16 +114,16 @@ impl Batch {
         }
         for (name, reply) in &self.replies {
             let question = study.settings.run.questions.iter().find(|question| question.name == *name);
-            match runner.seat.participant.attributes.get(name) {
+            match runner.enrolment.participant.attributes.get(name) {
                 Some(stored) if stored == reply => {}
                 None if question.is_some_and(|question| fits(question, reply)) => {
-                    runner.seat.participant.attributes.insert(name.clone(), reply.clone());
-                    store.store_attributes(&runner.seat)?;
+                    runner.enrolment.participant.attributes.insert(name.clone(), reply.clone());
+                    store.store_attributes(&runner.enrolment)?;
                 }
                 // The question may have been edited while the reply was on its way.
                 _ => {
                     _ = store.keep_apart(
-                        &mut runner.seat,
+                        &mut runner.enrolment,
                         &serde_json::json!({ "question": name, "reply": reply }),
                     )?
                 }

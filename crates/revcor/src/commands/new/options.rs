@@ -1,0 +1,118 @@
+//! What may be chosen for a new study.
+
+use std::path::PathBuf;
+
+use revcor_core::Shape;
+
+use crate::study::TrialFormat;
+
+/// The paper's 3,000 trials, and two uniform ones for every three of them.
+pub(super) const TD_TRIALS: usize = 5000;
+
+/// The kinds of study.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum StudyKind {
+    /// People choose between noisy copies of a base image, or rate them
+    TwoImage,
+    /// Signals in noise, sorted into categories. Yes/no is a case of it
+    Categories,
+    /// Images seen through random apertures
+    Bubbles,
+    /// A drawn shape whose size, aspect, curvature and other features carry the noise
+    Features,
+    /// The four-square experiment of Gold, Cohen & Shiffrin (2006)
+    Gold2006Squares,
+    /// Their Gabor experiment
+    Gold2006Gabors,
+    /// The experiment of Wang et al. (2011): classic and TD Bubbles for each person, in counterbalanced order
+    Wang2011,
+    /// Their classic Bubbles alone
+    Wang2011Classic,
+    /// Their TD Bubbles alone
+    Wang2011Td,
+}
+
+impl StudyKind {
+    /// Its usual number of trials, and the options that it takes besides `--trials` and `--seed`.
+    pub(super) fn usual(self) -> (usize, &'static [&'static str]) {
+        match self {
+            Self::TwoImage => (
+                300,
+                &["--base", "--size", "--noise", "--format", "--pairs", "--scale", "--mask", "--colour"],
+            ),
+            Self::Categories => (1000, &["--images", "--base", "--size"]),
+            Self::Bubbles => (1500, &["--images", "--size", "--sigma", "--bands"]),
+            Self::Wang2011 | Self::Wang2011Classic => (4500, &["--images", "--size", "--sigma"]),
+            Self::Wang2011Td => (TD_TRIALS, &["--images", "--size", "--sigma"]),
+            Self::Features => (400, &[]),
+            Self::Gold2006Squares => (4000, &[]),
+            Self::Gold2006Gabors => (15_000, &[]),
+        }
+    }
+}
+
+/// What may be chosen for a new study.
+#[derive(Clone, Debug, Default, clap::Args)]
+pub struct NewStudy {
+    /// A folder with a sub-folder of images for each category [default: revcor's drawn faces]
+    #[arg(long, value_name = "FOLDER")]
+    pub images: Option<PathBuf>,
+    /// An image shown under the noise on every trial. On its own, it makes a yes/no judgement. Give it
+    /// several times for a two-image study of several bases
+    #[arg(long, value_name = "IMAGE")]
+    pub base: Vec<PathBuf>,
+    /// Trials for each participant [default: what suits the kind]
+    #[arg(long, value_name = "N")]
+    pub trials: Option<usize>,
+    /// Scale all images to cover this size, and crop their centres
+    #[arg(long, value_name = "WxH", value_parser = crate::files::parse_size)]
+    pub size: Option<Shape>,
+    /// A bubble's standard deviation in pixels [default: 16 for 240x375, and in proportion]
+    #[arg(long, value_name = "PX")]
+    pub sigma: Option<f64>,
+    /// For multi-scale Bubbles, the number of octave bands. --sigma is then that of the finest
+    #[arg(long, value_name = "N")]
+    pub bands: Option<u8>,
+    /// For two-image: the kind of noise [default: sinusoid]
+    #[arg(long, value_name = "KIND")]
+    pub noise: Option<NewNoise>,
+    /// For two-image: what a trial shows [default: pairs]
+    #[arg(long)]
+    pub format: Option<TrialFormat>,
+    /// For two-image: the pairs on one screen. Brief-RC has 6 or 10 [default: 1]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=12))]
+    pub pairs: Option<u32>,
+    /// For two-image ratings: the points on the scale [default: 7]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..=101))]
+    pub scale: Option<u32>,
+    /// For two-image: an image that is white where the noise goes, or `oval`
+    #[arg(long, value_name = "IMAGE")]
+    pub mask: Option<PathBuf>,
+    /// For two-image: keep the bases' colour
+    #[arg(long, alias = "color")]
+    pub colour: bool,
+    /// The seed of all noise [default: a random one]
+    #[arg(long, value_name = "S", value_parser = clap::value_parser!(u64).range(..=i64::MAX as u64))]
+    pub seed: Option<u64>,
+}
+
+/// The start of every new `study.toml`.
+pub(super) struct Heading {
+    /// Quoted.
+    pub(super) title: String,
+    pub(super) seed: u64,
+    pub(super) trials: usize,
+}
+
+/// The noise of a new two-image study.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+pub enum NewNoise {
+    /// Sinusoids at five scales, as in rcicr
+    Sinusoid,
+    /// Gabor patches at five scales
+    Gabor,
+    /// Independent pixels
+    White,
+    /// Amplitude falls as 1/f
+    Pink,
+}

@@ -1,0 +1,25 @@
+//! What every paper's reproduction has: its options, and findings beside the paper's.
+
+use std::path::PathBuf;
+
+use revcor_core::summary::Estimate;
+
+use crate::results::index::{Finding, Index};
+
+/// What may be chosen for a reproduction.
+#[derive(Clone, Debug, clap::Args)]
+pub struct Reproduction {
+    /// Runs of each model observer, for the error bars [default: 20 for gold2006, 5 for wang2011]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..=1000))]
+    pub runs: Option<u32>,
+    /// For wang2011: a folder with a sub-folder of images for each category [default: revcor's drawn faces]
+    #[arg(long, value_name = "FOLDER")]
+    pub images: Option<PathBuf>,
+    /// The seed of all noise
+    #[arg(long, value_name = "S", default_value_t = 1, value_parser = clap::value_parser!(u64).range(..=i64::MAX as u64))]
+    pub seed: u64,
+}
+
+pub(super) fn note(index: &mut Index, name: String, paper: Option<f64>, estimate: Option<Estimate>) {
+    index.findings.extend(estimate.map(|Estimate { value, sd }| Finding { name, paper, value, sd }));
+}
