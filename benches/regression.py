@@ -39,7 +39,9 @@ class Lab:
 
     def run(self, *commands: str) -> str:
         for command in commands:
-            done = subprocess.run([self.program, *command.split()], cwd=self.folder, capture_output=True, text=True)
+            done = subprocess.run(
+                ["revcor", *command.split()], executable=self.program, cwd=self.folder, capture_output=True, text=True
+            )
             with (self.folder / "printed.txt").open("a") as log:
                 log.write(f"$ {command}\n{done.stdout}{done.stderr}status {done.returncode}\n")
         return done.stdout
@@ -118,10 +120,6 @@ def made(kind: str, *steps: str, stop: bool = False, arrays: str = "") -> Callab
     return study
 
 
-def demo(lab: Lab) -> None:
-    lab.run("demo s")
-
-
 def faces(lab: Lab) -> None:
     lab.run("new two-image s --seed 5 --size 128x128 --trials 200")
     lab.two_groups("template", "region:at=40x90+90x90,radius=8")
@@ -154,7 +152,6 @@ SIX = "simulate s --participants 6"
 STUDIES: dict[str, Callable[[Lab], None]] = {
     "help": help_texts,
     "faces": faces,
-    "demo": demo,
     "matrix-line": imported((20,), is_value=False),
     "matrix-values": imported((12, 16), is_value=True),
     "squares": made("gold2006-squares --trials 1500", "simulate s --participants 2"),
@@ -191,7 +188,7 @@ def record(program: Path, folder: Path, names: list[str]) -> None:
 
 def p_values(value: Any) -> Iterator[float]:  # noqa: ANN401
     if isinstance(value, dict):
-        yield from (value[name] for name in ("p", "signal_p") if name in value)
+        yield from (float(f"{value[name] or 0:.12g}") for name in ("p", "signal_p") if name in value)
     for part in value.values() if isinstance(value, dict) else value if isinstance(value, list) else []:
         yield from p_values(part)
 

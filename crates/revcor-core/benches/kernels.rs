@@ -4,13 +4,11 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use revcor_core::design::{Order, Signal, Staircase, Task, UniformSampler};
-use revcor_core::estimate::{Choice, RowWeights, bins};
-use revcor_core::noise::{Bubbles, Gaussian, Law, Noise, PatchWeights, Patches, Spectrum, StimulusSet};
-use revcor_core::observer::{Correlator, Habits, Matching, TemplateObserver, simulate};
-use revcor_core::random::Key;
-use revcor_core::rcicr::{Fields, Squares, Twister, measure};
-use revcor_core::{Error, Picture, Shape, faces};
+use revcor_core::{
+    Bubbles, Choice, Correlator, DecisionRule, Draw, Error, Expression, Gaussian, Identity, ImageSquares,
+    Key, Matching, Noise, NoiseModel, Order, PatchSet, Patches, Picture, RowWeights, Shape, Signal, Spectrum,
+    Staircase, Supply, Task, TemplateObserver, Twister, UniformSampler, bins, draw_face, measure, simulate,
+};
 
 fn time(name: &str, calls: u32, mut job: impl FnMut(Key)) {
     let (mut best, start) = (Duration::MAX, Instant::now());
@@ -59,9 +57,11 @@ fn rcicr_jobs() -> Result<(), Error> {
     const STIMULI: usize = 770;
     let (patches, mut twister) = (Patches::new(Shape::new(512, 512)?, 5, None)?, Twister::new(1));
     let parameters = (0..STIMULI * patches.weights()).map(|_| 2.0 * twister.uniform() - 1.0).collect();
-    let set = StimulusSet::new(Law::Patches(patches, PatchWeights::Given(parameters)), STIMULI)?;
-    time_fields("sinusoids", set.shape(), 20, |key, out| set.fill(key.number, out));
-    let fields = Fields::new(&set).expect("sinusoids");
+    let set = Noise::new(NoiseModel::Patches(patches)).supplied(Supply::Given(parameters))?;
+    time_fields("sinusoids", set.shape(), 20, |key, out| {
+        set.field(&Draw::Row { index: key.number, negated: false }, out).expect("a row")
+    });
+    let fields = PatchSet::new(&set).expect("sinusoids");
     let mut choice = |row| Choice { row, response: (twister.uniform() - 0.5).signum() };
     let people: Vec<Vec<Choice>> = (0..10).map(|_| (0..STIMULI as u32).map(&mut choice).collect()).collect();
     let weights = || Vec::from_iter(people.iter().map(|own| RowWeights::by_trial(own.iter().copied())));
@@ -73,7 +73,7 @@ fn rcicr_jobs() -> Result<(), Error> {
     time("group_z_map", 1, |_| {
         let each = weights();
         let sum = Vec::from_iter(fields.image(&RowWeights::mean(&each)).into_iter().map(|mean| 10.0 * mean));
-        black_box(Squares::of_people(fields, &each).t_test_z(&sum));
+        black_box(ImageSquares::of_people(fields, &each).t_test_z(&sum));
     });
     time("infoval", 1, |_| drop(black_box(measure(fields, 1, STIMULI, &[&people[0]]))));
     Ok(())
@@ -99,14 +99,14 @@ fn main() -> Result<(), Error> {
 
 fn correlator(bubbles: &Bubbles) -> Result<(), Error> {
     let (shape, key) = (bubbles.shape(), Key::named(1, "benchmark"));
-    let signals = (0..).zip(faces::Expression::ALL).flat_map(|(category, expression)| {
-        faces::Identity::ALL
-            .map(move |identity| Signal { category, picture: faces::draw(identity, expression, shape) })
+    let signals = (0..).zip(Expression::ALL).flat_map(|(category, expression)| {
+        Identity::ALL
+            .map(move |identity| Signal { category, picture: draw_face(identity, expression, shape) })
     });
-    let task = Task::new(Noise::Bubbles(bubbles.clone()), 5, signals.collect(), None)?;
+    let task = Task::new(Noise::from(bubbles.clone()), 5, signals.collect(), None)?;
     let (observer, start) = (Correlator::new(&task, 3.7)?, Instant::now());
     let mut sampler = UniformSampler::new(&task, Staircase::fixed(10.0)?, Order::Balanced, key)?;
-    black_box(simulate(&task, &mut sampler, (&observer, &Habits::default()), 3000, key, &|_| ())?);
+    black_box(simulate(&task, &mut sampler, &observer, &DecisionRule::default(), 3000, key, &|_| ())?);
     println!("correlator {:e}", start.elapsed().as_secs_f64());
     Ok(())
 }
@@ -116,11 +116,11 @@ fn simulate_and_average(shape: Shape) -> Result<f64, Error> {
     let (noise, key) = (Gaussian::white(shape, 0.2)?, Key::named(1, "benchmark"));
     let signal =
         |category, value| Signal { category, picture: Picture::new(shape, vec![value; shape.samples()]) };
-    let task = Task::new(Noise::Gaussian(noise.clone()), 2, vec![signal(0, 1.0), signal(1, 0.0)], None)?;
+    let task = Task::new(Noise::from(noise.clone()), 2, vec![signal(0, 1.0), signal(1, 0.0)], None)?;
     let observer = TemplateObserver::of_signals(&task, &noise, Matching::Single, None)?;
     let start = Instant::now();
     let mut sampler = UniformSampler::new(&task, Staircase::fixed(0.006)?, Order::Random, key)?;
-    let records = simulate(&task, &mut sampler, (&observer, &Habits::default()), 45_000, key, &|_| ())?;
+    let records = simulate(&task, &mut sampler, &observer, &DecisionRule::default(), 45_000, key, &|_| ())?;
     black_box(bins(task.noise(), 2, &records)?);
     Ok(start.elapsed().as_secs_f64())
 }

@@ -9,9 +9,7 @@
 use std::error::Error;
 use std::io::{Read, Write};
 
-use revcor_core::Shape;
-use revcor_core::faces::{self, Expression, Identity};
-use revcor_core::prior::{Estimator, Law};
+use revcor_core::{BayesianEstimator, Distribution, Expression, Identity, Shape, draw_face};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -21,7 +19,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (shape, number) = (Shape::new(width.parse()?, height.parse()?)?, number.parse::<usize>()?);
     let values = if job == "face" {
         let named = Expression::ALL.into_iter().find(|expression| rest == [expression.name()]);
-        faces::draw(Identity::ALL[number], named.ok_or("no such expression")?, shape).grey()
+        draw_face(Identity::ALL[number], named.ok_or("no such expression")?, shape).grey()
     } else {
         estimates(shape, number, job)?
     };
@@ -39,8 +37,8 @@ fn estimates(shape: Shape, count: usize, job: &str) -> Result<Vec<f32>, Box<dyn 
         out.copy_from_slice(samples[index]);
         Ok(())
     };
-    let law = if count == 0 { Law::White } else { Law::Sampled { count, field: &field } };
-    let estimator = Estimator::new(shape, &region, law)?;
+    let law = if count == 0 { Distribution::White } else { Distribution::Sampled { count, field: &field } };
+    let estimator = BayesianEstimator::new(shape, &region, law)?;
     let estimator = if job == "quick" { estimator.quick() } else { estimator };
     Ok(if job == "share" {
         images.chunks_exact(2).flat_map(|pair| estimator.fit_with(pair[0], pair[1])).collect()

@@ -6,13 +6,8 @@ use crate::MAX_SAMPLES;
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     /// A signal is empty or too large.
-    #[error("a size of {width} × {height} is outside the limits of 1 to {MAX_SAMPLES} samples")]
-    Size {
-        /// The width asked for.
-        width: usize,
-        /// The height asked for.
-        height: usize,
-    },
+    #[error("a size of {0} is outside the limits of 1 to {MAX_SAMPLES} samples")]
+    Size(String),
     /// A setting has a value that cannot work.
     #[error("`{name}` is {value}, but it must be {expected}")]
     Setting {

@@ -3,35 +3,75 @@
 //! A [`design::Sampler`] chooses trials, a person or an [`observer::Observer`] answers them, and
 //! [`analysis::analyse`] relates the answers to the [`noise::Noise`]. No result depends on the thread count.
 
-pub mod algebra;
-pub mod analysis;
-pub mod bubbles;
-pub mod continuous;
-pub mod design;
+mod analysis;
+mod design;
 mod error;
-pub mod estimate;
-pub mod faces;
-pub mod forming;
-pub mod infer;
-mod kernel;
-pub mod noise;
-pub mod observer;
-mod periodogram;
-mod picture;
-pub mod planning;
-pub mod prior;
-pub mod random;
-pub mod rcicr;
-pub mod several;
-mod smooth;
-mod statistics;
-pub mod stopping;
-pub mod summary;
+mod estimate;
+mod faces;
+mod infer;
+mod math;
+mod noise;
+mod observer;
+mod power;
+mod published;
+mod random;
+mod render;
+mod space;
+mod stopping;
+mod sums;
+mod templates;
+mod trial;
 
+pub use analysis::{
+    Analysis, Contrast, ContrastCell, Dataset, Difference, Estimator, EstimatorKind, FEWEST_PEOPLE, Findings,
+    HeldOut, Map, Options, Overall, TestKind, analyse,
+};
+pub use design::{
+    AccuracyRange, EpisodeSampler, Episodes, MAX_CATEGORIES, Order, Rule, Sampler, Session, SessionPart,
+    Signal, Staircase, Task, TwoImageSampler, UniformSampler, had_further_staircase,
+};
 pub use error::{Error, within};
-pub use kernel::{confine, dot};
-pub use picture::{Picture, Shape, to_contrast, to_level};
-pub use statistics::{correlation, median};
+pub use estimate::{BayesianEstimator, Distribution, ElasticNet, FaceEstimator};
+pub use faces::{Expression, Identity, draw_face};
+pub use infer::{
+    ALPHA, ARRAY_PERMUTATIONS, ArrayAgreement, ArrayCells, ArrayMaps, ArrayResponses, BandCells,
+    CategoryLeakage, FLIPS, Flag, MAX_RESPONSES, PEOPLE_REPLICATES, PersonPeaks, Quality, STRIP, Sides,
+    Strip, TestResult, informative, relate,
+};
+pub use math::{algebra, confine, correlation, dot, median};
+pub use noise::{
+    Bubbles, Centre, Draw, Gaussian, Lineup, MAX_BUBBLES, MAX_STIMULI, MaskGrid, Noise, NoiseModel,
+    NoiseRows, Patches, Shown, Spectrum, Supply,
+};
+pub use observer::{
+    Correlator, DecisionRule, ExemplarObserver, Guesser, MaskedMatcher, Matching, Observer,
+    PsychometricFunction, RegionObserver, TemplateObserver, ThresholdPrecision, TwoImageObserver, simulate,
+    spots, telling_spots,
+};
+pub use power::{
+    Curve, CurvePoint, Pilot, PlanMeasure, PlanQuestion, Planner, SimulationBatch, TypicalPeople, Versus,
+};
+pub use published::{
+    BaseBounds, CategoryTrials, ImageNorms, ImageSquares, LatticeCorrelator, LatticeTruth,
+    MAX_MEASURED_STIMULI, OLD_COLUMNS, OLD_PARAMETERS, PatchSet, Plane, PlaneKind, PlaneSettings, PlaneTest,
+    RandomField, RcicrParameters, Scaling, Twister, ValueRange, crossing, essential_trials, measure,
+    patch_pixel, quick_z, run,
+};
+pub use random::{Generator, Key};
+pub use render::{Drawing, FEATURE_SD, Feature, Fixation, Screen, TwoImageDesign, TwoImageFormat, Variation};
+pub use space::{Axis, Picture, Places, Shape, Space, regions, to_contrast, to_level};
+pub use stopping::{PrecisionGauge, SPENT, Stopping, StoppingTarget};
+pub use sums::{
+    Bin, Choice, ConvergenceStep, Outcome, RowWeights, RunningImage, WeightedSums, bins, clipped_numbers,
+    plain_image,
+};
+pub use templates::{
+    Curvature, CurvatureForm, Examination, KnownCategories, MODELS, Members, ProjectedSimulation,
+    ProjectedTrials, Recovered, RecoveredTemplate, Recovery, SimulatedRun, SummaryEstimate, SummaryImage,
+    SummaryImages, SummaryMeasure, TemplateCount, TemplateFindings, TemplateQuestion, TrialBasis,
+    Unanswerable, compare_rules, diagnostic_trials, examine, recover_templates, several_templates, shifted,
+};
+pub use trial::{Mode, Record, SamplingMethod, Trial, TrialPlan};
 
 /// The most samples in one signal: 2,048 × 2,048 pixels.
 pub const MAX_SAMPLES: usize = 1 << 22;

@@ -1,13 +1,11 @@
 //! Stored studies hold only keys, so the stimuli of a key must never change. If one of these hashes does,
 //! mend the code, not the hash.
 
-use revcor_core::design::{
-    Drawing, Feature, Fixation, Format, LineupSampler, Lineups, Order, Sampler, Screen, Signal, Staircase,
-    Task, UniformSampler,
+use revcor_core::{
+    Bubbles, Drawing, Error, Feature, Fixation, Gaussian, Key, Noise, NoiseModel, Order, Patches, Picture,
+    Sampler, Screen, Shape, Signal, Spectrum, Staircase, Supply, Task, TwoImageDesign, TwoImageFormat,
+    TwoImageSampler, UniformSampler,
 };
-use revcor_core::noise::{Bubbles, Gaussian, Law, Noise, PatchWeights, Patches, Spectrum, StimulusSet};
-use revcor_core::random::Key;
-use revcor_core::{Error, Picture, Shape};
 
 /// FNV-1a over the bits of three trials' fields and over their 8-bit colour stimuli.
 fn hash(noise: Noise, level: f64) -> Result<u64, Error> {
@@ -17,7 +15,7 @@ fn hash(noise: Noise, level: f64) -> Result<u64, Error> {
         category,
         picture: Picture::from_levels(shape, &levels(3 + category as usize)),
     });
-    let base = matches!(noise, Noise::Gaussian(_)).then(|| Picture::from_levels(shape, &levels(7)));
+    let base = (!noise.is_mask()).then(|| Picture::from_levels(shape, &levels(7)));
     let task = Task::new(noise, 2, signals.to_vec(), base)?;
     let mut sampler =
         UniformSampler::new(&task, Staircase::fixed(level)?, Order::Balanced, Key::named(2027, "p1"))?;
@@ -49,10 +47,10 @@ fn stimuli_stay_the_same_bit_for_bit() -> Result<(), Error> {
         amplitudes: Some(Picture::new(image, (0..image.samples()).map(|i| (i % 5) as f32).collect())),
     };
     let hashes = [
-        hash(Noise::Gaussian(Gaussian::white(image, 0.2)?), 0.3)?,
-        hash(Noise::Gaussian(Gaussian::filtered(image, 0.2, &spectrum)?), 0.3)?,
-        hash(Noise::Gaussian(Gaussian::filtered(line, 0.1, &spectrum)?), 0.3)?,
-        hash(Noise::Bubbles(Bubbles::new(image, 3.5)?), 9.0)?,
+        hash(Noise::from(Gaussian::white(image, 0.2)?), 0.3)?,
+        hash(Noise::from(Gaussian::filtered(image, 0.2, &spectrum)?), 0.3)?,
+        hash(Noise::from(Gaussian::filtered(line, 0.1, &spectrum)?), 0.3)?,
+        hash(Noise::from(Bubbles::new(image, 3.5)?), 9.0)?,
     ];
     assert_eq!(
         hashes.map(|hash| format!("{hash:016x}")),
@@ -68,7 +66,7 @@ fn subspaces_shapes_and_screens_stay_the_same_bit_for_bit() -> Result<(), Error>
     let drawing = Drawing::new(Feature::ALL.map(Feature::usual).to_vec(), 90)?;
     let screen = Screen::new(drawing.size(), 2, [3, 2], 5, Fixation::Box)?;
     let shown = screen.show(drawing.draw(&[0.1, -0.2, 0.3, 0.25, -0.4, 0.5, -0.1]));
-    let hashes = [hash(Noise::Gaussian(Gaussian::subspace(image, 0.2, &basis)?), 0.3)?, fnv(&shown.levels())];
+    let hashes = [hash(Noise::from(Gaussian::subspace(image, 0.2, &basis)?), 0.3)?, fnv(&shown.levels())];
     assert_eq!(hashes.map(|hash| format!("{hash:016x}")), ["4c75448c41a3faf0", "307c3ff93bcbf441"]);
     Ok(())
 }
@@ -77,8 +75,8 @@ fn subspaces_shapes_and_screens_stay_the_same_bit_for_bit() -> Result<(), Error>
 fn bubbles_in_bands_and_on_a_lattice_stay_the_same_bit_for_bit() -> Result<(), Error> {
     let bubbles = Bubbles::new(Shape::new(41, 30)?, 1.5)?;
     let hashes = [
-        hash(Noise::Bubbles(bubbles.clone().in_bands(3)?), 30.0)?,
-        hash(Noise::Bubbles(bubbles.placed(4, None)?), 9.0)?,
+        hash(Noise::from(bubbles.clone().in_bands(3)?), 30.0)?,
+        hash(Noise::from(bubbles.placed(4, None)?), 9.0)?,
     ];
     assert_eq!(hashes.map(|hash| format!("{hash:016x}")), ["a40bf3315de3c8f6", "81e1d6232220e4e2"]);
     Ok(())
@@ -87,12 +85,11 @@ fn bubbles_in_bands_and_on_a_lattice_stay_the_same_bit_for_bit() -> Result<(), E
 #[test]
 fn two_image_stimuli_stay_the_same_bit_for_bit() -> Result<(), Error> {
     let (shape, key) = (Shape::new(41, 30)?, Key::named(2027, "stimuli"));
-    let patches =
-        |window| Ok::<_, Error>(Law::Patches(Patches::new(shape, 4, window)?, PatchWeights::Seeded(key)));
-    let hash = |law: Law, format: Format, mask: Option<Vec<f32>>| {
+    let patches = |window| Ok::<_, Error>(Noise::new(NoiseModel::Patches(Patches::new(shape, 4, window)?)));
+    let hash = |noise: Noise, format: TwoImageFormat, mask: Option<Vec<f32>>| {
         let base =
             Picture::from_levels(shape, &(0..3 * shape.samples()).map(|i| (i * 7) as u8).collect::<Vec<_>>());
-        let lineups = Lineups {
+        let lineups = TwoImageDesign {
             format,
             bases: vec![base; 2],
             base_contrast: 0.9,
@@ -102,8 +99,8 @@ fn two_image_stimuli_stay_the_same_bit_for_bit() -> Result<(), Error> {
             is_shared: false,
             rcicr_bases: None,
         };
-        let task = Task::of_lineups(StimulusSet::new(law, 18)?, lineups.clone())?;
-        let (mut sampler, mut bytes) = (LineupSampler::new(&lineups, Key::named(2027, "p1")), Vec::new());
+        let task = Task::of_two_image(noise.supplied(Supply::Seeded(key, 18))?, lineups.clone())?;
+        let (mut sampler, mut bytes) = (TwoImageSampler::new(&lineups, Key::named(2027, "p1")), Vec::new());
         for _ in 0..3 {
             bytes.extend(task.images(&sampler.next_trial())?.iter().flat_map(Picture::levels));
         }
@@ -111,9 +108,9 @@ fn two_image_stimuli_stay_the_same_bit_for_bit() -> Result<(), Error> {
     };
     let mask = (0..shape.samples()).map(|i| (i % 11) as f32 / 10.0).collect();
     let hashes = [
-        hash(patches(None)?, Format::Pairs(1), None)?,
-        hash(patches(Some(4.0))?, Format::Pairs(3), Some(mask))?,
-        hash(Law::Gaussian(Gaussian::white(shape, 0.2)?, key), Format::Intervals, None)?,
+        hash(patches(None)?, TwoImageFormat::Pairs(1), None)?,
+        hash(patches(Some(4.0))?, TwoImageFormat::Pairs(3), Some(mask))?,
+        hash(Gaussian::white(shape, 0.2)?.into(), TwoImageFormat::Intervals, None)?,
     ];
     assert_eq!(hashes, ["472fe0e74e8fd82a", "59605875f2e789d7", "e5022e13cf9e7439"]);
     Ok(())

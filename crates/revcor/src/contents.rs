@@ -3,10 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use revcor_core::Picture;
-use revcor_core::design::Trial;
-use revcor_core::noise::{Draw, Noise};
-use revcor_core::random::Key;
+use revcor_core::{Draw, Key, Noise, Picture, Trial};
 
 use crate::error::suggest;
 use crate::results::Backdrops;
@@ -50,7 +47,7 @@ pub fn describe(study: &Study) -> Result<(String, Option<Images>)> {
         "categories": study.categories(),
         "shape": study.design.shape().dimensions(),
         "noise": study.settings.noise.kind,
-        "images": study.design.lineups().map_or(1, |lineups| lineups.format.images()),
+        "images": study.design.two_image().map_or(1, |lineups| lineups.format.images()),
         "participants": participants.collect::<Vec<_>>(),
     });
     let alone = |picture: &Picture| Images::new(std::slice::from_ref(picture), picture.channels());
@@ -79,7 +76,7 @@ pub fn stimuli(study: &Study, participant: Option<&str>, numbers: Option<&[i64]>
     let (stimuli, trials) = (study.stimuli("show")?, trials(study, participant, numbers)?);
     if trials
         .iter()
-        .any(|trial| images(trial).len() != study.design.lineups().map_or(1, |own| own.format.images()))
+        .any(|trial| images(trial).len() != study.design.two_image().map_or(1, |own| own.format.images()))
     {
         return Err(Error::input(
             study.folder.display(),

@@ -21,7 +21,6 @@
 mod cli;
 mod contents;
 mod context;
-mod continuous;
 mod error;
 mod export;
 mod figure;

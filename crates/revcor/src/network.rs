@@ -1,8 +1,7 @@
 //! What a network is given, and what it gives back.
 
 use rayon::prelude::*;
-use revcor_core::design::Trial;
-use revcor_core::{Picture, Shape};
+use revcor_core::{Picture, Shape, Trial};
 
 use crate::Result;
 use crate::study::Stimuli;

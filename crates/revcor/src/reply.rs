@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 use std::path::PathBuf;
 
-use revcor_core::planning::Measure;
+use revcor_core::PlanMeasure;
 use serde::Serialize;
 
 /// Defines each result with a `summary`, which is what it displays, and [`Reply`] with a variant for each.
@@ -81,7 +81,7 @@ replies! {
         /// Its page.
         report: PathBuf,
         /// For each measure, the least, the likely and the greatest size that reaches its target.
-        needed: Vec<(Measure, [Option<usize>; 3])>,
+        needed: Vec<(PlanMeasure, [Option<usize>; 3])>,
     }
     /// Trials, or arrays of responses to them, that were imported.
     Imported {

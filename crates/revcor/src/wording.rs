@@ -56,6 +56,24 @@ pub(crate) fn rounded(value: f64) -> String {
     format!("{value:.2e}").parse::<f64>().unwrap_or(value).to_string()
 }
 
+/// Whether the study is to be run, or was.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Tense {
+    Present,
+    Past,
+}
+
+impl Tense {
+    pub(crate) fn of(self, present: &'static str, past: &'static str) -> &'static str {
+        if self == Self::Past { past } else { present }
+    }
+
+    /// The forms of "is", "are" and "has".
+    pub(crate) fn verbs(self) -> [&'static str; 3] {
+        [self.of("is", "was"), self.of("are", "were"), self.of("has", "had")]
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

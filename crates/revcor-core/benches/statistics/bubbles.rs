@@ -1,11 +1,7 @@
 //! Prints the figures of docs/bubbles.md. The observer of photographs needs `../shared`.
 
 use rayon::prelude::*;
-use revcor_core::bubbles::LatticeCorrelator;
-use revcor_core::design::{Method, Signal, Task};
-use revcor_core::noise::{Bubbles, Noise};
-use revcor_core::random::Key;
-use revcor_core::{Picture, Shape};
+use revcor_core::{Bubbles, Key, LatticeCorrelator, Noise, Picture, SamplingMethod, Shape, Signal, Task};
 
 use crate::alarms::regions::{self, EYES, HALVES, MIRRORED, THIRD, TIME, TIME_WITH_PAUSES, USUAL};
 use crate::models::lattice::{
@@ -27,7 +23,7 @@ fn faces(geometry: &Geometry) -> Option<Observer> {
             signals.push(Signal { category, picture: Picture::from_levels(shape, &levels) });
         }
     }
-    let task = Task::new(Noise::Bubbles(Bubbles::new(shape, 16.0).ok()?), CATEGORIES, signals, None).ok()?;
+    let task = Task::new(Noise::from(Bubbles::new(shape, 16.0).ok()?), CATEGORIES, signals, None).ok()?;
     let model = LatticeCorrelator::new(&task, &geometry.cells);
     Some(Box::new(move |mask, category, chance| f64::from(model.is_correct(3.7, mask, category, chance))))
 }
@@ -39,11 +35,12 @@ fn ideal([first, second]: [f64; 2], _: u32) -> f64 {
 }
 
 fn compare(name: &str, geometry: &Geometry, observer: &Observer, longest: usize, seed: u64) -> f64 {
-    let [classic, ours] =
-        [(Method::Classic, 4 * longest), (Method::Uniform, longest)].map(|(method, trials)| {
+    let [classic, ours] = [(SamplingMethod::Classic, 4 * longest), (SamplingMethod::Uniform, longest)].map(
+        |(method, trials)| {
             let key = Key::named(seed, name).branch(method.name());
             geometry.trials_to_truth(method, observer, (RUNS, trials), key).unwrap_or(f64::NAN)
-        });
+        },
+    );
     println!("| {name} | {classic:.0} | {ours:.0} | {:.1} |", classic / ours);
     classic / ours
 }

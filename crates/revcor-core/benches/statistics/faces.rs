@@ -1,8 +1,7 @@
 //! What the estimate of a face makes of one-sided and of outer parts.
 
 use rayon::prelude::*;
-use revcor_core::random::Key;
-use revcor_core::{correlation, median};
+use revcor_core::{Key, correlation, median};
 
 use crate::header;
 use crate::models::faces::{EYES, FaceStudy, HAIRLINE, JAW, SMILE, SMIRK, drawn, strength, twin};

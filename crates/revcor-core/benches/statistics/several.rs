@@ -3,11 +3,9 @@
 
 use std::time::Instant;
 
-use revcor_core::observer::Matching;
-use revcor_core::random::{Generator, Key};
-use revcor_core::several::{
-    Curvature, Form, Space, Trials, Verdict, compare_rules, diagnostic_trials, recover_templates,
-    several_templates,
+use revcor_core::{
+    Curvature, CurvatureForm, Generator, Key, Matching, ProjectedTrials, TemplateCount, TrialBasis,
+    compare_rules, diagnostic_trials, recover_templates, several_templates,
 };
 
 use crate::models::matcher::{Habits, LINEAR, Observer, crowd, ratio_test};
@@ -16,7 +14,7 @@ use crate::{Outcome, argument, header};
 
 type Table = fn(&Bench) -> Outcome;
 
-const FORMS: [Form; 2] = [Form::Directed, Form::Omnibus];
+const FORMS: [CurvatureForm; 2] = [CurvatureForm::Directed, CurvatureForm::Omnibus];
 
 pub fn print() -> Outcome {
     let bench =
@@ -70,15 +68,15 @@ impl Case {
         Self { name: name.into(), signals: signals.clone(), templates: templates.clone(), habits }
     }
 
-    fn span(&self) -> Outcome<Space> {
-        Ok(Space::of_signals(&self.signals.pictures, &self.signals.categories)?)
+    fn span(&self) -> Outcome<TrialBasis> {
+        Ok(TrialBasis::of_signals(&self.signals.pictures, &self.signals.categories)?)
     }
 
-    fn wide_space(&self) -> Outcome<Space> {
-        Ok(Space::for_recovery(self.signals.shape, &self.signals.pictures, &self.signals.categories)?)
+    fn wide_space(&self) -> Outcome<TrialBasis> {
+        Ok(TrialBasis::for_recovery(self.signals.shape, &self.signals.pictures, &self.signals.categories)?)
     }
 
-    fn observer<'a>(&self, space: &'a Space) -> Outcome<Observer<'a>> {
+    fn observer<'a>(&self, space: &'a TrialBasis) -> Outcome<Observer<'a>> {
         Observer::new(space, &self.signals, &self.templates, self.habits)
     }
 }
@@ -93,7 +91,7 @@ fn rejected(p_values: impl IntoIterator<Item = Option<f64>>) -> f64 {
     100.0 * mean(p_values.into_iter().flatten().map(|p| f64::from(p < 0.05)))
 }
 
-fn p_values(trials: &Trials) -> [Option<f64>; 2] {
+fn p_values(trials: &ProjectedTrials) -> [Option<f64>; 2] {
     FORMS.map(|form| several_templates(trials, form).ok().map(Curvature::p))
 }
 
@@ -123,7 +121,7 @@ fn power(bench: &Bench) -> Outcome {
     // With a display, the test pays for its allowance for a curve, as it does in a study.
     let (squares, plain) =
         (Patterns::squares(), Habits { display: Some(LINEAR), ..Habits::plain(Matching::Multiple) });
-    header(&["Internal noise", "Contrast", "Trials", "Directed / omnibus", "The paper's ratio"]);
+    header(&["Internal noise", "Contrast", "ProjectedTrials", "Directed / omnibus", "The paper's ratio"]);
     for (internal_noise, sizes) in
         [(0.0, &[70, 110][..]), (1.0, &[70, 100, 110, 120, 200, 280]), (2.0, &[200, 280])]
     {
@@ -167,7 +165,7 @@ fn power(bench: &Bench) -> Outcome {
 fn rules(bench: &Bench) -> Outcome {
     header(&[
         "Task",
-        "Trials",
+        "ProjectedTrials",
         "True rule",
         "Best: single / multiple / max",
         "A wrong rule leads it by 2 SE",
@@ -178,7 +176,7 @@ fn rules(bench: &Bench) -> Outcome {
         ("Squares", &squares, 2000, false),
         ("3 × 2 blobs, staircase", &three, 500, true),
     ] {
-        let space = Space::of_signals(&signals.pictures, &signals.categories)?;
+        let space = TrialBasis::of_signals(&signals.pictures, &signals.categories)?;
         for rule in Matching::ALL {
             let observer =
                 Observer::new(&space, signals, signals, Habits { staircase, ..Habits::plain(rule) })?;
@@ -202,9 +200,9 @@ fn rules(bench: &Bench) -> Outcome {
 }
 
 /// Percent several / one / cannot tell.
-fn verdict_shares(verdicts: &[Verdict]) -> String {
+fn verdict_shares(verdicts: &[TemplateCount]) -> String {
     let share = |verdict| 100.0 * mean(verdicts.iter().map(|&given| f64::from(given == verdict)));
-    let (one, unknown) = (share(Verdict::One), share(Verdict::CannotTell));
+    let (one, unknown) = (share(TemplateCount::One), share(TemplateCount::CannotTell));
     format!("{:.1} / {one:.1} / {unknown:.1}", (100.0 - one - unknown).abs())
 }
 
@@ -235,7 +233,7 @@ fn recovery(bench: &Bench) -> Outcome {
     header(&[
         "Observer",
         "r of the signals",
-        "Trials",
+        "ProjectedTrials",
         "r (SD)",
         "Within 2 SD",
         "Several / one / cannot tell",
@@ -263,12 +261,12 @@ fn recovery(bench: &Bench) -> Outcome {
                     pixels().map(|((v, sd), t)| f64::from((v - (scale * t) as f32).abs() <= 2.0 * sd));
                 covered.push(100.0 * mean(inside));
                 correlations.push(r);
-                verdicts.push(recovery.verdict);
+                verdicts.push(recovery.count);
             }
             let r = mean(correlations.iter().copied());
             let sd = mean(correlations.iter().map(|each| (each - r).powi(2))).sqrt();
-            let right =
-                100.0 * mean(verdicts.iter().map(|&v| f64::from(v == Verdict::Several { at_least: number })));
+            let right = 100.0
+                * mean(verdicts.iter().map(|&v| f64::from(v == TemplateCount::Several { at_least: number })));
             let (name, covered, shares) = (&case.name, mean(covered), verdict_shares(&verdicts));
             println!(
                 "| {name} | {baseline:.2} | {size} | {r:.2} ({sd:.2}) | {covered:.0} | {shares} | {right:.0} |"
@@ -279,7 +277,7 @@ fn recovery(bench: &Bench) -> Outcome {
 }
 
 fn verdicts(bench: &Bench) -> Outcome {
-    header(&["Observer", "Trials", "Runs", "Several / one / cannot tell"]);
+    header(&["Observer", "ProjectedTrials", "Runs", "Several / one / cannot tell"]);
     let (squares, letters, detection) = (Patterns::squares(), Patterns::letters(), Patterns::detection());
     let (single, multiple) = (Habits::plain(Matching::Single), Habits::plain(Matching::Multiple));
     let messy = Habits::messy(Matching::Single);
@@ -299,7 +297,7 @@ fn verdicts(bench: &Bench) -> Outcome {
     let report = |name: &str, people: &[Observer], size: usize, runs: usize| {
         let runs = bench.runs(runs, (name, size)).flat_map(|mut generator| {
             let trials: Vec<_> = people.iter().map(|person| person.run(size, &mut generator)).collect();
-            recover_templates(&trials.iter().collect::<Vec<_>>(), bench.seed).map(|recovery| recovery.verdict)
+            recover_templates(&trials.iter().collect::<Vec<_>>(), bench.seed).map(|recovery| recovery.count)
         });
         let verdicts: Vec<_> = runs.collect();
         println!("| {name} | {} | {} | {} |", size * people.len(), verdicts.len(), verdict_shares(&verdicts));
@@ -330,7 +328,7 @@ fn time<T>(job: impl Fn() -> T) -> String {
 }
 
 fn speed(bench: &Bench) -> Outcome {
-    header(&["Task", "Trials", "Basis", "Directed", "Omnibus", "Rules", "Recovery"]);
+    header(&["Task", "ProjectedTrials", "Basis", "Directed", "Omnibus", "Rules", "Recovery"]);
     let (letters, five) = (Patterns::letters(), Patterns::blobs(5, 10, bench.seed));
     let own = |name, signals| Case::new(name, signals, signals, Habits::plain(Matching::Multiple));
     for (case, sizes) in [

@@ -1,10 +1,6 @@
 //! The precision that the stopping rule reaches.
 
-use revcor_core::Shape;
-use revcor_core::faces::{Expression, Identity, draw};
-use revcor_core::noise::{Gaussian, Spectrum};
-use revcor_core::observer::spots;
-use revcor_core::random::Key;
+use revcor_core::{Expression, Gaussian, Identity, Key, Shape, Spectrum, draw_face, spots};
 
 use crate::argument;
 use crate::models::faces::{EYES, JAW, drawn};
@@ -31,7 +27,7 @@ pub fn print() {
     let in_pink = |template: &[f32]| categories(pink.clone(), template, Vec::new());
     let on_a_face = |window, template| faces_in((128, window), template, 20_000, key);
     let [happy, angry] = [Expression::Happy, Expression::Angry]
-        .map(|look| draw(Identity::ALL[0], look, Shape::new(128, 128).unwrap()).grey());
+        .map(|look| draw_face(Identity::ALL[0], look, Shape::new(128, 128).unwrap()).grey());
     let smile = happy.iter().zip(angry).map(|(happy, angry)| happy - angry).collect();
     let studies = [
         ("White noise: three spots", in_white(eyes_and_mouth(48)), [0.6, 0.8]),

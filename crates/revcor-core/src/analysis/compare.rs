@@ -9,23 +9,23 @@
 
 use rayon::prelude::*;
 
-use super::{Analysis, FEWEST_PEOPLE, Findings};
-use crate::design::Record;
-use crate::estimate::{DrawWeights, Images, Weights};
+use super::findings::Findings;
+use super::passes::{Analysis, FEWEST_PEOPLE};
 use crate::infer::{
-    ALPHA, AcrossPeople, Compared, MAX_COMPARED, PEOPLE_REPLICATES, Part, PersonImage, Rearrangements,
+    ALPHA, AcrossPeople, Compared, GroupShare, MAX_COMPARED, PEOPLE_REPLICATES, Permutations, PersonImage,
     Sample, Strength,
 };
-use crate::kernel::dot;
-use crate::noise::Noise;
+use crate::math::dot;
 use crate::random::Key;
+use crate::sums::{DrawWeights, ImageSums, Weights};
+use crate::trial::Record;
 use crate::{Error, within};
 
 const FOLDS: usize = 16;
 
 /// Some trials of one person, which share a value of the predictor.
 #[derive(Clone, Copy)]
-pub struct Cell<'a> {
+pub struct ContrastCell<'a> {
     /// 1 and 0 for two levels, or the number itself.
     pub score: f64,
     /// The trials.
@@ -33,12 +33,12 @@ pub struct Cell<'a> {
 }
 
 /// Each person's cells. Between people everyone has one; within people, two or more.
-pub type Contrast<'a> = Vec<Vec<Cell<'a>>>;
+pub type Contrast<'a> = Vec<Vec<ContrastCell<'a>>>;
 
-/// What one contrast shows. The p values of the verdict, the shape and the strength have Holm's adjustment.
+/// What one contrast shows. The p values of the result, the shape and the strength have Holm's adjustment.
 #[derive(Clone, Debug)]
 pub struct Difference {
-    /// The z maps of the difference, which are marked where the shapes differ. The verdict is that of any difference.
+    /// The z maps of the difference, which are marked where the shapes differ. The result is that of any difference.
     /// It has `across_people` unless the people are too few, and is then about these participants alone.
     pub findings: Findings,
     /// The p of the test over stimuli.
@@ -78,7 +78,7 @@ impl Analysis<'_> {
     pub fn compare(&self, contrasts: &[Contrast<'_>]) -> Result<Vec<Difference>, Error> {
         let (key, family) = (Key::named(self.options.seed, "contrasts"), contrasts.len());
         let each = (0..).zip(contrasts).map(|(number, contrast)| {
-            let how = Rearrangements { count: PEOPLE_REPLICATES, family, key: key.at(number) };
+            let how = Permutations { count: PEOPLE_REPLICATES, family, key: key.at(number) };
             let found = self.contrast(contrast, &|records| Ok(self.layout.weights(records)), how)?;
             self.check_noise(contrast, &found, how).map(|()| found)
         });
@@ -86,12 +86,12 @@ impl Analysis<'_> {
         let adjusted = |p: fn(&Difference) -> Option<f64>| {
             holm(&differences.iter().map(|found| p(found).unwrap_or(1.0)).collect::<Vec<_>>())
         };
-        let any = adjusted(|found| Some(found.findings.verdict.p));
+        let any = adjusted(|found| Some(found.findings.signal_test.p));
         let (shapes, strengths) =
             (adjusted(|found| Some(found.shape?.p)), adjusted(|found| Some(found.strength?.p)));
         for (((found, p), p_shape), p_strength) in differences.iter_mut().zip(any).zip(shapes).zip(strengths)
         {
-            found.findings.verdict.p = p;
+            found.findings.signal_test.p = p;
             found.shape =
                 found.shape.filter(|_| p <= ALPHA).map(|own| AcrossPeople { p: p_shape.max(p), ..own });
             found.strength =
@@ -106,7 +106,7 @@ impl Analysis<'_> {
     }
 
     /// The people who did enough of a contrast to count. Within people, that is of their second longest cell.
-    fn without_dropouts<'c, 'r>(&self, people: &'c Contrast<'r>) -> Vec<&'c [Cell<'r>]> {
+    fn without_dropouts<'c, 'r>(&self, people: &'c Contrast<'r>) -> Vec<&'c [ContrastCell<'r>]> {
         let trials = people.iter().map(|cells| {
             let lengths = || cells.iter().map(|cell| cell.records.len());
             lengths().sum::<usize>() - if cells.len() > 1 { lengths().max().unwrap_or(0) } else { 0 }
@@ -117,15 +117,10 @@ impl Analysis<'_> {
 
     /// An image is the template as the noise's correlations show it. So with imported noise, a difference in shape
     /// stands only if a model observer with one template does not show as clear a one.
-    fn check_noise(
-        &self,
-        people: &Contrast<'_>,
-        found: &Difference,
-        how: Rearrangements,
-    ) -> Result<(), Error> {
+    fn check_noise(&self, people: &Contrast<'_>, found: &Difference, how: Permutations) -> Result<(), Error> {
         /// A p at which the model's difference counts, however clear the people's is.
         const CLEAR: f64 = 0.01;
-        let is_imported = matches!(self.noise, Noise::Recorded(_));
+        let is_imported = self.noise.is_imported();
         let Some(shape) = found.shape.filter(|_| is_imported && found.differs_in_shape()) else {
             return Ok(());
         };
@@ -154,12 +149,12 @@ impl Analysis<'_> {
         &self,
         people: &Contrast<'_>,
         weigh: &(dyn Fn(&[Record]) -> Result<Weights, Error> + Sync),
-        how: Rearrangements,
+        how: Permutations,
     ) -> Result<Difference, Error> {
         let people = self.without_dropouts(people);
         within("the number of people compared", people.len(), 1..=MAX_COMPARED)?;
         let is_within = people.iter().any(|cells| cells.len() > 1);
-        let cells: Vec<(usize, Cell<'_>)> = people
+        let cells: Vec<(usize, ContrastCell<'_>)> = people
             .iter()
             .enumerate()
             .flat_map(|(person, cells)| cells.iter().map(move |&cell| (person, cell)))
@@ -172,13 +167,13 @@ impl Analysis<'_> {
 
         let each = 1 + usize::from(is_within);
         let mut images = vec![PersonImage::default(); each * people.len()];
-        let mut parts = Vec::from_iter((0..images.len()).map(|image| Part::empty(image % each)));
-        let (mut sum, mut weights) = (Images::empty(&self.layout), Vec::new());
+        let mut parts = Vec::from_iter((0..images.len()).map(|image| GroupShare::empty(image % each)));
+        let (mut sum, mut weights) = (ImageSums::empty(&self.layout), Vec::new());
         for first in (0..cells.len()).step_by(self.at_once()) {
             let round = (first..cells.len().min(first + self.at_once())).into_par_iter().map(|index| {
                 // Those who use more of a rating scale do not count for more.
                 let (records, mut weights) = (&*used[index], weigh(&used[index])?.normalised());
-                let sums = Images::new(&self.layout, records, &weights, &|_| ())?;
+                let sums = ImageSums::new(&self.layout, records, &weights, &|_| ())?;
                 let image = is_general.then(|| {
                     let merged = self.merged(&[(records, &weights)]);
                     self.person_image(self.z_of_sums(&sums, &merged).iter(), &merged, records.len())
@@ -207,25 +202,26 @@ impl Analysis<'_> {
             Scored { trials: used.iter().map(AsRef::as_ref).zip(&weights).collect(), scores: &scores };
         let (mut findings, _) = self.tested(&sum, &scored.trials, how.key.branch("stimuli"), &|_| ())?;
         findings.bins.clear();
-        let p_stimuli = findings.verdict.p;
+        let p_stimuli = findings.signal_test.p;
         let mut found = Difference { findings, p_stimuli, people: people.len(), shape: None, strength: None };
         let (images, parts, is_within) = match (is_general, p_stimuli <= ALPHA) {
             (true, _) => (images, parts, is_within),
             (false, true) => {
-                let parts = (0..2 * FOLDS).map(|image| Part { size: 1.0, ..Part::empty(image % 2) });
+                let parts =
+                    (0..2 * FOLDS).map(|image| GroupShare { size: 1.0, ..GroupShare::empty(image % 2) });
                 (self.folds(&scored)?, parts.collect(), true)
             }
             (false, false) => return Ok(found),
         };
-        let null = self.null_portraits(&images)?;
+        let null = self.null_maps(&images)?;
         let mut compared =
             Compared { sample: Sample::new(images, 1 + usize::from(is_within), null), parts, is_within };
-        let how = Rearrangements { key: how.key.branch("people"), ..how };
+        let how = Permutations { key: how.key.branch("people"), ..how };
         let mut difference = compared.test_difference(how);
         found.findings.across_people = is_general.then_some(difference.test);
         // Rearranging trials is exact only without any signal, and the sides may share a strong one.
-        found.findings.verdict.p = p_stimuli.max(difference.test.p);
-        if found.findings.verdict.found_signal() {
+        found.findings.signal_test.p = p_stimuli.max(difference.test.p);
+        if found.findings.signal_test.found_signal() {
             found.shape = Some(compared.test_shape(&difference, how));
             found.strength = compared.test_strength();
             if found.differs_in_shape() {
@@ -261,10 +257,10 @@ impl Analysis<'_> {
             let squares =
                 (0..weights.draws.len()).map(|draw| dot(weights.of_draw(draw), weights.of_draw(draw)));
             let (mut image, z) = (PersonImage::default(), self.z_of(&weights)?);
-            let portrait = self.test.portrait(z.iter().map(Vec::as_slice));
+            let reduced = self.test.reduced(z.iter().map(Vec::as_slice));
             image.add(
                 squares.sum::<f32>().sqrt(),
-                &PersonImage { portrait, variance: 1.0, weights: Vec::new() },
+                &PersonImage { reduced, variance: 1.0, weights: Vec::new() },
             );
             Ok(image)
         };
@@ -274,7 +270,7 @@ impl Analysis<'_> {
 
 /// Four people whose templates point either way at random all agree one time in eight, and their data are then those of
 /// a real effect. So a claim about a population takes six in each group, and twice as many in all for a number.
-fn has_enough_people(people: &[&[Cell<'_>]], is_within: bool) -> bool {
+fn has_enough_people(people: &[&[ContrastCell<'_>]], is_within: bool) -> bool {
     let mut scores: Vec<f64> = people.iter().map(|cells| cells[0].score).collect();
     scores.sort_by(f64::total_cmp);
     let most = scores.chunk_by(|a, b| a == b).map(<[f64]>::len).max().unwrap_or(0);
@@ -286,7 +282,7 @@ fn has_enough_people(people: &[&[Cell<'_>]], is_within: bool) -> bool {
 }
 
 /// Each cell's score less the mean over the trials of everyone, or of its person, on a scale of 1.
-fn centred_scores(cells: &[(usize, Cell<'_>)], sizes: &[f32], is_between: bool) -> Vec<f32> {
+fn centred_scores(cells: &[(usize, ContrastCell<'_>)], sizes: &[f32], is_between: bool) -> Vec<f32> {
     let mut centred = Vec::new();
     for group in cells.chunk_by(|a, b| is_between || a.0 == b.0) {
         let trials = || sizes[centred.len()..][..group.len()].iter().map(|&size| f64::from(size));
@@ -310,6 +306,7 @@ fn holm(p: &[f64]) -> Vec<f64> {
 
 #[cfg(test)]
 mod tests {
+
     #[test]
     fn holm_multiplies_by_the_tests_left_and_keeps_the_order() {
         assert_eq!(super::holm(&[0.25, 0.01, 0.5, 0.2]), [0.2 * 3.0, 0.04, 0.2 * 3.0, 0.2 * 3.0]);

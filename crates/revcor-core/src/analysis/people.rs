@@ -1,41 +1,29 @@
 //! From trials to the images that are tested across people, and from that test back to the marks.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
-
 use rayon::prelude::*;
 
-use super::testing::Test;
-use super::{Analysis, Evidence, FEWEST_PEOPLE, Findings};
+use super::findings::Findings;
+use super::passes::{Analysis, FEWEST_PEOPLE};
 use crate::Error;
-use crate::design::Record;
-use crate::estimate::{DrawWeights, Images, Sums, weighted_sums};
 use crate::infer::{
-    ALPHA, MAX_COMPARED, NullPortraits, PEOPLE_REPLICATES, PeopleMap, PersonImage, Portrait, Rearrangements,
+    ALPHA, MAX_COMPARED, NullMaps, PEOPLE_REPLICATES, PeopleMap, Permutations, PersonImage, ReducedMap,
     Sample,
 };
-use crate::kernel::inverse_sd;
-use crate::noise::Noise;
+use crate::math::inverse_sd;
 use crate::random::Key;
+use crate::sums::{DrawWeights, ImageSums, Sums, WeightedSums, weighted_sums};
+use crate::trial::Record;
 
-/// Null portraits that stand for the luck of shared stimuli, and those that only show each cell's variance.
-const NULL_PORTRAITS: [u32; 2] = [256, 48];
+/// Null reduced maps that stand for the luck of shared stimuli, and those that only show each cell's variance.
+const NULL_MAPS: [u32; 2] = [256, 48];
 /// Noise of unknown law gives a null map from this many trials with random signs.
 const NULL_TRIALS: usize = 128;
 
 impl Analysis<'_> {
-    /// Whether two people can have seen the same noise.
-    fn may_share(&self) -> bool {
-        match self.noise {
-            Noise::Gaussian(_) => false,
-            Noise::Bubbles(bubbles) => bubbles.spacing() == 1,
-            Noise::Recorded(_) | Noise::Set(_) => true,
-        }
-    }
-
     /// The z maps of any weights on draws.
     pub(super) fn z_of(&self, weights: &DrawWeights<'_>) -> Result<Vec<Vec<f32>>, Error> {
-        if let Test::Bubbles(test, _) = &self.test {
-            return Ok(test.z_maps(weights));
+        if let Some(z) = self.test.z_of_draws(weights) {
+            return Ok(z);
         }
         let sums = weighted_sums(
             Sums::new(weights.columns, self.noise.coefficient_count()),
@@ -47,15 +35,12 @@ impl Analysis<'_> {
             &|_| (),
         )?;
         let sums = (0..weights.columns).map(|column| sums.total([column])).collect();
-        Ok(Evidence { sums, standardisers: self.test.standardisers(weights) }.z(self.noise))
+        Ok(WeightedSums { sums, standardisers: self.test.standardisers(weights) }.z(self.noise))
     }
 
-    /// The same, where the sums are already made.
-    pub(super) fn z_of_sums(&self, images: &Images<'_>, weights: &DrawWeights<'_>) -> Vec<Vec<f32>> {
-        match &self.test {
-            Test::Bubbles(test, _) => test.z_maps(weights),
-            _ => self.test.evidence(images, weights).z(self.noise),
-        }
+    /// The z maps of weights whose sums are already made.
+    pub(crate) fn z_of_sums(&self, images: &ImageSums<'_>, weights: &DrawWeights<'_>) -> Vec<Vec<f32>> {
+        self.test.z_of_draws(weights).unwrap_or_else(|| self.test.sums(images, weights).z(self.noise))
     }
 
     /// One person's z maps, grown in proportion to what their trials count for.
@@ -66,15 +51,13 @@ impl Analysis<'_> {
         trials: usize,
     ) -> PersonImage {
         let mut unit = PersonImage {
-            portrait: self.test.portrait(z.map(Vec::as_slice)),
+            reduced: self.test.reduced(z.map(Vec::as_slice)),
             variance: 1.0,
             weights: Vec::new(),
         };
-        for column in (0..weights.columns).filter(|_| self.may_share()) {
+        for column in (0..weights.columns).filter(|_| self.noise.may_be_shared()) {
             let own = weights.draws.iter().enumerate().map(|(index, (draw, ..))| {
-                let mut hasher = DefaultHasher::new();
-                (draw, column).hash(&mut hasher);
-                (hasher.finish(), weights.of_draw(index)[column])
+                (draw.digest(&(column as u64).to_le_bytes()), weights.of_draw(index)[column])
             });
             let own: Vec<(u64, f32)> = own.filter(|&(_, weight)| weight != 0.0).collect();
             let squares: f64 = own.iter().map(|&(_, weight)| f64::from(weight).powi(2)).sum();
@@ -87,13 +70,15 @@ impl Analysis<'_> {
     }
 
     /// `None` if the trials that were picked have no weights.
-    fn null_portrait(&self, key: Key) -> Result<Option<Portrait>, Error> {
-        let z = match (&self.test, self.noise) {
-            (Test::Patches(test), _) => return Ok(Some(test.null_portrait(key))),
-            (_, Noise::Gaussian(_) | Noise::Set(_)) => (0..self.layout.columns)
+    fn null_reduced(&self, key: Key) -> Result<Option<ReducedMap>, Error> {
+        if let Some(reduced) = self.test.null_reduced(key) {
+            return Ok(Some(reduced));
+        }
+        let z = match self.noise.gaussian() {
+            Some(_) => (0..self.layout.columns)
                 .map(|column| self.null_map(key.branch(&column.to_string())))
                 .collect(),
-            _ => {
+            None => {
                 let mut generator = key.generator();
                 let longest = (0..4).map(|_| self.given[generator.below(self.given.len())]);
                 let records: &[Record] = longest.max_by_key(|records| records.len()).expect("four");
@@ -106,26 +91,26 @@ impl Analysis<'_> {
                 self.z_of(&weights.times(|_| [1.0, -1.0][generator.below(2)]))?
             }
         };
-        Ok(Some(self.test.portrait(z.iter().map(Vec::as_slice))))
+        Ok(Some(self.test.reduced(z.iter().map(Vec::as_slice))))
     }
 
-    /// The null portraits that these images call for.
-    pub(super) fn null_portraits(&self, images: &[PersonImage]) -> Result<&NullPortraits, Error> {
+    /// The null reduced maps that these images call for.
+    pub(super) fn null_maps(&self, images: &[PersonImage]) -> Result<&NullMaps, Error> {
         let mut stimuli: Vec<u64> =
             images.iter().flat_map(|image| &image.weights).map(|pair| pair.0).collect();
         stimuli.par_sort_unstable();
         let kind = usize::from(stimuli.windows(2).all(|pair| pair[0] != pair[1]));
-        if let Some(made) = self.null_portraits[kind].get() {
+        if let Some(made) = self.null_maps[kind].get() {
             return Ok(made);
         }
         let key = Key::named(self.options.seed, "null portraits");
-        let made = (0..NULL_PORTRAITS[kind]).into_par_iter().map(|number| self.null_portrait(key.at(number)));
-        let mut made: Vec<Portrait> = made.filter_map(Result::transpose).collect::<Result<_, _>>()?;
+        let made = (0..NULL_MAPS[kind]).into_par_iter().map(|number| self.null_reduced(key.at(number)));
+        let mut made: Vec<ReducedMap> = made.filter_map(Result::transpose).collect::<Result<_, _>>()?;
         if made.is_empty() {
             // Nobody's answers vary, and all images are 0.
-            made.push(images[0].portrait.clone());
+            made.push(images[0].reduced.clone());
         }
-        Ok(self.null_portraits[kind].get_or_init(|| NullPortraits::new(made)))
+        Ok(self.null_maps[kind].get_or_init(|| NullMaps::new(made)))
     }
 
     /// Whether each of some participants is a person in a test across people. Nobody is, if they are too few or too many.
@@ -145,11 +130,11 @@ impl Analysis<'_> {
         people: Vec<PersonImage>,
         key: Key,
     ) -> Result<(), Error> {
-        if people.is_empty() || !findings.verdict.found_signal() {
+        if people.is_empty() || !findings.signal_test.found_signal() {
             return Ok(());
         }
-        let null = self.null_portraits(&people)?;
-        let how = Rearrangements { count: PEOPLE_REPLICATES, family: 1, key: key.branch("people") };
+        let null = self.null_maps(&people)?;
+        let how = Permutations { count: PEOPLE_REPLICATES, family: 1, key: key.branch("people") };
         let mut sample = Sample::new(people, 1, null);
         let mut found = sample.test_mean(how);
         findings.across_people = Some(found.test);
@@ -173,8 +158,8 @@ impl Analysis<'_> {
             return None;
         }
         echoes.iter_mut().for_each(|map| map.resize(self.region.len(), 0.0));
-        let maps = [echoes, findings.evidence.z(self.noise)];
-        Some(maps.map(|maps| self.test.portrait(maps.iter().map(Vec::as_slice)).cells))
+        let maps = [echoes, findings.sums.z(self.noise)];
+        Some(maps.map(|maps| self.test.reduced(maps.iter().map(Vec::as_slice)).cells))
     }
 
     /// Keeps the marks that a test across people passes in the same direction.

@@ -9,10 +9,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::sampler::Deck;
-use super::{Method, Mode, Order, Plan, Record, Sampler, Task, Trial, UniformSampler};
-use crate::noise::{Bubbles, Cells, Centre, Draw, MAX_BUBBLES, Noise};
+use super::sampler::{Deck, Order, Sampler, UniformSampler};
+use super::task::Task;
+use crate::noise::{Centre, Draw, MAX_BUBBLES, MaskGrid, Noise};
 use crate::random::{Generator, Key};
+use crate::trial::{Mode, Record, SamplingMethod, Trial, TrialPlan};
 use crate::{Error, within};
 
 /// Every constant of the two methods. The defaults are the paper's or, where it is silent, ours.
@@ -121,9 +122,9 @@ struct Learner {
 
 /// Runs classic or TD Bubbles. It needs all of an episode's answers before the next episode.
 pub struct EpisodeSampler<'a> {
-    bubbles: &'a Bubbles,
-    cells: Cells,
-    method: Method,
+    noise: &'a Noise,
+    cells: MaskGrid,
+    method: SamplingMethod,
     settings: Episodes,
     /// Makes TD's extra uniform trials, which have their own staircase and teach TD nothing.
     uniform: UniformSampler<'a>,
@@ -144,23 +145,15 @@ impl<'a> EpisodeSampler<'a> {
     /// Fails if a setting is impossible, or the task is not Bubbles of one scale on a lattice.
     pub fn new(
         task: &'a Task,
-        method: Method,
+        method: SamplingMethod,
         settings: Episodes,
         uniform: UniformSampler<'a>,
         participant: Key,
     ) -> Result<Self, Error> {
         settings.check()?;
-        let bubbles = match task.noise() {
-            Noise::Bubbles(bubbles) if bubbles.bands().count() == 1 && bubbles.spacing() > 1 => bubbles,
-            _ => {
-                return Err(Error::setting(
-                    "methods",
-                    method.name(),
-                    "\"uniform\", unless Bubbles have one band and a `spacing`",
-                ));
-            }
-        };
-        let cells = Cells::new(bubbles, bubbles.spacing());
+        let (noise, expected) = (task.noise(), "\"uniform\", unless Bubbles have one band and a `spacing`");
+        let cells = noise.lattice().filter(|_| noise.bands() == 1);
+        let cells = cells.ok_or_else(|| Error::setting("methods", method.name(), expected))?;
         let learner = |members| Learner {
             members,
             count: settings.start,
@@ -175,7 +168,7 @@ impl<'a> EpisodeSampler<'a> {
         let learners = Deck::of_members(task, Order::Balanced).into_iter().map(learner).collect();
         let (generator, key) = (participant.branch("order").generator(), participant.branch("noise"));
         let mut sampler = Self {
-            bubbles,
+            noise,
             cells,
             method,
             settings,
@@ -200,12 +193,12 @@ impl<'a> EpisodeSampler<'a> {
     fn begin_episode(&mut self) {
         let settings = self.settings;
         for category in 0..self.learners.len() {
-            if self.method == Method::Td {
+            if self.method == SamplingMethod::Td {
                 (self.learners[category].mode, self.learners[category].rate) =
                     self.next_mode(&self.learners[category]);
             }
             self.slots.extend(std::iter::repeat_n(Some(category as u32), settings.repeats as usize));
-            let extra = if self.method == Method::Td { settings.uniform_repeats } else { 0 };
+            let extra = if self.method == SamplingMethod::Td { settings.uniform_repeats } else { 0 };
             self.slots.extend(std::iter::repeat_n(None, extra as usize));
         }
         self.generator.shuffle(&mut self.slots);
@@ -250,7 +243,7 @@ impl<'a> EpisodeSampler<'a> {
         let mut centres = self.learners[category].centres.clone();
         for centre in &mut centres {
             let near: Vec<(usize, Centre)> =
-                self.cells.around(*centre).filter(|(_, place)| self.bubbles.may_fall_on(*place)).collect();
+                self.cells.around(*centre).filter(|(_, place)| self.noise.may_fall_on(*place)).collect();
             let log_odds = |cell: usize| {
                 pull * libm::exp(self.log_diagnosticity(self.learners[category].values[cell]).min(30.0))
             };
@@ -270,7 +263,7 @@ impl<'a> EpisodeSampler<'a> {
 
 impl Sampler for EpisodeSampler<'_> {
     fn next_trial(&mut self) -> Trial {
-        let plan = Plan { method: self.method, mode: Mode::Scheduled, episode: self.episode, rate: 0.0 };
+        let plan = TrialPlan { method: self.method, mode: Mode::Scheduled, episode: self.episode, rate: 0.0 };
         self.unanswered += 1;
         let Some(category) = self.slots.pop().flatten() else {
             return Trial { plan: Some(plan), ..self.uniform.next_trial() };
@@ -282,7 +275,7 @@ impl Sampler for EpisodeSampler<'_> {
         let centres = match mode {
             Mode::Exploit if shown > 1 => self.walk(index, f64::from(shown) / self.settings.theta),
             Mode::Explore if shown > 1 && self.settings.random_walk => self.walk(index, 0.0),
-            _ => self.bubbles.draw(self.key, count as usize),
+            _ => self.noise.draw(self.key, count as usize).centres().into(),
         };
         self.learners[index].centres.clone_from(&centres);
         let signal = Some(self.learners[index].members.deal(&mut self.generator));
@@ -291,7 +284,7 @@ impl Sampler for EpisodeSampler<'_> {
             category: Some(category),
             level: count as f32,
             draw: Draw::Centres(centres),
-            plan: Some(Plan { mode, rate, ..plan }),
+            plan: Some(TrialPlan { mode, rate, ..plan }),
         }
     }
 

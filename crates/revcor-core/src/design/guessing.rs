@@ -1,11 +1,11 @@
 //! How often someone answers each category when they cannot see which it is. That is rarely `1 / categories`: people
 //! say "neutral" or "no" when unsure. Their errors show it.
 
-use super::Record;
-use crate::median;
+use crate::math::median;
+use crate::trial::Record;
 
 /// One participant's errors.
-pub(crate) struct Errors {
+pub(crate) struct GuessingRates {
     /// For each category: its trials, the errors on them, and the errors that named it.
     shown: Vec<f64>,
     missed: Vec<f64>,
@@ -14,7 +14,7 @@ pub(crate) struct Errors {
     unnamed: f64,
 }
 
-impl Errors {
+impl GuessingRates {
     pub fn new(categories: usize) -> Self {
         // One error of each kind in advance keeps the first few from deciding.
         Self {
@@ -66,7 +66,7 @@ impl Errors {
         shares(self.named.iter().zip(guessed).map(|(named, own)| named / (total - own)).collect())
     }
 
-    /// The same or, failing that, what follows if the category with the fewest errors owes them to being the favourite.
+    /// Each category's share of the guesses. Where errors do not show it, what follows if the category with the fewest errors owes them to being the favourite.
     pub fn likely_guesses(&self) -> Vec<f64> {
         self.guesses().unwrap_or_else(|| {
             let usual = median(self.error_rates().map(|rate| rate as f32)).map_or(1.0, f64::from);
@@ -97,12 +97,12 @@ fn shares(values: Vec<f64>) -> Vec<f64> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::design::Trial;
     use crate::noise::Draw;
     use crate::random::Key;
+    use crate::trial::Trial;
 
     /// 40,000 trials of someone who sees each category so often, and otherwise guesses by `rates`.
-    fn errors(seen: &[f64], rates: &[f64], is_named: bool) -> Errors {
+    fn errors(seen: &[f64], rates: &[f64], is_named: bool) -> GuessingRates {
         let mut chance = Key::named(1, "test").generator();
         let record = |number: usize| {
             let (category, mut left) = (number % seen.len(), chance.uniform());
@@ -120,7 +120,7 @@ mod tests {
             };
             Record { response: is_named.then_some(answer as u32), ..Record::new(trial, answer as u32) }
         };
-        Errors::of(&Vec::from_iter((0..40_000).map(record)), seen.len())
+        GuessingRates::of(&Vec::from_iter((0..40_000).map(record)), seen.len())
     }
 
     #[test]

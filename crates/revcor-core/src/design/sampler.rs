@@ -1,9 +1,11 @@
 //! Choosing one participant's trials.
 
-use super::outliers::Outliers;
-use super::{Record, Rule, Staircase, Task, Trial};
-use crate::noise::{Draw, MAX_BUBBLES, Noise};
+use super::ceiling_floor::CeilingFloor;
+use super::staircase::{Rule, Staircase};
+use super::task::Task;
+use crate::noise::{Draw, MAX_BUBBLES};
 use crate::random::{Generator, Key};
+use crate::trial::{Record, Trial};
 use crate::{Error, within};
 
 /// Trials of each category in a balanced block.
@@ -57,7 +59,7 @@ pub struct UniformSampler<'a> {
     generator: Generator,
     categories: Deck,
     members: Vec<Deck>,
-    outliers: Option<Outliers>,
+    ceiling_floor: Option<CeilingFloor>,
 }
 
 impl<'a> UniformSampler<'a> {
@@ -66,13 +68,14 @@ impl<'a> UniformSampler<'a> {
     /// # Errors
     /// Fails if the noise was recorded elsewhere, or if the staircase can ask for too many bubbles.
     pub fn new(task: &'a Task, staircase: Staircase, order: Order, participant: Key) -> Result<Self, Error> {
-        match task.noise() {
-            Noise::Gaussian(_) => {}
-            Noise::Bubbles(_) => drop(within("max", staircase.ceiling(), 0.0..=MAX_BUBBLES as f64)?),
-            Noise::Recorded(_) | Noise::Set(_) => return Err(Error::ForeignDraw),
+        if task.noise().is_imported() || task.noise().rows() > 0 {
+            return Err(Error::ForeignDraw);
+        }
+        if task.noise().is_mask() {
+            within("max", staircase.ceiling(), 0.0..=MAX_BUBBLES as f64)?;
         }
         let categories = 0..task.categories() as u32;
-        let has_outliers = matches!(task.noise(), Noise::Bubbles(_)) && staircase.rule() != Rule::Fixed;
+        let is_adaptive_mask = task.noise().is_mask() && staircase.rule() != Rule::Fixed;
         Ok(Self {
             task,
             staircase,
@@ -80,7 +83,7 @@ impl<'a> UniformSampler<'a> {
             number: 0,
             generator: participant.branch("order").generator(),
             members: Deck::of_members(task, order),
-            outliers: has_outliers.then(|| Outliers::new(task.categories())),
+            ceiling_floor: is_adaptive_mask.then(|| CeilingFloor::new(task.categories())),
             categories: Deck::new(categories.cycle().take(BLOCK_SHARE * task.categories()).collect(), order),
         })
     }
@@ -90,23 +93,23 @@ impl Sampler for UniformSampler<'_> {
     fn next_trial(&mut self) -> Trial {
         let category = (!self.task.signals().is_empty()).then(|| self.categories.deal(&mut self.generator));
         let signal = category.map(|category| self.members[category as usize].deal(&mut self.generator));
-        let rescue = self.outliers.as_mut().and_then(|outliers| outliers.level(&mut self.generator));
-        let (key, level) = (self.noise.at(self.number), rescue.unwrap_or(self.staircase.level()));
+        let rescue =
+            self.ceiling_floor.as_mut().and_then(|ceiling_floor| ceiling_floor.level(&mut self.generator));
+        let (key, mut level) = (self.noise.at(self.number), rescue.unwrap_or(self.staircase.level()));
         self.number += 1;
-        let (level, draw) = match self.task.noise() {
-            Noise::Bubbles(bubbles) => {
-                let offset =
-                    self.staircase.jitter() * (2.0 * key.branch("count").generator().uniform() - 1.0);
-                let count = (level * libm::exp(offset)).round().min(MAX_BUBBLES as f64);
-                (count, Draw::Centres(bubbles.draw(key, count as usize)))
-            }
-            _ => (level, Draw::Seeded(key)),
-        };
-        Trial { signal, category, level: level as f32, draw, plan: None }
+        let noise = self.task.noise();
+        if noise.is_mask() {
+            let offset = self.staircase.jitter() * (2.0 * key.branch("count").generator().uniform() - 1.0);
+            level = (level * libm::exp(offset)).round().min(MAX_BUBBLES as f64);
+        }
+        Trial { signal, category, level: level as f32, draw: noise.draw(key, level as usize), plan: None }
     }
 
     fn observe(&mut self, record: &Record) {
-        let is_main = self.outliers.as_mut().is_none_or(|outliers| outliers.observe(record, &self.staircase));
+        let is_main = self
+            .ceiling_floor
+            .as_mut()
+            .is_none_or(|ceiling_floor| ceiling_floor.observe(record, &self.staircase));
         if let Some(correct) = record.correct.filter(|_| is_main) {
             self.staircase.update(correct);
         }
@@ -117,7 +120,7 @@ impl Sampler for UniformSampler<'_> {
     }
 
     fn draw_ahead(&self, number: u32) -> Option<Draw> {
-        matches!(self.task.noise(), Noise::Gaussian(_)).then(|| Draw::Seeded(self.noise.at(number)))
+        (!self.task.noise().is_mask()).then(|| Draw::Seeded(self.noise.at(number)))
     }
 }
 
@@ -158,16 +161,16 @@ impl Deck {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::design::Signal;
-    use crate::noise::Gaussian;
-    use crate::{Picture, Shape};
+    use crate::design::task::Signal;
+    use crate::noise::{Gaussian, Noise};
+    use crate::space::{Picture, Shape};
 
     #[test]
     fn a_block_balances_categories_of_unequal_size_and_their_members() -> Result<(), Error> {
         let shape = Shape::new(2, 2)?;
         let signals =
             [0, 1, 1, 1].map(|category| Signal { category, picture: Picture::new(shape, vec![0.0; 4]) });
-        let task = Task::new(Noise::Gaussian(Gaussian::white(shape, 0.2)?), 2, signals.to_vec(), None)?;
+        let task = Task::new(Noise::from(Gaussian::white(shape, 0.2)?), 2, signals.to_vec(), None)?;
         let mut sampler =
             UniformSampler::new(&task, Staircase::fixed(1.0)?, Order::Balanced, Key::named(1, "p"))?;
         let mut block = || (0..30).map(|_| sampler.next_trial().signal).collect::<Vec<_>>();

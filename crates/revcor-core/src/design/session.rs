@@ -6,11 +6,12 @@
 
 use std::collections::VecDeque;
 
-use super::{Method, Mode, Plan, Record, Sampler, Trial};
+use super::sampler::Sampler;
 use crate::noise::Draw;
+use crate::trial::{Mode, Record, SamplingMethod, Trial, TrialPlan};
 
 /// One part of a session.
-pub struct Part<'a> {
+pub struct SessionPart<'a> {
     /// What chooses its trials.
     pub sampler: Box<dyn Sampler + 'a>,
     /// The most trials that it has.
@@ -22,7 +23,7 @@ pub struct Part<'a> {
 /// Runs parts in order. It ends early if practice is failed.
 pub struct Session<'a> {
     /// The parts that are left, from the last to the present one.
-    parts: Vec<Part<'a>>,
+    parts: Vec<SessionPart<'a>>,
     lag: usize,
     /// Trials that had to be chosen before anybody asked for them.
     early: VecDeque<Trial>,
@@ -35,7 +36,7 @@ pub struct Session<'a> {
 
 impl<'a> Session<'a> {
     /// A session of these parts, in order, with a lag of 1.
-    pub fn new(parts: Vec<Part<'a>>) -> Self {
+    pub fn new(parts: Vec<SessionPart<'a>>) -> Self {
         Self {
             parts: parts.into_iter().rev().filter(|part| part.trials > 0).collect(),
             lag: 1,
@@ -47,7 +48,7 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// The same session, in which an answer first counts `lag` trials later.
+    /// This session, in which an answer first counts `lag` trials later.
     pub fn with_lag(self, lag: usize) -> Self {
         Self { lag: lag.max(1), ..self }
     }
@@ -67,7 +68,7 @@ impl<'a> Session<'a> {
         self.parts.iter().any(|part| part.sampler.is_adaptive())
     }
 
-    fn only_part(&self) -> Option<&Part<'a>> {
+    fn only_part(&self) -> Option<&SessionPart<'a>> {
         self.parts.first().filter(|part| self.parts.len() == 1 && part.criterion.is_none())
     }
 
@@ -85,7 +86,8 @@ impl<'a> Session<'a> {
         let part = self.parts.last_mut().expect("the session has not finished");
         let trial = part.sampler.next_trial();
         self.chosen += 1;
-        let plan = Some(Plan { method: Method::Uniform, mode: Mode::Practice, episode: 0, rate: 0.0 });
+        let plan =
+            Some(TrialPlan { method: SamplingMethod::Uniform, mode: Mode::Practice, episode: 0, rate: 0.0 });
         match trial.draw {
             _ if part.criterion.is_none() => trial,
             Draw::Centres(_) => Trial { level: 0.0, draw: Draw::Whole, plan, ..trial },
@@ -137,10 +139,14 @@ impl Sampler for Session<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::design::{EpisodeSampler, Episodes, Order, Rule, Signal, Staircase, Task, UniformSampler};
+    use crate::Error;
+    use crate::design::episodes::{EpisodeSampler, Episodes};
+    use crate::design::sampler::{Order, UniformSampler};
+    use crate::design::staircase::{Rule, Staircase};
+    use crate::design::task::{Signal, Task};
     use crate::noise::{Bubbles, Noise};
     use crate::random::Key;
-    use crate::{Error, Picture, Shape};
+    use crate::space::{Picture, Shape};
 
     const PRACTICE: usize = 5;
     const EACH: usize = 200;
@@ -149,7 +155,7 @@ mod tests {
         let shape = Shape::new(24, 24)?;
         let signal = |category| Signal { category, picture: Picture::new(shape, vec![0.5; shape.samples()]) };
         let bubbles = Bubbles::new(shape, 3.0)?.placed(4, None)?;
-        Task::new(Noise::Bubbles(bubbles), 2, vec![signal(0), signal(1)], None)
+        Task::new(Noise::from(bubbles), 2, vec![signal(0), signal(1)], None)
     }
 
     /// Practice, a staircase and TD, with up to `ahead` trials taken before their answers. Category 0 is
@@ -157,12 +163,17 @@ mod tests {
     fn run(task: &Task, lag: usize, ahead: usize, slip: usize) -> Result<Vec<Trial>, Error> {
         let staircase = Staircase::new(Rule::Weighted { target: 0.75 }, 50.0, [1.0, 5000.0], 0.2, 0.2)?;
         let uniform = |name| UniformSampler::new(task, staircase.clone(), Order::Random, Key::named(1, name));
-        let td =
-            EpisodeSampler::new(task, Method::Td, Episodes::default(), uniform("c")?, Key::named(1, "d"))?;
+        let td = EpisodeSampler::new(
+            task,
+            SamplingMethod::Td,
+            Episodes::default(),
+            uniform("c")?,
+            Key::named(1, "d"),
+        )?;
         let parts = vec![
-            Part { sampler: Box::new(uniform("a")?), trials: PRACTICE, criterion: Some(0.0) },
-            Part { sampler: Box::new(uniform("b")?), trials: EACH, criterion: None },
-            Part { sampler: Box::new(td), trials: EACH, criterion: None },
+            SessionPart { sampler: Box::new(uniform("a")?), trials: PRACTICE, criterion: Some(0.0) },
+            SessionPart { sampler: Box::new(uniform("b")?), trials: EACH, criterion: None },
+            SessionPart { sampler: Box::new(td), trials: EACH, criterion: None },
         ];
         let (mut session, mut trials, mut answered) = (Session::new(parts).with_lag(lag), Vec::new(), 0);
         while !session.is_finished() {

@@ -115,7 +115,7 @@ impl Staircase {
         self.rule
     }
 
-    /// The same staircase with larger steps, for when it hears of few trials.
+    /// This staircase with larger steps, for when it hears of few trials.
     pub fn hastened(&self) -> Self {
         Self { step: (4.0 * self.step).min(2.0), first_step: 2.0, trials: 0, run: 0, ..*self }
     }

@@ -1,22 +1,16 @@
-//! Classification images: sums of the trials' fields under weights that come from the answers.
+//! Estimates of a template that improve on the classic image.
 
-pub(crate) mod band;
-mod choices;
-mod clipping;
-pub(crate) mod face;
-mod images;
-mod rows;
-mod settling;
-mod sums;
-mod weights;
+mod bayesian;
+mod elastic_net;
+mod face;
+mod face_filter;
+mod units;
+mod wiener;
 
-pub(crate) use choices::mean_choices;
-pub use choices::{Choice, RowWeights, plain_image};
-pub use clipping::clipped_numbers;
-pub(crate) use clipping::outcomes;
-pub use images::{Bin, bins};
-pub(crate) use images::{Images, Layout};
-pub use settling::Stage;
-pub(crate) use settling::settling;
-pub(crate) use sums::{Sums, weighted_sums};
-pub(crate) use weights::{CountRemoval, DrawWeights, Weights, groups_by};
+pub use bayesian::{BayesianEstimator, Distribution};
+pub use elastic_net::ElasticNet;
+pub use face::FaceEstimator;
+pub(crate) use face::FaceFit;
+pub(crate) use face_filter::{FaceFilter, FilterEnergies, Gains, MIRROR, blocks_across, is_symmetric};
+pub(crate) use units::{faint_ones_count, has_faint, has_step};
+pub(crate) use wiener::{Reading, Wiener};

@@ -1,7 +1,8 @@
 //! The grid that a face is painted on, and how the face is fitted into it.
 
 use super::mask::{Mask, Pen, mix, ramp};
-use crate::{MAX_SAMPLES, Picture, Shape, to_contrast};
+use crate::MAX_SAMPLES;
+use crate::space::{Picture, Shape, to_contrast};
 
 const BACKGROUND: f32 = 128.0;
 const REFERENCE_WIDTH: f32 = 240.0;

@@ -1,6 +1,6 @@
 //! The ten identities and what sets them apart.
 
-use super::hair::Hairstyle;
+use super::hairstyle::Hairstyle;
 
 /// One of ten invented people.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

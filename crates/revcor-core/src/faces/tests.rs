@@ -1,12 +1,16 @@
-use super::*;
-use crate::Error;
 use std::collections::HashSet;
 use std::ops::Range;
+
+use super::expression::Expression;
+use super::face::draw_face;
+use super::identity::Identity;
+use crate::Error;
+use crate::space::{Picture, Shape};
 
 fn every_face(shape: Shape) -> impl Iterator<Item = Picture> {
     Identity::ALL
         .into_iter()
-        .flat_map(move |identity| Expression::ALL.map(|shown| draw(identity, shown, shape)))
+        .flat_map(move |identity| Expression::ALL.map(|shown| draw_face(identity, shown, shape)))
 }
 
 fn patch(face: &Picture, columns: Range<usize>, rows: Range<usize>) -> Vec<f32> {
@@ -38,7 +42,7 @@ fn the_border_is_exactly_mid_grey() -> Result<(), Error> {
 #[test]
 fn pupils_line_up_across_identities() -> Result<(), Error> {
     for identity in Identity::ALL {
-        let face = draw(identity, Expression::Neutral, Shape::new(240, 375)?);
+        let face = draw_face(identity, Expression::Neutral, Shape::new(240, 375)?);
         for column in [72, 168] {
             assert!(mean(&patch(&face, column - 2..column + 2, 156..160)) < -0.5, "{}", identity.name());
         }
@@ -57,9 +61,9 @@ fn expressions_change_their_own_features_and_leave_the_hair() -> Result<(), Erro
         ("lowered brow", Expression::Angry, 134..146, 143..150, -0.2),
     ];
     for identity in Identity::ALL {
-        let rest = draw(identity, Expression::Neutral, shape);
+        let rest = draw_face(identity, Expression::Neutral, shape);
         for (sign, expression, columns, rows, least) in signs.clone() {
-            let face = draw(identity, expression, shape);
+            let face = draw_face(identity, expression, shape);
             let [after, before] =
                 [&face, &rest].map(|face| mean(&patch(face, columns.clone(), rows.clone())));
             assert!((after - before) / least > 1.0, "{sign} of {}: {before} to {after}", identity.name());
@@ -71,8 +75,8 @@ fn expressions_change_their_own_features_and_leave_the_hair() -> Result<(), Erro
 
 #[test]
 fn a_wider_frame_adds_background_and_does_not_stretch() -> Result<(), Error> {
-    let square = draw(Identity::ALL[5], Expression::Happy, Shape::new(64, 64)?);
-    let wide = draw(Identity::ALL[5], Expression::Happy, Shape::new(128, 64)?);
+    let square = draw_face(Identity::ALL[5], Expression::Happy, Shape::new(64, 64)?);
+    let wide = draw_face(Identity::ALL[5], Expression::Happy, Shape::new(128, 64)?);
     let middle = patch(&wide, 32..96, 0..64);
     assert!(middle.iter().zip(square.values()).all(|(a, b)| (a - b).abs() < 1.0 / 128.0));
     assert!(patch(&wide, 0..32, 0..64).iter().all(|&value| value == 0.0));

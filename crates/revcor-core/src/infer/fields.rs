@@ -2,37 +2,35 @@
 //!
 //! If the answers ignore Gaussian noise, z is itself one field of that noise, whatever the bias, runs, drift
 //! or staircase. So fresh fields are exact null replicates, and one set serves all participants. Recorded
-//! noise has no known law; its replicates come from [`super::permute`].
+//! noise has no known replicates; its replicates come from [`super::permute`].
 
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-use super::covariance::RowCovariance;
-use super::detector::{Detector, Grid};
-use super::echoes::{Covariance, Echoes, Sources};
-use super::null::{Null, Scores};
-use super::recorded::Recorded;
-use super::views::{Mark, View, mark_in_white};
-use super::{Allowances, Smoothed, TestedMap, Verdict};
-use crate::estimate::DrawWeights;
-use crate::kernel::{inverse_sd, scale};
-use crate::noise::{Draw, Gaussian, Recording};
+use super::imported::{ImportedNoise, RowCovariance};
+use super::null::{Null, Scores, TestResult};
+use super::search::{Covariance, Detector, Echoes, Mark, SearchGrid, Sources, View, mark_in_white};
+use super::tested_map::{Allowances, Smoothed, TestedMap};
+use crate::math::{inverse_sd, scale};
+use crate::noise::{Draw, Gaussian, NoiseRows};
 use crate::random::Key;
-use crate::{Error, Progress, Shape};
+use crate::space::Shape;
+use crate::sums::DrawWeights;
+use crate::{Error, Progress};
 
 pub(crate) struct FieldTest<'a> {
     detector: Detector,
     /// In correlated noise, for the places outside the region, which can cast echoes into it.
     outside: Option<Detector>,
-    law: Law<'a>,
+    replicates: Replicates<'a>,
     /// For each sample, the noise's overall standard deviation over its own.
     evenness: Vec<f32>,
 }
 
-enum Law<'a> {
+enum Replicates<'a> {
     Known { noise: &'a Gaussian, null: Null },
-    Recorded(Box<Recorded<'a>>),
+    Imported(Box<ImportedNoise<'a>>),
 }
 
 /// What is searched for a signal.
@@ -54,7 +52,7 @@ impl Search<'_> {
         let is_outside = Vec::from_iter(self.region.iter().map(|inside| !inside));
         is_outside
             .contains(&true)
-            .then(|| Detector::for_sources(shape, (self.sigmas, &is_outside), field, count))
+            .then(|| Detector::for_sources(shape, self.sigmas, &is_outside, field, count))
             .transpose()
     }
 }
@@ -71,7 +69,7 @@ impl<'a> FieldTest<'a> {
             noise.fill(key, out);
             scale(out, noise.sd().recip());
         };
-        let grid = Grid::new(noise.shape(), search.region, search.sigmas, search.maps);
+        let grid = SearchGrid::new(noise.shape(), search.region, search.sigmas, search.maps);
         let (moments, outside) = if noise.is_white() {
             (grid.white_moments(), None)
         } else {
@@ -94,7 +92,7 @@ impl<'a> FieldTest<'a> {
         let drawn = sds.as_ref().map_or(samples, Vec::len);
         let affordable = ((1 << 28) / samples / 1000 * 1000).max(1000);
         let count = wanted.min(affordable).max(200 * search.maps) - 1;
-        let replicates = (0..count as u32).into_par_iter().map_init(
+        let scores = (0..count as u32).into_par_iter().map_init(
             || vec![0.0; drawn],
             |field, number| {
                 let Some(sds) = &sds else {
@@ -106,22 +104,24 @@ impl<'a> FieldTest<'a> {
                 detector.scores(field)
             },
         );
-        let null = Null::new(&replicates.collect::<Vec<_>>(), search.maps);
+        let null = Null::new(&scores.collect::<Vec<_>>(), search.maps);
         let evenness =
             noise.sample_sds().iter().map(|sd| inverse_sd(f64::from(sd / noise.sd()).powi(2))).collect();
-        Ok(Self { detector, outside, law: Law::Known { noise, null }, evenness })
+        Ok(Self { detector, outside, replicates: Replicates::Known { noise, null }, evenness })
     }
 
     /// `owners` has each row that trials use, with the first participant who saw it. `pairs` are the rows of
     /// each trial that has two intervals.
-    pub fn of_recording(
-        recording: &'a dyn Recording,
-        (owners, pairs): (&BTreeMap<u32, usize>, &[[u32; 2]]),
+    pub fn of_imported(
+        recording: &'a dyn NoiseRows,
+        owners: &BTreeMap<u32, usize>,
+        pairs: &[[u32; 2]],
         search: &Search<'_>,
         progress: Progress<'_>,
     ) -> Result<Self, Error> {
-        let grid = Grid::new(recording.shape(), search.region, search.sigmas, search.maps);
-        let (recorded, moments, evenness) = Recorded::measure(recording, (owners, pairs), &grid, progress)?;
+        let grid = SearchGrid::new(recording.shape(), search.region, search.sigmas, search.maps);
+        let (recorded, moments, evenness) =
+            ImportedNoise::measure(recording, owners, pairs, &grid, progress)?;
         let rows = Vec::from_iter(owners.keys().step_by(owners.len().div_ceil(256)));
         let field = |index: usize, out: &mut [f32]| {
             recorded.centred(*rows[index] as usize, out).map(|()| scale(out, inverse_sd(recorded.variance)))
@@ -131,7 +131,7 @@ impl<'a> FieldTest<'a> {
         Ok(Self {
             detector: Detector::new(grid, &moments),
             outside,
-            law: Law::Recorded(Box::new(recorded)),
+            replicates: Replicates::Imported(Box::new(recorded)),
             evenness,
         })
     }
@@ -141,31 +141,31 @@ impl<'a> FieldTest<'a> {
         self.detector.sigmas()
     }
 
-    fn recorded(&self) -> Option<&Recorded<'a>> {
-        if let Law::Recorded(recorded) = &self.law { Some(recorded) } else { None }
+    pub fn imported(&self) -> Option<&ImportedNoise<'a>> {
+        if let Replicates::Imported(recorded) = &self.replicates { Some(recorded) } else { None }
     }
 
     /// The mean variance of a sample of each column's sum, if the answers ignore the noise. Where that is not
     /// given, every draw has the usual variance and is independent of the others.
     pub fn variances(&self, weights: &DrawWeights<'_>) -> Option<Vec<f64>> {
-        self.recorded().map(|recorded| recorded.variances(weights))
+        self.imported().map(|recorded| recorded.variances(weights))
     }
 
     pub fn usual_variance(&self) -> f64 {
-        match &self.law {
-            Law::Known { noise, .. } => f64::from(noise.sd()).powi(2),
-            Law::Recorded(recorded) => recorded.variance,
+        match &self.replicates {
+            Replicates::Known { noise, .. } => f64::from(noise.sd()).powi(2),
+            Replicates::Imported(recorded) => recorded.variance,
         }
     }
 
-    /// See [`Recorded::joined`].
+    /// See [`ImportedNoise::joined`].
     pub fn joined<'r>(&self, weights: DrawWeights<'r>) -> DrawWeights<'r> {
-        if let Some(recorded) = self.recorded() { recorded.joined(weights) } else { weights }
+        if let Some(recorded) = self.imported() { recorded.joined(weights) } else { weights }
     }
 
     /// Moves a sum along the level of recorded noise, so that it is 0 where nothing counts.
     pub fn rebase(&self, sum: &mut [f32], standardiser: f32) {
-        let Some(level) = self.recorded().and_then(|recorded| recorded.level.as_ref()) else { return };
+        let Some(level) = self.imported().and_then(|recorded| recorded.level.as_ref()) else { return };
         if standardiser > 0.0 {
             scale(sum, standardiser);
             level.rebase(sum, &self.detector);
@@ -175,7 +175,7 @@ impl<'a> FieldTest<'a> {
 
     /// Writes a row of recorded noise less its mean and level. Other noise has a mean of 0 already.
     pub fn centred(&self, draw: &Draw, out: &mut [f32]) -> Option<Result<(), Error>> {
-        self.recorded().map(|recorded| recorded.centred(draw.row(), out))
+        self.imported().map(|recorded| recorded.centred(draw.row(), out))
     }
 
     /// A z map with unit variance at each sample, and 0 outside the region.
@@ -187,11 +187,11 @@ impl<'a> FieldTest<'a> {
 
     /// The signal test of a family of z maps of Gaussian noise, without its maps.
     pub fn finds(&self, z: &[Vec<f32>]) -> bool {
-        let Law::Known { null, .. } = &self.law else {
+        let Replicates::Known { null, .. } = &self.replicates else {
             unreachable!("recorded noise is tested with its trials")
         };
         let scores = z.iter().map(|z| self.detector.scores(&self.detector.grid.reduce(z)));
-        null.verdict(scores.fold(Scores::LOWEST, Scores::max)).found_signal()
+        null.test(scores.fold(Scores::LOWEST, Scores::max)).found_signal()
     }
 
     /// Tests the family of `sums`, which are `Σ c n` for each column of `weights`, times its standardiser.
@@ -202,8 +202,8 @@ impl<'a> FieldTest<'a> {
         standardisers: &[f32],
         key: Key,
         progress: Progress<'_>,
-    ) -> Result<(Verdict, Vec<TestedMap>), Error> {
-        let level = self.recorded().and_then(|recorded| recorded.level.as_ref());
+    ) -> Result<(TestResult, Vec<TestedMap>), Error> {
+        let level = self.imported().and_then(|recorded| recorded.level.as_ref());
         let scores = sums.iter().map(|sum| {
             let mut image = sum.clone();
             level.inspect(|level| level.remove(&mut image));
@@ -212,18 +212,18 @@ impl<'a> FieldTest<'a> {
         let scores = scores.fold(Scores::LOWEST, Scores::max);
 
         let permuted;
-        let (verdict, null) = match &self.law {
-            Law::Known { null, .. } => (null.verdict(scores), null),
-            Law::Recorded(recorded) => {
+        let (result, null) = match &self.replicates {
+            Replicates::Known { null, .. } => (null.test(scores), null),
+            Replicates::Imported(recorded) => {
                 let table = recorded.table(weights, standardisers, &self.detector, key, progress)?;
-                permuted = table.verdict(scores);
+                permuted = table.test(scores);
                 (permuted.0, &permuted.1)
             }
         };
         let maps = sums.iter().map(|sum| {
-            let (view, peak) = self.detector.clearest(sum, verdict.cut());
-            let Sources { marks, rest, echoes } = if peak > verdict.cut() {
-                self.marks(weights, sum, verdict.cut())?
+            let (view, peak) = self.detector.clearest(sum, result.cut());
+            let Sources { marks, rest, echoes } = if peak > result.cut() {
+                self.marks(weights, sum, result.cut())?
             } else {
                 Sources::default()
             };
@@ -240,10 +240,10 @@ impl<'a> FieldTest<'a> {
                 smoothed: Some(Smoothed { lacks_echoes: rest.is_some(), echoes, ..smoothed }),
                 significant,
                 peak,
-                p: null.peak_p(peak, &verdict),
+                p: null.peak_p(peak, &result),
             })
         });
-        Ok((verdict, maps.collect::<Result<_, Error>>()?))
+        Ok((result, maps.collect::<Result<_, Error>>()?))
     }
 
     fn marks(&self, weights: &DrawWeights<'_>, image: &[f32], cut: f32) -> Result<Sources, Error> {
@@ -256,8 +256,8 @@ impl<'a> FieldTest<'a> {
             let echoes = Echoes { shape, views: &views, covariance, at_once, has_neighbours, cut };
             echoes.marks(image)
         };
-        match &self.law {
-            Law::Known { noise, .. } if !noise.is_white() => {
+        match &self.replicates {
+            Replicates::Known { noise, .. } if !noise.is_white() => {
                 let covariance = |templates: &[f32]| {
                     let images =
                         templates.chunks(image.len()).flat_map(|template| noise.covariance_with(template));
@@ -265,7 +265,7 @@ impl<'a> FieldTest<'a> {
                 };
                 without_echoes(&covariance, 1)
             }
-            Law::Recorded(recorded) if !recorded.is_white => {
+            Replicates::Imported(recorded) if !recorded.is_white => {
                 let covariance = RowCovariance::new(recorded, weights)?;
                 without_echoes(&|templates| covariance.apply(templates), covariance.at_once())
             }
@@ -294,7 +294,7 @@ impl<'a> FieldTest<'a> {
             other_sigmas: others.map(|other| sigmas[other]).collect(),
             lacks_echoes: false,
             echoes: Vec::new(),
-            allowances: self.recorded().map_or_else(Allowances::default, Recorded::allowances),
+            allowances: self.imported().map_or_else(Allowances::default, ImportedNoise::allowances),
             z,
         };
         (smoothed, significant)

@@ -4,98 +4,32 @@
 //! that hold no signal: the highest peak, and a measure of signal that is spread out. Only the way to those
 //! null maps differs between kinds of noise.
 
+mod arrays;
 mod bubbles;
-mod covariance;
-mod detector;
-mod echoes;
 mod fields;
-mod gate;
-mod intervals;
-mod lasso;
-mod level;
-mod many_bubbles;
-mod marks;
+mod imported;
 mod null;
 mod patches;
 mod people;
-mod permute;
 mod quality;
-mod rearrange;
-mod recorded;
-mod serial;
-mod sides;
-mod strata;
-mod twins;
-mod views;
-mod whiteness;
+mod reduced_map;
+mod search;
+mod tested_map;
 
-pub(crate) use bubbles::BubbleTest;
-pub(crate) use fields::{FieldTest, Search};
-pub(crate) use many_bubbles::ManyBubbles;
-pub(crate) use marks::without_small_regions;
-pub use marks::{Region, regions};
-pub use null::{ALPHA, Verdict};
-pub(crate) use patches::PatchTest;
-pub use people::{AcrossPeople, MAX_COMPARED, PEOPLE_REPLICATES, Strength};
-pub(crate) use people::{
-    Compared, Lens, NullPortraits, Part, PeopleMap, PersonImage, Portrait, Rearrangements, Sample,
+pub use arrays::{
+    ARRAY_PERMUTATIONS, ArrayAgreement, ArrayCells, ArrayMaps, ArrayResponses, BandCells, FLIPS,
+    MAX_RESPONSES, PersonPeaks, STRIP, Strip, relate,
 };
-pub use quality::{Flag, Quality};
-pub use sides::Sides;
-pub(crate) use twins::twins_of_rows;
-
-/// The z map that marks in additive noise are cut from: smoothed, and scaled back to unit variance. A marked place
-/// has the z that it passed with.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Smoothed {
-    /// The Gaussian's standard deviation in pixels; 0 for none.
-    pub sigma: f64,
-    /// The other widths at which places were marked, from the finest.
-    pub other_sigmas: Vec<f64>,
-    /// Whether the echoes of the marked places were taken out, because the noise is correlated.
-    pub lacks_echoes: bool,
-    /// What other sources add to the unsmoothed image near each source. Empty unless there are several.
-    pub(crate) echoes: Vec<f32>,
-    /// What was found in imported noise and allowed for.
-    pub allowances: Allowances,
-    /// The map.
-    pub z: Vec<f32>,
-}
-
-/// Ways in which the trials of imported noise differ from independent draws of one law.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Allowances {
-    /// All samples rise and fall together, as with the count of bubbles. That level was taken out.
-    pub level: bool,
-    /// Successive trials have correlated noise. Whole stretches of trials were permuted.
-    pub order: bool,
-    /// People saw the same noise on pedestals of their own. Each such stimulus counted once.
-    pub sharing: bool,
-}
-
-/// One map of a family that is tested together.
-#[derive(Clone, Debug, PartialEq)]
-pub struct TestedMap {
-    /// Standard normal at each sample if the answers ignore the noise. It is 0 outside the region.
-    pub z: Vec<f32>,
-    /// For additive noise, the smoothed map that `significant` is cut from.
-    pub smoothed: Option<Smoothed>,
-    /// +1 or −1 by direction where the family-wise error is within [`ALPHA`], else 0.
-    pub significant: Vec<i8>,
-    /// The highest tested z.
-    pub peak: f32,
-    /// The family-wise p of that peak. It is never below the signal test's.
-    pub p: f64,
-}
-
-impl TestedMap {
-    /// Whether any place is significant.
-    pub fn has_marks(&self) -> bool {
-        self.significant.iter().any(|&mark| mark != 0)
-    }
-
-    /// The z map that the marks refer to.
-    pub fn tested_z(&self) -> &[f32] {
-        self.smoothed.as_ref().map_or(&self.z, |smoothed| &smoothed.z)
-    }
-}
+pub(crate) use bubbles::{BubbleLimit, BubbleTest, ZeroRule};
+pub(crate) use fields::{FieldTest, Search};
+pub use null::{ALPHA, TestResult};
+pub(crate) use patches::PatchTest;
+pub use people::PEOPLE_REPLICATES;
+pub(crate) use people::{
+    AcrossPeople, Compared, GroupShare, MAX_COMPARED, NullMaps, PeopleMap, Permutations, PersonImage, Sample,
+    Strength,
+};
+pub(crate) use quality::usual_range;
+pub use quality::{CategoryLeakage, Flag, Quality, Sides, informative};
+pub(crate) use reduced_map::{MapReducer, ReducedMap};
+pub(crate) use tested_map::TestedMap;

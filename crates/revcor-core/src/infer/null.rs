@@ -4,15 +4,17 @@
 //! choice on the same replicates (Westfall & Young 1993). A map is cut at the 95th percentile of the
 //! replicates' peaks, and only once the signal test has passed, so the two together err at most 5% of the time.
 
+use crate::math::inverse_sd;
+
 /// The error rate of every test and map.
 pub const ALPHA: f64 = 0.05;
 
 /// Replicates that are rearranged from the data.
-pub(super) const REARRANGEMENTS: usize = 999;
+pub(super) const NULL_PERMUTATIONS: usize = 999;
 
 /// What a family of maps scores: the most that any of its maps does.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Scores {
+pub(crate) struct Scores {
     pub peak: f32,
     pub spread: f32,
 }
@@ -27,7 +29,7 @@ impl Scores {
 
 /// The outcome of the test for any signal.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Verdict {
+pub struct TestResult {
     /// The chance of scores this high if the answers ignore the noise.
     pub p: f64,
     /// The score of spread-out signal: a log Bayes factor, a z for sinusoid and Gabor noise, or for Bubbles the
@@ -39,7 +41,7 @@ pub struct Verdict {
     pub replicates: usize,
 }
 
-impl Verdict {
+impl TestResult {
     /// Whether there is evidence of a signal.
     pub fn found_signal(&self) -> bool {
         self.p <= ALPHA
@@ -51,7 +53,7 @@ impl Verdict {
     }
 }
 
-pub(super) struct Null {
+pub(crate) struct Null {
     /// Each replicate, with how many replicates reach its peak and its spread.
     ranked: Vec<(Scores, usize, usize)>,
     peaks: Vec<f32>,
@@ -100,7 +102,7 @@ impl Null {
             self.spreads.iter().map(|&spread| term(spread.into())).sum::<f64>() / self.spreads.len() as f64
         };
         let middle = mean(&|spread| spread);
-        (spread - middle as f32) * crate::kernel::inverse_sd(mean(&|spread| (spread - middle).powi(2)))
+        (spread - middle as f32) * inverse_sd(mean(&|spread| (spread - middle).powi(2)))
     }
 
     fn p(&self, reaching: usize) -> f64 {
@@ -109,11 +111,11 @@ impl Null {
     }
 
     /// The family-wise p of a map's peak.
-    pub fn peak_p(&self, peak: f32, verdict: &Verdict) -> f64 {
-        self.p(reaching(&self.peaks, peak)).max(verdict.p)
+    pub fn peak_p(&self, peak: f32, result: &TestResult) -> f64 {
+        self.p(reaching(&self.peaks, peak)).max(result.p)
     }
 
-    pub fn verdict(&self, observed: Scores) -> Verdict {
+    pub fn test(&self, observed: Scores) -> TestResult {
         let own_rank = (self.peak_handicap * (1 + reaching(&self.peaks, observed.peak)))
             .min(1 + reaching(&self.spreads, observed.spread));
         let as_high = self.ranked.iter().filter(|(scores, by_peak, by_spread)| {
@@ -122,7 +124,7 @@ impl Null {
         });
         let allowed = (0..self.peaks.len()).take_while(|&reaching| self.p(reaching) <= ALPHA).last();
         let threshold = allowed.map_or(f32::MAX, |rank| self.peaks[rank] + slack(self.peaks[rank]));
-        Verdict {
+        TestResult {
             p: self.p(as_high.count()),
             statistic: observed.spread,
             threshold,
@@ -146,9 +148,9 @@ mod tests {
         for observed in 0..all.len() {
             let mut others = all.clone();
             let scores = others.remove(observed);
-            let verdict = Null::new(&others, 1).verdict(scores);
-            signals += usize::from(verdict.found_signal());
-            peaks += usize::from(scores.peak > verdict.threshold);
+            let result = Null::new(&others, 1).test(scores);
+            signals += usize::from(result.found_signal());
+            peaks += usize::from(scores.peak > result.threshold);
         }
         // Two replicates can share a best rank, one by each score, and then fail together.
         assert!((9..=10).contains(&signals), "{signals}");
@@ -158,7 +160,7 @@ mod tests {
     #[test]
     fn ties_never_pass() {
         let same = Scores { peak: 3.0, spread: 1.0 };
-        let verdict = Null::new(&[same; 999], 1).verdict(Scores { peak: 3.000_001, spread: 1.000_001 });
-        assert_eq!(verdict.p, 1.0);
+        let result = Null::new(&[same; 999], 1).test(Scores { peak: 3.000_001, spread: 1.000_001 });
+        assert_eq!(result.p, 1.0);
     }
 }

@@ -10,27 +10,23 @@ use std::convert::Infallible;
 
 use rayon::prelude::*;
 
-use super::detector::Detector;
-use super::echoes::{Echoes, Sources};
-use super::marks::mark;
-use super::null::{Null, Scores};
-use super::people::Portrait;
-use super::views::{Mark, View};
-use super::{Search, TestedMap, Verdict};
-use crate::estimate::DrawWeights;
-use crate::estimate::band::Band;
-use crate::estimate::face::{Energies, FaceFilter, Gains, MIRROR, blocks_across, is_symmetric};
-use crate::kernel::{add_scaled, confined, inverse_sd, peak, scale};
-use crate::noise::patches::narrowed;
-use crate::noise::{Patches, StimulusSet};
+use super::fields::Search;
+use super::null::{Null, Scores, TestResult};
+use super::reduced_map::ReducedMap;
+use super::search::{Detector, Echoes, Mark, Sources, View};
+use super::tested_map::TestedMap;
+use crate::estimate::{FaceFilter, FilterEnergies, Gains, MIRROR, blocks_across, is_symmetric};
+use crate::math::{add_scaled, confined, inverse_sd, peak, scale};
+use crate::noise::{Noise, Patches, narrowed};
 use crate::random::Key;
-use crate::smooth::Blocks;
+use crate::space::{BandPass, Grid, mark};
+use crate::sums::DrawWeights;
 
 /// In people's data, the spread-out score finds far more than the peak, so it gets most of the 5%.
 const PEAK_HANDICAP: usize = 4;
 
 pub(crate) struct PatchTest {
-    grid: Grid,
+    grid: PatchGrid,
     region: Vec<bool>,
     /// The mean variance of a sample of the noise.
     pub variance: f64,
@@ -44,16 +40,16 @@ pub(crate) struct PatchTest {
     null: Null,
 }
 
-struct Grid {
-    blocks: Blocks,
+struct PatchGrid {
+    blocks: Grid,
     patches: Patches,
     /// Whether each cell is in the region.
     inside: Vec<bool>,
     filter: FaceFilter,
-    band: Band,
+    band: BandPass,
 }
 
-impl Grid {
+impl PatchGrid {
     fn field(&self, weights: &[f32], factor: f32) -> Vec<f32> {
         let mut cells = self.patches.render(weights);
         scale(&mut cells, factor);
@@ -68,22 +64,22 @@ impl Grid {
 impl PatchTest {
     /// `face` is the base, if it is a face. `rows` are those that trials use.
     pub fn new(
-        (set, patches): (&StimulusSet, &Patches),
+        set: &Noise,
+        patches: &Patches,
         rows: &BTreeSet<u32>,
-        (search, face): (&Search<'_>, Option<&[f32]>),
+        search: &Search<'_>,
+        face: Option<&[f32]>,
         participants: usize,
         key: Key,
     ) -> Self {
         const MEASURED_FIELDS: u32 = 1024;
         let (blocks, variance) = (blocks_across(patches.shape(), 64), patches.mean_variance() / 3.0);
-        let shares = blocks.means(&search.region.iter().map(|&inside| f32::from(inside)).collect::<Vec<_>>());
-        let least = shares.iter().copied().fold(0.0, f32::max) / 2.0;
-        let grid = Grid {
+        let grid = PatchGrid {
             blocks,
             patches: patches.in_blocks(blocks.side()),
-            inside: shares.iter().map(|&share| share >= least).collect(),
+            inside: blocks.inside(search.region),
             filter: FaceFilter::new(blocks.shape()),
-            band: Band::of_maps(blocks.shape()),
+            band: BandPass::of_maps(blocks.shape()),
         };
         let fresh = |key: Key| grid.field(&patches.normal_weights(key), inverse_sd(variance));
         let squares = (0..16).into_par_iter().map(|chunk| {
@@ -107,7 +103,7 @@ impl PatchTest {
             out.copy_from_slice(&fresh(key.branch("moments").at(number as u32)));
             Ok(())
         };
-        let spots = Detector::for_sources(blocks.shape(), (None, &grid.inside), field, usize::MAX)
+        let spots = Detector::for_sources(blocks.shape(), None, &grid.inside, field, usize::MAX)
             .expect("fields are made");
 
         // Everyone's p values share this sample's luck, so it grows with the number that rest on it.
@@ -116,14 +112,16 @@ impl PatchTest {
             let cells = fresh(key.at(number));
             (peak(&grid.band.of(&cells), &standardiser), grid.filter.energies(&cells))
         });
-        let replicates: Vec<(f32, Energies)> = replicates.collect();
-        let mean = |part: fn(&Energies) -> [f32; 2]| {
+        let replicates: Vec<(f32, FilterEnergies)> = replicates.collect();
+        let mean = |part: fn(&FilterEnergies) -> [f32; 2]| {
             [0, 1].map(|which| {
                 replicates.iter().map(|(_, energies)| part(energies)[which]).sum::<f32>() / count as f32
             })
         };
-        let noise =
-            Energies { detail: mean(|energies| energies.detail), whole: mean(|energies| energies.whole) };
+        let noise = FilterEnergies {
+            detail: mean(|energies| energies.detail),
+            whole: mean(|energies| energies.whole),
+        };
         let mirror = if face.is_some_and(|base| is_symmetric(patches.shape(), base)) { MIRROR } else { 0.0 };
         let gains = Gains::new(noise, face.is_some(), mirror);
         let scores: Vec<Scores> = replicates
@@ -163,7 +161,7 @@ impl PatchTest {
         if peak <= cut {
             return vec![false; band.len()];
         }
-        let (Grid { blocks, patches, .. }, factor) = (&self.grid, (3.0 * self.variance).recip() as f32);
+        let (PatchGrid { blocks, patches, .. }, factor) = (&self.grid, (3.0 * self.variance).recip() as f32);
         let image = |template: &[f32]| {
             self.grid.field(&patches.loadings(&confined(Vec::from(template), &self.grid.inside)), factor)
         };
@@ -189,7 +187,7 @@ impl PatchTest {
     /// The signal test of a z map that shows no stimulus in particular.
     pub fn finds(&self, z: &[f32]) -> bool {
         let cells = self.grid.reduce(z);
-        self.null.verdict(self.scores(&cells, &self.band_z(&cells), 0.0)).found_signal()
+        self.null.test(self.scores(&cells, &self.band_z(&cells), 0.0)).found_signal()
     }
 
     fn scores(&self, cells: &[f32], band: &[f32], excess: f32) -> Scores {
@@ -200,7 +198,7 @@ impl PatchTest {
     }
 
     /// `z` is the sum under `weights`, at full size.
-    pub fn test(&self, weights: &DrawWeights<'_>, z: &[f32]) -> (Verdict, TestedMap) {
+    pub fn test(&self, weights: &DrawWeights<'_>, z: &[f32]) -> (TestResult, TestedMap) {
         let (mut excess, mut squares) = (0.0, f32::MIN_POSITIVE);
         for (index, (draw, ..)) in weights.draws.iter().enumerate() {
             let square = weights.of_draw(index)[0].powi(2);
@@ -210,35 +208,33 @@ impl PatchTest {
         let (cells, blocks) = (self.grid.reduce(z), self.grid.blocks);
         let band = self.band_z(&cells);
         let scores @ Scores { peak, spread } = self.scores(&cells, &band, excess / squares);
-        let verdict = self.null.verdict(scores);
-        let z = confined(blocks.spread(&band), &self.region);
-        let sources = self.sources(&cells, &band, verdict.cut());
+        let result = self.null.test(scores);
+        let z = confined(blocks.interpolate(&band), &self.region);
+        let sources = self.sources(&cells, &band, result.cut());
         let passed =
             (0..band.len()).filter(|&cell| sources[cell]).map(|cell| (blocks.middle(cell), band[cell]));
         let passed = passed.filter(|&(sample, _)| self.region[sample]);
-        let significant = mark(blocks.field(), &z, passed, verdict.cut());
-        let verdict = Verdict { statistic: self.null.standardised_spread(spread), ..verdict };
-        (verdict, TestedMap { z, smoothed: None, significant, peak, p: self.null.peak_p(peak, &verdict) })
+        let significant = mark(blocks.field(), &z, passed, result.cut());
+        let result = TestResult { statistic: self.null.standardised_spread(spread), ..result };
+        (result, TestedMap { z, smoothed: None, significant, peak, p: self.null.peak_p(peak, &result) })
     }
 
-    pub fn portrait(&self, z: &[f32]) -> Portrait {
-        self.portrait_of_cells(&self.grid.reduce(z))
+    pub fn reduced(&self, z: &[f32]) -> ReducedMap {
+        self.reduce_cells(&self.grid.reduce(z))
     }
 
-    /// The portrait of a z map without signal.
-    pub fn null_portrait(&self, key: Key) -> Portrait {
-        self.portrait_of_cells(
-            &self.grid.field(&self.grid.patches.normal_weights(key), inverse_sd(self.variance)),
-        )
+    /// The reduced map of a z map without signal.
+    pub fn null_reduced(&self, key: Key) -> ReducedMap {
+        self.reduce_cells(&self.grid.field(&self.grid.patches.normal_weights(key), inverse_sd(self.variance)))
     }
 
-    fn portrait_of_cells(&self, cells: &[f32]) -> Portrait {
-        Portrait { cells: self.band_z(cells), spread: self.grid.filter.root(cells, self.gains) }
+    fn reduce_cells(&self, cells: &[f32]) -> ReducedMap {
+        ReducedMap { cells: self.band_z(cells), spread: self.grid.filter.root(cells, self.gains) }
     }
 
-    /// A value for each cell of a portrait, at full size.
+    /// A value for each cell of a reduced map, at full size.
     pub fn enlarged(&self, cells: &[f32]) -> Vec<f32> {
-        self.grid.blocks.spread(cells)
+        self.grid.blocks.interpolate(cells)
     }
 }
 

@@ -5,9 +5,10 @@
 //! A bubble is the product of two one-dimensional profiles, each cut at 4σ, where it is under 0.05 grey
 //! levels. Bubbles are added in the order of their centres. The result is frozen.
 
-use crate::kernel::{add_run, add_scaled_inline, vectorised};
+use crate::math::{add_run, add_scaled_inline, vectorised};
 use crate::random::Key;
-use crate::{Error, Shape, within};
+use crate::space::Shape;
+use crate::{Error, within};
 
 /// The most bubbles in one mask.
 pub const MAX_BUBBLES: usize = 100_000;
@@ -58,7 +59,7 @@ impl Bubbles {
     /// # Errors
     /// Fails unless `sigma` is between 0.25 and the length of the longer side.
     pub fn new(shape: Shape, sigma: f64) -> Result<Self, Error> {
-        within("sigma", sigma, 0.25..=shape.width().max(shape.height()) as f64)?;
+        within("sigma", sigma, 0.25..=shape.check_flat("Bubbles")?.longest() as f64)?;
         let reach = (4.0 * sigma) as usize;
         let profile = (0..=2 * (reach + RUN))
             .map(|i| i.abs_diff(reach + RUN))
@@ -98,7 +99,7 @@ impl Bubbles {
     /// # Errors
     /// Fails unless there are 1 to 8 bands and the widest bubble fits the image.
     pub fn in_bands(self, bands: u8) -> Result<Self, Error> {
-        let widest = self.shape.width().max(self.shape.height()) as f64;
+        let widest = self.shape.longest() as f64;
         within("bands", bands, 1..=(libm::log2(widest / self.sigma) as u8 + 1).min(8))?;
         let band = |band: u8| {
             Ok(Self {

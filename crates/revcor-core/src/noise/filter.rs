@@ -3,12 +3,12 @@
 
 use std::cell::RefCell;
 
-use super::Spectrum;
 use super::fourier::{Split, Transform, next_length};
-use crate::kernel::transpose;
-use crate::periodogram::{Periodogram, signed_frequency};
+use super::spectrum::Spectrum;
+use crate::Error;
+use crate::math::transpose;
 use crate::random::Key;
-use crate::{Error, Shape};
+use crate::space::{Periodogram, Shape, signed_frequency};
 
 thread_local! {
     /// Fresh memory for every field would cost as much as the transform.

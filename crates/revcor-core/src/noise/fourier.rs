@@ -4,7 +4,7 @@
 //! platforms. This is Stockham's algorithm with `libm` twiddles, run on many columns at once, so that vectors
 //! lie across transforms and never along a sum.
 
-use crate::kernel::vectorised;
+use crate::math::vectorised;
 
 const RADICES: [usize; 5] = [4, 2, 3, 5, 7];
 

@@ -1,10 +1,11 @@
 //! Gaussian noise: white, filtered, or in a subspace. The way from a key to a field is frozen.
 
-use super::Spectrum;
 use super::filter::Filter;
-use crate::kernel::{convolve, dot, products};
+use super::spectrum::Spectrum;
+use crate::math::{add_scaled, convolve, dot, products};
 use crate::random::Key;
-use crate::{Error, Shape, within};
+use crate::space::Shape;
+use crate::{Error, within};
 
 /// Gaussian noise with mean 0.
 #[derive(Clone, Debug)]
@@ -38,7 +39,10 @@ impl Gaussian {
     pub fn filtered(shape: Shape, sd: f64, spectrum: &Spectrum) -> Result<Self, Error> {
         spectrum.check()?;
         let white = Self::white(shape, sd)?;
-        Ok(Self { structure: Structure::Filtered(Filter::new(shape, sd, spectrum)?), ..white })
+        Ok(Self {
+            structure: Structure::Filtered(Filter::new(shape.check_flat("filtered noise")?, sd, spectrum)?),
+            ..white
+        })
     }
 
     /// Independent Gaussian weights on the images of `basis`, which need not be orthogonal (Ringach, Sapiro &
@@ -129,7 +133,7 @@ impl Gaussian {
         let mut out = vec![0.0; template.len()];
         let loadings = self.loadings(template);
         match &self.structure {
-            Structure::White => crate::kernel::add_scaled(&mut out, self.sd, &loadings),
+            Structure::White => add_scaled(&mut out, self.sd, &loadings),
             Structure::Filtered(filter) => filter.fill_from(&loadings, self.shape.width(), &mut out),
             Structure::Subspace(basis) => convolve(basis, &loadings, out.len(), &mut out),
         }
@@ -146,7 +150,7 @@ impl Gaussian {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::periodogram::{Periodogram, signed_frequency};
+    use crate::space::{Periodogram, signed_frequency};
 
     fn fields(noise: &Gaussian, count: u32) -> impl Iterator<Item = Vec<f32>> {
         (0..count).map(|number| {

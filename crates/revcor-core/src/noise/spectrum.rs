@@ -2,7 +2,8 @@
 //!
 //! Frequencies are in cycles per image width on both axes, so a round filter is round on the screen.
 
-use crate::{Error, Picture, within};
+use crate::space::Picture;
+use crate::{Error, within};
 
 /// Relative amplitude by frequency. Only its shape matters: the noise is scaled to its standard deviation.
 #[derive(Clone, Debug, Default)]

@@ -1,11 +1,11 @@
 //! The model observer of Wang et al. (2011), on whole images. It adds white noise to the stimulus `S`, and its
 //! evidence for a category is the largest `S·(m f) / ‖m f‖` among the members `f` under the same mask `m`.
 
+use super::batch::{Batch, Observer, Viewer};
 use super::masked::differences;
-use super::{Batch, Observer, Viewer};
-use crate::design::{Task, Trial};
-use crate::kernel::{dot, vectorised};
-use crate::noise::Noise;
+use crate::design::Task;
+use crate::math::{add_scaled, dot, vectorised};
+use crate::trial::Trial;
 use crate::{Error, within};
 
 const BLOCK: usize = 32;
@@ -65,7 +65,7 @@ impl Correlator {
         totals.into_iter().map(|[matched, energy]| [total(matched), self.unit * total(energy)]).collect()
     }
 
-    /// The same for bubbles in several bands, where each image must be rendered under the masks.
+    /// Each stimulus's products with the images for bubbles in several bands, where each image must be rendered under the masks.
     fn rendered_products(
         &self,
         batch: &Batch<'_>,
@@ -75,7 +75,7 @@ impl Correlator {
     ) -> Vec<[f32; 2]> {
         let mut seen = vec![0.0; stimulus.len()];
         batch.private_key(index).fill_normal(self.noise, &mut seen);
-        crate::kernel::add_scaled(&mut seen, 1.0, stimulus);
+        add_scaled(&mut seen, 1.0, stimulus);
         let of_signal = |signal: u32| {
             let trials = [Trial { signal: Some(signal), ..batch.trials[index].clone() }];
             let image = Batch { trials: &trials, fields: masks, ..*batch }.grey_stimuli();
@@ -123,8 +123,7 @@ vectorised! {
 impl Observer for Correlator {
     fn viewer(&self) -> Box<dyn Viewer + '_> {
         Box::new(|batch: &Batch<'_>| {
-            let has_bands =
-                matches!(batch.task.noise(), Noise::Bubbles(bubbles) if bubbles.bands().count() > 1);
+            let has_bands = batch.task.noise().bands() > 1;
             let stimuli = batch.grey_stimuli();
             let mut evidence = vec![f64::MIN; batch.trials.len() * self.categories];
             let shown = stimuli.chunks(batch.task.shape().samples()).zip(batch.iter()).enumerate();
@@ -153,9 +152,9 @@ impl Observer for Correlator {
 mod tests {
     use super::*;
     use crate::design::{Order, Sampler, Signal, Staircase, UniformSampler};
-    use crate::noise::Bubbles;
+    use crate::noise::{Bubbles, Noise};
     use crate::random::Key;
-    use crate::{Picture, Shape};
+    use crate::space::{Picture, Shape};
 
     #[test]
     fn products_over_visible_blocks_equal_those_of_rendered_images() -> Result<(), Error> {
@@ -165,9 +164,13 @@ mod tests {
             key.at(category).fill_normal(0.2, &mut values);
             Signal { category, picture: Picture::new(shape, values) }
         };
-        let task =
-            Task::new(Noise::Bubbles(Bubbles::new(shape, 5.0)?), 3, (0..3).map(signal).collect(), None)?;
-        let trials = [UniformSampler::new(&task, Staircase::fixed(9.0)?, Order::Balanced, key)?.next_trial()];
+        let task = Task::new(Noise::from(Bubbles::new(shape, 5.0)?), 3, (0..3).map(signal).collect(), None)?;
+        let trials = [Sampler::next_trial(&mut UniformSampler::new(
+            &task,
+            Staircase::fixed(9.0)?,
+            Order::Balanced,
+            key,
+        )?)];
         let mut mask = vec![0.0; shape.samples()];
         task.noise().field(&trials[0].draw, &mut mask)?;
         let (batch, observer) = (

@@ -7,8 +7,9 @@
 
 use rayon::prelude::*;
 
-use super::{Batch, Matching, Observer, Viewer};
-use crate::kernel::{dot, products};
+use super::batch::{Batch, Observer, Viewer};
+use super::matching::Matching;
+use crate::math::{dot, products};
 use crate::noise::Gaussian;
 use crate::{Error, within};
 

@@ -1,9 +1,9 @@
 //! Observers of stimuli that are seen through bubbles.
 
-use super::{Batch, Observer, Viewer};
+use super::batch::{Batch, Observer, Viewer};
 use crate::Error;
 use crate::design::Task;
-use crate::kernel::{dot, sum_terms, vectorised};
+use crate::math::{dot, sum_terms, vectorised};
 use crate::noise::Bubbles;
 use crate::random::Key;
 

@@ -1,6 +1,6 @@
 //! The decision rules of Gold, Cohen & Shiffrin (2006, Eq. 1 and 2), and the max rule.
 
-use crate::statistics::log_sum_exp;
+use crate::math::log_sum_exp;
 
 /// How the members of a category are combined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,18 +1,16 @@
 //! Regions for an observer to attend to.
 
-use crate::Shape;
 use crate::design::Task;
-use crate::kernel::add_scaled;
-use crate::smooth::Blur;
+use crate::math::add_scaled;
+use crate::space::{Blur, Shape};
 
-/// Weights that are 1 at each of `places`, given as `[x, y]`, and fall off as a Gaussian of `radius` pixels.
-pub fn spots(shape: Shape, places: &[[f64; 2]], radius: f64) -> Vec<f32> {
+/// Weights that are 1 at each of `places`, given as `[x, y]` or `[x, y, frame]`, and fall off as a Gaussian of `radius` pixels.
+pub fn spots(shape: Shape, places: &[impl AsRef<[f64]>], radius: f64) -> Vec<f32> {
     let weight = |i: usize| {
-        let (x, y) = ((i % shape.width()) as f64, (i / shape.width()) as f64);
-        let nearest = places
-            .iter()
-            .map(|place| (x - place[0]).powi(2) + (y - place[1]).powi(2))
-            .fold(f64::INFINITY, f64::min);
+        let at = shape.position(i);
+        let distance =
+            |place: &[f64]| at.iter().rev().zip(place).map(|(&at, place)| (at as f64 - place).powi(2)).sum();
+        let nearest = places.iter().map(|place| distance(place.as_ref())).fold(f64::INFINITY, f64::min);
         // Tails are cut, because arithmetic on subnormal numbers is very slow.
         if nearest > (6.0 * radius).powi(2) {
             0.0
@@ -31,7 +29,8 @@ pub fn telling_spots(task: &Task, radius: f64) -> Vec<Vec<f32>> {
         let place = |category| {
             [
                 shape.width() as f64 * (category + 1) as f64 / (categories + 1) as f64,
-                (shape.height() / 2) as f64,
+                (shape.plane().height() / 2) as f64,
+                (shape.lengths()[1] / 2) as f64,
             ]
         };
         return (0..categories).map(|category| spots(shape, &[place(category)], radius)).collect();
@@ -39,21 +38,19 @@ pub fn telling_spots(task: &Task, radius: f64) -> Vec<Vec<f32>> {
     let prototypes: Vec<_> = (0..categories).map(|category| task.prototype(category)).collect();
     let mut mean = vec![0.0; shape.samples()];
     prototypes.iter().for_each(|prototype| add_scaled(&mut mean, 1.0 / categories as f32, prototype));
-    let place = |i: usize| [(i % shape.width()) as f64, (i / shape.width()) as f64];
+    let place = |sample: usize| Vec::from_iter(shape.position(sample).into_iter().rev().map(|at| at as f64));
     let telling = |prototype: &Vec<f32>| {
         let squares: Vec<f32> =
             prototype.iter().zip(&mean).map(|(own, mean)| (own - mean) * (own - mean)).collect();
         let energy = Blur::new(radius).of(shape, &squares);
-        let mut places: Vec<[f64; 2]> = Vec::new();
+        let mut peaks = Vec::new();
         for _ in 0..2 {
             let is_far = |&i: &usize| {
-                places.iter().all(|[x, y]| (place(i)[0] - x).hypot(place(i)[1] - y) >= 3.0 * radius)
+                peaks.iter().all(|&peak| (shape.squared_distance(i, peak) as f64).sqrt() >= 3.0 * radius)
             };
-            places.extend(
-                (0..energy.len()).filter(is_far).max_by(|&a, &b| energy[a].total_cmp(&energy[b])).map(place),
-            );
+            peaks.extend((0..energy.len()).filter(is_far).max_by(|&a, &b| energy[a].total_cmp(&energy[b])));
         }
-        spots(shape, &places, radius)
+        spots(shape, &Vec::from_iter(peaks.into_iter().map(place)), radius)
     };
     prototypes.iter().map(telling).collect()
 }

@@ -1,11 +1,16 @@
 //! Runs a model observer through a sampler, as a person would go through it.
 
+use super::two_image;
+
 use rayon::prelude::*;
 
-use super::{Batch, Habits, Observer, Viewer, lineups};
-use crate::design::{Format, Lineups, Record, Sampler, Task, Trial};
+use super::batch::{Batch, Observer, Viewer};
+use super::decision_rule::DecisionRule;
+use crate::design::{Sampler, Task};
 use crate::noise::Draw;
 use crate::random::Key;
+use crate::render::{TwoImageDesign, TwoImageFormat};
+use crate::trial::{Record, Trial};
 use crate::{Error, Progress};
 
 /// The records of `trials` trials, or fewer if the sampler finishes. `chance` drives the observer's own randomness.
@@ -15,7 +20,8 @@ use crate::{Error, Progress};
 pub fn simulate(
     task: &Task,
     sampler: &mut dyn Sampler,
-    (observer, habits): (&dyn Observer, &Habits),
+    observer: &dyn Observer,
+    habits: &DecisionRule,
     trials: usize,
     chance: Key,
     progress: Progress<'_>,
@@ -31,7 +37,7 @@ pub fn simulate(
         perception: chance.branch("perception"),
         records: Vec::with_capacity(trials),
     };
-    match task.lineups() {
+    match task.two_image() {
         Some(lineups) => run.among_images(lineups, observer, progress)?,
         None if run.sampler.is_adaptive() => run.one_by_one(progress)?,
         None => run.in_batches(progress)?,
@@ -43,7 +49,7 @@ struct Run<'a> {
     task: &'a Task,
     sampler: &'a mut dyn Sampler,
     viewer: Box<dyn Viewer + 'a>,
-    habits: &'a Habits,
+    habits: &'a DecisionRule,
     trials: usize,
     chance: Key,
     perception: Key,
@@ -71,7 +77,7 @@ impl Run<'_> {
         let response =
             self.habits.answer(evidence, last, progress, &mut self.chance.at(number as u32).generator());
         let is_rating =
-            self.task.lineups().is_some_and(|lineups| matches!(lineups.format, Format::Rating(_)));
+            self.task.two_image().is_some_and(|lineups| matches!(lineups.format, TwoImageFormat::Rating(_)));
         self.records.push(if is_rating {
             Record::of_value(trial, response as f32 + 1.0)
         } else {
@@ -82,16 +88,16 @@ impl Run<'_> {
 
     fn among_images(
         &mut self,
-        design: &Lineups,
+        design: &TwoImageDesign,
         observer: &dyn Observer,
         progress: Progress<'_>,
     ) -> Result<(), Error> {
         while self.left() > 0 {
             let (trial, chance) = (self.sampler.next_trial(), self.perception().branch("images"));
-            let appeals = lineups::appeals(self.task, &trial, (observer, self.viewer.as_mut()), chance)?;
+            let appeals = two_image::appeals(self.task, &trial, observer, self.viewer.as_mut(), chance)?;
             let noise =
                 self.habits.bias + self.habits.internal_noise * self.perception().generator().normal();
-            self.answer(trial, &lineups::evidence(design, appeals, noise));
+            self.answer(trial, &two_image::evidence(design, appeals, noise));
             progress(1);
         }
         Ok(())

@@ -3,10 +3,11 @@
 //! With `S` the stimulus less its base, `c` the trial's contrast and `σ` the noise's standard deviation, a
 //! template `t` for the signal `s` has the log likelihood `a = c (S·t − c s·t / 2) / σ²`.
 
-use super::{Batch, Matching, Observer, Viewer};
+use super::batch::{Batch, Observer, Viewer};
+use super::matching::Matching;
 use crate::Error;
 use crate::design::Task;
-use crate::kernel::{add_scaled, dot, products};
+use crate::math::{add_scaled, dot, products};
 use crate::noise::Gaussian;
 
 struct Template {

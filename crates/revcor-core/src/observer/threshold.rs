@@ -5,16 +5,17 @@
 
 use rayon::prelude::*;
 
-use super::{Habits, TemplateObserver};
-use crate::algebra::{project, scaled, spanning_axes};
+use super::decision_rule::DecisionRule;
+use super::template::TemplateObserver;
 use crate::design::Task;
-use crate::kernel::dot;
+use crate::math::algebra::{project, scaled, spanning_axes};
+use crate::math::dot;
 use crate::noise::Gaussian;
 use crate::{Error, within};
 
 /// Matches to work out for each contrast that is tried.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Precision {
+pub enum ThresholdPrecision {
     /// Thresholds within about 2%.
     Rough = 1 << 15,
     /// Within about 0.2%, for a few signals.
@@ -40,7 +41,7 @@ fn even_normals(count: usize, dimensions: usize) -> Vec<f64> {
 }
 
 /// An observer's matches with every signal and with a sample of noise.
-pub struct Rehearsal<'a> {
+pub struct PsychometricFunction<'a> {
     observer: &'a TemplateObserver,
     /// Each signal's category, its share of the trials, and its matches at a contrast of 1.
     signals: Vec<(usize, f64, Vec<f64>)>,
@@ -48,9 +49,14 @@ pub struct Rehearsal<'a> {
     draws: Vec<(Vec<f64>, Vec<f64>)>,
 }
 
-impl<'a> Rehearsal<'a> {
+impl<'a> PsychometricFunction<'a> {
     /// Prepares the sample.
-    pub fn new(observer: &'a TemplateObserver, task: &Task, noise: &Gaussian, precision: Precision) -> Self {
+    pub fn new(
+        observer: &'a TemplateObserver,
+        task: &Task,
+        noise: &Gaussian,
+        precision: ThresholdPrecision,
+    ) -> Self {
         let members = |category| task.signals().iter().filter(|signal| signal.category == category).count();
         let signals: Vec<_> = (task.signals().iter())
             .map(|signal| {
@@ -112,7 +118,7 @@ impl<'a> Rehearsal<'a> {
     }
 
     /// The share correct, with internal noise and bias in units of the [`Self::spread`] at that contrast.
-    pub fn accuracy(&self, contrast: f64, habits: &Habits) -> f64 {
+    pub fn accuracy(&self, contrast: f64, habits: &DecisionRule) -> f64 {
         let evidence = self.evidence(contrast);
         let (unit, categories) = (self.spread_of(&evidence), self.draws[0].1.len());
         let attentive = self.signals.iter().zip(&evidence).map(|((right, share, _), evidence)| {
@@ -133,7 +139,7 @@ impl<'a> Rehearsal<'a> {
     ///
     /// # Errors
     /// Fails if no contrast from 0.00001 to 100 does.
-    pub fn threshold(&self, accuracy: f64, habits: &Habits) -> Result<f64, Error> {
+    pub fn threshold(&self, accuracy: f64, habits: &DecisionRule) -> Result<f64, Error> {
         let (mut low, mut high) = (1e-5, 100.0);
         let rounded = |contrast| (1000.0 * self.accuracy(contrast, habits)).round() / 1000.0;
         within("accuracy", accuracy, rounded(low) + 0.005..=rounded(high) - 0.001)?;

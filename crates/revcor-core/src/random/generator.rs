@@ -1,6 +1,6 @@
 //! A key's random numbers, one at a time.
 
-use super::Key;
+use super::key::Key;
 
 /// Reads the words of a key's blocks in order.
 #[derive(Clone, Debug)]
@@ -11,10 +11,6 @@ pub struct Generator {
 }
 
 impl Generator {
-    pub(super) fn new(key: Key) -> Self {
-        Self { key, next_block: 1, words: key.block(0).into_iter() }
-    }
-
     #[inline]
     fn word(&mut self) -> u32 {
         loop {
@@ -53,6 +49,13 @@ impl Generator {
         for last in (1..items.len()).rev() {
             items.swap(last, self.below(last + 1));
         }
+    }
+}
+
+impl Key {
+    /// This key's numbers, one at a time.
+    pub fn generator(self) -> Generator {
+        Generator { key: self, next_block: 1, words: self.block(0).into_iter() }
     }
 }
 

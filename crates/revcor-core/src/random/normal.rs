@@ -6,15 +6,15 @@
 
 use std::f32::consts::{FRAC_1_SQRT_2, FRAC_PI_2, LN_2};
 
-use super::Key;
-use crate::kernel::vectorised;
+use super::key::Key;
+use crate::math::vectorised;
 
 const BLOCKS: usize = 64;
 const PAIRS: usize = 2 * BLOCKS;
 const TILE: usize = 2 * PAIRS;
 
 vectorised! {
-    pub(super) fn fill(key: Key, sd: f32, out: &mut [f32]) {
+    fn fill(key: Key, sd: f32, out: &mut [f32]) {
         let (tiles, rest) = out.as_chunks_mut::<TILE>();
         for (index, tile) in tiles.iter_mut().enumerate() {
             fill_tile(key, index, sd, tile);
@@ -65,6 +65,13 @@ fn direction(bits: u32) -> (f32, f32) {
     let cos = 1.0 + a2 * (-0.5 + a2 * (1.0 / 24.0 + a2 * (-1.0 / 720.0 + a2 * (1.0 / 40320.0))));
     let cos = f32::from_bits(cos.to_bits() ^ (bits << 31));
     if bits & 2 == 0 { (cos, sin) } else { (sin, cos) }
+}
+
+impl Key {
+    /// Fills `out` with normal deviates of standard deviation `sd`. A shorter `out` gets a prefix.
+    pub fn fill_normal(self, sd: f32, out: &mut [f32]) {
+        fill(self, sd, out);
+    }
 }
 
 #[cfg(test)]

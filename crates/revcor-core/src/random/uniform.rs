@@ -1,13 +1,13 @@
 //! Uniform numbers between −1 and 1, four from each block. The result is frozen.
 
-use super::Key;
-use crate::kernel::vectorised;
+use super::key::Key;
+use crate::math::vectorised;
 
 /// Blocks that are made side by side.
 const LANES: usize = 32;
 
 vectorised! {
-    pub(super) fn fill(key: Key, out: &mut [f64]) {
+    fn fill(key: Key, out: &mut [f64]) {
         for (run, out) in out.chunks_mut(4 * LANES).enumerate() {
             let mut words = [[0; LANES]; 4];
             let [a, b, c, d] = &mut words;
@@ -22,5 +22,12 @@ vectorised! {
             }
             out.copy_from_slice(&values.as_flattened()[..out.len()]);
         }
+    }
+}
+
+impl Key {
+    /// Fills `out` with numbers that are uniform between −1 and 1.
+    pub fn fill_symmetric(self, out: &mut [f64]) {
+        fill(self, out);
     }
 }

@@ -1,11 +1,9 @@
 //! The quick form of the Bubbles benchmark.
 
-use revcor_core::analysis::{Analysis, Dataset, Map, Options};
-use revcor_core::bubbles::informative;
-use revcor_core::design::{Method, Record, Sampler, had_further_staircase};
-use revcor_core::dot;
-use revcor_core::noise::{Bubbles, Draw, Noise};
-use revcor_core::random::Key;
+use revcor_core::{
+    Analysis, Bubbles, Dataset, Draw, Key, Map, Noise, Options, Record, Sampler, SamplingMethod, dot,
+    had_further_staircase, informative,
+};
 
 use crate::alarms::regions::{
     EYES, HALVES, MIRRORED, MOST, Observer, SCORE, THIRD, TIME, TIME_WITH_PAUSES, USUAL, VARYING, unused,
@@ -17,8 +15,8 @@ use crate::models::{bare, blank_task, square, staircase, uniform};
 fn the_default_reaches_the_truth_in_a_fraction_of_classics_trials() {
     let (geometry, key) = (Geometry::papers(), Key::named(1, "test"));
     let observer = geometry.observer(PAIRS, (12.0, 1), human);
-    let ours = geometry.trials_to_truth(Method::Uniform, &observer, (6, 2000), key).unwrap();
-    let classic = geometry.trials_to_truth(Method::Classic, &observer, (6, 8000), key).unwrap();
+    let ours = geometry.trials_to_truth(SamplingMethod::Uniform, &observer, (6, 2000), key).unwrap();
+    let classic = geometry.trials_to_truth(SamplingMethod::Classic, &observer, (6, 8000), key).unwrap();
     assert!(classic > 3.0 * ours, "{classic} and {ours}");
 }
 
@@ -50,7 +48,7 @@ fn the_estimate_has_the_scale_of_the_classic_image_however_dense_the_masks() {
             Record::of_value(bare(Draw::Centres(centres)), mask[20 * 48 + 30] + 0.2 * chance.normal() as f32)
         };
         let records: Vec<Record> = (0..4000).map(record).collect();
-        let (noise, options) = (Noise::Bubbles(bubbles), Options::default());
+        let (noise, options) = (Noise::from(bubbles), Options::default());
         let dataset = Dataset { noise: &noise, categories: 0, participants: &[&records] };
         let findings = Analysis::new(&dataset, &options, &|_| ()).unwrap().pool(&[&records], "").unwrap();
         let (average, estimate) = (&findings.maps[0].average, findings.maps[0].estimate.as_ref().unwrap());
@@ -123,7 +121,7 @@ fn pauses_do_not_hide_what_speeds_an_answer() {
 #[test]
 fn the_answer_given_when_unsure_costs_no_trials_of_the_others() {
     let (task, key) =
-        (blank_task(Noise::Bubbles(Bubbles::new(square(24), 3.0).unwrap()), 5), Key::named(1, "test"));
+        (blank_task(Noise::from(Bubbles::new(square(24), 3.0).unwrap()), 5), Key::named(1, "test"));
     let (mut sampler, mut chance, mut records) =
         (uniform(&task, key), key.branch("answers").generator(), Vec::new());
     for _ in 0..2000 {

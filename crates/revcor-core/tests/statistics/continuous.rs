@@ -1,6 +1,6 @@
 //! Arrays of responses: an effect is found where it is.
 
-use revcor_core::random::Key;
+use revcor_core::Key;
 
 use crate::alarms::arrays::{FOLLOWING, alone, bubbles, eeg, following, wandering};
 use crate::alarms::regions::{SPOT, TEN};

@@ -3,10 +3,7 @@
 //! 1,000 trials give a signal of length 18 in z. A part with a third of it then has a length of 10, so its strength is
 //! known to a tenth in one run and to 0.05 in the mean of four.
 
-use revcor_core::noise::Patches;
-use revcor_core::prior::FaceEstimator;
-use revcor_core::random::Key;
-use revcor_core::{Error, Shape, correlation};
+use revcor_core::{Error, FaceEstimator, Key, Patches, Shape, correlation};
 
 use crate::models::faces::{EYES, FaceStudy, HAIRLINE, JAW, Part, SMILE, SMIRK, drawn, strength, twin};
 

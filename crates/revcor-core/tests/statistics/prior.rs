@@ -1,8 +1,6 @@
 //! Quick forms of `benches/estimates.py`. A template of length 16 in z is what about 1,000 trials give.
 
-use revcor_core::prior::{Estimator, Law};
-use revcor_core::random::Key;
-use revcor_core::{Error, Shape, correlation, dot};
+use revcor_core::{BayesianEstimator, Distribution, Error, Key, Shape, correlation, dot};
 
 fn noise(samples: usize, name: &str, number: usize) -> Vec<f32> {
     let mut values = vec![0.0; samples];
@@ -35,16 +33,24 @@ fn observed(truth: &[f32], run: usize) -> Vec<f32> {
     sum(truth, &noise(truth.len(), "z", run))
 }
 
-fn white(shape: Shape) -> Result<Estimator, Error> {
-    Estimator::new(shape, &vec![true; shape.samples()], Law::White)
+fn white(shape: Shape) -> Result<BayesianEstimator, Error> {
+    BayesianEstimator::new(shape, &vec![true; shape.samples()], Distribution::White)
 }
 
-fn sampled(shape: Shape, count: usize, field: impl Fn(usize) -> Vec<f32> + Sync) -> Result<Estimator, Error> {
+fn sampled(
+    shape: Shape,
+    count: usize,
+    field: impl Fn(usize) -> Vec<f32> + Sync,
+) -> Result<BayesianEstimator, Error> {
     let field = |index: usize, out: &mut [f32]| {
         out.copy_from_slice(&field(index));
         Ok(())
     };
-    Estimator::new(shape, &vec![true; shape.samples()], Law::Sampled { count, field: &field })
+    BayesianEstimator::new(
+        shape,
+        &vec![true; shape.samples()],
+        Distribution::Sampled { count, field: &field },
+    )
 }
 
 fn two_parts(x: f32, y: f32) -> f32 {
@@ -99,7 +105,7 @@ fn is_repeatable_odd_and_confined_to_the_region() -> Result<(), Error> {
     {
         let shape = Shape::new(width, height)?;
         let region: Vec<bool> = (0..shape.samples()).map(|i| i % width <= 2 * width / 3).collect();
-        let estimator = Estimator::new(shape, &region, Law::White)?.quick();
+        let estimator = BayesianEstimator::new(shape, &region, Distribution::White)?.quick();
         let z = observed(&template(shape, 12.0, |x, y| spot(x - 0.3, y - 0.5, 0.15)), 0);
         let negated: Vec<f32> =
             z.iter().zip(&region).map(|(z, &inside)| if inside { -z } else { 1e6 }).collect();

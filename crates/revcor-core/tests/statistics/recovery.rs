@@ -2,20 +2,17 @@
 
 use std::f64::consts::PI;
 
-use revcor_core::analysis::{Dataset, Options, Overall, analyse};
-use revcor_core::design::{Order, Record, Signal, Staircase, Task, UniformSampler};
-use revcor_core::noise::{Bubbles, Gaussian, Noise, Spectrum};
-use revcor_core::observer::{
-    Habits, MaskedMatcher, Matching, Observer, RegionObserver, TemplateObserver, simulate, spots,
+use revcor_core::{
+    Bubbles, Dataset, DecisionRule, Error, Gaussian, Key, MaskedMatcher, Matching, Noise, Observer, Options,
+    Order, Overall, Picture, Record, RegionObserver, Shape, Signal, Spectrum, Staircase, Task,
+    TemplateObserver, UniformSampler, analyse, correlation, simulate, spots,
 };
-use revcor_core::random::Key;
-use revcor_core::{Error, Picture, Shape, correlation};
 
-fn run(task: &Task, observer: &dyn Observer, habits: Habits, level: f64, trials: usize) -> Vec<Record> {
+fn run(task: &Task, observer: &dyn Observer, habits: DecisionRule, level: f64, trials: usize) -> Vec<Record> {
     let key = Key::named(11, "recovery");
     let mut sampler =
         UniformSampler::new(task, Staircase::fixed(level).unwrap(), Order::Balanced, key).unwrap();
-    simulate(task, &mut sampler, (observer, &habits), trials, key.branch("observer"), &|_| ()).unwrap()
+    simulate(task, &mut sampler, observer, &habits, trials, key.branch("observer"), &|_| ()).unwrap()
 }
 
 fn analysed(task: &Task, records: &[Record], options: &Options) -> Overall {
@@ -40,9 +37,9 @@ fn a_linear_observer_comes_back_at_the_predicted_amplitude() -> Result<(), Error
     const TRIALS: usize = 10_000;
     let shape = Shape::new(20, 12)?;
     let (noise, template) = (Gaussian::white(shape, 0.2)?, spots(shape, &[[5.0, 4.0]], 2.0));
-    let task = Task::new(Noise::Gaussian(noise.clone()), 2, Vec::new(), None)?;
+    let task = Task::new(Noise::from(noise.clone()), 2, Vec::new(), None)?;
     let observer = TemplateObserver::of_templates(&task, &noise, vec![template.clone()])?;
-    let mut records = run(&task, &observer, Habits::default(), 1.0, TRIALS);
+    let mut records = run(&task, &observer, DecisionRule::default(), 1.0, TRIALS);
     let map = analysed(&task, &records, &Options::default()).findings.maps.remove(0);
 
     // With s = template·noise and internal noise e, both N(0, 1), s has the mean ±1/√π given the sign of
@@ -74,12 +71,12 @@ fn accuracy_follows_signal_detection_theory_with_bias_and_lapses() -> Result<(),
     let shape = Shape::new(48, 1)?;
     let noise = Gaussian::filtered(shape, 0.1, &Spectrum { exponent: Some(0.5), ..Spectrum::default() })?;
     let signal = spots(shape, &[[20.0, 0.0]], 3.0);
-    let task = task_of(Noise::Gaussian(noise.clone()), &[signal.clone(), vec![0.0; 48]]);
+    let task = task_of(Noise::from(noise.clone()), &[signal.clone(), vec![0.0; 48]]);
     let observer = TemplateObserver::of_signals(&task, &noise, Matching::Multiple, None)?;
     let records = run(
         &task,
         &observer,
-        Habits { internal_noise: 0.5, bias: 0.4, lapse: 0.2, ..Habits::default() },
+        DecisionRule { internal_noise: 0.5, bias: 0.4, lapse: 0.2, ..DecisionRule::default() },
         0.2,
         TRIALS,
     );
@@ -99,10 +96,9 @@ fn accuracy_follows_signal_detection_theory_with_bias_and_lapses() -> Result<(),
 fn each_of_three_categories_is_set_against_the_rest_within_the_mask() -> Result<(), Error> {
     let (shape, places) = (Shape::new(36, 12)?, [6, 18, 30]);
     let noise = Gaussian::white(shape, 0.2)?;
-    let task =
-        task_of(Noise::Gaussian(noise.clone()), &places.map(|x| spots(shape, &[[x as f64, 6.0]], 1.5)));
+    let task = task_of(Noise::from(noise.clone()), &places.map(|x| spots(shape, &[[x as f64, 6.0]], 1.5)));
     let observer = TemplateObserver::of_signals(&task, &noise, Matching::Single, None)?;
-    let records = run(&task, &observer, Habits::default(), 0.1, 9000);
+    let records = run(&task, &observer, DecisionRule::default(), 0.1, 9000);
     let options =
         Options { region: Some((0..shape.samples()).map(|i| i % 36 < 24).collect()), ..Options::default() };
     let maps = analysed(&task, &records, &options).findings.maps;
@@ -115,11 +111,12 @@ fn each_of_three_categories_is_set_against_the_rest_within_the_mask() -> Result<
 fn bubbles_mark_each_categorys_own_region() -> Result<(), Error> {
     let (shape, places) = (Shape::new(90, 50)?, [[20.0, 12.0], [70.0, 37.0]]);
     let (bubbles, regions) = (Bubbles::new(shape, 5.0)?, places.map(|place| spots(shape, &[place], 3.0)));
-    let task = task_of(Noise::Bubbles(bubbles.clone()), &regions);
+    let task = task_of(Noise::from(bubbles.clone()), &regions);
     let marks = |observer: &dyn Observer| -> Vec<[i8; 3]> {
-        let maps = analysed(&task, &run(&task, observer, Habits::default(), 6.0, 6000), &Options::default())
-            .findings
-            .maps;
+        let maps =
+            analysed(&task, &run(&task, observer, DecisionRule::default(), 6.0, 6000), &Options::default())
+                .findings
+                .maps;
         maps.iter()
             .map(|map| [12 * 90 + 20, 37 * 90 + 70, 45 * 90 + 5].map(|pixel| map.tested.significant[pixel]))
             .collect()
@@ -134,9 +131,9 @@ fn bubbles_mark_each_categorys_own_region() -> Result<(), Error> {
 fn bubbles_find_a_region_that_harms_only_when_asked() -> Result<(), Error> {
     let shape = Shape::new(200, 1)?;
     let (bubbles, region) = (Bubbles::new(shape, 4.0)?, spots(shape, &[[50.0, 0.0]], 3.0));
-    let task = task_of(Noise::Bubbles(bubbles.clone()), &[region.clone(), vec![0.0; 200]]);
+    let task = task_of(Noise::from(bubbles.clone()), &[region.clone(), vec![0.0; 200]]);
     let mut records =
-        run(&task, &RegionObserver::new(&bubbles, vec![region; 2], 4), Habits::default(), 4.0, 3000);
+        run(&task, &RegionObserver::new(&bubbles, vec![region; 2], 4), DecisionRule::default(), 4.0, 3000);
     records.iter_mut().for_each(|record| record.correct = record.correct.map(|correct| !correct));
     let mark = |two_sided| {
         analysed(&task, &records, &Options { two_sided, ..Options::default() }).findings.maps[2]

@@ -1,32 +1,38 @@
 //! One template or several: seeded checks against known answers.
 
-use revcor_core::Shape;
 use revcor_core::algebra::project;
-use revcor_core::observer::Matching;
-use revcor_core::random::{Generator, Key};
-use revcor_core::several::*;
+use revcor_core::{
+    Curvature, CurvatureForm, Generator, Key, KnownCategories, Matching, ProjectedTrials, Recovery, Shape,
+    TemplateCount, TrialBasis, Unanswerable, compare_rules, diagnostic_trials, recover_templates,
+    several_templates,
+};
 
 use crate::models::matcher::{CLIPPED, GAMMA, Habits, LINEAR, Observer, Session};
 use crate::models::patterns::Patterns;
 
 type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
-const FORMS: [Form; 2] = [Form::Directed, Form::Omnibus];
+const FORMS: [CurvatureForm; 2] = [CurvatureForm::Directed, CurvatureForm::Omnibus];
 
-fn span(signals: &Patterns) -> Outcome<Space> {
-    Ok(Space::of_signals(&signals.pictures, &signals.categories)?)
+fn span(signals: &Patterns) -> Outcome<TrialBasis> {
+    Ok(TrialBasis::of_signals(&signals.pictures, &signals.categories)?)
 }
 
-fn wide(signals: &Patterns) -> Outcome<Space> {
-    Ok(Space::for_recovery(signals.shape, &signals.pictures, &signals.categories)?)
+fn wide(signals: &Patterns) -> Outcome<TrialBasis> {
+    Ok(TrialBasis::for_recovery(signals.shape, &signals.pictures, &signals.categories)?)
 }
 
-fn session(space: &Space, signals: &Patterns, habits: Habits, count: usize) -> Outcome<Session> {
+fn session(space: &TrialBasis, signals: &Patterns, habits: Habits, count: usize) -> Outcome<Session> {
     Ok(Observer::new(space, signals, signals, habits)?
         .session(count, &mut Key { seed: 1, stream: 0, number: 0 }.generator()))
 }
 
-fn run<'a>(space: &'a Space, signals: &Patterns, habits: Habits, count: usize) -> Outcome<Trials<'a>> {
+fn run<'a>(
+    space: &'a TrialBasis,
+    signals: &Patterns,
+    habits: Habits,
+    count: usize,
+) -> Outcome<ProjectedTrials<'a>> {
     Ok(session(space, signals, habits, count)?.trials(space)?)
 }
 
@@ -46,7 +52,7 @@ fn rejected(runs: u64, test: impl Fn(&mut Generator) -> Option<Curvature>) -> f6
 
 #[test]
 fn rules_follow_the_papers_equations() -> Outcome {
-    let categories = Categories::new(&[vec![2.0, 0.0], vec![0.0, 2.0], vec![0.0, 0.0]], &[0, 0, 1])?;
+    let categories = KnownCategories::new(&[vec![2.0, 0.0], vec![0.0, 2.0], vec![0.0, 0.0]], &[0, 0, 1])?;
     // At contrast ½ the two signals have a = 1 and 0; their mean has a = (2 − ½·2/2) / 2.
     let expected = [
         (Matching::Single, 0.75),
@@ -140,8 +146,9 @@ fn the_directed_test_finds_the_ideal_observer_in_110_trials() -> Outcome {
         &signals,
         Habits { display: Some(LINEAR), ..Habits::plain(Matching::Multiple) },
     )?;
-    let power =
-        rejected(RUNS, |generator| several_templates(&observer.run(110, generator), Form::Directed).ok());
+    let power = rejected(RUNS, |generator| {
+        several_templates(&observer.run(110, generator), CurvatureForm::Directed).ok()
+    });
     assert!(power > 0.8 - margin(0.8, RUNS), "power {power}");
     Ok(())
 }
@@ -152,7 +159,10 @@ fn a_curve_on_each_sample_is_not_taken_for_several_templates() -> Outcome {
     let space = span(&signals)?;
     for display in [GAMMA, CLIPPED] {
         let z = |session: Session| -> Outcome<f64> {
-            Ok(several_templates(&session.trials(&space)?, Form::Directed)?.z().ok_or("no direction")?.abs())
+            Ok(several_templates(&session.trials(&space)?, CurvatureForm::Directed)?
+                .z()
+                .ok_or("no direction")?
+                .abs())
         };
         let [one, several] = [Matching::Single, Matching::Multiple].map(|rule| {
             session(&space, &signals, Habits { display: Some(display), ..Habits::plain(rule) }, 60_000)
@@ -170,9 +180,12 @@ fn swapping_the_responses_reverses_the_bend() -> Outcome {
     let signals = Patterns::squares();
     let space = span(&signals)?;
     let mut trials = session(&space, &signals, Habits::plain(Matching::Multiple), 1000)?;
-    let z = several_templates(&trials.clone().trials(&space)?, Form::Directed)?.z().ok_or("no direction")?;
+    let z = several_templates(&trials.clone().trials(&space)?, CurvatureForm::Directed)?
+        .z()
+        .ok_or("no direction")?;
     trials.responses.iter_mut().for_each(|response| *response = 1 - *response);
-    let swapped = several_templates(&trials.trials(&space)?, Form::Directed)?.z().ok_or("no direction")?;
+    let swapped =
+        several_templates(&trials.trials(&space)?, CurvatureForm::Directed)?.z().ok_or("no direction")?;
     // 80% power at 110 trials is a z of 2.8, hence about 8 at 1,000.
     assert!(z > 4.0 && (z + swapped).abs() < 0.05, "{z} became {swapped}");
     Ok(())
@@ -211,7 +224,7 @@ fn recovery_follows_the_observer_and_not_the_signals() -> Outcome {
     let observer = Observer::new(&space, &signals, &templates, Habits::plain(Matching::Multiple))?;
     let recovery =
         recover_templates(&[&observer.run(4000, &mut Key { seed: 1, stream: 0, number: 0 }.generator())], 1)?;
-    assert!(matches!(recovery.verdict, Verdict::Several { .. }));
+    assert!(matches!(recovery.count, TemplateCount::Several { .. }));
     let fitted = recovery.fits[1].templates(&space);
     let likeness = |patterns: &Patterns| patterns.matched_to(&fitted).map_or(0.0, |matched| matched.1);
     // Handing back the signals would score 0.58 against the templates, and 1 against the signals.
@@ -232,7 +245,7 @@ fn one_template_is_a_finding_only_with_enough_trials() -> Outcome {
                 1,
             )
         };
-        (0..10).flat_map(recover).filter(|recovery| recovery.verdict == Verdict::One).count()
+        (0..10).flat_map(recover).filter(|recovery| recovery.count == TemplateCount::One).count()
     };
     // The expected z is below 2.8 at 100 trials and above 10 at 2,000. There, about one run in ten ends
     // otherwise by chance, and more than five of ten do so for one seed in 7,000.
@@ -275,7 +288,7 @@ fn trials_that_can_answer_nothing_are_explained() -> Outcome {
         assert_eq!(compare_rules(&trials), Err(reason));
         assert_eq!(recover_templates(&[&trials], 1), Err(reason));
     }
-    let none = Trials::new(&space, vec![], vec![], vec![], vec![])?;
+    let none = ProjectedTrials::new(&space, vec![], vec![], vec![], vec![])?;
     assert_eq!(compare_rules(&none), Err(Unanswerable::TooFewTrials { trials: 0, needed: 30 }));
     assert_eq!(recover_templates(&[&none], 1), Err(Unanswerable::TooFewTrials { trials: 0, needed: 100 }));
     assert_eq!(recover_templates(&[&none, &trials], 1)?.participants, 1);
@@ -283,8 +296,8 @@ fn trials_that_can_answer_nothing_are_explained() -> Outcome {
     Ok(())
 }
 
-/// Trials with responses that follow the sign of the first coordinate's noise.
-fn by_hand(space: &Space, contrast: f64) -> Session {
+/// ProjectedTrials with responses that follow the sign of the first coordinate's noise.
+fn by_hand(space: &TrialBasis, contrast: f64) -> Session {
     let (dimensions, mut generator) =
         (space.basis().len(), Key { seed: 4, stream: 0, number: 0 }.generator());
     let noise: Vec<f32> = (0..200 * dimensions).map(|_| generator.normal() as f32).collect();
@@ -295,18 +308,18 @@ fn by_hand(space: &Space, contrast: f64) -> Session {
 
 #[test]
 fn signals_that_predict_no_bend_are_explained() -> Outcome {
-    let blanks = Space::for_recovery(Shape::new(8, 8)?, &[vec![0.0; 64], vec![0.0; 64]], &[0, 1])?;
+    let blanks = TrialBasis::for_recovery(Shape::new(8, 8)?, &[vec![0.0; 64], vec![0.0; 64]], &[0, 1])?;
     let parallel = [vec![1.0, 1.0], vec![1.0, -1.0], vec![-1.0, 1.0], vec![-1.0, -1.0]];
-    for space in [blanks, Space::of_signals(&parallel, &[0, 0, 1, 1])?] {
+    for space in [blanks, TrialBasis::of_signals(&parallel, &[0, 0, 1, 1])?] {
         let trials = by_hand(&space, 1.0).trials(&space)?;
-        assert_eq!(several_templates(&trials, Form::Directed), Err(Unanswerable::NoCandidates));
-        assert!(several_templates(&trials, Form::Omnibus)?.p() > 0.0);
-        assert_ne!(recover_templates(&[&trials], 1)?.verdict, Verdict::One);
+        assert_eq!(several_templates(&trials, CurvatureForm::Directed), Err(Unanswerable::NoCandidates));
+        assert!(several_templates(&trials, CurvatureForm::Omnibus)?.p() > 0.0);
+        assert_ne!(recover_templates(&[&trials], 1)?.count, TemplateCount::One);
     }
-    let line = Space::of_signals(&[vec![1.0], vec![2.0], vec![0.0]], &[0, 0, 1])?;
+    let line = TrialBasis::of_signals(&[vec![1.0], vec![2.0], vec![0.0]], &[0, 0, 1])?;
     let trials = by_hand(&line, 1.0).trials(&line)?;
     assert_eq!(FORMS.map(|form| several_templates(&trials, form)), [Err(Unanswerable::TooFewDimensions); 2]);
-    assert_eq!(recover_templates(&[&trials], 1)?.verdict, Verdict::CannotTell);
+    assert_eq!(recover_templates(&[&trials], 1)?.count, TemplateCount::CannotTell);
     Ok(())
 }
 
@@ -328,10 +341,10 @@ fn extreme_contrasts_give_finite_results() -> Outcome {
 fn malformed_input_is_refused() -> Outcome {
     let signals = Patterns::squares();
     for categories in [&[0, 0, 0, 0][..], &[0, 0, 2, 2], &[0, 1]] {
-        assert!(Space::of_signals(&signals.pictures, categories).is_err());
+        assert!(TrialBasis::of_signals(&signals.pictures, categories).is_err());
     }
-    assert!(Space::of_signals(&[], &[]).is_err());
-    assert!(Space::for_recovery(Shape::new(3, 3)?, &signals.pictures, &signals.categories).is_err());
+    assert!(TrialBasis::of_signals(&[], &[]).is_err());
+    assert!(TrialBasis::for_recovery(Shape::new(3, 3)?, &signals.pictures, &signals.categories).is_err());
     let space = span(&signals)?;
     let good = by_hand(&space, 1.0);
     let faults: [fn(&mut Session); 6] = [

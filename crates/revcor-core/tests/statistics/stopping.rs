@@ -1,9 +1,6 @@
 //! The quick form of the stopping benchmark.
 
-use revcor_core::noise::{Gaussian, Spectrum};
-use revcor_core::observer::Habits;
-use revcor_core::random::Key;
-use revcor_core::stopping::Gauge;
+use revcor_core::{DecisionRule, Gaussian, Key, PrecisionGauge, Spectrum};
 
 use crate::models::square;
 use crate::models::stopped::{DESIGNS, categories, eyes_and_mouth, faces};
@@ -13,7 +10,7 @@ fn a_higher_precision_takes_more_trials() {
     for (name, make, targets, most) in DESIGNS {
         let (key, study) = (Key::named(1, name), make(Key::named(1, "set")));
         let (gauge, observer) =
-            (Gauge::new(study.options.clone()), (study.observer.as_ref(), &Habits::default()));
+            (PrecisionGauge::new(study.options.clone()), (study.observer.as_ref(), &DecisionRule::default()));
         let [early, late] = targets.map(|target| {
             let session =
                 |run| study.session(observer, Some((&gauge, target)), most, key.at(run).branch("person"));

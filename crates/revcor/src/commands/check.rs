@@ -1,21 +1,18 @@
 //! `revcor check`: what a study will show, and how long it will take.
 
-use revcor_core::Shape;
-use revcor_core::design::{Record, Rule, Trial};
-use revcor_core::random::Key;
+use revcor_core::{Key, Record, Rule, Shape, Trial};
 
 use crate::figure::picture_figure;
 use crate::files::png::encode_png;
-use crate::report::{
-    CLIPPING_THAT_MATTERS, Tense, clipping, describe_display, describe_giveaway, describe_lineups,
-    describe_noise, describe_schedule,
-};
+use crate::report::describe_leakage;
+use crate::results::conduct::{CLIPPING_THAT_MATTERS, clipping};
 use crate::results::folder::RESULTS;
-use crate::results::procedure::giveaways;
+use crate::results::procedure::leakages;
 use crate::simulation::rehearse;
 use crate::store::{Access, Source};
 use crate::study::Stimuli;
-use crate::wording::{count, list, percent, rounded, whole_list};
+use crate::study::describe::{describe_display, describe_lineups, describe_noise, describe_schedule};
+use crate::wording::{Tense, count, list, percent, rounded, whole_list};
 use crate::{Checked, Context, Monitor, Result, Study};
 
 /// Describes a study, which opening it has validated, and writes sample stimuli to `results/`.
@@ -41,10 +38,10 @@ pub fn check(study: &Study, context: &Context<'_>) -> Result<Checked> {
     }
     if let Some(stimuli) = study.design.stimuli() {
         describe_stimuli(study, stimuli, &mut checked, monitor)?;
-    } else if study.design.is_bubbles() {
+    } else if study.design.noise().is_mask() {
         let records =
             participants.iter().map(|participant| store.records(participant)).collect::<Result<Vec<_>>>()?;
-        checked.summary.extend(describe_giveaways(study, &records));
+        checked.summary.extend(describe_leakages(study, &records));
     }
     let untranslated = study.settings.run.untranslated();
     if !untranslated.is_empty() {
@@ -88,8 +85,8 @@ fn describe_stimuli(
     checked.summary.extend(describe_display(study, Tense::Present));
     checked.summary.extend(describe_schedule(stimuli, Tense::Present));
     checked.summary.extend(study.describe_stop());
-    if study.design.is_bubbles() {
-        let lines = describe_giveaways(study, &[rehearse(study, stimuli)?]);
+    if study.design.noise().is_mask() {
+        let lines = describe_leakages(study, &[rehearse(study, stimuli)?]);
         checked
             .summary
             .extend(lines.iter().map(|line| format!("A model observer has tried the design. {line}")));
@@ -102,7 +99,7 @@ fn describe_stimuli(
         };
         checked.summary.push(format!(
             "{}: {} {rule}.",
-            if study.design.is_bubbles() { "Bubbles" } else { "Contrast" },
+            if study.design.noise().is_mask() { "Bubbles" } else { "Contrast" },
             staircase.level()
         ));
     }
@@ -111,7 +108,7 @@ fn describe_stimuli(
             "{first} and {second} are the same image in different categories, so nobody can tell them apart."
         ));
     }
-    if !study.design.is_bubbles() {
+    if !study.design.noise().is_mask() {
         let clipped = clipping(task, &samples.iter().collect::<Vec<_>>())?;
         checked.summary.push(format!("Clipping: {} of the values at the start.", percent(clipped)));
         checked.clipping = Some(clipped);
@@ -143,11 +140,11 @@ fn describe_stimuli(
     Ok(())
 }
 
-fn describe_giveaways(study: &Study, participants: &[Vec<Record>]) -> Vec<String> {
-    let found = giveaways(study, &participants.iter().map(Vec::as_slice).collect::<Vec<_>>());
+fn describe_leakages(study: &Study, participants: &[Vec<Record>]) -> Vec<String> {
+    let found = leakages(study, &participants.iter().map(Vec::as_slice).collect::<Vec<_>>());
     found
         .into_iter()
-        .map(|(name, giveaway)| describe_giveaway(&name, giveaway, study.categories().len()).0)
+        .map(|(name, leakage)| describe_leakage(&name, leakage, study.categories().len()).0)
         .collect()
 }
 
@@ -166,7 +163,7 @@ fn contact_sheet(stimuli: &Stimuli, samples: &[Trial]) -> Result<Vec<u8>> {
     let (task, shape) = (&stimuli.task, stimuli.screen.size());
     let cell = (shape.width() + GAP) * (shape.height() + GAP);
     let columns = task
-        .lineups()
+        .two_image()
         .map_or(task.categories(), |lineups| lineups.format.images().max(2))
         .min(12)
         .min(MOST_PIXELS / cell)

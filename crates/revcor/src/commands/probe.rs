@@ -3,15 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use askama::Template;
-use revcor_core::noise::Bubbles;
-use revcor_core::{Shape, within};
+use revcor_core::{Bubbles, Shape, within};
 
 use crate::commands::{analyze, simulate};
 use crate::error::Blame;
 use crate::files::pictures;
+use crate::files::settings_text::quoted;
 use crate::simulation::network::NetworkObserver;
 use crate::simulation::{NewParticipants, PLACE, Simulation};
-use crate::study::settings::quoted;
 use crate::study::{MAX_TRIALS, Staging};
 use crate::{Analyzed, Context, Error, ObserverSpec, Result, Study};
 

@@ -4,8 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use rayon::prelude::*;
-use revcor_core::design::Trial;
-use revcor_core::random::Key;
+use revcor_core::{Key, Trial};
 
 use super::options::{Export, chosen};
 use super::trials::{stimulus_cells, stimulus_header};
@@ -18,7 +17,7 @@ use crate::study::Stimuli;
 use crate::{Error, Monitor, Result, Study, wording};
 
 pub(super) fn write(study: &Study, options: &Export, folder: &Path, monitor: &dyn Monitor) -> Result<String> {
-    if let Some(lineups) = study.design.lineups() {
+    if let Some(lineups) = study.design.two_image() {
         fs::create_dir(folder).at(folder)?;
         let written = super::set::write(study, lineups, options.trials, folder, monitor)?;
         return Ok(format!("{} and their key, stimuli.csv,", wording::count(written, "image")));

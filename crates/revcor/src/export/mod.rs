@@ -2,7 +2,7 @@
 
 pub(crate) mod image_keys;
 mod images;
-mod options;
+pub(crate) mod options;
 mod ratings;
 mod set;
 mod tasks;
@@ -10,13 +10,14 @@ mod trials;
 
 pub use options::{Export, Format, RatingImages};
 use revcor_core::within;
-pub use tasks::Host;
-pub(crate) use tasks::{CONSENT_COLUMN, DESIGN_COLUMN, survey_screens};
 
 use crate::error::{AtPath, Blame};
 use crate::files::scratch::{self, Scratch};
 use crate::study::MAX_TRIALS;
 use crate::{Context, Error, Exported, Result, Study};
+
+pub use tasks::Host;
+pub(crate) use tasks::{CONSENT_COLUMN, DESIGN_COLUMN, survey_screens};
 
 /// Writes the export, whole or not at all.
 ///

@@ -5,9 +5,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use rayon::prelude::*;
-use revcor_core::design::Record;
-use revcor_core::random::Key;
-use revcor_core::{Picture, to_level};
+use revcor_core::{Key, Picture, Record, to_level};
 
 use super::options::{Export, chosen};
 use crate::error::AtPath;
@@ -36,7 +34,7 @@ pub(super) fn write(
     summary: &mut Vec<String>,
     monitor: &dyn Monitor,
 ) -> Result<String> {
-    let Some(lineups) = study.design.lineups().filter(|_| !study.design.shape().is_line()) else {
+    let Some(lineups) = study.design.two_image().filter(|_| !study.design.shape().is_line()) else {
         return Err(Error::input(
             "--to ratings",
             "only two-image studies of pictures have images to rate",

@@ -3,8 +3,7 @@
 use std::path::Path;
 
 use rayon::prelude::*;
-use revcor_core::Picture;
-use revcor_core::design::{Format, Lineups};
+use revcor_core::{Picture, TwoImageDesign, TwoImageFormat};
 
 use crate::error::AtPath;
 use crate::files::png::encode_png;
@@ -15,7 +14,7 @@ use crate::{Monitor, Result, Study};
 /// Writes the first `most` stimuli of each base, and `stimuli.csv`. Gives the number of images.
 pub(super) fn write(
     study: &Study,
-    lineups: &Lineups,
+    lineups: &TwoImageDesign,
     most: Option<usize>,
     folder: &Path,
     monitor: &dyn Monitor,
@@ -26,7 +25,7 @@ pub(super) fn write(
     let all: Vec<(u32, u32)> = (0..lineups.bases.len() as u32)
         .flat_map(|base| (0..each).map(move |stimulus| (base, stimulus)))
         .collect();
-    let versions = &[false, true][..1 + usize::from(matches!(lineups.format, Format::Pairs(_)))];
+    let versions = &[false, true][..1 + usize::from(matches!(lineups.format, TwoImageFormat::Pairs(_)))];
     monitor.start("Writing stimuli", all.len());
     let lines = all.par_iter().map(|&(base, stimulus)| {
         let pair = stimuli.task.pair(base, lineups.row(base, stimulus))?;

@@ -3,8 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use revcor_core::design::{Mode, Record, Trial};
-use revcor_core::noise::{Centre, Draw, Lineup, Shown};
+use revcor_core::{Centre, Draw, Lineup, Mode, Record, Shown, Trial};
 
 use super::options::{Export, chosen};
 use crate::files::sheet::{Sheet, cell};
@@ -22,8 +21,8 @@ fn has_plans(study: &Study) -> bool {
 
 /// The names of the cells that [`stimulus_cells`] gives.
 pub(super) fn stimulus_header(study: &Study) -> Vec<&'static str> {
-    let level: &[&str] = if study.design.is_bubbles() { &["bubbles", "x", "y"] } else { &["contrast"] };
-    let key = (!study.design.is_bubbles() && study.design.stimuli().is_some()).then_some("noise_key");
+    let level: &[&str] = if study.design.noise().is_mask() { &["bubbles", "x", "y"] } else { &["contrast"] };
+    let key = (!study.design.noise().is_mask() && study.design.stimuli().is_some()).then_some("noise_key");
     let features = study
         .design
         .drawing()
@@ -45,7 +44,7 @@ pub(super) fn stimulus_cells(study: &Study, trial: &Trial) -> Result<Vec<String>
     let mut cells =
         vec![cell(trial.signal), cell(name), cell(study.category(trial.category)), trial.level.to_string()];
 
-    if study.design.is_bubbles() {
+    if study.design.noise().is_mask() {
         let list = |part: fn(&Centre) -> u32| {
             trial.draw.centres().iter().map(|centre| part(centre).to_string()).collect::<Vec<_>>().join(" ")
         };
@@ -162,7 +161,7 @@ const LINEUP_HEADER: [&str; 8] =
 
 /// `stimulus` and `response` are as rcicr takes them: those of the chosen or the rated image.
 fn lineup_cells(study: &Study, names: &ImageNames, record: &Record, lineup: &Lineup) -> [String; 8] {
-    let (base, lineups) = (record.trial.signal.unwrap_or(0), study.design.lineups());
+    let (base, lineups) = (record.trial.signal.unwrap_or(0), study.design.two_image());
     // Imported noise has no files, only its rows in the study's array.
     let name = |image: &Shown| match lineups {
         Some(lineups) => names.file(base, lineups.stimulus(image.row), image.negated),

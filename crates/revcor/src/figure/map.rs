@@ -8,13 +8,14 @@ use super::paint::Paint;
 use super::raster::{Raster, longest_side, reduced, resample};
 use super::scene::{Area, INK, Scene, Stroke, headroom};
 use super::ticks::Ticks;
+use super::tiles::Frames;
 use super::{bar, line, outline};
 
-/// The same for every map, so that text has one size across a row of them.
+/// Every map has this width, so that text has one size across a row of them.
 const WIDTH: f64 = 430.0;
 /// The most that the picture itself takes up.
 const PICTURE_SIZE: (f64, f64) = (272.0, 330.0);
-/// The same for one that has no axes and no bar.
+/// The most that a picture without axes or bar takes up.
 const BARE_SIZE: (f64, f64) = (WIDTH - 40.0, 420.0);
 const BAR_GAP: f64 = 12.0;
 const MOST_PIXELS: usize = 512;
@@ -53,7 +54,24 @@ pub(crate) enum Ruler<'a> {
     Tiles(&'a [String], &'a [String]),
 }
 
-impl MapFigure<'_> {
+impl<'a> MapFigure<'a> {
+    /// Without words or marks, and scaled to its own peak.
+    pub fn new(shape: Shape, values: &'a [f32], paint: Paint<'a>) -> Self {
+        Self { title: "", unit: "", shape, values, paint, limit: None, marks: None }
+    }
+
+    pub fn titled(self, title: &'a str, unit: &'a str) -> Self {
+        Self { title, unit, ..self }
+    }
+
+    pub fn up_to(self, limit: impl Into<Option<f32>>) -> Self {
+        Self { limit: limit.into(), ..self }
+    }
+
+    pub fn marked(self, marks: &'a [i8]) -> Self {
+        Self { marks: Some(marks), ..self }
+    }
+
     /// The figure with its title, axes and scale. A map that is added to its base is a picture, and has only the title.
     pub fn svg(&self) -> String {
         self.scene().svg()
@@ -67,7 +85,23 @@ impl MapFigure<'_> {
         self.scene_with(Ruler::Pixels)
     }
 
+    /// Gives `draw` this map as one picture, in which any frames lie side by side.
+    pub(super) fn flat<T>(&self, draw: impl FnOnce(MapFigure<'_>) -> T) -> T {
+        let Some(frames) = Frames::of(self.shape) else { return draw(*self) };
+        let ((shape, values), marks) =
+            (frames.tiled(self.values), self.marks.map(|marks| frames.tiled(marks).1));
+        let paint = match self.paint {
+            Paint::Over(base) => Paint::Over(&frames.picture(base)),
+            Paint::AddedTo(base) => Paint::AddedTo(&frames.picture(base)),
+            other => other,
+        };
+        draw(MapFigure { shape, values: &values, paint, marks: marks.as_deref(), ..*self })
+    }
+
     fn scene_with(&self, ruler: Ruler<'_>) -> Scene {
+        if let Some(Frames { labels: [across, down], .. }) = Frames::of(self.shape) {
+            return self.flat(|flat| flat.scene_with(Ruler::Tiles(&across, &down)));
+        }
         let limit = self.limit();
         if self.shape.is_line() {
             let range = self.limit.map(|_| line::padded(limit));
@@ -96,11 +130,11 @@ impl MapFigure<'_> {
         scene
     }
 
-    /// The painted map alone, one pixel for each sample. A line becomes a strip.
+    /// The painted map alone, one pixel for each sample. A line becomes a strip, and frames lie side by side.
     pub fn png(&self) -> Vec<u8> {
         let (width, limit) = (self.shape.width(), self.limit());
         if !self.shape.is_line() {
-            return self.raster(self.shape, limit).png();
+            return self.flat(|flat| flat.raster(flat.shape, limit).png());
         }
         let paint = if matches!(self.paint, Paint::Grey | Paint::AddedTo(_)) {
             Paint::Grey
@@ -113,6 +147,10 @@ impl MapFigure<'_> {
 
     /// A small figure without text, for tables.
     pub fn thumbnail(&self) -> String {
+        self.flat(|flat| flat.flat_thumbnail())
+    }
+
+    fn flat_thumbnail(&self) -> String {
         let limit = self.limit();
         if self.shape.is_line() {
             return line::sparkline(self.values, limit, self.marks);

@@ -22,6 +22,7 @@ mod svg;
 mod tests;
 mod text;
 mod ticks;
+mod tiles;
 
 pub(crate) use bar::colour_bar;
 pub(crate) use channels::ChannelFigure;
@@ -32,3 +33,5 @@ pub(crate) use plate::{MOST_PANELS, Panel, letter};
 pub(crate) use print::{DPI, Print};
 pub(crate) use scene::Scene;
 pub(crate) use series::{Series, Style};
+
+pub(crate) use tiles::mosaic;

@@ -11,6 +11,7 @@ use super::print::{DOTS, PAGE_WIDTH};
 use super::raster::{Raster, reduced};
 use super::scene::{Anchor, Area, INK, Item, Point, Scene, TITLE_Y, Text};
 use super::text::{self, TITLE_SIZE};
+use super::tiles::Frames;
 use super::{bar, outline};
 
 /// There are letters for these, and they stay legible.
@@ -62,6 +63,8 @@ impl Scene {
         if shape.is_line() {
             return Self::of_figures(figures.filter_map(|figure| Some(figure.ok()?.scene())).collect());
         }
+        let frames = Frames::of(shape);
+        let shape = frames.as_ref().map_or(shape, |frames| frames.tiled(&vec![(); shape.samples()]).0);
         let z_panel = panels.iter().enumerate().find_map(|(index, (_, panel))| match panel {
             Panel::Z(.., paint) => Some((index, *paint)),
             _ => None,
@@ -102,7 +105,7 @@ impl Scene {
 
         let cells = reduced(shape, (DOTS * width.max(height)) as usize);
         let painted = figures.map(|figure| match figure {
-            Ok(map) => (map.raster(cells, map.limit()), map.marks),
+            Ok(map) => map.flat(|map| (map.raster(cells, map.limit()), map.marks.map(<[i8]>::to_vec))),
             Err(picture) => (Raster::of(picture, cells), None),
         });
         for (index, (raster, marks)) in painted.collect::<Vec<_>>().into_iter().enumerate() {
@@ -114,7 +117,7 @@ impl Scene {
                 scene.text(&line, (area.left + indent, y + number as f64 * LINE), size, Anchor::Start);
             }
             scene.image(raster, area, INK);
-            outline::draw(&mut scene, marks.unwrap_or_default(), shape, area, 1.1, outline::MOST_CORNERS);
+            outline::draw(&mut scene, &marks.unwrap_or_default(), shape, area, 1.1, outline::MOST_CORNERS);
         }
         if let (Some((_, paint)), Some(area)) = (z_panel, bar_area) {
             bar::draw(&mut scene, paint, &scale, area, area.height);

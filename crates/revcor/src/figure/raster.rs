@@ -37,7 +37,7 @@ pub(super) fn grid(width: usize, height: usize) -> Shape {
 }
 
 pub(super) fn longest_side(shape: Shape) -> usize {
-    shape.width().max(shape.height())
+    shape.longest()
 }
 
 /// Divides both sides by a whole number, since fractional cells would give noise a moiré.

@@ -8,7 +8,7 @@ use super::*;
 const STYLES: [Style; 5] = [Style::Line, Style::Dashed, Style::Points, Style::LineAndPoints, Style::Faint];
 
 fn map(shape: Shape, values: &[f32]) -> MapFigure<'_> {
-    MapFigure { title: "", unit: "z", shape, values, paint: Paint::Diverging, limit: None, marks: None }
+    MapFigure::new(shape, values, Paint::Diverging).titled("", "z")
 }
 
 fn assert_finite(svg: &str) {

@@ -7,6 +7,7 @@ pub mod pictures;
 pub mod png;
 pub mod rdata;
 pub mod scratch;
+pub(crate) mod settings_text;
 pub mod sheet;
 pub mod table;
 
@@ -14,9 +15,9 @@ use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-pub use numbers::parse_size;
-
 use crate::error::{AtPath, Error, Result};
+
+pub use numbers::parse_size;
 
 /// How a zip archive starts, and so an `.xlsx`, `.ods` or `.npz` file.
 const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";

@@ -6,15 +6,15 @@ mod tiff;
 
 use std::path::Path;
 
-use decode::{MAKE_SMALLER, PictureFile, Purpose, load};
 use image::imageops::FilterType;
 use image::{DynamicImage, Rgb, Rgb32FImage};
 use revcor_core::{MAX_SAMPLES, Picture, Shape, to_contrast};
-use tiff::FINE_STEPS;
 
 use super::png::{encode, encode_png};
 use super::{has_extension, npy};
 use crate::error::{AtPath, Error, Result};
+use decode::{MAKE_SMALLER, PictureFile, Purpose, load};
+use tiff::FINE_STEPS;
 
 /// The most pixels in a photograph that is to be scaled down: 134 megapixels.
 const MAX_PHOTO_PIXELS: usize = 1 << 27;
@@ -70,6 +70,9 @@ fn read_whole(path: &Path, purpose: Purpose) -> Result<Picture> {
 pub fn read_resized(path: &Path, shape: Shape) -> Result<Picture> {
     match load(path, PHOTO)? {
         PictureFile::Array(picture) if picture.shape() == shape => Ok(picture),
+        PictureFile::Array(picture) if picture.shape().axes() > 2 => {
+            Err(Error::input(path.display(), "frames cannot be resized", "Leave out the size"))
+        }
         PictureFile::Array(picture) => Ok(cover_with_values(&picture, shape)),
         PictureFile::Image(image) => Ok(to_picture(cover(image, shape))),
     }

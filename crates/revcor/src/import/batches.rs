@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use revcor_core::design::Record;
+use revcor_core::Record;
 
 use super::codes::check_numbers;
 use super::extras::{self, ExtraColumns};

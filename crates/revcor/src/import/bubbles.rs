@@ -3,9 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use revcor_core::Shape;
-use revcor_core::design::{Record, Trial};
-use revcor_core::noise::{Bubbles, Centre, Draw, MAX_BUBBLES};
+use revcor_core::{Bubbles, Centre, Draw, MAX_BUBBLES, Record, Shape, Trial};
 use serde::{Deserialize, Serialize};
 
 use super::batches::TrialsRead;
@@ -22,9 +20,9 @@ use super::people::People;
 use super::report::{Report, TableGroup};
 use super::screen::{self, Dropped, Reason};
 use crate::error::Blame;
+use crate::files::settings_text::quoted;
 use crate::files::{parse_size, pictures};
 use crate::study::Staging;
-use crate::study::settings::quoted;
 use crate::{Context, Error, Imported, Monitor, Result, wording};
 
 /// Where Bubbles data are, and what they mean.

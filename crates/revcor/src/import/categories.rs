@@ -1,6 +1,6 @@
 //! The categories that the codes of `import matrix` stand for.
 
-use revcor_core::design::Record;
+use revcor_core::Record;
 
 use super::codes::{Codes, MISSING_NUMBERS, NO_ANSWER};
 use super::grid::typed;

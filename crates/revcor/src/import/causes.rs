@@ -8,10 +8,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use revcor_core::algebra::{add_outer, add_scaled, dot, log_determinant};
-use revcor_core::design::Record;
-use revcor_core::noise::Draw;
-use revcor_core::random::Key;
-use revcor_core::{Shape, median};
+use revcor_core::{Draw, Key, Record, Shape, median};
 
 use crate::files::npy::Array;
 use crate::store::NewSession;

@@ -1,6 +1,6 @@
 //! The codes of categories, as a table has them: `1`, `1.0` and `+1` are one code, and so are `Yes` and `yes`.
 
-use revcor_core::design::MAX_CATEGORIES;
+use revcor_core::MAX_CATEGORIES;
 use unicode_normalization::UnicodeNormalization;
 
 use super::grid::{Field, GridLine, typed};

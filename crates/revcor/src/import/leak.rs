@@ -7,7 +7,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use revcor_core::design::Trial;
+use revcor_core::Trial;
 
 use super::signals::Signals;
 use crate::store::NewSession;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use revcor_core::{Picture, Shape};
 
 use crate::files::pictures;
+use crate::files::settings_text::quoted;
 use crate::study::Staging;
-use crate::study::settings::quoted;
 use crate::{Error, Result};
 
 /// Images that help to analyse and show imported trials.

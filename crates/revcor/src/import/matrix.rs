@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use revcor_core::design::{Record, Trial};
-use revcor_core::noise::Draw;
+use revcor_core::{Draw, Record, Trial};
 use serde::{Deserialize, Serialize};
 
 use super::batches::TrialsRead;
@@ -20,8 +19,8 @@ use super::screen::{self, Dropped, Reason};
 use super::signals::Signals;
 use super::{categories, causes, loading, noise};
 use crate::files::npy::{self, Array};
+use crate::files::settings_text::quoted;
 use crate::files::table::{key, parse_real};
-use crate::study::settings::quoted;
 use crate::study::{Staging, sample_shape};
 use crate::{Context, Error, Imported, Result, wording};
 

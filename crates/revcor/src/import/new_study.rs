@@ -4,8 +4,8 @@ use askama::Template;
 
 use super::mapping::CommonMapping;
 use super::report::Report;
+use crate::files::settings_text::quoted;
 use crate::study::Staging;
-use crate::study::settings::quoted;
 use crate::{Imported, Monitor, Result};
 
 pub(super) const NOISE_FILE: &str = "noise.npy";

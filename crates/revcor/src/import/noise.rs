@@ -4,8 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use rayon::prelude::*;
-use revcor_core::Shape;
-use revcor_core::noise::Draw;
+use revcor_core::{Draw, Shape};
 
 use super::leak::Leak;
 use crate::files::npy::{Array, ArrayWriter};

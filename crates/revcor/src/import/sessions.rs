@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
-use revcor_core::design::Record;
+use revcor_core::Record;
 
 use super::grid::{Field, Fields, GridLine};
 use super::names::{Role, TRAITS};

@@ -1,48 +1,40 @@
 //! The opening of the report: the verdicts, the figures for a paper, and how to read the maps.
 
-use revcor_core::design::Method;
-use revcor_core::infer::ALPHA;
-use revcor_core::noise::Noise;
+use revcor_core::{ALPHA, TestKind};
 
-use super::Conduct;
 use super::headline::headline;
 use super::page::{Block, Page};
+use super::words::SIMULATED;
+use crate::Result;
 use crate::results::cohort::Cohort;
-use crate::results::conditions::Conditions;
+use crate::results::conduct::Conduct;
+use crate::results::info::StudyInfo;
+use crate::results::person::Person;
 use crate::store::Source;
-use crate::{Result, Study};
 
 const NETWORK: &str =
     "These answers are a network's. They show what it relies on in these stimuli, not what people do.";
 
-fn is_network(cohort: &Cohort) -> bool {
-    let mut kinds = cohort.people.iter().map(|person| person.observer.as_deref()?.split(':').next());
-    kinds.all(|kind| matches!(kind, Some("onnx" | "function")))
-}
-
 /// The answers, each with whether it is a finding. Conditions with different questions have one each. Otherwise a
 /// comparison was asked for, and leads.
-pub(super) fn verdicts(study: &Study, cohort: &Cohort, conduct: &Conduct) -> Vec<(String, bool)> {
+pub(super) fn verdicts(study: &StudyInfo, cohort: &Cohort, conduct: &Conduct) -> Vec<(String, bool)> {
     let compared = (cohort.comparison.iter()).map(|comparison| {
-        (conduct.qualified(super::differences::headline(comparison)), comparison.p() <= ALPHA)
+        let whose = if conduct.has_arrays { "Of the answers: " } else { "" };
+        (format!("{whose}{}", super::differences::headline(comparison)), comparison.p() <= ALPHA)
     });
     if !conduct.conditions.are_apart {
         let sentences = conduct.conditions.introduce_only(study).into_iter().chain([headline(study, cohort)]);
-        let found = cohort.everyone.findings.verdict.found_signal();
+        let found = cohort.everyone.findings.signal_test.found_signal();
         return compared.chain([(Vec::from_iter(sentences).join(" "), found)]).collect();
     }
     let each = cohort.comparison.iter().flat_map(|comparison| &comparison.groups).map(|group| {
-        let verdict = format!(
-            "{} {}",
-            Conditions::introduce(study, &group.name),
-            super::groups::verdict(cohort, group)
-        );
-        (verdict, group.pooled.findings.verdict.found_signal())
+        let verdict = format!("{} {}", study.introduce(&group.name), super::groups::verdict(cohort, group));
+        (verdict, group.pooled.findings.signal_test.found_signal())
     });
     each.chain(compared).collect()
 }
 
-pub(super) fn describe_verdicts(page: &mut Page<'_>, study: &Study, cohort: &Cohort, conduct: &Conduct) {
+pub(super) fn describe_verdicts(page: &mut Page<'_>, study: &StudyInfo, cohort: &Cohort, conduct: &Conduct) {
     verdicts(study, cohort, conduct)
         .into_iter()
         .for_each(|(text, found)| page.add(Block::Verdict(text, found)));
@@ -54,13 +46,13 @@ pub(super) fn describe_verdicts(page: &mut Page<'_>, study: &Study, cohort: &Coh
         page.text(super::templates::headline(&examination.everyone));
     }
     if cohort.source == Source::Simulated {
-        page.text(if is_network(cohort) { NETWORK } else { super::SIMULATED });
+        page.text(if cohort.people.iter().all(Person::is_network) { NETWORK } else { SIMULATED });
     }
 }
 
-pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
+pub(super) fn describe(page: &mut Page<'_>, study: &StudyInfo, cohort: &Cohort) -> Result<()> {
     let findings = &cohort.everyone.findings;
-    let found = findings.verdict.found_signal();
+    let found = findings.signal_test.found_signal();
     if !findings.answers_vary {
         page.text("A classification image compares trials with different outcomes. Check how the answers were coded, or make the task harder.");
         return Ok(());
@@ -70,19 +62,19 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> R
     }
     super::publication::describe(page, study, cohort)?;
     page.heading("The maps in detail");
-    if found && matches!(study.design.noise(), Noise::Gaussian(noise) if !noise.is_white()) {
+    if found && study.has_echoes {
         page.text("This noise is not white, so the z map and the classic image show the template as seen through it: a part can take the sign of a stronger neighbour. The estimate undoes that, but still lacks what the noise lacks.");
     }
-    if study.design.stimuli().is_some_and(|stimuli| stimuli.schedule.methods.contains(&Method::Td)) {
+    if study.has_td {
         page.text("These maps and tests use only the trials whose bubbles were uniform whatever had been answered. TD's own trials are in the paper's analysis, below.");
     }
-    if found && study.design.is_bubbles() && findings.maps.len() > 1 {
+    if found && study.outcome.is_masked() && findings.maps.len() > 1 {
         page.text("Compare categories on their z maps. The estimates are sharper, but each is pulled a little towards what most categories share.");
     }
-    if study.design.noise().bands() > 1 {
+    if study.bands > 1 {
         page.text("Band 1 is the finest, and each further band lies an octave lower. A category's map is shown here only in the bands where it is marked; maps/ has all.");
     }
-    if study.design.has_patches() && !page.is_alone() {
+    if study.test == TestKind::FaceFilter && !page.is_alone() {
         let folder = if cohort.source == Source::Simulated { "rcicr-simulated" } else { "rcicr" };
         page.text(format!("rcicr's own images, for each person and for everyone, are in {folder}/. They look like a result whether or not there is one."));
     }

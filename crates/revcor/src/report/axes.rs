@@ -1,15 +1,15 @@
 //! Noise on a few named axes: the features of a drawn shape, or the images of a basis.
 
-use revcor_core::analysis::Map;
-use revcor_core::design::{Drawing, FEATURE_SD};
+use revcor_core::{Drawing, FEATURE_SD, Map};
 
-use super::map_name;
 use super::page::{Block, Cell, Page};
+use super::words::map_name;
+use crate::Result;
 use crate::figure::{Chart, Series, Style, picture_figure};
 use crate::results::cohort::Cohort;
+use crate::results::info::StudyInfo;
 use crate::results::truth::truth_of;
 use crate::wording::{list, rounded};
-use crate::{Result, Study};
 
 /// The mean of each axis, with two standard errors.
 fn weights(map: &Map, unit: f32) -> Series {
@@ -42,7 +42,7 @@ pub(super) fn marked_features(maps: &[&Map], drawing: &Drawing) -> Vec<&'static 
 }
 
 /// Each map's significant features, in a sentence.
-pub(super) fn describe_marked(study: &Study, maps: &[&Map], drawing: &Drawing) -> String {
+pub(super) fn describe_marked(study: &StudyInfo, maps: &[&Map], drawing: &Drawing) -> String {
     let each = maps.iter().map(|map| {
         let features = marked_features(&[map], drawing);
         format!(
@@ -57,12 +57,13 @@ pub(super) fn describe_marked(study: &Study, maps: &[&Map], drawing: &Drawing) -
 /// The figures and the table of one map of a study of features.
 pub(super) fn describe_features(
     page: &mut Page<'_>,
-    study: &Study,
+    study: &StudyInfo,
     cohort: &Cohort,
-    (map, stem): (&Map, &str),
+    map: &Map,
+    stem: &str,
     drawing: &Drawing,
 ) -> Result<()> {
-    let (found, title) = (cohort.everyone.findings.verdict.found_signal(), map_name(study, map));
+    let (found, title) = (cohort.everyone.findings.signal_test.found_signal(), map_name(study, map));
     let chart = feature_chart(&title, map, drawing);
     let answer = study.category(map.category.or(Some(0))).unwrap_or_default();
     let reading = if found {
@@ -122,8 +123,9 @@ pub(super) fn describe_features(
 }
 
 /// The weights of the basis images, for noise in a subspace.
-pub(super) fn describe_basis(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
-    let Some(findings) = cohort.weights.as_ref().filter(|_| cohort.everyone.findings.verdict.found_signal())
+pub(super) fn describe_basis(page: &mut Page<'_>, study: &StudyInfo, cohort: &Cohort) -> Result<()> {
+    let Some(findings) =
+        cohort.weights.last().filter(|_| cohort.everyone.findings.signal_test.found_signal())
     else {
         return Ok(());
     };

@@ -1,6 +1,6 @@
 //! What a comparison found, in plain words and as a table.
 
-use revcor_core::analysis::FEWEST_PEOPLE;
+use revcor_core::FEWEST_PEOPLE;
 
 use super::page::{Cell, Page};
 use crate::results::groups::{Comparison, Contrasted};
@@ -15,8 +15,8 @@ fn levels(comparison: &Comparison, contrast: &Contrasted) -> Option<[String; 2]>
 
 fn any_difference(comparison: &Comparison, contrast: &Contrasted) -> String {
     match levels(comparison, contrast) {
-        Some([first, second]) => format!("the images of {first} and {second} differ"),
-        None => format!("the image changes with {}", comparison.predictor.name),
+        Some([first, second]) => format!("the images of {first} and {second} differ{}", contrast.subject),
+        None => format!("the image changes with {}{}", comparison.predictor.name, contrast.subject),
     }
 }
 
@@ -41,7 +41,7 @@ fn finding(comparison: &Comparison, contrast: &Contrasted) -> String {
                 comparison.predictor.name
             ),
         };
-        format!("{claim} ({})", p_is(strength.p))
+        format!("{claim}{} ({})", contrast.subject, p_is(strength.p))
     });
     let shape = p_is(found.shape.map_or(1.0, |shape| shape.p));
     match (found.differs_in_shape(), stronger) {
@@ -56,7 +56,7 @@ fn finding(comparison: &Comparison, contrast: &Contrasted) -> String {
         _ => format!(
             "{opening} {} somehow ({}), but the data cannot tell whether in shape or only in strength.",
             any_difference(comparison, contrast),
-            p_is(found.findings.verdict.p)
+            p_is(found.findings.signal_test.p)
         ),
     }
 }
@@ -74,7 +74,7 @@ fn enough(comparison: &Comparison) -> String {
 pub(super) fn headline(comparison: &Comparison) -> String {
     let contrasts = || comparison.contrasts.iter();
     let mut found: Vec<&Contrasted> =
-        contrasts().filter(|contrast| contrast.difference.findings.verdict.found_signal()).collect();
+        contrasts().filter(|contrast| contrast.difference.findings.signal_test.found_signal()).collect();
     found.sort_by_key(|contrast| (!contrast.is_general(), !contrast.difference.differs_in_shape()));
     let mut sentences: Vec<String> =
         found.iter().take(MOST_NAMED).map(|contrast| finding(comparison, contrast)).collect();
@@ -105,8 +105,8 @@ pub(super) fn describe_tests(page: &mut Page<'_>, comparison: &Comparison) {
         let about = if contrast.is_general() { "People in general" } else { "These participants only" };
         let further = [found.shape.map(|shape| shape.p), found.strength.map(|strength| strength.p)];
         let [shape, strength] = further.map(|p| p.map_or("not tested".to_owned(), p_value));
-        let numbers = [thousands(found.people), p_value(found.findings.verdict.p), shape, strength];
-        Cell::row([contrast.name.clone(), about.to_owned()], numbers)
+        let numbers = [thousands(found.people), p_value(found.findings.signal_test.p), shape, strength];
+        Cell::row([format!("{}{}", contrast.name, contrast.subject), about.to_owned()], numbers)
     });
     page.table(
         &["Contrast", "Speaks of", "People", "p, any difference", "p, shape", "p, strength"],
@@ -144,7 +144,7 @@ pub(super) fn methods(comparison: &Comparison) -> Vec<String> {
         } else {
             "permutations of the participants and as many sign flips"
         };
-        sentences.push(format!("It also had to pass one test over participants and stimuli as crossed random factors: studentised statistics on {} {replicates}, each with fresh noise in place of that of any shared stimuli.", thousands(revcor_core::infer::PEOPLE_REPLICATES)));
+        sentences.push(format!("It also had to pass one test over participants and stimuli as crossed random factors: studentised statistics on {} {replicates}, each with fresh noise in place of that of any shared stimuli.", thousands(revcor_core::PEOPLE_REPLICATES)));
     }
     if !contrasts().all(Contrasted::is_general) {
         sentences.push(format!("With under {}, conclusions were limited to the participants tested, and folds of the stimuli took their place in any further test.", enough(comparison)));

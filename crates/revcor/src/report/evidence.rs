@@ -1,22 +1,21 @@
 //! What the answer rests on: the tests, the bins, and how the image settles.
 
-use revcor_core::analysis::FEWEST_PEOPLE;
-use revcor_core::estimate::{Bin, Stage};
-use revcor_core::infer::{ALPHA, regions};
+use revcor_core::{ALPHA, Bin, ConvergenceStep, FEWEST_PEOPLE, TestKind, regions};
 
 use super::page::{Block, Cell, Page};
-use super::{map_name, sample_word};
+use super::words::{map_name, sample_word};
+use crate::Result;
 use crate::figure::{Chart, MapFigure, Paint, Series, Style};
 use crate::results::cohort::Cohort;
+use crate::results::info::StudyInfo;
 use crate::wording::{count, p_value, thousands};
-use crate::{Result, Study};
 
-pub(super) fn describe_tests(page: &mut Page<'_>, study: &Study, cohort: &Cohort) {
+pub(super) fn describe_tests(page: &mut Page<'_>, study: &StudyInfo, cohort: &Cohort) {
     const MOST_REGIONS: usize = 8;
-    let (findings, shape) = (&cohort.everyone.findings, study.design.shape());
-    let verdict = findings.verdict;
+    let (findings, shape) = (&cohort.everyone.findings, study.shape);
+    let verdict = findings.signal_test;
     page.heading("Tests");
-    let blur = match (study.design.is_bubbles(), study.design.drawing()) {
+    let blur = match (study.outcome.is_masked(), study.drawing.as_ref()) {
         (true, _) => " A region is located only to within a bubble's width.",
         (_, None) => " A region is located only to within the smoothing and the noise's own grain.",
         (_, Some(_)) => "",
@@ -37,12 +36,10 @@ pub(super) fn describe_tests(page: &mut Page<'_>, study: &Study, cohort: &Cohort
         };
         page.text(format!("The signal test pools all trials, so it speaks of these participants: one person with a strong signal can carry it. {beyond}"));
     }
-    let spread = if study.design.is_bubbles() {
-        "mean z²"
-    } else if study.design.has_patches() {
-        "z"
-    } else {
-        "log Bayes factor"
+    let spread = match study.test {
+        TestKind::LikeTrials => "mean z²",
+        TestKind::FaceFilter => "z",
+        TestKind::FreshFields | TestKind::Permutations => "log Bayes factor",
     };
     let test = |name: String, statistic: String, p: f64| {
         vec![Cell::Text(name), Cell::Number(statistic), Cell::Number(p_value(p))]
@@ -75,13 +72,12 @@ pub(super) fn describe_tests(page: &mut Page<'_>, study: &Study, cohort: &Cohort
         let found = regions(shape, map.tested.tested_z(), &map.tested.significant);
         total += found.len();
         rows.extend(found.iter().take(MOST_REGIONS).map(|region| {
-            let place =
-                if shape.is_line() { region.x.to_string() } else { format!("{}, {}", region.x, region.y) };
+            let place = study.space.locate(region.peak).join(", ");
             let numbers = [place, format!("{:.2}", region.z), thousands(region.size)].map(Cell::Number);
             [Cell::Text(map_name(study, map))].into_iter().chain(numbers).collect::<Vec<_>>()
         }));
     }
-    if total > 0 && study.design.drawing().is_none() {
+    if total > 0 && study.drawing.is_none() {
         page.add(Block::Subheading("Significant regions".to_owned()));
         if rows.len() < total {
             page.text(format!(
@@ -90,17 +86,17 @@ pub(super) fn describe_tests(page: &mut Page<'_>, study: &Study, cohort: &Cohort
             ));
         }
         let (place, size) = (
-            if shape.is_line() { "Peak sample" } else { "Peak x, y" },
+            ["Peak sample", "Peak x, y", "Peak x, y, frame"][shape.axes().min(3) - 1],
             format!("Size ({}s)", sample_word(study)),
         );
         page.table(&["Map", place, "Peak z", &size], rows);
     }
 }
 
-pub(super) fn describe_bins(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
+pub(super) fn describe_bins(page: &mut Page<'_>, study: &StudyInfo, cohort: &Cohort) -> Result<()> {
     const MOST_SHOWN: usize = 16;
     let findings = &cohort.everyone.findings;
-    if findings.bins.is_empty() || study.design.drawing().is_some() || !findings.verdict.found_signal() {
+    if findings.bins.is_empty() || study.drawing.is_some() || !findings.signal_test.found_signal() {
         return Ok(());
     }
     page.heading("By signal and response");
@@ -113,7 +109,7 @@ pub(super) fn describe_bins(page: &mut Page<'_>, study: &Study, cohort: &Cohort)
     }
     page.text("The mean noise of each kind of trial, less that of all trials, on one scale. Those with few trials are noisier.");
     // Imported noise may lie on a pedestal, which would hide everything else.
-    let mut pedestal = vec![0.0; study.design.shape().samples()];
+    let mut pedestal = vec![0.0; study.shape.samples()];
     for bin in &findings.bins {
         let share = bin.trials as f32 / cohort.trials() as f32;
         pedestal.iter_mut().zip(&bin.mean).for_each(|(sum, value)| *sum += share * value);
@@ -126,20 +122,13 @@ pub(super) fn describe_bins(page: &mut Page<'_>, study: &Study, cohort: &Cohort)
     let limit = well_filled.flat_map(centred).map(f32::abs).reduce(f32::max);
     for (number, bin) in (1..).zip(&findings.bins) {
         let answer = study.category(Some(bin.response)).unwrap_or_default();
-        let shown = bin.signal.map(|_| format!("Shown {}", study.design.signal_label(bin.signal)));
+        let shown = bin.signal.map(|_| format!("Shown {}", study.signal_label(bin.signal)));
         let shown = shown
             .or(study.category(bin.category).map(|name| format!("Category {name}")))
             .unwrap_or("Noise".to_owned());
         let title = format!("Answered “{answer}”");
-        let figure = MapFigure {
-            title: &title,
-            unit: "noise",
-            shape: study.design.shape(),
-            values: &centred(bin),
-            paint: Paint::Grey,
-            limit,
-            marks: None,
-        };
+        let values = centred(bin);
+        let figure = MapFigure::new(study.shape, &values, Paint::Grey).titled(&title, "noise").up_to(limit);
         page.figure(
             &format!("{}-bin{number}", cohort.everyone.stem),
             &figure.svg(),
@@ -153,7 +142,7 @@ pub(super) fn describe_settling(page: &mut Page<'_>, cohort: &Cohort) -> Result<
     let stages = &cohort.stages;
     let Some(last) = stages.last() else { return Ok(()) };
     page.heading("How the image settles");
-    let reading = if cohort.everyone.findings.verdict.found_signal() {
+    let reading = if cohort.everyone.findings.signal_test.found_signal() {
         "While that curve rises, more trials still help."
     } else {
         "With no evidence of a signal, that may be chance, which moves it far in a small or smoothed image."
@@ -162,7 +151,7 @@ pub(super) fn describe_settling(page: &mut Page<'_>, cohort: &Cohort) -> Result<
         "Images from two independent halves of all trials correlate {:.2}. {reading} Agreement with the final image always ends at 1, so it shows only when the picture stopped changing.",
         last.between_halves
     ));
-    let series = |label: &str, style, value: fn(&Stage) -> Option<f64>| {
+    let series = |label: &str, style, value: fn(&ConvergenceStep) -> Option<f64>| {
         Series::new(
             label,
             style,

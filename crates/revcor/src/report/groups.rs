@@ -1,41 +1,48 @@
 //! Groups, conditions and bases side by side, and their differences.
 
-use revcor_core::Picture;
-use revcor_core::analysis::{Findings, Map};
+use revcor_core::{Findings, Map, Picture};
 
 use super::differences::{describe_tests, reach};
+use super::estimate_checks::{estimate_limit, look, usual_limit};
 use super::headline::{across_people, marks_reach};
-use super::looks::{estimate_limit, look, usual_limit};
 use super::page::{Block, Page};
-use super::{map_name, z_limit};
+use super::words::{map_name, z_limit};
+use crate::Result;
 use crate::figure::{MapFigure, Paint};
 use crate::results::cohort::Cohort;
 use crate::results::groups::{Comparison, Group};
+use crate::results::info::StudyInfo;
 use crate::wording::{count, p_is};
-use crate::{Result, Study};
 
-pub(super) fn describe_bases(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
-    if let Some(lineups) = study.design.lineups().filter(|_| !cohort.bases.is_empty()) {
+pub(super) fn describe_bases(page: &mut Page<'_>, study: &StudyInfo, cohort: &Cohort) -> Result<()> {
+    if !cohort.bases.is_empty() && !study.bases.is_empty() {
         page.heading("Each base");
         page.text("The images above pool all bases. `--by base` tests whether they differ.");
         side_by_side(
             page,
             study,
             cohort,
-            &cohort
-                .bases
-                .iter()
-                .map(|(base, group)| (group, Some(&lineups.bases[*base])))
-                .collect::<Vec<_>>(),
+            &cohort.bases.iter().map(|(base, group)| (group, Some(&study.bases[*base]))).collect::<Vec<_>>(),
         )?;
     }
     Ok(())
 }
 
-pub(super) fn describe_comparison(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
+pub(super) fn describe_comparison(page: &mut Page<'_>, study: &StudyInfo, cohort: &Cohort) -> Result<()> {
     let Some(comparison) = &cohort.comparison else { return Ok(()) };
+    page.heading(format!("By {}", comparison.predictor.name));
+    describe_differences(page, study, comparison)?;
+    let groups = comparison.groups.iter().map(|group| (group, base_of(study, comparison, group)));
+    side_by_side(page, study, cohort, &Vec::from_iter(groups))
+}
+
+/// The tests of a comparison, and the maps of the differences that it found.
+pub(super) fn describe_differences(
+    page: &mut Page<'_>,
+    study: &StudyInfo,
+    comparison: &Comparison,
+) -> Result<()> {
     let predictor = &comparison.predictor;
-    page.heading(format!("By {}", predictor.name));
     let design = if predictor.is_within { "varies within people" } else { "has one value for each person" };
     let left_out = match predictor.left_out() {
         0 => String::new(),
@@ -44,16 +51,16 @@ pub(super) fn describe_comparison(page: &mut Page<'_>, study: &Study, cohort: &C
     page.text(format!("“{}” {design}.{left_out}", predictor.name));
     describe_tests(page, comparison);
     for contrast in
-        comparison.contrasts.iter().filter(|contrast| contrast.difference.findings.verdict.found_signal())
+        comparison.contrasts.iter().filter(|contrast| contrast.difference.findings.signal_test.found_signal())
     {
-        page.add(Block::Subheading(contrast.name.clone()));
+        page.add(Block::Subheading(format!("{}{}", contrast.name, contrast.subject)));
         let more = contrast.levels.map_or(format!("at higher {}", predictor.name), |[first, _]| {
             format!("in “{}”", predictor.levels[first])
         });
         let reading = difference_reading(study, &more);
         let limit = z_limit(contrast.difference.findings.maps.iter().map(|map| map.tested.tested_z()));
         for (number, map) in shown(&contrast.difference.findings) {
-            let marks = match (contrast.difference.differs_in_shape(), map.tested.has_marks()) {
+            let marks = match (contrast.difference.differs_in_shape(), map.tested.any_significant()) {
                 (false, _) => "Nothing is marked, because the shapes are not shown to differ.".to_owned(),
                 (_, true) => format!("Marked places are significant{}.", reach(&[contrast])),
                 (_, false) => format!("No single place is significant{}.", reach(&[contrast])),
@@ -62,28 +69,19 @@ pub(super) fn describe_comparison(page: &mut Page<'_>, study: &Study, cohort: &C
                 study,
                 map,
                 &title(study, &contrast.name, map),
-                cohort.backdrops.paint(map.category),
+                study.backdrops.paint(map.category),
                 limit,
             );
             page.figure(&format!("{}-z{number}", contrast.stem), &svg, format!("{reading} {marks}"))?;
         }
     }
-    side_by_side(
-        page,
-        study,
-        cohort,
-        &comparison
-            .groups
-            .iter()
-            .map(|group| (group, base_of(study, cohort, comparison, group)))
-            .collect::<Vec<_>>(),
-    )
+    Ok(())
 }
 
 /// How to read the map of a difference. `more` says where a positive one has more.
-pub(super) fn difference_reading(study: &Study, more: &str) -> String {
-    let positive = if study.design.shape().is_line() { "Above zero" } else { "Red" };
-    let reading = if study.design.is_bubbles() {
+pub(super) fn difference_reading(study: &StudyInfo, more: &str) -> String {
+    let positive = if study.shape.is_line() { "Above zero" } else { "Red" };
+    let reading = if study.outcome.is_masked() {
         "this part counted for more"
     } else {
         "higher noise here had a more positive weight"
@@ -93,33 +91,27 @@ pub(super) fn difference_reading(study: &Study, more: &str) -> String {
 
 /// What a group's images are drawn over: its own base, if the groups are the bases.
 pub(super) fn base_of<'a>(
-    study: &'a Study,
-    cohort: &'a Cohort,
+    study: &'a StudyInfo,
     comparison: &Comparison,
     group: &Group,
 ) -> Option<&'a Picture> {
     let is_by_base = comparison.predictor.name.eq_ignore_ascii_case("base");
-    let own = study.base_names().iter().position(|name| is_by_base && *name == group.name);
-    own.and_then(|base| Some(&study.design.lineups()?.bases[base])).or(cohort.backdrops.common())
+    let own = study.base_names.iter().position(|name| is_by_base && **name == group.name);
+    own.and_then(|base| study.bases.get(base)).or(study.backdrops.common())
 }
 
-pub(super) fn paint_over<'a>(
-    study: &Study,
-    cohort: &'a Cohort,
-    base: Option<&'a Picture>,
-    map: &Map,
-) -> Paint<'a> {
-    base.filter(|_| !study.design.is_bubbles()).map_or(cohort.backdrops.paint(map.category), Paint::Over)
+pub(super) fn paint_over<'a>(study: &'a StudyInfo, base: Option<&'a Picture>, map: &Map) -> Paint<'a> {
+    base.filter(|_| !study.outcome.is_masked()).map_or(study.backdrops.paint(map.category), Paint::Over)
 }
 
 /// The maps that are worth a figure, with their numbers.
 fn shown(findings: &Findings) -> impl Iterator<Item = (usize, &Map)> {
     (1..)
         .zip(&findings.maps)
-        .filter(|(_, map)| findings.maps.len() <= 8 || map.category.is_none() || map.tested.has_marks())
+        .filter(|(_, map)| findings.maps.len() <= 8 || map.category.is_none() || map.tested.any_significant())
 }
 
-pub(super) fn title(study: &Study, whose: &str, map: &Map) -> String {
+pub(super) fn title(study: &StudyInfo, whose: &str, map: &Map) -> String {
     if map.category.is_none() && map.band.is_none() {
         whose.to_owned()
     } else {
@@ -127,10 +119,9 @@ pub(super) fn title(study: &Study, whose: &str, map: &Map) -> String {
     }
 }
 
-fn z_figure(study: &Study, map: &Map, title: &str, paint: Paint<'_>, limit: f32) -> String {
+fn z_figure(study: &StudyInfo, map: &Map, title: &str, paint: Paint<'_>, limit: f32) -> String {
     let (values, marks) = (map.tested.tested_z(), Some(&map.tested.significant[..]));
-    MapFigure { title, unit: "z", shape: study.design.shape(), values, paint, limit: Some(limit), marks }
-        .svg()
+    MapFigure { title, unit: "z", shape: study.shape, values, paint, limit: Some(limit), marks }.svg()
 }
 
 /// Whether a group has a signal of its own.
@@ -138,10 +129,10 @@ pub(super) fn verdict(cohort: &Cohort, Group { people, dropouts, trials, pooled,
     let findings = &pooled.findings;
     format!(
         "{} of a signal in {} of {} ({}).{}",
-        if findings.verdict.found_signal() { "There is evidence" } else { "No evidence" },
+        if findings.signal_test.found_signal() { "There is evidence" } else { "No evidence" },
         count(*trials, "trial"),
         cohort.some(*people, *dropouts),
-        p_is(findings.verdict.p),
+        p_is(findings.signal_test.p),
         across_people(findings)
     )
 }
@@ -149,22 +140,22 @@ pub(super) fn verdict(cohort: &Cohort, Group { people, dropouts, trials, pooled,
 /// Each group's own findings, with one contrast for all.
 fn side_by_side(
     page: &mut Page<'_>,
-    study: &Study,
+    study: &StudyInfo,
     cohort: &Cohort,
     groups: &[(&Group, Option<&Picture>)],
 ) -> Result<()> {
     let plain_limit = usual_limit(groups.iter().filter_map(|(group, _)| group.pooled.plain.as_ref()));
     let maps = || groups.iter().flat_map(|(group, _)| &group.pooled.findings.maps);
-    let base = groups.iter().find_map(|(_, base)| *base).filter(|_| study.is_two_image());
+    let base = groups.iter().find_map(|(_, base)| *base).filter(|_| study.is_two_image);
     let estimate_limit = estimate_limit(maps().filter_map(|map| map.estimate.as_ref()), base);
     let z_limit = z_limit(maps().map(|map| map.tested.tested_z()));
     for &(group @ Group { name, people, dropouts, pooled, .. }, base) in groups {
         let (findings, stem) = (&pooled.findings, &pooled.stem);
-        let found = findings.verdict.found_signal();
+        let found = findings.signal_test.found_signal();
         page.add(Block::Subheading(name.clone()));
         page.text(verdict(cohort, group));
         for (number, map) in shown(findings) {
-            let paint = paint_over(study, cohort, base, map);
+            let paint = paint_over(study, base, map);
             let caption = if found {
                 format!(
                     "Its z map. Marked places are significant{}. A mark in one group alone is not a difference.",
@@ -182,8 +173,8 @@ fn side_by_side(
                 ("estimate", map.estimate.as_ref(), estimate_limit),
                 ("plain image", pooled.plain.as_ref(), plain_limit),
             ];
-            for (kind, image, limit) in images.into_iter().filter(|_| found && !study.design.is_bubbles()) {
-                let (Some(image), base) = (image, base.filter(|_| study.is_two_image())) else { continue };
+            for (kind, image, limit) in images.into_iter().filter(|_| found && !study.outcome.is_masked()) {
+                let (Some(image), base) = (image, base.filter(|_| study.is_two_image)) else { continue };
                 for (sign, title) in [
                     (1.0, format!("{}: {kind}", title(study, name, map))),
                     (-1.0, format!("{name}: opposite of the {kind}")),
@@ -198,7 +189,7 @@ fn side_by_side(
                     );
                     page.figure(
                         &file,
-                        &look(study, base, &title, (image, sign), limit),
+                        &look(study, base, &title, image, sign, limit),
                         "At one contrast for all.",
                     )?;
                 }

@@ -1,11 +1,10 @@
 //! Whether there is evidence of a signal, in plain words.
 
-use revcor_core::analysis::{Findings, Map};
-use revcor_core::infer::{ALPHA, regions};
+use revcor_core::{ALPHA, Findings, Map, regions};
 
-use crate::Study;
 use crate::results::cohort::Cohort;
 use crate::results::entries::{out_of_range, why_unmarked};
+use crate::results::info::StudyInfo;
 use crate::results::maps::band_number;
 use crate::wording::{count, list, p_is};
 
@@ -20,15 +19,15 @@ fn is_beyond_chance(detected: usize, people: usize) -> bool {
 }
 
 /// The answer in a sentence or two.
-pub(super) fn headline(study: &Study, cohort: &Cohort) -> String {
+pub(super) fn headline(study: &StudyInfo, cohort: &Cohort) -> String {
     let (answer, silent) = (plain_answer(study, cohort), out_of_range(study, &cohort.everyone.findings));
     if silent.is_empty() { answer } else { format!("{answer} Nothing can be said of {}.", list(silent)) }
 }
 
-fn plain_answer(study: &Study, cohort: &Cohort) -> String {
+fn plain_answer(study: &StudyInfo, cohort: &Cohort) -> String {
     let findings = &cohort.everyone.findings;
     let data = format!("{} of {}", count(cohort.trials(), "trial"), cohort.who());
-    let outcome = match (&cohort.number, study.design.is_bubbles()) {
+    let outcome = match (&cohort.number, study.outcome.is_masked()) {
         (Some(number), _) => format!("the {number} depends"),
         (_, true) => "accuracy depends".to_owned(),
         (_, false) => "the answers depend".to_owned(),
@@ -36,20 +35,21 @@ fn plain_answer(study: &Study, cohort: &Cohort) -> String {
     let has_level = findings.maps.iter().flat_map(|map| &map.tested.smoothed).any(|z| z.allowances.level);
     let noise = if has_level { "the noise, apart from its overall level" } else { "the noise" };
     let link =
-        format!("{outcome} on {}", if study.design.is_bubbles() { "where the bubbles fell" } else { noise });
-    let p = p_is(findings.verdict.p);
+        format!("{outcome} on {}", if study.outcome.is_masked() { "where the bubbles fell" } else { noise });
+    let p = p_is(findings.signal_test.p);
     if !findings.answers_vary {
-        let what = if study.design.is_bubbles() {
+        let what = if study.outcome.is_masked() {
             "accuracy never varies, other than with the bubble count"
-        } else if study.is_two_image() {
+        } else if study.is_two_image {
             "everyone kept to one key throughout"
         } else {
             "the answer never varies for a given signal"
         };
         return format!("No image can be made from {data}: {what}.");
     }
-    if !findings.verdict.found_signal() {
-        let detected = cohort.people.iter().filter(|person| person.summary.verdict.found_signal()).count();
+    if !findings.signal_test.found_signal() {
+        let detected =
+            cohort.people.iter().filter(|person| person.summary.signal_test.found_signal()).count();
         if is_beyond_chance(detected, cohort.people.len()) {
             return format!(
                 "No evidence of a shared signal in {data} ({p}), yet {detected} of them show one of their own. Their images differ or cancel; check that keys were coded alike."
@@ -57,7 +57,7 @@ fn plain_answer(study: &Study, cohort: &Cohort) -> String {
         }
         return format!("No evidence of a signal: {data} do not show that {link} ({p}).");
     }
-    let marked = || findings.maps.iter().filter(|map| map.tested.has_marks());
+    let marked = || findings.maps.iter().filter(|map| map.tested.any_significant());
     let name = |map: &Map| match (study.category(map.category), band_number(map)) {
         (name, Some(band)) => Some(format!("{} in band {band}", name.unwrap_or("all trials"))),
         (name, None) => name.map(str::to_owned),
@@ -69,13 +69,13 @@ fn plain_answer(study: &Study, cohort: &Cohort) -> String {
             "No one place does so, and none is marked.".to_owned()
         }
         None => why_unmarked(study, findings).to_owned(),
-        Some(_) if let Some(drawing) = study.design.drawing() => {
+        Some(_) if let Some(drawing) = study.drawing.as_ref() => {
             let features = super::axes::marked_features(&marked().collect::<Vec<_>>(), drawing);
             format!("Significant features{reach}: {}.", list(features))
         }
         Some(_) if !names.is_empty() => format!("Regions are significant{reach} in {}.", list(names)),
         Some(map) => {
-            let found = regions(study.design.shape(), map.tested.tested_z(), &map.tested.significant).len();
+            let found = regions(study.shape, map.tested.tested_z(), &map.tested.significant).len();
             format!(
                 "{} {} significant{reach}.",
                 count(found, "region"),

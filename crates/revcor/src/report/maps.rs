@@ -1,23 +1,23 @@
 //! The figures of everyone's maps, one by one.
 
-use revcor_core::analysis::Map;
-use revcor_core::correlation;
+use revcor_core::{Map, TestKind, correlation};
 
+use super::estimate_checks::{estimate_limit, look, usual_limit};
 use super::headline::cohort_reach;
-use super::looks::{estimate_limit, look, usual_limit};
 use super::page::{Block, Page};
-use super::{map_name, sample_word, z_limit};
+use super::words::{map_name, sample_word, z_limit};
+use crate::Result;
 use crate::figure::{MapFigure, Paint};
 use crate::results::cohort::Cohort;
 use crate::results::entries::range_problem;
+use crate::results::info::StudyInfo;
 use crate::results::maps::{band_number, category_stems};
 use crate::results::truth::truth_of;
 use crate::wording::{list, rounded};
-use crate::{Result, Study};
 
-pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
+pub(super) fn describe(page: &mut Page<'_>, study: &StudyInfo, cohort: &Cohort) -> Result<()> {
     let findings = &cohort.everyone.findings;
-    let found = findings.verdict.found_signal();
+    let found = findings.signal_test.found_signal();
     let limit = z_limit(findings.maps.iter().map(|map| map.tested.tested_z()));
     // The map of all trials, where there is one, leads.
     let maps = findings
@@ -25,7 +25,8 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> R
         .iter()
         .filter(|map| map.category.is_none())
         .chain(findings.maps.iter().filter(|map| map.category.is_some()));
-    for map in maps.filter(|map| map.band.is_none() || map.category.is_none() || map.tested.has_marks()) {
+    for map in maps.filter(|map| map.band.is_none() || map.category.is_none() || map.tested.any_significant())
+    {
         if findings.maps.len() > 1 && (found || !cohort.truth.is_empty()) {
             page.add(Block::Subheading(map_name(study, map)));
         }
@@ -35,18 +36,18 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> R
 }
 
 /// Outlines would hide the thin features that additive noise finds, so there they get a figure of their own.
-pub(super) fn has_outlines(study: &Study) -> bool {
-    study.design.is_bubbles() || study.design.shape().is_line() || study.is_two_image()
+pub(super) fn has_outlines(study: &StudyInfo) -> bool {
+    study.outcome.is_masked() || study.shape.is_line() || study.is_two_image
 }
 
 /// How to read a z map or, without one, several that each speak for an answer of their own.
-pub(super) fn z_reading(study: &Study, cohort: &Cohort, map: Option<&Map>) -> String {
-    let is_line = study.design.shape().is_line();
+pub(super) fn z_reading(study: &StudyInfo, cohort: &Cohort, map: Option<&Map>) -> String {
+    let is_line = study.shape.is_line();
     let place = if is_line { "Above zero" } else { "Red" };
     // Imported Bubbles, and numbers as responses, may have no categories.
-    let answer = map.and_then(|map| study.categories().get(map.category.unwrap_or(0) as usize).copied());
+    let answer = map.and_then(|map| study.categories.get(map.category.unwrap_or(0) as usize));
     let answer = answer.map_or("that map's answer".to_owned(), |answer| format!("“{answer}”"));
-    match (&cohort.number, study.design.is_bubbles()) {
+    match (&cohort.number, study.outcome.is_masked()) {
         (Some(number), true) => format!("{place}: seeing this part raised the {number}."),
         (Some(number), false) => format!("{place}: higher noise here raised the {number}."),
         (None, true) => format!("{place}: seeing this part made right answers more likely."),
@@ -58,7 +59,7 @@ pub(super) fn z_reading(study: &Study, cohort: &Cohort, map: Option<&Map>) -> St
 }
 
 /// How these z maps of Gaussian or imported noise were made, after a space, or nothing.
-pub(super) fn describe_smoothing(study: &Study, maps: &[&Map]) -> String {
+pub(super) fn describe_smoothing(study: &StudyInfo, maps: &[&Map]) -> String {
     let smoothed = || maps.iter().filter_map(|map| map.tested.smoothed.as_ref());
     let listed = |mut sigmas: Vec<f64>| {
         sigmas.sort_by(f64::total_cmp);
@@ -91,7 +92,7 @@ pub(super) fn describe_marking(cohort: &Cohort) -> Vec<String> {
     let smoothed = || maps.iter().filter_map(|map| map.tested.smoothed.as_ref());
     let Some(found) = smoothed().next().map(|own| own.allowances) else { return Vec::new() };
     let has_echoes = smoothed().any(|own| own.lacks_echoes);
-    let has_widths = cohort.smoothing.len() > 1 && maps.iter().any(|map| map.tested.has_marks());
+    let has_widths = cohort.smoothing.len() > 1 && maps.iter().any(|map| map.tested.any_significant());
     let sentences = [
         (
             has_echoes,
@@ -118,13 +119,13 @@ pub(super) fn describe_marking(cohort: &Cohort) -> Vec<String> {
 }
 
 /// The classic image's unit, and what it is.
-pub(super) fn classic_image(study: &Study, cohort: &Cohort) -> (&'static str, &'static str) {
-    match (study.design.is_bubbles(), study.categories().len()) {
+pub(super) fn classic_image(study: &StudyInfo, cohort: &Cohort) -> (&'static str, &'static str) {
+    match (study.outcome.is_masked(), study.categories.len()) {
         (is_bubbles, _) if cohort.number.is_some() => (
             if is_bubbles { "visibility" } else { "noise" },
             "The slope of each sample on the response. Not smoothed.",
         ),
-        _ if study.is_two_image() => (
+        _ if study.is_two_image => (
             "noise",
             "The mean of the participants' images, with every answer counted as it is. Not smoothed.",
         ),
@@ -142,14 +143,14 @@ pub(super) fn classic_image(study: &Study, cohort: &Cohort) -> (&'static str, &'
 
 /// The figures of one map.
 struct Panel<'a> {
-    study: &'a Study,
+    study: &'a StudyInfo,
     cohort: &'a Cohort,
     map: &'a Map,
     stem: String,
 }
 
 impl<'a> Panel<'a> {
-    fn new(study: &'a Study, cohort: &'a Cohort, map: &'a Map) -> Self {
+    fn new(study: &'a StudyInfo, cohort: &'a Cohort, map: &'a Map) -> Self {
         let category = map.category.map(|category| category_stems(study).swap_remove(category as usize));
         Self {
             study,
@@ -174,7 +175,7 @@ impl<'a> Panel<'a> {
         values: &'b [f32],
         paint: Paint<'b>,
     ) -> MapFigure<'b> {
-        MapFigure { title, unit, shape: self.study.design.shape(), values, paint, limit: None, marks: None }
+        MapFigure::new(self.study.shape, values, paint).titled(title, unit)
     }
 
     fn add(
@@ -188,12 +189,13 @@ impl<'a> Panel<'a> {
     }
 
     fn describe(&self, page: &mut Page<'_>, found: bool, z_limit: f32) -> Result<()> {
-        if let Some(drawing) = self.study.design.drawing() {
+        if let Some(drawing) = self.study.drawing.as_ref() {
             return super::axes::describe_features(
                 page,
                 self.study,
                 self.cohort,
-                (self.map, &self.stem),
+                self.map,
+                &self.stem,
                 drawing,
             );
         }
@@ -214,9 +216,9 @@ impl<'a> Panel<'a> {
     }
 
     fn estimate(&self, page: &mut Page<'_>) -> Result<()> {
-        let is_bubbles = self.study.design.is_bubbles();
+        let is_bubbles = self.study.outcome.is_masked();
         let Some(estimate) =
-            self.map.estimate.as_ref().filter(|_| !is_bubbles || self.map.tested.has_marks())
+            self.map.estimate.as_ref().filter(|_| !is_bubbles || self.map.tested.any_significant())
         else {
             return Ok(());
         };
@@ -231,7 +233,7 @@ impl<'a> Panel<'a> {
         self.add(
             page,
             "estimate",
-            self.figure("The estimate", unit, estimate, self.cohort.backdrops.paint(self.map.category)),
+            self.figure("The estimate", unit, estimate, self.study.backdrops.paint(self.map.category)),
             caption,
         )
     }
@@ -242,21 +244,21 @@ impl<'a> Panel<'a> {
             .cohort
             .number
             .clone()
-            .filter(|_| !study.design.is_bubbles())
+            .filter(|_| !study.outcome.is_masked())
             .unwrap_or_else(|| map_name(study, self.map));
         let figure = MapFigure {
             limit: Some(limit),
             marks: outlines.then_some(&tested.significant),
-            ..self.figure(&title, "z", tested.tested_z(), self.cohort.backdrops.paint(self.map.category))
+            ..self.figure(&title, "z", tested.tested_z(), self.study.backdrops.paint(self.map.category))
         };
-        let is_line = study.design.shape().is_line();
+        let is_line = study.shape.is_line();
         let reading = if found {
             z_reading(study, self.cohort, Some(self.map))
         } else {
             "Not a finding: the z map, for inspection only.".to_owned()
         };
         let reach = cohort_reach(self.cohort);
-        let marks = match (self.map.tested.has_marks(), outlines, is_line) {
+        let marks = match (self.map.tested.any_significant(), outlines, is_line) {
             (false, ..) if let Some(problem) = range_problem(self.map) => {
                 &format!(" Accuracy is {problem}, so a region may have been missed.")
             }
@@ -269,7 +271,7 @@ impl<'a> Panel<'a> {
             _ => &format!(" Outlined regions are significant{reach}."),
         };
         let smoothing = describe_smoothing(study, &[self.map]);
-        let rim = if found && study.design.has_patches() {
+        let rim = if found && study.test == TestKind::FaceFilter {
             " This noise gives a strong region rings of alternating sign. They are outlined only where that region cannot explain them."
         } else {
             ""
@@ -278,7 +280,7 @@ impl<'a> Panel<'a> {
     }
 
     fn marks(&self, page: &mut Page<'_>) -> Result<()> {
-        if !self.map.tested.has_marks() {
+        if !self.map.tested.any_significant() {
             return Ok(());
         }
         let marks: Vec<f32> = self.map.tested.significant.iter().map(|&mark| f32::from(mark)).collect();
@@ -286,7 +288,7 @@ impl<'a> Panel<'a> {
             "Significant regions",
             "direction",
             &marks,
-            self.cohort.backdrops.paint(self.map.category),
+            self.study.backdrops.paint(self.map.category),
         );
         self.add(
             page,
@@ -303,12 +305,12 @@ impl<'a> Panel<'a> {
         let Some(truth) = truth_of(self.study, &self.cohort.truth, self.map) else { return Ok(()) };
         let r = correlation(&truth, self.map.tested.tested_z());
         let estimate =
-            self.map.estimate.as_ref().filter(|_| self.cohort.everyone.findings.verdict.found_signal());
+            self.map.estimate.as_ref().filter(|_| self.cohort.everyone.findings.signal_test.found_signal());
         let estimate = estimate.map_or_else(String::new, |estimate| {
             format!(", and the estimate {:.2}", correlation(&truth, estimate))
         });
         let figure =
-            self.figure("The truth", "weight", &truth, self.cohort.backdrops.paint(self.map.category));
+            self.figure("The truth", "weight", &truth, self.study.backdrops.paint(self.map.category));
         self.add(
             page,
             "truth",
@@ -330,9 +332,9 @@ impl<'a> Panel<'a> {
 
     /// Saves the base as each of two answers would have it. The figures for a paper already show these.
     fn looks(&self, page: &Page<'_>) -> Result<()> {
-        let is_choice = !self.study.design.is_bubbles() && self.cohort.number.is_none();
+        let is_choice = !self.study.outcome.is_masked() && self.cohort.number.is_none();
         let (Some(base), [first, second], true) =
-            (self.cohort.backdrops.common(), &self.study.categories()[..], is_choice)
+            (self.study.backdrops.common(), &self.study.categories[..], is_choice)
         else {
             return Ok(());
         };
@@ -348,7 +350,7 @@ impl<'a> Panel<'a> {
         for (prefix, kind, image, limit) in images {
             for (name, sign, answer) in [("added", 1.0, first), ("subtracted", -1.0, second)] {
                 let Some(image) = image else { continue };
-                let svg = look(self.study, Some(base), &format!("“{answer}”: {kind}"), (image, sign), limit);
+                let svg = look(self.study, Some(base), &format!("“{answer}”: {kind}"), image, sign, limit);
                 page.save_figure(&format!("{}-{prefix}{name}", self.stem), &svg)?;
             }
         }

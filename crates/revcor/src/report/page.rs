@@ -4,7 +4,6 @@
 use askama::Template;
 use base64::Engine;
 
-use super::publication::Published;
 use crate::Result;
 use crate::results::folder::ResultsFolder;
 
@@ -150,4 +149,15 @@ impl<'a> Page<'a> {
     pub fn finish(self) -> Result<()> {
         self.folder.write(FILE, self.to_string())
     }
+}
+
+/// A plate as the report shows it.
+pub(crate) struct Published {
+    pub uri: String,
+    pub caption: String,
+    /// In pixels of the screen.
+    pub width: f64,
+    pub files: Vec<String>,
+    /// Its size, and what is missing.
+    pub note: String,
 }

@@ -1,17 +1,16 @@
 //! Each participant.
 
-use revcor_core::analysis::Findings;
-use revcor_core::infer::ALPHA;
+use revcor_core::{ALPHA, Findings, TestKind};
 
 use super::page::{Cell, Page, data_uri};
-use super::{map_name, sample_word};
+use super::words::{map_name, sample_word};
+use crate::Result;
 use crate::figure::{MapFigure, Paint, colour_bar};
-use crate::results::Backdrops;
 use crate::results::cohort::Cohort;
+use crate::results::info::StudyInfo;
 use crate::results::maps::Z_LIMIT;
 use crate::results::person::{Person, Summary};
 use crate::wording::{count, list, p_value, percent, rounded, thousands};
-use crate::{Result, Study};
 
 /// These keep a report small enough to send. The files have everyone.
 const MOST_THUMBNAILS: usize = 400;
@@ -21,45 +20,30 @@ const MOST_ROWS: usize = 2000;
 type Column<'a> = (&'a str, &'a dyn Fn(&Person) -> Option<Cell>);
 
 /// Small figures of the maps of participant `number`, all on one scale.
-pub(crate) fn thumbnails(
-    study: &Study,
-    backdrops: &Backdrops,
-    findings: &Findings,
-    number: usize,
-) -> Vec<String> {
+pub(crate) fn thumbnails(study: &StudyInfo, findings: &Findings, number: usize) -> Vec<String> {
     let maps = findings.maps.iter().filter(|_| (number + 1) * findings.maps.len() <= MOST_THUMBNAILS);
     // A face is what the users of a two-image study expect to see, but only a detected one is a finding.
-    let base = backdrops
+    let base = study
+        .backdrops
         .common()
-        .filter(|_| study.is_two_image() && findings.verdict.found_signal() && number < MOST_THUMBNAILS);
-    let face = base.map(|base| MapFigure {
-        title: "",
-        unit: "",
-        shape: study.design.shape(),
-        values: &findings.maps[0].average,
-        paint: Paint::AddedTo(base),
-        limit: None,
-        marks: None,
-    });
-    maps.map(|map| MapFigure {
-        title: "",
-        unit: "z",
-        shape: study.design.shape(),
-        values: map.tested.tested_z(),
-        paint: backdrops.paint(map.category),
-        limit: Some(Z_LIMIT),
-        marks: Some(&map.tested.significant),
+        .filter(|_| study.is_two_image && findings.signal_test.found_signal() && number < MOST_THUMBNAILS);
+    let face = base.map(|base| MapFigure::new(study.shape, &findings.maps[0].average, Paint::AddedTo(base)));
+    maps.map(|map| {
+        MapFigure::new(study.shape, map.tested.tested_z(), study.backdrops.paint(map.category))
+            .titled("", "z")
+            .up_to(Z_LIMIT)
+            .marked(&map.tested.significant)
     })
     .chain(face)
     .map(|figure| data_uri(&figure.thumbnail()))
     .collect()
 }
 
-pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
+pub(super) fn describe(page: &mut Page<'_>, study: &StudyInfo, cohort: &Cohort) -> Result<()> {
     page.heading("Each participant");
     let people = &cohort.people;
     if people.len() > 1 {
-        let detected = people.iter().filter(|person| person.summary.verdict.found_signal()).count();
+        let detected = people.iter().filter(|person| person.summary.signal_test.found_signal()).count();
         page.text(format!(
             "A signal is detected in {} of {}; chance alone would give about {}. Someone with none detected may well have been attentive, so that is no reason to exclude them.",
             thousands(detected),
@@ -73,17 +57,17 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> R
     } else {
         String::new()
     };
-    let faces = if study.is_two_image() && cohort.backdrops.common().is_some() {
+    let faces = if study.is_two_image && study.backdrops.common().is_some() {
         " Where a signal is detected, the classic image stands beside it."
     } else {
         ""
     };
     let scale =
         format!("The scale of the z maps in the table, which outline significant regions.{order}{faces}");
-    if study.design.shape().is_line() {
+    if study.shape.is_line() {
         page.text(format!("The curves in the table are z, from −{Z_LIMIT} to {Z_LIMIT}, with significant stretches shaded.{order}"));
     } else {
-        let bar = colour_bar(cohort.backdrops.paint(None), "z", Z_LIMIT);
+        let bar = colour_bar(study.backdrops.paint(None), "z", Z_LIMIT);
         page.figure(&format!("{}-scale", cohort.everyone.stem), &bar, scale)?;
     }
 
@@ -97,9 +81,12 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> R
         ("Correct", &|person| number(person.quality.accuracy.map(percent))),
         ("Signal", &|person| Some(Cell::Text(signal(&person.summary)))),
         ("z", &|person| {
-            number(study.design.has_patches().then(|| format!("{:.2}", person.summary.verdict.statistic)))
+            number(
+                (study.test == TestKind::FaceFilter)
+                    .then(|| format!("{:.2}", person.summary.signal_test.statistic)),
+            )
         }),
-        ("p", &|person| number(Some(p_value(person.summary.verdict.p)))),
+        ("p", &|person| number(Some(p_value(person.summary.signal_test.p)))),
         ("infoVal", &|person| number(person.infoval.map(|infoval| format!("{infoval:.2}")))),
         ("Peak z", &|person| number(Some(format!("{:.2}", person.summary.peak)))),
         (&marked, &|person| number(Some(thousands(person.summary.marked)))),
@@ -128,7 +115,7 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> R
 }
 
 fn signal(summary: &Summary) -> String {
-    let signal = match (summary.answers_vary, summary.verdict.found_signal()) {
+    let signal = match (summary.answers_vary, summary.signal_test.found_signal()) {
         (false, _) => "outcome never varies",
         (_, true) => "detected",
         (_, false) => "none detected",

@@ -1,16 +1,14 @@
 //! How a Bubbles study ran: practice, what the masks gave away, and the analysis of Wang et al. (2011).
 
-use revcor_core::Picture;
-use revcor_core::bubbles::{Giveaway, PlaneTest};
-use revcor_core::design::Method;
+use revcor_core::{CategoryLeakage, Picture, PlaneTest, SamplingMethod};
 
 use super::page::{Block, Cell, Page};
+use crate::Result;
 use crate::figure::{MapFigure, picture_figure};
-use crate::results::Backdrops;
+use crate::results::info::StudyInfo;
 use crate::results::maps::Z_LIMIT;
 use crate::results::procedure::Procedure;
 use crate::wording::{list, percent, thousands};
-use crate::{Result, Study};
 
 const MOST_SESSIONS_SHOWN: usize = 8;
 const MOST_ROWS: usize = 2000;
@@ -18,10 +16,10 @@ const MOST_ROWS: usize = 2000;
 pub(crate) const NO_TEST: &str = "No significance map can be made: no trial had uniform bubbles scheduled in advance, and no test is valid on bubbles that followed the answers. Any regions below are the paper's.";
 
 /// The share of right guesses by count and by place, and a warning if either is clearly above chance.
-pub(crate) fn describe_giveaway(name: &str, giveaway: Giveaway, categories: usize) -> (String, bool) {
-    let (chance, trials) = (1.0 / categories as f64, giveaway.trials as f64);
-    let shares = [giveaway.by_count / trials, giveaway.by_place / trials];
-    let leaks = giveaway.is_clear(categories);
+pub(crate) fn describe_leakage(name: &str, leakage: CategoryLeakage, categories: usize) -> (String, bool) {
+    let (chance, trials) = (1.0 / categories as f64, leakage.trials as f64);
+    let shares = [leakage.by_count / trials, leakage.by_place / trials];
+    let leaks = leakage.is_clear(categories);
     let verdict =
         if leaks { " A person may learn that cue, and answer without looking at the image." } else { "" };
     let text = format!(
@@ -33,10 +31,15 @@ pub(crate) fn describe_giveaway(name: &str, giveaway: Giveaway, categories: usiz
     (text, leaks)
 }
 
-pub(crate) fn describe(page: &mut Page<'_>, study: &Study, procedure: &Procedure, stem: &str) -> Result<()> {
+pub(crate) fn describe(
+    page: &mut Page<'_>,
+    study: &StudyInfo,
+    procedure: &Procedure,
+    stem: &str,
+) -> Result<()> {
     let practised: Vec<_> =
         procedure.sessions.iter().filter_map(|session| Some((&session.name, session.practice?))).collect();
-    if !procedure.giveaways.is_empty() || !practised.is_empty() {
+    if !procedure.leakages.is_empty() || !practised.is_empty() {
         page.heading("The design as it ran");
     }
     if !practised.is_empty() {
@@ -54,8 +57,8 @@ pub(crate) fn describe(page: &mut Page<'_>, study: &Study, procedure: &Procedure
             )
         });
     }
-    for (name, giveaway) in &procedure.giveaways {
-        let (text, leaks) = describe_giveaway(name, *giveaway, study.categories().len());
+    for (name, leakage) in &procedure.leakages {
+        let (text, leaks) = describe_leakage(name, *leakage, study.categories.len());
         page.add(if leaks { Block::Warning(text) } else { Block::Text(text) });
     }
     let Some(settings) = procedure.settings.filter(|_| !procedure.pooled.is_empty()) else { return Ok(()) };
@@ -75,9 +78,10 @@ pub(crate) fn describe(page: &mut Page<'_>, study: &Study, procedure: &Procedure
         .flat_map(|session| session.outcomes.iter().map(move |outcome| (session, outcome)))
         .take(MOST_ROWS)
         .map(|(session, outcome)| {
-            let stop = outcome
-                .trials_to_stop
-                .map_or(if outcome.method == Method::Td { "never" } else { "–" }.to_owned(), thousands);
+            let stop = outcome.trials_to_stop.map_or(
+                if outcome.method == SamplingMethod::Td { "never" } else { "–" }.to_owned(),
+                thousands,
+            );
             let numbers = [
                 thousands(outcome.trials),
                 percent(outcome.accuracy),
@@ -105,23 +109,24 @@ pub(crate) fn describe(page: &mut Page<'_>, study: &Study, procedure: &Procedure
     Ok(())
 }
 
-fn describe_regions(page: &mut Page<'_>, study: &Study, procedure: &Procedure, stem: &str) -> Result<()> {
-    let (backdrops, shape) = (Backdrops::new(study), study.design.shape());
+fn describe_regions(page: &mut Page<'_>, study: &StudyInfo, procedure: &Procedure, stem: &str) -> Result<()> {
+    let (backdrops, shape) = (&study.backdrops, study.shape);
     let categories: std::collections::BTreeSet<Option<u32>> =
         procedure.pooled.keys().map(|&(_, category)| category).collect();
-    let has = |method: Method| procedure.pooled.keys().any(|key| key.0 == method);
-    let caption = match (has(Method::Td), has(Method::Classic) || has(Method::Uniform)) {
-        (true, true) => "The paper's regions: red for TD, blue for classic, magenta for both.",
-        (true, false) => "The paper's regions for TD, in red.",
-        _ => "The paper's regions, in blue.",
-    };
-    let mut row = |heading: String, stem: &str, regions: Vec<(Method, Option<u32>, &[i8])>| {
+    let has = |method: SamplingMethod| procedure.pooled.keys().any(|key| key.0 == method);
+    let caption =
+        match (has(SamplingMethod::Td), has(SamplingMethod::Classic) || has(SamplingMethod::Uniform)) {
+            (true, true) => "The paper's regions: red for TD, blue for classic, magenta for both.",
+            (true, false) => "The paper's regions for TD, in red.",
+            _ => "The paper's regions, in blue.",
+        };
+    let mut row = |heading: String, stem: &str, regions: Vec<(SamplingMethod, Option<u32>, &[i8])>| {
         page.add(Block::Subheading(heading));
         (1..).zip(&categories).try_for_each(|(number, &category)| {
             let kept = |td: bool| {
                 regions
                     .iter()
-                    .find(|region| (region.0 == Method::Td) == td && region.1 == category)
+                    .find(|region| (region.0 == SamplingMethod::Td) == td && region.1 == category)
                     .map(|region| region.2)
             };
             let grey = backdrops.of(category).map_or_else(|| vec![0.0; shape.samples()], Picture::grey);
@@ -155,15 +160,10 @@ fn describe_regions(page: &mut Page<'_>, study: &Study, procedure: &Procedure, s
     page.add(Block::Subheading("Everyone's planes".to_owned()));
     for (number, ((method, category), plane)) in (1..).zip(&procedure.pooled) {
         let title = format!("{}, {}", study.category(*category).unwrap_or("All trials"), method.name());
-        let figure = MapFigure {
-            title: &title,
-            unit: "the paper's z",
-            shape,
-            values: &plane.z,
-            paint: backdrops.paint(*category),
-            limit: Some(Z_LIMIT),
-            marks: Some(&plane.kept),
-        };
+        let figure = MapFigure::new(shape, &plane.z, backdrops.paint(*category))
+            .titled(&title, "the paper's z")
+            .up_to(Z_LIMIT)
+            .marked(&plane.kept);
         page.figure(
             &format!("{stem}-paper_z{number}"),
             &figure.svg(),

@@ -1,36 +1,23 @@
 //! Data quality: careless answering, the staircase, and clipping.
 
 use rayon::prelude::*;
-use revcor_core::bubbles::informative;
-use revcor_core::design::{Rule, Task, Trial};
-use revcor_core::estimate::clipped_numbers;
-use revcor_core::infer::Sides;
-use revcor_core::median;
-use revcor_core::noise::Noise;
+use revcor_core::{Outcome, Sides, clipped_numbers, informative, median};
 
 use super::page::{Block, Cell, Page};
+use crate::Result;
 use crate::figure::{Chart, Series, Style};
 use crate::results::cohort::Cohort;
+use crate::results::conduct::{CLIPPING_THAT_MATTERS, Conduct};
+use crate::results::info::StudyInfo;
 use crate::results::person::Person;
 use crate::wording::{count, list, percent, rounded, thousands};
-use crate::{Result, Study};
 
-/// The share of clipped values from which the noise shown differs noticeably from the noise analysed.
-pub(crate) const CLIPPING_THAT_MATTERS: f64 = 0.01;
-
-/// The mean share of values that are clipped, over an even sample of `trials`.
-pub(crate) fn clipping(task: &Task, trials: &[&Trial]) -> Result<f64> {
-    // Four million values settle the share, and large stimuli are slow to draw.
-    let most = ((1 << 22) / task.shape().samples()).clamp(16, 100);
-    let sample: Vec<_> = trials.iter().step_by(trials.len().div_ceil(most).max(1)).collect();
-    let shares = sample
-        .par_iter()
-        .map(|trial| task.clipped_share(trial))
-        .collect::<std::result::Result<Vec<_>, _>>()?;
-    Ok(shares.iter().sum::<f64>() / shares.len().max(1) as f64)
-}
-
-pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
+pub(super) fn describe(
+    page: &mut Page<'_>,
+    study: &StudyInfo,
+    cohort: &Cohort,
+    conduct: &Conduct,
+) -> Result<()> {
     page.heading("Data quality");
     describe_exclusions(page, cohort);
     describe_set_aside(study, cohort).into_iter().for_each(|text| page.text(text));
@@ -38,22 +25,10 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> R
     describe_flags(page, cohort);
     describe_sides(page, cohort);
     let is_scored = cohort.records().all(|record| record.correct.is_some());
-    if study.design.is_bubbles() && study.categories().len() > 1 && is_scored {
+    if study.outcome.is_masked() && study.categories.len() > 1 && is_scored {
         describe_categories(page, study, cohort);
     }
-    if let Some(stimuli) = study.design.stimuli() {
-        describe_display(page, &stimuli.task, cohort)?;
-        let ceiling = stimuli.staircase.ceiling() as f32;
-        let stuck = cohort.records().filter(|record| record.trial.level >= 0.95 * ceiling).count() as f64
-            / cohort.trials() as f64;
-        if stimuli.staircase.rule() != Rule::Fixed && !stimuli.task.signals().is_empty() && stuck > 0.2 {
-            let warning = format!(
-                "The staircase was at its maximum on {} of the trials, so the task may be too hard.",
-                percent(stuck)
-            );
-            page.add(Block::Warning(warning));
-        }
-    }
+    describe_display(page, conduct);
     describe_levels(page, study, cohort)
 }
 
@@ -72,9 +47,9 @@ pub(super) fn exclusions(cohort: &Cohort) -> Option<String> {
 }
 
 /// The Bubbles trials that the analysis leaves out because they can say nothing, if there are any.
-pub(super) fn describe_set_aside(study: &Study, cohort: &Cohort) -> Option<String> {
-    let categories = study.categories().len();
-    let is_scored = study.design.is_bubbles() && cohort.number.is_none();
+pub(super) fn describe_set_aside(study: &StudyInfo, cohort: &Cohort) -> Option<String> {
+    let categories = study.categories.len();
+    let is_scored = study.outcome == Outcome::Accuracy;
     let lost = |person: &Person| person.records.len() - informative(&person.records, categories).len();
     let lost: Vec<usize> =
         cohort.people.par_iter().filter(|_| is_scored).map(lost).filter(|&lost| lost > 0).collect();
@@ -167,8 +142,8 @@ fn describe_flags(page: &mut Page<'_>, cohort: &Cohort) {
     page.table(&header, flagged.iter().take(MOST_ROWS).map(row).collect());
 }
 
-fn describe_categories(page: &mut Page<'_>, study: &Study, cohort: &Cohort) {
-    let row = |(category, name): (u32, &str)| {
+fn describe_categories(page: &mut Page<'_>, study: &StudyInfo, cohort: &Cohort) {
+    let row = |(category, name): (u32, &String)| {
         let shown = || cohort.records().filter(|record| record.trial.category == Some(category));
         let (trials, errors) =
             (shown().count(), shown().filter(|record| record.correct == Some(false)).count());
@@ -176,49 +151,43 @@ fn describe_categories(page: &mut Page<'_>, study: &Study, cohort: &Cohort) {
             [thousands(trials), thousands(errors), percent(1.0 - errors as f64 / trials.max(1) as f64)];
         Cell::row([name], numbers)
     };
-    page.table(
-        &["Category", "Trials", "Errors", "Correct"],
-        (0..).zip(study.categories()).map(row).collect(),
-    );
+    page.table(&["Category", "Trials", "Errors", "Correct"], (0..).zip(&study.categories).map(row).collect());
 }
 
-fn describe_display(page: &mut Page<'_>, task: &Task, cohort: &Cohort) -> Result<()> {
-    if let Noise::Bubbles(_) = task.noise() {
-        return Ok(());
-    }
-    let clipped = clipping(task, &cohort.records().map(|record| &record.trial).collect::<Vec<_>>())?;
-    let text = format!(
-        "{} of the stimuli's values lay outside the display's range and were {}.",
-        percent(clipped),
-        if task.lineups().is_some_and(|lineups| lineups.rcicr_bases.is_some()) {
-            "wrapped round, as rcicr does"
+fn describe_display(page: &mut Page<'_>, conduct: &Conduct) {
+    if let Some((clipped, wraps)) = conduct.clipped {
+        let what = if wraps { "wrapped round, as rcicr does" } else { "clipped" };
+        let text = format!(
+            "{} of the stimuli's values lay outside the display's range and were {what}.",
+            percent(clipped)
+        );
+        if clipped >= CLIPPING_THAT_MATTERS {
+            page.add(Block::Warning(format!(
+                "{text} The tests still hold, but the image is weaker where stimuli are very light or dark."
+            )));
         } else {
-            "clipped"
+            page.text(text);
         }
-    );
-    if clipped >= CLIPPING_THAT_MATTERS {
-        page.add(Block::Warning(format!(
-            "{text} The tests still hold, but the image is weaker where stimuli are very light or dark."
-        )));
-    } else {
-        page.text(text);
     }
     // Rounding adds a variance of 1/12 of a grey level squared, which is 2% of the noise's at this point.
-    if let Noise::Gaussian(noise) = task.noise()
-        && noise.sd() * 128.0 < 2.0
-    {
-        page.add(Block::Warning(format!("The noise's standard deviation is only {} grey levels, so rounding to 8 bits changes it noticeably.", rounded(f64::from(noise.sd()) * 128.0))));
+    if let Some(levels) = conduct.grey_levels.filter(|&levels| levels < 2.0) {
+        page.add(Block::Warning(format!("The noise's standard deviation is only {} grey levels, so rounding to 8 bits changes it noticeably.", rounded(levels))));
     }
-    Ok(())
+    if conduct.stuck > 0.2 {
+        page.add(Block::Warning(format!(
+            "The staircase was at its maximum on {} of the trials, so the task may be too hard.",
+            percent(conduct.stuck)
+        )));
+    }
 }
 
-fn describe_levels(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
+fn describe_levels(page: &mut Page<'_>, study: &StudyInfo, cohort: &Cohort) -> Result<()> {
     const MOST_LINES: usize = 30;
     let first = cohort.people[0].records[0].trial.level;
     if cohort.records().all(|record| record.trial.level == first) {
         return Ok(());
     }
-    let name = if study.design.is_bubbles() { "bubbles" } else { "contrast" };
+    let name = if study.outcome.is_masked() { "bubbles" } else { "contrast" };
     let longest = cohort.people.iter().map(|person| person.records.len()).max().unwrap_or(0);
     let numbers = || (0..longest).step_by(longest.div_ceil(300));
     let level = |person: &Person, number: usize| person.records.get(number).map(|record| record.trial.level);
@@ -233,7 +202,7 @@ fn describe_levels(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Resul
     series.push(line(label, Style::Line, &|number| {
         median(cohort.people.iter().filter_map(|person| level(person, number)))
     }));
-    let log_y = !study.design.is_bubbles() && cohort.records().all(|record| record.trial.level > 0.0);
+    let log_y = !study.outcome.is_masked() && cohort.records().all(|record| record.trial.level > 0.0);
     let middle = median(cohort.records().map(|record| record.trial.level)).unwrap_or(first);
     let chart = Chart { x_label: "trial", y_label: name, series, log_y, ..Chart::default() };
     let caption = format!(

@@ -1,17 +1,17 @@
 //! One template or several: the test, the named rules, the templates, and the paper's summaries.
 
-use revcor_core::infer::ALPHA;
-use revcor_core::observer::Matching;
-use revcor_core::several::{Answer, Curvature, Examination, Recovered, Verdict};
-use revcor_core::summary::Measure;
+use revcor_core::{
+    ALPHA, Curvature, Examination, Matching, Recovered, SummaryMeasure, TemplateCount, TemplateFindings,
+};
 
 use super::page::{Block, Cell, Page};
-use super::portraits::{Gallery, measure_label, with_sd};
+use super::summaries::{Gallery, measure_label, with_sd};
+use crate::Result;
 use crate::figure::{Chart, MapFigure, Paint, Series, Style};
 use crate::results::cohort::Cohort;
+use crate::results::info::StudyInfo;
 use crate::results::templates::responders;
 use crate::wording::{count, p_is, p_value, rounded, thousands};
-use crate::{Result, Study};
 
 const MOST_ROWS: usize = 300;
 const MOST_FIGURES: usize = 12;
@@ -20,16 +20,16 @@ fn statistic(test: Curvature) -> String {
     test.z().map_or_else(|| format!("χ²({}) = {:.1}", test.df(), test.statistic()), |z| format!("z = {z:.2}"))
 }
 
-fn rejects(answer: &Answer) -> bool {
+fn rejects(answer: &TemplateFindings) -> bool {
     answer.test.is_ok_and(|test| test.p() <= ALPHA)
 }
 
-fn verdict(answer: &Answer) -> Option<Verdict> {
-    Some(answer.recovered.as_ref()?.as_ref().ok()?.recovery.verdict)
+fn verdict(answer: &TemplateFindings) -> Option<TemplateCount> {
+    Some(answer.recovered.as_ref()?.as_ref().ok()?.recovery.count)
 }
 
 /// The answer for everyone, in a sentence or two.
-pub(crate) fn headline(answer: &Answer) -> String {
+pub(crate) fn headline(answer: &TemplateFindings) -> String {
     let test = match answer.test {
         Ok(test) => test,
         Err(reason) => return format!("One template or several cannot be tested: {reason}."),
@@ -43,10 +43,10 @@ pub(crate) fn headline(answer: &Answer) -> String {
             "One template for each category does not explain the answers ({result}), but they bend against the way that several templates predict."
         ),
         (true, None, _) => format!("One template for each category does not explain the answers ({result})."),
-        (false, _, Some(Verdict::One)) => format!(
+        (false, _, Some(TemplateCount::One)) => format!(
             "One template for each category is enough ({result}), and these trials would have shown a template for each member."
         ),
-        (false, _, Some(Verdict::Several { .. })) => format!(
+        (false, _, Some(TemplateCount::Several { .. })) => format!(
             "The test does not reject one template for each category ({result}), but the fitted templates favour several."
         ),
         (false, ..) => format!(
@@ -55,7 +55,7 @@ pub(crate) fn headline(answer: &Answer) -> String {
     }
 }
 
-pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> Result<()> {
+pub(super) fn describe(page: &mut Page<'_>, study: &StudyInfo, cohort: &Cohort) -> Result<()> {
     let Some(examination) = &cohort.examination else { return Ok(()) };
     let everyone = &examination.everyone;
     page.heading("One template or several?");
@@ -74,7 +74,7 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> R
         page.text("This is the omnibus form, which names no candidate templates. It looks for any bend along a dozen directions at most, and needs more trials than the directed form.");
     }
     let people = cohort.people.iter().map(|person| person.name.as_str()).zip(&examination.each);
-    let answers: Vec<(&str, &Answer)> = [("Everyone", everyone)]
+    let answers: Vec<(&str, &TemplateFindings)> = [("Everyone", everyone)]
         .into_iter()
         .chain(people.take(if cohort.people.len() > 1 { MOST_ROWS } else { 0 }))
         .collect();
@@ -82,21 +82,21 @@ pub(super) fn describe(page: &mut Page<'_>, study: &Study, cohort: &Cohort) -> R
     if let Some(Ok(recovered)) = &everyone.recovered {
         describe_recovery(page, study, cohort, recovered)?;
     }
-    if rejects(everyone) || cohort.everyone.findings.verdict.found_signal() {
+    if rejects(everyone) || cohort.everyone.findings.signal_test.found_signal() {
         describe_summaries(page, study, cohort, examination, &answers)?;
     }
     Ok(())
 }
 
-fn describe_tests(page: &mut Page<'_>, answers: &[(&str, &Answer)]) {
-    let row = |(name, answer): &(&str, &Answer)| {
+fn describe_tests(page: &mut Page<'_>, answers: &[(&str, &TemplateFindings)]) {
+    let row = |(name, answer): &(&str, &TemplateFindings)| {
         let test = answer.test.map_or_else(
             |reason| [Cell::Text(format!("Not tested: {reason}")), Cell::Text(String::new())],
             |test| [statistic(test), p_value(test.p())].map(Cell::Number),
         );
         let templates = match (&answer.recovered, verdict(answer)) {
-            (_, Some(Verdict::Several { at_least })) => format!("at least {at_least}"),
-            (_, Some(Verdict::One)) => "one".to_owned(),
+            (_, Some(TemplateCount::Several { at_least })) => format!("at least {at_least}"),
+            (_, Some(TemplateCount::One)) => "one".to_owned(),
             (Some(Ok(_)), _) => "cannot tell".to_owned(),
             (Some(Err(reason)), _) => format!("not fitted: {reason}"),
             (None, _) => "–".to_owned(),
@@ -137,32 +137,25 @@ fn describe_tests(page: &mut Page<'_>, answers: &[(&str, &Answer)]) {
 
 fn describe_recovery(
     page: &mut Page<'_>,
-    study: &Study,
+    study: &StudyInfo,
     cohort: &Cohort,
     Recovered { recovery, templates }: &Recovered,
 ) -> Result<()> {
     page.add(Block::Subheading("The templates".to_owned()));
     let trials = count(recovery.trials, "trial");
-    page.text(match recovery.verdict {
-        Verdict::CannotTell => format!("Fits to {trials} do not settle the number of templates, so none is shown as a finding."),
+    page.text(match recovery.count {
+        TemplateCount::CannotTell => format!("Fits to {trials} do not settle the number of templates, so none is shown as a finding."),
         _ => format!("These are fitted to {trials}, and are free to differ from the signals. Their common mean is subtracted, since no answer depends on it, and their order within a category means nothing. Fine detail that is unlike the signals is out of their reach."),
     });
     let peak = |values: &[f32]| values.iter().map(|value| value.abs()).fold(f32::MIN_POSITIVE, f32::max);
     let limit =
         templates.iter().flat_map(|template| &template.values).map(|value| value.abs()).reduce(f32::max);
-    let (shape, per_category) = (study.design.shape(), (templates.len() / study.categories().len()).max(1));
+    let (shape, per_category) = (study.shape, (templates.len() / study.categories.len()).max(1));
     for (index, template) in templates.iter().enumerate().take(MOST_FIGURES) {
         let title =
-            format!("“{}”, template {}", study.categories()[template.category], index % per_category + 1);
-        let figure = MapFigure {
-            title: &title,
-            unit: "log odds",
-            shape,
-            values: &template.values,
-            paint: Paint::Diverging,
-            limit,
-            marks: None,
-        };
+            format!("“{}”, template {}", study.categories[template.category], index % per_category + 1);
+        let figure =
+            MapFigure::new(shape, &template.values, Paint::Diverging).titled(&title, "log odds").up_to(limit);
         page.figure(
             &format!("{}-template{}", cohort.everyone.stem, index + 1),
             &figure.svg(),
@@ -177,15 +170,7 @@ fn describe_recovery(
         let largest: Vec<f32> = (0..shape.samples())
             .map(|i| templates.iter().map(|template| template.sd[i]).fold(0.0, f32::max))
             .collect();
-        let figure = MapFigure {
-            title: "Uncertainty",
-            unit: "log odds",
-            shape,
-            values: &largest,
-            paint: Paint::Amount,
-            limit: None,
-            marks: None,
-        };
+        let figure = MapFigure::new(shape, &largest, Paint::Amount).titled("Uncertainty", "log odds");
         page.figure(
             &format!("{}-template_sd", cohort.everyone.stem),
             &figure.svg(),
@@ -218,16 +203,16 @@ fn responder_name(who: &str, model: Option<&str>) -> String {
 
 fn describe_summaries(
     page: &mut Page<'_>,
-    study: &Study,
+    study: &StudyInfo,
     cohort: &Cohort,
     examination: &Examination,
-    answers: &[(&str, &Answer)],
+    answers: &[(&str, &TemplateFindings)],
 ) -> Result<()> {
     let (Some(summariser), Some(first)) = (&examination.summariser, answers[0].1.portraits.first()) else {
         return Ok(());
     };
     let member_names: Vec<String> =
-        examination.members.signals().into_iter().map(|signal| study.design.signal_label(signal)).collect();
+        examination.members.signals().into_iter().map(|signal| study.signal_label(signal)).collect();
     page.add(Block::Subheading("Summaries, beside both models on the same stimuli".to_owned()));
     page.text("With one template for a category, the image is the same whichever member was shown. With several, it leans to the member shown. The ratio is its weight on that member over its weight on the others, so one template with equal weights gives 1. Clipping or an uncorrected gamma moves it too, so only the test says whether there are several. The models have no internal noise, and see the noise as it was drawn.");
     if first.summaries.contains(&None) {
@@ -244,8 +229,7 @@ fn describe_summaries(
         let portraits = responders(&answer.portraits)
             .map(|(model, portrait)| (responder_name(who, model), portrait))
             .collect();
-        let gallery =
-            Gallery { stem: &stem, shape: study.design.shape(), member_names: &member_names, portraits };
+        let gallery = Gallery { stem: &stem, shape: study.shape, member_names: &member_names, portraits };
         if number == 0 {
             gallery.bins(page)?;
             gallery.summaries(page, true)?;
@@ -264,7 +248,7 @@ fn describe_measures(
     page: &mut Page<'_>,
     cohort: &Cohort,
     names: &[String],
-    answers: &[(&str, &Answer)],
+    answers: &[(&str, &TemplateFindings)],
     own_bandwidths: &dyn Fn(usize) -> Option<[f64; 2]>,
 ) -> Result<()> {
     let answers: Vec<_> = answers.iter().filter(|(_, answer)| !answer.portraits.is_empty()).collect();
@@ -276,8 +260,8 @@ fn describe_measures(
         .enumerate()
         .filter_map(|(group, summary)| Some((group, summary.as_ref()?.signal)))
     {
-        for measure in Measure::ALL {
-            let estimate = |answer: &Answer, responder: usize| {
+        for measure in SummaryMeasure::ALL {
+            let estimate = |answer: &TemplateFindings, responder: usize| {
                 answer.portraits[responder].summaries[group].as_ref()?.measure(measure)
             };
             if (0..3).all(|responder| estimate(answers[0].1, responder).is_none()) {
@@ -304,11 +288,11 @@ fn describe_measures(
                 )
             });
             let (reference, line) = match measure {
-                Measure::Ratio | Measure::FourierRatio => (Some(1.0), "equal weights"),
-                Measure::FrequencyBandwidth => {
+                SummaryMeasure::Ratio | SummaryMeasure::FourierRatio => (Some(1.0), "equal weights"),
+                SummaryMeasure::FrequencyBandwidth => {
                     (own_bandwidths(signal).map(|widths| widths[0]), "the signal's own")
                 }
-                Measure::OrientationBandwidth => {
+                SummaryMeasure::OrientationBandwidth => {
                     (own_bandwidths(signal).map(|widths| widths[1]), "the signal's own")
                 }
             };

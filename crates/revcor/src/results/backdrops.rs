@@ -17,7 +17,7 @@ impl Backdrops {
         Self::over_base(study, None)
     }
 
-    /// The same, with this one of a two-image study's bases.
+    /// The backdrops with this one of a two-image study's bases.
     pub fn over_base(study: &Study, signal: Option<u32>) -> Self {
         let (design, shape) = (&study.design, study.design.shape());
         let task = design.stimuli().map(|stimuli| &stimuli.task);
@@ -28,15 +28,17 @@ impl Backdrops {
         let mean = (0..shape.samples())
             .map(|i| prototypes.iter().map(|image| image[i]).sum::<f32>() / prototypes.len() as f32);
         let candidates = [
-            task.lineups()
+            task.two_image()
                 .map_or(task.base(), |lineups| &lineups.bases[signal.unwrap_or(0) as usize])
                 .clone(),
             Picture::new(shape, mean.collect()),
         ];
         let common =
             candidates.into_iter().find(|picture| picture.values().iter().any(|value| value.abs() > 0.02));
-        let by_category =
-            prototypes.into_iter().filter(|_| design.is_bubbles()).map(|image| Picture::new(shape, image));
+        let by_category = prototypes
+            .into_iter()
+            .filter(|_| design.noise().is_mask())
+            .map(|image| Picture::new(shape, image));
         Self { common: common.filter(|_| !shape.is_line()), by_category: by_category.collect() }
     }
 

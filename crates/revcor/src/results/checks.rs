@@ -1,13 +1,14 @@
 //! The decoys and held-out predictions that come with an estimate.
 
-use revcor_core::analysis::{Best, Findings, HeldOut, Prior};
+use revcor_core::{Estimator, EstimatorKind, HeldOut};
 
-use super::index::{Index, MeasureEntry, Scope};
-use crate::{Result, Study};
+use super::maps::Output;
+use super::pooled::Pooled;
+use crate::Result;
 
 /// What shows that everyone's estimate is not the prior's invention.
 pub(crate) struct Checks {
-    pub prior: Prior,
+    pub prior: EstimatorKind,
     /// Whether each person's estimate draws on the others.
     pub borrows: bool,
     pub decoys: Vec<Vec<f32>>,
@@ -16,27 +17,22 @@ pub(crate) struct Checks {
 }
 
 impl Checks {
-    pub(super) fn new(
-        best: &Best<'_>,
-        findings: &Findings,
-        (study, scope): (&Study, &Scope),
-        index: &mut Index,
-    ) -> Result<Self> {
-        let (decoys, held_out) = rayon::join(|| best.decoys(), || best.held_out());
-        let held_out = held_out?;
-        for (map, found) in findings.maps.iter().zip(&held_out) {
-            let (scope, sd) = (
-                scope.of_category(study.category(map.category)),
-                Some((found.stimuli as f64).sqrt().recip()),
-            );
-            let measures = [("held_out_plain", found.plain), ("held_out_estimate", found.estimate)];
-            index.measures.extend(measures.map(|(name, value)| MeasureEntry {
-                name,
-                scope: scope.clone(),
-                value,
-                sd,
-            }));
+    pub(super) fn new(estimator: &Estimator<'_>) -> Result<Self> {
+        let (decoys, held_out) = rayon::join(|| estimator.decoys(), || estimator.held_out());
+        Ok(Self {
+            prior: estimator.prior(),
+            borrows: estimator.borrows(),
+            decoys: decoys?,
+            held_out: held_out?,
+        })
+    }
+
+    pub(super) fn write(&self, everyone: &Pooled, output: &mut Output<'_>) {
+        for (map, found) in everyone.findings.maps.iter().zip(&self.held_out) {
+            let scope = everyone.scope.of_category(output.study.category(map.category));
+            let sd = Some((found.stimuli as f64).sqrt().recip());
+            output.index.measure("held_out_plain", &scope, found.plain, sd);
+            output.index.measure("held_out_estimate", &scope, found.estimate, sd);
         }
-        Ok(Self { prior: best.prior(), borrows: best.borrows(), decoys: decoys?, held_out })
     }
 }

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::roster::Entrant;
+use super::entrant::Entrant;
 use crate::error::suggest;
 use crate::files::names::loosely;
 use crate::files::table::{Table, shown};
@@ -22,7 +22,8 @@ pub(crate) fn read(
     study: &Study,
     store: &Store,
     entrants: &[Entrant<'_>],
-    (option, name): (&str, &str),
+    option: &str,
+    name: &str,
 ) -> Result<Vec<Vec<Option<String>>>> {
     let (listed, mut known) = listed(study, store, name)?;
     let mut cells = Vec::new();
@@ -48,7 +49,7 @@ pub(crate) fn read(
         } else {
             let extras = store.extras(participant)?;
             known.extend(extras.iter().take(1).flatten().map(|(name, _)| name.clone()));
-            let cell = |(&trial, record): (&u32, &revcor_core::design::Record)| {
+            let cell = |(&trial, record): (&u32, &revcor_core::Record)| {
                 let extra = extras[trial as usize].iter().find(|(given, _)| is_named(given, name));
                 extra.map(|(_, value)| value.clone()).or_else(|| match name.to_lowercase().as_str() {
                     "trial" => Some((trial + 1).to_string()),

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::entrant::Entrant;
+use super::info::StudyInfo;
 use super::predictor::MOST_LEVELS;
-use super::roster::Entrant;
 use super::{Analyze, Reading};
 use crate::error::suggest;
 use crate::store::{Participant, Source, Store};
@@ -105,37 +106,22 @@ impl Conditions {
         ))
     }
 
-    /// If all are in one condition with a question of its own: the study with that condition's name on its images.
-    pub fn relabelled(&self, study: &Study) -> Result<Option<Study>> {
-        let [only] = &self.present[..] else { return Ok(None) };
-        let is_known = study.settings.run.condition(Some(&only.name)).is_some();
-        if !study.is_two_image() || is_known && study.prompt(Some(only)) == study.prompt(None) {
-            return Ok(None);
-        }
-        let (mut own, names) =
-            (Study::open(&study.folder)?, [only.name.clone(), format!("opposite of {}", only.name)]);
-        own.settings.categories.iter_mut().zip(names).for_each(|(category, name)| category.name = name);
-        Ok(Some(own))
-    }
-
-    /// A sentence on what a condition was asked.
-    pub fn introduce(study: &Study, name: &str) -> String {
-        let condition =
-            study.settings.run.conditions.iter().find(|own| own.name.to_lowercase() == name.to_lowercase());
-        match condition.map(|own| study.question(Some(own)).replace("**", "")) {
-            Some(question) => format!("Condition “{name}” was asked “{question}”"),
-            None => format!("Condition “{name}” is no longer in study.toml."),
-        }
+    /// If all are in one condition with a question of its own: the names that its images get.
+    pub fn relabelled(&self, study: &Study) -> Option<[String; 2]> {
+        let [only] = &self.present[..] else { return None };
+        let is_usual = study.settings.run.condition(Some(&only.name)).is_some()
+            && study.prompt(Some(only)) == study.prompt(None);
+        (study.is_two_image() && !is_usual).then(|| [only.name.clone(), format!("opposite of {}", only.name)])
     }
 
     /// The sentence on the one condition that everyone is in.
-    pub fn introduce_only(&self, study: &Study) -> Option<String> {
-        if let [only] = &self.present[..] { Some(Self::introduce(study, &only.name)) } else { None }
+    pub fn introduce_only(&self, info: &StudyInfo) -> Option<String> {
+        if let [only] = &self.present[..] { Some(info.introduce(&only.name)) } else { None }
     }
 
     /// For the methods: the questions, as far as the settings spell them out.
-    pub fn describe(&self, study: &Study) -> Option<String> {
-        let each = Vec::from_iter(self.present.iter().map(|own| Self::introduce(study, &own.name))).join(" ");
+    pub fn describe(&self, study: &Study, info: &StudyInfo) -> Option<String> {
+        let each = Vec::from_iter(self.present.iter().map(|own| info.introduce(&own.name))).join(" ");
         Some(match self.present.len() {
             0 => format!(
                 "The question on each trial was “{}”",

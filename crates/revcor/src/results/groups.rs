@@ -1,11 +1,11 @@
 //! The images of groups, conditions and bases, and the tests of their differences.
 
-use revcor_core::analysis::{Analysis, Dataset, Difference, Findings, Options};
-use revcor_core::design::Record;
+use revcor_core::{Analysis, Dataset, Difference, Options, Record, TestResult};
 
-use super::index::{Index, Scope, TestEntry};
-use super::maps::MapWriter;
-use super::pooled::{Pooled, Pooler, count_dropouts, crossed_method};
+use super::entries::crossed_method;
+use super::index::Scope;
+use super::maps::Output;
+use super::pooled::{Pooled, Pooler, count_dropouts};
 use super::predictor::Predictor;
 use crate::figure::Paint;
 use crate::files::names::FileNames;
@@ -31,6 +31,9 @@ pub(crate) struct Contrasted {
     pub stem: String,
     /// The first level and the second, unless the predictor is a number.
     pub levels: Option<[usize; 2]>,
+    /// For an array of responses, the one that is compared, such as ` in “eeg” at channel Oz, 170 ms`. Otherwise empty.
+    pub subject: String,
+    pub scope: Scope,
     pub difference: Difference,
 }
 
@@ -42,48 +45,76 @@ impl Contrasted {
 
     /// The p of a difference in the population, which too few people cannot show.
     fn general_p(&self) -> f64 {
-        if self.is_general() { self.difference.findings.verdict.p } else { 1.0 }
+        if self.is_general() { self.difference.findings.signal_test.p } else { 1.0 }
     }
 
     fn z_across_people(&self) -> f32 {
         self.difference.findings.across_people.map_or(0.0, |test| test.z)
     }
 
-    fn tests(&self, scope: &Scope, is_within: bool) -> Vec<TestEntry> {
+    /// `whose` is what everyone's files are named after.
+    pub fn new(
+        predictor: &Predictor,
+        levels: Option<[usize; 2]>,
+        difference: Difference,
+        scope: &Scope,
+        whose: &str,
+    ) -> Self {
+        let (names, stems) = (&predictor.levels, predictor.stems());
+        let name = levels.map_or(predictor.name.clone(), |[a, b]| format!("{} − {}", names[a], names[b]));
+        let stem = levels
+            .map_or(format!("{whose}-slope"), |[a, b]| format!("{whose}-{}-minus-{}", stems[a], stems[b]));
+        Self {
+            scope: scope.of_comparison(Some(&name)),
+            name,
+            stem,
+            levels,
+            subject: String::new(),
+            difference,
+        }
+    }
+
+    fn write(&self, is_within: bool, output: &mut Output<'_>) -> Result<()> {
         let Difference { findings, p_stimuli, shape, strength, .. } = &self.difference;
-        let (z, statistic) = (self.z_across_people(), findings.verdict.statistic);
+        let (z, TestResult { p, statistic, .. }) = (self.z_across_people(), findings.signal_test);
+        let mut test =
+            |name, p, statistic, method: &str| _ = output.index.test(name, &self.scope, p, statistic, method);
         let over_stimuli = "the signal test of the weighted difference";
-        let mut tests = vec![("contrast_over_stimuli", *p_stimuli, statistic, over_stimuli.to_owned())];
+        findings.across_people.inspect(|_| test("contrast", p, z, ANY_DIFFERENCE));
+        test("contrast_over_stimuli", *p_stimuli, statistic, over_stimuli);
         let ([shape_name, strength_name], units) = if let Some(across) = findings.across_people {
             let method = crossed_method(if is_within { "sign flips" } else { "permutations and sign flips" });
-            tests.insert(0, ("contrast", findings.verdict.p, z, ANY_DIFFERENCE.to_owned()));
-            tests.push(("contrast_across_people", across.p, z, method));
+            test("contrast_across_people", across.p, z, &method);
             (["contrast_shape", "contrast_strength"], "people and stimuli")
         } else {
-            tests.extend(
-                ["contrast", "contrast_across_people"].map(|name| (name, 1.0, z, TOO_FEW.to_owned())),
-            );
-            tests.push((
-                "in_sample",
-                findings.verdict.p,
-                statistic,
-                format!("{over_stimuli}, Holm-adjusted"),
-            ));
+            test("contrast", 1.0, z, TOO_FEW);
+            test("contrast_across_people", 1.0, z, TOO_FEW);
+            test("in_sample", p, statistic, &format!("{over_stimuli}, Holm-adjusted"));
             (["in_sample_shape", "in_sample_strength"], "folds of the stimuli")
         };
         let of_shape = format!("the difference at the gains that make it least, over {units}, Holm-adjusted");
         let of_strength = format!("jackknife t of the images' energies, over {units}, Holm-adjusted");
-        tests.extend(shape.map(|shape| (shape_name, shape.p, shape.z, of_shape)));
-        tests.extend(strength.map(|strength| (strength_name, strength.p, strength.t, of_strength)));
-        let entry = |(name, p, statistic, method)| TestEntry {
-            name,
-            scope: scope.clone(),
-            p,
-            statistic,
-            method,
-            threshold: None,
-        };
-        tests.into_iter().map(entry).collect()
+        shape.inspect(|shape| test(shape_name, shape.p, shape.z, &of_shape));
+        strength.inspect(|strength| test(strength_name, strength.p, strength.t, &of_strength));
+        let mut writer = output.writer(&self.scope, &self.stem);
+        for map in &findings.maps {
+            writer.enter_band(map);
+            let average = Some(&map.average).filter(|average| !average.is_empty());
+            for (name, values) in [("difference", average), ("difference_estimate", map.estimate.as_ref())] {
+                values
+                    .iter()
+                    .try_for_each(|values| writer.values(name, map.category, values, Paint::Diverging))?;
+            }
+            writer.z("difference_z", map.category, map.tested.tested_z())?;
+            let marks = &map.tested.significant;
+            if self.is_general() {
+                writer.marks("difference_significant", map.category, marks)?;
+            } else {
+                writer.marks("difference_significant", map.category, &vec![0; marks.len()])?;
+                writer.marks("difference_significant_in_sample", map.category, marks)?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -97,7 +128,7 @@ pub(crate) struct Comparison {
 }
 
 fn lowest_p<'a>(differences: impl Iterator<Item = &'a Difference>) -> f64 {
-    differences.map(|difference| difference.findings.verdict.p).fold(1.0, f64::min)
+    differences.map(|difference| difference.findings.signal_test.p).fold(1.0, f64::min)
 }
 
 impl Comparison {
@@ -109,32 +140,26 @@ impl Comparison {
     /// `unflagged` says which entrants to compare once more, if any.
     pub fn new(
         pooler: &Pooler<'_>,
-        (dataset, options): (&Dataset<'_>, &Options),
+        dataset: &Dataset<'_>,
+        options: &Options,
         predictor: Predictor,
         unflagged: Option<&[bool]>,
-        index: &mut Index,
     ) -> Result<Self> {
-        let (mut names, mut groups) = (FileNames::default(), Vec::new());
-        let stems: Vec<String> = predictor.levels.iter().map(|level| names.make(level)).collect();
-        for (level, name) in predictor.levels.iter().enumerate() {
-            let members: Vec<&[Record]> =
-                predictor.members(level).into_iter().map(|(_, records)| records).collect();
-            let scope = Scope { group: Some(name.clone()), ..pooler.scope.clone() };
-            groups.push(group(
-                pooler,
-                name,
-                &members,
-                (scope, format!("{}-group-{}", pooler.stem, stems[level])),
-                index,
-            )?);
-        }
-
+        let groups =
+            predictor.levels.iter().zip(predictor.stems()).enumerate().map(|(level, (name, stem))| {
+                let scope = Scope { group: Some(name.clone()), ..pooler.scope.clone() };
+                let members =
+                    Vec::from_iter(predictor.members(level).into_iter().map(|(_, records)| records));
+                group(pooler, name, &members, scope, format!("{}-group-{stem}", pooler.stem))
+            });
+        let groups = groups.collect::<Result<Vec<_>>>()?;
         // Either group may be the one that a region helps more.
         let two_sided = Options { two_sided: true, ..options.clone() };
         let own = pooler
             .study
             .design
-            .is_bubbles()
+            .noise()
+            .is_mask()
             .then(|| Analysis::new(dataset, &two_sided, &|_| ()))
             .transpose()?;
         let compare = |takes: &dyn Fn(usize) -> bool| {
@@ -142,12 +167,16 @@ impl Comparison {
             let differences = own.as_ref().unwrap_or(pooler.analysis).compare(&contrasts)?;
             Result::Ok(pairs.into_iter().zip(differences).collect::<Vec<_>>())
         };
-        let contrasts = compare(&|_| true)?.into_iter().map(|(levels, difference)| {
-            let name = levels.map_or(predictor.name.clone(), |[a, b]| {
-                format!("{} − {}", predictor.levels[a], predictor.levels[b])
-            });
-            let part = levels.map_or("slope".to_owned(), |[a, b]| format!("{}-minus-{}", stems[a], stems[b]));
-            Contrasted { name, stem: format!("{}-{part}", pooler.stem), levels, difference }
+        let contrasts = compare(&|_| true)?.into_iter().map(|(levels, mut difference)| {
+            pooler.estimate(&mut difference.findings);
+            let sides = levels
+                .map(|[a, b]| groups[a].pooled.findings.maps.iter().zip(&groups[b].pooled.findings.maps));
+            for (map, (first, second)) in difference.findings.maps.iter_mut().zip(sides.into_iter().flatten())
+            {
+                map.average =
+                    first.average.iter().zip(&second.average).map(|(first, second)| first - second).collect();
+            }
+            Contrasted::new(&predictor, levels, difference, pooler.scope, pooler.stem)
         });
         let contrasts: Vec<Contrasted> = contrasts.collect();
         if contrasts.is_empty() {
@@ -168,81 +197,35 @@ impl Comparison {
                     && found.iter().all(is_general) >= contrasts.iter().all(Contrasted::is_general)
             });
         let without_flagged = again.map(|found| lowest_p(found.iter().map(|(_, difference)| difference)));
-        let mut comparison = Self { predictor, groups, contrasts, without_flagged };
-        comparison.write(pooler, index).map(|()| comparison)
+        Ok(Self { predictor, groups, contrasts, without_flagged })
     }
 
-    fn write(&mut self, pooler: &Pooler<'_>, index: &mut Index) -> Result<()> {
+    /// `name` is that of the test for any difference.
+    pub(super) fn write(&self, name: &'static str, scope: &Scope, output: &mut Output<'_>) -> Result<()> {
+        self.groups.iter().try_for_each(|group| group.pooled.write(output))?;
         let contrasts = || self.contrasts.iter();
-        let is_tested = contrasts().any(Contrasted::is_general);
-        index.tests.push(TestEntry {
-            name: "group_difference",
-            scope: pooler.scope.clone(),
-            p: contrasts().map(Contrasted::general_p).fold(1.0, f64::min),
-            statistic: contrasts().map(Contrasted::z_across_people).fold(f32::MIN, f32::max),
-            method: if is_tested {
-                format!("{ANY_DIFFERENCE}; the lowest of all contrasts")
-            } else {
-                TOO_FEW.to_owned()
-            },
-            threshold: None,
-        });
-        for contrast in &mut self.contrasts {
-            let scope = Scope { comparison: Some(contrast.name.clone()), ..pooler.scope.clone() };
-            index.tests.extend(contrast.tests(&scope, self.predictor.is_within));
-            let Contrasted { stem, levels, difference: Difference { findings, .. }, .. } = contrast;
-            pooler.estimate(findings);
-            let averages =
-                |group: usize| self.groups[group].pooled.findings.maps.iter().map(|map| &map.average);
-            for (map, (first, second)) in levels
-                .map(|[a, b]| findings.maps.iter_mut().zip(averages(a).zip(averages(b))))
-                .into_iter()
-                .flatten()
-            {
-                map.average = first.iter().zip(second).map(|(first, second)| first - second).collect();
-            }
-            write_difference(findings, MapWriter::new(pooler.study, pooler.folder, scope, stem), index)?;
-        }
-        Ok(())
+        let p = contrasts().map(Contrasted::general_p).fold(1.0, f64::min);
+        let z = contrasts().map(Contrasted::z_across_people).fold(f32::MIN, f32::max);
+        let method = format!("{ANY_DIFFERENCE}; the lowest of all contrasts");
+        output.index.test(
+            name,
+            scope,
+            p,
+            z,
+            if contrasts().any(Contrasted::is_general) { &method } else { TOO_FEW },
+        );
+        contrasts().try_for_each(|contrast| contrast.write(self.predictor.is_within, output))
     }
-}
-
-fn write_difference(findings: &Findings, mut writer: MapWriter<'_>, index: &mut Index) -> Result<()> {
-    for map in &findings.maps {
-        writer.enter_band(map);
-        let average = Some(&map.average).filter(|average| !average.is_empty());
-        for (name, values) in [("difference", average), ("difference_estimate", map.estimate.as_ref())] {
-            values
-                .map(|values| writer.values(name, map.category, values, Paint::Diverging, None))
-                .transpose()?;
-        }
-        writer.values(
-            "difference_z",
-            map.category,
-            map.tested.tested_z(),
-            Paint::Diverging,
-            Some(super::maps::Z_LIMIT),
-        )?;
-        let marks = &map.tested.significant;
-        if findings.across_people.is_some() {
-            writer.marks("difference_significant", map.category, marks)?;
-        } else {
-            writer.marks("difference_significant", map.category, &vec![0; marks.len()])?;
-            writer.marks("difference_significant_in_sample", map.category, marks)?;
-        }
-    }
-    index.maps.append(&mut writer.entries);
-    Ok(())
 }
 
 fn group(
     pooler: &Pooler<'_>,
     name: &str,
     members: &[&[Record]],
-    (scope, stem): (Scope, String),
-    index: &mut Index,
+    scope: Scope,
+    stem: String,
 ) -> Result<Group> {
-    let pooled = pooler.finish(pooler.analysis.pool(members, name)?, members, (scope, stem), index)?;
+    let pooled = pooler.finish(pooler.analysis.pool(members, name)?, members, scope, stem)?;
     Ok(Group {
         name: name.to_owned(),
         people: members.len(),
@@ -253,11 +236,7 @@ fn group(
 }
 
 /// Each base's own findings, if a two-image study has trials on several.
-pub(super) fn by_base(
-    pooler: &Pooler<'_>,
-    participants: &[&[Record]],
-    index: &mut Index,
-) -> Result<Vec<(usize, Group)>> {
+pub(super) fn by_base(pooler: &Pooler<'_>, participants: &[&[Record]]) -> Result<Vec<(usize, Group)>> {
     let (mut names, mut groups) = (FileNames::default(), Vec::new());
     let first = participants[0][0].trial.signal;
     if !pooler.study.is_two_image()
@@ -272,13 +251,11 @@ pub(super) fn by_base(
         let members: Vec<Vec<Record>> =
             participants.iter().map(own).filter(|own: &Vec<_>| !own.is_empty()).collect();
         if !members.is_empty() {
-            let place = (
-                Scope { base: Some(name.to_owned()), ..pooler.scope.clone() },
-                format!("{}-base-{}", pooler.stem, names.make(name)),
-            );
+            let scope = Scope { base: Some(name.to_owned()), ..pooler.scope.clone() };
+            let stem = format!("{}-base-{}", pooler.stem, names.make(name));
             groups.push((
                 base,
-                group(pooler, name, &members.iter().map(Vec::as_slice).collect::<Vec<_>>(), place, index)?,
+                group(pooler, name, &Vec::from_iter(members.iter().map(Vec::as_slice)), scope, stem)?,
             ));
         }
     }

@@ -1,46 +1,67 @@
 //! `results.json`: the index of all results, for scripts. `docs/results.md` describes it.
 
-use revcor_core::infer::Quality;
+use revcor_core::Quality;
 use serde::Serialize;
 
 use crate::store::Source;
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub(crate) struct Index {
     format: u32,
     revcor: &'static str,
     pub categories: Vec<String>,
     /// In a study of features, the names of the maps' samples.
-    pub features: Vec<&'static str>,
+    pub features: Vec<String>,
     pub maps: Vec<MapEntry>,
     pub participants: Vec<ParticipantEntry>,
     pub tests: Vec<TestEntry>,
     pub measures: Vec<MeasureEntry>,
     pub notes: Vec<NoteEntry>,
-    pub exclusions: Vec<super::roster::Exclusion>,
+    pub exclusions: Vec<Exclusion>,
     pub findings: Vec<Finding>,
 }
 
 impl Index {
     pub fn new(categories: &[&str]) -> Self {
-        Self {
-            format: 1,
-            revcor: env!("CARGO_PKG_VERSION"),
-            categories: categories.iter().map(ToString::to_string).collect(),
-            maps: Vec::new(),
-            participants: Vec::new(),
-            tests: Vec::new(),
-            features: Vec::new(),
-            measures: Vec::new(),
-            notes: Vec::new(),
-            exclusions: Vec::new(),
-            findings: Vec::new(),
-        }
+        let categories = categories.iter().map(ToString::to_string).collect();
+        Self { format: 1, revcor: env!("CARGO_PKG_VERSION"), categories, ..Self::default() }
+    }
+
+    /// Takes in what was written while results were still being computed.
+    pub fn append(&mut self, other: &Self) {
+        self.maps.extend_from_slice(&other.maps);
+        self.tests.extend_from_slice(&other.tests);
+        self.measures.extend_from_slice(&other.measures);
+        self.notes.extend_from_slice(&other.notes);
+    }
+
+    pub fn map(&mut self, name: &'static str, scope: Scope, file: String, picture: String) -> &mut MapEntry {
+        self.maps.push_mut(MapEntry { name, scope, file, picture, trials: None, sigma: None, number: None })
+    }
+
+    pub fn test(
+        &mut self,
+        name: &'static str,
+        scope: &Scope,
+        p: f64,
+        statistic: f32,
+        method: impl Into<String>,
+    ) -> &mut TestEntry {
+        let (scope, method) = (scope.clone(), method.into());
+        self.tests.push_mut(TestEntry { name, scope, p, statistic, method, threshold: None })
+    }
+
+    pub fn measure(&mut self, name: &'static str, scope: &Scope, value: f64, sd: Option<f64>) {
+        self.measures.push(MeasureEntry { name, scope: scope.clone(), value, sd });
+    }
+
+    pub fn note(&mut self, name: &'static str, scope: &Scope, reason: impl ToString) {
+        self.notes.push(NoteEntry { name, scope: scope.clone(), reason: reason.to_string() });
     }
 }
 
 /// Whose trials, and which of them, a map or a test is about. `None` is everyone, or all.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 pub(crate) struct Scope {
     pub source: Source,
     pub participant: Option<String>,
@@ -56,18 +77,12 @@ pub(crate) struct Scope {
 
 impl Scope {
     pub fn new(source: Source, participant: Option<&str>) -> Self {
-        Self {
-            source,
-            participant: participant.map(str::to_owned),
-            group: None,
-            category: None,
-            signal: None,
-            response: None,
-            base: None,
-            band: None,
-            comparison: None,
-            axes: None,
-        }
+        Self { source, participant: participant.map(str::to_owned), ..Self::default() }
+    }
+
+    /// Of a contrast, a method or a model that is set beside others.
+    pub fn of_comparison(&self, name: Option<&str>) -> Self {
+        Self { comparison: name.map(str::to_owned), ..self.clone() }
     }
 
     pub fn of_category(&self, category: Option<&str>) -> Self {
@@ -92,7 +107,7 @@ pub(crate) struct MapEntry {
     pub number: Option<usize>,
 }
 
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub(crate) struct ParticipantEntry {
     pub id: String,
     pub source: Source,
@@ -117,7 +132,7 @@ pub(crate) struct TestEntry {
 }
 
 /// A number that is not a test.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub(crate) struct MeasureEntry {
     pub name: &'static str,
     #[serde(flatten)]
@@ -127,7 +142,7 @@ pub(crate) struct MeasureEntry {
 }
 
 /// Why a test or a map is missing.
-#[derive(Serialize)]
+#[derive(Clone, Serialize)]
 pub(crate) struct NoteEntry {
     pub name: &'static str,
     #[serde(flatten)]
@@ -142,4 +157,15 @@ pub(crate) struct Finding {
     pub paper: Option<f64>,
     pub value: f64,
     pub sd: Option<f64>,
+}
+
+/// Some trials of one participant, or all of them, that were left out.
+#[derive(Clone, Serialize)]
+pub(crate) struct Exclusion {
+    pub participant: String,
+    pub source: Source,
+    pub trials: usize,
+    /// Whether that was all that they had.
+    pub whole: bool,
+    pub reason: String,
 }

@@ -1,15 +1,23 @@
-//! The findings of a study, and the maps, tables and index in `results/`.
+//! The findings of a study. [`Results::compute`] makes them, [`Results::write`] puts their maps, tables and index in
+//! `results/`, and `report/` puts them into words.
 
+pub(crate) mod arrays;
 mod backdrops;
 pub(crate) mod checks;
 pub(crate) mod cohort;
 pub(crate) mod columns;
+pub(crate) mod compute;
 pub(crate) mod conditions;
+pub(crate) mod conduct;
+pub(crate) mod entrant;
 pub(crate) mod entries;
 pub(crate) mod folder;
 pub(crate) mod groups;
 pub(crate) mod index;
+pub(crate) mod info;
+pub(crate) mod job;
 pub(crate) mod maps;
+pub(crate) mod options;
 pub(crate) mod person;
 pub(crate) mod pooled;
 pub(crate) mod predictor;
@@ -20,36 +28,10 @@ pub(crate) mod tables;
 pub(crate) mod templates;
 pub(crate) mod truth;
 mod weights;
+mod write;
 
 pub(crate) use backdrops::Backdrops;
 pub use predictor::Reading;
 
-use crate::Exclusions;
-
-/// What may be chosen for an analysis.
-#[derive(Clone, Debug, Default, clap::Args)]
-#[group(skip)]
-pub struct Analyze {
-    /// Compare the groups or conditions of this column, or relate the image to its numbers
-    ///
-    /// It may come from participants.csv in the study's folder, from the imported tables, or from a live
-    /// study's conditions and questions. `base` and `trial` are always there. A study's conditions are
-    /// compared without this option.
-    #[arg(long, value_name = "COLUMN")]
-    pub by: Option<String>,
-    /// How to read that column [default: as a number if it has over five different ones]
-    #[arg(long = "as", value_name = "KIND", requires = "by")]
-    pub reading: Option<Reading>,
-    /// Analyse only this one of the study's conditions
-    #[arg(long, value_name = "NAME")]
-    pub condition: Option<String>,
-    /// Relate the noise to this column of numbers, such as rt_s, in place of the answers
-    #[arg(long, value_name = "COLUMN")]
-    pub response: Option<String>,
-    /// What to write of rcicr's own results.
-    #[command(flatten)]
-    pub rcicr: rcicr::RcicrResults,
-    /// Whom and what to leave out.
-    #[command(flatten)]
-    pub exclude: Exclusions,
-}
+pub(crate) use compute::Results;
+pub use options::Analyze;

@@ -1,13 +1,8 @@
 //! One participant's results.
 
-use revcor_core::analysis::{Evidence, Findings};
-use revcor_core::design::Record;
-use revcor_core::infer::{Quality, Verdict};
+use revcor_core::{Quality, Record, TestResult, WeightedSums};
 
-use super::entries::{notes, out_of_range, test_entries};
-use super::index::{MapEntry, NoteEntry, TestEntry};
-use super::maps::MapWriter;
-use crate::{Result, Study};
+use super::index::Index;
 
 /// What is kept of one participant once the maps are on disk.
 pub(crate) struct Person {
@@ -23,7 +18,7 @@ pub(crate) struct Person {
 }
 
 pub(crate) struct Summary {
-    pub verdict: Verdict,
+    pub signal_test: TestResult,
     pub answers_vary: bool,
     /// The highest tested z, and the marked samples, over all maps.
     pub peak: f32,
@@ -33,32 +28,13 @@ pub(crate) struct Summary {
     /// Small figures of the maps; none for participants past the report's limit.
     pub thumbnails: Vec<String>,
     /// Kept where there is a signal, until the estimate is made.
-    pub(super) evidence: Option<Evidence>,
-    pub(super) maps: Vec<MapEntry>,
-    pub(super) tests: Vec<TestEntry>,
-    pub(super) notes: Vec<NoteEntry>,
+    pub(super) sums: Option<WeightedSums>,
+    /// Their maps, tests and notes.
+    pub(super) index: Index,
 }
 
-impl Summary {
-    pub(super) fn new(
-        study: &Study,
-        findings: &Findings,
-        mut writer: MapWriter<'_>,
-        thumbnails: Vec<String>,
-    ) -> Result<Self> {
-        writer.findings(findings)?;
-        let tested = || findings.maps.iter().map(|map| &map.tested);
-        Ok(Self {
-            verdict: findings.verdict,
-            answers_vary: findings.answers_vary,
-            peak: tested().map(|map| map.peak).fold(0.0, f32::max),
-            marked: tested().flat_map(|map| &map.significant).filter(|&&mark| mark != 0).count(),
-            out_of_range: out_of_range(study, findings),
-            thumbnails,
-            evidence: findings.verdict.found_signal().then(|| findings.evidence.clone()),
-            tests: test_entries(study, writer.scope(), findings),
-            notes: notes(study, writer.scope(), findings),
-            maps: writer.entries,
-        })
+impl Person {
+    pub fn is_network(&self) -> bool {
+        matches!(self.observer.as_ref().and_then(|spec| spec.split(':').next()), Some("onnx" | "function"))
     }
 }

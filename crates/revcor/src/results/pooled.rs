@@ -1,15 +1,10 @@
-//! Completes and writes the findings of several participants together: everyone, a group, or a base.
+//! The findings of several participants together: everyone, a group, or a base.
 
-use revcor_core::analysis::{Analysis, Best, Findings};
-use revcor_core::confine;
-use revcor_core::design::Record;
-use revcor_core::estimate::plain_image;
-use revcor_core::infer::PEOPLE_REPLICATES;
+use revcor_core::{Analysis, Estimator, Findings, Record, confine, plain_image};
 
-use super::entries::{notes, test_entries};
-use super::folder::ResultsFolder;
-use super::index::{Index, Scope, TestEntry};
-use super::maps::MapWriter;
+use super::entries::list_tests;
+use super::index::Scope;
+use super::maps::Output;
 use crate::figure::Paint;
 use crate::{Result, Study};
 
@@ -17,6 +12,7 @@ pub(crate) struct Pooled {
     pub findings: Findings,
     /// In a two-image study, the classic image with the bias for a side or a key taken out.
     pub plain: Option<Vec<f32>>,
+    pub scope: Scope,
     /// What its files are named after.
     pub stem: String,
 }
@@ -25,7 +21,7 @@ pub(crate) struct Pooled {
 pub(crate) fn plain(study: &Study, members: &[&[Record]]) -> Result<Vec<f32>> {
     let weights = study.design.options.trial_weights(members);
     let mut image = plain_image(study.design.noise(), members, &weights)?;
-    match study.design.lineups().and_then(|lineups| lineups.mask.as_ref()) {
+    match study.design.two_image().and_then(|lineups| lineups.mask.as_ref()) {
         Some(mask) => image.iter_mut().zip(mask).for_each(|(value, weight)| *value *= weight),
         None => study.design.options.region.iter().for_each(|region| confine(&mut image, region)),
     }
@@ -42,18 +38,10 @@ pub(super) fn count_dropouts(study: &Study, members: &[&[Record]]) -> usize {
         .count()
 }
 
-/// The method of a test across people, whose replicates are these.
-pub(super) fn crossed_method(replicates: &str) -> String {
-    format!(
-        "studentised spread or peak, among {PEOPLE_REPLICATES} {replicates} of people, with fresh noise for the stimuli that they share"
-    )
-}
-
 pub(crate) struct Pooler<'a> {
     pub study: &'a Study,
-    pub folder: &'a ResultsFolder,
     pub analysis: &'a Analysis<'a>,
-    pub best: Option<&'a Best<'a>>,
+    pub estimator: Option<&'a Estimator<'a>>,
     /// Everyone's.
     pub scope: &'a Scope,
     pub stem: &'a str,
@@ -62,11 +50,11 @@ pub(crate) struct Pooler<'a> {
 impl Pooler<'_> {
     /// Gives the maps their estimates, if there is evidence of a signal.
     pub fn estimate(&self, findings: &mut Findings) {
-        if let Some(best) = self.best.filter(|_| findings.verdict.found_signal()) {
+        if let Some(estimator) = self.estimator.filter(|_| findings.signal_test.found_signal()) {
             findings
                 .maps
                 .iter_mut()
-                .zip(best.estimates(&findings.evidence))
+                .zip(estimator.estimates(&findings.sums))
                 .for_each(|(map, estimate)| map.estimate = Some(estimate));
         }
     }
@@ -75,31 +63,27 @@ impl Pooler<'_> {
         &self,
         mut findings: Findings,
         members: &[&[Record]],
-        (scope, stem): (Scope, String),
-        index: &mut Index,
+        scope: Scope,
+        stem: String,
     ) -> Result<Pooled> {
         self.estimate(&mut findings);
-        let mut writer = MapWriter::new(self.study, self.folder, scope.clone(), &stem);
-        writer.findings(&findings)?;
         let plain = self.study.is_two_image().then(|| plain(self.study, members)).transpose()?;
-        plain.as_ref().map(|plain| writer.values("plain", None, plain, Paint::Grey, None)).transpose()?;
-        for map in &findings.maps {
+        Ok(Pooled { findings, plain, scope, stem })
+    }
+}
+
+impl Pooled {
+    pub(super) fn write(&self, output: &mut Output<'_>) -> Result<()> {
+        list_tests(output.study, &self.scope, &self.findings, &mut output.index);
+        let mut writer = output.writer(&self.scope, &self.stem);
+        writer.findings(&self.findings)?;
+        self.plain.iter().try_for_each(|plain| writer.values("plain", None, plain, Paint::Grey))?;
+        for map in &self.findings.maps {
             writer.enter_band(map);
             map.in_sample
                 .iter()
                 .try_for_each(|marks| writer.marks("significant_in_sample", map.category, marks))?;
         }
-        index.maps.append(&mut writer.entries);
-        index.tests.extend(test_entries(self.study, &scope, &findings));
-        index.tests.extend(findings.across_people.map(|test| TestEntry {
-            name: "across_people",
-            scope: scope.clone(),
-            p: test.p,
-            statistic: test.z,
-            method: crossed_method("sign flips"),
-            threshold: None,
-        }));
-        index.notes.extend(notes(self.study, &scope, &findings));
-        Ok(Pooled { findings, plain, stem })
+        Ok(())
     }
 }

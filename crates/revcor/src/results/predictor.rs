@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use revcor_core::analysis::{Cell, Contrast};
-use revcor_core::design::Record;
+use revcor_core::{Contrast, ContrastCell, Record};
 use unicode_normalization::UnicodeNormalization;
 
 use super::columns;
-use super::roster::Entrant;
+use super::entrant::Entrant;
+use crate::files::names::FileNames;
 use crate::files::table::{parse_real, plain_number};
 use crate::store::Store;
 use crate::wording::{count, list};
@@ -36,7 +36,7 @@ pub(crate) struct Predictor {
     pub is_within: bool,
     /// For each entrant: the number, or the index of the level, with the trials that have it.
     people: Vec<Vec<(f64, Vec<Record>)>>,
-    /// The same for each of their trials.
+    /// That value for each of their trials.
     values: Vec<Vec<Option<f64>>>,
 }
 
@@ -48,7 +48,7 @@ impl Predictor {
         name: &str,
         reading: Option<Reading>,
     ) -> Result<Self> {
-        let cells = columns::read(study, store, entrants, ("--by", name))?;
+        let cells = columns::read(study, store, entrants, "--by", name)?;
         // Letter case, letter width or a full stop does not make a new level, and neither does `1.0` for `1`.
         let key = |text: &String| {
             plain_number(text).map_or_else(
@@ -160,6 +160,23 @@ impl Predictor {
             .collect()
     }
 
+    /// The levels as parts of file names.
+    pub fn stems(&self) -> Vec<String> {
+        let mut names = FileNames::default();
+        self.levels.iter().map(|level| names.make(level)).collect()
+    }
+
+    /// One entrant's value on one of their trials.
+    pub fn value(&self, person: usize, trial: usize) -> Option<f64> {
+        self.values[person][trial]
+    }
+
+    /// This column on other records. Each person has some, each with its value.
+    pub fn with_records<'r>(&self, people: impl Iterator<Item = Vec<(f64, &'r Record)>>) -> Self {
+        let people = people.map(|trials| gathered(trials, self.levels.is_empty())).collect();
+        Self { name: self.name.clone(), levels: self.levels.clone(), people, values: Vec::new(), ..*self }
+    }
+
     /// Each pair of levels, or else the number, among the entrants that `takes` accepts. A contrast that nobody
     /// can inform is left out.
     pub fn contrasts(&self, takes: impl Fn(usize) -> bool) -> Vec<(Option<[usize; 2]>, Contrast<'_>)> {
@@ -175,7 +192,7 @@ impl Predictor {
                 self.people.iter().enumerate().filter(|&(person, _)| takes(person)).map(|(_, cells)| {
                     cells
                         .iter()
-                        .filter_map(|(value, records)| Some(Cell { score: score(*value)?, records }))
+                        .filter_map(|(value, records)| Some(ContrastCell { score: score(*value)?, records }))
                         .collect::<Vec<_>>()
                 });
             let people: Contrast<'_> =

@@ -1,61 +1,16 @@
 //! The participants and trials that go into an analysis, less those that the user leaves out. No exclusion looks
 //! at the noise, so every test still holds.
 
-use revcor_core::design::{Mode, Record, Rule, had_further_staircase};
-use revcor_core::infer::Quality;
-use serde::Serialize;
+use revcor_core::{Mode, Quality, Record, Rule, had_further_staircase};
 
 use super::columns;
+use super::entrant::{Entrant, Ran};
+use super::index::Exclusion;
 use crate::error::suggest;
 use crate::files::names::FileNames;
 use crate::store::{Participant, Source, Store};
 use crate::wording::count;
 use crate::{Error, Exclusions, Result, Study};
-
-/// A participant on the way into the analysis.
-pub(crate) struct Entrant<'a> {
-    pub participant: &'a Participant,
-    /// What their files are named after.
-    pub stem: String,
-    pub records: Vec<Record>,
-    /// Each record's place among all their trials, from 0.
-    pub trials: Vec<u32>,
-    /// Of all their trials, whatever is left out later.
-    pub quality: Quality,
-    pub ran: Ran,
-}
-
-/// What became of the design's options in one session.
-#[derive(Clone, Copy)]
-pub(crate) struct Ran {
-    pub had_practice: bool,
-    pub failed_practice: bool,
-    /// Whether the number of bubbles ever left the main staircase.
-    pub left_staircase: bool,
-}
-
-impl Entrant<'_> {
-    /// Keeps the records that pass, by their present index, and gives how many did not.
-    pub fn retain(&mut self, keeps: impl Fn(usize, &Record) -> bool) -> usize {
-        let all =
-            std::mem::take(&mut self.records).into_iter().zip(std::mem::take(&mut self.trials)).enumerate();
-        let before = all.len();
-        (self.records, self.trials) =
-            all.filter(|(index, (record, _))| keeps(*index, record)).map(|(_, kept)| kept).unzip();
-        before - self.records.len()
-    }
-}
-
-/// Some trials of one participant, or all of them, that were left out.
-#[derive(Clone, Serialize)]
-pub(crate) struct Exclusion {
-    pub participant: String,
-    pub source: Source,
-    pub trials: usize,
-    /// Whether that was all that they had.
-    pub whole: bool,
-    pub reason: String,
-}
 
 /// Reads the trials of one source's participants.
 pub(crate) fn entrants<'a>(
@@ -78,8 +33,11 @@ pub(crate) fn entrants<'a>(
         let records = store.records(participant)?;
         let practice =
             records.iter().take_while(|record| record.trial.mode() == Some(Mode::Practice)).count();
-        let staircase =
-            study.design.stimuli().filter(|_| study.design.is_bubbles()).map(|stimuli| &stimuli.staircase);
+        let staircase = study
+            .design
+            .stimuli()
+            .filter(|_| study.design.noise().is_mask())
+            .map(|stimuli| &stimuli.staircase);
         let ran = Ran {
             had_practice: practice > 0,
             failed_practice: practice == records.len(),
@@ -171,7 +129,7 @@ impl Exclusions {
                 || Error::input(PLACE, format!("`{rule}` has no `=`"), "Write it like block=practice");
             let (name, value) = rule.split_once('=').ok_or_else(malformed)?;
             if entrants.iter().any(|entrant| !entrant.records.is_empty()) {
-                let cells = columns::read(study, store, entrants, (PLACE, name))?;
+                let cells = columns::read(study, store, entrants, PLACE, name)?;
                 let matches = |cell: &String| cell.to_lowercase() == value.trim().to_lowercase();
                 leave_out(entrants, &format!("{} is {}", name.trim(), value.trim()), &|person, trial, _| {
                     cells[person][trial].as_ref().is_some_and(matches)
@@ -221,7 +179,7 @@ pub(crate) fn respond_with(
             "Use --by",
         ));
     }
-    let (cells, mut log) = (columns::read(study, store, entrants, ("--response", name))?, Vec::new());
+    let (cells, mut log) = (columns::read(study, store, entrants, "--response", name)?, Vec::new());
     for (entrant, cells) in entrants.iter_mut().zip(cells) {
         let Participant { name: participant, source, .. } = entrant.participant;
         for (record, cell) in entrant.records.iter_mut().zip(cells) {

@@ -1,13 +1,13 @@
 //! The numbers of the report as tidy tables.
 
-use revcor_core::infer::regions;
+use revcor_core::regions;
 
-use super::cohort::Cohort;
+use super::compute::{Part, Results};
 use super::folder::ResultsFolder;
 use super::index::Index;
 use super::maps::band_number;
+use crate::Result;
 use crate::files::sheet::{Sheet, cell};
-use crate::{Result, Study};
 
 fn write_table(
     folder: &ResultsFolder,
@@ -34,7 +34,8 @@ pub(crate) fn write_findings(index: &Index, folder: &ResultsFolder) -> Result<()
     write_table(folder, "findings", "name paper value sd", rows)
 }
 
-pub(crate) fn write(study: &Study, cohorts: &[Cohort], index: &Index, folder: &ResultsFolder) -> Result<()> {
+pub(crate) fn write(results: &Results, index: &Index, folder: &ResultsFolder) -> Result<()> {
+    let cohorts = Vec::from_iter(results.parts.iter().filter_map(|part| part.cohort.as_ref()));
     let people = cohorts.iter().flat_map(|cohort| {
         cohort.people.iter().map(|person| ((cohort.source.name(), person.name.as_str()), &person.summary))
     });
@@ -117,24 +118,31 @@ pub(crate) fn write(study: &Study, cohorts: &[Cohort], index: &Index, folder: &R
         measures,
     )?;
 
-    let maps = cohorts
-        .iter()
-        .flat_map(|cohort| cohort.everyone.findings.maps.iter().map(|map| (cohort.source.name(), map)));
-    let found = maps.flat_map(|(source, map)| {
-        let found = regions(study.design.shape(), map.tested.tested_z(), &map.tested.significant).into_iter();
-        found.map(move |region| {
-            row![
-                source,
-                cell(study.category(map.category)),
-                cell(band_number(map)),
-                region.x,
-                region.y,
-                region.z,
-                region.size
-            ]
-        })
-    });
-    write_table(folder, "regions", "source category band peak_x peak_y peak_z size", found)?;
+    let mut found = Vec::new();
+    for Part { study, source, cohort, .. } in &results.parts {
+        for map in cohort.iter().flat_map(|cohort| &cohort.everyone.findings.maps) {
+            found.extend(
+                regions(study.shape, map.tested.tested_z(), &map.tested.significant).into_iter().map(
+                    |region| {
+                        let ([_, frame, y, x], category) =
+                            (study.shape.position(region.peak), cell(study.category(map.category)));
+                        let cells = row![
+                            source.name(),
+                            category,
+                            cell(band_number(map)),
+                            x,
+                            y,
+                            region.z,
+                            region.size
+                        ];
+                        cells.into_iter().chain((study.shape.axes() > 2).then(|| frame.to_string())).collect()
+                    },
+                ),
+            );
+        }
+    }
+    let frame = if results.parts[0].study.shape.axes() > 2 { " peak_frame" } else { "" };
+    write_table(folder, "regions", &format!("source category band peak_x peak_y peak_z size{frame}"), found)?;
 
     let stages = cohorts.iter().flat_map(|cohort| {
         let stages = cohort.stages.iter();

@@ -1,13 +1,13 @@
 //! One template or several: runs the examination where it applies, and writes its maps and numbers.
 
-use revcor_core::analysis::Dataset;
-use revcor_core::observer::Matching;
-use revcor_core::several::{Answer, Examination, MODELS, Members, Portrait, Question, Verdict, examine};
-use revcor_core::summary::Measure;
+use revcor_core::{
+    Dataset, Examination, MODELS, Matching, Members, SummaryImages, SummaryMeasure, TemplateCount,
+    TemplateFindings, TemplateQuestion, examine,
+};
 
-use super::index::{Index, MeasureEntry, NoteEntry, Scope, TestEntry};
+use super::index::{Index, Scope};
 use super::maps::MapWriter;
-use crate::figure::Paint;
+use crate::figure::{MapFigure, Paint};
 use crate::study::settings::SeveralTemplates;
 use crate::{Monitor, Result, Study};
 
@@ -25,11 +25,11 @@ pub(super) fn examined(
         SeveralTemplates::Omnibus => true,
         SeveralTemplates::Off => false,
     };
-    if !applies || study.design.is_bubbles() {
+    if !applies {
         return Ok(None);
     }
     let signals: Vec<Vec<f32>> = study.design.signals().iter().map(|signal| signal.grey()).collect();
-    let question = Question {
+    let question = TemplateQuestion {
         signals: &signals,
         omnibus: analysis.several_templates == Some(SeveralTemplates::Omnibus),
         in_detail: analysis.templates_for_each.unwrap_or(dataset.participants.len() <= MOST_IN_DETAIL),
@@ -40,28 +40,24 @@ pub(super) fn examined(
 }
 
 /// Who gave the answers of each portrait: `None` for the participants themselves.
-pub(crate) fn responders(portraits: &[Portrait]) -> impl Iterator<Item = (Option<&'static str>, &Portrait)> {
+pub(crate) fn responders(
+    portraits: &[SummaryImages],
+) -> impl Iterator<Item = (Option<&'static str>, &SummaryImages)> {
     [None].into_iter().chain(MODELS.map(|model| Some(model.name()))).zip(portraits)
 }
 
-pub(crate) fn measure_name(measure: Measure) -> &'static str {
+pub(crate) fn measure_name(measure: SummaryMeasure) -> &'static str {
     match measure {
-        Measure::Ratio => "ratio",
-        Measure::FourierRatio => "fourier_ratio",
-        Measure::FrequencyBandwidth => "bandwidth_octaves",
-        Measure::OrientationBandwidth => "bandwidth_degrees",
+        SummaryMeasure::Ratio => "ratio",
+        SummaryMeasure::FourierRatio => "fourier_ratio",
+        SummaryMeasure::FrequencyBandwidth => "bandwidth_octaves",
+        SummaryMeasure::OrientationBandwidth => "bandwidth_degrees",
     }
 }
 
 /// Writes one answer's maps, and adds its test and numbers to the index.
-pub(super) fn write(
-    study: &Study,
-    members: &Members,
-    answer: &Answer,
-    mut writer: MapWriter<'_>,
-    index: &mut Index,
-) -> Result<()> {
-    let scope = writer.scope().clone();
+pub(super) fn write(members: &Members, answer: &TemplateFindings, mut writer: MapWriter<'_>) -> Result<()> {
+    let (study, scope) = (writer.study, writer.scope.clone());
     match answer.test {
         Ok(test) => {
             let method = match test.z() {
@@ -69,41 +65,32 @@ pub(super) fn write(
                     .to_owned(),
                 None => format!("omnibus curvature score test; χ² with {} degrees of freedom", test.df()),
             };
-            let statistic = test.z().unwrap_or(test.statistic()) as f32;
-            index.tests.push(TestEntry {
-                name: "several_templates",
-                scope: scope.clone(),
-                p: test.p(),
-                statistic,
+            writer.index.test(
+                "several_templates",
+                &scope,
+                test.p(),
+                test.z().unwrap_or(test.statistic()) as f32,
                 method,
-                threshold: None,
-            });
+            );
         }
-        Err(reason) => index.notes.push(NoteEntry {
-            name: "several_templates",
-            scope: scope.clone(),
-            reason: reason.to_string(),
-        }),
+        Err(reason) => writer.index.note("several_templates", &scope, reason),
     }
-    index.measures.extend(numbers(answer, &scope));
-
+    list_numbers(answer, &scope, writer.index);
     match &answer.recovered {
         Some(Ok(recovered)) => {
             for (number, template) in recovered.templates.iter().enumerate() {
-                let number = number % (recovered.templates.len() / study.categories().len()) + 1;
+                let number = number % (recovered.templates.len() / study.categories.len()) + 1;
                 for (name, values, paint) in [
                     ("template", &template.values, Paint::Diverging),
                     ("template_sd", &template.sd, Paint::Amount),
                 ] {
-                    writer
-                        .detailed(name, Some(template.category as u32), &number.to_string(), values, paint)?
-                        .number = Some(number);
+                    let map = MapFigure::new(study.shape, values, paint);
+                    writer.array(name, Some(template.category as u32), &number.to_string(), map)?.number =
+                        Some(number);
                 }
             }
         }
-        Some(Err(reason)) => {
-            index.notes.push(NoteEntry { name: "template", scope: scope.clone(), reason: reason.to_string() })
-        }
+        Some(Err(reason)) => writer.index.note("template", &scope, reason),
         None => {}
     }
 
@@ -122,45 +109,36 @@ pub(super) fn write(
                 model.map_or_else(String::new, |model| format!("-{model}"))
             );
             for (name, values) in [("summary", &summary.image), ("summary_smoothed", &summary.smoothed)] {
-                writer.detailed(name, category, &detail, values, Paint::Grey)?.scope = scope.clone();
+                writer
+                    .array(name, category, &detail, MapFigure::new(study.shape, values, Paint::Grey))?
+                    .scope = scope.clone();
             }
-            let measures = Measure::ALL
+            let measures = SummaryMeasure::ALL
                 .into_iter()
                 .filter_map(|measure| Some((measure_name(measure), summary.measure(measure)?)));
-            index.measures.extend(measures.map(|(name, estimate)| MeasureEntry {
-                name,
-                scope: scope.clone(),
-                value: estimate.value,
-                sd: estimate.sd,
-            }));
+            measures
+                .for_each(|(name, estimate)| writer.index.measure(name, &scope, estimate.value, estimate.sd));
         }
     }
-    index.maps.append(&mut writer.entries);
     Ok(())
 }
 
-fn numbers(answer: &Answer, scope: &Scope) -> Vec<MeasureEntry> {
-    let mut entries = Vec::new();
-    let mut add = |name, comparison: Option<String>, value, sd| {
-        entries.push(MeasureEntry { name, scope: Scope { comparison, ..scope.clone() }, value, sd });
+fn list_numbers(answer: &TemplateFindings, scope: &Scope, index: &mut Index) {
+    let mut add = |name, comparison: Option<&str>, value, sd| {
+        index.measure(name, &scope.of_comparison(comparison), value, sd)
     };
     for (comparison, rule) in
         answer.comparison.iter().flat_map(|comparison| Matching::ALL.map(|rule| (comparison, rule)))
     {
         let behind = comparison.advantage(rule, comparison.best());
-        add("log_likelihood", Some(rule.name().to_owned()), comparison.log_likelihood(rule), None);
-        add(
-            "log_likelihood_less_best",
-            Some(rule.name().to_owned()),
-            behind.log_ratio,
-            Some(behind.standard_error),
-        );
+        add("log_likelihood", Some(rule.name()), comparison.log_likelihood(rule), None);
+        add("log_likelihood_less_best", Some(rule.name()), behind.log_ratio, Some(behind.standard_error));
     }
     if let Some(diagnostic) = answer.diagnostic {
         add("diagnostic_trials", None, diagnostic.kept as f64, None);
         add(
             "diagnostic_trials_won",
-            Some(Matching::Multiple.name().to_owned()),
+            Some(Matching::Multiple.name()),
             diagnostic.follow_multiple as f64,
             None,
         );
@@ -169,16 +147,15 @@ fn numbers(answer: &Answer, scope: &Scope) -> Vec<MeasureEntry> {
         for fit in &recovered.recovery.fits[1..] {
             add(
                 "held_out_gain",
-                Some(format!("{} templates", fit.per_category)),
+                Some(&format!("{} templates", fit.per_category)),
                 fit.held_out.log_ratio,
                 Some(fit.held_out.standard_error),
             );
         }
-        match recovered.recovery.verdict {
-            Verdict::Several { at_least } => add("templates_per_category", None, at_least as f64, None),
-            Verdict::One => add("templates_per_category", None, 1.0, None),
-            Verdict::CannotTell => {}
+        match recovered.recovery.count {
+            TemplateCount::Several { at_least } => add("templates_per_category", None, at_least as f64, None),
+            TemplateCount::One => add("templates_per_category", None, 1.0, None),
+            TemplateCount::CannotTell => {}
         }
     }
-    entries
 }

@@ -2,41 +2,34 @@
 
 use std::collections::BTreeMap;
 
-use revcor_core::analysis::{Findings, Map};
+use revcor_core::{Findings, Map};
 
-use super::index::Index;
+use super::info::StudyInfo;
 use super::maps::MapWriter;
 use crate::figure::Paint;
 use crate::store::{Participant, Store};
 use crate::{Result, Study};
 
-pub(super) fn write_truth(
-    study: &Study,
-    truth: &[Vec<f32>],
-    findings: &Findings,
-    mut writer: MapWriter<'_>,
-    index: &mut Index,
-) -> Result<()> {
+pub(super) fn write_truth(truth: &[Vec<f32>], findings: &Findings, mut writer: MapWriter<'_>) -> Result<()> {
     for map in &findings.maps {
-        if let Some(truth) = truth_of(study, truth, map) {
+        if let Some(truth) = truth_of(writer.study, truth, map) {
             writer.enter_band(map);
-            writer.values("truth", map.category, &truth, Paint::Diverging, None)?;
+            writer.values("truth", map.category, &truth, Paint::Diverging)?;
         }
     }
-    index.maps.append(&mut writer.entries);
     Ok(())
 }
 
 /// The truth that a map estimates, scaled so that its peak over all bands is 1.
-pub(crate) fn truth_of(study: &Study, truth: &[Vec<f32>], map: &Map) -> Option<Vec<f32>> {
+pub(crate) fn truth_of(study: &StudyInfo, truth: &[Vec<f32>], map: &Map) -> Option<Vec<f32>> {
     let mut whole = truth.get(map.category.unwrap_or(0) as usize)?.clone();
-    if map.category.is_none() && study.design.is_bubbles() {
+    if map.category.is_none() && study.outcome.is_masked() {
         truth[1..]
             .iter()
             .for_each(|other| whole.iter_mut().zip(other).for_each(|(sum, value)| *sum += value));
     }
     let peak = whole.iter().map(|value| value.abs()).fold(f32::MIN_POSITIVE, f32::max);
-    let band = whole.chunks(study.design.shape().samples()).nth(usize::from(map.band.unwrap_or(0)))?;
+    let band = whole.chunks(study.shape.samples()).nth(usize::from(map.band.unwrap_or(0)))?;
     Some(band.iter().map(|value| value / peak).collect())
 }
 

@@ -4,13 +4,17 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::overview::state;
-use crate::commands::analyze::report_alone;
 use crate::error::AtPath;
 use crate::export::{Export, export};
 use crate::files::scratch::Scratch;
 use crate::files::sheet::{Sheet, cell};
+use crate::report::{self, Page};
+use crate::results::compute::Results;
+use crate::results::folder::ResultsFolder;
+use crate::results::job::MapSink;
+use crate::results::options::Analyze;
 use crate::store::Access;
-use crate::{Context, Result, Study};
+use crate::{Context, Result, Silent, Study};
 
 /// `None` if there is no download of this name.
 pub(super) fn make(study: &Study, name: &str) -> Result<Option<Vec<u8>>> {
@@ -62,4 +66,13 @@ fn answers_apart(study: &Study, path: &Path) -> Result<()> {
         .into_iter()
         .try_for_each(|(name, answer)| sheet.row([name, answer]))?;
     sheet.finish()
+}
+
+/// The report on the study's people as one file that needs no others. `results/` stays as it is.
+fn report_alone(study: &Study) -> Result<Vec<u8>> {
+    let folder = ResultsFolder::begin(&study.folder)?;
+    let sink = MapSink { folder: &folder, thumbnails: report::thumbnails };
+    let results = Results::compute(study, &Analyze::default(), true, sink, &Silent)?;
+    report::write(&results, Page::new(&study.settings.title, &folder).alone())?;
+    folder.read_back(report::FILE)
 }

@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use revcor_core::design::{Fixation, Trial};
-use revcor_core::{MAX_SAMPLES, Picture, Shape};
+use revcor_core::{Fixation, MAX_SAMPLES, Picture, Shape, Trial};
 
 use crate::files::png::encode_png;
 use crate::{Error, Result, Study, wording};
@@ -22,9 +21,9 @@ pub(super) struct StimulusEncoder {
 
 impl StimulusEncoder {
     pub fn new(study: Arc<Study>) -> Result<Self> {
-        let (stimuli, settings) = (study.stimuli("show")?, &study.settings);
+        let (stimuli, settings) = (study.still_stimuli("show")?, &study.settings);
         let size = stimuli.screen.size();
-        let images = study.design.lineups().map_or(1, |lineups| lineups.format.images());
+        let images = study.design.two_image().map_or(1, |lineups| lineups.format.images());
         if stimuli.task.shape().is_line() && stimuli.drawing.is_none() {
             let (cause, fix) = ("its stimuli are lines of samples, not pictures", "Present them from Python");
             return Err(Error::input(study.folder.display(), cause, fix));

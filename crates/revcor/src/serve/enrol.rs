@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use revcor_core::random::Key;
+use revcor_core::Key;
 
 use super::persist::now;
 use crate::store::live::{Enrolment, NewEnrolment};

@@ -1,6 +1,6 @@
 //! One person's session, for a program that shows the stimuli itself.
 
-use revcor_core::design::{Format, Mode, Trial};
+use revcor_core::{Mode, Trial, TwoImageFormat};
 
 use super::enrol::{Barred, LONGEST_NAME, enrol};
 use super::persist;
@@ -73,7 +73,7 @@ impl<'a> Live<'a> {
     pub fn respond(&mut self, choice: Option<Choice>, mut answer: Answer) -> Result<Option<bool>> {
         let (study, place) = (self.runner.study, format!("trial {}", answer.trial));
         let refuse = |cause: String, fix: &str| Error::input(place.as_str(), cause, fix);
-        match (choice, study.design.lineups().map(|lineups| lineups.format)) {
+        match (choice, study.design.two_image().map(|lineups| lineups.format)) {
             (Some(Choice::Name(name)), Some(_)) => {
                 let fix = "Give the chosen image's place from 0, or the rating";
                 return Err(refuse(format!("the response is `{name}`"), fix));
@@ -84,7 +84,9 @@ impl<'a> Live<'a> {
                 let index = study.categories().iter().position(|known| *known == name);
                 answer.response = Some(index.ok_or_else(unknown)? as u32);
             }
-            (Some(Choice::Number(rating)), Some(Format::Rating(_))) => answer.value = Some(rating as f32),
+            (Some(Choice::Number(rating)), Some(TwoImageFormat::Rating(_))) => {
+                answer.value = Some(rating as f32)
+            }
             (Some(Choice::Number(index)), _) => {
                 let negative =
                     |_| refuse(format!("the response is {index}"), "Count categories or images from 0");

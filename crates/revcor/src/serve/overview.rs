@@ -2,9 +2,7 @@
 
 use std::collections::HashMap;
 
-use revcor_core::design::{Mode, Record};
-use revcor_core::infer::Quality;
-use revcor_core::random::Key;
+use revcor_core::{Key, Mode, Quality, Record};
 use serde::Serialize;
 
 use super::persist::now;

@@ -5,16 +5,15 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use revcor_core::design::{Plan, Record, Sampler, Session, Trial};
-use revcor_core::random::Key;
+use revcor_core::{Key, Record, Sampler, Session, Trial, TrialPlan};
 use serde::Serialize;
 
 use super::secrets::digest;
 use crate::store::Attributes;
 use crate::store::live::{Enrolment, stimulus_bytes};
+use crate::study::run::Feedback;
 use crate::study::run::{Question, When};
 use crate::study::schedule::Terms;
-use crate::study::settings::Feedback;
 use crate::{Error, Result, Study};
 
 /// Trials that are offered at once where no answer can change them.
@@ -72,7 +71,7 @@ pub(super) struct Runner<'a> {
     pub pending: VecDeque<Pending>,
     session: Session<'a>,
     /// The last trial that was taken from the session.
-    latest: Option<(u32, Option<Plan>)>,
+    latest: Option<(u32, Option<TrialPlan>)>,
 }
 
 impl Answer {
@@ -80,7 +79,7 @@ impl Answer {
     /// Fails if no trial of the study could have this answer.
     pub(super) fn check(&self, study: &Study) -> Result<()> {
         let choices =
-            study.design.lineups().map_or(study.categories().len(), |lineups| lineups.format.images());
+            study.design.two_image().map_or(study.categories().len(), |lineups| lineups.format.images());
         let (is_possible, expected) = match study.scale() {
             Some(points) => (
                 self.response.is_none()

@@ -3,8 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::time::{Duration, Instant};
 
-use revcor_core::Picture;
-use revcor_core::forming::{Forming, Habit};
+use revcor_core::{Picture, RunningImage};
 use serde::Serialize;
 
 use crate::figure::{MapFigure, Paint};
@@ -33,10 +32,10 @@ struct CaptionedFigure {
 
 #[derive(Default)]
 pub(super) struct RunningImages {
-    /// By name and time of joining: the participant's habit, and how many of their trials are in.
-    people: HashMap<(String, i64), (Habit, usize)>,
+    /// By name and time of joining: how many of the participant's trials are in.
+    people: HashMap<(String, i64), usize>,
     /// By condition, with its number of trials.
-    images: BTreeMap<Option<String>, (Forming, usize)>,
+    images: BTreeMap<Option<String>, (RunningImage, usize)>,
 }
 
 impl RunningImages {
@@ -53,15 +52,14 @@ impl RunningImages {
         }
         let mut behind = 0;
         for (enrolment, key) in enrolments.iter().zip(keys) {
-            let (habit, done) = self.people.entry(key).or_default();
+            let done = self.people.entry(key).or_default();
             if *done < enrolment.participant.trials && start.elapsed() < BUDGET {
-                let fresh = || (Forming::new(task, MOST_CATEGORIES), 0);
-                let (forming, trials) = self.images.entry(enrolment.condition.clone()).or_insert_with(fresh);
+                let fresh = || (RunningImage::new(task, MOST_CATEGORIES), 0);
+                let (image, trials) = self.images.entry(enrolment.condition.clone()).or_insert_with(fresh);
                 let records = store.records(&enrolment.participant)?;
-                for record in records.iter().skip(*done).take_while(|_| start.elapsed() < BUDGET) {
-                    forming.add(task, habit, record)?;
-                    (*done, *trials) = (*done + 1, *trials + usize::from(record.trial.is_testable()));
-                }
+                let next = image.add(task, &records, *done, || start.elapsed() < BUDGET)?;
+                *trials += records[*done..next].iter().filter(|record| record.trial.is_testable()).count();
+                *done = next;
             }
             behind += enrolment.participant.trials.saturating_sub(*done);
         }
@@ -70,7 +68,7 @@ impl RunningImages {
 
     fn figures(&self, study: &Study) -> Result<Vec<CaptionedFigure>> {
         let (task, backdrops) = (&study.stimuli("show")?.task, Backdrops::new(study));
-        let is_smooth = study.is_two_image() || study.design.is_bubbles() || task.shape().is_line();
+        let is_smooth = study.is_two_image() || study.design.noise().is_mask() || task.shape().is_line();
         let sigma = if is_smooth { 0.0 } else { SMOOTHING * task.shape().extent() };
         let base = Picture::new(task.shape(), task.base().values().iter().map(|value| value / 2.0).collect());
         let features = study.design.drawing().map(|drawing| {
@@ -78,11 +76,10 @@ impl RunningImages {
             format!(" From the left: {}.", wording::list(names))
         });
         let mut figures = Vec::new();
-        for (condition, (forming, trials)) in self.images.iter().filter(|(_, (_, trials))| *trials > 0) {
-            for ((category, name), mut values) in
-                (0..).zip(study.categories()).zip(forming.images(task, sigma))
+        for (condition, (image, trials)) in self.images.iter().filter(|(_, (_, trials))| *trials > 0) {
+            for ((category, name), mut values) in (0..).zip(study.categories()).zip(image.images(task, sigma))
             {
-                let mask = task.lineups().and_then(|lineups| lineups.mask.as_ref());
+                let mask = task.two_image().and_then(|lineups| lineups.mask.as_ref());
                 values.iter_mut().zip(mask.into_iter().flatten()).for_each(|(value, share)| *value *= share);
                 let paint = if study.is_two_image() {
                     Paint::AddedTo(&base)
@@ -95,15 +92,7 @@ impl RunningImages {
                     None => name.to_owned(),
                 };
                 let (title, shape) = (&title, task.shape());
-                let figure = MapFigure {
-                    title,
-                    unit: "average",
-                    shape,
-                    values: &values,
-                    paint,
-                    limit: None,
-                    marks: None,
-                };
+                let figure = MapFigure::new(shape, &values, paint).titled(title, "average");
                 let caption =
                     format!("{}.{}", wording::count(*trials, "trial"), features.as_deref().unwrap_or(""));
                 figures.push(CaptionedFigure { title: title.clone(), caption, svg: figure.svg() });

@@ -10,9 +10,9 @@ use super::runner::{Pause, Pending, Receipt, Runner};
 use super::secrets::digest;
 use crate::Study;
 use crate::files::in_address;
+use crate::study::run::Feedback;
 use crate::study::run::options::Offer;
 use crate::study::run::{CONDITION, Identifier, Question, When};
-use crate::study::settings::Feedback;
 
 const USUAL_FIXATION_MS: u32 = 250;
 

@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use revcor_core::design::{Record, Sampler, Trial};
+use revcor_core::{Record, Sampler, Trial};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 

@@ -1,9 +1,7 @@
 //! Model observers take part, all or none.
 
 use rayon::prelude::*;
-use revcor_core::design::{Mode, Record, Session, Staircase};
-use revcor_core::observer::simulate;
-use revcor_core::random::Key;
+use revcor_core::{Key, Mode, Record, Session, Staircase, simulate};
 
 use super::jobs::{SimulationJob, replay, to_text};
 use super::participants::{NewParticipants, Tally};
@@ -77,7 +75,15 @@ fn run(
 ) -> Result<Vec<Record>> {
     let (observer, trials) = ((model.observer.as_ref(), &model.habits), session.most_trials());
     let progress = |trials| monitor.advance(trials);
-    Ok(simulate(&stimuli.task, &mut session, observer, trials, key.branch("observer"), &progress)?)
+    Ok(simulate(
+        &stimuli.task,
+        &mut session,
+        observer.0,
+        observer.1,
+        trials,
+        key.branch("observer"),
+        &progress,
+    )?)
 }
 
 /// One session of the usual observer, which is not stored.

@@ -1,7 +1,6 @@
 //! The participants that a simulation adds: their names, their keys and their sessions.
 
-use revcor_core::design::{Record, Session, Staircase};
-use revcor_core::random::Key;
+use revcor_core::{Key, Record, Session, Staircase};
 
 use super::options::Simulation;
 use crate::store::{self, Access, Source};

@@ -2,13 +2,11 @@
 
 use std::path::Path;
 
-use revcor_core::design::Task;
-use revcor_core::noise::{Gaussian, Noise};
-use revcor_core::observer::{
-    Blind, Correlator, ExemplarObserver, Habits, MaskedMatcher, Matching, Observer, Precision, Preference,
-    RegionObserver, Rehearsal, TemplateObserver, spots, telling_spots,
+use revcor_core::{
+    Correlator, DecisionRule, ExemplarObserver, Gaussian, Guesser, MaskedMatcher, Matching, NoiseModel,
+    Observer, PsychometricFunction, RegionObserver, Shape, Task, TemplateObserver, ThresholdPrecision,
+    TwoImageObserver, spots, telling_spots, within,
 };
-use revcor_core::{Shape, within};
 
 use super::settings::{ObserverSpec, PLACE, SpecSettings};
 use crate::error::{Blame, suggest};
@@ -20,7 +18,7 @@ use crate::{Error, Result};
 pub(crate) struct Model {
     pub spec: String,
     pub observer: Box<dyn Observer>,
-    pub habits: Habits,
+    pub habits: DecisionRule,
     /// Its threshold, if an accuracy was asked for.
     pub threshold: Option<f64>,
 }
@@ -42,7 +40,7 @@ impl Model {
         stimuli: &Stimuli,
         categories: &[&str],
     ) -> Result<Self> {
-        let is_bubbles = matches!(stimuli.task.noise(), Noise::Bubbles(_));
+        let is_bubbles = stimuli.task.noise().is_mask();
         let usual = ObserverSpec::from(if is_bubbles { "region" } else { "template" });
         let spec = spec.unwrap_or(&usual);
         let (kind, mut settings) = (spec.kind(), spec.settings(categories)?);
@@ -54,8 +52,9 @@ impl Model {
             ));
         }
         // The correlator's noise is in the pixels.
-        let usual = Habits { internal_noise: f64::from(kind != "correlator"), ..Habits::default() };
-        let habits = Habits {
+        let usual =
+            DecisionRule { internal_noise: f64::from(kind != "correlator"), ..DecisionRule::default() };
+        let habits = DecisionRule {
             internal_noise: settings.number("internal_noise", usual.internal_noise)?,
             bias: settings.number("bias", usual.bias)?,
             drift: settings.number("drift", usual.drift)?,
@@ -64,15 +63,15 @@ impl Model {
             repeat: settings.number("repeat", usual.repeat)?,
         };
         habits.check().blame(PLACE, "Change it")?;
-        let (observer, threshold) = match (kind, stimuli.task.noise()) {
-            ("template" | "region", Noise::Gaussian(noise)) => {
+        let (observer, threshold) = match (kind, stimuli.task.noise().gaussian()) {
+            ("template" | "region" | "blind", _) if stimuli.task.two_image().is_some() => {
+                let template = preferred(kind, &mut settings, &stimuli.task)?;
+                (Box::new(TwoImageObserver::new(&stimuli.task, template)?) as Box<dyn Observer>, None)
+            }
+            ("template" | "region", Some(noise)) => {
                 let observer = template_observer(kind, &mut settings, &stimuli.task, noise)?;
                 let (observer, threshold) = calibrated(observer, stimuli, noise, &habits, accuracy)?;
                 (Box::new(observer) as Box<dyn Observer>, threshold)
-            }
-            ("template" | "region" | "blind", Noise::Set(_)) => {
-                let template = preferred(kind, &mut settings, &stimuli.task)?;
-                (Box::new(Preference::new(&stimuli.task, template)?) as Box<dyn Observer>, None)
             }
             _ => (other_observer(kind, &mut settings, stimuli)?, None),
         };
@@ -98,10 +97,10 @@ fn other_observer(
     stimuli: &Stimuli,
 ) -> Result<Box<dyn Observer>> {
     let (task, level) = (&stimuli.task, stimuli.staircase.level());
-    Ok(match (kind, task.noise()) {
-        ("blind", _) => Box::new(Blind { gain: 0.0 }),
-        ("count", _) => Box::new(Blind { gain: if level > 0.0 { level.recip() } else { 0.0 } }),
-        ("region", Noise::Bubbles(bubbles)) => {
+    Ok(match (kind, task.noise().model()) {
+        ("blind", _) => Box::new(Guesser { gain: 0.0 }),
+        ("count", _) => Box::new(Guesser { gain: if level > 0.0 { level.recip() } else { 0.0 } }),
+        ("region", NoiseModel::Bubbles(bubbles)) => {
             let (bands, samples) = (task.noise().bands(), task.shape().samples());
             let band = within("band", settings.number("band", bands.min(2) as f64)? as usize, 1..=bands)
                 .blame(PLACE, "Count from the finest")?;
@@ -114,15 +113,18 @@ fn other_observer(
                 level.round() as usize,
             ))
         }
-        ("correlator", Noise::Bubbles(_)) => {
+        ("correlator", NoiseModel::Bubbles(_)) => {
             // The signal in a given share of the image grows with the root of its pixels.
             let usual = 3.7 * (task.shape().samples() as f64 / (240.0 * 375.0)).sqrt();
             Box::new(Correlator::new(task, settings.number("noise", usual)?).blame(PLACE, "Change it")?)
         }
-        ("template", Noise::Bubbles(bubbles)) if task.noise().bands() == 1 => {
+        ("template", NoiseModel::Bubbles(bubbles)) if task.noise().bands() == 1 => {
             Box::new(MaskedMatcher::new(task, bubbles, level.round() as usize).blame(PLACE, OTHER_OBSERVER)?)
         }
-        ("exemplar", Noise::Gaussian(noise)) if !task.signals().is_empty() => {
+        ("exemplar", _)
+            if let Some(noise) = task.noise().gaussian()
+                && !task.signals().is_empty() =>
+        {
             let usual_memory = ((1 << 22) / task.shape().samples()).clamp(16, 20_000) as f64;
             let (width, memory) = (settings.number("width", 1.0)?, settings.number("memory", usual_memory)?);
             Box::new(ExemplarObserver::new(noise, width, memory as usize).blame(PLACE, "Change it")?)
@@ -172,7 +174,10 @@ fn preferred(kind: &str, settings: &mut SpecSettings<'_>, task: &Task) -> Result
         });
     }
     let place = |[x, y]: [f64; 2]| {
-        [x * shape.width() as f64 - 0.5, if shape.is_line() { 0.0 } else { y * shape.height() as f64 - 0.5 }]
+        [
+            x * shape.width() as f64 - 0.5,
+            if shape.is_line() { 0.0 } else { y * shape.plane().height() as f64 - 0.5 },
+        ]
     };
     let radius = (shape.extent() / 32.0).max(0.7);
     let (eyes, mouth) = (
@@ -187,14 +192,14 @@ fn calibrated(
     observer: TemplateObserver,
     stimuli: &Stimuli,
     noise: &Gaussian,
-    habits: &Habits,
+    habits: &DecisionRule,
     accuracy: Option<f64>,
 ) -> Result<(TemplateObserver, Option<f64>)> {
     if stimuli.task.signals().is_empty() || (accuracy.is_none() && !observer.has_several_templates()) {
         return Ok((observer, None));
     }
-    let precision = if accuracy.is_some() { Precision::Fine } else { Precision::Rough };
-    let rehearsal = Rehearsal::new(&observer, &stimuli.task, noise, precision);
+    let precision = if accuracy.is_some() { ThresholdPrecision::Fine } else { ThresholdPrecision::Rough };
+    let rehearsal = PsychometricFunction::new(&observer, &stimuli.task, noise, precision);
     let threshold = accuracy.map(|accuracy| rehearsal.threshold(accuracy, habits)).transpose();
     let threshold =
         threshold.blame("--accuracy", "Give a share that this observer can reach, such as 0.71")?;
@@ -231,7 +236,7 @@ fn read_map(file: &str, shape: Shape, read: impl Fn(&Path) -> Result<(Shape, Vec
 fn regions(settings: &mut SpecSettings<'_>, task: &Task) -> Result<Vec<Vec<f32>>> {
     let shape = task.shape();
     let radius = settings.number("radius", (shape.extent() / 25.0).max(1.0))?;
-    within("radius", radius, 0.25..=shape.width().max(shape.height()) as f64).blame(PLACE, "Change it")?;
+    within("radius", radius, 0.25..=shape.longest() as f64).blame(PLACE, "Change it")?;
     let (files, places) = (settings.for_categories("file")?, settings.for_categories("at")?);
     let drawn = files.iter().map(|file| read_map(file, shape, pictures::read_mask));
     let placed = places.iter().map(|places| Ok(spots(shape, &parse_places(places, shape)?, radius)));
@@ -245,13 +250,15 @@ fn regions(settings: &mut SpecSettings<'_>, task: &Task) -> Result<Vec<Vec<f32>>
     Ok(if regions.is_empty() { telling_spots(task, radius) } else { regions })
 }
 
-/// `72x157+168x157`, or `12+20` along a line.
-fn parse_places(text: &str, shape: Shape) -> Result<Vec<[f64; 2]>> {
+/// `72x157+168x157`, or `12+20` along a line. A third number is the frame; without it, a place lasts for all frames.
+fn parse_places(text: &str, shape: Shape) -> Result<Vec<Vec<f64>>> {
     let place = |place: &str| {
-        let (x, y) = place.split_once('x').or(shape.is_line().then_some((place, "0")))?;
-        let (x, y): (f64, f64) = (x.trim().parse().ok()?, y.trim().parse().ok()?);
-        ((0.0..shape.width() as f64).contains(&x) && (0.0..shape.height() as f64).contains(&y))
-            .then_some([x, y])
+        let place: Vec<f64> = place.split('x').map(|at| at.trim().parse().ok()).collect::<Option<_>>()?;
+        let is_within = place
+            .iter()
+            .zip(shape.lengths().into_iter().rev())
+            .all(|(at, length)| (0.0..length as f64).contains(at));
+        (is_within && (shape.axes().min(2)..=shape.axes().max(2)).contains(&place.len())).then_some(place)
     };
     text.split('+').map(place).collect::<Option<_>>().ok_or_else(|| {
         Error::input(

@@ -1,7 +1,7 @@
 //! An array of responses on each trial, kept in tiles of [`STRIP`] responses × many trials, so that an analysis
 //! reads a few responses of all trials at a time.
 
-use revcor_core::continuous::{STRIP, Strip};
+use revcor_core::{STRIP, Strip};
 use rusqlite::types::FromSqlError;
 use rusqlite::{Transaction, TransactionBehavior, params};
 use serde::{Deserialize, Serialize};

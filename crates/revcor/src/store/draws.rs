@@ -1,7 +1,6 @@
 //! A draw as bytes: one that tells its kind, and then its numbers, little-endian.
 
-use revcor_core::noise::{Centre, Draw, Lineup, Shown};
-use revcor_core::random::Key;
+use revcor_core::{Centre, Draw, Key, Lineup, Shown};
 
 const SEEDED: u8 = 1;
 const CENTRES: u8 = 2;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use revcor_core::design::{Record, Trial};
+use revcor_core::{Record, Trial};
 use rusqlite::types::FromSqlError;
 use rusqlite::{Connection, params};
 

@@ -5,7 +5,7 @@ pub(crate) mod overlap;
 use std::collections::{HashMap, HashSet};
 
 use overlap::Entry;
-use revcor_core::design::Record;
+use revcor_core::Record;
 use rusqlite::params;
 
 use super::connect::Store;

@@ -1,11 +1,12 @@
 //! Participants and observers, on their way into the store and out of it.
 
-use revcor_core::design::Record;
+use revcor_core::Record;
 
 /// Who answered. The two are never pooled.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, Default)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Source {
+    #[default]
     Human,
     Simulated,
 }

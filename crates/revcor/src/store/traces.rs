@@ -4,7 +4,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
-use revcor_core::design::{Mode, Record};
+use revcor_core::{Mode, Record};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::connect::Store;

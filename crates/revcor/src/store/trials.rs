@@ -1,6 +1,6 @@
 //! The table of trials, in and out.
 
-use revcor_core::design::{Record, Trial};
+use revcor_core::{Record, Trial};
 use rusqlite::types::FromSqlError;
 use rusqlite::{Connection, Statement};
 

@@ -4,10 +4,11 @@
 use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
-use super::settings::{Settings, given};
+use super::settings::Settings;
 use super::{SETTINGS_FILE, Study, parse};
 use crate::error::AtPath;
 use crate::files::scratch::{self, Scratch};
+use crate::files::settings_text::given;
 use crate::files::{files_below, visible_entries};
 use crate::{Error, Restored, Result, wording};
 

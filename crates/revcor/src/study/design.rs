@@ -2,14 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use revcor_core::analysis::Options;
-use revcor_core::bubbles::PlaneSettings;
-use revcor_core::design::{
-    Drawing, LineupSampler, Lineups, Order, Sampler, Screen, Staircase, Task, Trial, UniformSampler,
+use revcor_core::{
+    Drawing, Key, Noise, Options, Order, Picture, PlaneSettings, Sampler, Screen, Shape, Space, Staircase,
+    Task, Trial, TwoImageDesign, TwoImageSampler, UniformSampler,
 };
-use revcor_core::noise::Noise;
-use revcor_core::random::Key;
-use revcor_core::{Picture, Shape};
 
 use super::schedule::Schedule;
 use crate::Result;
@@ -50,8 +46,8 @@ impl Stimuli {
 
     /// Trials without practice or episodes, for any kind of study.
     pub fn sampler(&self, participant: Key) -> Result<Box<dyn Sampler + '_>> {
-        Ok(match self.task.lineups() {
-            Some(lineups) => Box::new(LineupSampler::new(lineups, participant)),
+        Ok(match self.task.two_image() {
+            Some(lineups) => Box::new(TwoImageSampler::new(lineups, participant)),
             None => Box::new(self.uniform(participant)?),
         })
     }
@@ -95,15 +91,6 @@ impl Design {
         self.noise().shape()
     }
 
-    pub fn is_bubbles(&self) -> bool {
-        matches!(self.noise(), Noise::Bubbles(_))
-    }
-
-    /// Whether the noise is made of sinusoids or Gabor patches.
-    pub fn has_patches(&self) -> bool {
-        matches!(self.noise(), Noise::Set(set) if set.patches().is_some())
-    }
-
     /// The signals, if they are known.
     pub fn signals(&self) -> Vec<&Picture> {
         match &self.source {
@@ -113,8 +100,8 @@ impl Design {
     }
 
     /// The design of a two-image study that has its own stimuli.
-    pub fn lineups(&self) -> Option<&Lineups> {
-        self.stimuli()?.task.lineups()
+    pub fn two_image(&self) -> Option<&TwoImageDesign> {
+        self.stimuli()?.task.two_image()
     }
 
     pub fn drawing(&self) -> Option<&Drawing> {
@@ -129,13 +116,14 @@ impl Design {
         )
     }
 
-    /// A signal in a few words.
-    pub fn signal_label(&self, signal: Option<u32>) -> String {
-        let Some(signal) = signal else { return "no signal".to_owned() };
-        let name = self
-            .signal_names
-            .get(signal as usize)
-            .map(|name| name.trim_end_matches(".png").trim_end_matches(".npy"));
-        name.map_or_else(|| format!("signal {signal}"), str::to_owned)
+    /// What the samples of the noise stand for.
+    pub fn space(&self) -> Space {
+        let names = |drawing: &Drawing| {
+            drawing.variations().iter().map(|own| own.feature.name().to_owned()).collect()
+        };
+        self.drawing().map_or_else(
+            || Space::of_pixels(self.shape()),
+            |drawing| Space::of_names("feature", names(drawing)),
+        )
     }
 }

@@ -1,6 +1,6 @@
 //! The settings that leave participants and trials out of an analysis.
 
-use revcor_core::infer::Flag;
+use revcor_core::Flag;
 use serde::de::IntoDeserializer;
 use serde::{Deserialize, Serialize};
 

@@ -1,13 +1,12 @@
 //! `[[feature]]` and `[display]`: what the participant sees of a stimulus.
 
-use revcor_core::design::{Drawing, FEATURE_SD, Screen, Variation};
-use revcor_core::{Error, Picture, Shape, within};
+use revcor_core::{Drawing, Error, FEATURE_SD, Picture, Screen, Shape, Variation, within};
 
 use super::settings::Settings;
 use crate::error::suggest;
 
 pub(super) fn drawing(settings: &Settings) -> Result<Drawing, Error> {
-    within("the number of features", settings.features.len(), 1..=revcor_core::design::Feature::ALL.len())?;
+    within("the number of features", settings.features.len(), 1..=revcor_core::Feature::ALL.len())?;
     let variations = settings.features.iter().map(|given| {
         let usual = given.name.usual();
         Variation { mean: given.mean.unwrap_or(usual.mean), sd: given.sd.unwrap_or(usual.sd), ..usual }

@@ -2,17 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use revcor_core::design::Episodes;
+use revcor_core::Episodes;
 
 use super::Design;
-use super::settings::{Settings, given};
+use super::settings::Settings;
+use crate::files::settings_text::given;
 use crate::store::Fingerprint;
-
-/// A short name for a list of values, the same on every platform.
-pub(crate) fn digest(values: &[f32]) -> String {
-    let bytes: Vec<u8> = values.iter().flat_map(|value| value.to_le_bytes()).collect();
-    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(&bytes))
-}
 
 impl Fingerprint {
     pub fn new(settings: &Settings, design: &Design) -> Self {

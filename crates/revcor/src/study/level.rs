@@ -1,8 +1,6 @@
 //! The staircase that `[staircase]` describes, and the defaults that suit each kind of noise.
 
-use revcor_core::design::{Rule, Staircase};
-use revcor_core::noise::{MAX_BUBBLES, Noise};
-use revcor_core::{Error, Shape, within};
+use revcor_core::{Error, MAX_BUBBLES, Noise, Rule, Shape, Staircase, within};
 
 use super::settings::{StaircaseRule, StaircaseSettings};
 
@@ -20,9 +18,9 @@ pub(super) fn staircase(settings: &StaircaseSettings, noise: &Noise) -> Result<S
         StaircaseRule::UpDown => Rule::UpDown { down: settings.down.unwrap_or(2) },
         StaircaseRule::Fixed => Rule::Fixed,
     };
-    let (start, min, max, step, first_step) = match noise {
-        Noise::Bubbles(bubbles) => {
-            let usual = usual_bubbles(bubbles.shape(), bubbles.sigma());
+    let (start, min, max, step, first_step) = match noise.apertures().first() {
+        Some(&sigma) => {
+            let usual = usual_bubbles(noise.shape(), sigma);
             within("start", settings.start.unwrap_or(usual), 0.0..=MAX_BUBBLES as f64)?;
             within("max", settings.max.unwrap_or(usual), 0.0..=MAX_BUBBLES as f64)?;
             (usual, 1.0, 10.0 * usual, 0.04, 0.0)

@@ -1,25 +1,17 @@
 //! Checks the settings, reads the files that they name, and builds the design.
 
 use std::collections::{BTreeMap, HashSet};
-use std::path::{Component, Path, PathBuf};
+use std::path::Path;
 
-use revcor_core::analysis::Options;
-use revcor_core::design::{FEATURE_SD, MAX_CATEGORIES, Rule, Task};
-use revcor_core::noise::{Bubbles, Gaussian, Noise, Recording, Spectrum};
-use revcor_core::{Picture, Shape, within};
+use revcor_core::{MAX_CATEGORIES, Options, Picture, Rule, Shape, Task, within};
 
 use super::design::{Design, Source, Stimuli};
-use super::fingerprint::digest;
-use super::recording::{RecordedNoise, sample_shape};
+use super::loader::{CHANGE_IT, Loader};
 use super::schedule::Schedule;
-use super::settings::{NoiseKind, Settings, given};
-use super::{MAX_TRIALS, SETTINGS_FILE, features, level};
+use super::settings::Settings;
+use super::{MAX_TRIALS, features, level};
 use crate::error::Blame;
-use crate::files::npy::Array;
-use crate::files::pictures;
-use crate::{Error, Place, Result};
-
-pub(super) const CHANGE_IT: &str = "Change that setting";
+use crate::{Error, Result};
 
 impl Design {
     pub fn load(folder: &Path, settings: &Settings) -> Result<Self> {
@@ -49,9 +41,7 @@ impl Design {
         let backdrop = analysis.backdrop.as_deref().map(|name| loader.picture(name)).transpose()?;
         let has_episodes = matches!(&source, Source::Own(stimuli) if stimuli.schedule.has_episodes());
         let planes = settings.planes.or(has_episodes.then(Default::default));
-        if planes.is_some()
-            && (settings.noise.kind != NoiseKind::Bubbles || settings.noise.bands.unwrap_or(1) > 1)
-        {
+        if planes.is_some() && (!settings.noise.kind.is_mask() || settings.noise.bands.unwrap_or(1) > 1) {
             return Err(Error::input(
                 loader.place("planes"),
                 "the paper's planes are for Bubbles of one band",
@@ -67,35 +57,19 @@ impl Design {
 /// The first base of a two-image study, unless it is blank or is said not to be a face.
 fn face(source: &Source, settings: &Settings) -> Option<Vec<f32>> {
     let Source::Own(stimuli) = source else { return None };
-    let base = stimuli.task.lineups()?.bases[0].grey();
+    let base = stimuli.task.two_image()?.bases[0].grey();
     settings.analysis.face.unwrap_or(base.iter().any(|value| (value - base[0]).abs() > 0.02)).then_some(base)
 }
 
-pub(super) struct Loader<'a> {
-    folder: &'a Path,
-    pub settings: &'a Settings,
-    /// The size of the stimuli, and what first gave it.
-    shape: Option<(Shape, String)>,
-    pub digests: BTreeMap<String, String>,
-}
-
 impl Loader<'_> {
-    pub fn place(&self, table: &str) -> Place {
-        Place::Setting { path: self.folder.join(SETTINGS_FILE), table: table.to_owned() }
-    }
-
     fn check_settings(&mut self) -> Result<()> {
         let Settings { task, noise, categories, analysis, .. } = self.settings;
-        let (is_imported, is_bubbles) =
-            (self.settings.imported == Some(true), noise.kind == NoiseKind::Bubbles);
+        let (is_imported, is_bubbles) = (self.settings.imported == Some(true), noise.kind.is_mask());
         let stray = |table: &str, name: &str, reason: &str| {
             Err(Error::input(self.place(table), format!("`{name}` {reason}"), "Remove it"))
         };
-        if let Some(name) = given(noise).keys().find(|name| !noise.kind.settings().contains(&name.as_str())) {
-            let cause = format!("`{name}` does not apply to the kind {}", given(noise)["kind"]);
-            return Err(Error::input(self.place("noise"), cause, "Remove it, or change `kind`"));
-        }
-        if noise.kind != NoiseKind::Features
+        noise.check(is_imported, &self.place("noise"))?;
+        if !noise.kind.is_drawn()
             && !(self.settings.features.is_empty() && self.settings.display.side.is_none())
         {
             let cause = "[[feature]] and `side` are for noise of the kind \"features\"";
@@ -138,167 +112,19 @@ impl Loader<'_> {
             return Err(Error::input(self.place("[category]"), cause, "Give each category its own name"));
         }
         if let Some(size) = &task.size {
-            let shape = match size[..] {
-                [samples] => Shape::new(samples, 1),
-                [width, height] => Shape::new(width, height),
-                _ => {
-                    return Err(Error::input(
-                        self.place("task"),
-                        format!("`size` is {size:?}"),
-                        "Write [width, height] or [samples]",
-                    ));
-                }
-            };
+            if !(1..=3).contains(&size.len()) {
+                let fix = "Write [width, height], [samples] or [width, height, frames]";
+                return Err(Error::input(self.place("task"), format!("`size` is {size:?}"), fix));
+            }
+            let shape = Shape::of(&Vec::from_iter(size.iter().rev().copied()));
             self.shape = Some((shape.blame(self.place("task"), CHANGE_IT)?, "`size`".to_owned()));
         }
         Ok(())
     }
 
-    /// A file that the settings name. It must lie in the folder, or copying the folder would lose it.
-    pub fn path(&self, name: &str) -> Result<PathBuf> {
-        if Path::new(name).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
-            return Ok(self.folder.join(name));
-        }
-        let place = self.folder.join(SETTINGS_FILE);
-        Err(Error::input(
-            place.display(),
-            format!("`{name}` is outside the study's folder"),
-            "Copy it into images/, and name it there",
-        ))
-    }
-
-    pub fn shape(&self) -> Result<Shape> {
-        let unknown = || {
-            Error::input(
-                self.place("task"),
-                "no image gives the size of the stimuli",
-                "Add `size = [width, height]`",
-            )
-        };
-        self.shape.as_ref().map(|(shape, _)| *shape).ok_or_else(unknown)
-    }
-
-    pub fn agree(&mut self, name: &str, shape: Shape) -> Result<()> {
-        self.shape.get_or_insert_with(|| (shape, name.to_owned()));
-        self.check_shape(name, shape)
-    }
-
-    pub fn check_shape(&self, name: &str, shape: Shape) -> Result<()> {
-        let Some((expected, first)) = self.shape.as_ref().filter(|(expected, _)| shape != *expected) else {
-            return Ok(());
-        };
-        let cause = format!("it has {shape}, but {first} has {expected}");
-        Err(Error::input(self.folder.join(name).display(), cause, "Make all images the same size"))
-    }
-
-    pub fn picture(&mut self, name: &str) -> Result<Picture> {
-        let picture = pictures::read(&self.path(name)?)?;
-        self.agree(name, picture.shape()).map(|()| picture)
-    }
-
-    /// A picture that shapes the stimuli.
-    fn locked_picture(&mut self, setting: &str, name: Option<&str>) -> Result<Option<Picture>> {
-        let picture = name.map(|name| self.picture(name)).transpose()?;
-        self.digests.extend(picture.iter().map(|picture| (setting.to_owned(), digest(picture.values()))));
-        Ok(picture)
-    }
-
-    fn mask(&mut self, name: &str) -> Result<Vec<bool>> {
-        let (shape, weights) = pictures::read_mask(&self.path(name)?)?;
-        self.agree(name, shape)?;
-        let brightest = weights.iter().copied().fold(0.0, f32::max);
-        Ok(weights.iter().map(|&weight| weight >= brightest / 2.0).collect())
-    }
-
-    /// The images of an array with one a row, or of a folder, one after another.
-    fn stack(&mut self, setting: &str, name: &str) -> Result<Vec<f32>> {
-        let path = self.path(name)?;
-        let mut values = Vec::new();
-        if path.is_dir() {
-            let files = self.member_names(&[name.into()])?;
-            for file in &files {
-                values.extend(self.picture(file)?.grey());
-                self.check_values(files.len(), self.shape()?.samples(), "noise")?;
-            }
-        } else {
-            let array = Array::open(&path)?;
-            self.agree(name, sample_shape(&array, &path)?)?;
-            values = array.read_all()?;
-        }
-        self.digests.insert(setting.to_owned(), digest(&values));
-        Ok(values)
-    }
-
-    pub fn noise(&mut self) -> Result<Noise> {
-        let (noise, place) = (&self.settings.noise, self.place("noise"));
-        let missing = |name: &str| Error::input(&place, format!("`{name}` is missing"), "Add it");
-        let sd = noise.sd.unwrap_or(0.2);
-        match noise.kind {
-            NoiseKind::White => Gaussian::white(self.shape()?, sd).map(Noise::Gaussian),
-            NoiseKind::Filtered => {
-                if given(noise).keys().all(|name| NoiseKind::White.settings().contains(&name.as_str())) {
-                    let fix = "Add `exponent`, `band`, `orientation`, `curve` or `amplitudes`";
-                    return Err(Error::input(&place, "filtered noise has no spectrum", fix));
-                }
-                let spectrum = Spectrum {
-                    exponent: noise.exponent,
-                    band: noise.band,
-                    orientation: noise.orientation,
-                    curve: noise.curve.clone(),
-                    amplitudes: self.locked_picture("noise.amplitudes", noise.amplitudes.as_deref())?,
-                };
-                Gaussian::filtered(self.shape()?, sd, &spectrum).map(Noise::Gaussian)
-            }
-            NoiseKind::Subspace => {
-                let basis =
-                    self.stack("noise.basis", noise.basis.as_deref().ok_or_else(|| missing("basis"))?)?;
-                Gaussian::subspace(self.shape()?, sd, &basis).map(Noise::Gaussian)
-            }
-            NoiseKind::Features => {
-                self.agree("[[feature]]", Shape::new(self.settings.features.len(), 1)?)?;
-                Gaussian::white(self.shape()?, FEATURE_SD).map(Noise::Gaussian)
-            }
-            NoiseKind::Bubbles => {
-                let region = noise.region.as_deref().map(|name| self.mask(name)).transpose()?;
-                let as_values =
-                    |region: &Vec<bool>| region.iter().map(|&inside| f32::from(inside)).collect::<Vec<_>>();
-                self.digests.extend(
-                    region.iter().map(|region| ("noise.region".to_owned(), digest(&as_values(region)))),
-                );
-                Bubbles::new(self.shape()?, noise.sigma.ok_or_else(|| missing("sigma"))?)
-                    .and_then(|bubbles| bubbles.placed(noise.spacing.unwrap_or(1), region.as_deref()))
-                    .and_then(|bubbles| bubbles.in_bands(noise.bands.unwrap_or(1)))
-                    .map(Noise::Bubbles)
-            }
-            NoiseKind::Sinusoid | NoiseKind::Gabor => {
-                return Err(Error::input(
-                    &place,
-                    "an imported array cannot have this kind of noise",
-                    "Use `revcor import rcicr`",
-                ));
-            }
-            NoiseKind::Recorded if self.settings.imported != Some(true) => {
-                return Err(Error::input(
-                    &place,
-                    "recorded noise comes with its trials",
-                    "Use `revcor import matrix`",
-                ));
-            }
-            NoiseKind::Recorded => {
-                let name = noise.file.as_deref().ok_or_else(|| missing("file"))?;
-                let recording = RecordedNoise::open(&self.path(name)?)?;
-                self.agree(name, recording.shape())?;
-                let (rows, sample) = recording.sample()?;
-                self.digests.insert("noise.file".to_owned(), format!("{rows} {}", digest(&sample)));
-                Ok(Noise::Recorded(Box::new(recording)))
-            }
-        }
-        .blame(&place, CHANGE_IT)
-    }
-
     fn own(&mut self) -> Result<(Source, Vec<String>)> {
         let settings = self.settings;
-        let drawing = (settings.noise.kind == NoiseKind::Features).then(|| features::drawing(settings));
+        let drawing = settings.noise.kind.is_drawn().then(|| features::drawing(settings));
         let drawing = drawing.transpose().blame(self.place("[feature]"), CHANGE_IT)?;
         let (signals, names) = if drawing.is_some() { self.offsets()? } else { self.signals()? };
         let base = self.locked_picture("task.base", settings.task.base.as_deref())?;

@@ -1,12 +1,10 @@
 //! The signals that the categories' `members` stand for.
 
 use rayon::prelude::*;
-use revcor_core::Picture;
-use revcor_core::design::Signal;
+use revcor_core::{Picture, Signal};
 
 use super::features;
-use super::fingerprint::digest;
-use super::load::Loader;
+use super::loader::{Loader, digest};
 use crate::files::{pictures, visible_entries};
 use crate::{Error, Result, wording};
 

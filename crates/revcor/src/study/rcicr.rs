@@ -1,47 +1,36 @@
 //! `[rcicr]`: what brings back the stimuli of a study that rcicr made.
 
-use revcor_core::Shape;
-use revcor_core::noise::Patches;
-use revcor_core::rcicr::{OLD_PARAMETERS, Parameters};
-use serde::{Deserialize, Serialize};
+use revcor_core::{OLD_PARAMETERS, RcicrParameters, Shape};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::load::{CHANGE_IT, Loader};
-use super::settings::given;
+use super::loader::{CHANGE_IT, Loader};
+use super::noise::NoiseKind;
+use super::settings::RcicrSettings;
 use crate::error::Blame;
 use crate::files::npy::Array;
+use crate::files::settings_text::given;
 use crate::{Error, Place, Result, wording};
 
 /// The most parameters in a study, which take 2 GB: 65,000 stimuli of five scales.
 const MAX_PARAMETERS: usize = 1 << 28;
 const RESTORE: &str = "Restore the file, or import the study again";
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct RcicrSettings {
-    pub label: String,
-    pub seed: Option<i32>,
-    pub shared: Option<bool>,
-    pub before_0_3: Option<bool>,
-    /// An array with a row for each noise field, where the seed does not give them.
-    pub parameters: Option<String>,
-}
-
 /// Refuses settings, given at `place`, for which rcicr's seed cannot give so many noise fields.
 pub(crate) fn check_drawable(
     place: &Place,
     is_before_0_3: bool,
-    patches: &Patches,
+    weights: usize,
+    is_gabor: bool,
     rows: usize,
 ) -> Result<()> {
-    if is_before_0_3 && (patches.weights() != OLD_PARAMETERS || patches.window().is_some()) {
+    if is_before_0_3 && (weights != OLD_PARAMETERS || is_gabor) {
         return Err(Error::input(
             place,
             "before version 0.3.0, rcicr made only sinusoids of five scales",
             CHANGE_IT,
         ));
     }
-    if rows.saturating_mul(patches.weights()) > MAX_PARAMETERS {
+    if rows.saturating_mul(weights) > MAX_PARAMETERS {
         let cause = format!(
             "the stimuli have more than the limit of {} parameters in all",
             wording::thousands(MAX_PARAMETERS)
@@ -98,31 +87,31 @@ impl RcicrSettings {
     }
 
     /// The weights of so many noise fields, one after another.
-    pub(super) fn weights(
-        &self,
-        loader: &mut Loader<'_>,
-        patches: &Patches,
-        rows: usize,
-    ) -> Result<Vec<f64>> {
+    pub(super) fn weights(&self, loader: &mut Loader<'_>, weights: usize, rows: usize) -> Result<Vec<f64>> {
         let place = loader.place("rcicr");
         let Some(name) = &self.parameters else {
             let seed = self.seed.ok_or_else(|| Error::input(&place, "`seed` is missing", "Add it"))?;
             let is_before_0_3 = self.before_0_3 == Some(true);
-            check_drawable(&place, is_before_0_3, patches, rows)?;
-            return Ok(Parameters::new(seed, is_before_0_3).table(rows, patches.weights()));
+            check_drawable(
+                &place,
+                is_before_0_3,
+                weights,
+                loader.settings.noise.kind == NoiseKind::Gabor,
+                rows,
+            )?;
+            return Ok(RcicrParameters::new(seed, is_before_0_3).table(rows, weights));
         };
         let path = loader.path(name)?;
         let array = Array::open(&path)?;
-        if array.dimensions() != [rows, patches.weights()] {
-            let cause =
-                format!("the array is not {rows} × {}, as the study's settings ask", patches.weights());
+        if array.dimensions() != [rows, weights] {
+            let cause = format!("the array is not {rows} × {}, as the study's settings ask", weights);
             return Err(Error::input(path.display(), cause, RESTORE));
         }
-        let (weights, mut digest) = (array.read_doubles()?, Xxh3::new());
-        for row in weights.chunks(patches.weights()) {
+        let (table, mut digest) = (array.read_doubles()?, Xxh3::new());
+        for row in table.chunks(weights) {
             digest.update(Vec::from_iter(row.iter().map(|weight| weight.to_le_bytes())).as_flattened());
         }
         loader.digests.insert("rcicr.parameters".to_owned(), format!("{:016x}", digest.digest()));
-        Ok(weights)
+        Ok(table)
     }
 }

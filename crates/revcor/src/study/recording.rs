@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use revcor_core::Shape;
-use revcor_core::noise::Recording;
+use revcor_core::{NoiseRows, Shape};
 
 use crate::error::Blame;
 use crate::files::npy::Array;
@@ -12,10 +11,11 @@ use crate::{Error, Result};
 /// The shape of one entry of an array of trials or signals.
 pub(crate) fn sample_shape(array: &Array, path: &Path) -> Result<Shape> {
     match *array.dimensions() {
-        [_, samples] => Shape::new(samples, 1),
-        [_, height, width] | [_, height, width, 1] => Shape::new(width, height),
+        [_, height, width, 1] => Shape::new(width, height),
+        // A last axis of up to four is colour.
+        [_, _] | [_, _, _] | [_, _, _, 5..=usize::MAX] => Shape::of(&array.dimensions()[1..]),
         ref other => {
-            let fix = "Save it with one entry a row, as rows × samples or rows × height × width; make colour grey first";
+            let fix = "Save it with one entry a row, as rows × samples, rows × height × width or rows × frames × height × width; make colour grey first";
             return Err(Error::input(path.display(), format!("the array has the shape {other:?}"), fix));
         }
     }
@@ -44,7 +44,7 @@ impl RecordedNoise {
     }
 }
 
-impl Recording for RecordedNoise {
+impl NoiseRows for RecordedNoise {
     fn shape(&self) -> Shape {
         self.shape
     }

@@ -1,8 +1,10 @@
 //! `study.toml`, as it is written. `docs/study.md` describes each setting.
 
-use revcor_core::bubbles::PlaneSettings;
-use revcor_core::design::{Episodes, Feature, Fixation, Method, Order};
+use revcor_core::{Episodes, Feature, Fixation, Order, PlaneSettings, SamplingMethod, TwoImageFormat};
 use serde::{Deserialize, Serialize};
+
+use super::noise::NoiseSettings;
+use super::run::Feedback;
 
 /// The version of `study.toml` that this release writes.
 pub(crate) const FORMAT: u32 = 1;
@@ -19,10 +21,10 @@ pub(crate) struct Settings {
     pub task: TaskSettings,
     #[serde(default, rename = "category")]
     pub categories: Vec<Category>,
-    pub two_image: Option<super::two_image::TwoImageSettings>,
+    pub two_image: Option<TwoImageSettings>,
     #[serde(default, rename = "base")]
-    pub bases: Vec<super::two_image::BaseSettings>,
-    pub rcicr: Option<super::rcicr::RcicrSettings>,
+    pub bases: Vec<BaseSettings>,
+    pub rcicr: Option<RcicrSettings>,
     pub noise: NoiseSettings,
     #[serde(default, rename = "feature")]
     pub features: Vec<FeatureSettings>,
@@ -32,7 +34,7 @@ pub(crate) struct Settings {
     pub staircase: StaircaseSettings,
     pub episodes: Option<Episodes>,
     pub planes: Option<PlaneSettings>,
-    pub stop: Option<super::stop::StopSettings>,
+    pub stop: Option<StopSettings>,
     #[serde(default)]
     pub run: super::run::RunSettings,
     #[serde(default)]
@@ -46,7 +48,7 @@ pub(crate) struct Settings {
 pub(crate) struct TaskSettings {
     pub trials: Option<usize>,
     pub seconds_per_trial: Option<f64>,
-    pub methods: Option<Vec<Method>>,
+    pub methods: Option<Vec<SamplingMethod>>,
     pub td_trials: Option<usize>,
     pub practice: Option<usize>,
     pub practice_accuracy: Option<f64>,
@@ -63,55 +65,6 @@ pub(crate) struct Category {
     /// Names of files or, in a study of features, tables of offsets.
     #[serde(default)]
     pub members: Vec<toml::Value>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum NoiseKind {
-    White,
-    Filtered,
-    Subspace,
-    Sinusoid,
-    Gabor,
-    Features,
-    Bubbles,
-    Recorded,
-}
-
-#[derive(Clone, Debug, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct NoiseSettings {
-    pub kind: NoiseKind,
-    pub sd: Option<f64>,
-    pub exponent: Option<f64>,
-    pub band: Option<[f64; 2]>,
-    pub orientation: Option<[f64; 2]>,
-    pub curve: Option<Vec<[f64; 2]>>,
-    pub amplitudes: Option<String>,
-    pub basis: Option<String>,
-    pub scales: Option<usize>,
-    pub strength: Option<f64>,
-    pub sigma: Option<f64>,
-    pub bands: Option<u8>,
-    pub spacing: Option<usize>,
-    pub region: Option<String>,
-    pub file: Option<String>,
-}
-
-impl NoiseKind {
-    /// The settings of `[noise]` that this kind takes.
-    pub fn settings(self) -> &'static [&'static str] {
-        match self {
-            Self::White => &["kind", "sd"],
-            Self::Filtered => &["kind", "sd", "exponent", "band", "orientation", "curve", "amplitudes"],
-            Self::Subspace => &["kind", "sd", "basis"],
-            Self::Sinusoid => &["kind", "scales", "strength"],
-            Self::Gabor => &["kind", "scales", "strength", "sigma"],
-            Self::Features => &["kind"],
-            Self::Bubbles => &["kind", "sigma", "bands", "spacing", "region"],
-            Self::Recorded => &["kind", "file"],
-        }
-    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
@@ -166,14 +119,6 @@ pub(crate) struct FeatureSettings {
     pub sd: Option<f64>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Feedback {
-    None,
-    Beeps,
-    Visual,
-}
-
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct DisplaySettings {
@@ -189,12 +134,71 @@ pub(crate) struct DisplaySettings {
     pub feedback: Option<Feedback>,
 }
 
-/// The settings of a table that the file gives, by name.
-pub(crate) fn given(table: &impl Serialize) -> toml::Table {
-    toml::Table::try_from(table).expect("settings were read from TOML")
+pub(crate) const SETTINGS_FILE: &str = "study.toml";
+
+pub(crate) const STORE_FILE: &str = "trials.db";
+
+/// The most trials in a study, of people or of model observers.
+pub(crate) const MAX_TRIALS: usize = 20_000_000;
+
+/// The most people in a study, and the most model observers.
+pub(crate) const MAX_PARTICIPANTS: usize = 100_000;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+/// What a trial of a two-image study shows.
+pub enum TrialFormat {
+    /// An image and its inverse, or several such pairs (Brief-RC)
+    #[default]
+    Pairs,
+    /// Two images with unrelated noise
+    Intervals,
+    /// One image, to be rated
+    Rating,
 }
 
-/// `text` as a TOML string.
-pub(crate) fn quoted(text: &str) -> String {
-    toml::Value::from(text).to_string()
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct TwoImageSettings {
+    pub format: Option<TrialFormat>,
+    pub pairs: Option<u32>,
+    pub scale: Option<u32>,
+    pub stimuli: Option<u32>,
+    pub base_contrast: Option<f64>,
+    pub mask: Option<String>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct BaseSettings {
+    pub name: String,
+    pub file: String,
+}
+
+impl TwoImageSettings {
+    pub fn format(&self) -> TwoImageFormat {
+        match self.format.unwrap_or_default() {
+            TrialFormat::Pairs => TwoImageFormat::Pairs(self.pairs.unwrap_or(1)),
+            TrialFormat::Intervals => TwoImageFormat::Intervals,
+            TrialFormat::Rating => TwoImageFormat::Rating(self.scale.unwrap_or(7)),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct RcicrSettings {
+    pub label: String,
+    pub seed: Option<i32>,
+    pub shared: Option<bool>,
+    pub before_0_3: Option<bool>,
+    /// An array with a row for each noise field, where the seed does not give them.
+    pub parameters: Option<String>,
+}
+
+#[derive(Clone, Debug, serde::Deserialize, serde::Serialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct StopSettings {
+    pub(super) precision: f64,
+    pub(super) least: Option<usize>,
 }

@@ -1,23 +1,16 @@
 //! `[stop]`: the rule that ends a session once the image is precise enough.
 
-use revcor_core::analysis::Options;
-use revcor_core::stopping::{Gauge, SPENT, Target};
+use revcor_core::{Options, PrecisionGauge, SPENT, StoppingTarget};
 
 use super::Study;
 use super::design::Source;
-use super::load::{CHANGE_IT, Loader};
+use super::loader::{CHANGE_IT, Loader};
+use super::settings::StopSettings;
 use crate::error::Blame;
 use crate::wording::{rounded, thousands};
 use crate::{Error, Result};
 
 const USUAL_LEAST: usize = 100;
-
-#[derive(Clone, Debug, serde::Deserialize, serde::Serialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct StopSettings {
-    precision: f64,
-    least: Option<usize>,
-}
 
 impl Loader<'_> {
     /// Checks the rule, and gives it to the study's sessions.
@@ -28,12 +21,13 @@ impl Loader<'_> {
             return if self.settings.stop.is_some() { refuse(cause) } else { Ok(()) };
         };
         // People who joined under a rule keep it, even if it has been removed since.
-        stimuli.schedule.gauge = Gauge::new(options.clone());
+        stimuli.schedule.gauge = PrecisionGauge::new(options.clone());
         let Some(StopSettings { precision, least }) = self.settings.stop else { return Ok(()) };
         if stimuli.schedule.has_episodes() {
             return refuse("classic and TD Bubbles run in episodes, which the rule would cut short");
         }
-        let target = Target::new(precision, least.unwrap_or(USUAL_LEAST.min(stimuli.trials)), stimuli.trials);
+        let target =
+            StoppingTarget::new(precision, least.unwrap_or(USUAL_LEAST.min(stimuli.trials)), stimuli.trials);
         let target = target.blame(self.place("stop"), CHANGE_IT)?;
         (stimuli.schedule.stop, options.shortest_session) = (Some(target), Some(target.least()));
         Ok(())

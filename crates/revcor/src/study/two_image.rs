@@ -1,67 +1,22 @@
 //! `[two_image]` and `[[base]]`: studies in which people choose among noisy copies of a base image, or rate them.
 
-use revcor_core::design::{Format, Lineups, Task};
-use revcor_core::noise::{Law, MAX_STIMULI, Noise, PatchWeights, Patches, StimulusSet};
-use revcor_core::random::Key;
-use revcor_core::{Picture, within};
-use serde::{Deserialize, Serialize};
+use revcor_core::{Key, MAX_STIMULI, Picture, Supply, Task, TwoImageDesign, within};
 
-use super::fingerprint::digest;
-use super::load::{CHANGE_IT, Loader};
-use super::settings::NoiseKind;
+use super::loader::{CHANGE_IT, Loader, digest};
+use super::settings::{TrialFormat, TwoImageSettings};
 use crate::error::Blame;
 use crate::files::pictures;
+use crate::files::settings_text::given;
 use crate::{Error, Result};
 
 /// The most base images in a study.
 pub(crate) const MAX_BASES: usize = 100;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize, clap::ValueEnum)]
-#[serde(rename_all = "kebab-case")]
-/// What a trial of a two-image study shows.
-pub enum TrialFormat {
-    /// An image and its inverse, or several such pairs (Brief-RC)
-    #[default]
-    Pairs,
-    /// Two images with unrelated noise
-    Intervals,
-    /// One image, to be rated
-    Rating,
-}
-
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct TwoImageSettings {
-    pub format: Option<TrialFormat>,
-    pub pairs: Option<u32>,
-    pub scale: Option<u32>,
-    pub stimuli: Option<u32>,
-    pub base_contrast: Option<f64>,
-    pub mask: Option<String>,
-}
-
-#[derive(Clone, Debug, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct BaseSettings {
-    pub name: String,
-    pub file: String,
-}
-
-impl TwoImageSettings {
-    pub fn format(&self) -> Format {
-        match self.format.unwrap_or_default() {
-            TrialFormat::Pairs => Format::Pairs(self.pairs.unwrap_or(1)),
-            TrialFormat::Intervals => Format::Intervals,
-            TrialFormat::Rating => Format::Rating(self.scale.unwrap_or(7)),
-        }
-    }
-}
-
 impl Loader<'_> {
     pub fn check_two_image(&self) -> Result<()> {
         let settings = self.settings;
         let Some(own) = &settings.two_image else {
-            let has_patches = matches!(settings.noise.kind, NoiseKind::Sinusoid | NoiseKind::Gabor);
+            let has_patches = settings.noise.kind.is_rcicrs();
             if has_patches || !settings.bases.is_empty() || settings.rcicr.is_some() {
                 let cause = "sinusoid and Gabor noise, [[base]] and [rcicr] are for two-image studies";
                 return Err(Error::input(self.place("noise"), cause, "Start from `revcor new two-image`"));
@@ -74,13 +29,13 @@ impl Loader<'_> {
             ("`scale`", own.scale.is_some() && format != TrialFormat::Rating),
             ("`base` under [task]", settings.task.base.is_some()),
             ("`methods`", settings.task.methods.is_some()),
-            ("[staircase]", !super::settings::given(&settings.staircase).is_empty()),
+            ("[staircase]", !given(&settings.staircase).is_empty()),
             (
                 "a category's `members`",
                 settings.categories.iter().any(|category| !category.members.is_empty()),
             ),
             ("a third category", settings.categories.len() > 2),
-            ("this kind of noise", matches!(settings.noise.kind, NoiseKind::Bubbles | NoiseKind::Features)),
+            ("this kind of noise", settings.noise.kind.is_mask() || settings.noise.kind.is_drawn()),
         ];
         if let Some((name, _)) = strays.iter().find(|(_, is_there)| *is_there) {
             let cause = format!("{name} does not apply to this two-image study");
@@ -114,7 +69,7 @@ impl Loader<'_> {
         }
         let missing =
             || Error::input(&place, "`stimuli` is missing", "Add the number of stimuli for each base");
-        let lineups = Lineups {
+        let lineups = TwoImageDesign {
             format: own.format(),
             bases,
             base_contrast: own.base_contrast.unwrap_or(0.5) as f32,
@@ -125,8 +80,20 @@ impl Loader<'_> {
             rcicr_bases,
         };
         within("stimuli", lineups.rows(), 1..=MAX_STIMULI).blame(&place, CHANGE_IT)?;
-        let set = StimulusSet::new(self.law(lineups.rows())?, lineups.rows()).blame(&place, CHANGE_IT)?;
-        Task::of_lineups(set, lineups).blame(&place, CHANGE_IT)
+        let noise = self.noise()?;
+        let supply = match &settings.rcicr {
+            Some(_) if !settings.noise.kind.is_rcicrs() => {
+                return Err(Error::input(
+                    self.place("noise"),
+                    "rcicr has only sinusoid and Gabor noise",
+                    CHANGE_IT,
+                ));
+            }
+            Some(rcicr) => Supply::Given(rcicr.weights(self, noise.coefficient_count(), lineups.rows())?),
+            None => Supply::Seeded(Key::named(settings.seed, "stimuli"), lineups.rows()),
+        };
+        let set = noise.supplied(supply).blame(&place, CHANGE_IT)?;
+        Task::of_two_image(set, lineups).blame(&place, CHANGE_IT)
     }
 
     /// Without any, the noise lies on mid-grey.
@@ -141,31 +108,5 @@ impl Loader<'_> {
         let (shape, weights) = pictures::read_mask(&self.path(name)?)?;
         self.digests.insert("two_image.mask".to_owned(), digest(&weights));
         self.agree(name, shape).map(|()| weights)
-    }
-
-    fn law(&mut self, rows: usize) -> Result<Law> {
-        let (settings, noise) = (self.settings, &self.settings.noise);
-        let key = Key::named(settings.seed, "stimuli");
-        let window = match noise.kind {
-            NoiseKind::Sinusoid => None,
-            NoiseKind::Gabor => Some(noise.sigma.unwrap_or(25.0)),
-            _ => {
-                return match self.noise()? {
-                    Noise::Gaussian(noise) if settings.rcicr.is_none() => Ok(Law::Gaussian(noise, key)),
-                    _ => Err(Error::input(
-                        self.place("noise"),
-                        "rcicr has only sinusoid and Gabor noise",
-                        CHANGE_IT,
-                    )),
-                };
-            }
-        };
-        let patches = Patches::new(self.shape()?, noise.scales.unwrap_or(5), window)
-            .blame(self.place("noise"), CHANGE_IT)?;
-        let weights = match &settings.rcicr {
-            Some(rcicr) => PatchWeights::Given(rcicr.weights(self, &patches, rows)?),
-            None => PatchWeights::Seeded(key),
-        };
-        Ok(Law::Patches(patches, weights))
     }
 }

@@ -20,7 +20,7 @@ fn p(results: &Results, name: &str) -> f64 {
     results.overall("tests", name, None)["p"].as_f64().unwrap()
 }
 
-fn has_marks(results: &Results, name: &str) -> bool {
+fn any_significant(results: &Results, name: &str) -> bool {
     results.map(name, None).iter().any(|&mark| mark != 0.0)
 }
 
@@ -32,7 +32,7 @@ fn lapses_make_an_image_weaker_and_not_different() {
     assert!(printed.contains("no evidence of a difference in shape"), "{printed}");
     let results = lab.results("s");
     assert!(p(&results, "contrast_strength") <= 0.05 && p(&results, "contrast_shape") > 0.05);
-    assert!(!has_marks(&results, "difference_significant"));
+    assert!(!any_significant(&results, "difference_significant"));
 }
 
 #[test]
@@ -53,8 +53,8 @@ fn a_few_observers_speak_only_for_themselves() {
     );
     let results = lab.results("s");
     assert!(p(&results, "group_difference") == 1.0 && p(&results, "in_sample_shape") <= 0.05);
-    assert!(!has_marks(&results, "difference_significant"));
-    assert!(has_marks(&results, "difference_significant_in_sample"));
+    assert!(!any_significant(&results, "difference_significant"));
+    assert!(any_significant(&results, "difference_significant_in_sample"));
 }
 
 #[test]

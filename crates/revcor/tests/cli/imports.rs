@@ -1,7 +1,6 @@
 //! Trials from elsewhere.
 
-use revcor_core::correlation;
-use revcor_core::random::Key;
+use revcor_core::{Key, correlation};
 
 use crate::lab::{Lab, Results};
 

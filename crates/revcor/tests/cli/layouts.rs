@@ -1,6 +1,6 @@
 //! One true set of trials in random layouts. Each import gives the truth, after at most one option that its refusal printed.
 
-use revcor_core::random::{Generator, Key};
+use revcor_core::{Generator, Key};
 
 use crate::lab::Lab;
 use crate::responses::{Answer, STIMULI, answers, lab_with, picked, renew, trials};

@@ -7,7 +7,7 @@ mod targets;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use revcor_core::random::Key;
+use revcor_core::Key;
 
 use crate::rcicr::workspace;
 use crate::workbooks;

@@ -2,8 +2,7 @@
 
 use std::io::Read;
 
-use revcor_core::bubbles::stat4ci::Field;
-use revcor_core::{correlation, median};
+use revcor_core::{RandomField, correlation, median};
 
 use crate::lab::{Lab, read_array};
 
@@ -139,7 +138,7 @@ fn stat4ci_thresholds_match_the_reference_table() {
     for row in table.lines().skip(1) {
         let values: Vec<f64> = row.split(',').map(|value| value.parse().unwrap()).collect();
         let [_, _, area, sigma, _, p, cut, threshold, _, size] = values[..] else { panic!("{row}") };
-        let field = Field { area, sigma };
+        let field = RandomField { area, sigma };
         assert!((field.pixel_threshold(p) - threshold).abs() < 0.002, "{row}");
         assert!((field.cluster_size(cut, p) - size).abs() < 0.006 * field.mean_cluster(cut), "{row}");
     }

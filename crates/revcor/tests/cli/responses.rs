@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use revcor_core::random::Key;
+use revcor_core::Key;
 
 use crate::lab::Lab;
 

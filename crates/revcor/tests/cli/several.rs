@@ -1,7 +1,6 @@
 //! One template or several, and the other parts of Gold, Cohen & Shiffrin (2006).
 
-use revcor_core::correlation;
-use revcor_core::random::Key;
+use revcor_core::{Key, correlation};
 
 use crate::lab::{Lab, Results};
 

@@ -7,11 +7,11 @@
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 use rayon::prelude::*;
 
-use super::Portrait;
-use crate::kernel::{add_scaled, dot, products};
+use crate::infer::reduced_map::ReducedMap;
+use crate::math::{add_scaled, dot, products};
 
 /// Portraits of z maps without signal.
-pub(crate) struct NullPortraits {
+pub(crate) struct NullMaps {
     pub(super) cells: Vec<Vec<f32>>,
     /// Their forms for the spread, one after another.
     spreads: Vec<f32>,
@@ -22,18 +22,18 @@ pub(crate) struct NullPortraits {
     pub(super) excesses: Vec<f32>,
 }
 
-impl NullPortraits {
-    pub fn new(portraits: Vec<Portrait>) -> Self {
+impl NullMaps {
+    pub fn new(portraits: Vec<ReducedMap>) -> Self {
         let share = (portraits.len() as f32).recip();
         let energies: Vec<f32> = portraits.iter().map(|one| dot(one.spread(), one.spread())).collect();
         let (energy, mut variances) =
             (share * energies.iter().sum::<f32>(), vec![0.0; portraits[0].cells.len()]);
-        for portrait in &portraits {
-            variances.iter_mut().zip(&portrait.cells).for_each(|(sum, cell)| *sum += share * cell * cell);
+        for reduced in &portraits {
+            variances.iter_mut().zip(&reduced.cells).for_each(|(sum, cell)| *sum += share * cell * cell);
         }
         Self {
-            spreads: portraits.iter().map(Portrait::spread).collect::<Vec<_>>().concat(),
-            cells: portraits.into_iter().map(|portrait| portrait.cells).collect(),
+            spreads: portraits.iter().map(ReducedMap::spread).collect::<Vec<_>>().concat(),
+            cells: portraits.into_iter().map(|reduced| reduced.cells).collect(),
             variances,
             energy,
             excesses: energies.iter().map(|own| own - energy).collect(),
@@ -44,7 +44,7 @@ impl NullPortraits {
 /// A weighted sum of z maps of one person.
 #[derive(Clone, Default)]
 pub(crate) struct PersonImage {
-    pub portrait: Portrait,
+    pub reduced: ReducedMap,
     /// The variance of its noise, over a z map's.
     pub variance: f32,
     /// Its weight on each stimulus that others may have seen, by a number that names the stimulus.
@@ -53,7 +53,7 @@ pub(crate) struct PersonImage {
 
 impl PersonImage {
     pub fn add(&mut self, factor: f32, other: &Self) {
-        self.portrait.add(factor, &other.portrait);
+        self.reduced.add(factor, &other.reduced);
         self.variance += factor * factor * other.variance;
         self.weights.extend(other.weights.iter().map(|&(stimulus, weight)| (stimulus, factor * weight)));
     }
@@ -62,7 +62,7 @@ impl PersonImage {
 /// Images, with a row for each in every array.
 #[derive(Clone)]
 pub(crate) struct Sample<'a> {
-    pub(super) null: &'a NullPortraits,
+    pub(super) null: &'a NullMaps,
     pub(super) cells: Array2<f32>,
     pub(super) variances: Array1<f32>,
     /// The images' products, without what shared stimuli add to those of different people.
@@ -75,7 +75,7 @@ pub(crate) struct Sample<'a> {
 pub(super) struct Sharing {
     /// `K`, but 0 within a person.
     pub covariances: Array2<f32>,
-    /// Each image's product with each null portrait.
+    /// Each image's product with each null reduced.
     pub with_null: Array2<f32>,
 }
 
@@ -114,21 +114,21 @@ fn covariances(images: &[PersonImage], each: usize) -> Option<Array2<f32>> {
 
 impl<'a> Sample<'a> {
     /// Each person has `each` of the images, in a row.
-    pub fn new(images: Vec<PersonImage>, each: usize, null: &'a NullPortraits) -> Self {
+    pub fn new(images: Vec<PersonImage>, each: usize, null: &'a NullMaps) -> Self {
         let covariances = covariances(&images, each);
-        let (portraits, variances) = images.into_iter().map(|image| (image.portrait, image.variance)).unzip();
+        let (portraits, variances) = images.into_iter().map(|image| (image.reduced, image.variance)).unzip();
         Self::with_covariances(portraits, variances, covariances, null)
     }
 
     /// `covariances` is `K`, with 0 within a person.
     pub fn with_covariances(
-        portraits: Vec<Portrait>,
+        portraits: Vec<ReducedMap>,
         variances: Vec<f32>,
         covariances: Option<Array2<f32>>,
-        null: &'a NullPortraits,
+        null: &'a NullMaps,
     ) -> Self {
         let (count, length) = (portraits.len(), portraits[0].spread().len());
-        let spreads = portraits.iter().map(Portrait::spread).collect::<Vec<_>>().concat();
+        let spreads = portraits.iter().map(ReducedMap::spread).collect::<Vec<_>>().concat();
         let with = |others: &[f32]| {
             let rows = spreads.par_chunks(64 * length).map(|some| products(some, others, length));
             matrix(count, rows.collect::<Vec<_>>().concat())
@@ -137,7 +137,7 @@ impl<'a> Sample<'a> {
         covariances.iter().for_each(|covariances| products.scaled_add(-null.energy, covariances));
         let sample = Self {
             null,
-            cells: matrix(count, portraits.into_iter().flat_map(|portrait| portrait.cells).collect()),
+            cells: matrix(count, portraits.into_iter().flat_map(|reduced| reduced.cells).collect()),
             variances: variances.into(),
             products,
             sharing: covariances.map(|covariances| Sharing { covariances, with_null: with(&null.spreads) }),

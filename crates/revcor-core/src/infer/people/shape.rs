@@ -5,8 +5,9 @@
 //! strengths allow (Berger & Boos 1994), the test of shape takes those under which the two differ least by its own
 //! scores, and asks whether they differ even so.
 
+use super::permutations::{AcrossPeople, PeopleMap, Permutations};
+use super::sample::Sample;
 use super::statistics::Statistics;
-use super::{AcrossPeople, PeopleMap, Rearrangements, Sample};
 
 /// The gains are sought on a grid of so many steps, which are then halved so many times.
 const STEPS: usize = 8;
@@ -14,14 +15,14 @@ const HALVINGS: usize = 4;
 
 /// One image's place in a comparison.
 #[derive(Clone, Copy)]
-pub(crate) struct Part {
+pub(crate) struct GroupShare {
     /// Centred: the first side is positive, and the second negative.
     pub score: f32,
     /// The trials that the image has grown with.
     pub size: f32,
 }
 
-impl Part {
+impl GroupShare {
     /// A part of the first side, which is 0, or of the second, before it has trials.
     pub fn empty(side: usize) -> Self {
         Self { score: [1.0, -1.0][side], size: 0.0 }
@@ -31,15 +32,16 @@ impl Part {
 /// People with one image each, or with one for each side, in a row.
 pub(crate) struct Compared<'a> {
     pub sample: Sample<'a>,
-    pub parts: Vec<Part>,
+    pub parts: Vec<GroupShare>,
     pub is_within: bool,
 }
 
 impl<'a> Compared<'a> {
     /// One image for each person. The first side's gain is `1 + tilt`, and the second's `1 − tilt`.
     fn tilted(&self, tilt: f32) -> Sample<'a> {
-        let factor =
-            |part: &Part| (1.0 + tilt * part.score.signum()) * if self.is_within { part.score } else { 1.0 };
+        let factor = |part: &GroupShare| {
+            (1.0 + tilt * part.score.signum()) * if self.is_within { part.score } else { 1.0 }
+        };
         self.sample.combined(&Vec::from_iter(self.parts.iter().map(factor)), 1 + usize::from(self.is_within))
     }
 
@@ -48,7 +50,7 @@ impl<'a> Compared<'a> {
         self.parts.iter().map(|part| (part.score, part.size / total)).unzip()
     }
 
-    fn test(&self, tilt: f32, how: Rearrangements) -> PeopleMap {
+    fn test(&self, tilt: f32, how: Permutations) -> PeopleMap {
         if self.is_within {
             return self.tilted(tilt).test_mean(how);
         }
@@ -57,17 +59,17 @@ impl<'a> Compared<'a> {
     }
 
     /// Whether the sides differ at all.
-    pub fn test_difference(&self, how: Rearrangements) -> PeopleMap {
+    pub fn test_difference(&self, how: Permutations) -> PeopleMap {
         self.test(0.0, how)
     }
 
     /// Where they differ once they are made equally strong.
-    pub fn test_levelled(&self, how: Rearrangements) -> PeopleMap {
+    pub fn test_levelled(&self, how: Permutations) -> PeopleMap {
         self.test(self.energies().and_then(|energies| energies.level()).unwrap_or(0.0) as f32, how)
     }
 
     /// Whether they differ in shape. `difference` is what [`Self::test_difference`] found.
-    pub fn test_shape(&self, difference: &PeopleMap, how: Rearrangements) -> AcrossPeople {
+    pub fn test_shape(&self, difference: &PeopleMap, how: Permutations) -> AcrossPeople {
         let (scores, shares) = self.scores_and_shares();
         let misfit = |tilt: f32| {
             let sample = self.tilted(tilt);

@@ -13,9 +13,9 @@
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::Sample;
+use super::sample::Sample;
 use crate::infer::null::Scores;
-use crate::kernel::{add_scaled, dot, larger, peak, products, vectorised};
+use crate::math::{add_scaled, dot, larger, peak, products, vectorised};
 
 /// A place's variance is measured as if so many more people had given pure noise there (Smyth 2004). Otherwise, among
 /// a few people, some place where all happen to agree would score as high as any signal can.
@@ -77,14 +77,14 @@ impl<'a> Statistics<'a> {
         let squares = squared(if are_flips { &rows[..count] } else { rows });
         let (luck, fresh) = self.fresh_noise(rows);
         let (spreads, (cells, peaks)) = rayon::join(
-            || self.spreads(rows, &squares, (luck, &fresh)),
-            || self.peaks(rows, &squares, (luck, &fresh)),
+            || self.spreads(rows, &squares, luck, &fresh),
+            || self.peaks(rows, &squares, luck, &fresh),
         );
         let scores = peaks.into_iter().zip(spreads).map(|(peak, spread)| Scores { peak, spread });
         Scored { scores: scores.collect(), cells }
     }
 
-    /// The variance that the data owe to shared stimuli, and the null portrait and its factor that each row is given.
+    /// The variance that the data owe to shared stimuli, and the null reduced and its factor that each row is given.
     fn fresh_noise(&self, rows: &[f32]) -> (f32, Vec<(usize, f32)>) {
         let Some(sharing) = &self.sample.sharing else { return (0.0, Vec::new()) };
         let shared = forms(rows, values(&sharing.covariances), self.sample.len());
@@ -96,7 +96,7 @@ impl<'a> Statistics<'a> {
         (shared[0].max(0.0), fresh.collect())
     }
 
-    fn spreads(&self, rows: &[f32], squares: &[f32], (luck, fresh): (f32, &[(usize, f32)])) -> Vec<f32> {
+    fn spreads(&self, rows: &[f32], squares: &[f32], luck: f32, fresh: &[(usize, f32)]) -> Vec<f32> {
         let Sample { null, variances, products, sharing, .. } = &self.sample;
         let count = self.sample.len();
         let mut sums = forms(rows, values(products), count);
@@ -119,7 +119,8 @@ impl<'a> Statistics<'a> {
         &self,
         rows: &[f32],
         squares: &[f32],
-        (luck, fresh): (f32, &[(usize, f32)]),
+        luck: f32,
+        fresh: &[(usize, f32)],
     ) -> (Vec<f32>, Vec<f32>) {
         let (Sample { null, cells, variances, .. }, count) = (&self.sample, self.sample.len());
         // The luck is spread evenly over people, so that it passes through the same product.

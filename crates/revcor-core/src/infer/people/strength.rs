@@ -6,8 +6,8 @@
 use ndarray::Array1;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use super::Compared;
-use crate::algebra::scaled;
+use super::shape::Compared;
+use crate::math::algebra::scaled;
 
 /// Along the template, a stimulus's part in the image is its noise times an answer that follows that noise. Such a
 /// product varies up to twice as much as one of independent factors.
@@ -79,10 +79,10 @@ impl Compared<'_> {
     }
 
     /// `None` if a side has under three people, as beside an extreme value of a number.
-    pub(super) fn energies(&self) -> Option<Energies> {
+    pub(super) fn energies(&self) -> Option<ImageEnergies> {
         let sides = [self.side(1.0), self.side(-1.0)];
         let is_known = sides.iter().all(|side| side.changes.len() >= 3);
-        is_known.then(|| Energies { luck: self.luck(&sides), sides, is_within: self.is_within })
+        is_known.then(|| ImageEnergies { luck: self.luck(&sides), sides, is_within: self.is_within })
     }
 
     pub fn test_strength(&self) -> Option<Strength> {
@@ -94,13 +94,13 @@ impl Compared<'_> {
 }
 
 /// The energies of both sides.
-pub(super) struct Energies {
+pub(super) struct ImageEnergies {
     sides: [Side; 2],
     luck: [[f64; 2]; 2],
     is_within: bool,
 }
 
-impl Energies {
+impl ImageEnergies {
     /// The variance of `a` times the first less `b` times the second, and its degrees of freedom (Welch 1947).
     fn variance(&self, [a, b]: [f64; 2]) -> (f64, f64) {
         let [first, second] = [0, 1].map(|side| scaled(&self.sides[side].changes, [a, b][side]));

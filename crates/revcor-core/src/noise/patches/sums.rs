@@ -3,22 +3,13 @@
 //! A wave down meets only two waves across, so a row of tiles is first collapsed to one line for each wave down.
 //! That keeps the cost of a tile low, which matters on the coarse grids of the tests.
 
-use super::{PATCHES, Patches, TERMS, WAVES, first_weight};
-use crate::kernel::{add_run, add_scaled, convolve, vectorised};
+use super::frozen::RUN;
 
-const RUN: usize = 8;
+use super::frozen::{PATCHES, Patches, TERMS, WAVES, first_weight};
+use crate::math::{add_run, add_scaled, convolve, vectorised};
+
 /// Lines are a whole number of these long.
 const STEP: usize = 16;
-
-/// All waves of a tile across, so many samples at a time, with zeros past its end.
-pub(super) type Runs = Vec<[[f32; RUN]; WAVES]>;
-
-pub(super) fn runs(waves: &[Vec<f64>; WAVES]) -> Runs {
-    let run = |wave: &Vec<f64>, first: usize| {
-        std::array::from_fn(|x| wave.get(first + x).map_or(0.0, |&value| value as f32))
-    };
-    (0..waves[0].len()).step_by(RUN).map(|first| waves.each_ref().map(|wave| run(wave, first))).collect()
-}
 
 /// The two waves across that each wave down meets. The last two meet only one.
 const PARTNERS: [[usize; 2]; WAVES] = [[5, 6], [3, 4], [3, 4], [1, 2], [1, 2], [0, 0], [0, 0]];
@@ -148,9 +139,9 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::Shape;
-    use crate::kernel::dot;
+    use crate::math::dot;
     use crate::random::Key;
+    use crate::space::Shape;
 
     proptest! {
         #![proptest_config(crate::seeded_cases())]

@@ -1,11 +1,8 @@
 //! Signals in noise, for people whose answers ignore the noise.
 
-use revcor_core::Shape;
-use revcor_core::analysis::Options;
-use revcor_core::design::Record;
-use revcor_core::noise::{Draw, Gaussian, Noise, Spectrum};
-use revcor_core::observer::{Habits, spots};
-use revcor_core::random::{Generator, Key};
+use revcor_core::{
+    DecisionRule, Draw, Gaussian, Generator, Key, Noise, NoiseModel, Options, Record, Shape, Spectrum, spots,
+};
 
 use super::{Row, SIGNAL, Section, Study, alarms, alone, each, pooled};
 use crate::models::{Rows, bare, blank_task, blind, square};
@@ -22,20 +19,20 @@ struct Design {
     trials: usize,
     /// How much the contrast helps.
     gain: f64,
-    habits: Habits,
+    habits: DecisionRule,
     /// A number as the response.
     value: Option<fn(&Record, &mut Generator) -> f64>,
 }
 
 impl Design {
-    fn new(noise: Gaussian, habits: Habits) -> Self {
+    fn new(noise: Gaussian, habits: DecisionRule) -> Self {
         let options = Options::default();
         Self { noise, categories: 2, options, people: 1, trials: TRIALS, gain: 0.0, habits, value: None }
     }
 
     fn row(self, name: &str) -> Row {
         Row::in_batches(name, move |key, runs| {
-            let noise = || Noise::Gaussian(self.noise.clone());
+            let noise = || Noise::from(self.noise.clone());
             let task = blank_task(noise(), self.categories);
             let person = |key: Key| {
                 let mut records = blind(&task, (self.gain, self.habits), self.trials, key);
@@ -88,8 +85,9 @@ pub fn heavy_tailed(chance: &mut Generator) -> f64 {
 }
 
 pub fn own() -> Section {
-    let plain = Habits::default();
-    let (biased, restless) = (Habits { bias: 1.0, ..plain }, Habits { repeat: 0.5, drift: 1.0, ..plain });
+    let plain = DecisionRule::default();
+    let (biased, restless) =
+        (DecisionRule { bias: 1.0, ..plain }, DecisionRule { repeat: 0.5, drift: 1.0, ..plain });
     let in_white = |habits| Design::new(white(32, 24), habits);
     let helped = |noise| Design { gain: 3.0, ..Design::new(noise, biased) };
     let unsmoothed = || Options { smoothing: Some(vec![0.0]), ..Options::default() };
@@ -101,8 +99,8 @@ pub fn own() -> Section {
     };
     let rows = vec![
         in_white(biased).row("White: biased"),
-        in_white(Habits { repeat: 0.8, ..plain }).row("White: pressing in runs"),
-        in_white(Habits { drift: 2.0, ..plain }).row("White: drifting"),
+        in_white(DecisionRule { repeat: 0.8, ..plain }).row("White: pressing in runs"),
+        in_white(DecisionRule { drift: 2.0, ..plain }).row("White: drifting"),
         Design { categories: 5, ..helped(white(32, 24)) }.row("White: five categories, helped by contrast"),
         Design { people: 8, trials: 100, ..in_white(restless) }.row("White: eight people × 100 trials"),
         Design { options: masked, ..helped(white(24, 24)) }.row("White: searched in a mask"),
@@ -153,7 +151,7 @@ fn of_rows(
         Record::new(bare(Draw::Row { index: row as u32, negated: false }), response)
     };
     let people = (0..people).map(|_| (0..TRIALS).map(&mut record).collect()).collect();
-    Study::new(Noise::Recorded(Box::new(rows)), categories, people)
+    Study::new(Noise::new(NoiseModel::Imported(Box::new(rows))), categories, people)
 }
 
 /// A whole mask of so many bubbles, on 64 samples.
@@ -200,7 +198,7 @@ fn spiking(stream: Stream, shape: Shape, (cells, bins): (usize, usize), memory: 
         Record::of_value(bare(Draw::Row { index: row as u32, negated: false }), spikes as f32)
     };
     let people = (0..cells).map(|cell| (cell * bins..(cell + 1) * bins).map(&mut record).collect()).collect();
-    Study::new(Noise::Recorded(Box::new(rows)), 0, people)
+    Study::new(Noise::new(NoiseModel::Imported(Box::new(rows))), 0, people)
 }
 
 /// Eight people share noise and a habit, each on a pedestal and at a contrast of their own.
@@ -219,7 +217,7 @@ fn on_pedestals(shape: Shape, key: Key) -> Study {
         }
         people.push(records);
     }
-    Study::new(Noise::Recorded(Box::new(Rows(shape, rows))), 2, people)
+    Study::new(Noise::new(NoiseModel::Imported(Box::new(Rows(shape, rows)))), 2, people)
 }
 
 /// One person, whose rows come with the chance of the first answer.
@@ -231,7 +229,7 @@ fn swayed(key: Key, shape: Shape, row: fn(&mut Generator) -> (Vec<f32>, f64)) ->
         records
             .push(Record::new(bare(Draw::Row { index, negated: false }), u32::from(chance.uniform() >= yes)));
     }
-    Study::new(Noise::Recorded(Box::new(Rows(shape, rows))), 2, vec![records])
+    Study::new(Noise::new(NoiseModel::Imported(Box::new(Rows(shape, rows)))), 2, vec![records])
 }
 
 /// Rows that depend on each other, or whose overall level sways the answer.

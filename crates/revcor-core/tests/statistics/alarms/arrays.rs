@@ -1,12 +1,9 @@
 //! Recordings of 4 channels × 16 times that ignore where the noise is.
 
-use revcor_core::analysis::Options;
-use revcor_core::continuous::{Agreement, Grid, People, Recordings, Relation, STRIP, relate};
-use revcor_core::design::{Record, Trial};
-use revcor_core::infer::ALPHA;
-use revcor_core::noise::{Bubbles, Draw, Gaussian, Noise, Recording};
-use revcor_core::random::{Generator, Key};
-use revcor_core::{Error, Shape};
+use revcor_core::{
+    ALPHA, ArrayAgreement, ArrayCells, ArrayMaps, ArrayResponses, Bubbles, Draw, Error, Gaussian, Generator,
+    Key, Noise, NoiseModel, NoiseRows, PersonPeaks, Record, STRIP, Shape, Trial, relate,
+};
 
 use super::regions::{self, EYES, HALVES, MIRRORED, Placing, Region, SIDE, TEN};
 use super::{Row, Section};
@@ -63,13 +60,13 @@ const SCENARIOS: &[Scenario] = &[
         Study { people: vec![person((key, key), &noise, 40, wandering, evoked)], noise }
     }),
     ("White noise: a staircase, and EEG that follows the contrast", |key| {
-        let noise = Noise::Gaussian(Gaussian::white(Shape::new(10, 10).unwrap(), 0.2).unwrap());
+        let noise = Noise::from(Gaussian::white(Shape::new(10, 10).unwrap(), 0.2).unwrap());
         alone(key, noise, wandering, |trial, _, chance| {
             eeg(chance).iter().map(|value| value + trial.level).collect()
         })
     }),
     ("Imported noise: one trial in ten is stronger, and so is its EEG", |key| {
-        alone(key, Noise::Recorded(Box::new(Uneven(key))), fixed, |trial, _, chance| {
+        alone(key, Noise::new(NoiseModel::Imported(Box::new(Uneven(key)))), fixed, |trial, _, chance| {
             eeg(chance).iter().map(|value| Uneven::sd(trial.draw.row()) * (1.0 + value)).collect()
         })
     }),
@@ -99,7 +96,10 @@ const SCENARIOS: &[Scenario] = &[
         };
         let people = (0..6).map(person).collect();
         Study {
-            noise: Noise::Recorded(Box::new(crate::models::Rows(Shape::new(30, 1).unwrap(), rows))),
+            noise: Noise::new(NoiseModel::Imported(Box::new(crate::models::Rows(
+                Shape::new(30, 1).unwrap(),
+                rows,
+            )))),
             people,
         }
     }),
@@ -123,7 +123,7 @@ pub fn following(key: Key, (region, placing): (Region, Placing), trials: usize, 
         };
         regions::visibility(region, &masks).into_iter().zip(masks).map(trial).unzip()
     };
-    Study { noise: Noise::Bubbles(regions::bubbles()), people: (0..).zip(gains).map(person).collect() }
+    Study { noise: Noise::from(regions::bubbles()), people: (0..).zip(gains).map(person).collect() }
 }
 
 /// Whether any map is marked far from the region that one response follows.
@@ -139,31 +139,32 @@ pub fn beside(name: &str, region: Region, placing: Placing) -> Row {
 }
 
 impl Study {
-    pub fn grid(&self) -> Grid<'_> {
-        Grid::new(&self.noise, &Options::default(), CHANNELS * TIMES, TRIALS)
+    pub fn grid(&self) -> ArrayCells<'_> {
+        ArrayCells::new(&self.noise, &[], vec![true; self.noise.shape().samples()], CHANNELS * TIMES, TRIALS)
     }
 
-    pub fn relation(&self, key: Key) -> Relation {
+    pub fn relation(&self, key: Key) -> ArrayMaps {
         self.of_people(0..self.people.len(), key)
     }
 
-    fn of_people(&self, some: std::ops::Range<usize>, key: Key) -> Relation {
+    fn of_people(&self, some: std::ops::Range<usize>, key: Key) -> ArrayMaps {
         let people = &self.people[some];
         let participants: Vec<&[Record]> = people.iter().map(|person| person.0.as_slice()).collect();
         let read = |who: usize, strip: usize| {
             Ok(people[who].1.iter().map(|trial| trial.as_chunks::<STRIP>().0[strip]).collect())
         };
-        let recordings = Recordings { participants: &participants, responses: CHANNELS * TIMES, read: &read };
+        let recordings =
+            ArrayResponses { participants: &participants, responses: CHANNELS * TIMES, read: &read };
         relate(&self.grid(), recordings, key, &|_| ()).unwrap()
     }
 
     /// Everyone's relation, and whether it holds across people, as the report has them.
-    pub fn tested(&self, key: Key) -> (Relation, Option<bool>) {
-        let (mut pooled, mut people) = (self.relation(key), People::default());
+    pub fn tested(&self, key: Key) -> (ArrayMaps, Option<bool>) {
+        let (mut pooled, mut people) = (self.relation(key), PersonPeaks::default());
         if self.people.len() == 1 {
             return (pooled, None);
         }
-        let each: Vec<Relation> =
+        let each: Vec<ArrayMaps> =
             (0..self.people.len()).map(|who| self.of_people(who..who + 1, key)).collect();
         each.iter().for_each(|own| people.add(own));
         people.join(&mut pooled);
@@ -171,7 +172,7 @@ impl Study {
         let passed = || {
             let each: Vec<Vec<f32>> =
                 each.iter().map(|own| places.iter().map(|&place| own.z[place]).collect()).collect();
-            Agreement::new(&places, &each, key.branch("people")).passed
+            ArrayAgreement::new(&places, &each, key.branch("people")).passed
         };
         let holds = marks.iter().any(|&mark| mark != 0) && passed().iter().any(|&place| marks[place] != 0);
         (pooled, Some(holds))
@@ -207,7 +208,7 @@ pub fn section() -> Section {
 }
 
 pub fn bubbles(bands: u8) -> Noise {
-    Noise::Bubbles(Bubbles::new(Shape::new(40, 40).unwrap(), 4.0).unwrap().in_bands(bands).unwrap())
+    Noise::from(Bubbles::new(Shape::new(40, 40).unwrap(), 4.0).unwrap().in_bands(bands).unwrap())
 }
 
 /// Noise of about unit variance that neighbouring times and all channels share.
@@ -258,8 +259,7 @@ fn person(
         level = next_level(level, &mut design);
         let (key, category) = (stimuli.branch("noise").at(number as u32), Some(design.below(2) as u32));
         let draw = match noise {
-            Noise::Bubbles(bubbles) => Draw::Centres(bubbles.draw(key, level.round() as usize)),
-            Noise::Gaussian(_) => Draw::Seeded(key),
+            noise if !noise.is_imported() => noise.draw(key, level.round() as usize),
             _ => Draw::Row { index: number as u32, negated: false },
         };
         let trial = Trial { signal: category, category, level: level.round(), draw, plan: None };
@@ -277,7 +277,7 @@ impl Uneven {
     }
 }
 
-impl Recording for Uneven {
+impl NoiseRows for Uneven {
     fn shape(&self) -> Shape {
         Shape::new(60, 1).unwrap()
     }

@@ -1,11 +1,9 @@
 //! The statistics of rcicr and Stat4Ci, which revcor computes as they do.
 
-use revcor_core::bubbles::{Course, PlaneKind, PlaneSettings, PlaneTest};
-use revcor_core::design::{Method, Record};
-use revcor_core::estimate::{Choice, RowWeights};
-use revcor_core::noise::{Gaussian, Noise, Spectrum};
-use revcor_core::random::{Generator, Key};
-use revcor_core::rcicr::{Fields, Squares, measure, quick_z};
+use revcor_core::{
+    CategoryTrials, Choice, Gaussian, Generator, ImageSquares, Key, PatchSet, PlaneKind, PlaneSettings,
+    PlaneTest, Record, RowWeights, SamplingMethod, Spectrum, measure, quick_z,
+};
 
 use super::additive::disc;
 use super::two_image::brief;
@@ -15,9 +13,9 @@ use crate::models::square;
 
 const GUESSING: Person = Person { key_bias: 0.0, ..BLIND };
 
-fn fields(world: &World) -> Fields<'_> {
-    let Noise::Set(set) = &*world.noise else { panic!("a two-image study has a set") };
-    Fields::new(set).unwrap()
+fn fields(world: &World) -> PatchSet<'_> {
+    let set = &*world.noise;
+    PatchSet::new(set).unwrap()
 }
 
 fn choices(records: &[Record]) -> Vec<Choice> {
@@ -89,14 +87,20 @@ fn z_map(name: &str, z: fn(&World, Vec<RowWeights>) -> Vec<f64>) -> Row {
 }
 
 /// One category's plane, with the paper's smoothing and least region in proportion to the bubbles.
-fn papers_regions(name: &str, method: Method, test: PlaneTest) -> Row {
+fn papers_regions(name: &str, method: SamplingMethod, test: PlaneTest) -> Row {
     Row::new(name, move |key: Key| {
         let (bubbles, episodes) = (bubbles::plain(), bubbles::episodes());
         let records = bubbles::session(key, method, |count, _, _| bubbles::by_count(count, 5.0));
-        let is_own = |record: &&Record| method != Method::Td || !record.trial.is_testable();
+        let is_own = |record: &&Record| method != SamplingMethod::Td || !record.trial.is_testable();
         let own: Vec<&Record> = records.iter().filter(is_own).collect();
         let length = episodes.repeats as usize * bubbles::CATEGORIES;
-        let course = Course::new(&own, Some(0), length, (method == Method::Td).then_some(episodes), false);
+        let course = CategoryTrials::new(
+            &own,
+            Some(0),
+            length,
+            (method == SamplingMethod::Td).then_some(episodes),
+            false,
+        );
         let settings = PlaneSettings { test, smoothing: 3.0, min_cluster: 8, ..PlaneSettings::default() };
         let (values, shape) = (PlaneKind::Difference.of(course.sums(&bubbles).unwrap()), bubbles.shape());
         vec![Some(settings.finish(shape, values, &vec![true; shape.samples()]).kept.contains(&1))]
@@ -111,16 +115,20 @@ pub fn pictures() -> Section {
         z_map("rcicr's t-test z map: the same", |world, people| {
             let mean = fields(world).image(&RowWeights::mean(&people));
             let sum = Vec::from_iter(mean.iter().map(|mean| mean * people.len() as f64));
-            Squares::of_people(fields(world), &people).t_test_z(&sum).unwrap()
+            ImageSquares::of_people(fields(world), &people).t_test_z(&sum).unwrap()
         }),
-        papers_regions("The paper's regions: classic Bubbles, pixel test", Method::Classic, PlaneTest::Pixel),
+        papers_regions(
+            "The paper's regions: classic Bubbles, pixel test",
+            SamplingMethod::Classic,
+            PlaneTest::Pixel,
+        ),
         papers_regions(
             "The paper's regions: classic Bubbles, cluster test",
-            Method::Classic,
+            SamplingMethod::Classic,
             PlaneTest::Cluster,
         ),
-        papers_regions("The paper's regions: TD, pixel test", Method::Td, PlaneTest::Pixel),
-        papers_regions("The paper's regions: TD, cluster test", Method::Td, PlaneTest::Cluster),
+        papers_regions("The paper's regions: TD, pixel test", SamplingMethod::Td, PlaneTest::Pixel),
+        papers_regions("The paper's regions: TD, cluster test", SamplingMethod::Td, PlaneTest::Cluster),
     ];
     Section { has_limit: false, ..Section::new("Maps that are not tests", &["Anything marked"], rows) }
 }

@@ -1,11 +1,9 @@
 //! Bubbles, for people to whom it does not matter where they fall.
 
-use revcor_core::Shape;
-use revcor_core::analysis::Options;
-use revcor_core::design::{EpisodeSampler, Episodes, Method, Record, Trial};
-use revcor_core::noise::{Bubbles, Centre, Draw, Noise};
-use revcor_core::observer::Habits;
-use revcor_core::random::{Generator, Key};
+use revcor_core::{
+    Bubbles, Centre, DecisionRule, Draw, EpisodeSampler, Episodes, Generator, Key, Noise, Options, Record,
+    SamplingMethod, Shape, Trial,
+};
 
 use super::additive::{disc, heavy_tailed};
 use super::regions::{HALVES, MIRRORED, Observer, TIME_WITH_PAUSES, USUAL, anywhere, in_one_half};
@@ -26,17 +24,17 @@ pub fn by_count(count: f64, needed: f64) -> f64 {
     1.0 - 0.8 * (-count / needed).exp()
 }
 
-fn modelled(key: Key, bubbles: Bubbles, categories: usize, observer: (f64, Habits)) -> Study {
-    let records = blind(&blank_task(Noise::Bubbles(bubbles.clone()), categories), observer, TRIALS, key);
-    Study::new(Noise::Bubbles(bubbles), categories, vec![records])
+fn modelled(key: Key, bubbles: Bubbles, categories: usize, observer: (f64, DecisionRule)) -> Study {
+    let records = blind(&blank_task(Noise::from(bubbles.clone()), categories), observer, TRIALS, key);
+    Study::new(Noise::from(bubbles), categories, vec![records])
 }
 
 fn at_ceiling(key: Key) -> Study {
-    let task = blank_task(Noise::Bubbles(plain()), CATEGORIES);
+    let task = blank_task(Noise::from(plain()), CATEGORIES);
     let right = |trial: &Trial, _, _: &mut Generator| {
         by_count(f64::from(trial.level), if trial.category == Some(0) { 0.5 } else { 5.0 })
     };
-    Study::new(Noise::Bubbles(plain()), CATEGORIES, vec![answered(&mut uniform(&task, key), 600, key, right)])
+    Study::new(Noise::from(plain()), CATEGORIES, vec![answered(&mut uniform(&task, key), 600, key, right)])
 }
 
 pub fn episodes() -> Episodes {
@@ -44,18 +42,18 @@ pub fn episodes() -> Episodes {
 }
 
 /// All trials of a session that is long enough for TD to exploit and to stop.
-pub fn session(key: Key, method: Method, right: Accuracy) -> Vec<Record> {
-    let task = blank_task(Noise::Bubbles(plain().placed(5, None).unwrap()), CATEGORIES);
+pub fn session(key: Key, method: SamplingMethod, right: Accuracy) -> Vec<Record> {
+    let task = blank_task(Noise::from(plain().placed(5, None).unwrap()), CATEGORIES);
     let extra = uniform(&task, key.branch("extra"));
     let mut sampler = EpisodeSampler::new(&task, method, episodes(), extra, key).unwrap();
-    let trials = if method == Method::Td { 3000 } else { 600 };
+    let trials = if method == SamplingMethod::Td { 3000 } else { 600 };
     answered(&mut sampler, trials, key, |trial, number, chance| right(trial.level.into(), number, chance))
 }
 
-fn in_episodes(key: Key, method: Method, right: Accuracy) -> Study {
+fn in_episodes(key: Key, method: SamplingMethod, right: Accuracy) -> Study {
     let mut records = session(key, method, right);
     records.retain(|record| record.trial.is_testable());
-    Study::new(Noise::Bubbles(plain().placed(5, None).unwrap()), CATEGORIES, vec![records])
+    Study::new(Noise::from(plain().placed(5, None).unwrap()), CATEGORIES, vec![records])
 }
 
 /// Bubbles that fall in a disc, which moves with the category. Accuracy depends on their number, on the
@@ -77,7 +75,7 @@ fn confined(key: Key, categories: usize, people: u32) -> Study {
         };
         (0..TRIALS).map(record).collect()
     };
-    Study::new(Noise::Bubbles(plain()), categories, (0..people).map(person).collect())
+    Study::new(Noise::from(plain()), categories, (0..people).map(person).collect())
 }
 
 /// Scores of dense masks on one image.
@@ -89,7 +87,7 @@ fn probed(key: Key) -> Study {
         Record::of_value(trial, heavy_tailed(&mut chance) as f32)
     };
     let records = (0..100).map(record).collect();
-    two_sided(Study::new(Noise::Bubbles(bubbles), 1, vec![records]))
+    two_sided(Study::new(Noise::from(bubbles), 1, vec![records]))
 }
 
 fn two_sided(study: Study) -> Study {
@@ -97,11 +95,11 @@ fn two_sided(study: Study) -> Study {
 }
 
 pub fn section() -> Section {
-    let usual = Habits::default();
+    let usual = DecisionRule::default();
     let modelled_row = |name, categories, gain, habits| {
         alone(name, move |key| modelled(key, plain(), categories, (gain, habits)))
     };
-    let td = |name, right: Accuracy| alone(name, move |key| in_episodes(key, Method::Td, right));
+    let td = |name, right: Accuracy| alone(name, move |key| in_episodes(key, SamplingMethod::Td, right));
     let idle = Observer { gain: 0.0, trials: TRIALS, ..USUAL };
     let imported =
         |name, observer: Observer| alone(name, move |key| observer.study(vec![observer.session(key)]));
@@ -116,9 +114,9 @@ pub fn section() -> Section {
         ..idle
     };
     let rows = vec![
-        modelled_row("Biased", 3, 0.0, Habits { bias: 1.0, ..usual }),
-        modelled_row("Pressing in runs", 2, 0.2, Habits { repeat: 0.4, ..usual }),
-        modelled_row("Drifting and learning", 3, 0.2, Habits { drift: 1.0, learning: 2.0, ..usual }),
+        modelled_row("Biased", 3, 0.0, DecisionRule { bias: 1.0, ..usual }),
+        modelled_row("Pressing in runs", 2, 0.2, DecisionRule { repeat: 0.4, ..usual }),
+        modelled_row("Drifting and learning", 3, 0.2, DecisionRule { drift: 1.0, learning: 2.0, ..usual }),
         modelled_row("Five categories, helped by the count", 5, 0.2, usual),
         alone("One category at ceiling, helped by the count", at_ceiling),
         alone("Two-sided, in a mask", move |key| {
@@ -132,7 +130,7 @@ pub fn section() -> Section {
         }),
         alone("`probe`: 100 scores with heavy tails, dense masks", probed),
         alone("Classic: helped by the count", |key| {
-            in_episodes(key, Method::Classic, |count, _, _| by_count(count, 5.0))
+            in_episodes(key, SamplingMethod::Classic, |count, _, _| by_count(count, 5.0))
         }),
         td("TD: right on 75% of trials", |_, _, _| 0.75),
         td("TD: helped by a jittered count", |count, _, chance| {

@@ -1,8 +1,6 @@
 //! Groups and conditions that differ in nothing on average, or in one thing and not in another.
 
-use revcor_core::analysis::{Cell, Contrast, Difference};
-use revcor_core::design::Record;
-use revcor_core::random::{Generator, Key};
+use revcor_core::{Contrast, ContrastCell, Difference, Generator, Key, Record};
 
 use super::people::{FACES, UNLIKE};
 use super::two_image::{in_world, rating};
@@ -47,8 +45,10 @@ type Scored = Vec<Vec<(f64, Vec<Record>)>>;
 fn contrasts(people: &Scored) -> Vec<Contrast<'_>> {
     let without = |left_out: f64| -> Contrast<'_> {
         let kept = people.iter().filter(|cells| cells[0].0 != left_out);
-        kept.map(|cells| cells.iter().map(|(score, records)| Cell { score: *score, records }).collect())
-            .collect()
+        kept.map(|cells| {
+            cells.iter().map(|(score, records)| ContrastCell { score: *score, records }).collect()
+        })
+        .collect()
     };
     if people.iter().any(|cells| cells[0].0 == 2.0) {
         [0.0, 1.0, 2.0].map(without).into()

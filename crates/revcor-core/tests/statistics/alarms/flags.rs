@@ -1,11 +1,9 @@
 //! Flags and other remarks of a report, where they are not deserved.
 
-use revcor_core::bubbles::Giveaway;
-use revcor_core::design::{Range, Record, Task, Trial};
-use revcor_core::infer::{ALPHA, Quality, Sides};
-use revcor_core::noise::{Draw, Gaussian, Noise};
-use revcor_core::observer::Habits;
-use revcor_core::random::{Generator, Key};
+use revcor_core::{
+    ALPHA, AccuracyRange, CategoryLeakage, DecisionRule, Draw, Gaussian, Generator, Key, Noise, Quality,
+    Record, Sides, Task, Trial,
+};
 use statrs::distribution::{Binomial, DiscreteCDF};
 
 use super::two_image::{brief, in_world, rating};
@@ -19,8 +17,8 @@ fn is_flagged(records: &[Record], categories: usize) -> Vec<Option<bool>> {
 }
 
 fn under_a_staircase(name: &str, categories: usize, trials: usize) -> Row {
-    let task: Task = blank_task(Noise::Gaussian(Gaussian::white(square(2), 0.2).unwrap()), categories);
-    let observer = (3.0, Habits { bias: 0.2, lapse: 0.03, ..Habits::default() });
+    let task: Task = blank_task(Noise::from(Gaussian::white(square(2), 0.2).unwrap()), categories);
+    let observer = (3.0, DecisionRule { bias: 0.2, lapse: 0.03, ..DecisionRule::default() });
     Row::new(name, move |key| is_flagged(&blind(&task, observer, trials, key), categories))
 }
 
@@ -35,9 +33,10 @@ fn without_analysis(name: &str, alarm: fn(&World, &mut Generator) -> Vec<Option<
 }
 
 fn gives_away(key: Key) -> Vec<Option<bool>> {
-    let task = blank_task(Noise::Bubbles(bubbles::plain()), bubbles::CATEGORIES);
-    let records = blind(&task, (0.2, Habits::default()), 400, key);
-    let giveaway = Giveaway::new(&bubbles::plain(), bubbles::CATEGORIES, &Vec::from_iter(&records), |_| true);
+    let task = blank_task(Noise::from(bubbles::plain()), bubbles::CATEGORIES);
+    let records = blind(&task, (0.2, DecisionRule::default()), 400, key);
+    let giveaway =
+        CategoryLeakage::new(&bubbles::plain(), bubbles::CATEGORIES, &Vec::from_iter(&records), |_| true);
     vec![Some(giveaway.is_clear(bubbles::CATEGORIES))]
 }
 
@@ -54,9 +53,9 @@ fn said_to_guess(name: &str, categories: usize, keeps_answers: bool) -> Row {
             Record { response: record.response.filter(|_| keeps_answers), ..record }
         };
         let study =
-            Study::new(Noise::Bubbles(bubbles::plain()), categories, vec![(0..750).map(record).collect()]);
+            Study::new(Noise::from(bubbles::plain()), categories, vec![(0..750).map(record).collect()]);
         let maps = study.analysed(key, |analysis| pooled(analysis, &study.people, key)).maps;
-        vec![Some(maps[1..categories].iter().any(|map| map.range == Range::Chance))]
+        vec![Some(maps[1..categories].iter().any(|map| map.range == AccuracyRange::Chance))]
     })
 }
 
@@ -96,7 +95,8 @@ pub fn section() -> Section {
             (Kind::Sinusoid(16), None),
             |analysis, world, key| {
                 let people = world.sessions(&[(12, UNLOGGED)], &mut key.generator());
-                let passes = |people: &[Vec<Record>]| pooled(analysis, people, key).verdict.found_signal();
+                let passes =
+                    |people: &[Vec<Record>]| pooled(analysis, people, key).signal_test.found_signal();
                 let detected = people.chunks(1).filter(|person| passes(person)).count() as u64;
                 vec![Some(!passes(&people) && detected > Binomial::new(ALPHA, 12).unwrap().inverse_cdf(0.99))]
             },

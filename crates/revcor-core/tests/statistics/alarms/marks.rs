@@ -1,11 +1,9 @@
 //! Marks away from a real template, and features of it that are left unmarked.
 
-use revcor_core::analysis::{Analysis, Options};
-use revcor_core::design::Record;
-use revcor_core::noise::{Draw, Gaussian, Lineup, Noise, Shown, Spectrum};
-use revcor_core::observer::spots;
-use revcor_core::random::{Generator, Key};
-use revcor_core::{Shape, dot};
+use revcor_core::{
+    Analysis, Draw, Gaussian, Generator, Key, Lineup, Noise, NoiseModel, Options, Record, Shape, Shown,
+    Spectrum, dot, spots,
+};
 
 use super::additive::{Stream, disc, filtered, mask_row, pink, subspace, white};
 use super::two_image::in_world;
@@ -105,7 +103,7 @@ impl Scene {
 
     fn in_own(self, name: &str, gaussian: Gaussian) -> Row {
         Row::in_batches(name, move |key, runs| {
-            let noise = || Noise::Gaussian(gaussian.clone());
+            let noise = || Noise::from(gaussian.clone());
             let people = |key: Key| {
                 let draw = |trial: usize| Draw::Seeded(key.at(trial as u32));
                 self.answers(&noise(), draw, |_| 0.0, &mut key.branch("observer").generator())
@@ -120,7 +118,7 @@ impl Scene {
     fn imported(self, name: &str, make: impl Fn(usize, Key) -> (Rows, Vec<f64>) + Sync + 'static) -> Row {
         Row::new(name, move |key| {
             let (rows, drives) = make(self.people * self.trials, key.branch("rows"));
-            let (shape, noise) = (rows.0, Noise::Recorded(Box::new(rows)));
+            let (shape, noise) = (rows.0, Noise::new(NoiseModel::Imported(Box::new(rows))));
             let draw = |trial: usize| Draw::Row { index: trial as u32, negated: false };
             let people = self.answers(&noise, draw, |trial| drives[trial], &mut key.generator());
             let study = self.study(noise, people);
@@ -255,7 +253,7 @@ fn roving(key: Key) -> Outcome {
         let level = 3.0 * chance.normal() as f32;
         pair.iter_mut().flatten().for_each(|value| *value += level);
     }
-    let study = Study::new(Noise::Recorded(Box::new(rows)), 2, vec![records]);
+    let study = Study::new(Noise::new(NoiseModel::Imported(Box::new(rows))), 2, vec![records]);
     let marks = study
         .analysed(key, |analysis| pooled(analysis, &study.people, key))
         .maps

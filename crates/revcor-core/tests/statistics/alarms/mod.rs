@@ -15,10 +15,7 @@ mod templates;
 mod two_image;
 
 use rayon::prelude::*;
-use revcor_core::analysis::{Analysis, Dataset, Findings, Options};
-use revcor_core::design::Record;
-use revcor_core::noise::Noise;
-use revcor_core::random::Key;
+use revcor_core::{Analysis, Dataset, Findings, Key, Noise, Options, Record};
 
 use crate::models::{seed, slices};
 
@@ -119,8 +116,9 @@ fn each<T: Send>(key: Key, runs: u32, run: impl Fn(Key) -> T + Sync) -> Vec<T> {
 
 /// Whether a test passed, and whether a map is marked.
 fn alarms<'a>(findings: impl IntoIterator<Item = &'a Findings> + Clone) -> Outcome {
-    let passed = findings.clone().into_iter().any(|findings| findings.verdict.found_signal());
-    let marked = findings.into_iter().flat_map(|findings| &findings.maps).any(|map| map.tested.has_marks());
+    let passed = findings.clone().into_iter().any(|findings| findings.signal_test.found_signal());
+    let marked =
+        findings.into_iter().flat_map(|findings| &findings.maps).any(|map| map.tested.any_significant());
     vec![Some(passed), Some(marked)]
 }
 

@@ -1,7 +1,6 @@
 //! People who do use the noise, but whose population has no template, or none at some place.
 
-use revcor_core::analysis::Findings;
-use revcor_core::infer::ALPHA;
+use revcor_core::{ALPHA, Findings};
 
 use super::two_image::in_world;
 use super::{Row, Section, pooled};

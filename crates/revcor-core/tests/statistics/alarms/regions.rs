@@ -1,10 +1,9 @@
 //! Bubbles, for observers who use one region. No place far from it may be marked.
 
-use revcor_core::analysis::{Cell, Findings, Options};
-use revcor_core::design::{Record, Trial};
-use revcor_core::dot;
-use revcor_core::noise::{Bubbles, Cells, Centre, Draw, Noise};
-use revcor_core::random::{Generator, Key};
+use revcor_core::{
+    Bubbles, Centre, ContrastCell, Draw, Findings, Generator, Key, MaskGrid, Noise, Options, Record, Trial,
+    dot,
+};
 
 use super::{Row, Section, Study, pooled};
 use crate::models::{bare, square};
@@ -99,7 +98,7 @@ pub const USUAL: Observer = Observer {
 
 /// The visibility of a region through each mask, with a mean of 0 and a variance of 1.
 pub fn visibility(region: Region, masks: &[Vec<Centre>]) -> Vec<f64> {
-    let (cells, mut buffer) = (Cells::of_sigma(&bubbles()), Vec::new());
+    let (cells, mut buffer) = (MaskGrid::of_sigma(&bubbles()), Vec::new());
     let inside: Vec<f32> = cells.sample(&pixels(region)).into_iter().map(f32::from).collect();
     let seen: Vec<f64> =
         masks.iter().map(|mask| dot(cells.mask(mask, &mut buffer), &inside).into()).collect();
@@ -122,7 +121,7 @@ impl Observer {
     pub(super) fn study(self, people: Vec<Vec<Record>>) -> Study {
         let options =
             Options { two_sided: self.two_sided, random_count: self.random_count, ..Options::default() };
-        Study { options, ..Study::new(Noise::Bubbles(bubbles()), 0, people) }
+        Study { options, ..Study::new(Noise::from(bubbles()), 0, people) }
     }
 
     pub fn findings(self, key: Key) -> Findings {
@@ -149,7 +148,7 @@ fn difference(name: &str, region: Region) -> Row {
         let person =
             |who: u32| Observer { gain: f64::from(who % 2), ..observer }.session(key.at(who).branch("own"));
         let study = observer.study((0..16).map(person).collect());
-        let cell = |(who, records)| vec![Cell { score: f64::from(who % 2), records }];
+        let cell = |(who, records)| vec![ContrastCell { score: f64::from(who % 2), records }];
         let contrast = (0..).zip(study.people.iter().map(Vec::as_slice)).map(cell).collect();
         strays(&study.analysed(key, |analysis| analysis.compare(&[contrast]).unwrap())[0].findings, &unused)
     })

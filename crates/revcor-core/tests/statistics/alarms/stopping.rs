@@ -1,11 +1,7 @@
 //! Sessions under the stopping rule. A run has one person who ignores the noise, and two groups with one template
 //! that are stopped at different precisions.
 
-use revcor_core::analysis::Cell;
-use revcor_core::design::Record;
-use revcor_core::observer::{Blind, Habits};
-use revcor_core::random::Key;
-use revcor_core::stopping::Gauge;
+use revcor_core::{ContrastCell, DecisionRule, Guesser, Key, PrecisionGauge, Record};
 
 use super::{Row, Section, each, pooled};
 use crate::models::stopped::{DESIGNS, Design};
@@ -18,17 +14,19 @@ fn row(&(name, make, targets, most): &Design) -> Row {
     Row::in_batches(name, move |key, runs| {
         let mut study = make(key);
         study.options.seed = seed(key);
-        let (gauge, careless) =
-            (Gauge::new(study.options.clone()), Habits { bias: 0.5, repeat: 0.2, ..Habits::default() });
-        let gain = if study.task.lineups().is_some() { 0.0 } else { study.staircase.level().recip() };
+        let (gauge, careless) = (
+            PrecisionGauge::new(study.options.clone()),
+            DecisionRule { bias: 0.5, repeat: 0.2, ..DecisionRule::default() },
+        );
+        let gain = if study.task.two_image().is_some() { 0.0 } else { study.staircase.level().recip() };
         let sessions = |key: Key| -> [Vec<Vec<Record>>; 3] {
             let group = |which: usize| {
-                let observer = (study.observer.as_ref(), &Habits::default());
+                let observer = (study.observer.as_ref(), &DecisionRule::default());
                 each(key.branch(&which.to_string()), GROUP, |key| {
                     study.session(observer, Some((&gauge, targets[which])), most, key)
                 })
             };
-            let blind = study.session((&Blind { gain }, &careless), Some((&gauge, 0.3)), BLIND_TRIALS, key);
+            let blind = study.session((&Guesser { gain }, &careless), Some((&gauge, 0.3)), BLIND_TRIALS, key);
             [vec![blind], group(0), group(1)]
         };
         let all = each(key, runs, sessions);
@@ -37,15 +35,15 @@ fn row(&(name, make, targets, most): &Design) -> Row {
             let outcome = |([blind, early, late], run): (&[Vec<Vec<Record>>; 3], u32)| {
                 let cells = [early, late].into_iter().zip([0.0, 1.0]);
                 let cells = cells.flat_map(|(group, score)| {
-                    group.iter().map(move |records| vec![Cell { score, records }])
+                    group.iter().map(move |records| vec![ContrastCell { score, records }])
                 });
                 let difference = analysis.compare(&[cells.collect()]).unwrap().remove(0);
                 vec![
                     Some(blind[0].len() < BLIND_TRIALS),
-                    Some(pooled(analysis, blind, key.at(run)).verdict.found_signal()),
+                    Some(pooled(analysis, blind, key.at(run)).signal_test.found_signal()),
                     study.marks_unused(&pooled(analysis, &early[..1], key.at(run))),
                     study.marks_unused(&pooled(analysis, early, key.at(run))),
-                    Some(difference.findings.verdict.found_signal()),
+                    Some(difference.findings.signal_test.found_signal()),
                 ]
             };
             all.iter().zip(0..).map(outcome).collect()

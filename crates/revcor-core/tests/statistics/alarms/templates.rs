@@ -1,16 +1,11 @@
 //! Observers with one template for each category, who are tested for several.
 
-use revcor_core::analysis::{Dataset, Options};
-use revcor_core::design::{Order, Record, Sampler, Signal, Task, Trial, UniformSampler};
-use revcor_core::infer::ALPHA;
-use revcor_core::noise::{Draw, Gaussian, Noise};
-use revcor_core::observer::{self, Matching, TemplateObserver, simulate};
-use revcor_core::random::Key;
-use revcor_core::several::{
-    Curvature, Form, Question, Space, Verdict, examine, recover_templates, several_templates,
+use revcor_core::{
+    ALPHA, Curvature, CurvatureForm, Dataset, DecisionRule, Draw, Gaussian, Key, Matching, Noise, NoiseModel,
+    Options, Order, Picture, PrecisionGauge, Record, Sampler, Shape, Signal, Stopping, StoppingTarget, Task,
+    TemplateCount, TemplateObserver, TemplateQuestion, Trial, TrialBasis, UniformSampler, dot, examine,
+    recover_templates, several_templates, simulate,
 };
-use revcor_core::stopping::{Gauge, Stopping, Target};
-use revcor_core::{Picture, Shape, dot};
 
 use super::additive::{pink, subspace};
 use super::{Outcome, Row, Section, each};
@@ -18,7 +13,7 @@ use crate::models::matcher::{CLIPPED, Display, GAMMA, Habits, Observer, UNEVEN, 
 use crate::models::patterns::Patterns;
 use crate::models::{Rows, bare, seed, slices, square, staircase};
 
-const FORMS: [Form; 2] = [Form::Directed, Form::Omnibus];
+const FORMS: [CurvatureForm; 2] = [CurvatureForm::Directed, CurvatureForm::Omnibus];
 const TRIALS: usize = 300;
 
 fn rejects(test: Option<Curvature>) -> Option<bool> {
@@ -31,7 +26,7 @@ type Templates = fn(&Patterns, u64) -> Patterns;
 /// Trials are drawn in the space of the signals, without images.
 fn in_space(name: &str, signals: Patterns, (templates, habits): (Templates, Habits), trials: usize) -> Row {
     Row::in_batches(name, move |key, runs| {
-        let space = Space::of_signals(&signals.pictures, &signals.categories).unwrap();
+        let space = TrialBasis::of_signals(&signals.pictures, &signals.categories).unwrap();
         // Some quirks leave an observer unable to do the task.
         let mut observers = (seed(key)..)
             .flat_map(|seed| Observer::new(&space, &signals, &templates(&signals, seed), habits));
@@ -49,15 +44,15 @@ fn in_space(name: &str, signals: Patterns, (templates, habits): (Templates, Habi
 
 fn with_verdict(name: &str, signals: Patterns, habits: Habits, trials: usize) -> Row {
     Row::in_batches(name, move |key, runs| {
-        let space = Space::for_recovery(signals.shape, &signals.pictures, &signals.categories).unwrap();
+        let space = TrialBasis::for_recovery(signals.shape, &signals.pictures, &signals.categories).unwrap();
         let observer = Observer::new(&space, &signals, &signals, habits).unwrap();
         each(key, runs, |key| {
             let trials = observer.run(trials, &mut key.generator());
-            let verdict = recover_templates(&[&trials], seed(key)).ok().map(|recovery| recovery.verdict);
+            let verdict = recover_templates(&[&trials], seed(key)).ok().map(|recovery| recovery.count);
             let tests = FORMS.map(|form| rejects(several_templates(&trials, form).ok()));
             tests
                 .into_iter()
-                .chain([verdict.map(|verdict| matches!(verdict, Verdict::Several { .. }))])
+                .chain([verdict.map(|verdict| matches!(verdict, TemplateCount::Several { .. }))])
                 .collect()
         })
     })
@@ -66,7 +61,7 @@ fn with_verdict(name: &str, signals: Patterns, habits: Habits, trials: usize) ->
 /// Twelve unlike people, pooled.
 fn of_a_crowd(name: &str, signals: Patterns, display: Option<Display>, trials: usize) -> Row {
     Row::in_batches(name, move |key, runs| {
-        let space = Space::of_signals(&signals.pictures, &signals.categories).unwrap();
+        let space = TrialBasis::of_signals(&signals.pictures, &signals.categories).unwrap();
         let people =
             crowd(&space, &signals, Habits { display, ..Habits::plain(Matching::Single) }, seed(key));
         each(key, runs, |key| {
@@ -100,7 +95,7 @@ fn signals(shape: Shape, key: Key) -> Vec<Vec<f32>> {
 /// Each run is one participant of a study that goes through the whole examination.
 fn examined(noise: &Noise, signals: &[Vec<f32>], people: &[Vec<Record>]) -> Vec<Outcome> {
     let dataset = Dataset { noise, categories: 2, participants: &slices(people) };
-    let question = Question { signals, omnibus: false, in_detail: false, seed: 0 };
+    let question = TemplateQuestion { signals, omnibus: false, in_detail: false, seed: 0 };
     let answers = examine(&dataset, &question, &|_| ()).unwrap().each;
     let outcome = |test: Option<Curvature>| {
         let mut outcome = vec![None; 3];
@@ -119,13 +114,14 @@ fn in_noise(name: &str, (noise, base): (Gaussian, f32), stops: bool) -> Row {
             picture: Picture::new(shape, values.clone()),
         };
         let base = Some(Picture::new(shape, vec![base; shape.samples()]));
-        let task =
-            Task::new(Noise::Gaussian(noise.clone()), 2, (0..).zip(&signals).map(signal).collect(), base)
-                .unwrap();
+        let task = Task::new(Noise::from(noise.clone()), 2, (0..).zip(&signals).map(signal).collect(), base)
+            .unwrap();
         let model = TemplateObserver::of_signals(&task, &noise, Matching::Single, None).unwrap();
-        let habits = observer::Habits { bias: 0.5, lapse: 0.1, ..observer::Habits::default() };
-        let gauge =
-            Gauge::new(Options { smoothing: shape.is_line().then(|| vec![0.0]), ..Options::default() });
+        let habits = DecisionRule { bias: 0.5, lapse: 0.1, ..DecisionRule::default() };
+        let gauge = PrecisionGauge::new(Options {
+            smoothing: shape.is_line().then(|| vec![0.0]),
+            ..Options::default()
+        });
         let person = |key: Key| {
             let sampler =
                 UniformSampler::new(&task, staircase(0.7, [0.01, 3.0]), Order::Balanced, key).unwrap();
@@ -134,12 +130,13 @@ fn in_noise(name: &str, (noise, base): (Gaussian, f32), stops: bool) -> Row {
             if stops {
                 sampler = Box::new(Stopping::new(
                     sampler,
-                    (&task, &gauge),
-                    Target::new(0.9, 40, trials).unwrap(),
+                    &task,
+                    &gauge,
+                    StoppingTarget::new(0.9, 40, trials).unwrap(),
                     key,
                 ));
             }
-            simulate(&task, sampler.as_mut(), (&model, &habits), trials, key.branch("observer"), &|_| ())
+            simulate(&task, sampler.as_mut(), &model, &habits, trials, key.branch("observer"), &|_| ())
                 .unwrap()
         };
         examined(task.noise(), &signals, &each(key, runs, person))
@@ -164,7 +161,7 @@ fn imported(name: &str, side: usize, knows_signals: bool) -> Row {
             Record::new(trial, u32::from(evidence + 0.3 + chance.normal() > 0.0))
         };
         let people: Vec<Vec<Record>> = (0..runs).map(|_| (0..TRIALS).map(&mut record).collect()).collect();
-        let noise = Noise::Recorded(Box::new(Rows(square(side), rows)));
+        let noise = Noise::new(NoiseModel::Imported(Box::new(Rows(square(side), rows))));
         examined(&noise, if knows_signals { &signals } else { &[] }, &people)
     })
 }

@@ -1,11 +1,7 @@
 //! Two-image studies of people without a template. One set of stimuli serves a batch, as one seed serves many labs,
 //! and each run puts them in another order.
 
-use revcor_core::analysis::{Analysis, Dataset, Options};
-use revcor_core::design::{Record, Trial};
-use revcor_core::infer::Quality;
-use revcor_core::noise::{Draw, Lineup, Noise, Shown};
-use revcor_core::random::{Generator, Key};
+use revcor_core::{Analysis, Dataset, Draw, Generator, Key, Lineup, Options, Quality, Record, Shown, Trial};
 
 use super::additive::disc;
 use super::{Outcome, Row, SIGNAL, Section, alarms, each, pooled};
@@ -27,7 +23,7 @@ pub fn in_world(
         let mut chance = key.branch("first").generator();
         let mut first = world.sessions(&[(people, BLIND)], &mut chance);
         // An analysis sums two images a trial only if its own trials have them.
-        first.extend(matches!(*world.noise, Noise::Set(_)).then(|| intervals(&world, &mut chance)));
+        first.extend((world.noise.rows() > 0).then(|| intervals(&world, &mut chance)));
         let dataset =
             Dataset { noise: &world.noise, categories: world.categories(), participants: &slices(&first) };
         let options = Options { region: region.clone(), ..world.options(seed(key)) };

@@ -1,9 +1,6 @@
 //! People who judge a face in sinusoid noise by two eyes and one other part.
 
-use revcor_core::noise::Patches;
-use revcor_core::prior::FaceEstimator;
-use revcor_core::random::Key;
-use revcor_core::{confine, dot};
+use revcor_core::{FaceEstimator, Key, Patches, confine, dot};
 
 use super::square;
 

@@ -2,14 +2,11 @@
 //! benchmark many long ones.
 
 use rayon::prelude::*;
-use revcor_core::analysis::{Dataset, Map, Options, analyse};
-use revcor_core::bubbles::{Course, Regression, Truth, crossing, run};
-use revcor_core::design::{
-    EpisodeSampler, Episodes, Method, Order, Range, Record, Rule, Signal, Staircase, Task, UniformSampler,
+use revcor_core::{
+    AccuracyRange, Bubbles, CategoryTrials, Centre, Dataset, ElasticNet, EpisodeSampler, Episodes, Error,
+    Generator, Key, LatticeTruth, Map, MaskGrid, Noise, Options, Order, Picture, Record, Rule,
+    SamplingMethod, Shape, Signal, Staircase, Task, UniformSampler, analyse, crossing, dot, run,
 };
-use revcor_core::noise::{Bubbles, Cells, Centre, Noise};
-use revcor_core::random::{Generator, Key};
-use revcor_core::{Error, Picture, Shape, dot};
 
 pub const CATEGORIES: usize = 5;
 /// A place on a face of 240 × 375 pixels. Other geometries scale it.
@@ -46,14 +43,14 @@ pub fn human([first, second]: [f64; 2], _: u32) -> f64 {
 pub struct Geometry {
     anywhere: Bubbles,
     on_lattice: Bubbles,
-    pub cells: Cells,
+    pub cells: MaskGrid,
 }
 
 impl Geometry {
     pub fn new(width: usize, height: usize, sigma: f64, spacing: usize) -> Self {
         let anywhere = Bubbles::new(Shape::new(width, height).unwrap(), sigma).unwrap();
         let (cells, on_lattice) =
-            (Cells::new(&anywhere, spacing), anywhere.clone().placed(spacing, None).unwrap());
+            (MaskGrid::new(&anywhere, spacing), anywhere.clone().placed(spacing, None).unwrap());
         Self { anywhere, on_lattice, cells }
     }
 
@@ -101,21 +98,27 @@ impl Geometry {
         })
     }
 
-    fn bubbles(&self, method: Method) -> &Bubbles {
-        if method == Method::Uniform { &self.anywhere } else { &self.on_lattice }
+    fn bubbles(&self, method: SamplingMethod) -> &Bubbles {
+        if method == SamplingMethod::Uniform { &self.anywhere } else { &self.on_lattice }
     }
 
     /// One participant's trials under the defaults of a method.
-    pub fn session(&self, method: Method, observer: &Observer, trials: usize, key: Key) -> Vec<Record> {
+    pub fn session(
+        &self,
+        method: SamplingMethod,
+        observer: &Observer,
+        trials: usize,
+        key: Key,
+    ) -> Vec<Record> {
         let blank = Picture::new(self.shape(), vec![0.5; self.shape().samples()]);
         let signals = (0..CATEGORIES as u32).map(|category| Signal { category, picture: blank.clone() });
-        let noise = Noise::Bubbles(self.bubbles(method).clone());
+        let noise = Noise::from(self.bubbles(method).clone());
         let task = Task::new(noise, CATEGORIES, signals.collect(), None).unwrap();
         let start = (10.0 * self.shape().samples() as f64 / 90_000.0 / self.scale().powi(2)).round();
         let rule = Rule::Weighted { target: 0.75 };
         let staircase = Staircase::new(rule, start, [1.0, 10.0 * start], 0.04, 0.04).unwrap();
         let mut uniform = UniformSampler::new(&task, staircase, Order::Balanced, key).unwrap();
-        if method == Method::Uniform {
+        if method == SamplingMethod::Uniform {
             return run(&mut uniform, &self.cells, observer, trials, key.branch("observer"));
         }
         let episodes = Episodes { start: start as u32, max: 10 * start as u32, ..Episodes::default() };
@@ -127,7 +130,7 @@ impl Geometry {
     /// and by the paper's plane for the classic one.
     pub fn trials_to_truth(
         &self,
-        method: Method,
+        method: SamplingMethod,
         observer: &Observer,
         (runs, longest): (u32, usize),
         key: Key,
@@ -141,10 +144,18 @@ impl Geometry {
         };
         let counts: Vec<usize> = (0..CATEGORIES as u32).map(count).collect();
         let (bubbles, effort) = (self.bubbles(method), (2000 * runs.min(20), 10.0 * self.scale()));
-        let truth = Truth::new(bubbles, &self.cells, observer, &counts, effort, key.branch("truth"));
-        let regression = Regression::new(bubbles, 0, &vec![true; self.shape().samples()]);
+        let truth = LatticeTruth::new(
+            bubbles,
+            &self.cells,
+            observer,
+            &counts,
+            effort.0,
+            effort.1,
+            key.branch("truth"),
+        );
+        let regression = ElasticNet::new(bubbles, 0, &vec![true; self.shape().samples()]);
         let score = |records: &[Record]| {
-            let planes: Vec<Vec<f32>> = if method == Method::Uniform {
+            let planes: Vec<Vec<f32>> = if method == SamplingMethod::Uniform {
                 regression
                     .maps(&[records], &[1.0], CATEGORIES)
                     .iter()
@@ -152,7 +163,7 @@ impl Geometry {
                     .collect()
             } else {
                 let all: Vec<&Record> = records.iter().collect();
-                let course = |category| Course::new(&all, Some(category), all.len(), None, true);
+                let course = |category| CategoryTrials::new(&all, Some(category), all.len(), None, true);
                 (0..CATEGORIES as u32)
                     .map(|category| course(category).history(&self.cells).pop().unwrap().1)
                     .collect()
@@ -170,7 +181,7 @@ impl Geometry {
     /// The categories' maps, as `revcor analyze` makes them, in each of `runs` studies.
     pub fn analysed(
         &self,
-        method: Method,
+        method: SamplingMethod,
         observer: &Observer,
         (runs, trials): (u32, usize),
         key: Key,
@@ -185,7 +196,7 @@ impl Geometry {
                 record.response =
                     record.trial.category.map(|category| (category + offset) % CATEGORIES as u32);
             }
-            let noise = Noise::Bubbles(self.bubbles(method).clone());
+            let noise = Noise::from(self.bubbles(method).clone());
             let dataset = Dataset { noise: &noise, categories: CATEGORIES, participants: &[&records] };
             let options = Options { seed: u64::from(number), ..Options::default() };
             let (_, overall) = analyse(&dataset, &options, &|_| (), |_, _| Ok::<(), Error>(())).unwrap();
@@ -204,7 +215,8 @@ pub fn share<'a>(maps: impl IntoIterator<Item = &'a Map>, holds: impl Fn(&Map) -
 /// The share of the `human` observer's categories in which TD's test marks a feature, after 3,000 trials.
 pub fn td_power(runs: u32, key: Key) -> f64 {
     let geometry = Geometry::papers();
-    let maps = geometry.analysed(Method::Td, &geometry.observer(PAIRS, (12.0, 1), human), (runs, 3000), key);
+    let maps =
+        geometry.analysed(SamplingMethod::Td, &geometry.observer(PAIRS, (12.0, 1), human), (runs, 3000), key);
     share(&maps, |map| {
         let features = PAIRS[map.category.unwrap() as usize];
         features.iter().any(|&place| map.tested.significant[geometry.pixel(place)] > 0)
@@ -217,7 +229,7 @@ pub fn leak(uses: [usize; CATEGORIES], size: (u32, usize), key: Key) -> [f64; 2]
     let geometry = Geometry::papers();
     let observer =
         geometry.observer(uses.map(|place| [APART[place]]), (12.0, 1), |[seen], _| human([seen; 2], 0));
-    let mut maps = geometry.analysed(Method::Uniform, &observer, size, key);
+    let mut maps = geometry.analysed(SamplingMethod::Uniform, &observer, size, key);
     maps.retain(|map| map.category == Some(CATEGORIES as u32 - 1));
     let [foreign, own, unused] = [uses[0], uses[CATEGORIES - 1], CATEGORIES].map(|place| {
         maps.iter().map(|map| map.estimate.as_ref().unwrap()[geometry.pixel(APART[place])]).sum::<f32>()
@@ -234,10 +246,10 @@ pub fn unequal(size: (u32, usize), key: Key) -> [[f64; 2]; 2] {
         let needed = [0.015, 0.15, 0.15, 0.15, 0.6][category as usize];
         guessing(0.995 * phi(3.0 * ((first + second) / 2.0 / needed - 1.0)))
     });
-    let maps = geometry.analysed(Method::Uniform, &observer, size, key);
+    let maps = geometry.analysed(SamplingMethod::Uniform, &observer, size, key);
     let is_marked = |map: &Map| map.tested.significant.contains(&1);
     [0, 4].map(|category| {
         let own = || maps.iter().filter(move |map| map.category == Some(category));
-        [share(own(), is_marked), share(own(), |map| is_marked(map) || map.range != Range::Usable)]
+        [share(own(), is_marked), share(own(), |map| is_marked(map) || map.range != AccuracyRange::Usable)]
     })
 }

@@ -5,10 +5,7 @@
 use std::f64::consts::{PI, SQRT_2};
 
 use revcor_core::algebra::{add_scaled, chi_squared_tail, dot, project, remainder, scaled, spanning_axes};
-use revcor_core::design::{Rule, Staircase};
-use revcor_core::observer::Matching;
-use revcor_core::random::{Generator, Key};
-use revcor_core::several::{Categories, Space, Trials};
+use revcor_core::{Generator, Key, KnownCategories, Matching, ProjectedTrials, Rule, Staircase, TrialBasis};
 
 use super::patterns::Patterns;
 
@@ -21,9 +18,9 @@ pub type Display = fn(f32, f32) -> f32;
 pub const LINEAR: Display = |value, _| value;
 /// Noise with an SD of 0.2 on mid-grey, at a gamma of 2.2.
 pub const GAMMA: Display = |value, _| (1.0 + 0.2 * value).clamp(0.0, 2.0).powf(2.2);
-/// The same noise on a grey of 235.
+/// Noise on a grey of 235.
 pub const CLIPPED: Display = |value, _| value.min(0.8);
-/// The same at that gamma, on stripes from nearly black to nearly white.
+/// Noise at that gamma, on stripes from nearly black to nearly white.
 pub const UNEVEN: Display = |value, place| GAMMA(value + 4.2 * (23.0 * place).sin(), place);
 
 /// How a simulated observer decides, apart from the templates, and how the contrast is set.
@@ -68,7 +65,7 @@ impl Habits {
     }
 }
 
-/// Trials as [`Trials::new`] takes them.
+/// Trials as [`ProjectedTrials::new`] takes them.
 #[derive(Clone, Default)]
 pub struct Session {
     pub noise: Vec<f32>,
@@ -80,8 +77,8 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn trials(self, space: &Space) -> Result<Trials<'_>, revcor_core::Error> {
-        let trials = Trials::new(space, self.noise, self.shown, self.contrasts, self.responses)?;
+    pub fn trials(self, space: &TrialBasis) -> Result<ProjectedTrials<'_>, revcor_core::Error> {
+        let trials = ProjectedTrials::new(space, self.noise, self.shown, self.contrasts, self.responses)?;
         Ok(if self.powers.is_empty() { trials } else { trials.with_powers(self.powers) })
     }
 }
@@ -89,9 +86,9 @@ impl Session {
 /// An observer in a task, at the contrast that gives 71% correct without bias and lapses.
 #[derive(Clone, Debug)]
 pub struct Observer<'a> {
-    space: &'a Space,
+    space: &'a TrialBasis,
     habits: Habits,
-    categories: Categories,
+    categories: KnownCategories,
     /// The templates in the space's basis, extended to hold them.
     templates: Vec<Vec<f64>>,
     /// Each signal's match with each template.
@@ -152,7 +149,7 @@ impl<'a> Observer<'a> {
     /// # Errors
     /// Fails if the templates do not form categories, or reach 71% correct at no contrast.
     pub fn new(
-        space: &'a Space,
+        space: &'a TrialBasis,
         signals: &Patterns,
         templates: &Patterns,
         habits: Habits,
@@ -172,7 +169,7 @@ impl<'a> Observer<'a> {
         let mut observer = Self {
             space,
             habits,
-            categories: Categories::new(pictures, &templates.categories)?,
+            categories: KnownCategories::new(pictures, &templates.categories)?,
             templates: pictures
                 .iter()
                 .map(|p| [project(space.basis(), p), project(&extension, p)].concat())
@@ -249,7 +246,7 @@ impl<'a> Observer<'a> {
     }
 
     /// Runs `count` trials. The categories are equally likely, as are the members of each.
-    pub fn run(&self, count: usize, generator: &mut Generator) -> Trials<'a> {
+    pub fn run(&self, count: usize, generator: &mut Generator) -> ProjectedTrials<'a> {
         self.session(count, generator).trials(self.space).unwrap()
     }
 
@@ -309,7 +306,7 @@ impl<'a> Observer<'a> {
 
 /// The p value of the paper's ratio as a test: does the noise on the square shown matter more than that on
 /// its neighbour? For trials of [`Patterns::squares`] only.
-pub fn ratio_test(space: &Space, trials: &Session) -> f64 {
+pub fn ratio_test(space: &TrialBasis, trials: &Session) -> f64 {
     let signals = space.coordinates();
     let correct: Vec<f64> =
         trials.shown.iter().zip(&trials.responses).map(|(j, &r)| f64::from(j / 2 == r)).collect();
@@ -325,7 +322,7 @@ pub fn ratio_test(space: &Space, trials: &Session) -> f64 {
 }
 
 /// Twelve people who differ in template, internal noise, bias and lapses.
-pub fn crowd<'a>(space: &'a Space, signals: &Patterns, usual: Habits, seed: u64) -> Vec<Observer<'a>> {
+pub fn crowd<'a>(space: &'a TrialBasis, signals: &Patterns, usual: Habits, seed: u64) -> Vec<Observer<'a>> {
     let person = |index: u64| {
         let habits = Habits {
             internal_noise: 0.5 + 0.1 * index as f64,

@@ -7,11 +7,10 @@ pub mod patterns;
 pub mod people;
 pub mod stopped;
 
-use revcor_core::design::{Order, Record, Rule, Sampler, Signal, Staircase, Task, Trial, UniformSampler};
-use revcor_core::noise::{Draw, Noise, Recording};
-use revcor_core::observer::{Blind, Habits, simulate};
-use revcor_core::random::{Generator, Key};
-use revcor_core::{Error, Picture, Shape};
+use revcor_core::{
+    DecisionRule, Draw, Error, Generator, Guesser, Key, Noise, NoiseRows, Order, Picture, Record, Rule,
+    Sampler, Shape, Signal, Staircase, Task, Trial, UniformSampler, simulate,
+};
 
 pub fn seed(key: Key) -> u64 {
     key.branch("seed").generator().below(1 << 30) as u64
@@ -45,15 +44,16 @@ pub fn staircase(start: f64, range: [f64; 2]) -> Staircase {
 }
 
 pub fn uniform(task: &Task, key: Key) -> UniformSampler<'_> {
-    let is_bubbles = matches!(task.noise(), Noise::Bubbles(_));
+    let is_bubbles = task.noise().is_mask();
     let staircase = if is_bubbles { staircase(6.0, [1.0, 16.0]) } else { staircase(0.5, [0.001, 1.0]) };
     UniformSampler::new(task, staircase, Order::Balanced, key).unwrap()
 }
 
 /// A model observer with no template, under a staircase. `gain` is how much the level helps it.
-pub fn blind(task: &Task, (gain, habits): (f64, Habits), trials: usize, key: Key) -> Vec<Record> {
-    let observer = (&Blind { gain } as _, &habits);
-    simulate(task, &mut uniform(task, key), observer, trials, key.branch("observer"), &|_| ()).unwrap()
+pub fn blind(task: &Task, (gain, habits): (f64, DecisionRule), trials: usize, key: Key) -> Vec<Record> {
+    let observer = (&Guesser { gain } as _, &habits);
+    simulate(task, &mut uniform(task, key), observer.0, observer.1, trials, key.branch("observer"), &|_| ())
+        .unwrap()
 }
 
 /// A session in which `right` gives the chance of a right answer from a trial and its number.
@@ -81,7 +81,7 @@ pub fn answered(
 /// Imported noise.
 pub struct Rows(pub Shape, pub Vec<Vec<f32>>);
 
-impl Recording for Rows {
+impl NoiseRows for Rows {
     fn shape(&self) -> Shape {
         self.0
     }

@@ -3,9 +3,7 @@
 use std::f64::consts::{PI, SQRT_2};
 
 use revcor_core::algebra::{add_scaled, centred, combine, dot, mean_of, scaled};
-use revcor_core::random::Key;
-use revcor_core::several::{Template, shifted};
-use revcor_core::{Shape, correlation};
+use revcor_core::{Key, RecoveredTemplate, Shape, correlation, shifted};
 
 /// Pictures in categories, scaled to a mean energy of 1: the signals of a task, or an observer's templates.
 #[derive(Clone, Debug)]
@@ -172,7 +170,7 @@ impl Patterns {
 
     /// The pictures minus their common mean, in the order that best matches `fitted` within categories, and
     /// the mean correlation. `None` unless the numbers of templates in each category agree.
-    pub fn matched_to(&self, fitted: &[Template]) -> Option<(Vec<Vec<f64>>, f64)> {
+    pub fn matched_to(&self, fitted: &[RecoveredTemplate]) -> Option<(Vec<Vec<f64>>, f64)> {
         if !fitted.iter().map(|template| template.category).eq(self.categories.iter().copied()) {
             return None;
         }
@@ -194,11 +192,11 @@ impl Patterns {
     }
 
     /// The pictures minus their common mean, as if a method had returned them.
-    pub fn as_templates(&self) -> Vec<Template> {
+    pub fn as_templates(&self) -> Vec<RecoveredTemplate> {
         let mean = mean_of(&self.pictures);
         let template = |(picture, &category): (&Vec<f32>, &usize)| {
             let values = picture.iter().zip(&mean).map(|(value, &mean)| value - mean as f32).collect();
-            Template { category, values, sd: vec![0.0; mean.len()] }
+            RecoveredTemplate { category, values, sd: vec![0.0; mean.len()] }
         };
         self.pictures.iter().zip(&self.categories).map(template).collect()
     }

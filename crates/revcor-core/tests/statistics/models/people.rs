@@ -2,14 +2,10 @@
 
 use std::sync::Arc;
 
-use revcor_core::analysis::Options;
-use revcor_core::design::Record;
-use revcor_core::noise::{
-    Bubbles, Draw, Gaussian, Law, Lineup, Noise, PatchWeights, Patches, Spectrum, StimulusSet,
+use revcor_core::{
+    Bubbles, Draw, Gaussian, Generator, Key, Lineup, Noise, NoiseModel, Options, Patches, Record, Shape,
+    Spectrum, Supply, dot, spots,
 };
-use revcor_core::observer::spots;
-use revcor_core::random::{Generator, Key};
-use revcor_core::{Shape, dot};
 
 use super::{Rows, bare, square};
 
@@ -104,23 +100,23 @@ impl World {
         let templates: Vec<Vec<f32>> = TEMPLATES.into_iter().enumerate().map(template).collect();
         let patches = |window| {
             let scales = shape.width().ilog2() as usize - 1;
-            Law::Patches(Patches::new(shape, scales, window).unwrap(), PatchWeights::Seeded(key))
+            Noise::new(NoiseModel::Patches(Patches::new(shape, scales, window).unwrap()))
         };
-        let set = |law| Noise::Set(StimulusSet::new(law, STIMULI as usize).unwrap());
+        let set = |noise: Noise| noise.supplied(Supply::Seeded(key, STIMULI as usize)).unwrap();
         let noise = match kind {
             Kind::Bubbles(_) => {
-                let noise = Noise::Bubbles(Bubbles::new(shape, 4.0 * zoom).unwrap()).into();
+                let noise = Noise::from(Bubbles::new(shape, 4.0 * zoom).unwrap()).into();
                 return Self { noise, order, templates: templates.into() };
             }
             Kind::Imported(samples) => {
                 let mut chance = key.generator();
                 let mut row = |_| (0..samples).map(|_| chance.uniform() as f32 - 0.5).collect();
-                Noise::Recorded(Box::new(Rows(shape, (0..STIMULI).map(&mut row).collect())))
+                Noise::new(NoiseModel::Imported(Box::new(Rows(shape, (0..STIMULI).map(&mut row).collect()))))
             }
-            Kind::White(_) | Kind::Features => set(Law::Gaussian(Gaussian::white(shape, 0.2).unwrap(), key)),
+            Kind::White(_) | Kind::Features => set(Gaussian::white(shape, 0.2).unwrap().into()),
             Kind::Pink(_) => {
                 let pink = Spectrum { exponent: Some(1.0), ..Spectrum::default() };
-                set(Law::Gaussian(Gaussian::filtered(shape, 0.2, &pink).unwrap(), key))
+                set(Gaussian::filtered(shape, 0.2, &pink).unwrap().into())
             }
             Kind::Sinusoid(_) => set(patches(None)),
             Kind::Gabor(_) => set(patches(Some(3.0 * zoom))),
@@ -145,7 +141,7 @@ impl World {
     }
 
     pub fn categories(&self) -> usize {
-        if let Noise::Bubbles(_) = *self.noise { 0 } else { 2 }
+        if self.noise.is_mask() { 0 } else { 2 }
     }
 
     /// Those of a study with a face as its base.
@@ -163,7 +159,7 @@ impl World {
         let shape = self.noise.shape();
         let [x, y] = TEMPLATES[template].map(|pixel| ((pixel + 0.5) * shape.width() as f64 / 32.0) as usize);
         match *self.noise {
-            Noise::Recorded(_) => (2 * template + 1) * shape.samples() / 10,
+            _ if self.noise.is_imported() => (2 * template + 1) * shape.samples() / 10,
             _ if shape.is_line() => template,
             _ => y * shape.width() + x,
         }
@@ -188,7 +184,7 @@ impl World {
     /// The session of a person with these appeals.
     pub fn answers(&self, person: Person, appeals: &[f64], chance: &mut Generator) -> Vec<Record> {
         let [first, end] = [person.begins, person.done].map(|share| (share * f64::from(STIMULI)) as usize);
-        if let Noise::Bubbles(bubbles) = &*self.noise {
+        if let NoiseModel::Bubbles(bubbles) = self.noise.model() {
             // The order differs from run to run, and so do masks that it seeds.
             let shared = self.order[..4].iter().fold(0, |seed, &row| seed << 8 | u64::from(row));
             let seed = if person.shares_masks { shared } else { chance.below(1 << 30) as u64 };
@@ -198,7 +194,7 @@ impl World {
         let mut last = 0;
         let record = |(number, &row): (usize, &u32)| {
             let appeal = if is_lapse(person, chance) { 0.0 } else { appeals[row as usize] };
-            if let Noise::Recorded(_) = *self.noise {
+            if self.noise.is_imported() {
                 let says_no = appeal + person.key_bias + chance.normal() < 0.0;
                 return Record::new(bare(Draw::Row { index: row, negated: false }), says_no.into());
             }

@@ -1,17 +1,12 @@
 //! Studies under the stopping rule.
 
 use rayon::prelude::*;
-use revcor_core::analysis::{Analysis, Best, Dataset, Findings, Options};
-use revcor_core::design::{
-    Format, LineupSampler, Lineups, Order, Record, Sampler, Signal, Staircase, Task, UniformSampler,
+use revcor_core::{
+    Analysis, Bubbles, Dataset, DecisionRule, Estimator, Findings, Gaussian, Key, Noise, NoiseModel,
+    Observer, Options, Order, Patches, Picture, PrecisionGauge, Record, RegionObserver, Sampler, Shape,
+    Signal, Staircase, Stopping, StoppingTarget, Supply, Task, TemplateObserver, TwoImageDesign,
+    TwoImageFormat, TwoImageObserver, TwoImageSampler, UniformSampler, correlation, simulate, spots,
 };
-use revcor_core::noise::{Bubbles, Gaussian, Law, Noise, PatchWeights, Patches, StimulusSet};
-use revcor_core::observer::{
-    Habits, Observer, Preference, RegionObserver, TemplateObserver, simulate, spots,
-};
-use revcor_core::random::Key;
-use revcor_core::stopping::{Gauge, Stopping, Target};
-use revcor_core::{Picture, Shape, correlation};
 
 use super::{square, staircase};
 
@@ -42,7 +37,7 @@ pub fn categories(noise: Gaussian, template: &[f32], unused: Vec<bool>) -> Study
         picture: Picture::new(shape, template.iter().map(|weight| sign * threshold * weight).collect()),
     };
     let task =
-        Task::new(Noise::Gaussian(noise.clone()), 2, [(0, 1.0), (1, -1.0)].map(signal).into(), None).unwrap();
+        Task::new(Noise::from(noise.clone()), 2, [(0, 1.0), (1, -1.0)].map(signal).into(), None).unwrap();
     let observer = Box::new(TemplateObserver::of_templates(&task, &noise, vec![template.to_vec()]).unwrap());
     Study { task, options: Options::default(), observer, staircase: staircase(1.0, [0.01, 3.0]), unused }
 }
@@ -76,12 +71,9 @@ pub fn faces(side: usize, stimuli: u32, key: Key) -> Study {
 /// `window` is that of Gabor noise.
 pub fn faces_in((side, window): (usize, Option<f64>), template: Vec<f32>, stimuli: u32, key: Key) -> Study {
     let (shape, base) = (square(side), eyes_and_mouth(side));
-    let law = Law::Patches(
-        Patches::new(shape, side.ilog2() as usize - 2, window).unwrap(),
-        PatchWeights::Seeded(key),
-    );
-    let lineups = Lineups {
-        format: Format::Pairs(1),
+    let patches = NoiseModel::Patches(Patches::new(shape, side.ilog2() as usize - 2, window).unwrap());
+    let lineups = TwoImageDesign {
+        format: TwoImageFormat::Pairs(1),
         bases: vec![Picture::new(shape, base.clone())],
         base_contrast: 0.5,
         strength: 1.0,
@@ -90,8 +82,12 @@ pub fn faces_in((side, window): (usize, Option<f64>), template: Vec<f32>, stimul
         is_shared: false,
         rcicr_bases: None,
     };
-    let task = Task::of_lineups(StimulusSet::new(law, stimuli as usize).unwrap(), lineups).unwrap();
-    let observer = Box::new(Preference::new(&task, template).unwrap());
+    let task = Task::of_two_image(
+        Noise::new(patches).supplied(Supply::Seeded(key, stimuli as usize)).unwrap(),
+        lineups,
+    )
+    .unwrap();
+    let observer = Box::new(TwoImageObserver::new(&task, template).unwrap());
     let options = Options { face: Some(base), ..Options::default() };
     Study { task, options, observer, staircase: Staircase::fixed(0.0).unwrap(), unused: Vec::new() }
 }
@@ -104,7 +100,7 @@ pub fn bubbles(_: Key) -> Study {
         category,
         picture: Picture::new(shape, vec![0.1 * category as f32; shape.samples()]),
     };
-    let task = Task::new(Noise::Bubbles(noise), 2, [0, 1].map(signal).into(), None).unwrap();
+    let task = Task::new(Noise::from(noise), 2, [0, 1].map(signal).into(), None).unwrap();
     let unused = far_from(shape, place, 20.0);
     Study { task, options: Options::default(), observer, staircase: staircase(4.0, [1.0, 30.0]), unused }
 }
@@ -122,13 +118,13 @@ pub const DESIGNS: [Design; 4] = [
 impl Study {
     pub fn session(
         &self,
-        observer: (&dyn Observer, &Habits),
-        rule: Option<(&Gauge, f64)>,
+        observer: (&dyn Observer, &DecisionRule),
+        rule: Option<(&PrecisionGauge, f64)>,
         most: usize,
         key: Key,
     ) -> Vec<Record> {
-        let mut sampler: Box<dyn Sampler> = match self.task.lineups() {
-            Some(lineups) => Box::new(LineupSampler::new(lineups, key)),
+        let mut sampler: Box<dyn Sampler> = match self.task.two_image() {
+            Some(lineups) => Box::new(TwoImageSampler::new(lineups, key)),
             None => Box::new(
                 UniformSampler::new(&self.task, self.staircase.clone(), Order::Balanced, key).unwrap(),
             ),
@@ -136,12 +132,14 @@ impl Study {
         if let Some((gauge, precision)) = rule {
             sampler = Box::new(Stopping::new(
                 sampler,
-                (&self.task, gauge),
-                Target::new(precision, LEAST, most).unwrap(),
+                &self.task,
+                gauge,
+                StoppingTarget::new(precision, LEAST, most).unwrap(),
                 key,
             ));
         }
-        simulate(&self.task, sampler.as_mut(), observer, most, key.branch("observer"), &|_| ()).unwrap()
+        simulate(&self.task, sampler.as_mut(), observer.0, observer.1, most, key.branch("observer"), &|_| ())
+            .unwrap()
     }
 
     pub fn analysed<T>(&self, people: &[&[Record]], read: impl FnOnce(&Analysis<'_>) -> T) -> T {
@@ -157,19 +155,19 @@ impl Study {
     /// The mean trials and accuracy of those who stop early, and their share. Accuracy is the correlation of the
     /// reported estimate with the template or, for two images and Bubbles, with that of very many trials.
     pub fn reached(&self, precision: f64, (runs, most): (u32, usize)) -> [f64; 3] {
-        let (gauge, key) = (Gauge::new(self.options.clone()), Key::named(7, "precision"));
-        let observer = (self.observer.as_ref(), &Habits::default());
+        let (gauge, key) = (PrecisionGauge::new(self.options.clone()), Key::named(7, "precision"));
+        let observer = (self.observer.as_ref(), &DecisionRule::default());
         let session =
             |run| self.session(observer, Some((&gauge, precision)), most, key.at(run).branch("person"));
         let mut people: Vec<Vec<Record>> = (0..runs).into_par_iter().map(session).collect();
         people.retain(|records| records.len() < most);
-        let is_fixed = !matches!(self.task.noise(), Noise::Gaussian(_));
+        let is_fixed = self.task.noise().is_mask() || self.task.noise().rows() > 0;
         let long = self.session(observer, None, if is_fixed { 20_000 } else { most }, key.branch("long"));
         let accuracies: Vec<f64> = self.analysed(&[&long], |analysis| {
             let whole = analysis.pool(&[&long], "long").unwrap();
-            let best = Best::new(analysis, &whole).unwrap();
+            let best = Estimator::new(analysis, &whole).unwrap();
             let estimate = |findings: &Findings| match &best {
-                Some(best) => best.estimates(&findings.evidence).swap_remove(0),
+                Some(best) => best.estimates(&findings.sums).swap_remove(0),
                 None => findings.maps[0].estimate.clone().unwrap(),
             };
             let truth = if is_fixed { estimate(&whole) } else { self.observer.truth().swap_remove(0) };

@@ -4,15 +4,13 @@ use std::path::{Path, PathBuf};
 
 use askama::Template;
 use rayon::prelude::*;
-use revcor_core::faces::{self, Expression, Identity};
-use revcor_core::noise::Bubbles;
-use revcor_core::{Picture, Shape};
+use revcor_core::{Bubbles, Expression, Identity, Picture, Shape, draw_face};
 
 use super::options::{Heading, NewStudy, StudyKind, TD_TRIALS};
 use crate::error::Blame;
 use crate::files::names::FileNames;
+use crate::files::settings_text::quoted;
 use crate::files::{pictures, visible_entries};
-use crate::study::settings::quoted;
 use crate::study::{Staging, usual_bubbles};
 use crate::{Error, Monitor, Result, wording};
 
@@ -214,7 +212,7 @@ fn drawn_categories(kind: StudyKind, size: Option<Shape>) -> Result<Vec<(String,
         _ => (&Expression::ALL[..], &Identity::ALL[..], Shape::new(240, 375)?),
     };
     let face = |identity: &Identity, expression| {
-        let picture = faces::draw(*identity, expression, size.unwrap_or(usual_size));
+        let picture = draw_face(*identity, expression, size.unwrap_or(usual_size));
         (PathBuf::from(identity.name()), Picture::from_levels(picture.shape(), &picture.levels()))
     };
     let category = |&expression: &Expression| {

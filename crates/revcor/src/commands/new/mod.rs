@@ -7,14 +7,15 @@ mod two_image;
 
 use std::path::Path;
 
-use options::Heading;
-pub use options::{NewNoise, NewStudy, StudyKind};
 use revcor_core::within;
 
 use crate::error::Blame;
-use crate::study::settings::quoted;
+use crate::files::settings_text::quoted;
 use crate::study::{MAX_TRIALS, SETTINGS_FILE, Staging};
 use crate::{Context, Created, Error, Result, wording};
+use options::Heading;
+
+pub use options::{NewNoise, NewStudy, StudyKind};
 
 /// A choice among a dozen images says several times as much as one between two, and takes longer.
 const BRIEF_TRIALS: usize = 100;

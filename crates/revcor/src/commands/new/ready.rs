@@ -3,8 +3,7 @@
 use std::f64::consts::{SQRT_2, TAU};
 
 use askama::Template;
-use revcor_core::design::{Feature, Variation};
-use revcor_core::{Picture, Shape};
+use revcor_core::{Feature, Picture, Shape, Variation};
 
 use super::options::Heading;
 use crate::Result;

@@ -3,13 +3,12 @@
 use std::path::Path;
 
 use askama::Template;
-use revcor_core::faces::{self, Expression, Identity};
-use revcor_core::{Picture, Shape};
+use revcor_core::{Expression, Identity, Picture, Shape, draw_face};
 
 use super::options::{Heading, NewNoise, NewStudy};
 use crate::files::names::FileNames;
 use crate::files::pictures;
-use crate::study::settings::quoted;
+use crate::files::settings_text::quoted;
 use crate::study::{Staging, TrialFormat};
 use crate::{Error, Result, wording};
 
@@ -66,10 +65,8 @@ pub(super) fn settings(
             if mask == Path::new("oval") { oval(shape) } else { pictures::read_mask_resized(mask, shape)? };
         staging.add_picture("images/mask.png", &picture)?;
     }
-    let (longest, each) = (
-        shape.width().max(shape.height()),
-        if format == TrialFormat::Intervals { 2 } else { pairs as usize },
-    );
+    let (longest, each) =
+        (shape.longest(), if format == TrialFormat::Intervals { 2 } else { pairs as usize });
     let text = SettingsText {
         stimuli: heading.trials.div_ceil(bases.len().max(1)) * each,
         heading,
@@ -95,9 +92,8 @@ fn bases(
 ) -> Result<(Shape, Vec<(String, Picture)>)> {
     let Some(first) = options.base.first() else {
         let shape = options.size.map_or_else(|| Shape::new(longest.min(256), longest.min(256)), Ok)?;
-        let face = || {
-            ("face".to_owned(), prepared(&faces::draw(Identity::ALL[0], Expression::Neutral, shape), false))
-        };
+        let face =
+            || ("face".to_owned(), prepared(&draw_face(Identity::ALL[0], Expression::Neutral, shape), false));
         return Ok((shape, (!shape.is_line()).then(face).into_iter().collect()));
     };
     let shape = options.size.map_or_else(|| pictures::size_within(first, longest), Ok)?;

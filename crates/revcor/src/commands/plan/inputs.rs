@@ -3,11 +3,9 @@
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
-use revcor_core::design::{Method, Record, Staircase};
-use revcor_core::noise::Noise;
-use revcor_core::observer::simulate;
-use revcor_core::planning::{People, Pilot, Planner, Question, Versus};
-use revcor_core::random::Key;
+use revcor_core::{
+    Key, Pilot, PlanQuestion, Planner, Record, SamplingMethod, Staircase, TypicalPeople, Versus, simulate,
+};
 
 use super::options::Planning;
 use crate::error::Blame;
@@ -54,7 +52,7 @@ pub(super) struct PlanInputs {
 }
 
 fn pass_of(stimuli: &Stimuli) -> Option<usize> {
-    stimuli.task.lineups().map(|lineups| (lineups.rows() / lineups.format.stimuli()).max(stimuli.trials))
+    stimuli.task.two_image().map(|lineups| (lineups.rows() / lineups.format.stimuli()).max(stimuli.trials))
 }
 
 impl PlanInputs {
@@ -117,7 +115,7 @@ impl PlanInputs {
         let in_episodes = stimuli.filter(|stimuli| stimuli.schedule.has_episodes());
         pilot.trials = in_episodes.map_or((root * root).round() as usize, |stimuli| stimuli.trials);
         let pass = match study.design.noise() {
-            Noise::Recorded(_) => {
+            noise if noise.is_imported() => {
                 let draws = || pilot.records.iter().flatten().flat_map(Record::probes);
                 let rows = draws().map(|(draw, _)| draw.row()).collect::<BTreeSet<_>>().len();
                 (pilot.records.len() > 1 && 3 * rows < 2 * draws().count()).then_some(rows.max(pilot.trials))
@@ -169,7 +167,7 @@ impl PlanInputs {
         let design = self.adjusted.as_ref().unwrap_or(&study.design);
         let (own, theirs) =
             (self.pilot.slices(), self.versus.as_ref().map(PilotSessions::slices).unwrap_or_default());
-        let question = Question {
+        let question = PlanQuestion {
             noise: design.noise(),
             categories: study.categories().len(),
             options: &design.options,
@@ -202,11 +200,11 @@ impl PlanInputs {
     }
 }
 
-fn usual_people(study: &Study) -> People {
-    match (study.design.is_bubbles(), study.is_two_image() && !study.design.shape().is_line()) {
-        (true, _) => People::BUBBLES,
-        (_, true) => People::IMPRESSIONS,
-        _ => People::PSYCHOPHYSICS,
+fn usual_people(study: &Study) -> TypicalPeople {
+    match (study.design.noise().is_mask(), study.is_two_image() && !study.design.shape().is_line()) {
+        (true, _) => TypicalPeople::BUBBLES,
+        (_, true) => TypicalPeople::IMPRESSIONS,
+        _ => TypicalPeople::PSYCHOPHYSICS,
     }
 }
 
@@ -221,7 +219,7 @@ impl PilotSessions {
         let is_papers_td = stimuli.is_some_and(|stimuli| stimuli.schedule.is_papers_td());
         for records in &mut records {
             records.retain(|Record { trial, .. }| {
-                trial.is_testable() && !(is_papers_td && trial.method() == Method::Td)
+                trial.is_testable() && !(is_papers_td && trial.method() == SamplingMethod::Td)
             });
         }
         records.retain(|records| !records.is_empty());
@@ -244,8 +242,8 @@ impl PilotSessions {
         let (task, staircase) =
             (&stimuli.task, model.threshold.map_or(Ok(stimuli.staircase.clone()), Staircase::fixed)?);
         let affordable = match task.noise() {
-            Noise::Bubbles(_) => 36_000,
-            Noise::Set(set) if set.patches().is_some() => 60_000,
+            noise if noise.is_mask() => 36_000,
+            noise if noise.is_compact() => 60_000,
             noise => ((1 << 29) / noise.field_length()).clamp(4000, 60_000),
         };
         let most = stimuli.session(key, 0, &staircase, trials)?.most_trials();
@@ -255,7 +253,7 @@ impl PilotSessions {
             let key = key.at(person as u32).branch("participant");
             let (mut session, observer) =
                 (stimuli.session(key, person, &staircase, trials)?, (model.observer.as_ref(), &model.habits));
-            Ok(simulate(task, &mut session, observer, most, key.branch("observer"), &|done| {
+            Ok(simulate(task, &mut session, observer.0, observer.1, most, key.branch("observer"), &|done| {
                 monitor.advance(done)
             })?)
         });

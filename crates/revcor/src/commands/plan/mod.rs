@@ -5,15 +5,16 @@ mod options;
 mod output;
 mod words;
 
-use inputs::PlanInputs;
-pub use options::Planning;
 use rayon::prelude::*;
-use revcor_core::planning::{Planner, Probe};
+use revcor_core::{Planner, SimulationBatch};
 use serde::{Deserialize, Serialize};
-use words::Plan;
 
 use crate::simulation::jobs::{from_text, to_text};
 use crate::{Cluster, Context, Error, Monitor, Planned, Result, Silent, Study};
+use inputs::PlanInputs;
+use words::Plan;
+
+pub use options::Planning;
 
 /// Every job repeats a few seconds of preparation, so there are no more than this.
 const MOST_JOBS: usize = 16;
@@ -22,7 +23,7 @@ const MOST_JOBS: usize = 16;
 #[derive(Deserialize, Serialize)]
 pub(crate) struct PlanJob {
     options: Planning,
-    probes: Vec<Probe>,
+    batches: Vec<SimulationBatch>,
 }
 
 /// Writes a plan to the study's `plan/`. It is the same whether its simulations run here or on a cluster.
@@ -34,13 +35,13 @@ pub fn plan(study: &Study, options: &Planning, context: &Context<'_>) -> Result<
     options.check()?;
     let inputs = PlanInputs::new(study, options, monitor)?;
     let plan = inputs.with_planner(study, options, |planner| {
-        let probes = planner.probes(options.effort());
-        monitor.start("Planning", probes.len());
+        let batches = planner.batches(options.effort());
+        monitor.start("Planning", batches.len());
         let outcomes = match cluster {
-            Some(cluster) => run_on(cluster, options, &probes, monitor)?,
-            None => run(planner, &probes, monitor),
+            Some(cluster) => run_on(cluster, options, &batches, monitor)?,
+            None => run(planner, &batches, monitor),
         };
-        let curves = planner.curves(&probes.into_iter().zip(outcomes).collect::<Vec<_>>());
+        let curves = planner.curves(&batches.into_iter().zip(outcomes).collect::<Vec<_>>());
         Ok(Plan {
             options,
             inputs: &inputs,
@@ -56,20 +57,20 @@ pub fn plan(study: &Study, options: &Planning, context: &Context<'_>) -> Result<
     Ok(Planned { report, needed: needed.collect(), summary })
 }
 
-fn run(planner: &Planner<'_>, probes: &[Probe], monitor: &dyn Monitor) -> Vec<Vec<f32>> {
-    let outcomes = probes.par_iter().with_max_len(1).map(|&probe| planner.run(probe));
+fn run(planner: &Planner<'_>, batches: &[SimulationBatch], monitor: &dyn Monitor) -> Vec<Vec<f32>> {
+    let outcomes = batches.par_iter().with_max_len(1).map(|&probe| planner.run(probe));
     outcomes.inspect(|_| monitor.advance(1)).collect()
 }
 
 fn run_on(
     cluster: &dyn Cluster,
     options: &Planning,
-    probes: &[Probe],
+    batches: &[SimulationBatch],
     monitor: &dyn Monitor,
 ) -> Result<Vec<Vec<f32>>> {
-    let shares = || probes.chunks(probes.len().div_ceil(MOST_JOBS));
-    let job = |probes: &[Probe]| PlanJob { options: options.clone(), probes: probes.to_vec() };
-    cluster.submit(shares().map(|probes| to_text(&job(probes))).collect())?;
+    let shares = || batches.chunks(batches.len().div_ceil(MOST_JOBS));
+    let job = |batches: &[SimulationBatch]| PlanJob { options: options.clone(), batches: batches.to_vec() };
+    cluster.submit(shares().map(|batches| to_text(&job(batches))).collect())?;
     let mut outcomes = Vec::new();
     for share in shares() {
         let bits: Vec<Vec<u32>> = from_text(&cluster.take()?)?;
@@ -85,11 +86,11 @@ fn run_on(
 /// Does one job on a worker. Outcomes travel as their bits, so that text carries them exactly.
 pub(crate) fn work(
     study: &Study,
-    PlanJob { options, probes }: &PlanJob,
+    PlanJob { options, batches }: &PlanJob,
     monitor: &dyn Monitor,
 ) -> Result<String> {
     let inputs = PlanInputs::new(study, options, &Silent)?;
-    let outcomes = inputs.with_planner(study, options, |planner| Ok(run(planner, probes, monitor)))?;
+    let outcomes = inputs.with_planner(study, options, |planner| Ok(run(planner, batches, monitor)))?;
     let bits = |runs: Vec<f32>| runs.into_iter().map(f32::to_bits).collect::<Vec<_>>();
     Ok(to_text(&outcomes.into_iter().map(bits).collect::<Vec<_>>()))
 }

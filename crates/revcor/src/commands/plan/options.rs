@@ -1,7 +1,6 @@
 //! The options of a plan, with their defaults and limits.
 
-use revcor_core::planning::Measure;
-use revcor_core::within;
+use revcor_core::{PlanMeasure, within};
 use serde::{Deserialize, Serialize};
 
 use crate::error::Blame;
@@ -59,7 +58,7 @@ impl Planning {
         self.effort.unwrap_or(1.0)
     }
 
-    pub(super) fn target(&self, measure: Measure) -> f64 {
+    pub(super) fn target(&self, measure: PlanMeasure) -> f64 {
         if measure.is_accuracy() { self.correlation() } else { self.power() }
     }
 

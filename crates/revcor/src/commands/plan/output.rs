@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use revcor_core::planning::{Curve, Measure, Point};
+use revcor_core::{Curve, CurvePoint, PlanMeasure};
 use serde_json::{Value, json};
 
 use super::words::{Plan, level, minutes};
@@ -23,12 +23,12 @@ const OF_MODELS: &str =
 const OF_PEOPLE: &str = "The image's strength was freed of the pilot's noise, and lowered because only pilots that show a signal \
     are planned from. The intervals show what the pilot leaves open of that strength, and the error of the simulation.";
 
-fn label(measure: Measure) -> &'static str {
+fn label(measure: PlanMeasure) -> &'static str {
     match measure {
-        Measure::PersonPower | Measure::GroupPower => "signal found",
-        Measure::PersonAccuracy | Measure::GroupAccuracy => "correlation with the truth",
-        Measure::AcrossPeople => "holds across people",
-        Measure::Difference => "difference found",
+        PlanMeasure::PersonPower | PlanMeasure::GroupPower => "signal found",
+        PlanMeasure::PersonAccuracy | PlanMeasure::GroupAccuracy => "correlation with the truth",
+        PlanMeasure::AcrossPeople => "holds across people",
+        PlanMeasure::Difference => "difference found",
     }
 }
 
@@ -73,7 +73,7 @@ impl Plan<'_> {
         Ok(folder.commit_as("plan.json", &index)?.join(FILE))
     }
 
-    fn row(&self, measure: Measure, point: &Point) -> [Value; 7] {
+    fn row(&self, measure: PlanMeasure, point: &CurvePoint) -> [Value; 7] {
         let (trials, people) =
             if measure.is_personal() { (point.size, 1) } else { (self.inputs.trials, point.size) };
         let short = |value: f64| json!((value * 1000.0).round() / 1000.0);

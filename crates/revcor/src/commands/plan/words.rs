@@ -1,6 +1,6 @@
 //! A plan in sentences.
 
-use revcor_core::planning::{Curve, Measure};
+use revcor_core::{Curve, PlanMeasure};
 
 use super::inputs::{PAUSE_SECONDS, PlanInputs};
 use super::options::Planning;
@@ -8,7 +8,7 @@ use crate::Study;
 use crate::wording::{count, rounded, thousands};
 
 /// A power or a correlation, to the precision that a plan has.
-pub(super) fn level(measure: Measure, value: f64) -> String {
+pub(super) fn level(measure: PlanMeasure, value: f64) -> String {
     match (measure.is_accuracy(), (100.0 * value).round()) {
         (true, _) => format!("{value:.2}"),
         (false, 100.0) => ">99%".to_owned(),
@@ -41,16 +41,18 @@ impl Plan<'_> {
     }
 
     /// What is wanted, as the subject of "needs".
-    fn goal(&self, measure: Measure) -> String {
+    fn goal(&self, measure: PlanMeasure) -> String {
         let target = level(measure, self.options.target(measure));
         let truth = if self.knows_truth { "the template" } else { "the image of endless trials" };
         match measure {
-            Measure::PersonPower => format!("Finding one person's signal {target} of the time"),
-            Measure::PersonAccuracy => format!("A person's estimate that correlates {target} with {truth}"),
-            Measure::GroupPower => format!("Finding a group's signal {target} of the time"),
-            Measure::AcrossPeople => format!("Showing {target} of the time that it holds across people"),
-            Measure::GroupAccuracy => format!("A group's estimate that correlates {target} with {truth}"),
-            Measure::Difference => {
+            PlanMeasure::PersonPower => format!("Finding one person's signal {target} of the time"),
+            PlanMeasure::PersonAccuracy => {
+                format!("A person's estimate that correlates {target} with {truth}")
+            }
+            PlanMeasure::GroupPower => format!("Finding a group's signal {target} of the time"),
+            PlanMeasure::AcrossPeople => format!("Showing {target} of the time that it holds across people"),
+            PlanMeasure::GroupAccuracy => format!("A group's estimate that correlates {target} with {truth}"),
+            PlanMeasure::Difference => {
                 let other = match self.inputs.versus.as_ref().and_then(|other| other.model.as_ref()) {
                     Some((spec, _)) => format!("of the observer “{spec}”"),
                     None => format!("whose image is {:.0}% weaker", 100.0 * self.options.difference()),
@@ -60,7 +62,7 @@ impl Plan<'_> {
         }
     }
 
-    fn size(&self, measure: Measure, size: usize, interval: &str) -> String {
+    fn size(&self, measure: PlanMeasure, size: usize, interval: &str) -> String {
         if measure.is_personal() {
             return format!(
                 "{}{interval}, or {} minutes",
@@ -68,7 +70,7 @@ impl Plan<'_> {
                 minutes(self.inputs.minutes(size))
             );
         }
-        let each = if measure == Measure::Difference { " in each group" } else { "" };
+        let each = if measure == PlanMeasure::Difference { " in each group" } else { "" };
         format!(
             "{}{interval}{each}, at {} each",
             count(size, "participant"),
@@ -122,7 +124,7 @@ impl Plan<'_> {
             cautions
                 .push(format!("It leaves out {} who stopped early.", count(inputs.too_short, "participant")));
         }
-        if study.design.is_bubbles() && inputs.pilot.model.is_none() {
+        if study.design.noise().is_mask() && inputs.pilot.model.is_none() {
             cautions.push("The accuracy of Bubbles is measured on the pilot's own trials, so it ends at half their number.".to_owned());
         }
         cautions.extend(inputs.pass.map(|pass| {

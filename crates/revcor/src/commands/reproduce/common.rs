@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use revcor_core::summary::Estimate;
+use revcor_core::SummaryEstimate;
 
 use crate::results::index::{Finding, Index};
 
@@ -20,6 +20,6 @@ pub struct Reproduction {
     pub seed: u64,
 }
 
-pub(super) fn note(index: &mut Index, name: String, paper: Option<f64>, estimate: Option<Estimate>) {
-    index.findings.extend(estimate.map(|Estimate { value, sd }| Finding { name, paper, value, sd }));
+pub(super) fn note(index: &mut Index, name: String, paper: Option<f64>, estimate: Option<SummaryEstimate>) {
+    index.findings.extend(estimate.map(|SummaryEstimate { value, sd }| Finding { name, paper, value, sd }));
 }

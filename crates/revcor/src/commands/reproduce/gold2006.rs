@@ -3,11 +3,9 @@
 use std::path::Path;
 
 use rayon::prelude::*;
-use revcor_core::design::{Sampler, Trial};
-use revcor_core::observer::Matching;
-use revcor_core::random::Key;
-use revcor_core::several::{Run, Shortcut};
-use revcor_core::summary::{Estimate, Measure};
+use revcor_core::{
+    Key, Matching, ProjectedSimulation, Sampler, SimulatedRun, SummaryEstimate, SummaryMeasure, Trial,
+};
 
 use super::common::{Reproduction, note};
 use crate::commands::create;
@@ -15,6 +13,7 @@ use crate::figure::{Chart, Series, Style, picture_figure};
 use crate::report::{Block, Cell, GOLD_2006, Gallery, Page, measure_label, with_sd};
 use crate::results::folder::ResultsFolder;
 use crate::results::index::Index;
+use crate::results::info::StudyInfo;
 use crate::results::templates::measure_name;
 use crate::wording::{count, percent, rounded};
 use crate::{Context, Monitor, NewStudy, Result, Study, StudyKind};
@@ -62,20 +61,22 @@ const SQUARE_MODELS: [Model; 9] = [
 struct Outcome<'a> {
     model: &'a Model,
     contrast: f64,
-    runs: Vec<Run>,
+    runs: Vec<SimulatedRun>,
 }
 
 impl Outcome<'_> {
-    fn measure(&self, group: usize, measure: Measure) -> Option<Estimate> {
-        Estimate::of_runs(
+    fn measure(&self, group: usize, measure: SummaryMeasure) -> Option<SummaryEstimate> {
+        SummaryEstimate::of_runs(
             self.runs
                 .iter()
                 .filter_map(|run| Some(run.portrait.summaries[group].as_ref()?.measure(measure)?.value)),
         )
     }
 
-    fn diagnostic(&self) -> Option<Estimate> {
-        Estimate::of_runs(self.runs.iter().filter_map(|run| Some(run.diagnostic?.follow_multiple as f64)))
+    fn diagnostic(&self) -> Option<SummaryEstimate> {
+        SummaryEstimate::of_runs(
+            self.runs.iter().filter_map(|run| Some(run.diagnostic?.follow_multiple as f64)),
+        )
     }
 
     fn label(&self) -> String {
@@ -116,7 +117,7 @@ impl<'a> Experiment<'a> {
             &Context::default(),
         )?;
         let study = Study::open(&folder.join(name))?;
-        let shortcut = Shortcut::new(&study.stimuli("simulate")?.task)?;
+        let shortcut = ProjectedSimulation::new(&study.stimuli("simulate")?.task)?;
         monitor
             .start(&format!("Simulating the {name}"), models.len() * options.runs.unwrap_or(RUNS) as usize);
         let outcomes = models.par_iter().with_max_len(1).map(|model| {
@@ -139,8 +140,7 @@ impl<'a> Experiment<'a> {
     /// The stimuli, and the images of the first run of the paper's two models.
     fn figures(&self, page: &mut Page<'_>) -> Result<()> {
         let stimuli = self.study.stimuli("show")?;
-        let member_names: Vec<String> =
-            (0..4).map(|signal| self.study.design.signal_label(Some(signal))).collect();
+        let member_names: Vec<String> = StudyInfo::new(&self.study, &[]).signal_names;
         let mut sampler = stimuli.uniform(Key::named(self.study.settings.seed, "samples"))?;
         for (signal, name) in (0..).zip(&member_names) {
             let svg =
@@ -182,7 +182,11 @@ fn printed(number: Option<f64>) -> Cell {
 }
 
 /// Points with bars of two standard deviations.
-fn series(label: &str, style: Style, estimates: impl Iterator<Item = (f64, Option<Estimate>)>) -> Series {
+fn series(
+    label: &str,
+    style: Style,
+    estimates: impl Iterator<Item = (f64, Option<SummaryEstimate>)>,
+) -> Series {
     let mut known: Vec<_> = estimates.filter_map(|(x, estimate)| Some((x, estimate?))).collect();
     known.sort_by(|a, b| a.0.total_cmp(&b.0));
     Series::with_error_bars(
@@ -199,14 +203,14 @@ fn describe_squares(page: &mut Page<'_>, index: &mut Index, squares: &Experiment
     let mut rows = Vec::new();
     for outcome in &squares.outcomes {
         let (model, ratio, diagnostic) =
-            (outcome.model, outcome.measure(0, Measure::Ratio), outcome.diagnostic());
+            (outcome.model, outcome.measure(0, SummaryMeasure::Ratio), outcome.diagnostic());
         note(index, format!("squares.ratio.{}", model.name), model.papers_ratio, ratio);
         note(index, format!("squares.diagnostic.{}", model.name), model.papers_diagnostic, diagnostic);
         note(
             index,
             format!("squares.contrast.{}", model.name),
             None,
-            Some(Estimate { value: outcome.contrast, sd: None }),
+            Some(SummaryEstimate { value: outcome.contrast, sd: None }),
         );
         let numbers = [
             Cell::Number(with_sd(ratio)),
@@ -238,7 +242,7 @@ fn describe_squares(page: &mut Page<'_>, index: &mut Index, squares: &Experiment
         series(
             label,
             Style::Points,
-            chosen.map(|outcome| (outcome.contrast, outcome.measure(0, Measure::Ratio))),
+            chosen.map(|outcome| (outcome.contrast, outcome.measure(0, SummaryMeasure::Ratio))),
         )
     };
     let series = vec![
@@ -267,14 +271,14 @@ fn describe_gabors(page: &mut Page<'_>, index: &mut Index, gabors: &Experiment<'
             index,
             format!("gabors.contrast.{}", outcome.model.name),
             None,
-            Some(Estimate { value: outcome.contrast, sd: None }),
+            Some(SummaryEstimate { value: outcome.contrast, sd: None }),
         );
         for (group, frequency) in GROUPS.iter().enumerate() {
-            for measure in Measure::ALL {
+            for measure in SummaryMeasure::ALL {
                 // The paper's ratio for Gabors is the Fourier one.
                 let (name, paper) = match measure {
-                    Measure::FourierRatio => ("ratio", outcome.model.papers_ratio),
-                    Measure::Ratio => ("linear_ratio", None),
+                    SummaryMeasure::FourierRatio => ("ratio", outcome.model.papers_ratio),
+                    SummaryMeasure::Ratio => ("linear_ratio", None),
                     _ => (measure_name(measure), None),
                 };
                 note(
@@ -284,7 +288,8 @@ fn describe_gabors(page: &mut Page<'_>, index: &mut Index, gabors: &Experiment<'
                     outcome.measure(group, measure),
                 );
             }
-            let numbers = Measure::ALL.map(|measure| Cell::Number(with_sd(outcome.measure(group, measure))));
+            let numbers =
+                SummaryMeasure::ALL.map(|measure| Cell::Number(with_sd(outcome.measure(group, measure))));
             let paper = Cell::Text(
                 if outcome.model.papers_ratio.is_some() { "no effect" } else { "a large effect" }.to_owned(),
             );
@@ -302,7 +307,7 @@ fn describe_gabors(page: &mut Page<'_>, index: &mut Index, gabors: &Experiment<'
     page.table(
         &[
             &["Observer", "Contrast", "Correct", "Frequency"],
-            &Measure::ALL.map(measure_label)[..],
+            &SummaryMeasure::ALL.map(measure_label)[..],
             &["Paper"],
         ]
         .concat(),
@@ -313,7 +318,7 @@ fn describe_gabors(page: &mut Page<'_>, index: &mut Index, gabors: &Experiment<'
         series(
             outcome.model.matching.name(),
             Style::Points,
-            (0..2).map(|group| (group as f64, outcome.measure(group, Measure::FourierRatio))),
+            (0..2).map(|group| (group as f64, outcome.measure(group, SummaryMeasure::FourierRatio))),
         )
     };
     let (series, x_names) =
@@ -361,7 +366,7 @@ pub(super) fn reproduce(
     )?;
     let ratio = |model: usize| {
         squares.outcomes[model]
-            .measure(0, Measure::Ratio)
+            .measure(0, SummaryMeasure::Ratio)
             .map_or("–".to_owned(), |ratio| format!("{:.2}", ratio.value))
     };
     let headline = format!(

@@ -4,9 +4,7 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
 
-use revcor_core::design::{Lineups, Trial};
-use revcor_core::random::Key;
-use revcor_core::{Picture, Shape};
+use revcor_core::{Key, Picture, Shape, Trial, TwoImageDesign};
 
 use crate::error::AtPath;
 use crate::export::options::{Export, Format};
@@ -38,7 +36,7 @@ pub(super) struct Material {
 }
 
 /// The file names of the images on each trial of a list.
-fn screens(study: &Study, lineups: &Lineups, list: usize, trials: usize) -> Result<Vec<Vec<String>>> {
+fn screens(study: &Study, lineups: &TwoImageDesign, list: usize, trials: usize) -> Result<Vec<Vec<String>>> {
     let (names, key) =
         (ImageNames::new(study), Key::named(study.settings.seed, "export").branch(&list.to_string()));
     let mut sampler = study.stimuli("export")?.sampler(key)?;
@@ -53,7 +51,7 @@ fn screens(study: &Study, lineups: &Lineups, list: usize, trials: usize) -> Resu
 
 /// The images of every question that a two-image study's survey can have. Surveys in the field rely on this
 /// staying as it is.
-pub(crate) fn survey_screens(study: &Study, lineups: &Lineups) -> Result<Vec<String>> {
+pub(crate) fn survey_screens(study: &Study, lineups: &TwoImageDesign) -> Result<Vec<String>> {
     Ok(screens(study, lineups, 0, MAX_TRIALS)?.iter().map(|images| images.join(" ")).collect())
 }
 
@@ -75,7 +73,7 @@ impl Material {
             categories: Vec::new(),
             blank: None,
         };
-        if let Some(lineups) = study.design.lineups() {
+        if let Some(lineups) = study.design.two_image() {
             fs::create_dir(&folder).at(&folder)?;
             set::write(study, lineups, None, &folder, monitor)?;
             let mut places = HashMap::new();

@@ -10,15 +10,17 @@ mod web;
 use std::fs;
 use std::path::Path;
 
-use material::Material;
-pub(crate) use material::{CONSENT_COLUMN, DESIGN_COLUMN, survey_screens};
-use revcor_core::random::Key;
+use revcor_core::Key;
 
-pub use super::options::Host;
 use super::options::{Export, Format};
 use crate::error::AtPath;
-use crate::study::settings::Feedback;
+use crate::study::run::Feedback;
 use crate::{Error, Monitor, Result, Study, wording};
+use material::Material;
+
+pub(crate) use material::{CONSENT_COLUMN, DESIGN_COLUMN, survey_screens};
+
+pub use super::options::Host;
 
 pub(super) fn write(study: &Study, options: &Export, folder: &Path, monitor: &dyn Monitor) -> Result<String> {
     check(study, options, monitor)?;
@@ -56,7 +58,7 @@ pub(super) fn write(study: &Study, options: &Export, folder: &Path, monitor: &dy
 /// Refuses a design that the target cannot run, and says what else of the settings it leaves out.
 fn check(study: &Study, options: &Export, monitor: &dyn Monitor) -> Result<()> {
     let (stimuli, settings, is_survey) =
-        (study.stimuli("export")?, &study.settings, options.to == Format::Qualtrics);
+        (study.still_stimuli("show")?, &study.settings, options.to == Format::Qualtrics);
     let (run, feedback) = (&settings.run, settings.display.feedback.unwrap_or(Feedback::None));
     if stimuli.task.shape().is_line() && stimuli.drawing.is_none() {
         let fix = "Export their values with --to images, and present them with your own program";

@@ -149,11 +149,15 @@ fn is_animated(bytes: &[u8], format: ImageFormat) -> bool {
 fn load_array(path: &Path) -> Result<Picture> {
     let array = Array::open(path)?;
     let shape = match *array.dimensions() {
-        [width] => Shape::new(width, 1),
-        [height, width] => Shape::new(width, height),
+        // A last axis of up to four is colour.
+        [_] | [_, _] | [_, _, 5..=usize::MAX] => Shape::of(array.dimensions()),
         ref dimensions => {
             let cause = format!("the array has {} dimensions, {dimensions:?}", dimensions.len());
-            return Err(Error::input(path.display(), cause, "Save it as [height, width], or as [samples]"));
+            return Err(Error::input(
+                path.display(),
+                cause,
+                "Save it in grey as [height, width], as [samples], or as [frames, height, width]",
+            ));
         }
     };
     let shape = shape.map_err(|cause| Error::input(path.display(), cause, MAKE_SMALLER))?;

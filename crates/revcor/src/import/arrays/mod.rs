@@ -4,8 +4,7 @@ mod options;
 mod rows;
 
 pub use options::ArraysImport;
-use revcor_core::continuous::MAX_RESPONSES;
-use revcor_core::within;
+use revcor_core::{MAX_RESPONSES, within};
 
 use crate::error::Blame;
 use crate::files::npy::Array;

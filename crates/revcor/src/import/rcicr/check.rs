@@ -1,7 +1,7 @@
 //! Compares a study's settings with its stimulus images, and recovers a lost base from them.
 
 use rayon::prelude::*;
-use revcor_core::rcicr::BaseBounds;
+use revcor_core::BaseBounds;
 
 use super::guess;
 use super::images::{StimulusImage, StimulusImages};

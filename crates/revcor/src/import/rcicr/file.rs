@@ -3,9 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use revcor_core::Shape;
-use revcor_core::noise::Patches;
-use revcor_core::rcicr::{OLD_COLUMNS, OLD_PARAMETERS, Parameters, patch_pixel};
+use revcor_core::{OLD_COLUMNS, OLD_PARAMETERS, Patches, RcicrParameters, Shape, patch_pixel};
 
 use super::original::{self, Base, Original, USUAL_LABEL};
 use crate::error::Blame;
@@ -87,7 +85,7 @@ pub(super) fn read(path: &Path, monitor: &dyn Monitor) -> Result<Original> {
     let number = |seed: &Value| seed.number().or_else(|| seed.text()?.trim().parse().ok());
     let seed = objects.get("seed").and_then(number).and_then(|seed| i32::try_from(seed as i64).ok());
     let is_from_seed = seed.is_some_and(|seed| {
-        let (mut parameters, mut drawn) = (Parameters::new(seed, is_before_0_3), vec![0.0; count]);
+        let (mut parameters, mut drawn) = (RcicrParameters::new(seed, is_before_0_3), vec![0.0; count]);
         rows().all(|row| {
             parameters.fill(&mut drawn);
             row == drawn

@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use rayon::prelude::*;
-use revcor_core::correlation;
-use revcor_core::rcicr::{BaseBounds, Parameters};
+use revcor_core::{BaseBounds, RcicrParameters, correlation};
 
 use super::images::StimulusImage;
 use super::original::{self, Base, Original, USUAL_SCALES, USUAL_SIGMA, fits, fits_pixels};
@@ -33,7 +32,7 @@ struct Settings {
 impl Settings {
     fn noise(&self, size: usize, stimulus: usize) -> Option<Vec<f64>> {
         let patches = original::patches(&"".into(), size, self.scales, self.sigma).ok()?;
-        let mut parameters = Parameters::new(self.seed, self.is_before_0_3);
+        let mut parameters = RcicrParameters::new(self.seed, self.is_before_0_3);
         parameters.discard(self.earlier.0 * self.earlier.1 + stimulus, patches.weights());
         Some(patches.image(&parameters.table(1, patches.weights())))
     }

@@ -4,15 +4,13 @@ use std::borrow::Cow;
 use std::path::Path;
 
 use askama::Template;
-use revcor_core::Shape;
-use revcor_core::noise::Patches;
-use revcor_core::rcicr::{BaseBounds, Parameters};
+use revcor_core::{BaseBounds, Patches, RcicrParameters, Shape};
 
 use crate::error::{AtPath, Blame};
 use crate::files::names::FileNames;
 use crate::files::npy;
+use crate::files::settings_text::quoted;
 use crate::import::mask_and_backdrop::add_image;
-use crate::study::settings::quoted;
 use crate::study::{MAX_BASES, Staging};
 use crate::{Error, Place, Result, Study, wording};
 
@@ -101,7 +99,7 @@ impl Original {
     /// The weights of all noise fields, one after another.
     pub fn weights(&self) -> Cow<'_, [f64]> {
         let drawn = || {
-            Parameters::new(self.seed.unwrap_or_default(), self.is_before_0_3)
+            RcicrParameters::new(self.seed.unwrap_or_default(), self.is_before_0_3)
                 .table(self.rows(), self.patches.weights())
         };
         self.stored.as_deref().map_or_else(|| drawn().into(), Cow::Borrowed)

@@ -9,11 +9,11 @@ use revcor_core::Picture;
 use super::images;
 use crate::files::npy::ArrayWriter;
 use crate::files::pictures;
+use crate::files::settings_text::quoted;
 use crate::import::mask_and_backdrop::add_image;
 use crate::import::names::{is_in, runs, version};
 use crate::import::new_study::{NOISE_FILE, SettingsText};
 use crate::study::Staging;
-use crate::study::settings::quoted;
 use crate::{Error, Monitor, Result, Study, wording};
 
 const PAIRS_AT_ONCE: usize = 32;

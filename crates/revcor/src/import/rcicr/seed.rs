@@ -3,8 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use image::{ImageFormat, ImageReader};
-use revcor_core::rcicr::Range;
-use revcor_core::{Shape, within};
+use revcor_core::{Shape, ValueRange, within};
 
 use super::images::StimulusImages;
 use super::original::{self, Base, Original, USUAL_LABEL, USUAL_SCALES, USUAL_SIGMA};
@@ -75,8 +74,7 @@ impl RcicrSeed {
                 "Give --rdata, or --seed, --size and --stimuli",
             ));
         };
-        within("--stimuli", stimuli, 1..=revcor_core::noise::MAX_STIMULI)
-            .blame(place, "Give rcicr's n_trials")?;
+        within("--stimuli", stimuli, 1..=revcor_core::MAX_STIMULI).blame(place, "Give rcicr's n_trials")?;
         let is_gabor = self.noise == Some(RcicrNoise::Gabor);
         if self.sigma.is_some() && !is_gabor {
             return Err(Error::input(
@@ -115,7 +113,8 @@ impl RcicrSeed {
             bases,
             stored: None,
         };
-        check_drawable(place, is_before_0_3, &original.patches, original.rows()).map(|()| original)
+        let (weights, is_gabor) = (original.patches.weights(), original.patches.window().is_some());
+        check_drawable(place, is_before_0_3, weights, is_gabor, original.rows()).map(|()| original)
     }
 
     /// Gives the label, and the bases the names that the user left open, as the images' own names have them.
@@ -165,7 +164,7 @@ impl RcicrSeed {
         }
         let versions = |has_alpha: bool| {
             let (plain, is_from_jpeg) = mean_of_channels(path, has_alpha)?;
-            let stretched = Range::of(&plain)
+            let stretched = ValueRange::of(&plain)
                 .stretch()
                 .map(|scale| plain.iter().map(|&value| scale.scaled(value).clamp(0.0, 1.0)).collect());
             match stretched {

@@ -4,8 +4,7 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use revcor_core::design::Lineups;
-use revcor_core::{Picture, Shape};
+use revcor_core::{Picture, Shape, TwoImageDesign};
 
 use super::options::Mapping;
 use crate::error::suggest;
@@ -34,10 +33,10 @@ pub(super) struct Image {
 pub(super) type Aliases = RefCell<HashMap<u32, String>>;
 
 /// The design of a two-image study whose stimuli have numbers: its own, or a set of imported pictures.
-pub(super) fn lineups(study: &Study) -> Option<Cow<'_, Lineups>> {
+pub(super) fn lineups(study: &Study) -> Option<Cow<'_, TwoImageDesign>> {
     let own = study.settings.two_image.as_ref()?;
-    study.design.lineups().map(Cow::Borrowed).or_else(|| {
-        Some(Cow::Owned(Lineups {
+    study.design.two_image().map(Cow::Borrowed).or_else(|| {
+        Some(Cow::Owned(TwoImageDesign {
             format: own.format(),
             bases: vec![Picture::new(Shape::new(1, 1).ok()?, vec![0.0])],
             base_contrast: 1.0,
@@ -52,7 +51,7 @@ pub(super) fn lineups(study: &Study) -> Option<Cow<'_, Lineups>> {
 
 /// Checks what cells name against the study.
 pub(super) struct Catalogue<'a> {
-    pub lineups: &'a Lineups,
+    pub lineups: &'a TwoImageDesign,
     names: ImageNames,
     mapping: &'a Mapping,
     /// The base that `--base-name` gives, or the only one.
@@ -69,7 +68,7 @@ pub(super) struct Catalogue<'a> {
 impl<'a> Catalogue<'a> {
     pub fn new(
         study: &Study,
-        lineups: &'a Lineups,
+        lineups: &'a TwoImageDesign,
         mapping: &'a Mapping,
         aliases: &'a Aliases,
     ) -> Result<Self> {
@@ -79,7 +78,7 @@ impl<'a> Catalogue<'a> {
             names: ImageNames::new(study),
             mapping,
             default_base,
-            is_of_pictures: study.design.lineups().is_none(),
+            is_of_pictures: study.design.two_image().is_none(),
             aliases,
             seeded: Memo::new(),
             named: Memo::new(),

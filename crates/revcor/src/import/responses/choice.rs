@@ -1,7 +1,6 @@
 //! One line of a two-image study as a record.
 
-use revcor_core::design::{Format, Record, Trial};
-use revcor_core::noise::{Draw, Lineup, Shown};
+use revcor_core::{Draw, Lineup, Record, Shown, Trial, TwoImageFormat};
 
 use super::catalogue::{Catalogue, Image};
 use super::layout::Layout;
@@ -123,7 +122,7 @@ impl Reader<'_, '_> {
         }
 
         if screen.images.len() <= 1 {
-            if catalogue.lineups.format == Format::Intervals {
+            if catalogue.lineups.format == TwoImageFormat::Intervals {
                 return Err(self.error(
                     "only one of the trial's two stimuli is named",
                     "Name both columns with --shown FIRST,SECOND",
@@ -209,7 +208,7 @@ impl Reader<'_, '_> {
     fn rating(&self) -> Result<f32> {
         let value = self.layout.answers.number(self.line)?;
         match self.catalogue.lineups.format {
-            Format::Rating(points)
+            TwoImageFormat::Rating(points)
                 if !self.mapping.ratings
                     && self.mapping.scale.is_empty()
                     && !(0.0..=points as f32).contains(&value) =>

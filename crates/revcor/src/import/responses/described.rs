@@ -1,8 +1,6 @@
 //! A trial from the columns in which revcor's own tables describe it.
 
-use revcor_core::design::{Method, Mode, Plan, Trial};
-use revcor_core::noise::{Centre, Draw, Noise};
-use revcor_core::random::Key;
+use revcor_core::{Centre, Draw, Key, Mode, SamplingMethod, Trial, TrialPlan};
 
 use crate::files::table::{parse_real, parse_whole, shown};
 use crate::import::grid::{Field, Fields, GridLine};
@@ -38,7 +36,7 @@ impl<'a> Described<'a> {
 
     /// `None` unless the table says all that this study's trials need.
     pub fn find(study: &'a Study, stimuli: &'a Stimuli, fields: &'a Fields) -> Option<Self> {
-        let needed: &[&str] = if study.design.is_bubbles() {
+        let needed: &[&str] = if study.design.noise().is_mask() {
             &["signal", "bubbles", "x", "y"]
         } else {
             &["signal", "contrast", "noise_key"]
@@ -85,12 +83,12 @@ impl<'a> Described<'a> {
         })?;
         let (plan, level) = (
             self.plan(line)?,
-            self.field(if self.study.design.is_bubbles() { "bubbles" } else { "contrast" }),
+            self.field(if self.study.design.noise().is_mask() { "bubbles" } else { "contrast" }),
         );
-        let draw = match self.stimuli.task.noise() {
-            Noise::Bubbles(_) if plan.is_some_and(|plan| plan.mode == Mode::Practice) => Draw::Whole,
-            Noise::Bubbles(_) => self.centres(line)?,
-            _ => self
+        let draw = match self.stimuli.task.noise().is_mask() {
+            true if plan.is_some_and(|plan| plan.mode == Mode::Practice) => Draw::Whole,
+            true => self.centres(line)?,
+            false => self
                 .optional("noise_key", line, key)?
                 .ok_or_else(|| self.field("noise_key").error(line, "the cell is empty", FROM_ELSEWHERE))?,
         };
@@ -99,11 +97,11 @@ impl<'a> Described<'a> {
         Ok(Trial { signal, category, level, draw, plan })
     }
 
-    fn plan(&self, line: &GridLine<'_>) -> Result<Option<Plan>> {
+    fn plan(&self, line: &GridLine<'_>) -> Result<Option<TrialPlan>> {
         let episode = self.optional("episode", line, |text| parse_whole::<u32>(text)?.checked_sub(1))?;
         let Some((episode, mode)) = episode.zip(self.optional("mode", line, named)?) else { return Ok(None) };
-        Ok(Some(Plan {
-            method: self.optional("method", line, named)?.unwrap_or(Method::Uniform),
+        Ok(Some(TrialPlan {
+            method: self.optional("method", line, named)?.unwrap_or(SamplingMethod::Uniform),
             mode,
             episode,
             rate: self

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use revcor_core::design::Trial;
+use revcor_core::Trial;
 
 use super::described::Described;
 use super::options::Mapping;

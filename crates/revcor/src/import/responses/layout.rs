@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use revcor_core::design::Record;
+use revcor_core::Record;
 
 use super::answers::ResponseColumn;
 use super::catalogue::Catalogue;

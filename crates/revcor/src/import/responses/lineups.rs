@@ -1,6 +1,6 @@
 //! Finds the columns of a two-image study's table: what was on the screen, and what was chosen or rated.
 
-use revcor_core::design::Format;
+use revcor_core::TwoImageFormat;
 
 use super::answers::ResponseColumn;
 use super::catalogue::Catalogue;
@@ -41,7 +41,7 @@ pub(super) fn read<'a>(
         .collect();
     let number = display::stimulus_field(fields, lines, mapping)?;
     let numbered = match catalogue.lineups.format {
-        Format::Intervals => display::numbered_places(fields, lines),
+        TwoImageFormat::Intervals => display::numbered_places(fields, lines),
         _ => Vec::new(),
     };
     let given = display::shown_fields(fields, mapping)?;
@@ -236,7 +236,7 @@ impl<'a> Source<'a> {
             .get("placed")
             .and(self.fields.get("chosen"))
             .is_some_and(|field| field.value(sample).is_none());
-        let meaning = if is_rated || mapping.has_numbers() || matches!(format, Format::Rating(_)) {
+        let meaning = if is_rated || mapping.has_numbers() || matches!(format, TwoImageFormat::Rating(_)) {
             Meaning::Number
         } else {
             // jsPsych's buttons count from 0, in the order of the page.

@@ -26,13 +26,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use catalogue::{Aliases, Catalogue};
-use exported::Exported;
-use failure::{Failure, lacks_response};
-pub use intervals::{IntervalsImport, IntervalsMapping, intervals};
-pub use options::{Graded, Mapping};
-use revcor_core::design::Lineups;
-use singles::Singles;
+use revcor_core::TwoImageDesign;
 
 use super::batches::TrialsRead;
 use super::grid::{self, Field, Fields, GridLine};
@@ -47,6 +41,13 @@ use crate::files::table::{Loaded, parse_real};
 use crate::serve::{import_unsent, is_unsent};
 use crate::store::Access;
 use crate::{Context, Error, Imported, Monitor, Result, Study};
+use catalogue::{Aliases, Catalogue};
+use exported::Exported;
+use failure::{Failure, lacks_response};
+use singles::Singles;
+
+pub use intervals::{IntervalsImport, IntervalsMapping, intervals};
+pub use options::{Graded, Mapping};
 
 /// Where the responses are, and what they mean.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -69,7 +70,7 @@ pub fn responses(study: &Study, options: &ResponsesImport, context: &Context<'_>
 
 /// What rows are matched with.
 enum Stimuli<'a> {
-    Lineups(Cow<'a, Lineups>),
+    TwoImage(Cow<'a, TwoImageDesign>),
     Singles(Singles<'a>),
 }
 
@@ -90,7 +91,7 @@ pub(crate) fn add(
     /// A run that was given up at the instructions leaves no more rows than this.
     const ABANDONED: usize = 10;
     let stimuli = match catalogue::lineups(study) {
-        Some(lineups) => Stimuli::Lineups(lineups),
+        Some(lineups) => Stimuli::TwoImage(lineups),
         None => {
             let own = study.stimuli("match responses with")?;
             Stimuli::Singles(Singles { study, stimuli: own, exported: Exported::read(study, own, mapping)? })
@@ -192,7 +193,7 @@ impl Importer<'_> {
         }
         self.check_design(fields, &lines)?;
         let catalogue = match self.stimuli {
-            Stimuli::Lineups(lineups) => Some(Catalogue::new(self.study, lineups, mapping, self.aliases)?),
+            Stimuli::TwoImage(lineups) => Some(Catalogue::new(self.study, lineups, mapping, self.aliases)?),
             Stimuli::Singles(_) => None,
         };
         let (catalogue, common) = (catalogue.as_ref(), &mapping.common);

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use revcor_core::design::Record;
+use revcor_core::Record;
 
 /// A pair's noise, whether its original was on the left, and +1 if the original is taken to have been chosen.
 fn choices(records: &[Record]) -> impl Iterator<Item = (u32, bool, f64)> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use revcor_core::design::{Record, Trial};
+use revcor_core::{Record, Trial};
 
 use super::answers::ResponseColumn;
 use super::described::Described;

@@ -2,18 +2,18 @@
 
 use std::borrow::Cow;
 
-use revcor_core::analysis::{Findings, Map};
+use revcor_core::{Findings, Map};
 
-use super::{Draft, Plate, columns_for, describe_filter, describe_marks, most_panels};
-use crate::Study;
+use super::Plate;
+use super::draft::{Draft, columns_for, describe_filter, describe_marks, most_panels};
 use crate::figure::{Paint, Panel};
 use crate::report::differences::{headline, reach};
+use crate::report::estimate_checks::usual_limit;
 use crate::report::groups::{base_of, difference_reading, paint_over, title, verdict};
 use crate::report::headline::marks_reach;
-use crate::report::looks::usual_limit;
 use crate::results::cohort::Cohort;
-use crate::results::conditions::Conditions;
 use crate::results::groups::Group;
+use crate::results::info::StudyInfo;
 use crate::wording::{count, p_is};
 
 /// The maps of all trials, or else those of each category.
@@ -27,11 +27,11 @@ fn z_panel<'a>(map: &'a Map, paint: Paint<'a>) -> Panel<'a> {
 }
 
 /// One condition's image.
-pub(super) fn condition<'a>(study: &Study, cohort: &'a Cohort, group: &'a Group) -> Draft<'a> {
+pub(super) fn condition<'a>(study: &'a StudyInfo, cohort: &'a Cohort, group: &'a Group) -> Draft<'a> {
     let Group { name, people, dropouts, pooled, .. } = group;
-    let mut draft = Draft::new(format!("{} {}", Conditions::introduce(study, name), verdict(cohort, group)));
-    let plain = pooled.plain.as_ref().filter(|_| pooled.findings.verdict.found_signal());
-    if let Some((base, plain)) = cohort.backdrops.common().zip(plain) {
+    let mut draft = Draft::new(format!("{} {}", study.introduce(name), verdict(cohort, group)));
+    let plain = pooled.plain.as_ref().filter(|_| pooled.findings.signal_test.found_signal());
+    if let Some((base, plain)) = study.backdrops.common().zip(plain) {
         draft.add([("base".to_owned(), Panel::Picture(Cow::Borrowed(base)))], "The base image.");
         let faces = [(name.clone(), 1.0), ("opposite".to_owned(), -1.0)].map(|(title, sign)| {
             let values = plain.iter().map(|value| sign * value).collect();
@@ -47,7 +47,7 @@ pub(super) fn condition<'a>(study: &Study, cohort: &'a Cohort, group: &'a Group)
     let panels = maps.iter().map(|map| {
         (
             title(study, if plain.is_some() { "z map" } else { name }, map),
-            z_panel(map, cohort.backdrops.paint(map.category)),
+            z_panel(map, study.backdrops.paint(map.category)),
         )
     });
     draft.add(
@@ -57,13 +57,13 @@ pub(super) fn condition<'a>(study: &Study, cohort: &'a Cohort, group: &'a Group)
     draft
 }
 
-pub(super) fn groups(study: &Study, cohort: &Cohort) -> Option<Plate> {
-    let comparison = cohort.comparison.as_ref().filter(|_| study.design.drawing().is_none())?;
+pub(super) fn groups(study: &StudyInfo, cohort: &Cohort) -> Option<Plate> {
+    let comparison = cohort.comparison.as_ref().filter(|_| study.drawing.is_none())?;
     let (groups, room) = (&comparison.groups, most_panels(study));
     let mut draft = Draft::new(format!("Classification images by {}.", comparison.predictor.name));
-    let base = |group| base_of(study, cohort, comparison, group);
+    let base = |group| base_of(study, comparison, group);
     let sizes = groups.iter().map(|Group { name, people, dropouts, trials, pooled }| {
-        let (who, p) = (cohort.some(*people, *dropouts), p_is(pooled.findings.verdict.p));
+        let (who, p) = (cohort.some(*people, *dropouts), p_is(pooled.findings.signal_test.p));
         format!("“{name}”, {} of {who}, {p}", count(*trials, "trial"))
     });
     let sizes = format!("Data and tests for any signal: {}.", sizes.collect::<Vec<_>>().join("; "));
@@ -71,7 +71,8 @@ pub(super) fn groups(study: &Study, cohort: &Cohort) -> Option<Plate> {
     // A face is drawn only from a signal. A group without one gets its z map.
     let limit = usual_limit(groups.iter().filter_map(|group| group.pooled.plain.as_ref()));
     let faces = groups.iter().map(|group| {
-        let plain = group.pooled.plain.as_ref().filter(|_| group.pooled.findings.verdict.found_signal())?;
+        let plain =
+            group.pooled.plain.as_ref().filter(|_| group.pooled.findings.signal_test.found_signal())?;
         Some((group.name.clone(), Panel::Map(plain.into(), Paint::AddedTo(base(group)?), limit)))
     });
     let mut drawn: Vec<&Map> = Vec::new();
@@ -94,7 +95,7 @@ pub(super) fn groups(study: &Study, cohort: &Cohort) -> Option<Plate> {
         left_out += maps.split_off(maps.len().min(room * 2 / 3)).len();
         drawn.extend(maps.iter().map(|(_, map)| *map));
         let panels = maps.iter().map(|&(group, map)| {
-            (title(study, &group.name, map), z_panel(map, paint_over(study, cohort, base(group), map)))
+            (title(study, &group.name, map), z_panel(map, paint_over(study, base(group), map)))
         });
         let mut reaches: Vec<&str> = groups
             .iter()
@@ -117,7 +118,7 @@ pub(super) fn groups(study: &Study, cohort: &Cohort) -> Option<Plate> {
     }
 
     let contrasts = comparison.contrasts.iter().filter(|contrast| {
-        comparison.contrasts.len() <= 3 || contrast.difference.findings.verdict.found_signal()
+        comparison.contrasts.len() <= 3 || contrast.difference.findings.signal_test.found_signal()
     });
     let mut maps: Vec<_> = contrasts
         .flat_map(|contrast| leading(&contrast.difference.findings).map(move |map| (contrast, map)))
@@ -125,7 +126,7 @@ pub(super) fn groups(study: &Study, cohort: &Cohort) -> Option<Plate> {
     left_out += maps.split_off(maps.len().min(room - draft.panels.len())).len();
     let differences: Vec<&Map> = maps.iter().map(|(_, map)| *map).collect();
     let panels = maps.iter().map(|&(contrast, map)| {
-        (title(study, &contrast.name, map), z_panel(map, cohort.backdrops.paint(map.category)))
+        (title(study, &contrast.name, map), z_panel(map, study.backdrops.paint(map.category)))
     });
     let (what, more) = match &comparison.contrasts[..] {
         _ if comparison.predictor.levels.is_empty() => {

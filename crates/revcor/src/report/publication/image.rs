@@ -2,26 +2,27 @@
 
 use std::borrow::Cow;
 
-use revcor_core::Picture;
-use revcor_core::analysis::{Map, Prior};
+use revcor_core::{EstimatorKind, Map, Picture};
 
-use super::{Draft, Plate, columns_for, data, describe_filter, describe_marks, most_panels};
-use crate::Study;
+use super::Plate;
+use super::draft::{Draft, columns_for, data, describe_filter, describe_marks, most_panels};
 use crate::figure::{Paint, Panel, Scene};
+use crate::report::axes;
+use crate::report::estimate_checks::{describe_prior, estimate_limit, usual_limit};
 use crate::report::headline::cohort_reach;
-use crate::report::looks::{describe_prior, estimate_limit, usual_limit};
 use crate::report::maps::{classic_image, has_outlines, z_reading};
-use crate::report::{axes, map_name};
+use crate::report::words::map_name;
 use crate::results::cohort::Cohort;
 use crate::results::entries::out_of_range;
+use crate::results::info::StudyInfo;
 use crate::wording::{list, p_is, rounded};
 
 /// How much of its contrast an image keeps outside its diagnostic regions.
 const VEILED: f32 = 0.15;
 
-pub(super) fn image(study: &Study, cohort: &Cohort) -> Option<Plate> {
+pub(super) fn image(study: &StudyInfo, cohort: &Cohort) -> Option<Plate> {
     let findings = &cohort.everyone.findings;
-    let (found, is_bubbles) = (findings.verdict.found_signal(), study.design.is_bubbles());
+    let (found, is_bubbles) = (findings.signal_test.found_signal(), study.outcome.is_masked());
     let subject = match (found, is_bubbles) {
         (false, _) => "No evidence of a signal in",
         (_, true) => "Diagnostic regions from",
@@ -29,11 +30,11 @@ pub(super) fn image(study: &Study, cohort: &Cohort) -> Option<Plate> {
         _ => "Classification image from",
     };
     let mut draft = Draft::new(format!("{subject} {}.", data(cohort)));
-    let room = if study.design.drawing().is_some() { 6 } else { most_panels(study) };
+    let room = if study.drawing.is_some() { 6 } else { most_panels(study) };
     let maps = shown(&findings.maps, room);
     let mut columns = None;
     match &maps[..] {
-        _ if study.design.drawing().is_some() => {}
+        _ if study.drawing.is_some() => {}
         _ if found && is_bubbles => columns = bubbles(&mut draft, study, cohort, &maps),
         [map] if found => one_map(&mut draft, study, cohort, map),
         _ => {
@@ -55,7 +56,7 @@ pub(super) fn image(study: &Study, cohort: &Cohort) -> Option<Plate> {
             }
         }
     }
-    let charts = study.design.drawing().map(|drawing| {
+    let charts = study.drawing.as_ref().map(|drawing| {
         let marked = axes::describe_marked(study, &maps, drawing);
         draft.say(format!("More of a feature above zero, and less of one below, led to the answer that a title names first. Bars are two standard errors. {marked}"));
         maps.iter().map(|map| axes::feature_chart(&map_name(study, map), map, drawing).scene()).collect()
@@ -76,7 +77,7 @@ pub(super) fn image(study: &Study, cohort: &Cohort) -> Option<Plate> {
         .findings
         .across_people
         .map_or_else(String::new, |test| format!("; across participants, {}", p_is(test.p)));
-    draft.say(format!("Test for any signal: {}{across}.", p_is(findings.verdict.p)));
+    draft.say(format!("Test for any signal: {}{across}.", p_is(findings.signal_test.p)));
     Some(match charts {
         Some(charts) => Plate {
             name: "image".to_owned(),
@@ -99,10 +100,10 @@ fn shown(maps: &[Map], most: usize) -> Vec<&Map> {
     maps
 }
 
-fn title(study: &Study, map: &Map) -> String {
+fn title(study: &StudyInfo, map: &Map) -> String {
     match study.category(map.category) {
         Some(name) if map.band.is_none() => name.to_owned(),
-        _ if map.band.is_none() && !study.design.is_bubbles() => "z map".to_owned(),
+        _ if map.band.is_none() && !study.outcome.is_masked() => "z map".to_owned(),
         None => map_name(study, map).to_lowercase(),
         Some(_) => map_name(study, map),
     }
@@ -118,11 +119,11 @@ fn prior(cohort: &Cohort) -> String {
     text.replace("plain image", "classification image")
 }
 
-fn threshold(study: &Study, cohort: &Cohort) -> String {
+fn threshold(study: &StudyInfo, cohort: &Cohort) -> String {
     // With `--response`, the test has two sides whatever the study says.
     let lowers = cohort.everyone.findings.maps.iter().any(|map| map.tested.significant.contains(&-1));
-    let is_one_sided = study.design.is_bubbles() && !study.design.options.two_sided && !lowers;
-    let verdict = cohort.everyone.findings.verdict;
+    let is_one_sided = study.outcome.is_masked() && !study.two_sided && !lowers;
+    let verdict = cohort.everyone.findings.signal_test;
     if !verdict.found_signal() {
         return String::new();
     }
@@ -134,13 +135,13 @@ fn threshold(study: &Study, cohort: &Cohort) -> String {
     )
 }
 
-fn z_maps<'a>(draft: &mut Draft<'a>, study: &Study, cohort: &'a Cohort, maps: &[&'a Map]) {
+fn z_maps<'a>(draft: &mut Draft<'a>, study: &'a StudyInfo, cohort: &'a Cohort, maps: &[&'a Map]) {
     let panel = |map: &&'a Map| {
-        let paint = cohort.backdrops.paint(map.category);
+        let paint = study.backdrops.paint(map.category);
         (title(study, map), Panel::Z(map.tested.tested_z(), Some(&map.tested.significant), paint))
     };
     let reading = match maps {
-        _ if !cohort.everyone.findings.verdict.found_signal() => "Any pattern may be chance.".to_owned(),
+        _ if !cohort.everyone.findings.signal_test.found_signal() => "Any pattern may be chance.".to_owned(),
         [map] => z_reading(study, cohort, Some(map)),
         _ => z_reading(study, cohort, None),
     };
@@ -150,11 +151,16 @@ fn z_maps<'a>(draft: &mut Draft<'a>, study: &Study, cohort: &'a Cohort, maps: &[
 }
 
 /// Gives the number of columns, if it matters.
-fn bubbles<'a>(draft: &mut Draft<'a>, study: &Study, cohort: &'a Cohort, maps: &[&'a Map]) -> Option<usize> {
-    let bands = study.design.noise().bands();
-    let images: Vec<&Picture> = maps.iter().filter_map(|map| cohort.backdrops.of(map.category)).collect();
+fn bubbles<'a>(
+    draft: &mut Draft<'a>,
+    study: &'a StudyInfo,
+    cohort: &'a Cohort,
+    maps: &[&'a Map],
+) -> Option<usize> {
+    let bands = study.bands;
+    let images: Vec<&Picture> = maps.iter().filter_map(|map| study.backdrops.of(map.category)).collect();
     let can_reveal = bands == 1
-        && !study.design.shape().is_line()
+        && !study.shape.is_line()
         && (images.len() == maps.len() && maps.len() <= 6)
         && maps.iter().any(|map| map.tested.significant.contains(&1));
     let reveal = |draft: &mut Draft<'a>, name: &dyn Fn(&Map) -> String, text| {
@@ -199,24 +205,24 @@ fn revealed(image: &Picture, map: &Map) -> Panel<'static> {
 
 /// The base as the first of two answers would have it, and as the second would.
 fn looks<'a>(
-    study: &Study,
+    study: &StudyInfo,
     base: &'a Picture,
     image: &'a [f32],
     limit: Option<f32>,
 ) -> [(String, Panel<'a>); 2] {
-    let names = study.categories();
+    let names = &study.categories;
     let opposite = image.iter().map(|value| -value).collect();
-    [(names[0], Cow::Borrowed(image)), (names[1], Cow::Owned(opposite))]
+    [(&names[0], Cow::Borrowed(image)), (&names[1], Cow::Owned(opposite))]
         .map(|(name, values)| (name.to_owned(), Panel::Map(values, Paint::AddedTo(base), limit)))
 }
 
 /// The image that two answers can be drawn on.
-fn base<'a>(study: &Study, cohort: &'a Cohort) -> Option<&'a Picture> {
-    cohort.backdrops.common().filter(|_| study.categories().len() == 2 && cohort.number.is_none())
+fn base<'a>(study: &'a StudyInfo, cohort: &'a Cohort) -> Option<&'a Picture> {
+    study.backdrops.common().filter(|_| study.categories.len() == 2 && cohort.number.is_none())
 }
 
 /// The one map of a study in additive noise that has a signal.
-fn one_map<'a>(draft: &mut Draft<'a>, study: &Study, cohort: &'a Cohort, map: &'a Map) {
+fn one_map<'a>(draft: &mut Draft<'a>, study: &'a StudyInfo, cohort: &'a Cohort, map: &'a Map) {
     if let (Some(base), Some(plain)) = (base(study, cohort), &cohort.everyone.plain) {
         let which = if cohort.bases.is_empty() {
             "The base image."
@@ -245,20 +251,17 @@ fn one_map<'a>(draft: &mut Draft<'a>, study: &Study, cohort: &'a Cohort, map: &'
         (_, None) => {}
     }
     let extreme = rounded(map.average.iter().fold(0.0, |most, value| f64::from(value.abs()).max(most)));
-    let scale = if study.design.shape().is_line() {
-        String::new()
-    } else {
-        format!(" Black and white are ±{extreme}.")
-    };
+    let scale =
+        if study.shape.is_line() { String::new() } else { format!(" Black and white are ±{extreme}.") };
     draft.add(
         [("classic image".to_owned(), Panel::Map((&map.average).into(), Paint::Grey, None))],
         format!("{}{scale}", classic_image(study, cohort).1),
     );
-    if has_outlines(study) || !map.tested.has_marks() {
+    if has_outlines(study) || !map.tested.any_significant() {
         return z_maps(draft, study, cohort, &[map]);
     }
     let (marks, paint) =
-        (map.tested.significant.iter().map(|&mark| f32::from(mark)), cohort.backdrops.paint(None));
+        (map.tested.significant.iter().map(|&mark| f32::from(mark)), study.backdrops.paint(None));
     draft.add(
         [("significant".to_owned(), Panel::Map(marks.collect(), paint, None))],
         format!(
@@ -273,9 +276,9 @@ fn one_map<'a>(draft: &mut Draft<'a>, study: &Study, cohort: &'a Cohort, map: &'
 }
 
 /// A two-image study's estimate, beside what the same method makes of shuffled responses.
-pub(super) fn estimate(study: &Study, cohort: &Cohort) -> Option<Plate> {
+pub(super) fn estimate(study: &StudyInfo, cohort: &Cohort) -> Option<Plate> {
     let checks =
-        cohort.checks.as_ref().filter(|checks| study.is_two_image() && checks.prior != Prior::None)?;
+        cohort.checks.as_ref().filter(|checks| study.is_two_image && checks.prior != EstimatorKind::None)?;
     let (base, estimate) = (base(study, cohort)?, cohort.everyone.findings.maps[0].estimate.as_ref()?);
     let mut draft = Draft::new(format!("The template, as estimated from {}.", data(cohort)));
     let limit = estimate_limit([estimate], Some(base));

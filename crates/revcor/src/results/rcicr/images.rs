@@ -3,42 +3,39 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use rayon::prelude::*;
-use revcor_core::rcicr::{Range, Scaling, Squares, quick_z};
-use revcor_core::{Picture, to_contrast};
+use revcor_core::{ImageSquares, Picture, Scaling, ValueRange, quick_z, to_contrast};
 
-use super::Context;
+use super::files::RcicrFiles;
 use super::options::RcicrZmap;
 use super::subjects::Subject;
 use crate::error::AtPath;
 use crate::figure::{MapFigure, Paint};
 use crate::files::{npy, png};
-use crate::results::index::{Index, MapEntry, MeasureEntry};
+use crate::results::index::{Index, MapEntry};
 use crate::results::maps::Z_LIMIT;
 use crate::{Monitor, Result};
 
 /// Writes the images of one base.
 pub(super) struct ImageWriter<'a> {
-    context: &'a Context<'a>,
+    files: &'a RcicrFiles<'a>,
     /// From 0 to 1.
     base: &'a [f64],
-    base_range: Range,
+    base_range: ValueRange,
     base_stem: String,
     has_wrapped: AtomicBool,
 }
 
 impl<'a> ImageWriter<'a> {
-    pub fn new(context: &'a Context<'a>, base: &'a [f64], base_stem: String) -> Self {
-        Self { context, base, base_range: Range::of(base), base_stem, has_wrapped: AtomicBool::new(false) }
+    pub fn new(files: &'a RcicrFiles<'a>, base: &'a [f64], base_stem: String) -> Self {
+        Self { files, base, base_range: ValueRange::of(base), base_stem, has_wrapped: AtomicBool::new(false) }
     }
 
     fn file(&self, subject: &Subject, ending: &str) -> String {
-        self.context.file(&format!("{}{}-{ending}", subject.stem, self.base_stem))
+        self.files.file(&format!("{}{}-{ending}", subject.stem, self.base_stem))
     }
 
     fn masked(&self, mut image: Vec<f64>) -> Vec<f64> {
-        for (value, &inside) in
-            image.iter_mut().zip(self.context.study.design.options.region.iter().flatten())
-        {
+        for (value, &inside) in image.iter_mut().zip(self.files.region.into_iter().flatten()) {
             *value = if inside { *value } else { f64::NAN };
         }
         image
@@ -46,48 +43,47 @@ impl<'a> ImageWriter<'a> {
 
     /// Images that autoscale scales together. Each is drawn twice, which is cheaper than holding them all.
     pub fn batch(&self, subjects: &[Subject], index: &mut Index, monitor: &dyn Monitor) -> Result<()> {
-        let first = self.context.folder.path(&self.file(&subjects[0], ""));
+        let first = self.files.folder.path(&self.file(&subjects[0], ""));
         first.parent().map_or(Ok(()), std::fs::create_dir_all).at(&first)?;
-        let range = |subject: &Subject| Range::of(&self.masked(self.context.fields.image(&subject.weights)));
-        let ranges: Vec<Range> = subjects.par_iter().map(range).collect();
+        let range =
+            |subject: &Subject| ValueRange::of(&self.masked(self.files.fields.image(&subject.weights)));
+        let ranges: Vec<ValueRange> = subjects.par_iter().map(range).collect();
         let largest = ranges.iter().map(|range| range.magnitude()).fold(0.0, f64::max);
-        let has_t_test = self.context.options.zmap.contains(&RcicrZmap::TTest);
-        let share_squares = |(a, _): &(&Subject, Range), (b, _): &(&Subject, Range)| {
+        let has_t_test = self.files.options.zmap.contains(&RcicrZmap::TTest);
+        let share_squares = |(a, _): &(&Subject, ValueRange), (b, _): &(&Subject, ValueRange)| {
             !has_t_test || (a.people.is_none() && a.weights.is_as_large_as(&b.weights))
         };
         for alike in Vec::from_iter(subjects.iter().zip(ranges)).chunk_by(share_squares) {
             let squares = has_t_test.then(|| match &alike[0].0.people {
-                Some(people) => Squares::of_people(self.context.fields, people),
-                None => Squares::of_stimuli(self.context.fields, &alike[0].0.weights),
+                Some(people) => ImageSquares::of_people(self.files.fields, people),
+                None => ImageSquares::of_stimuli(self.files.fields, &alike[0].0.weights),
             });
             let written = alike.par_iter().map(|&(subject, range)| {
-                self.subject(subject, (range, largest), squares.as_ref()).inspect(|_| monitor.advance(1))
+                self.subject(subject, range, largest, squares.as_ref()).inspect(|_| monitor.advance(1))
             });
             index.maps.extend(written.collect::<Result<Vec<_>>>()?.into_iter().flatten());
         }
-        index.measures.extend(subjects.iter().map(|subject| MeasureEntry {
-            name: "rcicr_autoscale_constant",
-            scope: subject.scope.clone(),
-            value: largest,
-            sd: None,
-        }));
+        subjects
+            .iter()
+            .for_each(|subject| index.measure("rcicr_autoscale_constant", &subject.scope, largest, None));
         Ok(())
     }
 
     fn subject(
         &self,
         subject: &Subject,
-        (range, largest): (Range, f64),
-        squares: Option<&Squares>,
+        range: ValueRange,
+        largest: f64,
+        squares: Option<&ImageSquares>,
     ) -> Result<Vec<MapEntry>> {
-        let Context { study, fields, options, folder, .. } = *self.context;
+        let RcicrFiles { study, fields, options, folder, .. } = *self.files;
         let raw = fields.image(&subject.weights);
         let mut entries = self.z_maps(subject, &raw, squares)?;
         // People's raw images are their `average` already.
         if options.rcicr_arrays || subject.scope.participant.is_none() {
             let (scaling, _) = options.scalings(largest).next().expect("there is a default");
             let picture = self.file(subject, &format!("ci-{scaling}.png"));
-            entries.push(self.array("rcicr_ci", (subject, "ci"), raw.iter().copied(), picture)?);
+            entries.push(self.array("rcicr_ci", subject, "ci", raw.iter().copied(), picture)?);
         }
         let image = self.masked(raw);
         for (name, scaling) in options.scalings(largest) {
@@ -96,10 +92,7 @@ impl<'a> ImageWriter<'a> {
             let [scale, negated] =
                 [false, true].map(|negated| scaling.scale(range, negated, self.base_range));
             for (file, scale) in [(&picture, scale), (&opposite, negated)] {
-                folder.write(
-                    file,
-                    png::encode_png(study.design.shape(), 1, &scale.picture(&image, self.base)),
-                )?;
+                folder.write(file, png::encode_png(study.shape, 1, &scale.picture(&image, self.base)))?;
                 let can_wrap = scaling == Scaling::None
                     || matches!(scaling, Scaling::Constant(limit) if limit < largest);
                 self.has_wrapped.fetch_or(can_wrap && scale.wraps(&image, self.base), Ordering::Relaxed);
@@ -109,13 +102,15 @@ impl<'a> ImageWriter<'a> {
                 let combined = image.iter().zip(self.base).map(|(&value, &base)| scale.combined(value, base));
                 entries.push(self.array(
                     "rcicr_scaled",
-                    (subject, &format!("scaled-{name}")),
+                    subject,
+                    &format!("scaled-{name}"),
                     scaled,
                     picture.clone(),
                 )?);
                 entries.push(self.array(
                     "rcicr_combined",
-                    (subject, &format!("combined-{name}")),
+                    subject,
+                    &format!("combined-{name}"),
                     combined,
                     picture,
                 )?);
@@ -124,9 +119,14 @@ impl<'a> ImageWriter<'a> {
         Ok(entries)
     }
 
-    fn z_maps(&self, subject: &Subject, raw: &[f64], squares: Option<&Squares>) -> Result<Vec<MapEntry>> {
-        let Context { study, options, folder, .. } = *self.context;
-        let shape = study.design.shape();
+    fn z_maps(
+        &self,
+        subject: &Subject,
+        raw: &[f64],
+        squares: Option<&ImageSquares>,
+    ) -> Result<Vec<MapEntry>> {
+        let RcicrFiles { study, options, folder, .. } = *self.files;
+        let shape = study.shape;
         let quick = options.zmap.contains(&RcicrZmap::Quick).then(|| quick_z(raw, shape, options.sigma()));
         // An image is the mean of its people's, or the sum of its stimuli's shares.
         let people = subject.people.as_ref().map_or(1, Vec::len) as f64;
@@ -144,18 +144,10 @@ impl<'a> ImageWriter<'a> {
                 shape,
                 self.base.iter().map(|&value| to_contrast(255.0 * value as f32)).collect(),
             );
-            let figure = MapFigure {
-                title: "",
-                unit: "",
-                shape,
-                values: &shown,
-                paint: Paint::Over(&base),
-                limit: Some(Z_LIMIT),
-                marks: None,
-            };
+            let figure = MapFigure::new(shape, &shown, Paint::Over(&base)).up_to(Z_LIMIT);
             let picture = self.file(subject, &format!("{ending}.png"));
             folder.write(&picture, figure.png())?;
-            self.array(name, (subject, &ending), z.into_iter(), picture)
+            self.array(name, subject, &ending, z.into_iter(), picture)
         };
         maps.into_iter().filter_map(|(name, method, z)| Some((name, method, z?))).map(write).collect()
     }
@@ -163,17 +155,14 @@ impl<'a> ImageWriter<'a> {
     fn array(
         &self,
         name: &'static str,
-        (subject, ending): (&Subject, &str),
+        subject: &Subject,
+        ending: &str,
         values: impl Iterator<Item = f64>,
         picture: String,
     ) -> Result<MapEntry> {
         let (file, values) =
             (self.file(subject, &format!("{ending}.npy")), Vec::from_iter(values.map(|value| value as f32)));
-        npy::write(
-            &self.context.folder.path(&file),
-            &self.context.study.design.shape().dimensions(),
-            &values,
-        )?;
+        npy::write(&self.files.folder.path(&file), &self.files.study.shape.dimensions(), &values)?;
         Ok(MapEntry {
             name,
             scope: subject.scope.clone(),

@@ -1,100 +1,107 @@
 //! Each person's infoVal and cumulative correlation.
 
-use std::collections::HashMap;
+use std::collections::BTreeSet;
 
-use revcor_core::estimate::Choice;
-use revcor_core::rcicr::{self, MAX_MEASURED_STIMULI, Measures};
+use revcor_core::{Choice, ImageNorms, MAX_MEASURED_STIMULI, PatchSet, Record, measure};
 
-use super::{Context, Responder};
+use super::files::RcicrFiles;
 use crate::files::npy;
 use crate::files::sheet::{Sheet, cell};
-use crate::results::index::{Index, NoteEntry, Scope};
-use crate::{Result, wording};
+use crate::results::index::{Index, Scope};
+use crate::results::person::Person;
+use crate::{Result, Study, wording};
 
-/// A person's trials on one base or, for `None`, on all of their several.
-struct Part<'a> {
-    name: &'a str,
+/// A person's measures on one base or, for `None`, on all of their several.
+struct BaseNorms {
     base: Option<usize>,
-    /// Whether these are all of the person's trials.
-    is_whole: bool,
+    /// The record that each row of responses belongs to.
     records: Vec<usize>,
-    choices: Vec<Choice>,
+    /// `None` for too many stimuli.
+    norms: Option<ImageNorms>,
 }
 
-impl<'a> Part<'a> {
-    fn all(responder: &'a Responder<'a>) -> impl Iterator<Item = Self> {
-        let bases = responder.bases();
-        let are_several = bases.len() > 1;
-        are_several.then_some(None).into_iter().chain(bases.into_iter().map(Some)).map(move |base| {
-            let (records, choices) = responder.rows_of(base, None).unzip();
-            Self {
-                name: responder.person.name,
-                base,
-                is_whole: base.is_none() || !are_several,
-                records,
-                choices,
-            }
-        })
-    }
+/// One person's measures, first those of all their trials.
+pub(crate) struct PersonNorms(Vec<BaseNorms>);
 
-    /// The last of each trial's `values`, which are one for each row.
-    fn by_trial(&self, values: &'a [f64]) -> impl Iterator<Item = f64> {
-        let is_last = |row: &usize| self.records.get(row + 1) != self.records.get(*row);
-        (0..values.len()).filter(is_last).map(|row| values[row])
+impl PersonNorms {
+    pub fn infoval(&self) -> Option<f64> {
+        self.0.first()?.norms.as_ref()?.infoval()
     }
 }
+
+/// Each participant's measures; none unless the noise is rcicr's.
+pub(crate) fn norms(study: &Study, participants: &[&[Record]]) -> Vec<PersonNorms> {
+    let (Some(fields), Some(design)) = (PatchSet::new(study.design.noise()), study.design.two_image()) else {
+        return Vec::new();
+    };
+    let seed =
+        study.settings.rcicr.as_ref().and_then(|rcicr| rcicr.seed).unwrap_or(study.settings.seed as i32);
+    let mut choices = Vec::<Vec<Choice>>::new();
+    let mut people = Vec::from_iter(participants.iter().map(|records| {
+        let (rows, base_of) =
+            (Choice::all(records), |record: usize| records[record].trial.signal.unwrap_or(0) as usize);
+        let bases = BTreeSet::from_iter(rows.iter().map(|row| Some(base_of(row.0))));
+        let parts = (bases.len() > 1).then_some(None).into_iter().chain(bases).map(|base| {
+            let (records, own) =
+                rows.iter().copied().filter(|row| base.is_none_or(|base| base_of(row.0) == base)).unzip();
+            choices.push(own);
+            BaseNorms { base, records, norms: None }
+        });
+        PersonNorms(parts.collect())
+    }));
+    let measured =
+        measure(fields, seed, design.stimuli as usize, &Vec::from_iter(choices.iter().map(Vec::as_slice)));
+    people
+        .iter_mut()
+        .flat_map(|person| &mut person.0)
+        .zip(measured)
+        .for_each(|(part, norms)| part.norms = norms);
+    people
+}
+
+/// Whose measures, of which trials.
+type Measured<'a> = (&'a str, &'a BaseNorms, &'a ImageNorms);
 
 pub(super) fn write(
-    context: &Context<'_>,
-    responders: &[Responder<'_>],
-    stimuli: usize,
+    files: &RcicrFiles<'_>,
+    people: &[Person],
+    norms: &[PersonNorms],
     index: &mut Index,
 ) -> Result<()> {
-    let settings = &context.study.settings;
-    let seed = settings.rcicr.as_ref().and_then(|rcicr| rcicr.seed).unwrap_or(settings.seed as i32);
-    let parts: Vec<Part<'_>> = responders.iter().flat_map(Part::all).collect();
-    let choices: Vec<&[Choice]> = parts.iter().map(|part| &part.choices[..]).collect();
     let mut measured = Vec::new();
-    for (part, measures) in parts.iter().zip(rcicr::measure(context.fields, seed, stimuli, &choices)) {
-        match measures {
-            Some(measures) => measured.push((part, measures)),
-            None => index.notes.push(NoteEntry {
-                name: "infoval",
-                scope: Scope {
-                    base: context.base_name(part.base).map(str::to_owned),
-                    ..Scope::new(context.source, Some(part.name))
-                },
-                reason: format!(
-                    "infoVal is computed for up to {} distinct stimuli",
-                    wording::thousands(MAX_MEASURED_STIMULI)
-                ),
-            }),
-        }
+    for (name, part) in
+        people.iter().zip(norms).flat_map(|(person, own)| own.0.iter().map(|part| (&person.name, part)))
+    {
+        let Some(norms) = &part.norms else {
+            let scope = Scope {
+                base: files.base_name(part.base).map(str::to_owned),
+                ..Scope::new(files.source, Some(name))
+            };
+            let most = wording::thousands(MAX_MEASURED_STIMULI);
+            index.note("infoval", &scope, format!("infoVal is computed for up to {most} distinct stimuli"));
+            continue;
+        };
+        measured.push((name.as_str(), part, norms));
     }
-    let whole = measured.iter().filter(|(part, _)| part.is_whole);
-    let infovals: HashMap<&str, _> = whole.map(|(part, measures)| (part.name, measures.infoval())).collect();
-    for entry in index.participants.iter_mut().filter(|entry| entry.source == context.source) {
-        entry.infoval = infovals.get(entry.id.as_str()).copied().flatten();
-    }
-    write_tables(context, &measured)?;
-    if context.options.rcicr_arrays { write_references(context, &measured) } else { Ok(()) }
+    write_tables(files, &measured)?;
+    if files.options.rcicr_arrays { write_references(files, &measured) } else { Ok(()) }
 }
 
-fn write_tables(context: &Context<'_>, measured: &[(&Part<'_>, Measures)]) -> Result<()> {
+fn write_tables(files: &RcicrFiles<'_>, measured: &[Measured<'_>]) -> Result<()> {
     let sheet = |name: &str, columns: &[&str]| {
         Sheet::create(
-            &context.folder.path(&context.file(name)),
+            &files.folder.path(&files.file(name)),
             ["participant", "base", "trials"].iter().chain(columns),
         )
     };
     let mut infovals =
         sheet("infoval.csv", &["stimuli", "norm", "reference_median", "reference_mad", "draws", "infoval"])?;
     let mut correlations = sheet("cumulative_correlation.csv", &["r"])?;
-    let names = context.study.base_names();
-    for (part, measures) in measured {
-        let whose = [part.name, part.base.map_or("", |base| names[base])];
+    for &(name, part, measures) in measured {
+        let whose = [name, part.base.map_or("", |base| &files.study.base_names[base])];
         let mut trials = 0;
-        for r in part.by_trial(&measures.cumulative_correlation) {
+        let rows = measures.cumulative_correlation.iter().enumerate();
+        for (_, &r) in rows.filter(|&(row, _)| part.records.get(row + 1) != part.records.get(row)) {
             trials += 1;
             correlations
                 .row(whose.into_iter().chain([&*trials.to_string(), &cell(r.is_finite().then_some(r))]))?;
@@ -115,13 +122,13 @@ fn write_tables(context: &Context<'_>, measured: &[(&Part<'_>, Measures)]) -> Re
 }
 
 /// rcicr's `reference_norms`, for each base that somebody did in full.
-fn write_references(context: &Context<'_>, measured: &[(&Part<'_>, Measures)]) -> Result<()> {
-    for (base, stem) in context.base_stems().into_iter().enumerate() {
+fn write_references(files: &RcicrFiles<'_>, measured: &[Measured<'_>]) -> Result<()> {
+    for (base, stem) in files.base_stems().into_iter().enumerate() {
         let complete = measured
             .iter()
-            .find(|(part, measures)| part.base == Some(base) && measures.reference.is_complete);
-        if let Some((_, Measures { reference, .. })) = complete {
-            let path = context.folder.path(&context.file(&format!("reference_norms{stem}.npy")));
+            .find(|(_, part, measures)| part.base == Some(base) && measures.reference.is_complete);
+        if let Some((_, _, ImageNorms { reference, .. })) = complete {
+            let path = files.folder.path(&files.file(&format!("reference_norms{stem}.npy")));
             npy::write(
                 &path,
                 &[reference.norms.len()],

@@ -1,10 +1,9 @@
 //! The options of `revcor analyze` that ask for more of rcicr's results.
 
-use revcor_core::rcicr::Scaling;
-use revcor_core::within;
+use revcor_core::{PatchSet, Scaling, within};
 
 use crate::error::Blame;
-use crate::{Error, Result};
+use crate::{Error, Result, Study};
 
 /// rcicr's `scaling`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -55,7 +54,11 @@ pub struct RcicrResults {
 
 impl RcicrResults {
     /// Refuses values that cannot work.
-    pub(crate) fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self, study: &Study) -> Result<()> {
+        if *self != Self::default() && PatchSet::new(study.design.noise()).is_none() {
+            let cause = "rcicr's scalings, arrays and z maps are for sinusoid or Gabor noise, which this study does not have";
+            return Err(Error::input(study.folder.display(), cause, "Leave those options out"));
+        }
         let numbers = [
             ("--scaling-constant", self.constant(), 1e-6..=1e6),
             ("--zmap-sigma", self.sigma(), 0.1..=100.0),

@@ -2,11 +2,19 @@
 
 use std::collections::BTreeSet;
 
-use revcor_core::estimate::{Choice, RowWeights};
+use revcor_core::{Choice, RowWeights};
 
-use super::Responder;
 use crate::files::names::FileNames;
 use crate::results::index::Scope;
+use crate::results::person::Person;
+
+/// A person's rows of rcicr's table of responses, each after the index of its record.
+pub(super) struct Responder<'a> {
+    pub person: &'a Person,
+    /// The group or the condition of each record. It is empty if none are compared.
+    pub levels: Vec<Option<&'a str>>,
+    pub rows: Vec<(usize, Choice)>,
+}
 
 /// One classification image.
 pub(super) struct Subject {
@@ -21,10 +29,14 @@ pub(super) struct Subject {
 /// The images of one base. Like is scaled with like: people, people's conditions, groups, and everyone.
 pub(super) fn batches(responders: &[Responder<'_>], base: usize, scope: &Scope) -> Vec<Vec<Subject>> {
     let choices = |responder: &Responder<'_>, level: Option<&str>| -> Vec<Choice> {
-        responder.rows_of(Some(base), level).map(|(_, choice)| choice).collect()
+        let is_own = |record: usize| {
+            responder.person.records[record].trial.signal.unwrap_or(0) as usize == base
+                && (level.is_none() || responder.levels.get(record) == Some(&level))
+        };
+        responder.rows.iter().filter(|row| is_own(row.0)).map(|row| row.1).collect()
     };
     let levels_of = |responder: &'_ Responder<'_>| -> BTreeSet<String> {
-        let levels: BTreeSet<&str> = responder.person.levels.iter().flatten().copied().collect();
+        let levels: BTreeSet<&str> = responder.levels.iter().flatten().copied().collect();
         levels.into_iter().map(str::to_owned).collect()
     };
     let person = |responder: &Responder<'_>, level: Option<&(String, String)>| {

@@ -3,8 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use revcor_core::design::{Sampler, UniformSampler};
-use revcor_core::noise::Noise;
+use revcor_core::{Sampler, UniformSampler};
 
 use super::observer::{NetworkObserver, WHOLE_IMAGE};
 use super::reading::Grade;
@@ -18,7 +17,7 @@ impl NetworkObserver<'_> {
     /// The label to be kept, if these answers to so many images are labels.
     pub(super) fn label(&self, answers: &Answers, images: usize) -> Result<Option<&str>> {
         let task = &self.roster.stimuli.task;
-        if self.label.get().is_none() && task.categories() == 1 && matches!(task.noise(), Noise::Bubbles(_)) {
+        if self.label.get().is_none() && task.categories() == 1 && task.noise().is_mask() {
             let are_labels = match self.reading.grade() {
                 Some(Grade::Score | Grade::Odds) => false,
                 Some(Grade::Choice) => true,

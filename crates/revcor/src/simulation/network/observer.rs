@@ -2,9 +2,7 @@
 
 use std::sync::OnceLock;
 
-use revcor_core::design::Trial;
-use revcor_core::noise::Draw;
-use revcor_core::within;
+use revcor_core::{Draw, Trial, within};
 
 use super::onnx::Onnx;
 use super::reading::{OutputReader, highest};

@@ -1,7 +1,6 @@
 //! From the array that a network returns to the answer of each trial.
 
-use revcor_core::design::{Format, Task, Trial};
-use revcor_core::noise::Noise;
+use revcor_core::{Task, Trial, TwoImageFormat};
 
 use crate::error::suggest;
 use crate::simulation::jobs::ObserverAnswer;
@@ -75,7 +74,7 @@ impl<'a> OutputReader<'a> {
     }
 
     pub fn images_per_trial(&self) -> usize {
-        self.task.lineups().map_or(1, |lineups| lineups.format.images())
+        self.task.two_image().map_or(1, |lineups| lineups.format.images())
     }
 
     pub fn has_classes(&self) -> bool {
@@ -92,7 +91,7 @@ impl<'a> OutputReader<'a> {
 
     /// Whether an answer may be one of the categories.
     pub fn may_choose(&self) -> bool {
-        self.categories.len() > 1 && self.classes.len() != 1 && self.task.lineups().is_none()
+        self.categories.len() > 1 && self.classes.len() != 1 && self.task.two_image().is_none()
     }
 
     pub fn answers(&self, trials: &[Trial], answers: Answers) -> Result<Vec<ObserverAnswer>> {
@@ -108,12 +107,12 @@ impl<'a> OutputReader<'a> {
                 .collect());
         }
         let rows = self.chosen_outputs(&answers.scores()?, width)?;
-        let Some(lineups) = self.task.lineups() else {
+        let Some(lineups) = self.task.two_image() else {
             return Ok(trials.iter().zip(&rows).map(|(trial, row)| self.answer(trial, row)).collect());
         };
         let appeals: Vec<f64> = rows.iter().map(|row| row[0] - row.get(1).unwrap_or(&0.0)).collect();
         let answer = |appeals: &[f64]| match lineups.format {
-            Format::Rating(_) => ObserverAnswer::new(None, Some(appeals[0] as f32)),
+            TwoImageFormat::Rating(_) => ObserverAnswer::new(None, Some(appeals[0] as f32)),
             _ => ObserverAnswer::new(Some(highest(appeals) as u32), None),
         };
         Ok(appeals.chunks(self.images_per_trial()).map(answer).collect())
@@ -190,9 +189,9 @@ impl<'a> OutputReader<'a> {
 
     /// By how much a choice is made says far more than the choice alone.
     fn answer(&self, trial: &Trial, scores: &[f64]) -> ObserverAnswer {
-        let margin = match (scores, self.task.noise(), trial.category) {
+        let margin = match (scores, self.task.noise().is_mask(), trial.category) {
             (&[only], ..) => return ObserverAnswer::new(None, Some(only as f32)),
-            (_, Noise::Bubbles(_), Some(right)) => {
+            (_, true, Some(right)) => {
                 let others =
                     (0..).zip(scores).filter(|&(category, _)| category != right).map(|(_, &score)| score);
                 Some(scores[right as usize] - others.fold(f64::MIN, f64::max))

@@ -3,7 +3,7 @@
 //! It neither learns nor tires, so a staircase has to find its level only once. That takes the first trials, one
 //! at a time. The rest do not depend on any answer, and go in batches, to any number of workers.
 
-use revcor_core::design::{Method, Mode, Plan, Record, Sampler, Staircase, Trial, UniformSampler};
+use revcor_core::{Mode, Record, Sampler, SamplingMethod, Staircase, Trial, TrialPlan, UniformSampler};
 
 use super::observer::NetworkObserver;
 use super::writer::TrialWriter;
@@ -88,7 +88,12 @@ impl NetworkObserver<'_> {
             run(Phase::Settling, SETTLING_TRIALS.min(trials / 4), &mut |mut records| {
                 levels.extend(records.iter().map(|record| f64::from(record.trial.level).ln()));
                 // A score follows the level far more than the noise, so these trials would drown the others.
-                let practice = Plan { method: Method::Uniform, mode: Mode::Practice, episode: 0, rate: 0.0 };
+                let practice = TrialPlan {
+                    method: SamplingMethod::Uniform,
+                    mode: Mode::Practice,
+                    episode: 0,
+                    rate: 0.0,
+                };
                 records
                     .iter_mut()
                     .filter(|record| record.value.is_some())
@@ -113,7 +118,7 @@ impl NetworkObserver<'_> {
         let (stimuli, key) = (self.roster.stimuli, self.roster.key(place));
         let (staircase, key) = match phase {
             Phase::Episodes => return Ok(Box::new(self.roster.session(place, &stimuli.staircase)?)),
-            _ if stimuli.task.lineups().is_some() => return stimuli.sampler(key),
+            _ if stimuli.task.two_image().is_some() => return stimuli.sampler(key),
             Phase::Settling => (stimuli.staircase.hastened(), key.branch("settling")),
             Phase::Steady(level) => {
                 let fixed = Staircase::fixed(level.map_or(stimuli.staircase.level(), f64::from))?;

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use revcor_core::design::Record;
+use revcor_core::Record;
 
 use crate::simulation::participants::{NewParticipants, Tally};
 use crate::store::{Access, ObserverEntry, Participant, Source};

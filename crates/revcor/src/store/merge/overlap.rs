@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use revcor_core::design::Record;
+use revcor_core::Record;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::store::draws;
@@ -236,9 +236,7 @@ pub fn known(incoming: &[Entry], stored: &[Entry]) -> Option<Vec<bool>> {
 
 #[cfg(test)]
 mod tests {
-    use revcor_core::design::Trial;
-    use revcor_core::noise::{Draw, Lineup};
-    use revcor_core::random::Key;
+    use revcor_core::{Draw, Key, Lineup, Trial};
 
     use super::*;
 

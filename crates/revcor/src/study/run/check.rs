@@ -2,14 +2,13 @@
 
 use std::collections::HashSet;
 
-use revcor_core::design::{Format, Task};
-use revcor_core::within;
+use revcor_core::{Task, TwoImageFormat, within};
 
 use super::options::{count, key_name};
 use super::{CONDITION, RunSettings, usual_texts};
 use crate::error::{Blame, suggest};
 use crate::study::MAX_TRIALS;
-use crate::study::load::{CHANGE_IT, Loader};
+use crate::study::loader::{CHANGE_IT, Loader};
 use crate::{Error, Result};
 
 const LONGEST_LAG: usize = 50;
@@ -94,7 +93,7 @@ impl Loader<'_> {
     }
 
     fn check_answers(&self, task: &Task) -> Result<()> {
-        let (run, count) = (&self.settings.run, count(task.lineups(), task.categories()));
+        let (run, count) = (&self.settings.run, count(task.two_image(), task.categories()));
         let refuse = |cause: String, fix: &str| Err(Error::input(self.place("run"), cause, fix));
         if let Some(keys) = &run.keys {
             let names: HashSet<String> = keys.iter().filter_map(|key| key_name(key)).collect();
@@ -103,13 +102,14 @@ impl Loader<'_> {
                 return refuse(format!("`keys` does not name {count} different keys"), fix);
             }
         }
-        let is_scale = task.lineups().is_some_and(|lineups| matches!(lineups.format, Format::Rating(_)));
+        let is_scale =
+            task.two_image().is_some_and(|lineups| matches!(lineups.format, TwoImageFormat::Rating(_)));
         let mut labels = run.conditions.iter().flat_map(|condition| &condition.labels).chain(&run.labels);
         if let Some(odd) = labels.find(|labels| labels.len() != count && !(is_scale && labels.len() == 2)) {
             let cause = format!("`labels` has {} names for {count} answers", odd.len());
             return refuse(cause, "Give one for each answer, or the two ends of a scale");
         }
-        if run.swap_sides.is_some() && task.lineups().is_some() {
+        if run.swap_sides.is_some() && task.two_image().is_some() {
             return refuse(
                 "`swap_sides` is for categories; images get their sides at random".to_owned(),
                 "Remove it",

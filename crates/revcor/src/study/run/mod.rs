@@ -1,16 +1,15 @@
 //! `[run]`: the study around the trials, when people run it live. `docs/running.md` describes each setting.
 
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
 mod calibration;
 mod check;
 pub(crate) mod options;
 
-use std::collections::BTreeMap;
-
 pub(crate) use calibration::Calibration;
 pub(crate) use options::key_label;
-use serde::{Deserialize, Serialize};
-
-use super::settings::Feedback;
 
 /// The attribute that holds a participant's condition.
 pub(crate) const CONDITION: &str = "condition";
@@ -143,4 +142,12 @@ impl RunSettings {
     pub fn condition(&self, name: Option<&str>) -> Option<&Condition> {
         self.conditions.iter().find(|condition| Some(condition.name.as_str()) == name)
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Feedback {
+    None,
+    Beeps,
+    Visual,
 }

@@ -1,6 +1,6 @@
 //! What a participant is asked on each trial, and the answers that they are offered.
 
-use revcor_core::design::{Format, Lineups};
+use revcor_core::{TwoImageDesign, TwoImageFormat};
 use serde::Serialize;
 
 use super::Condition;
@@ -19,9 +19,9 @@ pub(crate) struct Offer {
 }
 
 /// How many answers a trial has.
-pub(super) fn count(lineups: Option<&Lineups>, categories: usize) -> usize {
+pub(super) fn count(lineups: Option<&TwoImageDesign>, categories: usize) -> usize {
     match lineups.map(|lineups| lineups.format) {
-        Some(Format::Rating(points)) => points as usize,
+        Some(TwoImageFormat::Rating(points)) => points as usize,
         Some(format) => format.images(),
         None => categories,
     }
@@ -57,7 +57,7 @@ fn usual_keys(count: usize, is_scale: bool) -> &'static str {
 impl Study {
     /// The highest rating, in a study of ratings.
     pub(crate) fn scale(&self) -> Option<u32> {
-        if let Format::Rating(points) = self.design.lineups()?.format { Some(points) } else { None }
+        if let TwoImageFormat::Rating(points) = self.design.two_image()?.format { Some(points) } else { None }
     }
 
     /// Whether every other participant gets the categories in reverse order. Keys that were chosen may stand
@@ -69,7 +69,7 @@ impl Study {
 
     pub(crate) fn offers(&self, condition: Option<&Condition>, is_swapped: bool) -> Vec<Offer> {
         let (run, scale, texts) = (&self.settings.run, self.scale(), self.settings.run.texts());
-        let count = count(self.design.lineups(), self.categories().len());
+        let count = count(self.design.two_image(), self.categories().len());
         let labels = condition.and_then(|condition| condition.labels.as_ref()).or(run.labels.as_ref());
         let offer = |place: usize| {
             let index = if is_swapped { count - 1 - place } else { place };
@@ -78,7 +78,7 @@ impl Study {
                 _ if index == 0 => labels.first(),
                 _ => labels.last().filter(|_| index == count - 1),
             });
-            let usual = match self.design.lineups() {
+            let usual = match self.design.two_image() {
                 None => self.categories()[index].to_owned(),
                 Some(_) if count == 2 && scale.is_none() => texts[["left", "right_side"][index]].clone(),
                 Some(_) => (index + 1).to_string(),

@@ -8,7 +8,7 @@ use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
-use revcor_core::random::Key;
+use revcor_core::Key;
 
 use super::state::{State, scratch, state, strays};
 use crate::fixtures::lab_with;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use revcor_core::rcicr::Twister;
+use revcor_core::Twister;
 use serde_json::Value;
 
 use super::{assert_stimuli, levels};

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use revcor::RcicrImport;
-use revcor_core::random::Key;
+use revcor_core::Key;
 
 use super::workspace::*;
 use crate::lab::Lab;

@@ -1,6 +1,6 @@
 //! Writes `.Rdata` files as R does.
 
-use revcor_core::rcicr::Parameters;
+use revcor_core::RcicrParameters;
 
 pub type Item = Vec<u8>;
 
@@ -118,7 +118,7 @@ pub fn clutter() -> Vec<(&'static str, Item)> {
 
 /// A study of one base whose parameters come from seed 3, without its patches.
 pub fn study() -> Vec<(&'static str, Item)> {
-    let table = Parameters::new(3, false).table(STIMULI, PARAMETERS);
+    let table = RcicrParameters::new(3, false).table(STIMULI, PARAMETERS);
     vec![
         ("base_faces", list(&[("1", matrix(SIZE, SIZE, |y, x| (y + SIZE * x) as f64 / 15.0))])),
         ("seed", reals(&[3.0])),

@@ -1,16 +1,12 @@
 //! The pictures of Wang et al. (2011): the lattice and a mask, bubbles' paths, and diagnostic regions.
 
 use rayon::prelude::*;
-use revcor_core::bubbles::{PlaneSettings, PlaneTest};
-use revcor_core::design::{Mode, Sampler};
-use revcor_core::noise::Centre;
-use revcor_core::random::Key;
-use revcor_core::{Picture, Shape};
+use revcor_core::{Centre, Key, Mode, Picture, PlaneSettings, PlaneTest, Sampler, Shape};
 
 use super::runs::{Lab, Run};
 use crate::Result;
-use crate::figure::{MapFigure, Paint, Ruler, picture_figure};
-use crate::report::{Page, mosaic};
+use crate::figure::{MapFigure, Paint, Ruler, mosaic, picture_figure};
+use crate::report::Page;
 use crate::results::Backdrops;
 
 /// A grey picture to draw on in colour.
@@ -77,15 +73,7 @@ pub(super) fn stimuli(page: &mut Page<'_>, lab: &Lab<'_>) -> Result<()> {
     )?;
     let mut mask = vec![0.0; shape.samples()];
     lab.bubbles.fill(trial.draw.centres(), &mut mask);
-    let figure = MapFigure {
-        title: "The mask",
-        unit: "visibility",
-        shape,
-        values: &mask,
-        paint: Paint::Amount,
-        limit: Some(1.0),
-        marks: None,
-    };
+    let figure = MapFigure::new(shape, &mask, Paint::Amount).titled("The mask", "visibility").up_to(1.0);
     page.figure("mask", &figure.svg(), "The sum of the bubbles, clipped at 1.")?;
     page.figure(
         "stimulus",
@@ -147,8 +135,11 @@ pub(super) fn regions(
     let means = |&category: &usize| {
         let mut sums = [(); 3].map(|()| vec![0.0; shape.samples()]);
         for run in runs {
-            let plane =
-                lab.planes.finish(shape, lab.cells.spread(run.categories[category].plane()), &everywhere);
+            let plane = lab.planes.finish(
+                shape,
+                lab.cells.interpolate(run.categories[category].plane()),
+                &everywhere,
+            );
             let clusters = PlaneSettings { test: PlaneTest::Cluster, ..lab.planes }.regions(
                 shape,
                 &plane.z,
@@ -180,15 +171,7 @@ pub(super) fn regions(
         else {
             continue;
         };
-        let figure = MapFigure {
-            title,
-            unit,
-            shape: whole,
-            values: &values,
-            paint: Paint::Over(&faces),
-            limit: Some(limit),
-            marks: None,
-        };
+        let figure = MapFigure::new(whole, &values, Paint::Over(&faces)).titled(title, unit).up_to(limit);
         page.figure(
             &format!("{name}-{}", ["regions", "clusters", "z"][kind]),
             &figure.svg_with(Ruler::Tiles(&names, &[String::new()])),

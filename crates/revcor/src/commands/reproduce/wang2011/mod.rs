@@ -6,23 +6,21 @@ mod runs;
 use std::path::Path;
 
 use rayon::prelude::*;
-use revcor_core::bubbles::{Truth, crossing, essential_trials};
-use revcor_core::design::{Episodes, Method};
-use revcor_core::summary::Estimate;
-use runs::{
-    ACCURACIES, CLASSIC_TRIALS, CLOSE_TO_TRUTH, LEARNING_RATES, Lab, Learned, Run, SWEEP_RUNS, SWEEP_TRIALS,
-    mean_curve,
-};
+use revcor_core::{Episodes, LatticeTruth, SamplingMethod, SummaryEstimate, crossing, essential_trials};
 
 use super::common::{Reproduction, note};
 use crate::commands::create;
 use crate::figure::{Chart, Series, Style};
-use crate::report::{Block, Cell, Page, WANG_2011, describe_giveaway};
+use crate::report::{Block, Cell, Page, WANG_2011, describe_leakage};
 use crate::results::folder::ResultsFolder;
 use crate::results::index::Index;
-use crate::results::procedure::giveaways;
+use crate::results::procedure::leakages;
 use crate::wording::{count, percent, rounded, thousands};
 use crate::{Context, Monitor, NewStudy, Result, Study, StudyKind};
+use runs::{
+    ACCURACIES, CLASSIC_TRIALS, CLOSE_TO_TRUTH, LEARNING_RATES, Lab, Learned, Run, SWEEP_RUNS, SWEEP_TRIALS,
+    mean_curve,
+};
 
 /// The paper's essential trials for its model, classic and TD.
 const PAPERS_MEANS: [f64; 2] = [20_190.0, 7954.0];
@@ -42,9 +40,9 @@ struct Simulations<'a> {
     td: Vec<Vec<Run>>,
 }
 
-fn trials(estimate: Option<Estimate>) -> String {
+fn trials(estimate: Option<SummaryEstimate>) -> String {
     let whole = |value: f64| thousands(value.round() as usize);
-    estimate.map_or("–".to_owned(), |Estimate { value, sd }| {
+    estimate.map_or("–".to_owned(), |SummaryEstimate { value, sd }| {
         whole(value) + &sd.map_or_else(String::new, |sd| format!(" ({})", whole(sd)))
     })
 }
@@ -55,8 +53,8 @@ impl Simulations<'_> {
         runs: &[Run],
         categories: &[usize],
         value: impl Fn(usize, &Learned) -> Option<f64>,
-    ) -> Option<Estimate> {
-        Estimate::of_runs(runs.iter().map(|run| {
+    ) -> Option<SummaryEstimate> {
+        SummaryEstimate::of_runs(runs.iter().map(|run| {
             let values: Vec<f64> = categories
                 .iter()
                 .filter_map(|&category| value(category, &run.categories[category]))
@@ -65,15 +63,15 @@ impl Simulations<'_> {
         }))
     }
 
-    fn essential(runs: &[Run], categories: &[usize]) -> Option<Estimate> {
+    fn essential(runs: &[Run], categories: &[usize]) -> Option<SummaryEstimate> {
         Self::over(runs, categories, |_, learned| learned.essential.map(|trials| trials as f64))
     }
 
-    fn stop(&self, runs: &[Run]) -> Option<Estimate> {
+    fn stop(&self, runs: &[Run]) -> Option<SummaryEstimate> {
         Self::over(runs, &self.reported, |_, learned| learned.trials_to_stop.map(|trials| trials as f64))
     }
 
-    fn describe_papers_measure(&self, page: &mut Page<'_>, index: &mut Index, truth: &Truth<'_>) {
+    fn describe_papers_measure(&self, page: &mut Page<'_>, index: &mut Index, truth: &LatticeTruth<'_>) {
         page.heading("On the paper's measure");
         page.text("Essential trials are those after which a run's image stays like its own last one: TD's at its stop, and classic's after all trials. Figures are means over the runs, with the standard deviation between them.");
         let both = [&self.classic, &self.td[0]];
@@ -144,7 +142,7 @@ impl Simulations<'_> {
         &self,
         page: &mut Page<'_>,
         index: &mut Index,
-        truth: &Truth<'_>,
+        truth: &LatticeTruth<'_>,
     ) -> Result<[Option<f64>; 3]> {
         page.heading("Against the truth");
         page.text("The truth is the image that classic Bubbles converges to, from 200,000 more masks. For this comparison TD's plane goes on learning after its stop, at its last rate. revcor's default is uniform bubbles under one staircase, with the sparse regression, and is scored against the truth at its own bubble count.");
@@ -156,9 +154,10 @@ impl Simulations<'_> {
         {
             let mean;
             (mean, *reached) = mean_curve(curves);
-            let sd = Estimate::of_runs(curves.iter().filter_map(|curve| crossing(curve, CLOSE_TO_TRUTH)))
-                .and_then(|each| each.sd);
-            let estimate = reached.map(|value| Estimate { value, sd });
+            let sd =
+                SummaryEstimate::of_runs(curves.iter().filter_map(|curve| crossing(curve, CLOSE_TO_TRUTH)))
+                    .and_then(|each| each.sd);
+            let estimate = reached.map(|value| SummaryEstimate { value, sd });
             note(index, format!("trials_to_truth.{name}"), None, estimate);
             let longest = mean.last().map_or(0, |point| point.0);
             rows.push(vec![
@@ -182,8 +181,8 @@ impl Simulations<'_> {
         page.figure("truth", &chart.svg(), "The mean over all categories and runs.")?;
         let records: Vec<_> =
             self.classic.iter().chain(&self.td[0]).map(Run::records_up_to_the_stop).collect();
-        for (name, giveaway) in giveaways(self.lab.study, &records) {
-            page.text(describe_giveaway(&name, giveaway, self.lab.categories()).0);
+        for (name, leakage) in leakages(self.lab.study, &records) {
+            page.text(describe_leakage(&name, leakage, self.lab.categories()).0);
         }
         Ok(reached)
     }
@@ -192,7 +191,7 @@ impl Simulations<'_> {
         page.heading("How TD depends on accuracy");
         page.text(format!("The staircases aim at each accuracy in turn, for {} of at most {} trials. TD's plane grows only where right answers outnumber errors, so it needs about 50% correct; the paper gives that limit as both 50% and 60%. Where TD does not stop, its last image is the one at the end of the run, so a gain there saves no trials.", count(SWEEP_RUNS as usize, "run"), thousands(SWEEP_TRIALS)));
         let run = |&target: &f64| {
-            [Method::Classic, Method::Td]
+            [SamplingMethod::Classic, SamplingMethod::Td]
                 .into_par_iter()
                 .map(|method| {
                     self.lab.runs(method, Episodes { target, ..self.lab.episodes }, SWEEP_TRIALS, SWEEP_RUNS)
@@ -217,7 +216,7 @@ impl Simulations<'_> {
             let essential = [classic, td].map(|runs| Self::essential(runs, &self.reported));
             let gain = essential[0]
                 .zip(essential[1])
-                .map(|(classic, td)| Estimate { value: classic.value / td.value, sd: None });
+                .map(|(classic, td)| SummaryEstimate { value: classic.value / td.value, sd: None });
             note(index, format!("gain.accuracy_{}", (100.0 * target).round()), None, gain);
             stops.extend(length.map(|length| (100.0 * reached, length.value)));
             gains.extend(gain.map(|gain| (100.0 * reached, gain.value)));
@@ -278,7 +277,8 @@ pub(super) fn reproduce(
     monitor.start("Simulating", 5 * runs as usize + 2 * SWEEP_RUNS as usize * ACCURACIES.len() + 10);
     let lab = Lab::new(&study, monitor)?;
     let td = || LEARNING_RATES.par_iter().map(|&alpha| lab.td_runs(alpha, runs)).collect::<Result<_>>();
-    let (classic, td) = rayon::join(|| lab.runs(Method::Classic, lab.episodes, CLASSIC_TRIALS, runs), td);
+    let (classic, td) =
+        rayon::join(|| lab.runs(SamplingMethod::Classic, lab.episodes, CLASSIC_TRIALS, runs), td);
     let reported =
         (0..lab.categories()).filter(|&category| study.categories()[category] != "neutral").collect();
     let simulations = Simulations { reported, classic: classic?, td: td?, lab };
@@ -305,7 +305,9 @@ pub(super) fn reproduce(
     }
     simulations.describe_papers_measure(&mut page, index, &truth);
     let reached = simulations.describe_truth(&mut page, index, &truth)?.map(|value| {
-        value.map_or("more than were run".to_owned(), |value| trials(Some(Estimate { value, sd: None })))
+        value.map_or("more than were run".to_owned(), |value| {
+            trials(Some(SummaryEstimate { value, sd: None }))
+        })
     });
     simulations.describe_accuracies(&mut page, index)?;
 
@@ -320,7 +322,9 @@ pub(super) fn reproduce(
     page.add(Block::References(vec![WANG_2011]));
 
     let essential = [classic, &td[0]].map(|runs| {
-        trials(Simulations::essential(runs, reported).map(|estimate| Estimate { sd: None, ..estimate }))
+        trials(
+            Simulations::essential(runs, reported).map(|estimate| SummaryEstimate { sd: None, ..estimate }),
+        )
     });
     let headline = format!(
         "On the paper's measure, classic Bubbles needs {} trials and TD {} (the paper: 20,190 and 7,954). To correlate .90 with the truth, classic needs {}, TD {}, and revcor's default {}.",

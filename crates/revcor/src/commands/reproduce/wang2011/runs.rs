@@ -1,12 +1,11 @@
 //! The simulations of Wang et al. (2011), on the lattice.
 
 use rayon::prelude::*;
-use revcor_core::bubbles::{
-    Course, LatticeCorrelator, PlaneSettings, Regression, Truth, crossing, essential_trials, run,
+use revcor_core::{
+    Bubbles, CategoryTrials, ElasticNet, EpisodeSampler, Episodes, Generator, Key, LatticeCorrelator,
+    LatticeTruth, MaskGrid, NoiseModel, PlaneSettings, Record, SamplingMethod, crossing, essential_trials,
+    run,
 };
-use revcor_core::design::{EpisodeSampler, Episodes, Method, Record};
-use revcor_core::noise::{Bubbles, Cells, Noise};
-use revcor_core::random::{Generator, Key};
 
 use crate::study::{Stimuli, usual_bubbles};
 use crate::{Monitor, Result, Study};
@@ -49,7 +48,7 @@ pub(super) struct Lab<'a> {
     pub study: &'a Study,
     pub stimuli: &'a Stimuli,
     pub bubbles: &'a Bubbles,
-    pub cells: Cells,
+    pub cells: MaskGrid,
     pub planes: PlaneSettings,
     /// The paper's constants for its model, with no extra uniform trials.
     pub episodes: Episodes,
@@ -61,11 +60,13 @@ pub(super) struct Lab<'a> {
 impl<'a> Lab<'a> {
     pub fn new(study: &'a Study, monitor: &'a dyn Monitor) -> Result<Self> {
         let stimuli = study.stimuli("simulate")?;
-        let Noise::Bubbles(bubbles) = stimuli.task.noise() else {
+        let NoiseModel::Bubbles(bubbles) = stimuli.task.noise().model() else {
             return Err(revcor_core::Error::ForeignDraw.into());
         };
-        let (cells, start) =
-            (Cells::new(bubbles, bubbles.spacing()), usual_bubbles(bubbles.shape(), bubbles.sigma()) as u32);
+        let (cells, start) = (
+            MaskGrid::new(bubbles, bubbles.spacing()),
+            usual_bubbles(bubbles.shape(), bubbles.sigma()) as u32,
+        );
         let episodes = Episodes {
             start,
             uniform_repeats: 0,
@@ -108,7 +109,13 @@ impl<'a> Lab<'a> {
     }
 
     /// `count` independent runs of a method.
-    pub fn runs(&self, method: Method, episodes: Episodes, trials: usize, count: u32) -> Result<Vec<Run>> {
+    pub fn runs(
+        &self,
+        method: SamplingMethod,
+        episodes: Episodes,
+        trials: usize,
+        count: u32,
+    ) -> Result<Vec<Run>> {
         let key = self.key(&format!("{} {} {} {trials}", method.name(), episodes.alpha, episodes.target));
         let one = |number: u32| {
             let key = key.at(number).branch("run");
@@ -124,11 +131,11 @@ impl<'a> Lab<'a> {
             let (all, length): (Vec<&Record>, _) =
                 (records.iter().collect(), episodes.repeats as usize * self.categories());
             let category = |category: u32| {
-                let course = Course::new(
+                let course = CategoryTrials::new(
                     &all,
                     Some(category),
                     length,
-                    (method == Method::Td).then_some(episodes),
+                    (method == SamplingMethod::Td).then_some(episodes),
                     true,
                 );
                 let (history, trials_to_stop) = (course.history(&self.cells), course.trials_to_stop());
@@ -151,7 +158,7 @@ impl<'a> Lab<'a> {
     pub fn td_runs(&self, alpha: f64, count: u32) -> Result<Vec<Run>> {
         let goes_on = alpha == LEARNING_RATES[0];
         self.runs(
-            Method::Td,
+            SamplingMethod::Td,
             Episodes { alpha, end_when_stopped: !goes_on, ..self.episodes },
             PAST_THE_STOP,
             count,
@@ -159,7 +166,7 @@ impl<'a> Lab<'a> {
     }
 
     /// The truth at the mean counts that classic Bubbles settled at.
-    pub fn truth(&self, classic: &[Run]) -> Truth<'_> {
+    pub fn truth(&self, classic: &[Run]) -> LatticeTruth<'_> {
         let count = |category: u32| {
             let late = classic
                 .iter()
@@ -171,14 +178,15 @@ impl<'a> Lab<'a> {
         self.truth_at(&(0..self.categories() as u32).map(count).collect::<Vec<_>>())
     }
 
-    fn truth_at(&self, counts: &[usize]) -> Truth<'_> {
+    fn truth_at(&self, counts: &[usize]) -> LatticeTruth<'_> {
         let respond = |mask: &[f32], category, chance: &mut Generator| self.respond(mask, category, chance);
-        let truth = Truth::new(
+        let truth = LatticeTruth::new(
             self.bubbles,
             &self.cells,
             &respond,
             counts,
-            (200_000 / counts.len() as u32, self.planes.smoothing),
+            200_000 / counts.len() as u32,
+            self.planes.smoothing,
             self.key("truth"),
         );
         self.monitor.advance(5);
@@ -204,7 +212,7 @@ impl<'a> Lab<'a> {
             runs.iter().flat_map(|records| &records[300..]).map(|record| f64::from(record.trial.level));
         let mean = levels.clone().sum::<f64>() / levels.count() as f64;
         let truth = self.truth_at(&vec![mean.round() as usize; self.categories()]);
-        let regression = Regression::new(self.bubbles, 0, &vec![true; self.bubbles.shape().samples()]);
+        let regression = ElasticNet::new(self.bubbles, 0, &vec![true; self.bubbles.shape().samples()]);
         let curve = |records: &Vec<Record>| {
             let sizes =
                 (0..=10).map(|step| (DEFAULT_TRIALS as f64 * 2f64.powf(f64::from(step - 10) / 2.0)) as usize);
@@ -229,7 +237,7 @@ impl Run {
     }
 
     /// The mean correlation of its planes with the truth, by trials.
-    pub fn curve(&self, truth: &Truth<'_>) -> Vec<(usize, f64)> {
+    pub fn curve(&self, truth: &LatticeTruth<'_>) -> Vec<(usize, f64)> {
         let score = |episode: usize| {
             let scores = self
                 .categories

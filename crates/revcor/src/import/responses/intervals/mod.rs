@@ -6,15 +6,12 @@ mod trials;
 
 use std::path::Path;
 
-use columns::Columns;
-pub use options::{IntervalsImport, IntervalsMapping};
-use revcor_core::Shape;
-use revcor_core::noise::{Draw, Shown};
-use trials::Vectors;
+use revcor_core::{Draw, Shape, Shown};
 
 use super::options::Mapping;
 use crate::error::{AtPath, Blame};
 use crate::files::npy::{self, Array};
+use crate::files::settings_text::quoted;
 use crate::import::leak::Leak;
 use crate::import::mapping::Mappings;
 use crate::import::new_study::{NOISE_FILE, SettingsText, finish};
@@ -22,8 +19,11 @@ use crate::import::report::{Report, TableGroup};
 use crate::import::screen::{self, Dropped};
 use crate::import::{causes, grid, loading, noise};
 use crate::study::Staging;
-use crate::study::settings::quoted;
 use crate::{Context, Error, Imported, Result};
+use columns::Columns;
+use trials::Vectors;
+
+pub use options::{IntervalsImport, IntervalsMapping};
 
 /// Makes a study of two-interval trials in `folder`.
 ///

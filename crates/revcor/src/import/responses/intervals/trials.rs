@@ -1,7 +1,6 @@
 //! The noise and the choice of each trial in a table of intervals.
 
-use revcor_core::design::{Record, Trial};
-use revcor_core::noise::{Draw, Lineup, Shown};
+use revcor_core::{Draw, Lineup, Record, Shown, Trial};
 
 use super::columns::{Columns, in_order, value_fields};
 use super::options::IntervalsMapping;

@@ -1,0 +1,283 @@
+//! The analysis of a study: images and tests for each participant, and then for everyone.
+
+use std::borrow::Cow;
+use std::sync::OnceLock;
+
+use rayon::prelude::*;
+
+use super::dataset::Dataset;
+use super::findings::{Findings, Map, Overall};
+use super::method::SignalTest;
+use super::options::Options;
+use crate::design::AccuracyRange;
+use crate::estimate::ElasticNet;
+use crate::infer::{NullMaps, Search, informative, usual_range};
+use crate::math::{inverse_sd, scale};
+use crate::noise::Noise;
+use crate::random::Key;
+use crate::sums::{DrawWeights, ImageSums, Outcome, SumLayout, Weights, convergence, mean_choices};
+use crate::trial::Record;
+use crate::{Error, Progress};
+
+/// With fewer people, flipping their signs cannot give a p of .05.
+pub const FEWEST_PEOPLE: usize = 6;
+
+/// The tests of one study, ready for any of its trials.
+pub struct Analysis<'a> {
+    pub(crate) noise: &'a Noise,
+    categories: usize,
+    pub(super) given: &'a [&'a [Record]],
+    pub(super) options: &'a Options,
+    pub(crate) layout: SumLayout<'a>,
+    pub(crate) test: SignalTest<'a>,
+    pub(super) region: Vec<bool>,
+    /// For Bubbles, one for each band.
+    pub(crate) regressions: Vec<ElasticNet>,
+    /// For people who share stimuli, and for those who do not.
+    pub(super) null_maps: [OnceLock<NullMaps>; 2],
+}
+
+impl<'a> Analysis<'a> {
+    /// # Errors
+    /// Fails if there are no trials, if an option is impossible, or if recorded noise is constant or cannot be read.
+    pub fn new(dataset: &Dataset<'a>, options: &'a Options, progress: Progress<'_>) -> Result<Self, Error> {
+        let Dataset { noise, categories, participants: given } = *dataset;
+        if given.is_empty() || given.iter().any(|records| records.is_empty()) {
+            return Err(Error::NoTrials);
+        }
+        if !dataset.records().all(|record| record.trial.is_testable()) {
+            return Err(Error::Untestable);
+        }
+        options.check(noise.shape())?;
+        let layout = SumLayout::new(noise, categories, given);
+        let region = options.region_of(noise.shape());
+        let search = Search { region: &region, sigmas: options.smoothing.as_deref(), maps: layout.columns };
+        let test = SignalTest::new(dataset, &search, options, progress)?;
+        let regressions = test.regressions();
+        Ok(Self {
+            noise,
+            categories,
+            given,
+            options,
+            layout,
+            test,
+            region,
+            regressions,
+            null_maps: Default::default(),
+        })
+    }
+
+    /// Analyses each participant, and then everyone. Each participant's findings go to `keep` as they are
+    /// ready, with the participant's index, so that no more than a few are in memory. What `keep` makes of
+    /// them is returned in order.
+    ///
+    /// # Errors
+    /// Fails if a draw cannot be read, or if `keep` fails.
+    pub fn run<T: Send, E: From<Error> + Send>(
+        &self,
+        progress: Progress<'_>,
+        keep: impl Fn(usize, &Findings) -> Result<T, E> + Sync,
+    ) -> Result<(Vec<T>, Overall), E> {
+        let (given, key) = (self.given, Key::named(self.options.seed, "rearrangements"));
+        let used: Vec<_> = given.par_iter().map(|records| self.usable(records)).collect();
+        let weights: Vec<Weights> = used.par_iter().map(|records| self.weights(records)).collect();
+        let trials: Vec<(&[Record], &Weights)> = used.iter().map(AsRef::as_ref).zip(&weights).collect();
+        let is_tested = self.tested_people(given);
+
+        let (mut kept, mut people, mut everyone, mut only) =
+            (Vec::new(), Vec::new(), ImageSums::empty(&self.layout), None);
+        for first in (0..trials.len()).step_by(self.at_once()) {
+            let round = first..trials.len().min(first + self.at_once());
+            let each = everyone.add_each(&trials[round.clone()], progress)?;
+            let choices = self.mean_choices(&Vec::from_iter(given[round.clone()].chunks(1)))?;
+            let round = round.into_par_iter().zip(each).zip(choices).with_max_len(1);
+            let round = round.map(|((index, images), choice)| {
+                let (own, key) = (&trials[index..=index], key.at(index as u32).branch("participant"));
+                let (mut findings, z) = self.tested(&images, own, key, progress)?;
+                self.complete(&mut findings, &images, choice, own, &given[index..=index]);
+                let image = is_tested[index].then(|| {
+                    let weights = self.merged(own);
+                    let z = if z.is_empty() { self.z_of_sums(&images, &weights) } else { z };
+                    self.person_image(z.iter(), &weights, own[0].0.len())
+                });
+                Ok((keep(index, &findings)?, image, (trials.len() == 1).then_some(findings)))
+            });
+            for (summary, image, findings) in round.collect::<Result<Vec<_>, E>>()? {
+                kept.push(summary);
+                people.extend(image);
+                only = findings;
+            }
+        }
+        let pooled = || self.pooled(&everyone, &trials, given, key.branch("everyone"), progress);
+        let mut findings = only.map_or_else(pooled, Ok)?;
+        self.generalise(&mut findings, people, key)?;
+        let (region, smoothing) = (self.searched(), self.test.sigmas());
+        let sigmas: Vec<f64> =
+            findings.maps.iter().map(|map| map.tested.smoothed.as_ref().map_or(0.0, |z| z.sigma)).collect();
+        let stages = convergence(&everyone, self.noise.shape(), &sigmas, &self.region, &self.options.truth);
+        Ok((kept, Overall { findings, stages, region, smoothing }))
+    }
+
+    /// The findings of some of the study's trials taken together, such as a group's. They are listed by participant.
+    ///
+    /// # Errors
+    /// Fails if there are none, or if a draw cannot be read.
+    pub fn pool(&self, given: &[&[Record]], name: &str) -> Result<Findings, Error> {
+        if given.is_empty() || given.iter().any(|records| records.is_empty()) {
+            return Err(Error::NoTrials);
+        }
+        let used: Vec<_> = given.par_iter().map(|records| self.usable(records)).collect();
+        let weights: Vec<Weights> = used.par_iter().map(|records| self.weights(records)).collect();
+        let trials: Vec<(&[Record], &Weights)> = used.iter().map(AsRef::as_ref).zip(&weights).collect();
+        let (key, is_tested) =
+            (Key::named(self.options.seed, "groups").branch(name), self.tested_people(given));
+        let (mut sum, mut people) = (ImageSums::empty(&self.layout), Vec::new());
+        for (round, is_tested) in trials.chunks(self.at_once()).zip(is_tested.chunks(self.at_once())) {
+            let each = sum.add_each(round, &|_| ())?.into_par_iter().zip(round).zip(is_tested);
+            people.par_extend(each.filter(|(_, is_tested)| **is_tested).map(|((images, &own), _)| {
+                let weights = self.merged(&[own]);
+                self.person_image(self.z_of_sums(&images, &weights).iter(), &weights, own.0.len())
+            }));
+        }
+        let mut findings = self.pooled(&sum, &trials, given, key, &|_| ())?;
+        self.generalise(&mut findings, people, key).map(|()| findings)
+    }
+
+    /// One participant's weights, as they count in a group.
+    pub(super) fn weights(&self, records: &[Record]) -> Weights {
+        self.layout.weights(records).counting_for(self.options.trial_weight(records.len()))
+    }
+
+    fn pooled(
+        &self,
+        sum: &ImageSums<'_>,
+        trials: &[(&[Record], &Weights)],
+        given: &[&[Record]],
+        key: Key,
+        progress: Progress<'_>,
+    ) -> Result<Findings, Error> {
+        let (mut findings, _) = self.tested(sum, trials, key, progress)?;
+        self.complete(&mut findings, sum, self.mean_choices(&[given])?.remove(0), trials, given);
+        Ok(findings)
+    }
+
+    /// The classic image of each list of participants, if this is a two-image study.
+    fn mean_choices(&self, lists: &[&[&[Record]]]) -> Result<Vec<Option<Vec<f32>>>, Error> {
+        if self.layout.outcome != Outcome::ChosenImage {
+            return Ok(vec![None; lists.len()]);
+        }
+        let completeness =
+            |people: &[&[Record]]| self.options.completeness(people.iter().map(|records| records.len()));
+        Ok(mean_choices(self.noise, lists, completeness)?.into_iter().map(Some).collect())
+    }
+
+    /// How many participants' sums are in memory together.
+    pub(super) fn at_once(&self) -> usize {
+        if self.layout.shares_fields() {
+            return ((1 << 23) / self.noise.field_length()).clamp(8, 256);
+        }
+        rayon::current_num_threads()
+            * ((1 << 16) / (self.noise.coefficient_count() * self.layout.columns)).clamp(1, 8)
+    }
+
+    pub(crate) fn usable<'r>(&self, records: &'r [Record]) -> Cow<'r, [Record]> {
+        if self.layout.outcome == Outcome::Accuracy {
+            informative(records, self.categories)
+        } else {
+            records.into()
+        }
+    }
+
+    pub(crate) fn merged<'r>(&self, trials: &[(&'r [Record], &Weights)]) -> DrawWeights<'r> {
+        self.test.joined(DrawWeights::new(trials, self.layout.columns, self.noise.repeats_by_chance()))
+    }
+
+    /// The tests, with maps that have no image yet, and the z maps of additive noise before any smoothing.
+    pub(super) fn tested(
+        &self,
+        images: &ImageSums<'_>,
+        trials: &[(&[Record], &Weights)],
+        key: Key,
+        progress: Progress<'_>,
+    ) -> Result<(Findings, Vec<Vec<f32>>), Error> {
+        let (columns, weights) = (self.layout.columns, self.merged(trials));
+        let evidence = self.test.sums(images, &weights);
+        let z = evidence.z(self.noise);
+        let (result, tested) = self.test.test(&weights, &evidence, &z, key, progress)?;
+        let per_band = tested.len() / self.noise.bands();
+        let maps = tested.into_iter().enumerate().map(|(index, tested)| Map {
+            category: Some((index % per_band) as u32)
+                .filter(|&column| columns > 1 && (column as usize) < columns),
+            band: (self.noise.bands() > 1).then_some((index / per_band) as u8),
+            estimate: None,
+            range: AccuracyRange::Usable,
+            average: Vec::new(),
+            tested,
+            in_sample: None,
+        });
+        Ok((
+            Findings {
+                signal_test: result,
+                across_people: None,
+                answers_vary: !weights.are_all_zero(),
+                maps: maps.collect(),
+                bins: images.bins(),
+                sums: evidence,
+            },
+            z,
+        ))
+    }
+
+    /// Gives the maps their classic images and, for Bubbles, their estimates and ranges.
+    fn complete(
+        &self,
+        findings: &mut Findings,
+        images: &ImageSums<'_>,
+        mut choice: Option<Vec<f32>>,
+        trials: &[(&[Record], &Weights)],
+        given: &[&[Record]],
+    ) {
+        let (samples, used) =
+            (self.region.len(), trials.iter().map(|&(records, _)| records).collect::<Vec<_>>());
+        let weights = self.options.trial_weights(&used);
+        let mut estimates = self
+            .regressions
+            .iter()
+            .flat_map(|regression| regression.maps(&used, &weights, self.layout.columns));
+        for map in &mut findings.maps {
+            map.average = choice.take().unwrap_or_else(|| {
+                let bands = images.average(map.category.map(|category| category as usize));
+                bands[usize::from(map.band.unwrap_or(0)) * samples..][..samples].to_vec()
+            });
+            map.estimate = estimates.next();
+            if self.layout.outcome == Outcome::Accuracy {
+                map.range = usual_range(given, map.category, self.categories);
+            }
+        }
+    }
+
+    /// The samples that are searched, for each band.
+    pub(crate) fn searched(&self) -> Vec<bool> {
+        self.test.searched(&self.region)
+    }
+
+    /// A z map without signal, for Gaussian, sinusoid or Gabor noise.
+    pub(crate) fn null_map(&self, key: Key) -> Vec<f32> {
+        let mut coefficients = self.noise.null_coefficients(key).expect("noise of a known law");
+        scale(&mut coefficients, inverse_sd(self.test.usual_variance()));
+        self.noise.render(coefficients)
+    }
+}
+
+/// Analyses a dataset, as [`Analysis::run`] does.
+///
+/// # Errors
+/// Fails as [`Analysis::new`] and [`Analysis::run`] do.
+pub fn analyse<T: Send, E: From<Error> + Send>(
+    dataset: &Dataset<'_>,
+    options: &Options,
+    progress: Progress<'_>,
+    keep: impl Fn(usize, &Findings) -> Result<T, E> + Sync,
+) -> Result<(Vec<T>, Overall), E> {
+    Analysis::new(dataset, options, progress)?.run(progress, keep)
+}

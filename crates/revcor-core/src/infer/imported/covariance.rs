@@ -1,0 +1,74 @@
+//! The covariance of recorded noise, from just the draws that an image was made of. That of a model, or of other
+//! draws, would leave a share of a strong signal's echoes.
+
+use ndarray::{Array2, ArrayView2};
+
+use super::noise::ImportedNoise;
+use super::rows::mean_over;
+use crate::Error;
+use crate::math::{products, scale};
+use crate::sums::DrawWeights;
+
+/// `Σ n nᵀ` over some rows, scaled to a mean variance of 1.
+pub(crate) struct RowCovariance<'a> {
+    recorded: &'a ImportedNoise<'a>,
+    rows: Vec<usize>,
+    factor: f32,
+    /// The matrix itself, where it costs no more than a few passes over the rows.
+    matrix: Option<Vec<f32>>,
+}
+
+impl<'a> RowCovariance<'a> {
+    pub fn new(recorded: &'a ImportedNoise<'a>, weights: &DrawWeights<'_>) -> Result<Self, Error> {
+        let rows = Vec::from_iter(weights.draws.iter().map(|draw| draw.0.row()));
+        let energy: f64 = weights.draws.iter().map(|draw| f64::from(recorded.energy(&draw.0))).sum();
+        let mut covariance = Self { recorded, rows, factor: energy.recip() as f32, matrix: None };
+        if recorded.samples() <= 256 {
+            covariance.matrix = Some(covariance.sum(recorded.samples().pow(2), |rows| rows.t().dot(&rows))?);
+        }
+        Ok(covariance)
+    }
+
+    /// The sum of what `term` makes of each block of rows.
+    fn sum(
+        &self,
+        length: usize,
+        term: impl Fn(ArrayView2<'_, f32>) -> Array2<f32> + Sync,
+    ) -> Result<Vec<f32>, Error> {
+        let samples = self.recorded.samples();
+        let blocks = Vec::from_iter(self.rows.chunks(((1 << 18) / samples).clamp(16, 256)));
+        let mut sum = mean_over(&Vec::from_iter(0..blocks.len()), length, |block, out| {
+            let mut values = vec![0.0; blocks[block].len() * samples];
+            let mut rows = blocks[block].iter().zip(values.chunks_mut(samples));
+            rows.try_for_each(|(&row, out)| self.recorded.centred(row, out))?;
+            let term = term(matrix(&values, samples));
+            out.copy_from_slice(term.as_standard_layout().as_slice().expect("rows in order"));
+            Ok(())
+        })?;
+        scale(&mut sum, self.factor * blocks.len() as f32);
+        Ok(sum)
+    }
+
+    /// How many templates cost about as much as one, since the rows must be read for them.
+    pub fn at_once(&self) -> usize {
+        if self.matrix.is_some() { 1 } else { ((1 << 22) / self.recorded.samples()).clamp(1, 16) }
+    }
+
+    /// Its product with each of some templates.
+    pub fn apply(&self, templates: &[f32]) -> Result<Vec<f32>, Error> {
+        let samples = self.recorded.samples();
+        let mut images = match &self.matrix {
+            Some(matrix) => products(templates, matrix, samples),
+            None => self.sum(templates.len(), |rows| matrix(templates, samples).dot(&rows.t()).dot(&rows))?,
+        };
+        if let Some(level) = &self.recorded.level {
+            let each = images.chunks_mut(samples).zip(templates.chunks(samples));
+            each.for_each(|(image, template)| level.restore(image, template, self.recorded.variance));
+        }
+        Ok(images)
+    }
+}
+
+fn matrix(values: &[f32], width: usize) -> ArrayView2<'_, f32> {
+    ArrayView2::from_shape((values.len() / width, width), values).expect("whole rows")
+}

@@ -1,0 +1,120 @@
+//! Tests across people, which say whether a finding holds for other people who see other stimuli.
+//!
+//! Person `i` has an image `R_i` and a score `v_i`. One group, and a comparison within people, has `v = 1`, and
+//! replicates flip signs. Between people, `v` is the centred label, and replicates shuffle it. That is not enough
+//! where a few people vary far more than the rest, so a comparison between people must also pass flips of the signs of
+//! `v`, with the images centred on a mean in which such people count for little.
+
+use super::sample::Sample;
+use super::statistics::{Scored, Statistics};
+use crate::infer::null::{ALPHA, Null, Scores};
+use crate::math::{dot, weighted_quantile};
+use crate::random::Key;
+
+/// The most people in such a test.
+pub const MAX_COMPARED: usize = 5000;
+/// The replicates of an analysis.
+pub const PEOPLE_REPLICATES: usize = 1999;
+/// The weighted mean must have settled. While it still leans towards a few people who vary much and happen to agree,
+/// everyone else seems to lean the other way, which the flips take for a difference.
+const REWEIGHTINGS: usize = 12;
+
+/// The outcome of a test across people and stimuli.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct AcrossPeople {
+    /// The chance of scores this high if the population has no such image.
+    pub p: f64,
+    /// How far the people's agreement lies above chance, in standard deviations.
+    pub z: f32,
+}
+
+/// A test across people with its map.
+pub(crate) struct PeopleMap {
+    pub test: AcrossPeople,
+    /// Each cell's direction, as a sign, and its family-wise p.
+    pub cells: Vec<(f32, f64)>,
+    /// The scores that one replicate in twenty reaches.
+    pub(super) critical: Scores,
+}
+
+impl PeopleMap {
+    /// 1 for each cell that passes in a direction, and else 0.
+    pub fn passed(&self, sign: f32) -> Vec<f32> {
+        self.cells.iter().map(|&(own, p)| f32::from(own * sign > 0.0 && p <= ALPHA)).collect()
+    }
+}
+
+/// How people are rearranged.
+#[derive(Clone, Copy)]
+pub(crate) struct Permutations {
+    pub count: usize,
+    /// The comparisons that are mapped together.
+    pub family: usize,
+    pub key: Key,
+}
+
+impl Permutations {
+    /// The scores as they are, and then with random signs.
+    fn flips(self, scores: &[f32]) -> Vec<f32> {
+        let replicate = |number: usize| {
+            let mut generator = self.key.at(number as u32).generator();
+            scores
+                .iter()
+                .map(move |&score| if number > 0 && generator.below(2) == 0 { -score } else { score })
+        };
+        (0..=self.count).flat_map(replicate).collect()
+    }
+
+    /// The centred scores as they are, and then in random orders.
+    fn shuffles(self, scores: &[f32], shares: &[f32]) -> Vec<f32> {
+        let key = self.key.branch("labels");
+        let replicate = |number: usize| {
+            let mut scores = scores.to_vec();
+            if number > 0 {
+                key.at(number as u32).generator().shuffle(&mut scores);
+            }
+            let mean = dot(&scores, shares);
+            scores.into_iter().map(move |score| score - mean)
+        };
+        (0..=self.count).flat_map(replicate).collect()
+    }
+
+    fn rank(self, Scored { scores, cells }: Scored) -> PeopleMap {
+        let (null, mapped) = (Null::new(&scores[1..], 1), Null::new(&scores[1..], self.family));
+        let result = null.test(scores[0]);
+        let mut spreads: Vec<f32> = scores[1..].iter().map(|scores| scores.spread).collect();
+        let rank = (ALPHA * spreads.len() as f64) as usize;
+        let spread = *spreads.select_nth_unstable_by(rank, |a, b| b.total_cmp(a)).1;
+        PeopleMap {
+            test: AcrossPeople { p: result.p, z: null.standardised_spread(scores[0].spread) },
+            cells: cells.iter().map(|&cell| (cell, mapped.peak_p(cell.abs(), &result))).collect(),
+            critical: Scores { peak: result.threshold, spread },
+        }
+    }
+}
+
+impl Sample<'_> {
+    /// Whether the mean of these people's images differs from 0.
+    pub fn test_mean(&self, how: Permutations) -> PeopleMap {
+        how.rank(Statistics::new(self, None).of(&how.flips(&vec![1.0; self.len()]), true))
+    }
+
+    /// Whether the images change with people's scores. Each has grown in proportion to its share, and those sum to 1.
+    pub fn test_slope(&self, scores: &[f32], shares: &[f32], how: Permutations) -> PeopleMap {
+        let (shuffles, mut trust) = (how.shuffles(scores, shares), vec![1.0; self.len()]);
+        let mut found = how.rank(Statistics::new(self, Some((shares, &trust))).of(&shuffles, false));
+        for _ in 0..REWEIGHTINGS {
+            let energies = self.centred_energies(shares, &trust);
+            let variances: Vec<f32> = energies.iter().zip(shares).map(|(own, share)| own / share).collect();
+            // Someone who never varied their answer has next to no variance, and no information either.
+            let usual = weighted_quantile(variances.iter().copied().zip(shares.iter().copied()), 0.5);
+            let usual = usual.unwrap_or(0.0).max(f32::MIN_POSITIVE);
+            trust = variances.iter().map(|&variance| usual / variance.max(usual / 4.0)).collect();
+        }
+        let flips = how.flips(&shuffles[..self.len()]);
+        let by_flips = how.rank(Statistics::new(self, Some((shares, &trust))).of(&flips, true));
+        found.test.p = found.test.p.max(by_flips.test.p);
+        found.cells.iter_mut().zip(by_flips.cells).for_each(|(cell, (_, p))| cell.1 = cell.1.max(p));
+        found
+    }
+}

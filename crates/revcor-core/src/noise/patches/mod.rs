@@ -1,0 +1,7 @@
+//! Sinusoid and Gabor noise.
+
+mod frozen;
+mod sums;
+
+pub use frozen::Patches;
+pub(crate) use frozen::{PATCHES, PatchMixture, PatchStrip, TERMS, narrow, narrowed, weight_index};

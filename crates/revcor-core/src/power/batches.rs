@@ -1,0 +1,174 @@
+//! Chooses the sizes to simulate and the runs that each gets, from a few trial runs.
+
+use rayon::prelude::*;
+
+use super::image_model::Simulated;
+use super::planner::{MOST_PEOPLE, PlanMeasure, Planner};
+use super::population::Scenario;
+use super::runs::Size;
+use crate::analysis::{EstimatorKind, FEWEST_PEOPLE};
+use crate::random::Key;
+
+const PEOPLE: [usize; 14] = [1, 2, 3, 4, 5, 6, 8, 12, 16, 24, 32, 48, 64, MOST_PEOPLE];
+const FEWEST_TRIALS: usize = 20;
+const PROBING_RUNS: u32 = 16;
+/// Accuracy is measured from the first size at which an estimate is reported this often.
+const LEAST_POWER: f64 = 0.35;
+
+/// Some runs of one size. Its outcome follows from the study and from this alone, so any machine can work it out.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Deserialize, serde::Serialize)]
+pub struct SimulationBatch {
+    pub(super) measure: PlanMeasure,
+    /// Trials or people, as the measure has it.
+    pub(super) size: usize,
+    /// In a plan for people: the worst or the best that is plausible, in place of the best guess.
+    pub(super) bound: Option<usize>,
+    runs: u32,
+}
+
+impl Planner<'_> {
+    fn size(&self, measure: PlanMeasure, size: usize, bound: Option<usize>) -> Size {
+        let bounds = self.bounds.map(|bounds| bounds[usize::from(measure.is_personal())]);
+        let scenario = bound.zip(bounds).map_or(Scenario::BEST_GUESS, |(bound, bounds)| bounds[bound]);
+        let (trials, people) = if measure.is_personal() { (size, 1) } else { (self.trials, size) };
+        Size { trials: trials as f64, people, scenario }
+    }
+
+    fn outcomes(&self, batch: SimulationBatch, key: Key) -> Vec<f32> {
+        let size = self.size(batch.measure, batch.size, batch.bound);
+        let key = key.branch(&format!("{} {}", batch.measure.name(), batch.size));
+        // Each size starts with another map.
+        let runs = (batch.size as u32 % 97..).take(batch.runs as usize).collect::<Vec<_>>();
+        runs.into_par_iter()
+            .with_max_len(4)
+            .map(|run| self.outcome(batch.measure, size, key.at(run)))
+            .collect()
+    }
+
+    /// The outcome of each of a batch's runs.
+    pub fn run(&self, batch: SimulationBatch) -> Vec<f32> {
+        self.outcomes(batch, self.key.branch("runs"))
+    }
+
+    /// The sizes that a measure may be simulated at. Trials rise by √2, from a sixteenth of the study's to 32 times as many.
+    pub(super) fn sizes(&self, measure: PlanMeasure) -> Vec<usize> {
+        let fewest = match measure {
+            PlanMeasure::PersonPower | PlanMeasure::PersonAccuracy => {
+                let sizes = (-8..=10)
+                    .map(|step| (self.trials as f64 * libm::exp2(f64::from(step) / 2.0)).round() as usize);
+                return sizes.filter(|&trials| trials >= FEWEST_TRIALS.min(self.trials)).collect();
+            }
+            PlanMeasure::GroupPower | PlanMeasure::GroupAccuracy => 1,
+            PlanMeasure::AcrossPeople | PlanMeasure::Difference => FEWEST_PEOPLE,
+        };
+        PEOPLE.into_iter().filter(|&people| people >= fewest).collect()
+    }
+
+    /// Each size with its rough power, until the test has twice passed nearly every time, and a pilot's weakest signal once.
+    fn rough_powers(&self, measure: PlanMeasure) -> Vec<(usize, f64)> {
+        let power = |size: usize, bound: Option<usize>| {
+            let passed = self.outcomes(
+                SimulationBatch { measure, size, bound, runs: PROBING_RUNS },
+                self.key.branch("scouts"),
+            );
+            f64::from(passed.iter().sum::<f32>()) / f64::from(PROBING_RUNS)
+        };
+        let mut found: Vec<(usize, f64)> = Vec::new();
+        for size in self.sizes(measure) {
+            found.push((size, power(size, None)));
+            let is_sure = found.iter().filter(|(_, power)| *power > 0.9).count() >= 2;
+            if is_sure && (self.bounds.is_none() || power(size, Some(0)) > 0.9) {
+                break;
+            }
+        }
+        found
+    }
+
+    fn power_batches(&self, measure: PlanMeasure, rough: &[(usize, f64)]) -> Vec<(usize, f64)> {
+        let affordable = ((1 << 23) / self.model.length()).clamp(120, 600) as f64;
+        let runs = match measure {
+            PlanMeasure::PersonPower | PlanMeasure::GroupPower => affordable,
+            _ => ((1 << 20) / self.stock[0].0.cells.len()).clamp(80, 400) as f64,
+        };
+        // Runs go where the outcome is in doubt, and large groups cost more.
+        let share = |size: usize, power: f64| {
+            let cost = if measure.is_personal() || measure == PlanMeasure::GroupPower {
+                1.0
+            } else {
+                size as f64 / if measure == PlanMeasure::Difference { 4.0 } else { 16.0 }
+            };
+            (4.0 * power * (1.0 - power)).sqrt().max(0.3) / cost.max(1.0).sqrt()
+        };
+        rough.iter().map(|&(size, power)| (size, runs * share(size, power))).collect()
+    }
+
+    fn accuracy_batches(&self, measure: PlanMeasure, rough: &[(usize, f64)]) -> Vec<(usize, f64)> {
+        let Some(&(first, _)) = rough.iter().find(|(_, power)| *power >= LEAST_POWER) else {
+            return Vec::new();
+        };
+        let last = if measure.is_personal() { 8 * self.trials.max(first) } else { MOST_PEOPLE };
+        let sizes: Vec<usize> =
+            self.sizes(measure).into_iter().filter(|size| (first..=last).contains(size)).collect();
+        let Simulated::Additive(_, estimator) = &self.model.kind else {
+            let available = self.pilot.iter().map(|records| records.len()).sum::<usize>()
+                / (1 + usize::from(self.truth.is_empty()));
+            let sets = |size: usize| {
+                available as f64 / self.pilot_trials_for(self.size(measure, size, None)).max(1) as f64
+            };
+            let sizes = doublings(sizes.into_iter().filter(|&size| sets(size) >= 1.0).collect(), 2.0);
+            return sizes.into_iter().map(|size| (size, (sets(size) / 2.0).clamp(1.0, 12.0))).collect();
+        };
+        if !estimator.is_fitted() {
+            let runs = if estimator.prior() == EstimatorKind::None { 100.0 } else { 32.0 };
+            return sizes.into_iter().map(|size| (size, runs)).collect();
+        }
+        // Fits are costly, and vary less the more trials they have.
+        let runs = (640.0 / (self.model.planes[0].shape.samples() as f64).sqrt()).clamp(2.0, 16.0);
+        let sizes = doublings(sizes, if measure.is_personal() { 2.0 } else { 3.0 });
+        (0..)
+            .zip(sizes)
+            .map(|(step, size)| (size, runs * 0.7f64.powi(step + i32::from(!measure.is_personal()))))
+            .collect()
+    }
+
+    /// All that a plan needs. `effort` multiplies the runs.
+    pub fn batches(&self, effort: f64) -> Vec<SimulationBatch> {
+        let rough = [
+            PlanMeasure::PersonPower,
+            PlanMeasure::GroupPower,
+            PlanMeasure::AcrossPeople,
+            PlanMeasure::Difference,
+        ]
+        .map(|measure| (measure, self.rough_powers(measure)));
+        let powers = rough.iter().map(|(measure, rough)| (*measure, self.power_batches(*measure, rough)));
+        let accuracies = [PlanMeasure::PersonAccuracy, PlanMeasure::GroupAccuracy].into_iter().zip(&rough);
+        let accuracies =
+            accuracies.map(|(measure, (_, rough))| (measure, self.accuracy_batches(measure, rough)));
+        let mut batches = Vec::new();
+        for (measure, sizes) in accuracies.chain(powers) {
+            let resamples = measure.is_accuracy() && matches!(self.model.kind, Simulated::Bubbles(..));
+            let bounds = if self.bounds.is_some() && !resamples { 0..2 } else { 0..0 };
+            for (bound, share) in [(None, 1.0)].into_iter().chain(bounds.map(|bound| (Some(bound), 0.25))) {
+                let batch = |&(size, runs): &(usize, f64)| SimulationBatch {
+                    measure,
+                    size,
+                    bound,
+                    runs: (runs * share * effort).ceil() as u32,
+                };
+                batches.extend(sizes.iter().map(batch));
+            }
+        }
+        batches
+    }
+}
+
+/// The first size, the last, and between them those that are about `factor` times the one before.
+fn doublings(mut sizes: Vec<usize>, factor: f64) -> Vec<usize> {
+    let (last, mut next) = (sizes.last().copied(), 0.0);
+    sizes.retain(|&size| {
+        let is_kept = size as f64 >= next || Some(size) == last;
+        next = if is_kept { 0.95 * factor * size as f64 } else { next };
+        is_kept
+    });
+    sizes
+}

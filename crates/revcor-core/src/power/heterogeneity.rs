@@ -1,0 +1,57 @@
+//! How people's images differ from the one that they share.
+
+use rayon::prelude::*;
+
+use super::image_model::ImageModel;
+use crate::math::algebra::dot;
+use crate::random::Key;
+use crate::space::{Blur, Grid};
+
+/// The width of a person's own changes to the image, as a share of its extent.
+const GRAIN: f64 = 1.0 / 64.0;
+const EXAMPLES: u32 = 32;
+
+/// A person's image is the shared one times `1 + gain · g + shape · ξ`, with `g` a standard normal number and
+/// `ξ` a smooth field of them.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Heterogeneity {
+    gain: f64,
+    shape: f64,
+    /// The energy of a person's own part, over the shared image's.
+    pub energy: f64,
+}
+
+impl Heterogeneity {
+    /// People whose true images correlate by `likeness`. `of_gain` is the share of their variety that is in strength alone.
+    pub fn new(model: &ImageModel<'_>, template: &[f32], likeness: f64, of_gain: f64, key: Key) -> Self {
+        let (energy, unit) = (likeness.recip() - 1.0, Self { gain: 0.0, shape: 1.0, energy: 1.0 });
+        let energy_of = |image: &[f32]| {
+            let weighed = model.weighed(image);
+            dot(&weighed, &weighed)
+        };
+        let examples = (0..EXAMPLES)
+            .into_par_iter()
+            .map(|number| energy_of(&unit.deviation(model, template, key.at(number))));
+        let per_unit =
+            examples.collect::<Vec<_>>().iter().sum::<f64>() / f64::from(EXAMPLES) / energy_of(template);
+        Self { gain: (of_gain * energy).sqrt(), shape: ((1.0 - of_gain) * energy / per_unit).sqrt(), energy }
+    }
+
+    /// One person's image, less the shared one.
+    pub fn deviation(&self, model: &ImageModel<'_>, template: &[f32], key: Key) -> Vec<f32> {
+        if self.energy == 0.0 {
+            return Vec::new();
+        }
+        let key = key.branch("person");
+        let gain = (self.gain * key.generator().normal()) as f32;
+        let fields = (1..).zip(&model.planes).flat_map(|(number, plane)| {
+            let width = if model.is_smooth { plane.shape.extent() * GRAIN } else { 0.0 };
+            let blocks = Grid::new(plane.shape, ((width / 2.0) as usize).max(1));
+            let (blur, mut field) =
+                (Blur::new(width / blocks.side() as f64), vec![0.0; blocks.shape().samples()]);
+            key.at(number).fill_normal(self.shape as f32 / blur.energy(blocks.shape()).sqrt(), &mut field);
+            blocks.interpolate(&blur.of(blocks.shape(), &field))
+        });
+        fields.zip(template).map(|(field, value)| (gain + field) * value).collect()
+    }
+}

@@ -1,0 +1,260 @@
+//! The result planes of Wang et al. (2011), their regions, and essential trials.
+//!
+//! This is the paper's analysis. Its z is taken against the plane's own mean and standard deviation, and TD's
+//! bubbles are not uniform, so its regions have no known error rate.
+
+use serde::{Deserialize, Serialize};
+
+use super::stat4ci::RandomField;
+use crate::design::Episodes;
+use crate::math::{add_scaled, correlation, inverse_sd, scale};
+use crate::noise::{Bubbles, MaskGrid};
+use crate::space::{Blur, Shape, without_small_regions};
+use crate::sums::{Sums, weighted_sums};
+use crate::trial::{Mode, Record};
+use crate::{Error, within};
+
+/// How the masks of uniform trials are summed. TD always gives its value plane.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum PlaneKind {
+    /// The masks of right answers less those of errors.
+    #[default]
+    Difference,
+    /// The masks of right answers over all masks (Gosselin & Schyns 2001).
+    Proportion,
+}
+
+/// Which of Stat4Ci's tests cuts the regions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum PlaneTest {
+    /// By the height of each pixel.
+    #[default]
+    Pixel,
+    /// By the size of each cluster above a threshold.
+    Cluster,
+}
+
+/// The choices in the paper's analysis.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct PlaneSettings {
+    /// The plane of uniform trials.
+    pub kind: PlaneKind,
+    /// The standard deviation of the smoothing, in pixels.
+    pub smoothing: f64,
+    /// The test.
+    pub test: PlaneTest,
+    /// Its nominal level.
+    pub p: f64,
+    /// The z that forms clusters for the cluster test.
+    pub cluster_threshold: f64,
+    /// The fewest pixels in a region.
+    pub min_cluster: usize,
+    /// For essential trials: the share of an image that counts as its top,
+    pub top_share: f64,
+    /// and the correlation of that top with the final one that is enough.
+    pub essential_r: f64,
+}
+
+impl Default for PlaneSettings {
+    fn default() -> Self {
+        let (kind, test) = Default::default();
+        Self {
+            kind,
+            smoothing: 10.0,
+            test,
+            p: 0.05,
+            cluster_threshold: 2.7,
+            min_cluster: 81,
+            top_share: 0.05,
+            essential_r: 0.75,
+        }
+    }
+}
+
+/// One category's plane and regions.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Plane {
+    /// The plane before smoothing.
+    pub values: Vec<f32>,
+    /// The smoothed plane, as z scores over the region.
+    pub z: Vec<f32>,
+    /// 1 in the regions that the test keeps, else 0.
+    pub kept: Vec<i8>,
+}
+
+impl PlaneSettings {
+    /// # Errors
+    /// Fails, naming the setting, if one is impossible for images of `shape`.
+    pub fn check(&self, shape: Shape) -> Result<(), Error> {
+        within("the height of the images", shape.height(), 2..=usize::MAX)?;
+        within("smoothing", self.smoothing, 0.5..=shape.extent())?;
+        within("p", self.p, 1e-9..=0.5)?;
+        within("cluster_threshold", self.cluster_threshold, 1.5..=6.0)?;
+        within("top_share", self.top_share, 0.001..=0.9)?;
+        within("essential_r", self.essential_r, 0.0..=1.0).map(drop)
+    }
+
+    /// The pixels of a z map that the test keeps. It is 0 outside `region`.
+    pub fn regions(&self, shape: Shape, z: &[f32], region: &[bool]) -> Vec<i8> {
+        let field = RandomField {
+            area: region.iter().filter(|&&inside| inside).count() as f64,
+            sigma: self.smoothing,
+        };
+        let (threshold, fewest) = match self.test {
+            PlaneTest::Pixel => (field.pixel_threshold(self.p), 0),
+            PlaneTest::Cluster => {
+                (self.cluster_threshold, field.cluster_size(self.cluster_threshold, self.p) as usize + 1)
+            }
+        };
+        let above = z.iter().zip(region).map(|(&z, &inside)| i8::from(inside && f64::from(z) > threshold));
+        without_small_regions(shape, above.collect(), fewest.max(self.min_cluster))
+    }
+
+    /// Smooths a plane, scores it against its own mean and standard deviation, and cuts its regions.
+    pub fn finish(&self, shape: Shape, values: Vec<f32>, region: &[bool]) -> Plane {
+        // Counting the outside as 0 would make a rim of any plane that does not hover around 0.
+        let z = Blur::new(self.smoothing).local_means(shape, &values);
+        let inside =
+            || z.iter().zip(region).filter(|(_, inside)| **inside).map(|(&value, _)| f64::from(value));
+        let (count, sum) = (inside().count() as f64, inside().sum::<f64>());
+        let factor = inverse_sd(inside().map(|value| (value - sum / count).powi(2)).sum::<f64>() / count);
+        let z: Vec<f32> = z
+            .iter()
+            .zip(region)
+            .map(|(value, &inside)| if inside { (value - (sum / count) as f32) * factor } else { 0.0 })
+            .collect();
+        Plane { kept: self.regions(shape, &z, region), values, z }
+    }
+}
+
+/// One category's trials under one method, in order.
+pub struct CategoryTrials<'a> {
+    /// Each trial, with its episode.
+    trials: Vec<(&'a Record, usize)>,
+    /// The constants, if the method is TD.
+    td: Option<Episodes>,
+    /// The trials of all categories in an episode.
+    episode_length: usize,
+    /// How many episodes TD ran for before it stopped.
+    stop: Option<usize>,
+}
+
+impl<'a> CategoryTrials<'a> {
+    /// `records` are one participant's under one method. Those without episodes are cut into stretches of
+    /// `episode_length`. `past_the_stop` lets TD's plane go on learning at its last rate.
+    pub fn new(
+        records: &[&'a Record],
+        category: Option<u32>,
+        episode_length: usize,
+        td: Option<Episodes>,
+        past_the_stop: bool,
+    ) -> Self {
+        let episode = |(number, &record): (usize, &&'a Record)| {
+            (record, record.trial.plan.map_or(number / episode_length, |plan| plan.episode as usize))
+        };
+        let mut trials: Vec<_> = records
+            .iter()
+            .enumerate()
+            .map(episode)
+            .filter(|(record, _)| record.trial.category == category)
+            .collect();
+        let exploiting: Vec<_> =
+            trials.iter().filter(|(record, _)| record.trial.mode() == Some(Mode::Exploit)).collect();
+        let needed = td.map(|td| (td.exploit_episodes * td.repeats) as usize);
+        let stop = needed.and_then(|needed| exploiting.get(needed - 1)).map(|(_, episode)| episode + 1);
+        trials.retain(|(record, _)| past_the_stop || record.trial.mode() != Some(Mode::Stopped));
+        Self { trials, td, episode_length, stop }
+    }
+
+    /// The trials, of all categories, after which TD stopped for this one.
+    pub fn trials_to_stop(&self) -> Option<usize> {
+        self.stop.map(|episodes| episodes * self.episode_length)
+    }
+
+    /// Its own trials.
+    pub fn records(&self) -> impl Iterator<Item = &'a Record> {
+        self.trials.iter().map(|&(record, _)| record)
+    }
+
+    /// What a trial multiplies the plane by, and then the weight of its mask.
+    fn update(&self, record: &Record) -> (f32, f32) {
+        let sign = if record.correct == Some(true) { 1.0 } else { -1.0 };
+        let rate = record.trial.plan.map_or(0.0, |plan| plan.rate);
+        self.td.map_or((1.0, sign), |td| (td.retention(rate), sign * rate))
+    }
+
+    /// The final difference or value plane, and the sum of all masks.
+    ///
+    /// # Errors
+    /// Never, for trials of these bubbles.
+    pub fn sums(&self, bubbles: &Bubbles) -> Result<[Vec<f32>; 2], Error> {
+        let (mut weights, mut kept) = (vec![0.0; self.trials.len()], 1.0);
+        for (weight, (record, _)) in weights.iter_mut().zip(&self.trials).rev() {
+            let (retention, reward) = self.update(record);
+            *weight = kept * reward;
+            kept = if kept > 1e-12 { kept * retention } else { 0.0 };
+        }
+        let field = |trial: usize, out: &mut [f32]| {
+            bubbles.fill(self.trials[trial].0.trial.draw.centres(), out);
+            Ok(())
+        };
+        let terms = |trial: usize, terms: &mut Vec<_>| terms.extend([(0, weights[trial]), (1, 1.0)]);
+        let sums =
+            weighted_sums(Sums::new(2, bubbles.shape().samples()), weights.len(), field, terms, &|_| ())?;
+        Ok([sums.total([0]), sums.total([1])])
+    }
+
+    /// The difference or value plane on the cells after each episode, with the trials of all categories so far.
+    pub fn history(&self, cells: &MaskGrid) -> Vec<(usize, Vec<f32>)> {
+        let (mut plane, mut buffer) = (vec![0.0; cells.count()], Vec::new());
+        let after_episode = |episode: &[(&Record, usize)]| {
+            for (record, _) in episode {
+                let (retention, reward) = self.update(record);
+                scale(&mut plane, retention);
+                add_scaled(&mut plane, reward, cells.mask(record.trial.draw.centres(), &mut buffer));
+            }
+            ((episode[0].1 + 1) * self.episode_length, plane.clone())
+        };
+        self.trials.chunk_by(|a, b| a.1 == b.1).map(after_episode).collect()
+    }
+}
+
+impl PlaneKind {
+    /// The plane from the two sums of [`CategoryTrials::sums`]. Where no mask fell, a proportion is the overall one.
+    pub fn of(self, [difference, total]: [Vec<f32>; 2]) -> Vec<f32> {
+        if self == Self::Difference {
+            return difference;
+        }
+        let overall = difference.iter().sum::<f32>() / total.iter().sum::<f32>().max(f32::MIN_POSITIVE);
+        difference
+            .iter()
+            .zip(total)
+            .map(|(difference, total)| 0.5 + 0.5 * if total > 1e-3 { difference / total } else { overall })
+            .collect()
+    }
+}
+
+/// The trials from which on every image of a [`CategoryTrials::history`] is like its last one. That measures how soon
+/// a run resembles its own end, which a shorter run does sooner whatever it has found.
+pub fn essential_trials(
+    history: &[(usize, Vec<f32>)],
+    cells: &MaskGrid,
+    settings: &PlaneSettings,
+) -> Option<usize> {
+    let top = |plane: &[f32]| -> Vec<f32> {
+        let smoothed = cells.smooth(plane, settings.smoothing);
+        let rank =
+            ((settings.top_share * smoothed.len() as f64).round() as usize).clamp(1, smoothed.len()) - 1;
+        let cut = *smoothed.clone().select_nth_unstable_by(rank, |a, b| b.total_cmp(a)).1;
+        smoothed.iter().map(|&value| f32::from(value >= cut)).collect()
+    };
+    let target = top(&history.last()?.1);
+    let alike = history
+        .iter()
+        .rev()
+        .take_while(|(_, plane)| correlation(&top(plane), &target) >= settings.essential_r);
+    alike.last().map(|(trials, _)| *trials)
+}

@@ -1,0 +1,149 @@
+//! Gaussian smoothing.
+
+use super::shape::Shape;
+use crate::math::{convolve, scale};
+
+/// A separable Gaussian with a peak of 1, cut at 3.5σ. Outside the field, values count as 0.
+/// Multi-scale stimuli are made with it, so its arithmetic is frozen.
+#[derive(Clone, Debug)]
+pub(crate) struct Blur {
+    taps: Vec<f32>,
+}
+
+impl Blur {
+    /// A `sigma` of 0 changes nothing.
+    pub fn new(sigma: f64) -> Self {
+        Self::reaching(sigma, (3.5 * sigma) as isize)
+    }
+
+    fn reaching(sigma: f64, reach: isize) -> Self {
+        let tap = |d: isize| if d == 0 { 1.0 } else { libm::exp(-0.5 * (d as f64 / sigma).powi(2)) as f32 };
+        Self { taps: (-reach..=reach).map(tap).collect() }
+    }
+
+    /// A blur that is cut at 4σ, and whose weights add up to 1.
+    pub fn averaging(sigma: f64) -> Self {
+        let mut blur = Self::reaching(sigma, (4.0 * sigma + 0.5) as isize);
+        let total: f32 = blur.taps.iter().sum();
+        scale(&mut blur.taps, total.recip());
+        blur
+    }
+
+    /// The blur that carries the variances of independent samples through this one.
+    pub fn squared(&self) -> Self {
+        Self { taps: self.taps.iter().map(|tap| tap * tap).collect() }
+    }
+
+    /// The variance that it gives white noise of unit variance, away from the border.
+    pub fn energy(&self, shape: Shape) -> f32 {
+        self.taps.iter().map(|tap| tap * tap).sum::<f32>().powi(shape.axes() as i32)
+    }
+
+    /// The weight that falls inside the field around each sample. Dividing by it undoes the fall at the border.
+    fn totals(&self, shape: Shape) -> Vec<f32> {
+        let along = shape.lengths().map(|length| self.of(Shape::grid(length, 1), &vec![1.0; length]));
+        along.into_iter().fold(vec![1.0], |outer, along| {
+            outer.iter().flat_map(|outer| along.iter().map(move |weight| weight * outer)).collect()
+        })
+    }
+
+    /// The smoothed field.
+    pub fn of(&self, shape: Shape, field: &[f32]) -> Vec<f32> {
+        let mut out = vec![0.0; field.len()];
+        self.apply(shape, field, &mut out);
+        out
+    }
+
+    /// The weighted mean around each sample, over the samples inside the field.
+    pub fn local_means(&self, shape: Shape, field: &[f32]) -> Vec<f32> {
+        self.of(shape, field).into_iter().zip(self.totals(shape)).map(|(sum, total)| sum / total).collect()
+    }
+
+    /// Smooths one field, or several that are interleaved sample by sample.
+    pub fn apply(&self, shape: Shape, fields: &[f32], out: &mut [f32]) {
+        let (reach, lanes) = (self.taps.len() / 2, fields.len() / shape.samples());
+        let stack = shape.split_first();
+        let length = stack.map_or(shape.height(), |(length, _)| length);
+        let (stride, margin) = (fields.len() / length, reach * lanes);
+        let mut padded = vec![0.0; stride + 2 * margin];
+        for (at, out) in out.chunks_exact_mut(stride).enumerate() {
+            let (first, last) = (at.saturating_sub(reach), (at + reach).min(length - 1));
+            let taps = &self.taps[first + reach - at..=last + reach - at];
+            convolve(&fields[first * stride..], taps, stride, &mut padded[margin..][..stride]);
+            match stack {
+                Some((_, rest)) => self.apply(rest, &padded[margin..][..stride], out),
+                None => convolve(&padded, &self.taps, lanes, out),
+            }
+        }
+    }
+
+    /// The weights, from one end to the other.
+    pub fn taps(&self) -> &[f32] {
+        &self.taps
+    }
+
+    /// Smooths a picture whose edges are mirrors.
+    pub fn mirrored(&self, shape: Shape, field: &[f32]) -> Vec<f32> {
+        let (width, height, reach) = (shape.width(), shape.height(), self.taps.len() / 2);
+        let reflected = |length: usize| {
+            (0..length + 2 * reach).map(move |at| {
+                let at = (at as isize - reach as isize).rem_euclid(2 * length as isize) as usize;
+                at.min(2 * length - 1 - at)
+            })
+        };
+        let (columns, stride): (Vec<usize>, _) = (reflected(width).collect(), width + 2 * reach);
+        let mut padded = Vec::with_capacity((height + 2 * reach) * stride);
+        for row in reflected(height).map(|y| &field[y * width..][..width]) {
+            padded.extend(columns[..reach].iter().map(|&x| row[x]));
+            padded.extend_from_slice(row);
+            padded.extend(columns[reach + width..].iter().map(|&x| row[x]));
+        }
+        // Each pass runs through all rows at once, and what it makes of the margins is dropped.
+        let mut down = vec![0.0; height * stride];
+        convolve(&padded, &self.taps, stride, &mut down);
+        convolve(&down, &self.taps, 1, &mut padded[..height * stride - 2 * reach]);
+        let mut out = Vec::with_capacity(field.len());
+        padded.chunks(stride).take(height).for_each(|row| out.extend_from_slice(&row[..width]));
+        out
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::random::Key;
+    use crate::space::grid::Grid;
+
+    proptest! {
+        #![proptest_config(crate::seeded_cases())]
+
+        #[test]
+        fn interleaved_fields_get_the_direct_convolution(
+            width in 1usize..40, height in 1usize..12, lanes in 1usize..4, sigma in 0.3..5.0,
+        ) {
+            let shape = Shape::new(width, height)?;
+            let mut fields = vec![0.0; shape.samples() * lanes];
+            Key::named(1, "test").fill_normal(1.0, &mut fields);
+            let smoothed = Blur::new(sigma).of(shape, &fields);
+            let tap = |a: usize, b: usize| {
+                let d = a.abs_diff(b) as f64 / sigma;
+                if d > 3.5 { 0.0 } else { (-0.5 * d * d).exp() as f32 }
+            };
+            for at in 0..shape.samples() {
+                let weight = |i: usize| tap(i % width, at % width) * tap(i / width, at / width);
+                let expected: f32 = (0..shape.samples()).map(|i| weight(i) * fields[i * lanes + lanes - 1]).sum();
+                prop_assert!((smoothed[at * lanes + lanes - 1] - expected).abs() < 1e-4);
+            }
+        }
+    }
+
+    #[test]
+    fn blocks_keep_partial_edges_and_spread_back_in_place() {
+        let blocks = Grid::new(Shape::grid(5, 3), 2);
+        assert_eq!(blocks.sums(&[1.0; 15]), [4.0, 4.0, 2.0, 2.0, 2.0, 1.0]);
+        assert_eq!(blocks.middle(5), 14);
+        assert_eq!(Grid::new(Shape::grid(4, 1), 2).interpolate(&[0.0, 4.0]), [0.0, 1.0, 3.0, 4.0]);
+    }
+}

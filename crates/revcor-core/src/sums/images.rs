@@ -1,0 +1,349 @@
+//! The classic images, from one pass over a participant's trials.
+//!
+//! With the weights `c` of [`super::weights`] and fields `n`, `Σ c n / Σ c²` is the mean field of one answer
+//! less that of the others. Two categories give Ahumada's (2002) image: that difference is taken for each
+//! category shown, and the two are added. For Bubbles it is the mean mask of correct trials less that of
+//! errors.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+use super::outcome::Outcome;
+use super::rows::{Choice, RowWeights, row_sums};
+use super::streaming::{Sums, weighted_sums};
+use super::weights::Weights;
+use crate::math::{add_scaled, scale};
+use crate::noise::Noise;
+use crate::trial::{Record, Trial};
+use crate::{Error, Progress};
+
+/// The most values that the bins may hold, and likewise the stages, before they are made coarser.
+const MOST_VALUES: usize = 1 << 24;
+
+/// The mean noise of the trials with one signal and one answer.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Bin {
+    /// The signal shown, unless signals are too many and are pooled.
+    pub signal: Option<u32>,
+    /// The category shown, if it is known.
+    pub category: Option<u32>,
+    /// The answer.
+    pub response: u32,
+    /// How many such trials there were.
+    pub trials: usize,
+    /// Their mean noise, without the signal.
+    pub mean: Vec<f32>,
+}
+
+/// A bin's signal, category and response.
+type BinKey = (Option<u32>, Option<u32>, u32);
+
+/// Which sums a study needs: one for each stage, half and part, and then one for each bin.
+pub(crate) struct SumLayout<'a> {
+    noise: &'a Noise,
+    /// Columns of weights.
+    pub columns: usize,
+    /// Equal stretches of each participant's trials.
+    pub stages: usize,
+    /// Whether the parts are the two categories shown. Otherwise they are the columns.
+    splits_by_shown: bool,
+    pub outcome: Outcome,
+    /// The most parts that a trial's noise has: two for intervals.
+    probes: usize,
+    bins_by_signal: bool,
+    bins: BTreeMap<BinKey, usize>,
+}
+
+impl<'a> SumLayout<'a> {
+    pub fn new(noise: &'a Noise, categories: usize, participants: &[&[Record]]) -> Self {
+        let (samples, outcome) = (noise.coefficient_count(), Outcome::of(noise, participants));
+        let records = participants.iter().copied().flatten().filter(|_| outcome == Outcome::ChosenImage);
+        let probes = records.map(|record| record.probes().count()).fold(1, usize::max);
+        let (columns, has_bins) = (outcome.columns(categories), outcome == Outcome::Category);
+        let splits_by_shown = categories == 2 && has_bins;
+        let stages = (MOST_VALUES / (2 * categories.max(1) * samples)).clamp(1, 8);
+        let mut layout = Self {
+            noise,
+            columns,
+            stages,
+            splits_by_shown,
+            outcome,
+            probes,
+            bins_by_signal: true,
+            bins: BTreeMap::new(),
+        };
+        if has_bins {
+            layout.find_bins(participants);
+            if layout.bins.len() > (MOST_VALUES / samples).min(256) {
+                layout.bins_by_signal = false;
+                layout.find_bins(participants);
+            }
+        }
+        layout
+    }
+
+    fn find_bins(&mut self, participants: &[&[Record]]) {
+        let mut keys = std::collections::BTreeSet::new();
+        for record in participants.iter().copied().flatten() {
+            keys.extend(self.bin_key(record));
+        }
+        self.bins = keys.into_iter().zip(0..).collect();
+    }
+
+    fn bin_key(&self, record: &Record) -> Option<BinKey> {
+        Some((record.trial.signal.filter(|_| self.bins_by_signal), record.trial.category, record.response?))
+    }
+
+    fn bin(&self, record: &Record) -> Option<usize> {
+        self.bins.get(&self.bin_key(record)?).copied()
+    }
+
+    fn parts(&self) -> usize {
+        if self.splits_by_shown { 2 } else { self.columns }
+    }
+
+    fn parts_of(&self, column: usize) -> std::ops::Range<usize> {
+        if self.splits_by_shown { 0..2 } else { column..column + 1 }
+    }
+
+    fn part(&self, trial: &Trial, column: usize) -> usize {
+        if !self.splits_by_shown {
+            return column;
+        }
+        let has_two_signals = self.bins.keys().next_back().is_some_and(|key| key.0 == Some(1));
+        trial.category.or(trial.signal.filter(|_| has_two_signals)).unwrap_or(0) as usize
+    }
+
+    fn weighted_parts(&self, record: &Record, weights: &[f32]) -> impl Iterator<Item = (usize, f32)> {
+        let weighted = weights.iter().enumerate().filter(|&(_, &weight)| weight != 0.0);
+        weighted.map(|(column, &weight)| (self.part(&record.trial, column), weight))
+    }
+
+    fn stage(&self, trial: usize, records: &[Record]) -> usize {
+        trial * self.stages / records.len()
+    }
+
+    /// Whether everyone's noise comes from one set of fields, which cost more to make than to add.
+    pub fn shares_fields(&self) -> bool {
+        self.outcome == Outcome::ChosenImage && self.noise.rows() > 0 && !self.noise.is_compact()
+    }
+
+    fn output(&self, stage: usize, half: usize, part: usize) -> usize {
+        (stage * 2 + half) * self.parts() + part
+    }
+
+    fn bin_output(&self, bin: usize) -> usize {
+        self.output(self.stages, 0, bin)
+    }
+
+    /// The weights of one participant's trials.
+    pub fn weights(&self, records: &[Record]) -> Weights {
+        self.outcome.weights(records, self.columns)
+    }
+}
+
+/// The mean noise of one participant's trials by signal and response, without any test.
+///
+/// # Errors
+/// Fails if a draw is not of this noise or cannot be read.
+pub fn bins(noise: &Noise, categories: usize, records: &[Record]) -> Result<Vec<Bin>, Error> {
+    let layout = SumLayout::new(noise, categories, &[records]);
+    Ok(ImageSums::new(&layout, records, &Weights::zero(records.len()), &|_| ())?.bins())
+}
+
+/// The sums of one participant, or of several merged.
+pub(crate) struct ImageSums<'a> {
+    pub layout: &'a SumLayout<'a>,
+    sums: Sums,
+    /// `Σ c²` for each part.
+    squares: Vec<f64>,
+    bin_trials: Vec<usize>,
+    pub stage_trials: Vec<usize>,
+}
+
+impl<'a> ImageSums<'a> {
+    pub fn empty(layout: &'a SumLayout<'a>) -> Self {
+        Self {
+            layout,
+            sums: Sums::new(layout.bin_output(layout.bins.len()), layout.noise.coefficient_count()),
+            squares: vec![0.0; layout.parts()],
+            bin_trials: vec![0; layout.bins.len()],
+            stage_trials: vec![0; layout.stages],
+        }
+    }
+
+    /// The counts of one participant's trials, with nothing summed yet.
+    fn counted(layout: &'a SumLayout<'a>, records: &[Record], weights: &Weights) -> Self {
+        let mut images = Self::empty(layout);
+        for (trial, record) in records.iter().enumerate() {
+            for (part, weight) in layout.weighted_parts(record, weights.of_trial(trial)) {
+                images.squares[part] += f64::from(weight * weight / weights.counts_for);
+            }
+            layout.bin(record).into_iter().for_each(|bin| images.bin_trials[bin] += 1);
+            images.stage_trials[layout.stage(trial, records)] += 1;
+        }
+        images
+    }
+
+    pub fn new(
+        layout: &'a SumLayout<'a>,
+        records: &[Record],
+        weights: &Weights,
+        progress: Progress<'_>,
+    ) -> Result<Self, Error> {
+        let mut images = Self::counted(layout, records, weights);
+        let probe = |item: usize| records[item / layout.probes].probes().nth(item % layout.probes);
+        let field = |item: usize, out: &mut [f32]| {
+            layout.noise.coefficients(&probe(item).ok_or(Error::ForeignDraw)?.0, out)
+        };
+        let terms = |item: usize, terms: &mut Vec<(usize, f32)>| {
+            let Some((draw, sign)) = probe(item) else { return };
+            let (trial, half) = (item / layout.probes, draw.half());
+            let (stage, parts) = (
+                layout.stage(trial, records),
+                layout.weighted_parts(&records[trial], weights.of_trial(trial)),
+            );
+            terms.extend(parts.map(|(part, weight)| (layout.output(stage, half, part), sign * weight)));
+            terms.extend(layout.bin(&records[trial]).map(|bin| (layout.bin_output(bin), 1.0)));
+        };
+        images.sums = weighted_sums(images.sums, records.len() * layout.probes, field, terms, &|items| {
+            progress(items / layout.probes)
+        })?;
+        Ok(images)
+    }
+
+    /// The sums of each of some participants, which are also added to `self`. Only that is sure to keep stages
+    /// and halves apart.
+    pub fn add_each(
+        &mut self,
+        people: &[(&[Record], &Weights)],
+        progress: Progress<'_>,
+    ) -> Result<Vec<Self>, Error> {
+        let layout = self.layout;
+        if layout.shares_fields() {
+            progress(people.iter().map(|(records, _)| records.len()).sum());
+            return self.add_shared(people);
+        }
+        let each = people.par_iter().with_max_len(1);
+        let each = each.map(|(records, weights)| Self::new(layout, records, weights, progress));
+        let each: Vec<Self> = each.collect::<Result<_, _>>()?;
+        each.iter().for_each(|images| self.merge(images));
+        Ok(each)
+    }
+
+    fn add_shared(&mut self, people: &[(&[Record], &Weights)]) -> Result<Vec<Self>, Error> {
+        let (layout, staged) = (self.layout, self.layout.bin_output(0));
+        let mut choices = vec![Vec::new(); staged + people.len()];
+        for (person, (records, weights)) in people.iter().enumerate() {
+            for (trial, record) in records.iter().enumerate() {
+                for (draw, sign) in record.probes() {
+                    let (row, own_sign) = draw.unsigned();
+                    let response = f64::from(sign * own_sign * weights.of_trial(trial)[0]);
+                    for output in
+                        [layout.output(layout.stage(trial, records), draw.half(), 0), staged + person]
+                    {
+                        choices[output].push(Choice { row: row.row() as u32, response });
+                    }
+                }
+            }
+        }
+        let mut sums = row_sums(layout.noise, &Vec::from_iter(choices.into_iter().map(RowWeights::summed)))?;
+        let totals = sums.split_off(staged);
+        sums.iter().enumerate().for_each(|(output, sum)| self.sums.add(output, sum));
+        let each = people.iter().zip(totals).map(|((records, weights), total)| {
+            let mut images = Self::counted(layout, records, weights);
+            self.merge(&images);
+            images.sums.add(0, &total);
+            images
+        });
+        Ok(each.collect())
+    }
+
+    /// The sums under weights that are so many times as large.
+    pub fn scaled(mut self, factor: f32) -> Self {
+        self.sums.scale(factor);
+        self
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.sums.merge(&other.sums);
+        self.squares.iter_mut().zip(&other.squares).for_each(|(sum, other)| *sum += other);
+        self.bin_trials.iter_mut().zip(&other.bin_trials).for_each(|(sum, other)| *sum += other);
+        self.stage_trials.iter_mut().zip(&other.stage_trials).for_each(|(sum, other)| *sum += other);
+    }
+
+    fn sum_of_parts(&self, parts: std::ops::Range<usize>) -> Vec<f32> {
+        let halves = (0..self.layout.stages).flat_map(|stage| [(stage, 0), (stage, 1)]);
+        self.sums.total(
+            halves.flat_map(|(stage, half)| {
+                parts.clone().map(move |part| self.layout.output(stage, half, part))
+            }),
+        )
+    }
+
+    /// The coefficients of `Σ c n` for one column.
+    pub fn coefficients(&self, column: usize) -> Vec<f32> {
+        self.sum_of_parts(self.layout.parts_of(column))
+    }
+
+    /// `Σ c n` for one column.
+    pub fn sum(&self, column: usize) -> Vec<f32> {
+        self.layout.noise.render(self.coefficients(column))
+    }
+
+    /// `Σ c n` for one column, over one stage and half.
+    pub fn partial_sum(&self, column: usize, stage: usize, half: usize) -> Vec<f32> {
+        self.layout.noise.render(
+            self.sums.total(self.layout.parts_of(column).map(|part| self.layout.output(stage, half, part))),
+        )
+    }
+
+    fn difference_of_means(&self, parts: std::ops::Range<usize>) -> Vec<f32> {
+        let squares: f64 = self.squares[parts.clone()].iter().sum();
+        let mut image = self.sum_of_parts(parts);
+        scale(&mut image, if squares > 0.0 { squares.recip() as f32 } else { 0.0 });
+        image
+    }
+
+    /// The classic image of one column, or of all columns of a Bubbles study together.
+    pub fn average(&self, column: Option<usize>) -> Vec<f32> {
+        if !self.layout.splits_by_shown {
+            return self
+                .difference_of_means(column.map_or(0..self.layout.columns, |column| column..column + 1));
+        }
+        let mut image = self.difference_of_means(0..1);
+        add_scaled(&mut image, 1.0, &self.difference_of_means(1..2));
+        image
+    }
+
+    /// The bins that have trials.
+    pub fn bins(&self) -> Vec<Bin> {
+        let filled = self.layout.bins.iter().filter(|&(_, &bin)| self.bin_trials[bin] > 0);
+        filled
+            .map(|(&(signal, category, response), &bin)| {
+                let (trials, mut mean) =
+                    (self.bin_trials[bin], self.sums.total([self.layout.bin_output(bin)]));
+                scale(&mut mean, 1.0 / trials as f32);
+                Bin { signal, category, response, trials, mean }
+            })
+            .collect()
+    }
+}
+
+/// The sums `Σ c n` of some trials, in the smallest form that brings their z maps back.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct WeightedSums {
+    pub(crate) sums: Vec<Vec<f32>>,
+    pub(crate) standardisers: Vec<f32>,
+}
+
+impl WeightedSums {
+    pub(crate) fn z(&self, noise: &Noise) -> Vec<Vec<f32>> {
+        self.sums
+            .iter()
+            .zip(&self.standardisers)
+            .map(|(sum, factor)| noise.render(sum.iter().map(|value| value * factor).collect()))
+            .collect()
+    }
+}

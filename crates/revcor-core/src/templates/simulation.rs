@@ -1,0 +1,169 @@
+//! Many runs of a template observer in white noise, at a fraction of their cost.
+//!
+//! The observer sees a stimulus only through its projection on the signals. So trials are run in that span,
+//! and each bin's sum then gets the noise outside it, whose law is known. This is exact, but for clipping.
+
+use super::basis::TrialBasis;
+use super::compare::{DiagnosticTrials, diagnostic_trials};
+use super::examine::SummaryImages;
+use super::summary::{NoiseTally, Summariser};
+use super::trials::ProjectedTrials;
+use crate::Error;
+use crate::design::{Order, Signal, Staircase, Task, UniformSampler};
+use crate::math::algebra::{combine, remainder, scaled};
+use crate::noise::{Gaussian, Noise};
+use crate::observer::{
+    Batch, DecisionRule, Matching, PsychometricFunction, TemplateObserver, ThresholdPrecision, simulate,
+};
+use crate::random::Key;
+use crate::space::{Picture, Shape};
+
+/// A task, in the span of its signals.
+pub struct ProjectedSimulation {
+    space: TrialBasis,
+    summariser: Summariser,
+    noise: Gaussian,
+    task: Task,
+}
+
+/// A model observer at a fixed contrast.
+pub struct SimulatedObserver {
+    observer: TemplateObserver,
+    habits: DecisionRule,
+    /// The contrast at which it reaches its accuracy.
+    pub contrast: f64,
+}
+
+/// The outcome of one run.
+pub struct SimulatedRun {
+    /// The share correct.
+    pub accuracy: f64,
+    /// The bins and their summaries.
+    pub portrait: SummaryImages,
+    /// The trials on which the single and the multiple rule conflict most, for two categories.
+    pub diagnostic: Option<DiagnosticTrials>,
+}
+
+impl ProjectedSimulation {
+    /// # Errors
+    /// Fails unless the task has white noise and a few signals, with several in a category.
+    pub fn new(task: &Task) -> Result<Self, Error> {
+        let unfit = || Error::setting("kind", "another design", "white noise on a few signals");
+        let sd = task.noise().gaussian().filter(|noise| noise.is_white()).ok_or_else(unfit)?.sd();
+        let pictures: Vec<Vec<f32>> = task.signals().iter().map(|signal| signal.picture.grey()).collect();
+        let categories: Vec<usize> = task.signals().iter().map(|signal| signal.category as usize).collect();
+        let in_sds: Vec<Vec<f32>> =
+            pictures.iter().map(|picture| picture.iter().map(|value| value / sd).collect()).collect();
+        let space = TrialBasis::of_signals(&in_sds, &categories)?;
+        let line = Shape::new(space.span(), 1)?;
+        let signals = task.signals().iter().zip(space.coordinates()).map(|(signal, coordinates)| Signal {
+            category: signal.category,
+            picture: Picture::new(line, coordinates.iter().map(|&value| value as f32 * sd).collect()),
+        });
+        let noise = Gaussian::white(line, f64::from(sd))?;
+        Ok(Self {
+            task: Task::new(Noise::from(noise.clone()), task.categories(), signals.collect(), None)?,
+            summariser: Summariser::new(task.shape(), &pictures, &categories).ok_or_else(unfit)?,
+            space,
+            noise,
+        })
+    }
+
+    /// An observer at its threshold for `accuracy`.
+    ///
+    /// # Errors
+    /// Fails if it cannot reach that.
+    pub fn setting(
+        &self,
+        matching: Matching,
+        internal_noise: f64,
+        accuracy: f64,
+    ) -> Result<SimulatedObserver, Error> {
+        let observer = TemplateObserver::of_signals(&self.task, &self.noise, matching, None)?;
+        let habits = DecisionRule { internal_noise, ..DecisionRule::default() };
+        let rehearsal =
+            PsychometricFunction::new(&observer, &self.task, &self.noise, ThresholdPrecision::Fine);
+        let contrast = rehearsal.threshold(accuracy, &habits)?;
+        let unit = rehearsal.spread(contrast);
+        Ok(SimulatedObserver { observer: observer.with_unit(unit), habits, contrast })
+    }
+
+    /// One run, with `kept` diagnostic trials.
+    ///
+    /// # Errors
+    /// Fails if the setting's internal noise is impossible.
+    pub fn run(
+        &self,
+        setting: &SimulatedObserver,
+        trials: usize,
+        kept: usize,
+        key: Key,
+    ) -> Result<SimulatedRun, Error> {
+        let mut sampler =
+            UniformSampler::new(&self.task, Staircase::fixed(setting.contrast)?, Order::Random, key)?;
+        let records = simulate(
+            &self.task,
+            &mut sampler,
+            &setting.observer,
+            &setting.habits,
+            trials,
+            key.branch("observer"),
+            &|_| (),
+        )?;
+        let (span, sd, members) = (self.space.span(), self.noise.sd(), self.task.signals().len());
+        let mut fields = vec![0.0; trials * span];
+        records
+            .iter()
+            .zip(fields.chunks_mut(span))
+            .try_for_each(|(record, field)| self.task.noise().field(&record.trial.draw, field))?;
+        let shown: Vec<usize> =
+            records.iter().filter_map(|record| record.trial.signal.map(|signal| signal as usize)).collect();
+        let correct: Vec<bool> = records.iter().map(|record| record.correct == Some(true)).collect();
+
+        let in_span = NoiseTally::of_trials(
+            self.task.shape(),
+            members,
+            &shown,
+            std::slice::from_ref(&correct),
+            |trial, out| {
+                out.copy_from_slice(&fields[trial * span..][..span]);
+                Ok(())
+            },
+        )?;
+        let (samples, outside, mut bin) = (self.space.basis()[0].len(), key.branch("outside"), 0);
+        let tally = in_span[0].map(samples, |trials, sum| {
+            let mut rest = vec![0.0; samples];
+            outside.at(bin).fill_normal(sd * (trials as f32).sqrt(), &mut rest);
+            bin += 1;
+            let (inside, rest) = (
+                combine(self.space.basis(), &scaled(&sum, 1.0)),
+                remainder(self.space.basis(), scaled(&rest, 1.0)),
+            );
+            inside.iter().zip(rest).map(|(inside, rest)| (inside + rest) as f32).collect()
+        });
+
+        let responses =
+            records.iter().filter_map(|record| record.response.map(|response| response as usize)).collect();
+        // The rules are compared on what the observer saw, which was rounded.
+        let seen = Batch {
+            task: &self.task,
+            trials: &records.iter().map(|record| record.trial.clone()).collect::<Vec<_>>(),
+            chance: key,
+            fields: &fields,
+        }
+        .grey_stimuli();
+        let signals = shown.iter().flat_map(|&signal| &self.space.coordinates()[signal]);
+        let in_sds = seen
+            .iter()
+            .zip(signals)
+            .map(|(seen, signal)| seen / sd - (setting.contrast * signal) as f32)
+            .collect();
+        let as_trials =
+            ProjectedTrials::new(&self.space, in_sds, shown, vec![setting.contrast; trials], responses)?;
+        Ok(SimulatedRun {
+            accuracy: correct.iter().filter(|&&correct| correct).count() as f64 / trials as f64,
+            portrait: SummaryImages::new(&self.summariser, &tally, members, key),
+            diagnostic: diagnostic_trials(&as_trials, kept).ok(),
+        })
+    }
+}

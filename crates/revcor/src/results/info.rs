@@ -1,0 +1,96 @@
+//! What results and their report may know of a study: its words, labels and pictures, and never its noise.
+
+use std::path::PathBuf;
+
+use revcor_core::{Drawing, Outcome, Picture, Record, SamplingMethod, Shape, Space, TestKind};
+
+use super::backdrops::Backdrops;
+use crate::Study;
+
+pub(crate) struct StudyInfo {
+    pub folder: PathBuf,
+    pub seed: u64,
+    pub categories: Vec<String>,
+    pub signal_names: Vec<String>,
+    pub base_names: Vec<String>,
+    /// A two-image study's bases, if it has stimuli of its own.
+    pub bases: Vec<Picture>,
+    pub is_two_image: bool,
+    pub shape: Shape,
+    pub space: Space,
+    pub bands: usize,
+    /// For a study of features, what turns their values into a picture.
+    pub drawing: Option<Drawing>,
+    pub backdrops: Backdrops,
+    pub outcome: Outcome,
+    pub test: TestKind,
+    /// Whether z maps show a template through the correlations of fresh noise.
+    pub has_echoes: bool,
+    /// Whether the base is a face.
+    pub is_face: bool,
+    /// Whether the test of masks has two sides, and whether their count varied at random.
+    pub two_sided: bool,
+    pub random_count: bool,
+    pub has_td: bool,
+    /// Each condition's name in lower case, with its question.
+    questions: Vec<(String, String)>,
+}
+
+impl StudyInfo {
+    /// For the results of these participants' trials.
+    pub fn new(study: &Study, participants: &[&[Record]]) -> Self {
+        let (design, noise, conditions) =
+            (&study.design, study.design.noise(), &study.settings.run.conditions);
+        let owned = |names: Vec<&str>| names.into_iter().map(str::to_owned).collect();
+        let first = participants.iter().copied().flatten().next();
+        let question = |own| study.question(Some(own)).replace("**", "");
+        Self {
+            folder: study.folder.clone(),
+            seed: study.settings.seed,
+            categories: owned(study.categories()),
+            signal_names: design
+                .signal_names
+                .iter()
+                .map(|name| name.trim_end_matches(".png").trim_end_matches(".npy").to_owned())
+                .collect(),
+            base_names: owned(study.base_names()),
+            bases: design.two_image().map_or(Vec::new(), |design| design.bases.clone()),
+            is_two_image: study.is_two_image(),
+            shape: design.shape(),
+            space: design.space(),
+            bands: noise.bands(),
+            drawing: design.drawing().cloned(),
+            backdrops: Backdrops::over_base(study, first.and_then(|record| record.trial.signal)),
+            outcome: Outcome::of(noise, participants),
+            test: TestKind::of(noise),
+            has_echoes: noise.rows() == 0 && noise.gaussian().is_some() && !noise.is_white(),
+            is_face: design.options.face.is_some(),
+            two_sided: design.options.two_sided,
+            random_count: design.options.random_count,
+            has_td: design
+                .stimuli()
+                .is_some_and(|stimuli| stimuli.schedule.methods.contains(&SamplingMethod::Td)),
+            questions: conditions.iter().map(|own| (own.name.to_lowercase(), question(own))).collect(),
+        }
+    }
+
+    pub fn category(&self, index: Option<u32>) -> Option<&str> {
+        index.map(|index| self.categories[index as usize].as_str())
+    }
+
+    /// A signal in a few words.
+    pub fn signal_label(&self, signal: Option<u32>) -> String {
+        let name = |signal: u32| {
+            self.signal_names.get(signal as usize).cloned().unwrap_or(format!("signal {signal}"))
+        };
+        signal.map_or("no signal".to_owned(), name)
+    }
+
+    /// A sentence on what a condition was asked.
+    pub fn introduce(&self, condition: &str) -> String {
+        match self.questions.iter().find(|(name, _)| *name == condition.to_lowercase()) {
+            Some((_, question)) => format!("Condition “{condition}” was asked “{question}”"),
+            None => format!("Condition “{condition}” is no longer in study.toml."),
+        }
+    }
+}

@@ -1,0 +1,84 @@
+//! A study's folder, with its settings and its design.
+
+use std::path::{Path, PathBuf};
+
+use super::design::{Design, Stimuli};
+use super::settings::{SETTINGS_FILE, STORE_FILE, Settings};
+use crate::store::{Access, Fingerprint, Store};
+use crate::{Error, Result};
+
+/// A study whose settings and images have been read and checked.
+pub struct Study {
+    pub(crate) folder: PathBuf,
+    pub(crate) settings: Settings,
+    pub(crate) design: Design,
+    pub(crate) fingerprint: Fingerprint,
+}
+
+/// Fails unless the folder holds a study.
+pub(crate) fn check_folder(folder: &Path) -> Result<()> {
+    if folder.join(SETTINGS_FILE).is_file() {
+        return Ok(());
+    }
+    let fix = "Name a study's folder, or make one with `revcor new` or `revcor import`";
+    Err(Error::input(folder.display(), format!("there is no {SETTINGS_FILE} here"), fix))
+}
+
+impl Study {
+    /// `files` is the folder in which the images lie.
+    pub(super) fn load(folder: &Path, settings: Settings, files: &Path) -> Result<Self> {
+        let design = Design::load(files, &settings)?;
+        let fingerprint = Fingerprint::new(&settings, &design);
+        Ok(Self { folder: folder.to_owned(), settings, design, fingerprint })
+    }
+
+    pub(super) fn locked_designs(&self) -> Result<Vec<Fingerprint>> {
+        self.store(Access::Read)?.human_designs()
+    }
+
+    pub(crate) fn store(&self, access: Access) -> Result<Store> {
+        Store::open(&self.folder.join(STORE_FILE), access)
+    }
+
+    /// The categories' names, in order.
+    pub fn categories(&self) -> Vec<&str> {
+        self.settings.categories.iter().map(|category| category.name.as_str()).collect()
+    }
+
+    /// The names of a two-image study's bases, in order.
+    pub fn base_names(&self) -> Vec<&str> {
+        let named: Vec<&str> = self.settings.bases.iter().map(|base| base.name.as_str()).collect();
+        if named.is_empty() && self.is_two_image() { vec!["blank"] } else { named }
+    }
+
+    /// Whether people choose among images, or rate them.
+    pub fn is_two_image(&self) -> bool {
+        self.settings.two_image.is_some()
+    }
+
+    pub(crate) fn category(&self, index: Option<u32>) -> Option<&str> {
+        index.map(|index| self.settings.categories[index as usize].name.as_str())
+    }
+
+    /// The study's own stimuli, which `wanted` (such as "simulate") needs.
+    pub(crate) fn stimuli(&self, wanted: &str) -> Result<&Stimuli> {
+        self.design.stimuli().ok_or_else(|| {
+            let cause = format!("this study was imported, so it has no stimuli of its own to {wanted}");
+            Error::input(self.folder.display(), cause, "Make a study with `revcor new` for that")
+        })
+    }
+
+    /// The study's own stimuli, which must be still pictures or lines for people to be shown them.
+    pub(crate) fn still_stimuli(&self, wanted: &str) -> Result<&Stimuli> {
+        let cause =
+            format!("its stimuli have {}, and revcor cannot {wanted} frames to people", self.design.shape());
+        let refusal = || {
+            Error::input(
+                self.folder.display(),
+                cause,
+                "Run model observers, or show the frames in other software",
+            )
+        };
+        Some(self.stimuli(wanted)?).filter(|stimuli| stimuli.task.shape().axes() <= 2).ok_or_else(refusal)
+    }
+}

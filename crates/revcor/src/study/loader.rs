@@ -1,0 +1,137 @@
+//! Reads the files that the settings name, and checks that they have one size.
+
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
+
+use revcor_core::{Noise, NoiseRows, Picture, Shape};
+
+use super::SETTINGS_FILE;
+use super::noise::NoiseFiles;
+use super::recording::{RecordedNoise, sample_shape};
+use super::settings::Settings;
+use crate::files::npy::Array;
+use crate::files::pictures;
+use crate::{Error, Place, Result};
+
+pub(super) const CHANGE_IT: &str = "Change that setting";
+
+pub(super) struct Loader<'a> {
+    pub(super) folder: &'a Path,
+    pub settings: &'a Settings,
+    /// The size of the stimuli, and what first gave it.
+    pub(super) shape: Option<(Shape, String)>,
+    pub digests: BTreeMap<String, String>,
+}
+
+impl Loader<'_> {
+    pub fn place(&self, table: &str) -> Place {
+        Place::Setting { path: self.folder.join(SETTINGS_FILE), table: table.to_owned() }
+    }
+
+    /// A file that the settings name. It must lie in the folder, or copying the folder would lose it.
+    pub fn path(&self, name: &str) -> Result<PathBuf> {
+        if Path::new(name).components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir)) {
+            return Ok(self.folder.join(name));
+        }
+        let place = self.folder.join(SETTINGS_FILE);
+        Err(Error::input(
+            place.display(),
+            format!("`{name}` is outside the study's folder"),
+            "Copy it into images/, and name it there",
+        ))
+    }
+
+    pub fn shape(&self) -> Result<Shape> {
+        let unknown = || {
+            Error::input(
+                self.place("task"),
+                "no image gives the size of the stimuli",
+                "Add `size = [width, height]`",
+            )
+        };
+        self.shape.as_ref().map(|(shape, _)| *shape).ok_or_else(unknown)
+    }
+
+    pub fn agree(&mut self, name: &str, shape: Shape) -> Result<()> {
+        self.shape.get_or_insert_with(|| (shape, name.to_owned()));
+        self.check_shape(name, shape)
+    }
+
+    pub fn check_shape(&self, name: &str, shape: Shape) -> Result<()> {
+        let Some((expected, first)) = self.shape.as_ref().filter(|(expected, _)| shape != *expected) else {
+            return Ok(());
+        };
+        let cause = format!("it has {shape}, but {first} has {expected}");
+        Err(Error::input(self.folder.join(name).display(), cause, "Make all images the same size"))
+    }
+
+    pub fn picture(&mut self, name: &str) -> Result<Picture> {
+        let picture = pictures::read(&self.path(name)?)?;
+        self.agree(name, picture.shape()).map(|()| picture)
+    }
+
+    /// A picture that shapes the stimuli.
+    pub(super) fn locked_picture(&mut self, setting: &str, name: Option<&str>) -> Result<Option<Picture>> {
+        let picture = name.map(|name| self.picture(name)).transpose()?;
+        self.digests.extend(picture.iter().map(|picture| (setting.to_owned(), digest(picture.values()))));
+        Ok(picture)
+    }
+
+    pub(super) fn mask(&mut self, name: &str) -> Result<Vec<bool>> {
+        let (shape, weights) = pictures::read_mask(&self.path(name)?)?;
+        self.agree(name, shape)?;
+        let brightest = weights.iter().copied().fold(0.0, f32::max);
+        Ok(weights.iter().map(|&weight| weight >= brightest / 2.0).collect())
+    }
+
+    /// The images of an array with one a row, or of a folder, one after another.
+    pub(super) fn stack(&mut self, setting: &str, name: &str) -> Result<Vec<f32>> {
+        let path = self.path(name)?;
+        let mut values = Vec::new();
+        if path.is_dir() {
+            let files = self.member_names(&[name.into()])?;
+            for file in &files {
+                values.extend(self.picture(file)?.grey());
+                self.check_values(files.len(), self.shape()?.samples(), "noise")?;
+            }
+        } else {
+            let array = Array::open(&path)?;
+            self.agree(name, sample_shape(&array, &path)?)?;
+            values = array.read_all()?;
+        }
+        self.digests.insert(setting.to_owned(), digest(&values));
+        Ok(values)
+    }
+
+    pub fn noise(&mut self) -> Result<Noise> {
+        let (noise, features) = (&self.settings.noise, self.settings.features.len());
+        if noise.kind.is_drawn() {
+            self.agree("[[feature]]", Shape::new(features, 1)?)?;
+        }
+        let region = noise.region.as_deref().map(|name| self.mask(name)).transpose()?;
+        let as_values = |region: &Vec<bool>| Vec::from_iter(region.iter().map(|&inside| f32::from(inside)));
+        self.digests
+            .extend(region.iter().map(|region| ("noise.region".to_owned(), digest(&as_values(region)))));
+        let files = NoiseFiles {
+            amplitudes: self.locked_picture("noise.amplitudes", noise.amplitudes.as_deref())?,
+            basis: noise.basis.as_deref().map(|name| self.stack("noise.basis", name)).transpose()?,
+            file: noise.file.as_deref().map(|name| self.recording(name)).transpose()?,
+            region,
+        };
+        noise.noise(self.shape()?, files, &self.place("noise"))
+    }
+
+    fn recording(&mut self, name: &str) -> Result<Box<dyn NoiseRows>> {
+        let recording = RecordedNoise::open(&self.path(name)?)?;
+        self.agree(name, recording.shape())?;
+        let (rows, sample) = recording.sample()?;
+        self.digests.insert("noise.file".to_owned(), format!("{rows} {}", digest(&sample)));
+        Ok(Box::new(recording))
+    }
+}
+
+/// A short name for a list of values, the same on every platform.
+pub(crate) fn digest(values: &[f32]) -> String {
+    let bytes: Vec<u8> = values.iter().flat_map(|value| value.to_le_bytes()).collect();
+    format!("{:016x}", xxhash_rust::xxh3::xxh3_64(&bytes))
+}
