@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use revcor_core::{Draw, Key, Noise, Picture, Trial};
 
-use crate::error::suggest;
+use crate::error::{OrRefuse, refuse_if, suggest};
 use crate::results::Backdrops;
 use crate::store::Access;
 use crate::study::SETTINGS_FILE;
@@ -74,16 +74,10 @@ pub fn copy_trials(study: &Study, to: &Path) -> Result<()> {
 /// Fails if the study was imported, or has no such participant or trial.
 pub fn stimuli(study: &Study, participant: Option<&str>, numbers: Option<&[i64]>) -> Result<Images> {
     let (stimuli, trials) = (study.stimuli("show")?, trials(study, participant, numbers)?);
-    if trials
-        .iter()
-        .any(|trial| images(trial).len() != study.design.two_image().map_or(1, |own| own.format.images()))
-    {
-        return Err(Error::input(
-            study.folder.display(),
-            "only the chosen image of these trials is known",
-            "Ask for their noise",
-        ));
-    }
+    let on_screen = study.design.two_image().map_or(1, |own| own.format.images());
+    let lacks_images = trials.iter().any(|trial| images(trial).len() != on_screen);
+    let cause = "only the chosen image of these trials is known";
+    refuse_if(lacks_images, &study.folder, cause, "Ask for their noise")?;
     check_size(trials.len(), Images::of_trials(stimuli, &trials[..1])?.levels.len())?;
     Images::of_trials(stimuli, &trials)
 }
@@ -155,14 +149,9 @@ fn trials(study: &Study, participant: Option<&str>, numbers: Option<&[i64]>) -> 
     };
     let find = |&number: &i64| {
         let trial = usize::try_from(number.saturating_sub(1)).ok().and_then(|index| all.get(index));
-        trial
-            .cloned()
-            .ok_or_else(|| Error::input("trials", format!("there is no trial {number}"), "Count from 1"))
+        trial.cloned().or_refuse("trials", format_args!("there is no trial {number}"), "Count from 1")
     };
     let chosen = numbers.map_or_else(|| Ok(all.clone()), |numbers| numbers.iter().map(find).collect())?;
-    if chosen.is_empty() {
-        Err(Error::input("trials", "there are none", "Ask for one or more"))
-    } else {
-        Ok(chosen)
-    }
+    refuse_if(chosen.is_empty(), "trials", "there are none", "Ask for one or more")?;
+    Ok(chosen)
 }

@@ -1,6 +1,6 @@
 //! What a front end lends to a command.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -42,11 +42,16 @@ pub trait Cluster: Sync {
 /// `multiprocessing` makes, and the child would wait for them for ever.
 pub fn in_pool<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     static IDLE: Mutex<Vec<(u32, ThreadPool)>> = Mutex::new(Vec::new());
-    let (idle, process) = (|| IDLE.lock().unwrap_or_else(PoisonError::into_inner), std::process::id());
+    let (idle, process) = (|| locked(&IDLE), std::process::id());
     // A command may wait for a network that itself calls revcor, so no two calls share a pool.
     let own = idle().pop_if(|(owner, _)| *owner == process);
     let pool = own.map_or_else(|| ThreadPoolBuilder::new().build().expect("threads can start"), |own| own.1);
     let outcome = pool.install(work);
     idle().push((process, pool));
     outcome
+}
+
+/// Locks a mutex whose content stays sound if a holder panics.
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -71,6 +71,18 @@ impl From<std::path::Display<'_>> for Place {
     }
 }
 
+impl From<&Path> for Place {
+    fn from(path: &Path) -> Self {
+        path.display().into()
+    }
+}
+
+impl From<&PathBuf> for Place {
+    fn from(path: &PathBuf) -> Self {
+        path.display().into()
+    }
+}
+
 impl From<&str> for Place {
     fn from(words: &str) -> Self {
         let option = words.strip_prefix("--").filter(|name| !name.contains(' '));
@@ -198,14 +210,35 @@ impl<T> AtPath<T> for std::io::Result<T> {
     }
 }
 
-/// Attaches the place and the fix to something that the computation refused.
+/// Attaches the place and the fix to something that the computation or a library refused.
 pub(crate) trait Blame<T> {
     fn blame(self, place: impl Into<Place>, fix: &str) -> Result<T>;
 }
 
-impl<T> Blame<T> for std::result::Result<T, revcor_core::Error> {
+impl<T, E: Display> Blame<T> for std::result::Result<T, E> {
     fn blame(self, place: impl Into<Place>, fix: &str) -> Result<T> {
         self.map_err(|error| Error::input(place, error, fix))
+    }
+}
+
+/// Fails with [`Error::input`] if the input is wrong.
+pub(crate) fn refuse_if(
+    is_wrong: bool,
+    place: impl Into<Place>,
+    cause: impl Display,
+    fix: impl Display,
+) -> Result<()> {
+    if is_wrong { Err(Error::input(place, cause, fix)) } else { Ok(()) }
+}
+
+/// Fails with [`Error::input`] where the input lacks something.
+pub(crate) trait OrRefuse<T> {
+    fn or_refuse(self, place: impl Into<Place>, cause: impl Display, fix: impl Display) -> Result<T>;
+}
+
+impl<T> OrRefuse<T> for Option<T> {
+    fn or_refuse(self, place: impl Into<Place>, cause: impl Display, fix: impl Display) -> Result<T> {
+        self.ok_or_else(|| Error::input(place, cause, fix))
     }
 }
 

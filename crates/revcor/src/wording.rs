@@ -31,6 +31,11 @@ pub(crate) fn list<T: AsRef<str>>(items: impl IntoIterator<Item = T>) -> String 
     whole_list(&items)
 }
 
+/// A [`list`] of names, each in backticks.
+pub(crate) fn names(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+    list(names.into_iter().map(|name| format!("`{name}`")))
+}
+
 /// A p value without its leading zero, rounded up, so that it never looks smaller than it is.
 pub(crate) fn p_value(p: f64) -> String {
     let rounded = (p * 1000.0 - 1e-9).ceil() / 1000.0;

@@ -73,7 +73,7 @@ impl Analysis<'_> {
     /// Tests contrasts as one family. For Bubbles, the analysis must be two-sided.
     ///
     /// # Errors
-    /// Fails if a contrast has no or over [`MAX_COMPARED`] people, if its sides had different noise, or if a draw
+    /// Fails if a contrast has no or over `MAX_COMPARED` people, if its sides had different noise, or if a draw
     /// cannot be read.
     pub fn compare(&self, contrasts: &[Contrast<'_>]) -> Result<Vec<Difference>, Error> {
         let (key, family) = (Key::named(self.options.seed, "contrasts"), contrasts.len());

@@ -10,7 +10,7 @@ pub struct Dataset<'a> {
     pub noise: &'a Noise,
     /// How many categories there are; 0 for Bubbles data that do not say.
     pub categories: usize,
-    /// Each participant's trials, in order. All must be testable: see [`crate::design::Trial::is_testable`].
+    /// Each participant's trials, in order. All must be testable: see [`crate::Trial::is_testable`].
     pub participants: &'a [&'a [Record]],
 }
 
@@ -19,7 +19,7 @@ impl Dataset<'_> {
         self.participants.iter().copied().flatten()
     }
 
-    /// About how much [`analyse`] will report to its progress callback.
+    /// About how much [`analyse`](crate::analyse) will report to its progress callback.
     pub fn work(&self) -> usize {
         let passes = if self.noise.is_imported() { 3 + usize::from(self.participants.len() > 1) } else { 1 };
         passes * self.records().count()

@@ -12,7 +12,7 @@ pub struct Map {
     pub category: Option<u32>,
     /// The band of multi-scale Bubbles, from the finest at 0.
     pub band: Option<u8>,
-    /// The best estimate, which is not a test. Bubbles always have one; other noise gets it from [`Estimator`].
+    /// The best estimate, which is not a test. Bubbles always have one; other noise gets it from [`Estimator`](crate::Estimator).
     pub estimate: Option<Vec<f32>>,
     /// For Bubbles, whether accuracy left room to show which parts matter.
     pub range: AccuracyRange,

@@ -109,11 +109,8 @@ impl CeilingFloor {
             (even < 1.0).then(|| self.errors.guesses().map_or(even, |rates| rates[category as usize]));
         let (right, trials) = &mut self.tallies[category as usize];
         (*right, *trials) = (*right + u32::from(correct), *trials + 1);
-        let turn = match AccuracyRange::of(
-            *right as usize,
-            *trials as usize,
-            chance.map(|chance| chance.max(even.min(RARE))),
-        ) {
+        let judged_by = chance.map(|chance| chance.max(even.min(RARE)));
+        let turn = match AccuracyRange::of(*right as usize, *trials as usize, judged_by) {
             AccuracyRange::Ceiling if chance.is_none_or(|chance| chance < FAVOURITE) => 0,
             AccuracyRange::Chance => 1,
             AccuracyRange::Ceiling | AccuracyRange::Usable => {

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::sampler::{Deck, Order, Sampler, UniformSampler};
 use super::task::Task;
+use crate::math::{add_scaled, mean_and_squares, scale};
 use crate::noise::{Centre, Draw, MAX_BUBBLES, MaskGrid, Noise};
 use crate::random::{Generator, Key};
 use crate::trial::{Mode, Record, SamplingMethod, Trial, TrialPlan};
@@ -209,9 +210,7 @@ impl<'a> EpisodeSampler<'a> {
         if learner.exploited >= settings.exploit_episodes {
             return (Mode::Stopped, learner.rate);
         }
-        let values = || learner.values.iter().map(|&value| f64::from(value));
-        let mean = values().sum::<f64>() / cells;
-        let sd = (values().map(|value| (value - mean).powi(2)).sum::<f64>() / cells).sqrt();
+        let sd = (mean_and_squares(&learner.values).1 / cells).sqrt();
         let diagnosticities =
             || learner.values.iter().map(|&value| libm::exp(self.log_diagnosticity(value).min(50.0)));
         let rate =
@@ -225,12 +224,8 @@ impl<'a> EpisodeSampler<'a> {
         let settings = self.settings;
         for learner in &mut self.learners {
             let is_easy = f64::from(learner.correct) > settings.target * f64::from(settings.repeats);
-            let count = if is_easy {
-                learner.count.saturating_sub(settings.step)
-            } else {
-                learner.count + settings.step
-            };
-            learner.count = count.clamp(settings.min, settings.max);
+            let step = if is_easy { -(settings.step as i32) } else { settings.step as i32 };
+            learner.count = learner.count.saturating_add_signed(step).clamp(settings.min, settings.max);
             learner.exploited += u32::from(learner.mode == Mode::Exploit);
             (learner.shown, learner.correct) = (0, 0);
         }
@@ -279,13 +274,8 @@ impl Sampler for EpisodeSampler<'_> {
         };
         self.learners[index].centres.clone_from(&centres);
         let signal = Some(self.learners[index].members.deal(&mut self.generator));
-        Trial {
-            signal,
-            category: Some(category),
-            level: count as f32,
-            draw: Draw::Centres(centres),
-            plan: Some(TrialPlan { mode, rate, ..plan }),
-        }
+        let (draw, plan) = (Draw::Centres(centres), Some(TrialPlan { mode, rate, ..plan }));
+        Trial { signal, category: Some(category), level: count as f32, draw, plan }
     }
 
     fn observe(&mut self, record: &Record) {
@@ -295,14 +285,10 @@ impl Sampler for EpisodeSampler<'_> {
                     (&mut self.learners[category as usize], record.correct == Some(true));
                 learner.correct += u32::from(is_correct);
                 if matches!(plan.mode, Mode::Explore | Mode::Exploit) {
-                    let (retention, reward) =
-                        (self.settings.retention(plan.rate), if is_correct { plan.rate } else { -plan.rate });
+                    let reward = if is_correct { plan.rate } else { -plan.rate };
                     let mask = self.cells.mask(record.trial.draw.centres(), &mut self.mask);
-                    learner
-                        .values
-                        .iter_mut()
-                        .zip(mask)
-                        .for_each(|(value, mask)| *value = retention * *value + reward * mask);
+                    scale(&mut learner.values, self.settings.retention(plan.rate));
+                    add_scaled(&mut learner.values, reward, mask);
                 }
             }
             _ => self.uniform.observe(record),

@@ -17,12 +17,8 @@ pub(crate) struct GuessingRates {
 impl GuessingRates {
     pub fn new(categories: usize) -> Self {
         // One error of each kind in advance keeps the first few from deciding.
-        Self {
-            shown: vec![2.0; categories],
-            missed: vec![1.0; categories],
-            named: vec![1.0; categories],
-            unnamed: 0.0,
-        }
+        let each = |count: f64| vec![count; categories];
+        Self { shown: each(2.0), missed: each(1.0), named: each(1.0), unnamed: 0.0 }
     }
 
     pub fn of(records: &[Record], categories: usize) -> Self {
@@ -76,11 +72,9 @@ impl GuessingRates {
             let fewest = fewest * (1.0 + 2.0 / self.missed[favourite].sqrt());
             let others = (self.shown.len() - 1) as f64;
             let odds = (others * (usual / fewest - 1.0) + 1.0).max(1.0);
-            shares(
-                (0..self.shown.len())
-                    .map(|category| if category == favourite { odds } else { 1.0 })
-                    .collect(),
-            )
+            let mut weights = vec![1.0; self.shown.len()];
+            weights[favourite] = odds;
+            shares(weights)
         })
     }
 

@@ -106,10 +106,7 @@ impl Sampler for UniformSampler<'_> {
     }
 
     fn observe(&mut self, record: &Record) {
-        let is_main = self
-            .ceiling_floor
-            .as_mut()
-            .is_none_or(|ceiling_floor| ceiling_floor.observe(record, &self.staircase));
+        let is_main = self.ceiling_floor.as_mut().is_none_or(|own| own.observe(record, &self.staircase));
         if let Some(correct) = record.correct.filter(|_| is_main) {
             self.staircase.update(correct);
         }
@@ -137,12 +134,9 @@ impl Deck {
 
     /// One for each category, of its signals.
     pub fn of_members(task: &Task, order: Order) -> Vec<Self> {
+        let signals = || (0..).zip(task.signals());
         let members = |category| {
-            (0..)
-                .zip(task.signals())
-                .filter(|(_, signal)| signal.category == category)
-                .map(|(index, _)| index)
-                .collect()
+            signals().filter(|(_, own)| own.category == category).map(|(index, _)| index).collect()
         };
         (0..task.categories() as u32).map(|category| Self::new(members(category), order)).collect()
     }

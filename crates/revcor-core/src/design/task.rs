@@ -42,11 +42,8 @@ impl Task {
         // One image behind Bubbles is a task too, if the response is a score.
         let fewest = if noise.is_mask() { 1 } else { 2 };
         if !(fewest..=MAX_CATEGORIES).contains(&categories) {
-            return Err(Error::setting(
-                "categories",
-                format!("{categories} long"),
-                format!("{fewest} to {MAX_CATEGORIES} long"),
-            ));
+            let expected = format!("{fewest} to {MAX_CATEGORIES} long");
+            return Err(Error::setting("categories", format!("{categories} long"), expected));
         }
         let shown: std::collections::BTreeSet<u32> = signals.iter().map(|signal| signal.category).collect();
         let needs_signals = !signals.is_empty() || noise.is_mask();
@@ -59,9 +56,7 @@ impl Task {
         let shape = noise.shape();
         let base = base.unwrap_or_else(|| Picture::new(shape, vec![0.0; shape.samples()]));
         let pictures = || signals.iter().map(|signal| &signal.picture).chain([&base]);
-        if let Some(odd) = pictures().find(|picture| picture.shape() != shape) {
-            return Err(Error::setting("size", shape, format!("that of the images, {}", odd.shape())));
-        }
+        Picture::check_sizes(pictures(), shape)?;
         let channels = pictures().map(Picture::channels).max().unwrap_or(1);
         let renderer = Renderer::new(&noise, signals.len());
         Ok(Self { noise, categories, signals, base, channels, renderer })
@@ -71,11 +66,11 @@ impl Task {
     ///
     /// # Errors
     /// Fails if a setting is impossible, or if a base is not of the noise's size.
-    pub fn of_two_image(set: Noise, lineups: TwoImageDesign) -> Result<Self, Error> {
-        lineups.check(&set)?;
-        let channels = lineups.bases.iter().map(Picture::channels).max().unwrap_or(1);
-        let plain = Self::new(set, 2, Vec::new(), Some(lineups.bases[0].clone()))?;
-        Ok(Self { channels, renderer: Renderer::TwoImage(lineups), ..plain })
+    pub fn of_two_image(set: Noise, design: TwoImageDesign) -> Result<Self, Error> {
+        design.check(&set)?;
+        let channels = design.bases.iter().map(Picture::channels).max().unwrap_or(1);
+        let plain = Self::new(set, 2, Vec::new(), Some(design.bases[0].clone()))?;
+        Ok(Self { channels, renderer: Renderer::TwoImage(design), ..plain })
     }
 
     /// The design of a two-image study.
@@ -106,11 +101,8 @@ impl Task {
                 entry.insert(self.pair(trial.signal.unwrap_or(0), image.row)?);
             }
         }
-        let pictures = lineup
-            .images
-            .iter()
-            .map(|image| Picture::from_levels(self.shape(), &pairs[&image.row][usize::from(image.negated)]));
-        Ok(pictures.collect())
+        let levels = lineup.images.iter().map(|image| &pairs[&image.row][usize::from(image.negated)]);
+        Ok(levels.map(|levels| Picture::from_levels(self.shape(), levels)).collect())
     }
 
     /// What perturbs the stimuli.
@@ -131,6 +123,11 @@ impl Task {
     /// Every member of every category.
     pub fn signals(&self) -> &[Signal] {
         &self.signals
+    }
+
+    /// Each signal's category, and its picture in grey.
+    pub(crate) fn grey_signals(&self) -> impl Iterator<Item = (usize, Vec<f32>)> {
+        self.signals.iter().map(|signal| (signal.category as usize, signal.picture.grey()))
     }
 
     /// What every stimulus is laid over; all 0 if the task has no base image.
@@ -157,9 +154,7 @@ impl Task {
     /// Fails if the trial's draw is not of this task's noise.
     pub fn stimulus(&self, trial: &Trial) -> Result<Picture, Error> {
         let samples = self.shape().samples();
-        let (mut field, mut values) =
-            (vec![0.0; self.noise.field_length()], vec![0.0; samples * self.channels]);
-        self.noise.field(&trial.draw, &mut field)?;
+        let (field, mut values) = (self.noise.fields([&trial.draw])?, vec![0.0; samples * self.channels]);
         for (channel, plane) in values.chunks_mut(samples).enumerate() {
             self.render(trial, &field, channel, plane);
         }
@@ -171,11 +166,8 @@ impl Task {
     /// # Errors
     /// Fails if the trial's draw is not of this task's noise.
     pub fn clipped_share(&self, trial: &Trial) -> Result<f64, Error> {
-        let mut field = vec![0.0; self.noise.field_length()];
-        self.noise.field(
-            &trial.draw.lineup().map_or(trial.draw.clone(), |lineup| lineup.images[0].draw()),
-            &mut field,
-        )?;
+        let first = trial.draw.lineup().map(|lineup| lineup.images[0].draw());
+        let field = self.noise.fields([first.as_ref().unwrap_or(&trial.draw)])?;
         let clipped =
             (0..self.channels).map(|channel| self.renderer.clipped(self.content(trial), &field, channel));
         Ok(clipped.sum::<usize>() as f64 / (field.len() * self.channels) as f64)

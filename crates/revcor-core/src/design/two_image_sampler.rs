@@ -11,7 +11,7 @@ const SIDE_BLOCK: u32 = 20;
 
 /// Shows every stimulus once, in the participant's own order, before it shows any again. Bases and sides are balanced.
 pub struct TwoImageSampler<'a> {
-    lineups: &'a TwoImageDesign,
+    design: &'a TwoImageDesign,
     generator: Generator,
     bases: Pile,
     sides: Pile,
@@ -20,23 +20,23 @@ pub struct TwoImageSampler<'a> {
 
 impl<'a> TwoImageSampler<'a> {
     /// `participant` names the stream of this participant's order.
-    pub fn new(lineups: &'a TwoImageDesign, participant: Key) -> Self {
+    pub fn new(design: &'a TwoImageDesign, participant: Key) -> Self {
         Self {
-            lineups,
+            design,
             generator: participant.branch("order").generator(),
-            bases: Pile::new(lineups.bases.len() as u32),
+            bases: Pile::new(design.bases.len() as u32),
             sides: Pile::new(SIDE_BLOCK),
-            stimuli: lineups.bases.iter().map(|_| Pile::new(lineups.stimuli)).collect(),
+            stimuli: design.bases.iter().map(|_| Pile::new(design.stimuli)).collect(),
         }
     }
 }
 
 impl Sampler for TwoImageSampler<'_> {
     fn next_trial(&mut self) -> Trial {
-        let (format, generator) = (self.lineups.format, &mut self.generator);
+        let (format, generator) = (self.design.format, &mut self.generator);
         let base = self.bases.take(1, generator)[0];
         let stimuli = self.stimuli[base as usize].take(format.stimuli(), generator);
-        let rows = stimuli.into_iter().map(|stimulus| self.lineups.row(base, stimulus));
+        let rows = stimuli.into_iter().map(|stimulus| self.design.row(base, stimulus));
         let mut images: Vec<Shown> = match format {
             TwoImageFormat::Pairs(_) => {
                 rows.flat_map(|row| [false, true].map(|negated| Shown { row, negated })).collect()

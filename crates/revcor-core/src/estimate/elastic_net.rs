@@ -10,8 +10,11 @@
 
 use rayon::prelude::*;
 
-use crate::math::{add_scaled, confined, dot, inverse_sd, products, scale, transpose};
-use crate::noise::{Bubbles, Centre, MaskGrid};
+use crate::math::{
+    accumulate, add_scaled, confined, dot, inverse_sd, products, rescaled, scale, scaled_sum, times,
+    transposed,
+};
+use crate::noise::{Bubbles, MaskGrid};
 use crate::space::Blur;
 use crate::sums::{CountRemoval, outcomes};
 use crate::trial::{Record, groups_by};
@@ -72,11 +75,8 @@ impl ElasticNet {
         let inside = cells.sample(region);
         let fine: Vec<usize> = (0..cells.count()).filter(|&cell| inside[cell]).collect();
         let width = cells.shape().width();
-        let broad = fine
-            .iter()
-            .copied()
-            .filter(|cell| (cell % width).is_multiple_of(2) && (cell / width).is_multiple_of(2))
-            .collect();
+        let is_even = |cell: &usize| (cell % width).is_multiple_of(2) && (cell / width).is_multiple_of(2);
+        let broad = fine.iter().copied().filter(is_even).collect();
         Self { cells, band, region: region.to_vec(), fine, broad }
     }
 
@@ -85,21 +85,17 @@ impl ElasticNet {
     }
 
     fn broad_blur(&self) -> Blur {
-        Blur::new(2.0 * self.cells.sigma() / self.cells.step() as f64)
-    }
-
-    fn own(&self, record: &Record) -> Vec<Centre> {
-        record.trial.draw.centres().iter().copied().filter(|centre| centre.band == self.band).collect()
+        Blur::new(2.0 * self.cells.sigma / self.cells.step as f64)
     }
 
     fn block(&self, Trials { records, weight }: &Trials<'_>) -> Block {
         let (trials, cells) = (records.len(), self.cells.count());
         let (mut by_trial, mut buffer) = (Vec::with_capacity(trials * cells), Vec::new());
-        records.iter().for_each(|(record, _)| {
-            by_trial.extend_from_slice(self.cells.mask(&self.own(record), &mut buffer))
-        });
-        let mut by_cell = vec![0.0; by_trial.len()];
-        transpose(&by_trial, cells, &mut by_cell);
+        for (record, _) in records {
+            let own = Vec::from_iter(record.trial.draw.centres_in(self.band));
+            by_trial.extend_from_slice(self.cells.mask(&own, &mut buffer));
+        }
+        let by_cell = transposed(&by_trial, cells);
         let blurred = &mut by_trial;
         self.broad_blur().apply(self.cells.shape(), &by_cell, blurred);
 
@@ -125,11 +121,8 @@ impl ElasticNet {
         let mut groups: Vec<(Vec<usize>, Trials<'_>)> = Vec::new();
         // Scaled so, the weights sum to the number of equal trials that would be as precise.
         let total = |power| {
-            participants
-                .iter()
-                .zip(weights)
-                .map(|(records, weight)| records.len() as f32 * weight.powi(power))
-                .sum::<f32>()
+            let each = participants.iter().zip(weights);
+            each.map(|(records, weight)| records.len() as f32 * weight.powi(power)).sum::<f32>()
         };
         let factor = total(1) / total(2);
         for (records, weight) in participants.iter().zip(weights) {
@@ -157,15 +150,12 @@ impl ElasticNet {
                 for ((owners, records), kept) in groups.iter().zip(kept) {
                     let made = kept.is_none().then(|| self.block(records));
                     let block = kept.as_ref().or(made.as_ref()).expect("kept or made");
-                    owners.iter().for_each(|&owner| accumulate(&mut sums[owner], &term(owner, block)));
+                    owners.iter().for_each(|&owner| accumulate(&mut sums[owner], 1.0, &term(owner, block)));
                 }
                 sums
             });
-            let mut totals = vec![Vec::new(); fits];
-            for sums in partials.collect::<Vec<_>>() {
-                totals.iter_mut().zip(sums).for_each(|(total, sum)| accumulate(total, &sum));
-            }
-            totals
+            let partials: Vec<_> = partials.collect();
+            Vec::from_iter((0..fits).map(|fit| scaled_sum(1.0, partials.iter().map(|sums| &sums[fit]))))
         };
 
         let moments = |_, block: &Block| {
@@ -187,18 +177,13 @@ impl ElasticNet {
             }
             let rows = |owner: usize, block: &Block| {
                 let trials = block.residuals.len();
-                let chosen: Vec<f32> = wanted[owner]
-                    .iter()
-                    .flat_map(|feature| &block.features[feature * trials..][..trials])
-                    .copied()
-                    .collect();
-                products(&chosen, &block.features, trials)
+                let chosen =
+                    wanted[owner].iter().flat_map(|feature| &block.features[feature * trials..][..trials]);
+                products(&Vec::from_iter(chosen.copied()), &block.features, trials)
             };
             let totals = pass(&rows, fits.len());
-            fits.par_iter_mut()
-                .zip(&wanted)
-                .zip(totals)
-                .for_each(|((fit, wanted), rows)| fit.descend(wanted, &rows));
+            let each = fits.par_iter_mut().zip(&wanted).zip(totals);
+            each.for_each(|((fit, wanted), rows)| fit.descend(wanted, &rows));
         }
         fits
     }
@@ -213,21 +198,15 @@ impl ElasticNet {
         self.broad.iter().zip(weights).for_each(|(&cell, weight)| broad[cell] = weight);
         add_scaled(&mut fine, 1.0, &self.broad_blur().of(self.cells.shape(), &broad));
 
-        let effects = self.cells.smooth(&fine, self.cells.sigma());
+        let effects = self.cells.smooth(&fine, self.cells.sigma);
         let mean = effects.iter().sum::<f32>() / cells as f32;
-        let mut plane = self.cells.render(&effects.iter().map(|effect| effect - mean).collect::<Vec<_>>());
+        let plane = self.cells.render(&effects.iter().map(|effect| effect - mean).collect::<Vec<_>>());
         // That covariance is of bubbles that add up. Dense masks are clipped and vary less, so the masks set the scale.
         let on_cells = self.cells.sample(&plane);
         let own: Vec<f32> = self.fine.iter().map(|&cell| on_cells[cell]).collect();
         let along = dot(&own, &fit.predicted()[..own.len()]).max(0.0);
-        scale(&mut plane, along / dot(&own, &own).max(f32::MIN_POSITIVE));
-        confined(plane, &self.region)
+        confined(rescaled(plane, along / dot(&own, &own).max(f32::MIN_POSITIVE)), &self.region)
     }
-}
-
-fn accumulate(sum: &mut Vec<f32>, values: &[f32]) {
-    sum.resize(sum.len().max(values.len()), 0.0);
-    add_scaled(sum, 1.0, values);
 }
 
 /// Turns each fit's scores into `z − λ`.
@@ -237,15 +216,11 @@ fn penalise(fits: &mut [Fit], columns: usize) {
         scores.clear();
         scores.extend(fits[..columns].iter().map(|fit| fit.slopes[feature]));
         scores.sort_unstable_by(f32::total_cmp);
-        let relief = |agreement: f32| SHARING * agreement.clamp(0.0, SHARING_CAP);
+        let shared = scores[(columns - 1) / 2] * (columns as f32).sqrt();
         for (index, fit) in fits.iter_mut().enumerate() {
             let z = &mut fit.slopes[feature];
-            *z -= PENALTY
-                - relief(if index < columns {
-                    scores[(columns - 1) / 2] * (columns as f32).sqrt()
-                } else {
-                    *z
-                });
+            let agreement = if index < columns { shared } else { *z };
+            *z -= PENALTY - SHARING * agreement.clamp(0.0, SHARING_CAP);
         }
     }
 }
@@ -256,23 +231,18 @@ impl Fit {
         let mut z = vec![0.0; self.scales.len()];
         self.rows.iter().for_each(|(feature, row)| add_scaled(&mut z, self.weights[*feature], row));
         let unit = inverse_sd(f64::from(self.squared_residuals * self.trials));
-        z.iter()
-            .zip(&self.scales)
-            .map(|(z, &scale)| if scale > 0.0 { unit * z / scale } else { 0.0 })
-            .collect()
+        let unscaled = |(z, &scale): (&f32, &f32)| if scale > 0.0 { unit * z / scale } else { 0.0 };
+        z.iter().zip(&self.scales).map(unscaled).collect()
     }
 
     /// `totals` has each feature's product with the residuals, then their squares, and last the residuals'.
     fn standardise(&mut self, mut totals: Vec<f32>, features: usize) {
         totals.resize(2 * features + 1, 0.0);
         self.squared_residuals = totals[2 * features];
-        self.scales = totals[features..2 * features]
-            .iter()
-            .map(|&square| if square > 1e-6 { square.sqrt().recip() } else { 0.0 })
-            .collect();
+        let inverse_norm = |&square: &f32| if square > 1e-6 { square.sqrt().recip() } else { 0.0 };
+        self.scales = totals[features..2 * features].iter().map(inverse_norm).collect();
         let unit = inverse_sd(f64::from(self.squared_residuals / self.trials.max(1.0)));
-        self.slopes =
-            totals.iter().zip(&self.scales).map(|(product, scale)| product * scale * unit).collect();
+        self.slopes = rescaled(times(&totals, &self.scales), unit);
         self.weights = vec![0.0; features];
     }
 
@@ -292,11 +262,7 @@ impl Fit {
     fn descend(&mut self, features: &[usize], products: &[f32]) {
         let diagonal = 1.0 + RIDGE / self.trials.max(1.0);
         for (&feature, products) in features.iter().zip(products.chunks(self.scales.len().max(1))) {
-            let mut row: Vec<f32> = products
-                .iter()
-                .zip(&self.scales)
-                .map(|(product, scale)| product * scale * self.scales[feature])
-                .collect();
+            let mut row = rescaled(times(products, &self.scales), self.scales[feature]);
             row[feature] = diagonal;
             self.rows.push((feature, row));
         }
@@ -305,11 +271,8 @@ impl Fit {
                 let (up, down) = (self.slopes[*feature], self.slopes[*feature] + HARM_PENALTY);
                 ((-self.weights[*feature]).max(up / diagonal).min(down / diagonal), *feature, row)
             });
-            let Some((step, feature, row)) =
-                steps.max_by(|a, b| a.0.abs().total_cmp(&b.0.abs())).filter(|best| best.0.abs() >= TOLERANCE)
-            else {
-                return;
-            };
+            let best = steps.max_by(|a, b| a.0.abs().total_cmp(&b.0.abs()));
+            let Some((step, feature, row)) = best.filter(|best| best.0.abs() >= TOLERANCE) else { return };
             self.weights[feature] += step;
             add_scaled(&mut self.slopes, -step, row);
         }

@@ -10,7 +10,7 @@
 //! `G(f)` blurs by that share of the width, `x` and `y` run from −0.5 to 0.5, and `d` and `w` are the means of
 //! `<n, detail(n)>` and `<n, whole(n)>` over the noise, at about 64 pixels.
 
-use crate::math::{correlation, dot, scale};
+use crate::math::{correlation, dot, multiply, rescaled};
 use crate::space::{BandPass, Grid, Shape};
 
 pub(crate) const DETAIL: f32 = 0.7;
@@ -107,30 +107,25 @@ pub(crate) struct FaceFilter {
 
 impl FaceFilter {
     pub fn new(shape: Shape) -> Self {
-        Self {
-            shape,
-            band: BandPass::of_faces(shape),
-            root_window: window(shape).into_iter().map(f32::sqrt).collect(),
-        }
+        let root_window = window(shape).into_iter().map(f32::sqrt).collect();
+        Self { shape, band: BandPass::of_faces(shape), root_window }
     }
 
-    fn windowed(&self, mut field: Vec<f32>) -> Vec<f32> {
-        field.iter_mut().zip(&self.root_window).for_each(|(value, weight)| *value *= weight);
-        field
+    fn detail(&self, field: &[f32]) -> Vec<f32> {
+        let mut detail = self.band.of(field);
+        multiply(&mut detail, &self.root_window);
+        detail
     }
 
     pub fn energies(&self, field: &[f32]) -> FilterEnergies {
         let both = |field: &[f32]| [dot(field, field), dot(field, &mirrored(self.shape, field))];
-        FilterEnergies { detail: both(&self.windowed(self.band.of(field))), whole: both(field) }
+        FilterEnergies { detail: both(&self.detail(field)), whole: both(field) }
     }
 
     /// A vector whose dot product with another field's is `<I, F(J)>`.
     pub fn root(&self, field: &[f32], gains: Gains) -> Vec<f32> {
-        let mut whole = with_half_mirror(self.shape, field, gains.mirror);
-        let mut detail = self.windowed(self.band.of(&whole));
-        scale(&mut detail, gains.detail.sqrt());
-        scale(&mut whole, gains.whole.sqrt());
-        [detail, whole].concat()
+        let whole = with_half_mirror(self.shape, field, gains.mirror);
+        [rescaled(self.detail(&whole), gains.detail.sqrt()), rescaled(whole, gains.whole.sqrt())].concat()
     }
 }
 

@@ -9,7 +9,7 @@ use rustfft::num_complex::Complex32;
 use super::bayesian::Distribution;
 use crate::Error;
 use crate::math::{add_scaled, inverse_sd, log_sum_exp, products};
-use crate::space::{Periodogram, Shape};
+use crate::space::{Periodogram, Ring, Shape};
 
 const RINGS_PER_OCTAVE: f64 = 5.0;
 
@@ -23,13 +23,6 @@ pub(crate) struct Wiener {
     gains: Vec<f32>,
     /// For each prior, `Σ ln(1 + S)` and `r`.
     priors: Vec<(f64, f64)>,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Ring {
-    terms: f64,
-    power: f64,
-    frequency: f64,
 }
 
 /// Power by frequency, each at many scales: soft blobs, shapes with edges, stripes, thin lines, and small parts that
@@ -65,19 +58,12 @@ impl Wiener {
                 add_scaled(&mut expected, ((count - 1) as f32).recip(), &periodogram.power(&values));
             }
         }
-        let floor = 1e-7 * expected.iter().copied().fold(0.0, f32::max);
         let longest = shape.longest() as f64;
-        let ring_of =
-            |frequency: f64| (RINGS_PER_OCTAVE * libm::log2(1.0 + frequency * longest)).round() as usize;
-        let (mut rings, mut terms) = (vec![Ring::default(); ring_of(1.0) + 1], Vec::new());
-        for (term, &power) in periodogram.terms().zip(&expected) {
-            let copies = if power > floor { term.copies } else { 0.0 };
-            let ring = &mut rings[ring_of(term.frequency)];
-            ring.terms += copies;
-            ring.power += copies * f64::from(power);
-            ring.frequency += copies * term.frequency;
-            terms.push((ring_of(term.frequency), copies.sqrt() as f32 * inverse_sd(power.into())));
-        }
+        let (rings, terms) = periodogram.rings(&expected, 1e-7, RINGS_PER_OCTAVE, longest);
+        let terms = terms
+            .into_iter()
+            .zip(expected)
+            .map(|((ring, term), power)| (ring, term.copies.sqrt() as f32 * inverse_sd(power.into())));
         let (mut gains, mut priors) = (Vec::new(), Vec::new());
         for spectrum in spectra(longest) {
             // Tiny powers are cut, because arithmetic on subnormal numbers is very slow.
@@ -95,7 +81,7 @@ impl Wiener {
                 priors.push((cost, (recovered / total).sqrt()));
             }
         }
-        Ok(Self { periodogram, terms, coverage, gains, priors })
+        Ok(Self { periodogram, terms: terms.collect(), coverage, gains, priors })
     }
 
     /// The posterior mean of the template of a z map.

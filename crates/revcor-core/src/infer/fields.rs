@@ -2,7 +2,7 @@
 //!
 //! If the answers ignore Gaussian noise, z is itself one field of that noise, whatever the bias, runs, drift
 //! or staircase. So fresh fields are exact null replicates, and one set serves all participants. Recorded
-//! noise has no known replicates; its replicates come from [`super::permute`].
+//! noise has no known replicates; its replicates come from [`super::imported`].
 
 use std::collections::BTreeMap;
 

@@ -16,14 +16,14 @@ pub(super) const NULL_PERMUTATIONS: usize = 999;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Scores {
     pub peak: f32,
-    pub spread: f32,
+    pub global: f32,
 }
 
 impl Scores {
-    pub const LOWEST: Self = Self { peak: 0.0, spread: f32::MIN };
+    pub const LOWEST: Self = Self { peak: 0.0, global: f32::MIN };
 
     pub fn max(self, other: Self) -> Self {
-        Self { peak: self.peak.max(other.peak), spread: self.spread.max(other.spread) }
+        Self { peak: self.peak.max(other.peak), global: self.global.max(other.global) }
     }
 }
 
@@ -54,13 +54,13 @@ impl TestResult {
 }
 
 pub(crate) struct Null {
-    /// Each replicate, with how many replicates reach its peak and its spread.
+    /// Each replicate, with how many replicates reach its peak and its global statistic.
     ranked: Vec<(Scores, usize, usize)>,
     peaks: Vec<f32>,
-    spreads: Vec<f32>,
+    globals: Vec<f32>,
     /// How many maps the family has, if each replicate stands for only one of them.
     maps: usize,
-    /// A peak must rank so many times higher than a spread to count as much.
+    /// A peak must rank so many times higher than a global statistic to count as much.
     peak_handicap: usize,
 }
 
@@ -86,23 +86,23 @@ impl Null {
             scores.sort_unstable_by(|a, b| b.total_cmp(a));
             scores
         };
-        let (peaks, spreads) = (descending(|scores| scores.peak), descending(|scores| scores.spread));
+        let (peaks, globals) = (descending(|scores| scores.peak), descending(|scores| scores.global));
         let rank =
-            |&scores: &Scores| (scores, reaching(&peaks, scores.peak), reaching(&spreads, scores.spread));
-        Self { ranked: replicates.iter().map(rank).collect(), peaks, spreads, maps, peak_handicap: 1 }
+            |&scores: &Scores| (scores, reaching(&peaks, scores.peak), reaching(&globals, scores.global));
+        Self { ranked: replicates.iter().map(rank).collect(), peaks, globals, maps, peak_handicap: 1 }
     }
 
     pub fn with_peak_handicap(self, peak_handicap: usize) -> Self {
         Self { peak_handicap, ..self }
     }
 
-    /// How far a spread lies above the replicates', in their standard deviations.
-    pub fn standardised_spread(&self, spread: f32) -> f32 {
+    /// How far a global statistic lies above the replicates', in their standard deviations.
+    pub fn standardised_global(&self, global: f32) -> f32 {
         let mean = |term: &dyn Fn(f64) -> f64| {
-            self.spreads.iter().map(|&spread| term(spread.into())).sum::<f64>() / self.spreads.len() as f64
+            self.globals.iter().map(|&global| term(global.into())).sum::<f64>() / self.globals.len() as f64
         };
-        let middle = mean(&|spread| spread);
-        (spread - middle as f32) * inverse_sd(mean(&|spread| (spread - middle).powi(2)))
+        let middle = mean(&|global| global);
+        (global - middle as f32) * inverse_sd(mean(&|global| (global - middle).powi(2)))
     }
 
     fn p(&self, reaching: usize) -> f64 {
@@ -117,16 +117,16 @@ impl Null {
 
     pub fn test(&self, observed: Scores) -> TestResult {
         let own_rank = (self.peak_handicap * (1 + reaching(&self.peaks, observed.peak)))
-            .min(1 + reaching(&self.spreads, observed.spread));
-        let as_high = self.ranked.iter().filter(|(scores, by_peak, by_spread)| {
+            .min(1 + reaching(&self.globals, observed.global));
+        let as_high = self.ranked.iter().filter(|(scores, by_peak, by_global)| {
             let by_peak = self.peak_handicap * (by_peak + usize::from(reaches(observed.peak, scores.peak)));
-            by_peak.min(by_spread + usize::from(reaches(observed.spread, scores.spread))) <= own_rank
+            by_peak.min(by_global + usize::from(reaches(observed.global, scores.global))) <= own_rank
         });
         let allowed = (0..self.peaks.len()).take_while(|&reaching| self.p(reaching) <= ALPHA).last();
         let threshold = allowed.map_or(f32::MAX, |rank| self.peaks[rank] + slack(self.peaks[rank]));
         TestResult {
             p: self.p(as_high.count()),
-            statistic: observed.spread,
+            statistic: observed.global,
             threshold,
             replicates: self.ranked.len(),
         }
@@ -142,7 +142,7 @@ mod tests {
     fn exactly_one_in_twenty_of_exchangeable_scores_can_pass() {
         let mut generator = Key::named(1, "test").generator();
         let mut draw =
-            || Scores { peak: 100.0 * generator.uniform() as f32, spread: 100.0 * generator.normal() as f32 };
+            || Scores { peak: 100.0 * generator.uniform() as f32, global: 100.0 * generator.normal() as f32 };
         let all: Vec<Scores> = (0..200).map(|_| draw()).collect();
         let (mut signals, mut peaks) = (0, 0);
         for observed in 0..all.len() {
@@ -159,8 +159,8 @@ mod tests {
 
     #[test]
     fn ties_never_pass() {
-        let same = Scores { peak: 3.0, spread: 1.0 };
-        let result = Null::new(&[same; 999], 1).test(Scores { peak: 3.000_001, spread: 1.000_001 });
+        let same = Scores { peak: 3.0, global: 1.0 };
+        let result = Null::new(&[same; 999], 1).test(Scores { peak: 3.000_001, global: 1.000_001 });
         assert_eq!(result.p, 1.0);
     }
 }

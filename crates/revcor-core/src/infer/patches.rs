@@ -16,8 +16,8 @@ use super::reduced_map::ReducedMap;
 use super::search::{Detector, Echoes, Mark, Sources, View};
 use super::tested_map::TestedMap;
 use crate::estimate::{FaceFilter, FilterEnergies, Gains, MIRROR, blocks_across, is_symmetric};
-use crate::math::{add_scaled, confined, inverse_sd, peak, scale};
-use crate::noise::{Noise, Patches, narrowed};
+use crate::math::{add_scaled, confined, inverse_sd, narrowed, peak, scale};
+use crate::noise::{Noise, Patches};
 use crate::random::Key;
 use crate::space::{BandPass, Grid, mark};
 use crate::sums::DrawWeights;
@@ -126,7 +126,7 @@ impl PatchTest {
         let gains = Gains::new(noise, face.is_some(), mirror);
         let scores: Vec<Scores> = replicates
             .iter()
-            .map(|&(peak, energies)| Scores { peak, spread: gains.energy(energies) })
+            .map(|&(peak, energies)| Scores { peak, global: gains.energy(energies) })
             .collect();
         let excess = |&row: &u32| {
             (
@@ -193,7 +193,7 @@ impl PatchTest {
     fn scores(&self, cells: &[f32], band: &[f32], excess: f32) -> Scores {
         Scores {
             peak: band.iter().map(|z| z.abs()).fold(0.0, f32::max),
-            spread: self.gains.energy(self.grid.filter.energies(cells)) - excess,
+            global: self.gains.energy(self.grid.filter.energies(cells)) - excess,
         }
     }
 
@@ -207,7 +207,7 @@ impl PatchTest {
         }
         let (cells, blocks) = (self.grid.reduce(z), self.grid.blocks);
         let band = self.band_z(&cells);
-        let scores @ Scores { peak, spread } = self.scores(&cells, &band, excess / squares);
+        let scores @ Scores { peak, global } = self.scores(&cells, &band, excess / squares);
         let result = self.null.test(scores);
         let z = confined(blocks.interpolate(&band), &self.region);
         let sources = self.sources(&cells, &band, result.cut());
@@ -215,7 +215,7 @@ impl PatchTest {
             (0..band.len()).filter(|&cell| sources[cell]).map(|cell| (blocks.middle(cell), band[cell]));
         let passed = passed.filter(|&(sample, _)| self.region[sample]);
         let significant = mark(blocks.field(), &z, passed, result.cut());
-        let result = TestResult { statistic: self.null.standardised_spread(spread), ..result };
+        let result = TestResult { statistic: self.null.standardised_global(global), ..result };
         (result, TestedMap { z, smoothed: None, significant, peak, p: self.null.peak_p(peak, &result) })
     }
 

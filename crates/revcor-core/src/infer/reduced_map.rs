@@ -1,6 +1,6 @@
 //! z maps in the small, linear form that tests across people work on.
 
-use crate::math::{add_scaled, larger, scale};
+use crate::math::{accumulate, larger, scale};
 use crate::space::{Blur, Grid, Shape};
 
 /// One person's z maps in a small, linear form.
@@ -18,10 +18,8 @@ impl ReducedMap {
     }
 
     pub fn add(&mut self, weight: f32, other: &Self) {
-        for (sum, values) in [(&mut self.cells, &other.cells), (&mut self.spread, &other.spread)] {
-            sum.resize(values.len(), 0.0);
-            add_scaled(sum, weight, values);
-        }
+        accumulate(&mut self.cells, weight, &other.cells);
+        accumulate(&mut self.spread, weight, &other.spread);
     }
 }
 

@@ -36,7 +36,7 @@ pub struct TestedMap {
     pub z: Vec<f32>,
     /// For additive noise, the smoothed map that `significant` is cut from.
     pub smoothed: Option<Smoothed>,
-    /// +1 or −1 by direction where the family-wise error is within [`ALPHA`], else 0.
+    /// +1 or −1 by direction where the family-wise error is within [`ALPHA`](crate::ALPHA), else 0.
     pub significant: Vec<i8>,
     /// The highest tested z.
     pub peak: f32,

@@ -51,10 +51,8 @@ pub(crate) fn median_size(values: &[f64]) -> Option<f64> {
 /// Each vector minus the mean of all.
 pub fn centred(vectors: &[Vec<f64>]) -> Vec<Vec<f64>> {
     let mean = mean_of(vectors);
-    vectors
-        .iter()
-        .map(|vector| vector.iter().zip(&mean).map(|(value, mean)| value - mean).collect())
-        .collect()
+    let less_mean = |vector: &Vec<f64>| vector.iter().zip(&mean).map(|(value, mean)| value - mean).collect();
+    vectors.iter().map(less_mean).collect()
 }
 
 /// The dot product of `vector` with each axis.
@@ -78,6 +76,21 @@ pub fn remainder<T: Copy + Into<f64>>(axes: &[Vec<T>], mut vector: Vec<f64>) -> 
     vector
 }
 
+/// The vector at a length of 1.
+pub(crate) fn unit(vector: &[f64]) -> Vec<f64> {
+    scaled(vector, dot(vector, vector).sqrt().max(f64::MIN_POSITIVE).recip())
+}
+
+/// The direction that `vector` adds to orthonormal axes, if its remainder's squared length is above `least`.
+pub(crate) fn new_axis<T: Copy + Into<f64>>(
+    axes: &[Vec<T>],
+    vector: Vec<f64>,
+    least: f64,
+) -> Option<Vec<f64>> {
+    let new = remainder(axes, vector);
+    (dot(&new, &new) > least).then(|| unit(&new))
+}
+
 /// Orthonormal axes for the span of `vectors`, by Gram–Schmidt with the longest remainder first.
 /// Stops at `most` axes, or when no remainder has a squared length above `negligible`.
 pub fn spanning_axes(mut vectors: Vec<Vec<f64>>, most: usize, negligible: f64) -> Vec<Vec<f64>> {
@@ -98,6 +111,13 @@ pub fn spanning_axes(mut vectors: Vec<Vec<f64>>, most: usize, negligible: f64) -
 /// `matrix += vector · vectorᵀ`.
 pub fn add_outer(matrix: &mut [Vec<f64>], vector: &[f64]) {
     matrix.iter_mut().zip(vector).for_each(|(row, &value)| add_scaled(row, value, vector));
+}
+
+/// `Σ vector · vectorᵀ`, for vectors of this size.
+pub(crate) fn outer_sum(size: usize, vectors: impl IntoIterator<Item: AsRef<[f64]>>) -> Vec<Vec<f64>> {
+    let mut matrix = vec![vec![0.0; size]; size];
+    vectors.into_iter().for_each(|vector| add_outer(&mut matrix, vector.as_ref()));
+    matrix
 }
 
 /// Eigenvalues and eigenvectors of a symmetric matrix, largest first, by cyclic Jacobi rotations.

@@ -112,6 +112,21 @@ vectorised! {
     }
 }
 
+vectorised! {
+    pub(crate) fn narrow(values: &[f64], out: &mut [f32]) {
+        for (out, &value) in out.iter_mut().zip(values) {
+            *out = value as f32;
+        }
+    }
+}
+
+/// Values in single precision.
+pub(crate) fn narrowed(values: &[f64]) -> Vec<f32> {
+    let mut out = vec![0.0; values.len()];
+    narrow(values, &mut out);
+    out
+}
+
 /// Multiplies every value by `factor`.
 pub(crate) fn scale(values: &mut [f32], factor: f32) {
     values.iter_mut().for_each(|value| *value *= factor);
@@ -151,10 +166,8 @@ pub(crate) fn solve(
         add_scaled(solution, length, &direction);
         add_scaled(&mut residual, -length, &image);
         let last = std::mem::replace(&mut size, dot(&residual, &residual));
-        direction
-            .iter_mut()
-            .zip(&residual)
-            .for_each(|(value, residual)| *value = residual + size / last * *value);
+        scale(&mut direction, size / last);
+        add_scaled(&mut direction, 1.0, &residual);
     }
 }
 
@@ -181,6 +194,11 @@ pub(crate) fn transpose<T: Copy>(rows: &[T], width: usize, out: &mut [T]) {
     }
 }
 
+/// Rows of `width` values, as a matrix.
+pub(crate) fn matrix_view<T>(values: &[T], width: usize) -> ndarray::ArrayView2<'_, T> {
+    ndarray::ArrayView2::from_shape((values.len() / width, width), values).expect("whole rows")
+}
+
 /// The dot product of every row of `left` with every row of `right`, as `[left row][right row]`.
 ///
 /// This may use fused multiply-add, so stimuli must never depend on it.
@@ -191,10 +209,7 @@ pub(crate) fn products(left: &[f32], right: &[f32], length: usize) -> Vec<f32> {
         let rows = |values| <[f32]>::chunks_exact(values, length);
         return rows(left).flat_map(|a| rows(right).map(move |b| dot(a, b))).collect();
     }
-    fn matrix(values: &[f32], length: usize) -> ndarray::ArrayView2<'_, f32> {
-        ndarray::ArrayView2::from_shape((values.len() / length, length), values).expect("whole rows")
-    }
-    let (left, right) = (matrix(left, length), matrix(right, length));
+    let (left, right) = (matrix_view(left, length), matrix_view(right, length));
     let mut out = ndarray::Array2::zeros((left.nrows(), right.nrows()));
     ndarray::linalg::general_mat_mul(1.0, &left, &right.t(), 0.0, &mut out);
     out.into_raw_vec_and_offset().0

@@ -4,11 +4,15 @@ pub mod algebra;
 pub(crate) mod approx;
 mod kernel;
 mod statistics;
+mod vectors;
 
 pub(crate) use kernel::{
-    add_run, add_scaled, add_scaled_inline, add_scaled_wide, confined, convolve, inverse_sd, larger, peak,
-    product, products, scale, solve, sum_terms, transpose, vectorised,
+    add_run, add_scaled, add_scaled_inline, add_scaled_wide, confined, convolve, inverse_sd, larger,
+    matrix_view, narrow, narrowed, peak, product, products, scale, solve, sum_terms, transpose, vectorised,
 };
 pub use kernel::{confine, dot};
+pub(crate) use statistics::{average, log_sum_exp, mean_and_sd, mean_and_squares, weighted_quantile};
 pub use statistics::{correlation, median};
-pub(crate) use statistics::{log_sum_exp, weighted_quantile};
+pub(crate) use vectors::{
+    accumulate, minus, multiply, plus_scaled, remove_along, rescaled, scaled_sum, selected, times, transposed,
+};

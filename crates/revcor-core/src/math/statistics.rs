@@ -32,6 +32,24 @@ fn sums<const N: usize>(a: &[f32], b: &[f32], terms: impl Fn(f64, f64) -> [f64; 
     totals.map(|lanes| lanes.iter().sum())
 }
 
+/// The mean; NaN for an empty list.
+pub(crate) fn average<T: Into<f64>>(values: impl IntoIterator<Item = T>) -> f64 {
+    let mut count = 0usize;
+    values.into_iter().inspect(|_| count += 1).map(T::into).sum::<f64>() / count as f64
+}
+
+/// The mean, and the sum of the squared departures from it.
+pub(crate) fn mean_and_squares<T: Copy + Into<f64>>(values: &[T]) -> (f64, f64) {
+    let mean = average(values.iter().copied());
+    (mean, values.iter().map(|&value| (value.into() - mean).powi(2)).sum())
+}
+
+/// The mean and the sample's standard deviation, which is 0 for a single value.
+pub(crate) fn mean_and_sd(values: &[f64]) -> (f64, f64) {
+    let (mean, squares) = mean_and_squares(values);
+    (mean, (squares / (values.len() as f64 - 1.0).max(1.0)).sqrt())
+}
+
 /// The middle value, or the mean of the middle two; `None` for an empty list.
 pub fn median(values: impl IntoIterator<Item = f32>) -> Option<f32> {
     let mut values: Vec<f32> = values.into_iter().collect();

@@ -61,12 +61,9 @@ impl Bubbles {
     pub fn new(shape: Shape, sigma: f64) -> Result<Self, Error> {
         within("sigma", sigma, 0.25..=shape.check_flat("Bubbles")?.longest() as f64)?;
         let reach = (4.0 * sigma) as usize;
-        let profile = (0..=2 * (reach + RUN))
-            .map(|i| i.abs_diff(reach + RUN))
-            .map(|d| {
-                if d > reach { 0.0 } else { libm::exp(-(d as f64 * d as f64) / (2.0 * sigma * sigma)) as f32 }
-            })
-            .collect();
+        let height = |d: usize| libm::exp(-(d as f64 * d as f64) / (2.0 * sigma * sigma)) as f32;
+        let distances = (0..=2 * (reach + RUN)).map(|i| i.abs_diff(reach + RUN));
+        let profile = distances.map(|d| if d > reach { 0.0 } else { height(d) }).collect();
         Self { shape, sigma, reach, profile, places: Vec::new(), spacing: 1, band: 0, coarser: Vec::new() }
             .placed(1, None)
     }
@@ -85,11 +82,8 @@ impl Bubbles {
             .map(|(x, y)| Centre::at(x as u32, y as u32))
             .collect();
         if places.len() < 2 {
-            return Err(Error::setting(
-                "spacing",
-                spacing,
-                "small enough to leave bubbles two places to fall",
-            ));
+            let expected = "small enough to leave bubbles two places to fall";
+            return Err(Error::setting("spacing", spacing, expected));
         }
         Ok(Self { places, spacing, ..self })
     }
@@ -102,11 +96,8 @@ impl Bubbles {
         let widest = self.shape.longest() as f64;
         within("bands", bands, 1..=(libm::log2(widest / self.sigma) as u8 + 1).min(8))?;
         let band = |band: u8| {
-            Ok(Self {
-                band,
-                places: Vec::new(),
-                ..Self::new(self.shape, self.sigma * f64::from(1u8 << band))?
-            })
+            let sigma = self.sigma * f64::from(1u8 << band);
+            Ok(Self { band, places: Vec::new(), ..Self::new(self.shape, sigma)? })
         };
         Ok(Self { coarser: (1..bands).map(band).collect::<Result<_, Error>>()?, ..self })
     }
@@ -151,9 +142,8 @@ impl Bubbles {
         for band in self.bands().map(|bubbles| bubbles.band) {
             let share = count as f64 / f64::from(1u32 << (2 * band));
             let count = if band == 0 { count } else { (share + generator.uniform()) as usize };
-            centres.extend(
-                (0..count).map(|_| Centre { band, ..self.places[generator.below(self.places.len())] }),
-            );
+            let places = (0..count).map(|_| self.places[generator.below(self.places.len())]);
+            centres.extend(places.map(|place| Centre { band, ..place }));
         }
         centres.into()
     }

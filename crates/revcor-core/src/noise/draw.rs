@@ -93,6 +93,11 @@ impl Draw {
         }
     }
 
+    /// The centres of one band's bubbles.
+    pub(crate) fn centres_in(&self, band: u8) -> impl Iterator<Item = Centre> {
+        self.centres().iter().copied().filter(move |centre| centre.band == band)
+    }
+
     /// The bubbles' centres; none for other noise.
     pub fn centres(&self) -> &[Centre] {
         match self {

@@ -39,10 +39,8 @@ impl Gaussian {
     pub fn filtered(shape: Shape, sd: f64, spectrum: &Spectrum) -> Result<Self, Error> {
         spectrum.check()?;
         let white = Self::white(shape, sd)?;
-        Ok(Self {
-            structure: Structure::Filtered(Filter::new(shape.check_flat("filtered noise")?, sd, spectrum)?),
-            ..white
-        })
+        let filter = Filter::new(shape.check_flat("filtered noise")?, sd, spectrum)?;
+        Ok(Self { structure: Structure::Filtered(filter), ..white })
     }
 
     /// Independent Gaussian weights on the images of `basis`, which need not be orthogonal (Ringach, Sapiro &
@@ -55,30 +53,20 @@ impl Gaussian {
         let is_blank =
             |image: &[f32]| image.len() < shape.samples() || image.iter().all(|&value| value == 0.0);
         if basis.is_empty() || basis.chunks(shape.samples()).any(is_blank) {
-            return Err(Error::setting(
-                "basis",
-                "blank in an image",
-                format!("images of {shape} that are not all 0"),
-            ));
+            let expected = format!("images of {shape} that are not all 0");
+            return Err(Error::setting("basis", "blank in an image", expected));
         }
         let energy = basis.iter().fold(0.0, |sum, &value| sum + f64::from(value) * f64::from(value));
         let gain = sd / libm::sqrt(energy / shape.samples() as f64);
-        Ok(Self {
-            structure: Structure::Subspace(
-                basis.iter().map(|&value| (gain * f64::from(value)) as f32).collect(),
-            ),
-            ..white
-        })
+        let basis = basis.iter().map(|&value| (gain * f64::from(value)) as f32).collect();
+        Ok(Self { structure: Structure::Subspace(basis), ..white })
     }
 
     /// For noise in a subspace: the noise whose fields are the weights that the same keys give here.
     pub fn weights(&self) -> Option<Self> {
         let Structure::Subspace(basis) = &self.structure else { return None };
-        Some(Self {
-            shape: Shape::grid(basis.len() / self.shape.samples(), 1),
-            sd: 1.0,
-            structure: Structure::White,
-        })
+        let shape = Shape::grid(basis.len() / self.shape.samples(), 1);
+        Some(Self { shape, sd: 1.0, structure: Structure::White })
     }
 
     /// The standard deviation of each sample.
@@ -111,9 +99,7 @@ impl Gaussian {
             Structure::White => key.fill_normal(self.sd, out),
             Structure::Filtered(filter) => filter.fill(key, self.shape.width(), out),
             Structure::Subspace(basis) => {
-                let mut weights = vec![0.0; basis.len() / out.len()];
-                key.fill_normal(1.0, &mut weights);
-                convolve(basis, &weights, out.len(), out);
+                convolve(basis, &key.normals(1.0, basis.len() / out.len()), out.len(), out)
             }
         }
     }

@@ -19,8 +19,8 @@ struct Reach {
 pub struct MaskGrid {
     image: Shape,
     shape: Shape,
-    step: usize,
-    sigma: f64,
+    pub(crate) step: usize,
+    pub(crate) sigma: f64,
     reaches: [Vec<Reach>; 2],
 }
 
@@ -43,13 +43,8 @@ impl MaskGrid {
             };
             (0..length).map(reach).collect()
         });
-        Self {
-            image,
-            shape: Shape::grid(middles[0].len(), middles[1].len()),
-            step,
-            sigma: bubbles.sigma(),
-            reaches,
-        }
+        let shape = Shape::grid(middles[0].len(), middles[1].len());
+        Self { image, shape, step, sigma: bubbles.sigma(), reaches }
     }
 
     /// Cells about as wide as the bubbles' σ.
@@ -75,10 +70,8 @@ impl MaskGrid {
     /// The middle of a cell.
     pub fn middle(&self, cell: usize) -> Centre {
         let along = |index: usize, length: usize| (index * self.step + self.step / 2).min(length - 1) as u32;
-        Centre::at(
-            along(cell % self.shape.width(), self.image.width()),
-            along(cell / self.shape.width(), self.image.height()),
-        )
+        let [_, _, row, column] = self.shape.position(cell);
+        Centre::at(along(column, self.image.width()), along(row, self.image.height()))
     }
 
     /// The values of a map at the cells' middles.
@@ -130,14 +123,6 @@ impl MaskGrid {
         blocks.interpolate(&(0..blocks.shape().samples()).map(value).collect::<Vec<_>>())
     }
 
-    pub(crate) fn step(&self) -> usize {
-        self.step
-    }
-
-    pub(crate) fn sigma(&self) -> f64 {
-        self.sigma
-    }
-
     /// The image of a bubble on every cell, each times its value, added and not clipped.
     pub fn render(&self, values: &[f32]) -> Vec<f32> {
         let (width, columns) = (self.image.width(), self.shape.width());
@@ -145,13 +130,13 @@ impl MaskGrid {
             |reach: &'_ Reach| (reach.first..).zip(reach.profile.as_flattened()[..reach.length].to_vec());
         let across: Vec<Vec<(usize, f32)>> =
             self.reaches[0].iter().map(|reach| weights(reach).collect()).collect();
-        let row = |cells: &[f32]| {
-            across
-                .iter()
-                .map(|weights| weights.iter().map(|&(cell, weight)| weight * cells[cell]).sum())
-                .collect()
+        let pixel = |cells: &[f32], own: &[(usize, f32)]| {
+            own.iter().map(|&(cell, weight)| weight * cells[cell]).sum()
         };
-        let rows: Vec<Vec<f32>> = values.chunks(columns).map(row).collect();
+        let rows: Vec<Vec<f32>> = values
+            .chunks(columns)
+            .map(|cells| across.iter().map(|own| pixel(cells, own)).collect())
+            .collect();
         let mut image = vec![0.0; self.image.samples()];
         for (line, reach) in image.chunks_mut(width).zip(&self.reaches[1]) {
             weights(reach).for_each(|(row, weight)| add_scaled(line, weight, &rows[row]));

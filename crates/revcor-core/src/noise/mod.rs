@@ -17,5 +17,5 @@ pub use mask_grid::MaskGrid;
 pub(crate) use model::PATCH_GAIN;
 pub use model::{MAX_STIMULI, Noise, NoiseModel, NoiseRows, Supply};
 pub use patches::Patches;
-pub(crate) use patches::{PATCHES, PatchMixture, PatchStrip, TERMS, narrow, narrowed, weight_index};
+pub(crate) use patches::{PATCHES, PatchMixture, PatchStrip, TERMS, weight_index};
 pub use spectrum::Spectrum;

@@ -7,8 +7,8 @@ use super::bubbles::{Bubbles, Centre};
 use super::draw::Draw;
 use super::gaussian::Gaussian;
 use super::mask_grid::MaskGrid;
-use super::patches::{Patches, narrow};
-use crate::math::scale;
+use super::patches::Patches;
+use crate::math::{narrow, scale};
 use crate::random::Key;
 use crate::space::Shape;
 use crate::{Error, within};
@@ -153,13 +153,20 @@ impl Noise {
         Ok(())
     }
 
+    /// The fields of some draws, one after another.
+    pub(crate) fn fields<'d>(&self, draws: impl IntoIterator<Item = &'d Draw>) -> Result<Vec<f32>, Error> {
+        let (mut fields, length) = (Vec::new(), self.field_length());
+        for (index, draw) in draws.into_iter().enumerate() {
+            fields.resize((index + 1) * length, 0.0);
+            self.field(draw, &mut fields[index * length..])?;
+        }
+        Ok(fields)
+    }
+
     /// Gaussian noise with the covariance of this one, if revcor has such noise. Sums over many trials are like its
     /// fields, so it gives the null replicates, the estimate's prior and the model observers their units.
     pub fn gaussian(&self) -> Option<&Gaussian> {
-        match &self.model {
-            NoiseModel::Gaussian(noise) => Some(noise),
-            NoiseModel::Patches(_) | NoiseModel::Bubbles(_) | NoiseModel::Imported(_) => None,
-        }
+        if let NoiseModel::Gaussian(noise) = &self.model { Some(noise) } else { None }
     }
 
     /// Whether the samples are independent.
@@ -202,9 +209,8 @@ impl Noise {
 
     /// The lattice that a mask's apertures keep to, if there is one.
     pub fn lattice(&self) -> Option<MaskGrid> {
-        self.bubbles()
-            .filter(|_| self.repeats_by_chance())
-            .map(|bubbles| MaskGrid::new(bubbles, bubbles.spacing()))
+        let bubbles = self.bubbles().filter(|_| self.repeats_by_chance())?;
+        Some(MaskGrid::new(bubbles, bubbles.spacing()))
     }
 
     /// Whether an aperture may be centred here.

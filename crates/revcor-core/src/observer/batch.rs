@@ -1,5 +1,5 @@
-//! Model observers, in two stages: an [`Observer`] weighs the evidence in a stimulus, and its [`DecisionRule`]
-//! turn that evidence into an answer.
+//! Model observers, in two stages: an [`Observer`] weighs the evidence in a stimulus, and its
+//! [`DecisionRule`](crate::DecisionRule) turns that evidence into an answer.
 
 use crate::design::Task;
 use crate::math::add_scaled;

@@ -4,7 +4,7 @@
 use super::batch::{Batch, Observer, Viewer};
 use super::masked::differences;
 use crate::design::Task;
-use crate::math::{add_scaled, dot, vectorised};
+use crate::math::{dot, plus_scaled, vectorised};
 use crate::trial::Trial;
 use crate::{Error, within};
 
@@ -29,17 +29,13 @@ impl Correlator {
     /// Fails unless that is between 0 and 1,000.
     pub fn new(task: &Task, noise: f64) -> Result<Self, Error> {
         let noise = within("noise", noise, 0.0..=1000.0)? as f32;
-        let signals: Vec<_> =
-            task.signals().iter().map(|signal| (signal.category as usize, signal.picture.grey())).collect();
+        let signals = Vec::from_iter(task.grey_signals());
         let largest =
             signals.iter().flat_map(|(_, image)| image).fold(1e-30, |most, value| value.abs().max(most));
         let unit = largest / f32::from(i16::MAX);
         let starts = (0..task.shape().samples()).step_by(BLOCK);
-        let blocks = starts.flat_map(|start| {
-            signals
-                .iter()
-                .map(move |(_, image)| padded(&image[start..]).map(|value| (value / unit).round() as i16))
-        });
+        let blocks = starts.flat_map(|start| signals.iter().map(move |(_, image)| padded(&image[start..])));
+        let blocks = blocks.map(|block| block.map(|value| (value / unit).round() as i16));
         Ok(Self { noise, blocks: blocks.collect(), unit, signals, categories: task.categories() })
     }
 
@@ -57,8 +53,7 @@ impl Correlator {
             padded(&mask[start..]).iter().fold(false, |any, &value| any | (value > INVISIBLE))
         };
         let visible: Vec<usize> = (0..mask.len()).step_by(BLOCK).filter(is_visible).collect();
-        let mut noise = vec![0.0; visible.len() * BLOCK];
-        batch.private_key(index).fill_normal(self.noise, &mut noise);
+        let noise = batch.private_key(index).normals(self.noise, visible.len() * BLOCK);
         let mut totals = vec![[[0.0; LANES]; 2]; self.signals.len()];
         add_products(&visible, [stimulus, mask, &noise], &self.blocks, &mut totals);
         let total = |lanes: [f32; LANES]| self.unit * lanes.iter().sum::<f32>();
@@ -73,9 +68,7 @@ impl Correlator {
         stimulus: &[f32],
         masks: &[f32],
     ) -> Vec<[f32; 2]> {
-        let mut seen = vec![0.0; stimulus.len()];
-        batch.private_key(index).fill_normal(self.noise, &mut seen);
-        add_scaled(&mut seen, 1.0, stimulus);
+        let seen = plus_scaled(batch.private_key(index).normals(self.noise, stimulus.len()), 1.0, stimulus);
         let of_signal = |signal: u32| {
             let trials = [Trial { signal: Some(signal), ..batch.trials[index].clone() }];
             let image = Batch { trials: &trials, fields: masks, ..*batch }.grey_stimuli();
@@ -88,10 +81,8 @@ impl Correlator {
 /// The first block of some values, filled up with zeros.
 #[inline(always)]
 fn padded(values: &[f32]) -> Block {
-    values
-        .first_chunk()
-        .copied()
-        .unwrap_or_else(|| std::array::from_fn(|i| values.get(i).copied().unwrap_or(0.0)))
+    let filled_up = || std::array::from_fn(|i| values.get(i).copied().unwrap_or(0.0));
+    values.first_chunk().copied().unwrap_or_else(filled_up)
 }
 
 vectorised! {

@@ -55,11 +55,8 @@ impl DecisionRule {
         }
         let gain = libm::exp(self.learning * (progress - 0.5));
         let bias = self.bias + self.drift * (2.0 * progress - 1.0);
-        self.choose(
-            evidence.iter().map(|evidence| gain * evidence),
-            bias,
-            std::iter::repeat_with(|| chance.normal()),
-        )
+        let deviates = std::iter::repeat_with(|| chance.normal());
+        self.choose(evidence.iter().map(|evidence| gain * evidence), bias, deviates)
     }
 
     /// The category that feels best, given a standard normal deviate for each.

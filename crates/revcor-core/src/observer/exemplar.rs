@@ -67,10 +67,8 @@ impl Memory {
                 own.map(|(value, label)| (value - label.1) / self.observer.variance).collect();
             let (stored, best) = (each.len() as f64, each.iter().copied().reduce(f32::max)?);
             each.retain(|&value| value > best - NEGLIGIBLE);
-            Some(
-                Matching::Multiple.pool(each.iter().map(|&value| f64::from(value)))
-                    + libm::log(each.len() as f64 / stored),
-            )
+            let pooled = Matching::Multiple.pool(each.iter().map(|&value| f64::from(value)));
+            Some(pooled + libm::log(each.len() as f64 / stored))
         };
         (0..categories).map(category).collect()
     }
@@ -85,13 +83,9 @@ impl Viewer for Memory {
             self.labels.drain(..self.labels.len() - memory);
         }
         let (first, seen) = (self.labels.len(), batch.grey_stimuli());
-        self.labels.extend(
-            batch
-                .trials
-                .iter()
-                .zip(seen.chunks(samples))
-                .map(|(trial, seen)| (trial.category, dot(seen, seen) / 2.0)),
-        );
+        for (trial, seen) in batch.trials.iter().zip(seen.chunks(samples)) {
+            self.labels.push((trial.category, dot(seen, seen) / 2.0));
+        }
         self.stimuli.extend_from_slice(&seen);
 
         const TOGETHER: usize = 32;
@@ -108,11 +102,10 @@ impl Viewer for Memory {
         for recalled in recalled.collect::<Vec<_>>() {
             // Until it has seen every category, it guesses.
             let recalled = recalled.unwrap_or_else(|| vec![0.0; categories]);
-            let (sum, count) =
-                (self.squared_leads.0 + (recalled[0] - recalled[1]).powi(2), self.squared_leads.1 + 1.0);
-            self.squared_leads = (sum, count);
-            evidence
-                .extend(recalled.iter().map(|value| (value - recalled[0]) / (sum / count).sqrt().max(1e-12)));
+            let (sum, count) = &mut self.squared_leads;
+            (*sum, *count) = (*sum + (recalled[0] - recalled[1]).powi(2), *count + 1.0);
+            let unit = (*sum / *count).sqrt().max(1e-12);
+            evidence.extend(recalled.iter().map(|value| (value - recalled[0]) / unit));
         }
         evidence
     }

@@ -3,7 +3,7 @@
 use super::batch::{Batch, Observer, Viewer};
 use crate::Error;
 use crate::design::Task;
-use crate::math::{dot, sum_terms, vectorised};
+use crate::math::{dot, sum_terms, times, vectorised};
 use crate::noise::Bubbles;
 use crate::random::Key;
 
@@ -73,17 +73,13 @@ impl MaskedMatcher {
     /// # Errors
     /// Fails if the categories look the same in grey.
     pub fn new(task: &Task, bubbles: &Bubbles, count: usize) -> Result<Self, Error> {
-        let signals =
-            task.signals().iter().map(|signal| (signal.category as usize, signal.picture.grey())).collect();
-        let observer = Self { signals, categories: task.categories(), gain: 1.0 };
+        let observer =
+            Self { signals: task.grey_signals().collect(), categories: task.categories(), gain: 1.0 };
         let nearest_rival = over_typical_masks(bubbles, count, 64, |number, mask| {
             let (category, signal) = &observer.signals[number as usize * observer.signals.len() / 64];
-            let stimulus: Vec<f32> = signal.iter().zip(mask).map(|(value, mask)| value * mask).collect();
-            let distances = observer.distances(&stimulus, mask).into_iter().enumerate();
-            distances
-                .filter(|(other, _)| other != category)
-                .map(|(_, distance)| distance)
-                .fold(f64::INFINITY, f64::min)
+            let mut distances = observer.distances(&times(signal, mask), mask);
+            distances.remove(*category);
+            distances.into_iter().fold(f64::INFINITY, f64::min)
         });
         if nearest_rival == 0.0 {
             return Err(Error::SameTemplates);
@@ -121,10 +117,8 @@ impl Observer for MaskedMatcher {
         Box::new(|batch: &Batch<'_>| {
             let stimuli = batch.grey_stimuli();
             let shown = stimuli.chunks(batch.task.shape().samples()).zip(batch.iter());
-            shown
-                .flat_map(|(stimulus, (_, mask))| self.distances(stimulus, mask))
-                .map(|distance| -self.gain * distance)
-                .collect()
+            let distances = shown.flat_map(|(stimulus, (_, mask))| self.distances(stimulus, mask));
+            distances.map(|distance| -self.gain * distance).collect()
         })
     }
 

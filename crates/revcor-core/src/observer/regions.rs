@@ -1,7 +1,7 @@
 //! Regions for an observer to attend to.
 
 use crate::design::Task;
-use crate::math::add_scaled;
+use crate::math::{minus, scaled_sum, times};
 use crate::space::{Blur, Shape};
 
 /// Weights that are 1 at each of `places`, given as `[x, y]` or `[x, y, frame]`, and fall off as a Gaussian of `radius` pixels.
@@ -12,11 +12,8 @@ pub fn spots(shape: Shape, places: &[impl AsRef<[f64]>], radius: f64) -> Vec<f32
             |place: &[f64]| at.iter().rev().zip(place).map(|(&at, place)| (at as f64 - place).powi(2)).sum();
         let nearest = places.iter().map(|place| distance(place.as_ref())).fold(f64::INFINITY, f64::min);
         // Tails are cut, because arithmetic on subnormal numbers is very slow.
-        if nearest > (6.0 * radius).powi(2) {
-            0.0
-        } else {
-            libm::exp(-nearest / (2.0 * radius * radius)) as f32
-        }
+        let is_cut = nearest > (6.0 * radius).powi(2);
+        if is_cut { 0.0 } else { libm::exp(-nearest / (2.0 * radius * radius)) as f32 }
     };
     (0..shape.samples()).map(weight).collect()
 }
@@ -26,23 +23,16 @@ pub fn spots(shape: Shape, places: &[impl AsRef<[f64]>], radius: f64) -> Vec<f32
 pub fn telling_spots(task: &Task, radius: f64) -> Vec<Vec<f32>> {
     let (shape, categories) = (task.shape(), task.categories());
     if task.signals().is_empty() {
-        let place = |category| {
-            [
-                shape.width() as f64 * (category + 1) as f64 / (categories + 1) as f64,
-                (shape.plane().height() / 2) as f64,
-                (shape.lengths()[1] / 2) as f64,
-            ]
-        };
+        let (y, frame) = ((shape.plane().height() / 2) as f64, (shape.lengths()[1] / 2) as f64);
+        let place = |own| [shape.width() as f64 * (own + 1) as f64 / (categories + 1) as f64, y, frame];
         return (0..categories).map(|category| spots(shape, &[place(category)], radius)).collect();
     }
     let prototypes: Vec<_> = (0..categories).map(|category| task.prototype(category)).collect();
-    let mut mean = vec![0.0; shape.samples()];
-    prototypes.iter().for_each(|prototype| add_scaled(&mut mean, 1.0 / categories as f32, prototype));
+    let mean = scaled_sum(1.0 / categories as f32, &prototypes);
     let place = |sample: usize| Vec::from_iter(shape.position(sample).into_iter().rev().map(|at| at as f64));
     let telling = |prototype: &Vec<f32>| {
-        let squares: Vec<f32> =
-            prototype.iter().zip(&mean).map(|(own, mean)| (own - mean) * (own - mean)).collect();
-        let energy = Blur::new(radius).of(shape, &squares);
+        let difference = minus(prototype, &mean);
+        let energy = Blur::new(radius).of(shape, &times(&difference, &difference));
         let mut peaks = Vec::new();
         for _ in 0..2 {
             let is_far = |&i: &usize| {

@@ -16,29 +16,22 @@ use crate::{Error, Progress};
 /// The records of `trials` trials, or fewer if the sampler finishes. `chance` drives the observer's own randomness.
 ///
 /// # Errors
-/// Fails if the habits are impossible, or if the sampler draws another kind of noise than the task has.
+/// Fails if the decision rule is impossible, or if the sampler draws another kind of noise than the task has.
 pub fn simulate(
     task: &Task,
     sampler: &mut dyn Sampler,
     observer: &dyn Observer,
-    habits: &DecisionRule,
+    rule: &DecisionRule,
     trials: usize,
     chance: Key,
     progress: Progress<'_>,
 ) -> Result<Vec<Record>, Error> {
-    habits.check()?;
-    let mut run = Run {
-        task,
-        sampler,
-        viewer: observer.viewer(),
-        habits,
-        trials,
-        chance,
-        perception: chance.branch("perception"),
-        records: Vec::with_capacity(trials),
-    };
+    rule.check()?;
+    let (viewer, perception) = (observer.viewer(), chance.branch("perception"));
+    let records = Vec::with_capacity(trials);
+    let mut run = Run { task, sampler, viewer, rule, trials, chance, perception, records };
     match task.two_image() {
-        Some(lineups) => run.among_images(lineups, observer, progress)?,
+        Some(design) => run.among_images(design, observer, progress)?,
         None if run.sampler.is_adaptive() => run.one_by_one(progress)?,
         None => run.in_batches(progress)?,
     }
@@ -49,7 +42,7 @@ struct Run<'a> {
     task: &'a Task,
     sampler: &'a mut dyn Sampler,
     viewer: Box<dyn Viewer + 'a>,
-    habits: &'a DecisionRule,
+    rule: &'a DecisionRule,
     trials: usize,
     chance: Key,
     perception: Key,
@@ -67,21 +60,14 @@ impl Run<'_> {
     }
 
     fn answer(&mut self, trial: Trial, evidence: &[f64]) {
-        let (number, last) = (
-            self.records.len(),
-            self.records
-                .last()
-                .and_then(|record| record.response.or(record.value.map(|rating| rating as u32 - 1))),
-        );
+        let answer = |record: &Record| record.response.or(record.value.map(|rating| rating as u32 - 1));
+        let (number, last) = (self.records.len(), self.records.last().and_then(answer));
         let progress = (number as f64 + 0.5) / self.trials as f64;
         let response =
-            self.habits.answer(evidence, last, progress, &mut self.chance.at(number as u32).generator());
-        let is_rating =
-            self.task.two_image().is_some_and(|lineups| matches!(lineups.format, TwoImageFormat::Rating(_)));
-        self.records.push(if is_rating {
-            Record::of_value(trial, response as f32 + 1.0)
-        } else {
-            Record::new(trial, response)
+            self.rule.answer(evidence, last, progress, &mut self.chance.at(number as u32).generator());
+        self.records.push(match self.task.two_image().map(|design| design.format) {
+            Some(TwoImageFormat::Rating(_)) => Record::of_value(trial, response as f32 + 1.0),
+            _ => Record::new(trial, response),
         });
         self.sampler.observe(&self.records[number]);
     }
@@ -95,8 +81,7 @@ impl Run<'_> {
         while self.left() > 0 {
             let (trial, chance) = (self.sampler.next_trial(), self.perception().branch("images"));
             let appeals = two_image::appeals(self.task, &trial, observer, self.viewer.as_mut(), chance)?;
-            let noise =
-                self.habits.bias + self.habits.internal_noise * self.perception().generator().normal();
+            let noise = self.rule.bias + self.rule.internal_noise * self.perception().generator().normal();
             self.answer(trial, &two_image::evidence(design, appeals, noise));
             progress(1);
         }
@@ -108,10 +93,8 @@ impl Run<'_> {
         let batch = ((1 << 15) / samples).clamp(8, 64);
         let fill = |trials: &[Trial], fields: &mut Vec<f32>| {
             fields.resize(trials.len() * samples, 0.0);
-            trials
-                .iter()
-                .zip(fields.chunks_mut(samples))
-                .try_for_each(|(trial, field)| task.noise().field(&trial.draw, field))
+            let mut each = trials.iter().zip(fields.chunks_mut(samples));
+            each.try_for_each(|(trial, field)| task.noise().field(&trial.draw, field))
         };
         while self.left() > 0 {
             let is_shared = self.viewer.as_function().is_some();
@@ -127,8 +110,7 @@ impl Run<'_> {
                     });
                 batches.collect::<Result<Vec<_>, Error>>()?.concat()
             } else {
-                let mut fields = Vec::new();
-                fill(&trials, &mut fields)?;
+                let fields = task.noise().fields(trials.iter().map(|trial| &trial.draw))?;
                 self.viewer.evidence(&Batch { task, trials: &trials, fields: &fields, chance })
             };
             for (trial, evidence) in trials.into_iter().zip(evidence.chunks(task.categories())) {
@@ -173,12 +155,8 @@ impl Run<'_> {
                 self.task.noise().field(&trial.draw, &mut made)?;
                 &made
             };
-            let evidence = self.viewer.evidence(&Batch {
-                task: self.task,
-                chance: self.perception(),
-                trials: std::slice::from_ref(&trial),
-                fields,
-            });
+            let (chance, trials) = (self.perception(), std::slice::from_ref(&trial));
+            let evidence = self.viewer.evidence(&Batch { task: self.task, chance, trials, fields });
             self.answer(trial, &evidence);
         }
         Ok(())

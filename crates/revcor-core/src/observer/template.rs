@@ -7,7 +7,7 @@ use super::batch::{Batch, Observer, Viewer};
 use super::matching::Matching;
 use crate::Error;
 use crate::design::Task;
-use crate::math::{add_scaled, dot, products};
+use crate::math::{add_scaled, dot, minus, products, times};
 use crate::noise::Gaussian;
 
 struct Template {
@@ -46,11 +46,7 @@ impl TemplateObserver {
             Matching::Single => {
                 (0..task.categories()).map(|category| (category, task.prototype(category))).collect()
             }
-            _ => task
-                .signals()
-                .iter()
-                .map(|signal| (signal.category as usize, signal.picture.grey()))
-                .collect(),
+            _ => task.grey_signals().collect(),
         };
         // Likelihoods compare only over the same samples, so every category attends to all the regions.
         let attended = regions.map(|regions| {
@@ -58,10 +54,8 @@ impl TemplateObserver {
             (0..task.shape().samples()).map(largest).collect::<Vec<f32>>()
         });
         let templates = signals.into_iter().map(|(category, signal)| {
-            let weights: Vec<f32> = match &attended {
-                Some(attended) => signal.iter().zip(attended).map(|(value, weight)| value * weight).collect(),
-                None => signal.clone(),
-            };
+            let weights =
+                attended.as_ref().map_or_else(|| signal.clone(), |attended| times(&signal, attended));
             Template { category, criterion: dot(&weights, &signal) / 2.0, weights }
         });
         Self::new(task, noise, templates.collect(), matching)
@@ -110,7 +104,7 @@ impl TemplateObserver {
         })
     }
 
-    /// Measures internal noise and bias in this spread of the decision, from a [`super::Rehearsal`]. That is
+    /// Measures internal noise and bias in this spread of the decision, from a [`super::PsychometricFunction`]. That is
     /// needed where a category has several templates, since the spread then depends on the contrast.
     pub fn with_unit(self, unit: f64) -> Self {
         Self { unit, ..self }
@@ -140,17 +134,11 @@ impl TemplateObserver {
 /// The mean variance that the noise gives the difference between two templates of different categories.
 fn rival_variance(templates: &[Template], noise: &Gaussian) -> f64 {
     const MOST_PAIRS: usize = 200;
-    let pairs = || {
-        templates
-            .iter()
-            .flat_map(|a| templates.iter().filter(|b| a.category < b.category).map(move |b| (a, b)))
-    };
-    let variances = pairs().step_by(pairs().count().div_ceil(MOST_PAIRS).max(1)).map(|(a, b)| {
-        let mut difference = a.weights.clone();
-        add_scaled(&mut difference, -1.0, &b.weights);
-        noise.variance_along(&difference)
-    });
-    let variances: Vec<f64> = variances.collect();
+    let rivals = |category: usize| templates.iter().filter(move |other| category < other.category);
+    let pairs = || templates.iter().flat_map(|a| rivals(a.category).map(move |b| (a, b)));
+    let measured = pairs().step_by(pairs().count().div_ceil(MOST_PAIRS).max(1));
+    let variances =
+        Vec::from_iter(measured.map(|(a, b)| noise.variance_along(&minus(&a.weights, &b.weights))));
     variances.iter().sum::<f64>() / variances.len().max(1) as f64
 }
 
@@ -158,16 +146,11 @@ impl Observer for TemplateObserver {
     fn viewer(&self) -> Box<dyn Viewer + '_> {
         Box::new(|batch: &Batch<'_>| {
             let products = products(&batch.grey_stimuli(), &self.weights, self.samples);
-            let matches: Vec<f64> = products
-                .iter()
-                .zip(self.terms.iter().cycle())
-                .map(|(value, term)| f64::from(value - term.2))
-                .collect();
+            let matches = products.iter().zip(self.terms.iter().cycle());
+            let matches = Vec::from_iter(matches.map(|(value, term)| f64::from(value - term.2)));
             let trials = batch.trials.iter().zip(matches.chunks(self.terms.len()));
-            trials
-                .flat_map(|(trial, matches)| self.weigh(matches, f64::from(trial.level)))
-                .map(|evidence| evidence / self.unit)
-                .collect()
+            let evidence = trials.flat_map(|(trial, matches)| self.weigh(matches, f64::from(trial.level)));
+            evidence.map(|evidence| evidence / self.unit).collect()
         })
     }
 

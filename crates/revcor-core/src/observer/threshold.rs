@@ -9,7 +9,7 @@ use super::decision_rule::DecisionRule;
 use super::template::TemplateObserver;
 use crate::design::Task;
 use crate::math::algebra::{project, scaled, spanning_axes};
-use crate::math::dot;
+use crate::math::{dot, mean_and_squares};
 use crate::noise::Gaussian;
 use crate::{Error, within};
 
@@ -57,18 +57,12 @@ impl<'a> PsychometricFunction<'a> {
         noise: &Gaussian,
         precision: ThresholdPrecision,
     ) -> Self {
-        let members = |category| task.signals().iter().filter(|signal| signal.category == category).count();
-        let signals: Vec<_> = (task.signals().iter())
-            .map(|signal| {
-                let grey = signal.picture.grey();
-                let matches = observer.templates().map(|template| f64::from(dot(template, &grey))).collect();
-                (
-                    signal.category as usize,
-                    1.0 / (members(signal.category) * task.categories()) as f64,
-                    matches,
-                )
-            })
-            .collect();
+        let members =
+            |category| task.signals().iter().filter(|own| own.category as usize == category).count();
+        let signals = Vec::from_iter(task.grey_signals().map(|(category, grey)| {
+            let matches = observer.templates().map(|template| f64::from(dot(template, &grey))).collect();
+            (category, 1.0 / (members(category) * task.categories()) as f64, matches)
+        }));
         let loadings: Vec<Vec<f64>> =
             observer.templates().map(|template| scaled(&noise.loadings(template), 1.0)).collect();
         let axes = spanning_axes(loadings.clone(), loadings.len(), 1e-12 * f64::from(noise.sd()).powi(2));
@@ -103,10 +97,8 @@ impl<'a> PsychometricFunction<'a> {
         let mut variance = 0.0;
         for ((right, share, _), evidence) in self.signals.iter().zip(evidence) {
             for other in (0..categories).filter(|other| other != right) {
-                let leads = || evidence.chunks(categories).map(|row| row[*right] - row[other]);
-                let mean = leads().sum::<f64>() / count;
-                variance += share * leads().map(|lead| (lead - mean).powi(2)).sum::<f64>()
-                    / (count * (categories - 1) as f64);
+                let leads = Vec::from_iter(evidence.chunks(categories).map(|row| row[*right] - row[other]));
+                variance += share * mean_and_squares(&leads).1 / (count * (categories - 1) as f64);
             }
         }
         variance.sqrt()
@@ -118,34 +110,31 @@ impl<'a> PsychometricFunction<'a> {
     }
 
     /// The share correct, with internal noise and bias in units of the [`Self::spread`] at that contrast.
-    pub fn accuracy(&self, contrast: f64, habits: &DecisionRule) -> f64 {
+    pub fn accuracy(&self, contrast: f64, rule: &DecisionRule) -> f64 {
         let evidence = self.evidence(contrast);
         let (unit, categories) = (self.spread_of(&evidence), self.draws[0].1.len());
         let attentive = self.signals.iter().zip(&evidence).map(|((right, share, _), evidence)| {
             let chosen = evidence.chunks(categories).zip(&self.draws).map(|(row, (_, internal))| {
-                habits.choose(
-                    row.iter().map(|evidence| evidence / unit),
-                    habits.bias,
-                    internal.iter().copied(),
-                )
+                let evidence = row.iter().map(|evidence| evidence / unit);
+                rule.choose(evidence, rule.bias, internal.iter().copied())
             });
             share * chosen.filter(|&chosen| chosen as usize == *right).count() as f64
                 / self.draws.len() as f64
         });
-        (1.0 - habits.lapse) * attentive.sum::<f64>() + habits.lapse / categories as f64
+        (1.0 - rule.lapse) * attentive.sum::<f64>() + rule.lapse / categories as f64
     }
 
     /// The contrast that gives `accuracy`.
     ///
     /// # Errors
     /// Fails if no contrast from 0.00001 to 100 does.
-    pub fn threshold(&self, accuracy: f64, habits: &DecisionRule) -> Result<f64, Error> {
+    pub fn threshold(&self, accuracy: f64, rule: &DecisionRule) -> Result<f64, Error> {
         let (mut low, mut high) = (1e-5, 100.0);
-        let rounded = |contrast| (1000.0 * self.accuracy(contrast, habits)).round() / 1000.0;
+        let rounded = |contrast| (1000.0 * self.accuracy(contrast, rule)).round() / 1000.0;
         within("accuracy", accuracy, rounded(low) + 0.005..=rounded(high) - 0.001)?;
         while high / low > 1.001 {
             let middle = f64::sqrt(low * high);
-            *(if self.accuracy(middle, habits) < accuracy { &mut low } else { &mut high }) = middle;
+            *(if self.accuracy(middle, rule) < accuracy { &mut low } else { &mut high }) = middle;
         }
         Ok(f64::sqrt(low * high))
     }

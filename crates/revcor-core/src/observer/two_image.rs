@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::batch::{Batch, Observer, Viewer};
 use crate::Error;
 use crate::design::Task;
-use crate::math::dot;
+use crate::math::{average, dot, multiply};
 use crate::noise::{Draw, Shown};
 use crate::random::Key;
 use crate::render::{TwoImageDesign, TwoImageFormat};
@@ -25,9 +25,9 @@ impl TwoImageObserver {
     /// # Errors
     /// Fails unless the task is a two-image study.
     pub fn new(task: &Task, template: Vec<f32>) -> Result<Self, Error> {
-        let (lineups, set) = (task.two_image().ok_or(Error::ForeignDraw)?, task.noise());
+        let (design, set) = (task.two_image().ok_or(Error::ForeignDraw)?, task.noise());
         let mut seen = template.clone();
-        lineups.mask.iter().flatten().zip(&mut seen).for_each(|(mask, weight)| *weight *= mask);
+        multiply(&mut seen, design.mask.as_deref().unwrap_or_default());
         if seen.iter().all(|&weight| weight == 0.0) {
             return Ok(Self { template: Vec::new(), appeals: vec![0.0; set.rows()] });
         }
@@ -40,9 +40,9 @@ impl TwoImageObserver {
             },
         );
         let mut appeals: Vec<f64> = matches.collect::<Result<_, Error>>()?;
-        let variance = appeals.iter().map(|appeal| appeal * appeal).sum::<f64>() / appeals.len() as f64;
+        let variance = average(appeals.iter().map(|appeal| appeal * appeal));
         // The decision is between an image and its negative, between unrelated images, or on one alone.
-        let spread = match lineups.format {
+        let spread = match design.format {
             TwoImageFormat::Pairs(1) => 4.0,
             TwoImageFormat::Pairs(_) | TwoImageFormat::Intervals => 2.0,
             TwoImageFormat::Rating(_) => 1.0,
@@ -86,17 +86,14 @@ pub(super) fn appeals(
     }
     let trials: Vec<Trial> =
         images.iter().map(|image| Trial { draw: image.draw(), ..trial.clone() }).collect();
-    let mut fields = vec![0.0; trials.len() * task.shape().samples()];
-    for (trial, field) in trials.iter().zip(fields.chunks_mut(task.shape().samples())) {
-        task.noise().field(&trial.draw, field)?;
-    }
+    let fields = task.noise().fields(trials.iter().map(|trial| &trial.draw))?;
     let evidence = viewer.evidence(&Batch { task, trials: &trials, fields: &fields, chance });
     Ok(evidence.chunks(2).map(|evidence| evidence[0] - evidence[1]).collect())
 }
 
 /// The evidence for each answer. Ratings cut a felt appeal of −2.5 to 2.5 into equal steps.
-pub(super) fn evidence(lineups: &TwoImageDesign, appeals: Vec<f64>, noise: f64) -> Vec<f64> {
-    let TwoImageFormat::Rating(points) = lineups.format else { return appeals };
+pub(super) fn evidence(design: &TwoImageDesign, appeals: Vec<f64>, noise: f64) -> Vec<f64> {
+    let TwoImageFormat::Rating(points) = design.format else { return appeals };
     let rating =
         (((appeals[0] + noise) / 5.0 + 0.5) * f64::from(points)).floor().clamp(0.0, f64::from(points - 1));
     // The internal noise has had its say, and must not move the rating again.

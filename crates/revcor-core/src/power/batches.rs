@@ -67,10 +67,8 @@ impl Planner<'_> {
     /// Each size with its rough power, until the test has twice passed nearly every time, and a pilot's weakest signal once.
     fn rough_powers(&self, measure: PlanMeasure) -> Vec<(usize, f64)> {
         let power = |size: usize, bound: Option<usize>| {
-            let passed = self.outcomes(
-                SimulationBatch { measure, size, bound, runs: PROBING_RUNS },
-                self.key.branch("scouts"),
-            );
+            let batch = SimulationBatch { measure, size, bound, runs: PROBING_RUNS };
+            let passed = self.outcomes(batch, self.key.branch("scouts"));
             f64::from(passed.iter().sum::<f32>()) / f64::from(PROBING_RUNS)
         };
         let mut found: Vec<(usize, f64)> = Vec::new();
@@ -92,10 +90,10 @@ impl Planner<'_> {
         };
         // Runs go where the outcome is in doubt, and large groups cost more.
         let share = |size: usize, power: f64| {
-            let cost = if measure.is_personal() || measure == PlanMeasure::GroupPower {
-                1.0
-            } else {
-                size as f64 / if measure == PlanMeasure::Difference { 4.0 } else { 16.0 }
+            let cost = match measure {
+                PlanMeasure::Difference => size as f64 / 4.0,
+                PlanMeasure::AcrossPeople => size as f64 / 16.0,
+                _ => 1.0,
             };
             (4.0 * power * (1.0 - power)).sqrt().max(0.3) / cost.max(1.0).sqrt()
         };
@@ -125,21 +123,14 @@ impl Planner<'_> {
         // Fits are costly, and vary less the more trials they have.
         let runs = (640.0 / (self.model.planes[0].shape.samples() as f64).sqrt()).clamp(2.0, 16.0);
         let sizes = doublings(sizes, if measure.is_personal() { 2.0 } else { 3.0 });
-        (0..)
-            .zip(sizes)
-            .map(|(step, size)| (size, runs * 0.7f64.powi(step + i32::from(!measure.is_personal()))))
-            .collect()
+        let steps = (i32::from(!measure.is_personal())..).zip(sizes);
+        steps.map(|(step, size)| (size, runs * 0.7f64.powi(step))).collect()
     }
 
     /// All that a plan needs. `effort` multiplies the runs.
     pub fn batches(&self, effort: f64) -> Vec<SimulationBatch> {
-        let rough = [
-            PlanMeasure::PersonPower,
-            PlanMeasure::GroupPower,
-            PlanMeasure::AcrossPeople,
-            PlanMeasure::Difference,
-        ]
-        .map(|measure| (measure, self.rough_powers(measure)));
+        let tests = PlanMeasure::ALL.into_iter().filter(|measure| !measure.is_accuracy());
+        let rough = Vec::from_iter(tests.map(|measure| (measure, self.rough_powers(measure))));
         let powers = rough.iter().map(|(measure, rough)| (*measure, self.power_batches(*measure, rough)));
         let accuracies = [PlanMeasure::PersonAccuracy, PlanMeasure::GroupAccuracy].into_iter().zip(&rough);
         let accuracies =
@@ -149,13 +140,10 @@ impl Planner<'_> {
             let resamples = measure.is_accuracy() && matches!(self.model.kind, Simulated::Bubbles(..));
             let bounds = if self.bounds.is_some() && !resamples { 0..2 } else { 0..0 };
             for (bound, share) in [(None, 1.0)].into_iter().chain(bounds.map(|bound| (Some(bound), 0.25))) {
-                let batch = |&(size, runs): &(usize, f64)| SimulationBatch {
-                    measure,
-                    size,
-                    bound,
-                    runs: (runs * share * effort).ceil() as u32,
-                };
-                batches.extend(sizes.iter().map(batch));
+                for &(size, runs) in &sizes {
+                    let runs = (runs * share * effort).ceil() as u32;
+                    batches.push(SimulationBatch { measure, size, bound, runs });
+                }
             }
         }
         batches

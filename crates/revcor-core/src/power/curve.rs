@@ -6,8 +6,8 @@
 use statrs::function::erf::erfc_inv;
 
 use super::batches::SimulationBatch;
-use super::denoise::moments;
 use super::planner::{PlanMeasure, Planner};
+use crate::math::mean_and_sd;
 
 /// Intervals cover 90%.
 const DEVIATE: f64 = 1.645;
@@ -17,7 +17,7 @@ const DEVIATE: f64 = 1.645;
 pub struct CurvePoint {
     /// Trials for a person, or else people; for a difference, in each group.
     pub size: usize,
-    /// The lower end, the estimator guess and the upper end.
+    /// The lower end, the best guess and the upper end.
     pub values: [f64; 3],
 }
 
@@ -31,7 +31,7 @@ pub struct Curve {
 }
 
 impl Curve {
-    /// The size at which the upper end, the estimator guess and the lower end reach a level, if they do.
+    /// The size at which the upper end, the best guess and the lower end reach a level, if they do.
     pub fn needed(&self, level: f64) -> [Option<usize>; 3] {
         [2, 1, 0].map(|which| {
             let hit = self.points.iter().position(|point| point.values[which] >= level)?;
@@ -55,7 +55,7 @@ struct Observed {
 fn observed(measure: PlanMeasure, batches: &[(usize, &[f32])]) -> Vec<Observed> {
     let straight = |r: f64| libm::atanh(r.clamp(-0.9995, 0.9995));
     let each = |outcomes: &[f32], form: &dyn Fn(f64) -> f64| {
-        moments(&outcomes.iter().map(|&outcome| form(outcome.into())).collect::<Vec<_>>())
+        mean_and_sd(&outcomes.iter().map(|&outcome| form(outcome.into())).collect::<Vec<_>>())
     };
     // The prior guess, worth one run, serves where no size has two.
     let (squares, freedom) = batches.iter().fold((0.01, 1.0), |(squares, freedom), (_, outcomes)| {
@@ -100,15 +100,12 @@ impl Planner<'_> {
             outcomes.iter().filter(|(batch, _)| !batch.measure.is_personal() && !batch.measure.is_accuracy());
         let largest_group = of_groups.map(|(batch, _)| batch.size).max().unwrap_or(0);
         let curve = |measure: PlanMeasure| {
-            let [estimator, weak, strong] = [None, Some(0), Some(1)].map(|bound| {
+            let [best, weak, strong] = [None, Some(0), Some(1)].map(|bound| {
                 let own =
                     outcomes.iter().filter(|(batch, _)| batch.measure == measure && batch.bound == bound);
-                observed(
-                    measure,
-                    &own.map(|(batch, outcomes)| (batch.size, &outcomes[..])).collect::<Vec<_>>(),
-                )
+                observed(measure, &Vec::from_iter(own.map(|(batch, outcomes)| (batch.size, &outcomes[..]))))
             });
-            let (Some(first), Some(last)) = (estimator.first(), estimator.last()) else {
+            let (Some(first), Some(last)) = (best.first(), best.last()) else {
                 return Curve { measure, points: Vec::new() };
             };
             // Power is simulated until it is about 1, and stays there.
@@ -121,7 +118,7 @@ impl Planner<'_> {
             let mut reached = [f64::MIN; 3];
             let point = |size: usize| {
                 let simulated = last.size.min(size as f64);
-                let (value, error) = smoothed(measure, &estimator, simulated);
+                let (value, error) = smoothed(measure, &best, simulated);
                 let gap = |bound: &[Observed], sign: f64| {
                     let shift =
                         if bound.is_empty() { 0.0 } else { smoothed(measure, bound, simulated).0 - value };
@@ -130,14 +127,11 @@ impl Planner<'_> {
                 let straight = [value + gap(&weak, -1.0), value, value + gap(&strong, 1.0)];
                 // More trials never harm.
                 reached = std::array::from_fn(|which| reached[which].max(straight[which]));
-                let back = |value: f64| {
-                    if measure.is_accuracy() {
-                        libm::tanh(value)
-                    } else {
-                        libm::erfc(-value / std::f64::consts::SQRT_2) / 2.0
-                    }
-                };
-                CurvePoint { size, values: reached.map(back) }
+                let power = |probit: f64| libm::erfc(-probit / std::f64::consts::SQRT_2) / 2.0;
+                CurvePoint {
+                    size,
+                    values: reached.map(if measure.is_accuracy() { libm::tanh } else { power }),
+                }
             };
             let sizes = self.sizes(measure).into_iter().filter(|&size| range.contains(&(size as f64)));
             Curve { measure, points: sizes.map(point).collect() }

@@ -5,8 +5,8 @@
 use rayon::prelude::*;
 
 use super::image_model::{ImageModel, MapExtent};
-use crate::math::add_scaled;
 use crate::math::algebra::dot;
+use crate::math::{add_scaled, mean_and_sd, rescaled};
 use crate::random::Key;
 use crate::space::Blur;
 
@@ -19,13 +19,6 @@ const MOST_GAIN: f64 = 3.0;
 /// An estimate pulled towards 0, which it reaches at one standard error.
 pub(super) fn shrunk(estimate: f64, error: f64) -> f64 {
     if estimate > error { estimate - error * error / estimate } else { 0.0 }
-}
-
-/// The mean and the standard deviation.
-pub(super) fn moments(values: &[f64]) -> (f64, f64) {
-    let mean = values.iter().sum::<f64>() / values.len() as f64;
-    let squares: f64 = values.iter().map(|value| (value - mean).powi(2)).sum();
-    (mean, (squares / (values.len() as f64 - 1.0).max(1.0)).sqrt())
 }
 
 /// `image` has unit noise.
@@ -62,7 +55,7 @@ fn bands(plane: &MapExtent, widths: &[f64], map: &[f32]) -> Vec<Vec<f32>> {
 }
 
 fn denoised_band(plane: &MapExtent, band: Vec<f32>, noise: &[&[f32]], around: &Blur) -> Vec<f32> {
-    let (usual, spread) = moments(&noise.iter().map(|band| dot(band, band)).collect::<Vec<_>>());
+    let (usual, spread) = mean_and_sd(&noise.iter().map(|band| dot(band, band)).collect::<Vec<_>>());
     let signal = shrunk(dot(&band, &band) - usual, spread);
     let local = |bands: &[&[f32]]| {
         let square =
@@ -73,5 +66,5 @@ fn denoised_band(plane: &MapExtent, band: Vec<f32>, noise: &[&[f32]], around: &B
     let gains = gains.map(|(own, noise)| (1.0 - LOCAL_CUT * noise / own.max(f32::MIN_POSITIVE)).max(0.0));
     let kept: Vec<f32> = gains.zip(&band).map(|(gain, value)| gain * value).collect();
     let gain = (signal / dot(&kept, &kept).max(f64::MIN_POSITIVE)).sqrt().min(MOST_GAIN) as f32;
-    kept.into_iter().map(|value| gain * value).collect()
+    rescaled(kept, gain)
 }

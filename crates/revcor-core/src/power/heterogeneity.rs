@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::image_model::ImageModel;
-use crate::math::algebra::dot;
+use crate::math::average;
 use crate::random::Key;
 use crate::space::{Blur, Grid};
 
@@ -25,15 +25,9 @@ impl Heterogeneity {
     /// People whose true images correlate by `likeness`. `of_gain` is the share of their variety that is in strength alone.
     pub fn new(model: &ImageModel<'_>, template: &[f32], likeness: f64, of_gain: f64, key: Key) -> Self {
         let (energy, unit) = (likeness.recip() - 1.0, Self { gain: 0.0, shape: 1.0, energy: 1.0 });
-        let energy_of = |image: &[f32]| {
-            let weighed = model.weighed(image);
-            dot(&weighed, &weighed)
-        };
-        let examples = (0..EXAMPLES)
-            .into_par_iter()
-            .map(|number| energy_of(&unit.deviation(model, template, key.at(number))));
-        let per_unit =
-            examples.collect::<Vec<_>>().iter().sum::<f64>() / f64::from(EXAMPLES) / energy_of(template);
+        let example = |number| model.energy(&unit.deviation(model, template, key.at(number)));
+        let examples: Vec<f64> = (0..EXAMPLES).into_par_iter().map(example).collect();
+        let per_unit = average(examples) / model.energy(template);
         Self { gain: (of_gain * energy).sqrt(), shape: ((1.0 - of_gain) * energy / per_unit).sqrt(), energy }
     }
 
@@ -47,10 +41,10 @@ impl Heterogeneity {
         let fields = (1..).zip(&model.planes).flat_map(|(number, plane)| {
             let width = if model.is_smooth { plane.shape.extent() * GRAIN } else { 0.0 };
             let blocks = Grid::new(plane.shape, ((width / 2.0) as usize).max(1));
-            let (blur, mut field) =
-                (Blur::new(width / blocks.side() as f64), vec![0.0; blocks.shape().samples()]);
-            key.at(number).fill_normal(self.shape as f32 / blur.energy(blocks.shape()).sqrt(), &mut field);
-            blocks.interpolate(&blur.of(blocks.shape(), &field))
+            let (blur, cells) = (Blur::new(width / blocks.side() as f64), blocks.shape());
+            let field =
+                key.at(number).normals(self.shape as f32 / blur.energy(cells).sqrt(), cells.samples());
+            blocks.interpolate(&blur.of(cells, &field))
         });
         fields.zip(template).map(|(field, value)| (gain + field) * value).collect()
     }

@@ -7,7 +7,8 @@ use rayon::prelude::*;
 use crate::Error;
 use crate::analysis::{Analysis, Estimator};
 use crate::infer::{BubbleLimit, ReducedMap};
-use crate::math::{add_scaled, confined, scale};
+use crate::math::algebra::dot;
+use crate::math::{add_scaled, confined, rescaled, scale, scaled_sum};
 use crate::random::Key;
 use crate::space::Shape;
 use crate::trial::Record;
@@ -82,8 +83,7 @@ impl<'a> ImageModel<'a> {
             (0..count as u32).map(|column| testing.null_map(key.at(column))).collect();
         if maps.len() > 1 {
             // Each category is set against the rest, so their maps sum to 0.
-            let mut mean = vec![0.0; maps[0].len()];
-            maps.iter().for_each(|map| add_scaled(&mut mean, count.recip(), map));
+            let mean = scaled_sum(count.recip(), &maps);
             for map in &mut maps {
                 add_scaled(map, -1.0, &mean);
                 scale(map, (count / (count - 1.0)).sqrt());
@@ -113,13 +113,17 @@ impl<'a> ImageModel<'a> {
     /// the image of one trial, and `worth` the pilot's trials.
     pub fn endless(&self, template: &[f32], worth: f64) -> Option<Vec<Vec<f32>>> {
         let Simulated::Additive(testing, estimator) = &self.kind else { return None };
-        let estimate = |plane: &MapExtent| {
-            let mut map = template[plane.range.clone()].to_vec();
-            scale(&mut map, (ENDLESS * worth).sqrt() as f32);
-            estimator.fit(map)
-        };
+        let gain = (ENDLESS * worth).sqrt() as f32;
+        let estimate =
+            |plane: &MapExtent| estimator.fit(rescaled(template[plane.range.clone()].to_vec(), gain));
         (estimator.is_fitted() && !testing.noise.is_white())
             .then(|| self.planes.par_iter().map(estimate).collect())
+    }
+
+    /// The squared length of [`Self::weighed`].
+    pub fn energy(&self, image: &[f32]) -> f64 {
+        let weighed = self.weighed(image);
+        dot(&weighed, &weighed)
     }
 
     /// A linear form of an image, whose squared length is about what the tests score.

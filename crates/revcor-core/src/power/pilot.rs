@@ -1,14 +1,13 @@
 //! What is kept of a pilot's trials.
 
-use super::source::{Variance, standardised};
-
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
 use super::image_model::ImageModel;
+use super::source::Variance;
 use crate::Error;
-use crate::math::add_scaled;
+use crate::math::{add_scaled, inverse_sd, rescaled};
 use crate::trial::Record;
 
 /// The shares of a session at which its information is measured.
@@ -70,11 +69,8 @@ impl PilotSummary {
         let others = (self.people - 1.0).max(1.0);
         let is_shared =
             !self.weights.is_empty() && (self.weights.len() as f64) < self.people * self.trials / 1.5;
-        if is_shared {
-            (others.recip() + self.overlap) * (2.0 / self.weights.len() as f64).sqrt()
-        } else {
-            0.0
-        }
+        let error = (others.recip() + self.overlap) * (2.0 / self.weights.len() as f64).sqrt();
+        if is_shared { error } else { 0.0 }
     }
 
     /// The correlation between the noise of someone in this pilot and of someone in another.
@@ -100,7 +96,7 @@ impl PilotSummary {
     /// The z image of the pilot, and the noise variance of its mean image.
     pub fn z_image(&self) -> (Vec<f32>, f64) {
         let variance = Variance::of_overlap(self.overlap).of_mean(self.people);
-        (standardised(self.mean.clone(), variance), variance)
+        (rescaled(self.mean.clone(), inverse_sd(variance)), variance)
     }
 }
 

@@ -20,11 +20,10 @@ impl Analysis<'_> {
         let used = self.usable(records);
         let weights = self.layout.weights(&used);
         let merged = self.merged(&[(&used, &weights)]);
-        let images = || ImageSums::new(&self.layout, &used, &weights, &|_| ());
-        let z = self
-            .test
-            .z_of_draws(&merged)
-            .map_or_else(|| Ok::<_, Error>(self.z_of_sums(&images()?, &merged)), Ok)?;
+        let z = match self.test.z_of_draws(&merged) {
+            Some(z) => z,
+            None => self.z_of_sums(&ImageSums::new(&self.layout, &used, &weights, &|_| ())?, &merged),
+        };
         Ok(z.into_iter().map(|z| self.test.evened(z)).collect())
     }
 

@@ -2,7 +2,7 @@
 //!
 //! A pilot, of people or of a model observer, shows the image that trials add up to. Studies of other sizes are then
 //! simulated as z images, without their trials, and go through the analysis's own tests and estimates. The work comes
-//! in [`SimulationBatch`]s, which are seeded and independent.
+//! in [batches](crate::SimulationBatch), which are seeded and independent.
 
 use rayon::prelude::*;
 
@@ -10,11 +10,11 @@ use super::heterogeneity::Heterogeneity;
 use super::image_model::{ImageModel, Simulated};
 use super::pilot::{Pilot, PilotSummary};
 use super::population::{NullEnergy, Population, Scenario, TypicalPeople};
-use super::source::{Source, Variance, standardised};
+use super::source::{Source, Variance};
 use super::surrogate::Surrogate;
 use crate::analysis::{Analysis, Dataset, Estimator, Options};
 use crate::infer::{NullMaps, ReducedMap};
-use crate::math::add_scaled;
+use crate::math::{inverse_sd, minus, rescaled};
 use crate::noise::Noise;
 use crate::random::Key;
 use crate::space::Grid;
@@ -131,7 +131,7 @@ pub struct Planner<'a> {
     pub(super) truth: Vec<Vec<f32>>,
     /// Where it takes a fit to know it: the estimate of each map that endless trials would give.
     pub(super) endless: Option<Vec<Vec<f32>>>,
-    /// Portraits of people's noise, and of their own parts of the image, to make groups from.
+    /// Reduced maps of people's noise, and of their own parts of the image, to make groups from.
     pub(super) stock: Vec<(ReducedMap, Option<ReducedMap>)>,
     pub(super) null: NullMaps,
     pub(super) trials: usize,
@@ -213,24 +213,14 @@ impl<'a> Planner<'a> {
         let other = match versus {
             Versus::Weaker(share) => Other::Weaker(within("difference", share, 0.01..=2.0)?),
             Versus::Observer(second) => {
-                let (theirs, mut difference) =
-                    (PilotSummary::new(&model, &second, pass)?, summary.mean.clone());
-                add_scaled(&mut difference, -1.0, &theirs.mean);
+                let theirs = PilotSummary::new(&model, &second, pass)?;
                 let overlaps = summary.overlap + theirs.overlap;
                 let shared = (overlaps - 2.0 * summary.overlap_with(&theirs)).max(0.0);
                 let variance = Variance { own: 2.0 - overlaps, shared };
                 let of_pilot = variance.of_mean(summary.people.min(theirs.people));
-                let image = (&standardised(difference, of_pilot)[..], summary.trials / of_pilot);
-                Other::Observer(
-                    Source::new(
-                        &model,
-                        image.0,
-                        image.1,
-                        &[&truth, &truth_of(&second)],
-                        key.branch("examples"),
-                    ),
-                    variance,
-                )
+                let image = rescaled(minus(&summary.mean, &theirs.mean), inverse_sd(of_pilot));
+                let (worth, truths) = (summary.trials / of_pilot, [&truth[..], &truth_of(&second)]);
+                Other::Observer(Source::new(&model, &image, worth, &truths, key.branch("examples")), variance)
             }
         };
         let stock = (0..2 * MOST_PEOPLE as u32).into_par_iter().map(|number| {
@@ -238,10 +228,8 @@ impl<'a> Planner<'a> {
             let deviation = variety.deviation(&model, &source.template, key);
             (model.reduced(&model.noise(key)), (!deviation.is_empty()).then(|| model.reduced(&deviation)))
         });
-        let null = (0..NULL_MAPS)
-            .into_par_iter()
-            .map(|number| model.reduced(&model.noise(key.branch("luck").at(number))));
-        let null = NullMaps::new(null.collect());
+        let null_map = |number| model.reduced(&model.noise(key.branch("luck").at(number)));
+        let null = NullMaps::new((0..NULL_MAPS).into_par_iter().map(null_map).collect());
         let endless = truth.is_empty().then(|| model.endless(&source.template, source.worth)).flatten();
         let (stock, pilot) = (stock.collect(), pilot.participants);
         Ok(Some(Self {

@@ -2,13 +2,12 @@
 
 use rayon::prelude::*;
 
-use super::denoise::moments;
 use super::heterogeneity::Heterogeneity;
 use super::image_model::ImageModel;
 use super::pilot::PilotSummary;
 use super::posterior::{Energies, Observed, Posterior};
 use crate::math::algebra::{dot, mean_of};
-use crate::math::{add_scaled, scale};
+use crate::math::{mean_and_sd, minus, narrowed, scale};
 use crate::random::Key;
 
 /// Real people, beside the usual model observer. Each set of figures comes from plans on published data.
@@ -62,14 +61,13 @@ impl NullEnergy {
     pub fn new(model: &ImageModel<'_>, key: Key) -> Self {
         let fields: Vec<Vec<f32>> =
             (0..256).into_par_iter().map(|number| model.weighed(&model.noise(key.at(number)))).collect();
-        let (mean, sd) = moments(&fields.iter().map(|field| dot(field, field)).collect::<Vec<_>>());
+        let (mean, sd) = mean_and_sd(&fields.iter().map(|field| dot(field, field)).collect::<Vec<_>>());
         Self { fields, mean, sd }
     }
 
     /// An unbiased estimate of the signal's energy in an image.
     pub fn excess(&self, model: &ImageModel<'_>, image: &[f32]) -> f64 {
-        let weighed = model.weighed(image);
-        dot(&weighed, &weighed) - self.mean
+        model.energy(image) - self.mean
     }
 }
 
@@ -88,11 +86,8 @@ impl Population {
         let scenario = |strength: f64, variety: f64| Scenario { strength, variety, overlap: 0.0 };
         let factors = [BETWEEN_STUDIES.recip(), BETWEEN_STUDIES];
         let bounds = [factors.map(|f| scenario(f * f, f.recip())), factors.map(|f| scenario(f, 1.0))];
-        Self {
-            variety: Heterogeneity::new(model, &template, people.likeness, USUALLY_OF_GAIN, key),
-            template,
-            bounds,
-        }
+        let variety = Heterogeneity::new(model, &template, people.likeness, USUALLY_OF_GAIN, key);
+        Self { variety, template, bounds }
     }
 
     /// `shape` is the denoised form of the pilot's z image.
@@ -116,7 +111,10 @@ impl Population {
             people: summary.people,
             excess: chance.excess(model, &image),
             noise_sd: chance.sd,
-            noise_along: moments(&chance.fields.iter().map(|field| dot(field, &axis)).collect::<Vec<_>>()).1,
+            noise_along: mean_and_sd(
+                &chance.fields.iter().map(|field| dot(field, &axis)).collect::<Vec<_>>(),
+            )
+            .1,
             own,
             of_gain,
             usual_likeness: usual.likeness,
@@ -149,22 +147,15 @@ fn own_energies(halves: &[[Vec<f32>; 2]], axis: &[f32]) -> [(f64, f64); 2] {
     if halves.is_empty() {
         return [(0.0, f64::INFINITY); 2];
     }
-    let means = [0, 1].map(|half| {
-        let mean = mean_of(halves.iter().map(|person| &person[half]));
-        mean.into_iter().map(|value| value as f32).collect::<Vec<_>>()
-    });
+    let means = [0, 1].map(|half| narrowed(&mean_of(halves.iter().map(|person| &person[half]))));
     let (people, mut products) = (halves.len() as f64, [Vec::new(), Vec::new()]);
     for person in halves {
-        let [first, second] = [0, 1].map(|half| {
-            let mut own = person[half].clone();
-            add_scaled(&mut own, -1.0, &means[half]);
-            own
-        });
+        let [first, second] = [0, 1].map(|half| minus(&person[half], &means[half]));
         products[0].push(dot(&first, axis) * dot(&second, axis));
         products[1].push(dot(&first, &second));
     }
     products.map(|products| {
-        let ((mean, sd), factor) = (moments(&products), 2.0 * people / (people - 1.0));
+        let ((mean, sd), factor) = (mean_and_sd(&products), 2.0 * people / (people - 1.0));
         (factor * mean, factor * sd / (people - 2.0).sqrt())
     })
 }

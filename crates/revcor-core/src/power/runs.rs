@@ -8,7 +8,7 @@ use super::planner::{Other, PlanMeasure, Planner};
 use super::population::Scenario;
 use super::source::{Source, Variance};
 use crate::infer::{ALPHA, PeopleMap, Permutations, ReducedMap, Sample};
-use crate::math::{add_scaled, correlation, scale};
+use crate::math::{add_scaled, correlation, plus_scaled, rescaled, scale, selected};
 use crate::random::Key;
 use crate::trial::Record;
 
@@ -106,9 +106,9 @@ impl Planner<'_> {
         let member = |&(pick, sign): &(usize, f32)| {
             let mut reduced = ReducedMap::default();
             reduced.add(sign * own.sqrt() as f32, &self.stock[pick].0);
-            self.stock[pick].1.iter().for_each(|deviation| {
-                reduced.add(sign * (drawn.worth * drawn.variety).sqrt() as f32, deviation)
-            });
+            if let Some(deviation) = &self.stock[pick].1 {
+                reduced.add(sign * (drawn.worth * drawn.variety).sqrt() as f32, deviation);
+            }
             reduced
         };
         let (mut members, people): (Vec<ReducedMap>, _) =
@@ -195,10 +195,9 @@ impl Planner<'_> {
             .find(|drawn| self.model.finds(&drawn.image, false))
             .unwrap_or_else(|| self.group_with(variety, size, key.at(0)));
         let truth = self.endless.as_ref().unwrap_or(&self.truth).get(column).cloned().unwrap_or_else(|| {
-            let mut template = self.source.template.clone();
-            add_scaled(&mut template, f32::from(is_personal), &drawn.deviation);
-            let mut map = template[plane.range.clone()].to_vec();
-            scale(&mut map, (ENDLESS * drawn.worth * size.people as f64).sqrt() as f32);
+            let template = plus_scaled(&self.source.template[..], f32::from(is_personal), &drawn.deviation);
+            let gain = (ENDLESS * drawn.worth * size.people as f64).sqrt() as f32;
+            let map = rescaled(template[plane.range.clone()].to_vec(), gain);
             if testing.noise.is_white() { map } else { estimator.fit(map) }
         });
         correlation_within(&estimator.fit(drawn.image[plane.range.clone()].to_vec()), &truth, &plane.searched)
@@ -240,8 +239,5 @@ fn take<'r>(people: &mut Vec<&'r [Record]>, mut trials: usize) -> Vec<&'r [Recor
 }
 
 fn correlation_within(a: &[f32], b: &[f32], region: &[bool]) -> f64 {
-    let inside = |map: &[f32]| {
-        map.iter().zip(region).filter(|(_, inside)| **inside).map(|(&value, _)| value).collect::<Vec<_>>()
-    };
-    correlation(&inside(a), &inside(b))
+    correlation(&selected(a, region), &selected(b, region))
 }

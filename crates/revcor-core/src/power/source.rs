@@ -7,7 +7,7 @@
 use super::denoise::denoised;
 use super::image_model::{ImageModel, Simulated};
 use crate::math::algebra::dot;
-use crate::math::{add_scaled, inverse_sd, scale};
+use crate::math::{add_scaled, minus, plus_scaled, rescaled};
 use crate::random::Key;
 
 /// Keeping more of a pilot's chance noise would make all runs alike.
@@ -55,10 +55,7 @@ impl Source {
         }
         let unknown = denoised(model, &rest, key);
         add_scaled(&mut rest, -1.0, &unknown);
-        let mut template = image.to_vec();
-        add_scaled(&mut template, -1.0, &rest);
-        scale(&mut template, worth.sqrt().recip() as f32);
-        Self { template, rest, worth }
+        Self { template: rescaled(minus(image, &rest), worth.sqrt().recip() as f32), rest, worth }
     }
 
     /// An image that is worth `trials`. `fixed` is the share of its noise variance that is the luck of the pilot's own
@@ -66,11 +63,9 @@ impl Source {
     pub fn draw(&self, model: &ImageModel<'_>, trials: f64, fixed: f64, known: f64, key: Key) -> Vec<f32> {
         let kept = (trials / self.worth * known * known).min(fixed.max(MOST_KEPT));
         let kept = if self.rest.is_empty() { 0.0 } else { kept };
-        let mut image = model.noise(key);
-        scale(&mut image, (1.0 - kept).sqrt() as f32);
+        let mut image = rescaled(model.noise(key), (1.0 - kept).sqrt() as f32);
         add_scaled(&mut image, kept.sqrt() as f32, &self.rest);
-        add_scaled(&mut image, trials.sqrt() as f32, &self.template);
-        image
+        plus_scaled(image, trials.sqrt() as f32, &self.template)
     }
 }
 
@@ -91,9 +86,4 @@ fn remove(pairs: impl Iterator<Item = (Vec<f32>, Vec<f32>)>, map: &mut [f32]) {
             done.push((expected, template));
         }
     }
-}
-
-pub(super) fn standardised(mut mean: Vec<f32>, variance: f64) -> Vec<f32> {
-    scale(&mut mean, inverse_sd(variance));
-    mean
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::Error;
 use crate::analysis::{Dataset, Options};
 use crate::estimate::blocks_across;
-use crate::math::{add_scaled, inverse_sd};
+use crate::math::{add_scaled, inverse_sd, multiply, scaled_sum};
 use crate::noise::{Draw, Gaussian, Noise, Spectrum};
 use crate::space::{Grid, Periodogram, Shape};
 
@@ -38,11 +38,8 @@ impl Surrogate {
         Ok(dataset.noise.in_blocks(blocks.side()).map(|noise| {
             let region = options.region.as_ref().map(|region| blocks.inside(region));
             let face = options.face.as_ref().map(|base| blocks.means(base));
-            Self {
-                noise,
-                options: Options { seed: options.seed, region, face, ..Options::default() },
-                blocks,
-            }
+            let options = Options { seed: options.seed, region, face, ..Options::default() };
+            Self { noise, options, blocks }
         }))
     }
 }
@@ -51,32 +48,25 @@ impl Surrogate {
 fn even_rows(dataset: &Dataset<'_>) -> Result<(Vec<Vec<f32>>, Vec<bool>), Error> {
     let probes = dataset.participants.iter().copied().flatten().flat_map(|record| record.probes());
     let used: BTreeSet<usize> = probes.map(|(draw, _)| draw.row()).collect();
-    let samples = dataset.noise.shape().samples();
-    let read = |&row: &usize| {
-        let mut field = vec![0.0; samples];
-        dataset.noise.field(&Draw::Row { index: row as u32, negated: false }, &mut field).map(|()| field)
-    };
+    let read = |&row: &usize| dataset.noise.fields([&Draw::Row { index: row as u32, negated: false }]);
     let mut rows = used.iter().take(MEASURED_ROWS).map(read).collect::<Result<Vec<_>, _>>()?;
     let (share, first) = ((rows.len() as f32).recip(), rows[0].clone());
     // Measured from the first row, a sample that never varies is exactly 0.
     rows.iter_mut().for_each(|row| add_scaled(row, -1.0, &first));
-    let (mut mean, mut variances) = (vec![0.0; samples], vec![0.0; samples]);
-    rows.iter().for_each(|row| add_scaled(&mut mean, share, row));
+    let (mean, mut variances) = (scaled_sum(share, &rows), vec![0.0; first.len()]);
     for row in &mut rows {
         add_scaled(row, -1.0, &mean);
         variances.iter_mut().zip(&*row).for_each(|(sum, value)| *sum += share * value * value);
     }
-    for row in &mut rows {
-        row.iter_mut().zip(&variances).for_each(|(value, &variance)| *value *= inverse_sd(variance.into()));
-    }
+    let factors = Vec::from_iter(variances.iter().map(|&variance| inverse_sd(variance.into())));
+    rows.iter_mut().for_each(|row| multiply(row, &factors));
     Ok((rows, variances.into_iter().map(|variance| variance > 0.0).collect()))
 }
 
 /// Gaussian noise with the rows' power at each frequency, whatever its direction.
 fn gaussian_like(shape: Shape, rows: &[Vec<f32>]) -> Result<Gaussian, Error> {
     let periodogram = Periodogram::new(shape);
-    let mut power = vec![0.0; periodogram.terms().count()];
-    rows.iter().for_each(|row| add_scaled(&mut power, 1.0, &periodogram.power(row)));
+    let power = scaled_sum(1.0, rows.iter().map(|row| periodogram.power(row)));
     let mut rings = BTreeMap::<u32, (f64, f64)>::new();
     for (term, &power) in periodogram.terms().zip(&power) {
         let ring = rings.entry((term.frequency * shape.width() as f64).round() as u32).or_default();

@@ -72,6 +72,13 @@ impl Key {
     pub fn fill_normal(self, sd: f32, out: &mut [f32]) {
         fill(self, sd, out);
     }
+
+    /// So many of the deviates of [`Self::fill_normal`].
+    pub(crate) fn normals(self, sd: f32, count: usize) -> Vec<f32> {
+        let mut deviates = vec![0.0; count];
+        fill(self, sd, &mut deviates);
+        deviates
+    }
 }
 
 #[cfg(test)]

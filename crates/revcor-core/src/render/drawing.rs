@@ -98,12 +98,11 @@ impl Drawing {
                 return Err(Error::setting(name, "there twice", "there once"));
             }
             within("sd", variation.sd, 1e-6..=high - low)?;
-            if !(low..=high).contains(&(variation.mean - 3.0 * variation.sd))
-                || variation.mean + 3.0 * variation.sd > high
-            {
+            let Variation { mean, sd, .. } = *variation;
+            if !(low..=high).contains(&(mean - 3.0 * sd)) || mean + 3.0 * sd > high {
                 return Err(Error::setting(
                     name,
-                    format!("{} ± 3 × {}", variation.mean, variation.sd),
+                    format!("{mean} ± 3 × {sd}"),
                     format!("from {low} to {high}"),
                 ));
             }
@@ -134,10 +133,9 @@ impl Drawing {
     pub fn draw(&self, line: &[f32]) -> Picture {
         const CORNERS: usize = 256;
         let mut values = Feature::ALL.map(|feature| feature.usual().mean);
-        self.variations
-            .iter()
-            .zip(self.values(line))
-            .for_each(|(variation, value)| values[variation.feature as usize] = value);
+        for (variation, value) in self.variations.iter().zip(self.values(line)) {
+            values[variation.feature as usize] = value;
+        }
         let [size, aspect, curvature, taper, tilt, squareness, brightness] = values;
         let side = self.size.width() as f64;
         let (sin, cos) = libm::sincos(tilt * TAU / 360.0);
@@ -150,10 +148,8 @@ impl Drawing {
             [side * (0.5 + size * (x * cos - y * sin)), side * (0.5 + size * (x * sin + y * cos))]
         };
         let covered = coverage(&(0..=CORNERS).map(corner).collect::<Vec<_>>(), self.size.width());
-        Picture::new(
-            self.size,
-            covered.iter().map(|share| to_contrast(to_level((share * brightness) as f32))).collect(),
-        )
+        let shown = |share: &f64| to_contrast(to_level((share * brightness) as f32));
+        Picture::new(self.size, covered.iter().map(shown).collect())
     }
 }
 

@@ -47,11 +47,8 @@ impl Screen {
         within("magnify", magnify, 1..=1024)?;
         within("gap", gap, 0..=4096)?;
         if (0..2).any(|axis| !lengths[axis].is_multiple_of(panels[axis])) {
-            return Err(Error::setting(
-                "panels",
-                format!("{panels:?}"),
-                format!("numbers that divide {stimulus}"),
-            ));
+            let expected = format!("numbers that divide {stimulus}");
+            return Err(Error::setting("panels", format!("{panels:?}"), expected));
         }
         let margin = if fixation == Fixation::Box { BOX_MARGIN } else { 0 };
         let [width, height] =

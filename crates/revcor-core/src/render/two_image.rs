@@ -1,8 +1,8 @@
 //! Two-image studies and their kin. In contrast units, an image is `base_contrast · base ± gain · mask · noise`,
 //! clamped and rounded to 8 bits. The way from a row to its images is frozen.
 
-use crate::math::vectorised;
-use crate::noise::{Draw, Noise, PATCH_GAIN, narrow};
+use crate::math::{narrow, vectorised};
+use crate::noise::{Draw, Noise, PATCH_GAIN};
 use crate::space::{Picture, clamped_levels, wrapped_level};
 use crate::{Error, within};
 
@@ -65,12 +65,7 @@ impl TwoImageDesign {
         within("base_contrast", self.base_contrast, 0.0..=1.0)?;
         within("strength", self.strength, 0.01..=10.0)?;
         within("stimuli", self.stimuli as usize, self.format.stimuli()..=set.rows())?;
-        match self.bases.iter().find(|base| base.shape() != set.shape()) {
-            Some(odd) => {
-                Err(Error::setting("size", set.shape(), format!("that of the images, {}", odd.shape())))
-            }
-            None => Ok(()),
-        }
+        Picture::check_sizes(self.bases.iter(), set.shape())
     }
 
     /// How many noise fields the design needs.
@@ -124,14 +119,14 @@ impl TwoImageDesign {
                 }
             }
         };
-        let mut field = vec![0.0; if noise.is_compact() { width } else { samples }];
         if noise.is_compact() {
+            let mut field = vec![0.0; width];
             noise.exact_lines(row, |y, line| {
                 narrow(line, &mut field);
                 show(y, &field);
             });
         } else {
-            noise.field(&Draw::Row { index: row, negated: false }, &mut field)?;
+            let field = noise.fields([&Draw::Row { index: row, negated: false }])?;
             field.chunks(width).enumerate().for_each(|(y, line)| show(y, line));
         }
         Ok(images)

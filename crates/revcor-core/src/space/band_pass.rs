@@ -4,7 +4,7 @@ use std::f64::consts::PI;
 
 use super::blur::Blur;
 use super::shape::Shape;
-use crate::math::{add_scaled, product, transpose};
+use crate::math::{plus_scaled, product, transposed};
 
 pub(crate) struct BandPass {
     shape: Shape,
@@ -35,9 +35,7 @@ impl Cosines {
             let height = (gain.max(0.0) * if cosine == 0 { 1.0 } else { 2.0 } / length as f64).sqrt();
             rows.extend((0..length).map(|sample| (height * wave(sample as f64 + 0.5)) as f32));
         }
-        let mut columns = vec![0.0; rows.len()];
-        transpose(&rows, length, &mut columns);
-        Self { count, rows, columns }
+        Self { count, columns: transposed(&rows, length), rows }
     }
 }
 
@@ -45,11 +43,8 @@ impl BandPass {
     /// The widths are shares of the field's.
     fn new(shape: Shape, shares: [f64; 2]) -> Self {
         let [fine, wide] = shares.map(|share| share * shape.width() as f64);
-        Self {
-            shape,
-            fine: Blur::averaging(fine),
-            wide: [shape.width(), shape.height()].map(|length| Cosines::new(length, wide)),
-        }
+        let wide = [shape.width(), shape.height()].map(|length| Cosines::new(length, wide));
+        Self { shape, fine: Blur::averaging(fine), wide }
     }
 
     /// The band that significance maps are cut from. It knows nothing of faces.
@@ -63,18 +58,18 @@ impl BandPass {
     }
 
     pub fn of(&self, field: &[f32]) -> Vec<f32> {
-        let ([across, down], mut detail) = (&self.wide, self.fine.mirrored(self.shape, field));
+        let [across, down] = &self.wide;
         let terms =
             product(&product(&down.rows, field, self.shape.height()), &across.columns, self.shape.width());
         let wide = product(&down.columns, &product(&terms, &across.rows, across.count), down.count);
-        add_scaled(&mut detail, -1.0, &wide);
-        detail
+        plus_scaled(self.fine.mirrored(self.shape, field), -1.0, &wide)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::math::add_scaled;
     use crate::random::Key;
 
     #[test]

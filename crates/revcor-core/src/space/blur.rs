@@ -1,7 +1,7 @@
 //! Gaussian smoothing.
 
 use super::shape::Shape;
-use crate::math::{convolve, scale};
+use crate::math::{convolve, rescaled};
 
 /// A separable Gaussian with a peak of 1, cut at 3.5σ. Outside the field, values count as 0.
 /// Multi-scale stimuli are made with it, so its arithmetic is frozen.
@@ -23,10 +23,9 @@ impl Blur {
 
     /// A blur that is cut at 4σ, and whose weights add up to 1.
     pub fn averaging(sigma: f64) -> Self {
-        let mut blur = Self::reaching(sigma, (4.0 * sigma + 0.5) as isize);
-        let total: f32 = blur.taps.iter().sum();
-        scale(&mut blur.taps, total.recip());
-        blur
+        let Self { taps } = Self::reaching(sigma, (4.0 * sigma + 0.5) as isize);
+        let total: f32 = taps.iter().sum();
+        Self { taps: rescaled(taps, total.recip()) }
     }
 
     /// The blur that carries the variances of independent samples through this one.

@@ -1,7 +1,7 @@
 //! A coarse grid over a field.
 
 use super::shape::Shape;
-use crate::math::add_scaled;
+use crate::math::{add_scaled, scaled_sum};
 
 /// Blocks of one side along every axis of a field. The last along an axis may be partial.
 #[derive(Clone, Copy, Debug)]
@@ -39,12 +39,9 @@ impl Grid {
             return field.to_vec();
         }
         if let Some((_, rest)) = self.field.split_first() {
-            let slabs = field.chunks(self.side * rest.samples()).flat_map(|slab| {
-                let mut sum = vec![0.0; rest.samples()];
-                slab.chunks(sum.len()).for_each(|slice| add_scaled(&mut sum, 1.0, slice));
-                Self::new(rest, self.side).sums(&sum)
-            });
-            return slabs.collect();
+            let slabs = field.chunks(self.side * rest.samples());
+            let sums = slabs.map(|slab| scaled_sum(1.0, slab.chunks(rest.samples())));
+            return sums.flat_map(|sum| Self::new(rest, self.side).sums(&sum)).collect();
         }
         let width = self.field.width();
         let mut out = Vec::with_capacity(self.shape().samples());
@@ -89,7 +86,10 @@ impl Grid {
     }
 
     /// A field in which every sample has the value of its block.
-    pub fn repeat(self, values: &[f32]) -> Vec<f32> {
+    pub fn repeat(self, values: Vec<f32>) -> Vec<f32> {
+        if self.side == 1 {
+            return values;
+        }
         let rows =
             (0..self.field.samples()).step_by(self.field.width()).map(|first| &values[self.block(first)..]);
         rows.flat_map(|row| (0..self.field.width()).map(move |x| row[x / self.side])).collect()

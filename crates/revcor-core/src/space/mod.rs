@@ -13,7 +13,7 @@ pub use axes::{Axis, Places, Space};
 pub(crate) use band_pass::BandPass;
 pub(crate) use blur::Blur;
 pub(crate) use grid::Grid;
-pub(crate) use periodogram::{Periodogram, signed_frequency};
+pub(crate) use periodogram::{Periodogram, Ring, signed_frequency};
 pub use picture::{Picture, to_contrast, to_level};
 pub(crate) use picture::{clamped_levels, wrapped_level};
 pub use regions::regions;

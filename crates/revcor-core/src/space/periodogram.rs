@@ -27,6 +27,15 @@ pub(crate) struct Term {
     pub is_real: bool,
 }
 
+/// The terms of like frequency. The other fields are sums over them.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Ring {
+    pub terms: f64,
+    pub power: f64,
+    pub frequency: f64,
+    pub squared_frequency: f64,
+}
+
 pub(crate) struct Periodogram {
     /// The width of the fields, which may be less than that of the transform.
     given_width: usize,
@@ -47,24 +56,15 @@ impl Periodogram {
         // Its divisors have only small prime factors.
         const SMOOTH: u64 = (1 << 22) * 3u64.pow(8) * 5u64.pow(5) * 49;
         let is_quick = |length: &usize| SMOOTH.is_multiple_of(*length as u64);
-        let pad = |length: usize| {
-            if length <= 32 {
-                length
-            } else {
-                (length.next_multiple_of(4)..).step_by(4).find(is_quick).unwrap_or(length)
-            }
-        };
+        let quick = |length: usize| (length.next_multiple_of(4)..).step_by(4).find(is_quick);
+        let pad = |length: usize| if length <= 32 { length } else { quick(length).unwrap_or(length) };
         Self::within(shape.width(), if shape.axes() > 2 { shape } else { shape.map(pad) })
     }
 
     fn within(given_width: usize, shape: Shape) -> Self {
         let across = RealFftPlanner::new().plan_fft_forward(shape.width());
-        let down = shape
-            .dimensions()
-            .into_iter()
-            .rev()
-            .skip(1)
-            .map(|length| FftPlanner::new().plan_fft_forward(length));
+        let lengths = shape.dimensions().into_iter().rev().skip(1);
+        let down = lengths.map(|length| FftPlanner::new().plan_fft_forward(length));
         Self { given_width, shape, across, down: down.collect() }
     }
 
@@ -83,6 +83,30 @@ impl Periodogram {
                 }
             })
         })
+    }
+
+    /// Pools the terms of a noise in rings, `density` to an octave of cycles per `longest`, and gives each term
+    /// after its ring. A term has no copies if its power is under the share `floor` of the highest.
+    pub fn rings(
+        &self,
+        powers: &[f32],
+        floor: f32,
+        density: f64,
+        longest: f64,
+    ) -> (Vec<Ring>, Vec<(usize, Term)>) {
+        let floor = floor * powers.iter().copied().fold(0.0, f32::max);
+        let ring_of = |frequency: f64| (density * libm::log2(1.0 + frequency * longest)).round() as usize;
+        let (mut rings, mut terms) = (vec![Ring::default(); ring_of(1.0) + 1], Vec::new());
+        for (term, &power) in self.terms().zip(powers) {
+            let copies = if power > floor { term.copies } else { 0.0 };
+            let ring = &mut rings[ring_of(term.frequency)];
+            ring.terms += copies;
+            ring.power += copies * f64::from(power);
+            ring.frequency += copies * term.frequency;
+            ring.squared_frequency += copies * term.frequency.powi(2);
+            terms.push((ring_of(term.frequency), Term { copies, ..term }));
+        }
+        (rings, terms)
     }
 
     /// `|F|²` for each term of the unnormalised transform.

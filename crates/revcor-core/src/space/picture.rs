@@ -1,6 +1,7 @@
 //! Grey and colour pictures, and their 8-bit levels.
 
 use super::shape::Shape;
+use crate::Error;
 use crate::math::vectorised;
 
 /// A grey or colour picture in contrast units: grey level `g` of 0 to 255 is `(g − 128) / 128`.
@@ -23,6 +24,15 @@ impl Picture {
     /// From planes of 8-bit levels, laid out as for [`Picture::new`].
     pub fn from_levels(shape: Shape, levels: &[u8]) -> Self {
         Self::new(shape, levels.iter().map(|&level| to_contrast(f32::from(level))).collect())
+    }
+
+    /// Refuses pictures that are not of the noise's size.
+    pub(crate) fn check_sizes<'a>(
+        mut all: impl Iterator<Item = &'a Self>,
+        shape: Shape,
+    ) -> Result<(), Error> {
+        let Some(odd) = all.find(|picture| picture.shape != shape) else { return Ok(()) };
+        Err(Error::setting("size", shape, format!("that of the images, {}", odd.shape)))
     }
 
     /// The size of one plane.

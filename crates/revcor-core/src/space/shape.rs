@@ -31,7 +31,7 @@ impl Shape {
     /// From the dimensions of a NumPy array, such as `[frames, height, width]`.
     ///
     /// # Errors
-    /// Fails unless there are up to [`MAX_AXES`] axes, and between 1 and [`MAX_SAMPLES`] samples.
+    /// Fails unless there are up to four axes, and between 1 and [`MAX_SAMPLES`] samples.
     pub fn of(dimensions: &[usize]) -> Result<Self, Error> {
         let mut lengths = [1; MAX_AXES];
         lengths[MAX_AXES - within("the number of axes", dimensions.len(), 1..=MAX_AXES)?..]
@@ -50,7 +50,7 @@ impl Shape {
         Self(self.0.map(change))
     }
 
-    /// The length of each axis, in the order of a [`Position`].
+    /// The length of each axis, in NumPy's order. Axes that the signal lacks come first, and are 1.
     pub fn lengths(self) -> [usize; MAX_AXES] {
         self.0
     }

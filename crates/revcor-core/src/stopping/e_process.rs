@@ -2,7 +2,7 @@
 //!
 //! The image from earlier trials predicts each new answer from its noise, and `u` says how well the two agree.
 //! If the answers ignore the noise, `u` is as likely to be negative as positive, whatever its size and whatever
-//! the person's habits. So a stake that is multiplied by `1 + tanh(λu)` keeps its expected value, and by Ville's
+//! the person's biases. So a stake that is multiplied by `1 + tanh(λu)` keeps its expected value, and by Ville's
 //! inequality it ever grows `k` times with a chance of at most `1 / k`. The stake is split among several `λ`.
 
 use crate::math::log_sum_exp;

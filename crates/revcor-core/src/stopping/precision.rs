@@ -1,15 +1,15 @@
 //! Each kind of noise in a small, linear form, and the precision of an image in that form.
 //!
 //! Where the image is a fixed filter's output `y`, its true form is what endless trials would give, and
-//! `r² = 1 − E‖filtered noise‖² / ‖y‖²`. Other images are [`Wiener`]'s. A face has a fixed filter for the bets, and
+//! `r² = 1 − E‖filtered noise‖² / ‖y‖²`. Other images are [`Wiener`]'s. A face has a fixed filter for the e-process, and
 //! its fit says how precise it is.
 
 use std::borrow::Cow;
 
 use crate::analysis::{EstimatorKind, Options};
 use crate::estimate::{Distribution, FaceEstimator, Reading, Wiener, blocks_across};
-use crate::math::{add_scaled, dot, scale};
-use crate::noise::{Centre, Draw, Gaussian, Noise, narrowed};
+use crate::math::{add_scaled, dot, minus, multiply, narrowed, plus_scaled, scale, scaled_sum};
+use crate::noise::{Centre, Draw, Gaussian, Noise};
 use crate::random::Key;
 use crate::space::{Blur, Grid};
 
@@ -61,9 +61,7 @@ impl PrecisionModel {
             (0..EXAMPLES).map(|number| model.example(noise, key.at(number))).collect();
         let cells = model.grids[0].shape();
         if noise.is_mask() {
-            model.usual = vec![0.0; model.inside.len()];
-            let share = (EXAMPLES as f32 * EXAMPLE_BUBBLES as f32).recip();
-            examples.iter().for_each(|counts| add_scaled(&mut model.usual, share, counts));
+            model.usual = scaled_sum((EXAMPLES as f32 * EXAMPLE_BUBBLES as f32).recip(), &examples);
             for counts in &mut examples {
                 add_scaled(counts, -(EXAMPLE_BUBBLES as f32), &model.usual);
                 scale(counts, (EXAMPLE_BUBBLES as f32).sqrt().recip());
@@ -90,7 +88,7 @@ impl PrecisionModel {
     }
 
     fn confined(&self, mut cells: Vec<f32>) -> Vec<f32> {
-        cells.iter_mut().zip(&self.inside).for_each(|(value, share)| *value *= share);
+        multiply(&mut cells, &self.inside);
         cells
     }
 
@@ -132,15 +130,10 @@ impl PrecisionModel {
     /// A trial's noise, with a mean of 0. `level` is the number of its bubbles.
     pub fn of_draw(&self, noise: &Noise, draw: &Draw, level: f32) -> Vec<f32> {
         let cells = match &self.patches {
-            None if noise.is_mask() => {
-                let mut counts = self.counts(draw.centres());
-                add_scaled(&mut counts, -level, &self.usual);
-                counts
-            }
+            None if noise.is_mask() => plus_scaled(self.counts(draw.centres()), -level, &self.usual),
             Some(patches) => self.of_weights(patches, &noise.weights(draw.row() as u32)),
             _ => {
-                let mut field = vec![0.0; noise.shape().samples()];
-                noise.field(draw, &mut field).expect("the task's own sampler drew it");
+                let field = noise.fields([draw]).expect("the task's own sampler drew it");
                 self.confined(self.grids[0].sums(&field))
             }
         };
@@ -157,9 +150,7 @@ impl PrecisionModel {
         if !noise.is_mask() {
             return field.into();
         }
-        let mut difference = self.of_draw(noise, &noise.draw(key, level as usize), level);
-        difference.iter_mut().zip(field).for_each(|(other, own)| *other = own - *other);
-        difference.into()
+        minus(field, &self.of_draw(noise, &noise.draw(key, level as usize), level)).into()
     }
 
     fn filtered(&self, cells: &[f32]) -> Vec<f32> {
@@ -191,9 +182,7 @@ impl PrecisionModel {
         }
         let predictors: Vec<Vec<f32>> = maps.iter().map(|map| self.filtered(map)).collect();
         let energy: f64 = predictors.iter().map(|image| f64::from(dot(image, image))).sum();
-        Reading {
-            predictors,
-            precision: (1.0 - maps.len() as f64 * self.noise_energy / energy).max(0.0).sqrt(),
-        }
+        let precision = (1.0 - maps.len() as f64 * self.noise_energy / energy).max(0.0).sqrt();
+        Reading { predictors, precision }
     }
 }

@@ -1,8 +1,8 @@
 //! Ends a session once the participant's image is at least as precise as was asked.
 //!
 //! The rule looks at the trials every so often, and stops when all of these hold: the least number of trials is
-//! done, the image's estimated correlation with the person's true image has reached the target, and [`bets`]
-//! against "the answers ignore the noise" have multiplied their stake by `1 / SPENT`.
+//! done, the image's estimated correlation with the person's true image has reached the target, and an [`EProcess`]
+//! against "the answers ignore the noise" has grown to `1 / SPENT`.
 //!
 //! The last keeps the tests valid. Someone who ignores the noise stops early with a chance of at most
 //! [`SPENT`], and otherwise leaves exactly the trials of a session without the rule.
@@ -15,7 +15,7 @@ use super::precision::PrecisionModel;
 use crate::analysis::Options;
 use crate::design::{Sampler, Task};
 use crate::estimate::Reading;
-use crate::math::{add_scaled, dot, inverse_sd};
+use crate::math::{add_scaled, dot, inverse_sd, rescaled};
 use crate::noise::Draw;
 use crate::random::Key;
 use crate::sums::SumLayout;
@@ -86,7 +86,7 @@ pub struct Stopping<'a> {
     /// The total weight so far of each numbered stimulus, which may be shown again.
     rows: HashMap<u32, f32>,
     reading: Reading,
-    bets: EProcess,
+    evidence: EProcess,
     is_reached: bool,
 }
 
@@ -110,7 +110,7 @@ impl<'a> Stopping<'a> {
             sums: Vec::new(),
             rows: HashMap::new(),
             reading: Reading::default(),
-            bets: EProcess::default(),
+            evidence: EProcess::default(),
             is_reached: false,
         }
     }
@@ -140,9 +140,9 @@ impl<'a> Stopping<'a> {
                 };
                 // The image already holds the noise of a stimulus that was seen before.
                 if earlier.is_none() {
-                    let stake = model.symmetric(noise, &field, level, self.key.at(number as u32));
+                    let symmetric = model.symmetric(noise, &field, level, self.key.at(number as u32));
                     let predicted = self.reading.predictors.iter().zip(weights);
-                    let terms = predicted.map(|(image, weight)| sign * weight * dot(image, &stake));
+                    let terms = predicted.map(|(image, weight)| sign * weight * dot(image, &symmetric));
                     agreements.push(f64::from(terms.sum::<f32>()));
                 }
                 for ((sum, variance), weight) in self.sums.iter_mut().zip(weights) {
@@ -152,16 +152,13 @@ impl<'a> Stopping<'a> {
                 }
             }
         }
-        self.bets.settle(&agreements, self.reading.precision);
-        let z = self.sums.iter().map(|(sum, variance)| {
-            let factor = inverse_sd(*variance);
-            sum.iter().map(|value| value * factor).collect()
-        });
+        self.evidence.settle(&agreements, self.reading.precision);
+        let z = self.sums.iter().map(|(sum, variance)| rescaled(sum.clone(), inverse_sd(*variance)));
         let z: Vec<Vec<f32>> = z.collect();
         self.reading = model.read(&z);
         self.looked_at = self.records.len();
         self.is_reached = self.looked_at >= self.target.least
-            && self.bets.log_wealth() >= -libm::log(SPENT)
+            && self.evidence.log_wealth() >= -libm::log(SPENT)
             && model.reaches(&z, &self.reading, self.target.precision);
     }
 }

@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::images::ImageSums;
-use crate::math::{add_scaled, correlation};
+use crate::math::{add_scaled, correlation, plus_scaled, selected};
 use crate::space::{Blur, Grid, Shape};
 
 /// The image from the first part of everyone's trials. Correlations are over the region and all categories.
@@ -28,13 +28,7 @@ pub(crate) fn convergence(
     truth: &[Vec<f32>],
 ) -> Vec<ConvergenceStep> {
     let is_whole = !region.contains(&false);
-    let inside = |map: Vec<f32>| -> Vec<f32> {
-        if is_whole {
-            map
-        } else {
-            map.into_iter().zip(region).filter_map(|(value, &inside)| inside.then_some(value)).collect()
-        }
-    };
+    let inside = |map: Vec<f32>| if is_whole { map } else { selected(&map, region) };
     let joined = |map: &(dyn Fn(usize) -> Vec<f32> + Sync)| -> Vec<f32> {
         let smoothed = |column: usize| {
             let (sigma, map) = (sigmas[column], map(column));
@@ -46,11 +40,8 @@ pub(crate) fn convergence(
                 ),
             }
         };
-        (0..images.layout.columns)
-            .into_par_iter()
-            .map(|column| inside(smoothed(column)))
-            .collect::<Vec<_>>()
-            .concat()
+        let columns = (0..images.layout.columns).into_par_iter().map(|column| inside(smoothed(column)));
+        columns.collect::<Vec<_>>().concat()
     };
     let last = joined(&|column| images.sum(column));
     let truth: Vec<f32> =
@@ -61,7 +52,7 @@ pub(crate) fn convergence(
         for (half, sum) in halves.iter_mut().enumerate() {
             add_scaled(sum, 1.0, &joined(&|column| images.partial_sum(column, stage, half)));
         }
-        let both: Vec<f32> = halves[0].iter().zip(&halves[1]).map(|(a, b)| a + b).collect();
+        let both = plus_scaled(&halves[0][..], 1.0, &halves[1]);
         ConvergenceStep {
             trials,
             with_final: correlation(&both, &last),

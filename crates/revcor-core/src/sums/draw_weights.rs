@@ -10,6 +10,7 @@ use crate::trial::Record;
 
 /// Weights summed over the trials that showed the same draw. Draws, not trials, are the independent units
 /// of every test, because people may share stimuli or see one twice.
+#[derive(Default)]
 pub(crate) struct DrawWeights<'a> {
     pub columns: usize,
     /// Each draw, with the participant and the category that it was first shown for.
@@ -26,32 +27,22 @@ impl<'a> DrawWeights<'a> {
     /// `by_chance` says that equal draws are known to be independent ones, which are then kept apart.
     pub fn new(participants: &[(&'a [Record], &Weights)], columns: usize, by_chance: bool) -> Self {
         let trials = participants.iter().map(|(records, _)| records.len()).sum();
-        let mut merged = Self {
-            columns,
-            draws: Vec::with_capacity(trials),
-            values: Vec::new(),
-            by_count: Vec::new(),
-            largest: 0.0,
-            left_out: Vec::new(),
-        };
+        let mut merged = Self { columns, draws: Vec::with_capacity(trials), ..Self::default() };
         let mut places = HashMap::with_capacity(trials);
         for (participant, (records, weights)) in (0..).zip(participants) {
-            let probes = records
-                .iter()
-                .enumerate()
-                .flat_map(|(trial, record)| record.probes().map(move |probe| (trial, record, probe)));
+            let numbered = records.iter().enumerate();
+            let probes = numbered.flat_map(|(trial, own)| own.probes().map(move |probe| (trial, own, probe)));
             for (trial, record, (draw, sign)) in probes {
                 let (draw, sign) = match draw {
                     Cow::Borrowed(draw) => draw.unsigned(),
                     original => (original, sign),
                 };
-                let place = *places
-                    .entry((draw.clone(), by_chance.then_some(merged.draws.len())))
-                    .or_insert_with(|| {
-                        merged.draws.push((draw, participant, record.trial.category));
-                        merged.values.resize(merged.draws.len() * columns, 0.0);
-                        merged.draws.len() - 1
-                    });
+                let identity = (draw.clone(), by_chance.then_some(merged.draws.len()));
+                let place = *places.entry(identity).or_insert_with(|| {
+                    merged.draws.push((draw, participant, record.trial.category));
+                    merged.values.resize(merged.draws.len() * columns, 0.0);
+                    merged.draws.len() - 1
+                });
                 for (sum, weight) in merged.values[place * columns..].iter_mut().zip(weights.of_trial(trial))
                 {
                     *sum += sign * weight;
@@ -82,11 +73,9 @@ impl<'a> DrawWeights<'a> {
                 joined.draws.len() - 1
             });
             add_scaled(&mut joined.values[place * self.columns..], factor, weights);
-            joined
-                .left_out
-                .iter_mut()
-                .zip(weights)
-                .for_each(|(sum, weight)| *sum += f64::from(left * weight * weight));
+            for (sum, weight) in joined.left_out.iter_mut().zip(weights) {
+                *sum += f64::from(left * weight * weight);
+            }
         }
         joined
     }
@@ -97,13 +86,7 @@ impl<'a> DrawWeights<'a> {
 
     /// The draws with their weights times a factor for each, by its index. Those whose factor is 0 are left out.
     pub fn times(&self, mut factor: impl FnMut(usize) -> f32) -> Self {
-        let mut kept = Self {
-            draws: Vec::new(),
-            values: Vec::new(),
-            by_count: Vec::new(),
-            left_out: Vec::new(),
-            ..*self
-        };
+        let mut kept = Self { columns: self.columns, largest: self.largest, ..Self::default() };
         for (index, draw) in self.draws.iter().enumerate() {
             let factor = factor(index);
             if factor != 0.0 {

@@ -13,7 +13,7 @@ use super::outcome::Outcome;
 use super::rows::{Choice, RowWeights, row_sums};
 use super::streaming::{Sums, weighted_sums};
 use super::weights::Weights;
-use crate::math::{add_scaled, scale};
+use crate::math::{plus_scaled, rescaled};
 use crate::noise::Noise;
 use crate::trial::{Record, Trial};
 use crate::{Error, Progress};
@@ -84,10 +84,8 @@ impl<'a> SumLayout<'a> {
     }
 
     fn find_bins(&mut self, participants: &[&[Record]]) {
-        let mut keys = std::collections::BTreeSet::new();
-        for record in participants.iter().copied().flatten() {
-            keys.extend(self.bin_key(record));
-        }
+        let records = participants.iter().copied().flatten();
+        let keys: std::collections::BTreeSet<_> = records.filter_map(|record| self.bin_key(record)).collect();
         self.bins = keys.into_iter().zip(0..).collect();
     }
 
@@ -200,10 +198,8 @@ impl<'a> ImageSums<'a> {
         let terms = |item: usize, terms: &mut Vec<(usize, f32)>| {
             let Some((draw, sign)) = probe(item) else { return };
             let (trial, half) = (item / layout.probes, draw.half());
-            let (stage, parts) = (
-                layout.stage(trial, records),
-                layout.weighted_parts(&records[trial], weights.of_trial(trial)),
-            );
+            let stage = layout.stage(trial, records);
+            let parts = layout.weighted_parts(&records[trial], weights.of_trial(trial));
             terms.extend(parts.map(|(part, weight)| (layout.output(stage, half, part), sign * weight)));
             terms.extend(layout.bin(&records[trial]).map(|bin| (layout.bin_output(bin), 1.0)));
         };
@@ -275,11 +271,8 @@ impl<'a> ImageSums<'a> {
 
     fn sum_of_parts(&self, parts: std::ops::Range<usize>) -> Vec<f32> {
         let halves = (0..self.layout.stages).flat_map(|stage| [(stage, 0), (stage, 1)]);
-        self.sums.total(
-            halves.flat_map(|(stage, half)| {
-                parts.clone().map(move |part| self.layout.output(stage, half, part))
-            }),
-        )
+        let outputs = |(stage, half)| parts.clone().map(move |part| self.layout.output(stage, half, part));
+        self.sums.total(halves.flat_map(outputs))
     }
 
     /// The coefficients of `Σ c n` for one column.
@@ -294,27 +287,21 @@ impl<'a> ImageSums<'a> {
 
     /// `Σ c n` for one column, over one stage and half.
     pub fn partial_sum(&self, column: usize, stage: usize, half: usize) -> Vec<f32> {
-        self.layout.noise.render(
-            self.sums.total(self.layout.parts_of(column).map(|part| self.layout.output(stage, half, part))),
-        )
+        let outputs = self.layout.parts_of(column).map(|part| self.layout.output(stage, half, part));
+        self.layout.noise.render(self.sums.total(outputs))
     }
 
     fn difference_of_means(&self, parts: std::ops::Range<usize>) -> Vec<f32> {
         let squares: f64 = self.squares[parts.clone()].iter().sum();
-        let mut image = self.sum_of_parts(parts);
-        scale(&mut image, if squares > 0.0 { squares.recip() as f32 } else { 0.0 });
-        image
+        rescaled(self.sum_of_parts(parts), if squares > 0.0 { squares.recip() as f32 } else { 0.0 })
     }
 
     /// The classic image of one column, or of all columns of a Bubbles study together.
     pub fn average(&self, column: Option<usize>) -> Vec<f32> {
-        if !self.layout.splits_by_shown {
-            return self
-                .difference_of_means(column.map_or(0..self.layout.columns, |column| column..column + 1));
+        if self.layout.splits_by_shown {
+            return plus_scaled(self.difference_of_means(0..1), 1.0, &self.difference_of_means(1..2));
         }
-        let mut image = self.difference_of_means(0..1);
-        add_scaled(&mut image, 1.0, &self.difference_of_means(1..2));
-        image
+        self.difference_of_means(column.map_or(0..self.layout.columns, |column| column..column + 1))
     }
 
     /// The bins that have trials.
@@ -322,9 +309,8 @@ impl<'a> ImageSums<'a> {
         let filled = self.layout.bins.iter().filter(|&(_, &bin)| self.bin_trials[bin] > 0);
         filled
             .map(|(&(signal, category, response), &bin)| {
-                let (trials, mut mean) =
-                    (self.bin_trials[bin], self.sums.total([self.layout.bin_output(bin)]));
-                scale(&mut mean, 1.0 / trials as f32);
+                let trials = self.bin_trials[bin];
+                let mean = rescaled(self.sums.total([self.layout.bin_output(bin)]), 1.0 / trials as f32);
                 Bin { signal, category, response, trials, mean }
             })
             .collect()
@@ -340,10 +326,7 @@ pub struct WeightedSums {
 
 impl WeightedSums {
     pub(crate) fn z(&self, noise: &Noise) -> Vec<Vec<f32>> {
-        self.sums
-            .iter()
-            .zip(&self.standardisers)
-            .map(|(sum, factor)| noise.render(sum.iter().map(|value| value * factor).collect()))
-            .collect()
+        let each = self.sums.iter().zip(&self.standardisers);
+        each.map(|(sum, &factor)| noise.render(rescaled(sum.clone(), factor))).collect()
     }
 }

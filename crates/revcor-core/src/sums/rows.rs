@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ndarray::linalg::general_mat_mul;
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{Array2, Axis};
 use rayon::prelude::*;
 
 use crate::Error;
-use crate::math::add_scaled_wide;
-use crate::noise::{Draw, Noise, narrowed};
+use crate::math::{add_scaled_wide, average, matrix_view, narrowed};
+use crate::noise::{Draw, Noise};
 use crate::trial::Record;
 
 /// The samples that one thread multiplies at a time.
@@ -29,7 +29,7 @@ pub(crate) fn row_sums(noise: &Noise, images: &[RowWeights]) -> Result<Vec<Vec<f
         fields.resize(rows.len() * samples, 0.0);
         let each = fields.par_chunks_mut(samples).zip(rows);
         each.try_for_each(|(field, &index)| noise.field(&Draw::Row { index, negated: false }, field))?;
-        let fields = ArrayView2::from_shape((rows.len(), samples), &fields).expect("whole rows");
+        let fields = matrix_view(&fields, samples);
         let strips = sums.axis_chunks_iter_mut(Axis(1), STRIP).zip(fields.axis_chunks_iter(Axis(1), STRIP));
         Vec::from_iter(strips)
             .into_par_iter()
@@ -58,8 +58,7 @@ impl Choice {
             record.value.is_some() && !is_signed
                 || record.trial.draw.lineup().is_some_and(|lineup| lineup.images.len() == 1)
         };
-        let centred: Vec<f64> = records.iter().filter(is_centred).map(Record::outcome).collect();
-        let middle = centred.iter().sum::<f64>() / centred.len() as f64;
+        let middle = average(records.iter().filter(is_centred).map(Record::outcome));
         let mut choices = Vec::with_capacity(records.len());
         for (index, record) in records.iter().enumerate() {
             let outcome = record.outcome() - if is_centred(&record) { middle } else { 0.0 };

@@ -6,7 +6,7 @@
 use super::outcome::Outcome;
 use crate::Error;
 use crate::design::Task;
-use crate::math::{add_scaled, scale};
+use crate::math::{add_scaled, rescaled, scaled_sum};
 use crate::space::Blur;
 use crate::trial::Record;
 
@@ -49,12 +49,10 @@ impl RunningImage {
             for (draw, sign) in testable[trial].probes() {
                 noise.coefficients(&draw, &mut self.field)?;
                 // More bubbles help wherever they fall, which would light up the whole image.
-                let mean = if noise.is_mask() {
-                    self.field.iter().sum::<f32>() / self.field.len() as f32
-                } else {
-                    0.0
-                };
-                self.field.iter_mut().for_each(|value| *value -= mean);
+                if noise.is_mask() {
+                    let mean = self.field.iter().sum::<f32>() / self.field.len() as f32;
+                    self.field.iter_mut().for_each(|value| *value -= mean);
+                }
                 for ((sum, squares), weight) in self.sums.iter_mut().zip(weights.of_trial(trial)) {
                     add_scaled(sum, sign * weight, &self.field);
                     *squares += weight * weight;
@@ -67,13 +65,8 @@ impl RunningImage {
     /// The images, in the stimulus's shape and smoothed by `sigma` pixels. The bands of Bubbles are added up.
     pub fn images(&self, task: &Task, sigma: f64) -> Vec<Vec<f32>> {
         let image = |(sum, squares): &(Vec<f32>, f32)| {
-            let mut image = vec![0.0; task.shape().samples()];
-            task.noise()
-                .render(sum.clone())
-                .chunks(image.len())
-                .for_each(|band| add_scaled(&mut image, 1.0, band));
-            scale(&mut image, squares.max(1.0).recip());
-            Blur::new(sigma).local_means(task.shape(), &image)
+            let image = scaled_sum(1.0, task.noise().render(sum.clone()).chunks(task.shape().samples()));
+            Blur::new(sigma).local_means(task.shape(), &rescaled(image, squares.max(1.0).recip()))
         };
         self.sums.iter().map(image).collect()
     }

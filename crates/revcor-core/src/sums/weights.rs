@@ -10,7 +10,7 @@
 //! All are taken within one participant, and numbers after their outliers are [clipped](super::clipping).
 
 use super::clipping::outcomes;
-use crate::math::{add_scaled, dot, inverse_sd, scale};
+use crate::math::{average, inverse_sd, mean_and_squares, remove_along, scale};
 use crate::trial::{Record, groups_by};
 
 /// One participant's weights, as `[trial][column]`.
@@ -45,10 +45,10 @@ impl Weights {
         for group in groups {
             for column in 0..columns {
                 let chose = |trial: usize| f64::from(records[trial].response == Some(column as u32));
-                let share = mean(&group, chose);
-                group
-                    .iter()
-                    .for_each(|&trial| values[trial * columns + column] = (chose(trial) - share) as f32);
+                let share = average(group.iter().copied().map(chose));
+                for &trial in &group {
+                    values[trial * columns + column] = (chose(trial) - share) as f32;
+                }
             }
         }
         Self::new(columns, values)
@@ -65,12 +65,11 @@ impl Weights {
             None => (record.trial.signal, record.trial.category, None),
         });
         for group in groups {
-            let middle = mean(&group, outcome);
+            let middle = average(group.iter().copied().map(outcome));
             let negligible = 1e-9 * middle.abs();
-            let residuals = group.iter().map(|&trial| (trial, outcome(trial) - middle));
-            residuals
-                .filter(|(_, residual)| residual.abs() > negligible)
-                .for_each(|(trial, residual)| values[trial] = residual as f32);
+            for trial in group.into_iter().filter(|&trial| (outcome(trial) - middle).abs() > negligible) {
+                values[trial] = (outcome(trial) - middle) as f32;
+            }
         }
         Self::new(1, values)
     }
@@ -112,7 +111,7 @@ impl Weights {
         for group in groups_by(records, |record| record.trial.category) {
             let removal = CountRemoval::new(group.iter().map(|&trial| &records[trial]));
             let residuals = removal.residuals(group.iter().map(|&trial| outcomes[trial]));
-            let middle = mean(&group, |trial| outcomes[trial]);
+            let middle = average(group.iter().map(|&trial| outcomes[trial]));
             for (&trial, residual) in group.iter().zip(residuals) {
                 let place = trial * columns + records[trial].trial.category.unwrap_or(0) as usize;
                 (values[place], by_count[place]) = (residual, (outcomes[trial] - middle) as f32 - residual);
@@ -136,8 +135,7 @@ impl CountRemoval {
     pub fn new<'a>(records: impl Iterator<Item = &'a Record>) -> Self {
         let counts: Vec<f64> =
             records.map(|record| libm::log1p(record.trial.draw.centres().len() as f64)).collect();
-        let mean = counts.iter().sum::<f64>() / counts.len() as f64;
-        let squares: f64 = counts.iter().map(|count| (count - mean).powi(2)).sum();
+        let (mean, squares) = mean_and_squares(&counts);
         let factor = if squares > 1e-12 { squares.sqrt().recip() } else { 0.0 };
         let constant = vec![(counts.len() as f32).sqrt().recip(); counts.len()];
         Self { axes: [constant, counts.iter().map(|count| ((count - mean) * factor) as f32).collect()] }
@@ -145,10 +143,7 @@ impl CountRemoval {
 
     /// Leaves the residuals of one value for each trial.
     pub fn apply(&self, values: &mut [f32]) {
-        self.axes.iter().for_each(|axis| {
-            let along = dot(axis, values);
-            add_scaled(values, -along, axis);
-        });
+        self.axes.iter().for_each(|axis| remove_along(values, axis));
     }
 
     pub fn residuals(&self, outcomes: impl Iterator<Item = f64>) -> Vec<f32> {
@@ -162,8 +157,4 @@ impl CountRemoval {
         }
         residuals
     }
-}
-
-fn mean(trials: &[usize], value: impl Fn(usize) -> f64) -> f64 {
-    trials.iter().map(|&trial| value(trial)).sum::<f64>() / trials.len() as f64
 }

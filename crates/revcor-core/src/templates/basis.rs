@@ -12,9 +12,10 @@ use super::pointwise::{Maps, ORDERS, powers};
 use super::rule::KnownCategories;
 use crate::Error;
 use crate::math::algebra::{
-    add_outer, centred, combine, dot, eigen, mean_of, project, remainder, scaled, spanning_axes,
+    centred, combine, dot, eigen, mean_of, new_axis, outer_sum, project, remainder, scaled, spanning_axes,
+    unit,
 };
-use crate::math::{products, transpose};
+use crate::math::{narrowed, products, transposed};
 use crate::space::Shape;
 
 const MAX_SPAN: usize = 64;
@@ -83,10 +84,7 @@ impl TrialBasis {
             if basis.len() >= most {
                 break;
             }
-            let new = remainder(&basis, cosine);
-            if dot(&new, &new) > 1e-3 {
-                basis.push(single_precision(&unit(&new)));
-            }
+            basis.extend(new_axis(&basis, cosine, 1e-3).as_deref().map(narrowed));
         }
         let part_ends = [span, variants_end, basis.len()];
         Ok(Self::assemble(basis, part_ends, signals, &categories))
@@ -103,15 +101,8 @@ impl TrialBasis {
         let kept: f64 = in_span.iter().map(|signal| dot(signal, signal)).sum();
         let total: f64 = signals.iter().map(|signal| dot(signal, signal)).sum();
         let captured = if total > 0.0 { (kept / total).min(1.0) } else { 1.0 };
-        Self {
-            basis,
-            coordinates,
-            categories: known.remeasured(&in_span),
-            part_ends: ends,
-            captured,
-            patterns: None,
-            maps: OnceLock::new(),
-        }
+        let (categories, maps) = (known.remeasured(&in_span), OnceLock::new());
+        Self { basis, coordinates, categories, part_ends: ends, captured, patterns: None, maps }
     }
 
     /// This basis for noise that has the given `covariance` along its leading vectors. The new vectors
@@ -127,19 +118,12 @@ impl TrialBasis {
         modes.retain(|(variance, _)| *variance > 1e-6 * strongest);
         let whitening: Vec<_> =
             modes.iter().map(|(variance, axis)| scaled(axis, variance.sqrt().recip())).collect();
-        let mut axes = signal_axes(
-            &self
-                .coordinates
-                .iter()
-                .map(|signal| single_precision(&project(&whitening, signal)))
-                .collect::<Vec<_>>(),
-        );
+        let whitened = self.coordinates.iter().map(|signal| narrowed(&project(&whitening, signal)));
+        let mut axes = signal_axes(&Vec::from_iter(whitened));
         let mut part_ends = [axes.len(); 3];
         for (index, row) in covariance.iter().enumerate() {
-            let new = remainder(&axes, project(&whitening, row));
-            if dot(&new, &new) > 1e-4 * row[index].max(1e-6 * strongest) {
-                axes.push(single_precision(&unit(&new)));
-            }
+            let least = 1e-4 * row[index].max(1e-6 * strongest);
+            axes.extend(new_axis(&axes, project(&whitening, row), least).as_deref().map(narrowed));
             if index < self.part_ends[1] {
                 part_ends[1] = axes.len();
             }
@@ -151,10 +135,9 @@ impl TrialBasis {
         let filters: Vec<_> = axes.iter().map(|axis| combine(&whitening, &scaled(axis, 1.0))).collect();
         let patterns: Vec<_> = filters.iter().map(|filter| project(covariance, filter)).collect();
         let samples = self.basis[0].len();
-        let mut columns = vec![0.0; covariance.len() * samples];
-        transpose(&self.basis[..covariance.len()].concat(), samples, &mut columns);
+        let columns = transposed(&self.basis[..covariance.len()].concat(), samples);
         let [basis, patterns] = [filters, patterns].map(|weights| {
-            let vectors = products(&single_precision(&weights.concat()), &columns, covariance.len());
+            let vectors = products(&narrowed(&weights.concat()), &columns, covariance.len());
             vectors.chunks(samples).map(<[f32]>::to_vec).collect()
         });
         Ok(Self { patterns: Some(patterns), ..Self::assemble(basis, part_ends, signals, &self.categories) })
@@ -162,8 +145,8 @@ impl TrialBasis {
 
     /// The part of this space along orthonormal `axes`, which are given in its coordinates.
     pub(super) fn along(&self, axes: &[Vec<f64>]) -> Self {
-        let signals: Vec<_> = self.coordinates.iter().map(|signal| single_precision(signal)).collect();
-        let basis = axes.iter().map(|axis| single_precision(axis)).collect();
+        let signals: Vec<_> = self.coordinates.iter().map(|signal| narrowed(signal)).collect();
+        let basis = axes.iter().map(|axis| narrowed(axis)).collect();
         let maps = self.maps.get().map_or_else(OnceLock::new, |maps| maps.along(axes).into());
         Self { maps, ..Self::assemble(basis, [axes.len(); 3], &signals, &self.categories) }
     }
@@ -180,7 +163,7 @@ impl TrialBasis {
         })
     }
 
-    /// A trial's row for [`super::Trials::with_powers`], in white noise of unit SD. `signal` is less the mean of all.
+    /// A trial's row for [`super::ProjectedTrials::with_powers`], in white noise of unit SD. `signal` is less the mean of all.
     pub fn powers(&self, noise: &[f32], contrast: f32, signal: &[f32]) -> Vec<f32> {
         let mut fields = vec![0.0; ORDERS * noise.len()];
         powers(noise, contrast, signal, &mut fields);
@@ -234,14 +217,6 @@ impl TrialBasis {
     }
 }
 
-fn single_precision(vector: &[f64]) -> Vec<f32> {
-    vector.iter().map(|&value| value as f32).collect()
-}
-
-fn unit(vector: &[f64]) -> Vec<f64> {
-    scaled(vector, dot(vector, vector).sqrt().max(f64::MIN_POSITIVE).recip())
-}
-
 fn signal_axes(signals: &[Vec<f32>]) -> Vec<Vec<f32>> {
     let strongest = signals.iter().map(|signal| dot(signal, signal)).fold(0.0, f64::max);
     // Signals that are linearly dependent still differ by the rounding of an f32.
@@ -251,9 +226,8 @@ fn signal_axes(signals: &[Vec<f32>]) -> Vec<Vec<f32>> {
 /// The `most` strongest axes of `vectors`. Exact if they span no more than twice as many dimensions.
 fn principal_axes(vectors: Vec<Vec<f64>>, most: usize, negligible: f64) -> Vec<Vec<f32>> {
     let axes = spanning_axes(vectors.clone(), 2 * most, negligible);
-    let mut moments = vec![vec![0.0; axes.len()]; axes.len()];
-    vectors.iter().for_each(|vector| add_outer(&mut moments, &project(&axes, vector)));
-    eigen(moments).iter().take(most).map(|(_, weights)| single_precision(&combine(&axes, weights))).collect()
+    let moments = outer_sum(axes.len(), vectors.iter().map(|vector| project(&axes, vector)));
+    eigen(moments).iter().take(most).map(|(_, weights)| narrowed(&combine(&axes, weights))).collect()
 }
 
 fn picture(shape: Shape, value: impl Fn(usize, usize) -> f64) -> Vec<f64> {

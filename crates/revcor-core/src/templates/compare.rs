@@ -7,19 +7,17 @@
 //! with lapse rate λ, and u the contrast's departure from its mean. Differences of log likelihood have the
 //! standard error of Vuong (1989). Diagnostic trials follow Gold, Cohen & Shiffrin (2006).
 
-use std::array::from_fn;
 use std::ops::Add;
 
 use multiversion::multiversion;
 
 use super::basis::Unanswerable;
-use super::block::{
-    BLOCK, Column, NO_TRIAL, USUAL_LAPSE_LOG_ODDS, exp, logistic, rows, score_responses, softmax, total,
-    update,
-};
+use super::block::{USUAL_LAPSE_LOG_ODDS, exp, logistic, rows, score_responses, softmax, total, update};
 use super::minimise::{minimise, negative_log_posterior};
+use super::mixture::{Block, Design};
 use super::trials::ProjectedTrials;
 use crate::math::algebra::{dot, median_size};
+use crate::math::average;
 use crate::observer::Matching;
 use crate::random::Generator;
 
@@ -168,7 +166,7 @@ fn evidence(trials: &ProjectedTrials, rule: Matching) -> Vec<f64> {
         }
         matches.iter_mut().zip(space.coordinates()).for_each(|(value, t)| *value = dot(t, &stimulus));
         rule.evidence(&matches, contrast, categories, row);
-        let mean = row.iter().sum::<f64>() / row.len() as f64;
+        let mean = average(row.iter().copied());
         row.iter_mut().for_each(|value| *value -= mean);
     }
     evidence
@@ -190,14 +188,6 @@ pub(super) struct RuleFit {
     log_likelihoods: Vec<f64>,
 }
 
-struct Block {
-    count: usize,
-    evidence: Vec<Column>,
-    /// The contrast's departure from its mean.
-    levels: Column,
-    responses: [u32; BLOCK],
-}
-
 impl RuleFit {
     pub fn new(trials: &ProjectedTrials, rule: Matching) -> Self {
         let (categories, count) = (trials.space.categories().count(), trials.count());
@@ -206,23 +196,12 @@ impl RuleFit {
         let typical = median_size(&evidence).unwrap_or(1.0);
         let levels: Vec<f64> =
             trials.criterion_terms().iter().map(|terms| terms[1].clamp(-1.0, 1.0)).collect();
-        let block = |start: usize| {
-            let count = BLOCK.min(count - start);
-            let column = |value: &dyn Fn(usize) -> f64| {
-                from_fn(|i| if i < count { value(start + i) as f32 } else { 0.0 })
-            };
-            Block {
-                count,
-                evidence: (0..categories)
-                    .map(|k| column(&|i| evidence[i * categories + k] / typical))
-                    .collect(),
-                levels: column(&|i| levels[i]),
-                responses: from_fn(|i| {
-                    trials.responses.get(start + i).map_or(NO_TRIAL, |&response| response as u32)
-                }),
-            }
-        };
-        let blocks: Vec<Block> = (0..count).step_by(BLOCK).map(block).collect();
+        let mut design = Design::new(categories + 1);
+        for ((evidence, &level), &response) in evidence.chunks(categories).zip(&levels).zip(&trials.responses)
+        {
+            let row = Vec::from_iter(evidence.iter().map(|value| value / typical).chain([level]));
+            design.push(&row, response, 0);
+        }
 
         let mut precisions = vec![1.0; BIASES + 2 * categories];
         precisions[GAIN] = 0.2;
@@ -233,11 +212,11 @@ impl RuleFit {
             [vec![0.02 * steady + 1.0, steady, changing], [steady, changing].repeat(categories)].concat();
         let mut parameters = prior_means.clone();
         minimise(&mut parameters, &curvatures, 0.002, |parameters, gradient| {
-            let log_likelihood = log_likelihood(parameters, &blocks, gradient, None);
+            let log_likelihood = log_likelihood(parameters, &design, gradient, None);
             negative_log_posterior(log_likelihood, parameters, &prior_means, &precisions, gradient)
         });
         let mut fit = Self { categories, lapse: logistic(parameters[LAPSE]), ..Self::default() };
-        log_likelihood(&parameters, &blocks, &mut vec![0.0; parameters.len()], Some(&mut fit));
+        log_likelihood(&parameters, &design, &mut vec![0.0; parameters.len()], Some(&mut fit));
         fit
     }
 
@@ -256,10 +235,11 @@ impl RuleFit {
 }
 
 /// Returns the log likelihood and writes its gradient. Adds each trial's figures to `fit`.
+/// The design's columns are the evidence for each category, and then the contrast's departure from its mean.
 #[multiversion(targets("x86_64+avx2"))]
 fn log_likelihood(
     parameters: &[f64],
-    blocks: &[Block],
+    design: &Design,
     gradient: &mut [f64],
     mut fit: Option<&mut RuleFit>,
 ) -> f64 {
@@ -267,11 +247,12 @@ fn log_likelihood(
     let (gain, gain_slope) = (parameters[GAIN] as f32, parameters[GAIN_SLOPE] as f32);
     let mut sum = 0.0;
     gradient.fill(0.0);
-    for Block { count, evidence, levels, responses } in blocks {
+    for Block { count, columns, responses, .. } in &design.blocks {
+        let (levels, evidence) = columns.split_last().expect("the contrast's column");
         let mut growth = *levels;
         update(&mut growth, |_, level| exp(gain_slope * level));
         // These hold the logits, then the probabilities, then the derivatives by the logits.
-        let mut categories = evidence.clone();
+        let mut categories = evidence.to_vec();
         for (column, bias) in categories.iter_mut().zip(parameters[BIASES..].chunks(2)) {
             let (bias, bias_slope) = (bias[0] as f32, bias[1] as f32);
             update(column, |i, evidence| gain * growth[i] * evidence + bias + bias_slope * levels[i]);

@@ -18,7 +18,7 @@ use super::pointwise::Curves;
 use super::trials::ProjectedTrials;
 use crate::math::algebra::{
     add_outer, add_scaled, centred, chi_squared_tail, combine, decorrelate, dot, eigen, identity,
-    median_size, project, remainder, scaled, spanning_axes,
+    median_size, outer_sum, project, remainder, scaled, spanning_axes,
 };
 
 const MAX_OMNIBUS_DF: usize = 60;
@@ -50,25 +50,25 @@ pub struct Curvature(Score);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Score {
-    /// `allowance` is what the score lost to a curve on each sample.
-    Directed {
-        score: f64,
-        variance: f64,
-        bias_bound: f64,
-        allowance: f64,
-    },
-    Omnibus {
-        statistic: f64,
-        df: usize,
-    },
+    Directed(DirectedScore),
+    Omnibus { statistic: f64, df: usize },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct DirectedScore {
+    score: f64,
+    variance: f64,
+    bias_bound: f64,
+    /// What the score lost to a curve on each sample.
+    allowance: f64,
 }
 
 impl Curvature {
     /// χ² under the null hypothesis.
     pub fn statistic(self) -> f64 {
         match self.0 {
-            Score::Directed { score, variance, allowance, .. } => {
-                score * score / (variance + (CURVE_ERROR * allowance).powi(2))
+            Score::Directed(own) => {
+                own.score * own.score / (own.variance + (CURVE_ERROR * own.allowance).powi(2))
             }
             Score::Omnibus { statistic, .. } => statistic,
         }
@@ -77,7 +77,7 @@ impl Curvature {
     /// Degrees of freedom.
     pub fn df(self) -> usize {
         match self.0 {
-            Score::Directed { .. } => 1,
+            Score::Directed(_) => 1,
             Score::Omnibus { df, .. } => df,
         }
     }
@@ -96,7 +96,7 @@ impl Curvature {
     /// The directed form's signed statistic: positive for the bend that several templates predict.
     pub fn z(self) -> Option<f64> {
         match self.0 {
-            Score::Directed { score, .. } => Some(self.statistic().sqrt().copysign(score)),
+            Score::Directed(own) => Some(self.statistic().sqrt().copysign(own.score)),
             Score::Omnibus { .. } => None,
         }
     }
@@ -108,21 +108,13 @@ impl Curvature {
     pub fn pool(results: &[Self]) -> Option<Self> {
         let (first, rest) = results.split_first()?;
         let pooled = rest.iter().try_fold(first.0, |sum, next| match (sum, next.0) {
-            (
-                Score::Directed { score, variance, bias_bound, allowance },
-                Score::Directed {
-                    score: more,
-                    variance: its_variance,
-                    bias_bound: its_bound,
-                    allowance: its,
-                },
-            ) => Some(Score::Directed {
-                score: score + more,
+            (Score::Directed(a), Score::Directed(b)) => Some(Score::Directed(DirectedScore {
+                score: a.score + b.score,
                 // The participants' biases may all have one sign, so they count as shared error.
-                variance: variance + its_variance + 2.0 * bias_bound * its_bound,
-                bias_bound: bias_bound + its_bound,
-                allowance: allowance + its,
-            }),
+                variance: a.variance + b.variance + 2.0 * a.bias_bound * b.bias_bound,
+                bias_bound: a.bias_bound + b.bias_bound,
+                allowance: a.allowance + b.allowance,
+            })),
             (Score::Omnibus { statistic, df }, Score::Omnibus { statistic: more, df: its }) => {
                 Some(Score::Omnibus { statistic: statistic + more, df: df + its })
             }
@@ -177,12 +169,8 @@ impl NullFit {
             row[dimensions + span..].copy_from_slice(criterion);
             design.push(&row, trials.responses[i], 0);
         }
-        let mut fit = Mixture::blank(MixtureLayout {
-            categories,
-            per_category: 1,
-            columns: variances.len(),
-            participants: 1,
-        });
+        let layout = MixtureLayout { categories, per_category: 1, columns: variances.len(), participants: 1 };
+        let mut fit = Mixture::blank(layout);
         fit.fit(&design, &variances, 0.01);
 
         let templates = centred(&fit.leading_weights(dimensions));
@@ -192,7 +180,7 @@ impl NullFit {
 
     fn curves(&self, trials: &ProjectedTrials, exposures: impl FnOnce() -> Option<Vec<Vec<f64>>>) -> Curves {
         if !trials.has_powers() {
-            return Curves::none();
+            return Curves::default();
         }
         Curves::new(trials.space.maps(), &self.templates, exposures(), trials.count())
     }
@@ -228,22 +216,20 @@ pub(super) fn directed(
     };
 
     // The part of the pull that is the same on all trials only tilts a template, so it is regressed out.
-    let mut moments = vec![vec![0.0; categories]; categories];
+    let moments = outer_sum(categories, null.residuals.chunks(categories));
     let mut pull_sums = vec![vec![0.0; dimensions]; categories];
     let mut pull = vec![0.0; dimensions];
     for (i, residuals) in null.residuals.chunks(categories).enumerate() {
         trial_pull(i, residuals, &mut pull);
-        add_outer(&mut moments, residuals);
         pull_sums.iter_mut().zip(residuals).for_each(|(sum, &residual)| add_scaled(sum, residual, &pull));
     }
     let total_residual = dot(&null.residuals, &null.residuals);
     let mut common_pulls = vec![vec![0.0; dimensions]; categories];
     for (moment, mix) in eigen(moments).iter().filter(|mode| mode.0 > 1e-9 * total_residual) {
         let along = combine(&pull_sums, mix);
-        common_pulls
-            .iter_mut()
-            .zip(mix)
-            .for_each(|(common, share)| add_scaled(common, share / moment, &along));
+        for (common, share) in common_pulls.iter_mut().zip(mix) {
+            add_scaled(common, share / moment, &along);
+        }
     }
 
     let curves = null.curves(trials, || {
@@ -254,11 +240,8 @@ pub(super) fn directed(
         {
             shares[shown] += dot(residuals, residuals) * contrast * contrast / total_residual;
         }
-        let mut moments = vec![vec![0.0; dimensions]; dimensions];
-        signals
-            .iter()
-            .zip(shares)
-            .for_each(|(signal, share)| add_outer(&mut moments, &scaled(signal, share.sqrt())));
+        let weighted = signals.iter().zip(shares).map(|(signal, share)| scaled(signal, share.sqrt()));
+        let moments = outer_sum(dimensions, weighted);
         Some(bends.iter().map(|bend| bend.exposure(trials, &moments)).collect())
     });
     let (mut scores, mut covariance, mut terms) =
@@ -290,7 +273,7 @@ pub(super) fn directed(
     // At a variance of 1 for each trial, a participant who needs a high contrast does not dominate a pool.
     let [score, allowance] =
         [z, whole_score / whole_variance.sqrt() - z].map(|z| z * (count / variance).sqrt());
-    Ok(Curvature(Score::Directed { score, variance: count, bias_bound, allowance }))
+    Ok(Curvature(Score::Directed(DirectedScore { score, variance: count, bias_bound, allowance })))
 }
 
 /// The lower triangle of a matrix of zeros.
@@ -312,9 +295,10 @@ impl Bend {
         let dimensions = deviations[0].len();
         if factors.len() > dimensions {
             // The eigenvectors are fewer, so a trial's cost does not grow with the number of members.
-            let mut matrix = vec![vec![0.0; dimensions]; dimensions];
-            factors.iter().for_each(|factor| add_outer(&mut matrix, factor));
-            factors = eigen(matrix).iter().map(|(value, axis)| scaled(axis, value.max(0.0).sqrt())).collect();
+            factors = eigen(outer_sum(dimensions, &factors))
+                .iter()
+                .map(|(value, axis)| scaled(axis, value.max(0.0).sqrt()))
+                .collect();
         }
         Self { trace: factors.iter().map(|factor| dot(factor, factor)).sum(), factors }
     }

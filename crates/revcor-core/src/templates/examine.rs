@@ -13,7 +13,6 @@ use super::summary::{NoiseTally, Summariser, SummaryImage};
 use super::trials::ProjectedTrials;
 use super::whitening::{Reduction, Whitening};
 use crate::analysis::Dataset;
-use crate::noise::Draw;
 use crate::observer::Matching;
 use crate::random::Key;
 use crate::trial::Record;
@@ -107,42 +106,37 @@ pub fn examine(
 ) -> Result<Examination, Error> {
     let members = Members::new(dataset.participants.iter().copied().flatten());
     let pictures = members.pictures(question.signals, dataset.categories);
-    let showings = Presentations::new(dataset.participants, |record| {
+    let presentations = Presentations::new(dataset.participants, |record| {
         record.response.is_some() && (pictures.is_err() || record.trial.category.is_some())
     });
     let only_tests = |members, each: Vec<_>, everyone| {
         let each = each.into_iter().map(TemplateFindings::of_test).collect();
-        Ok(Examination {
-            members,
-            summariser: None,
-            allows_for_curves: true,
-            each,
-            everyone: TemplateFindings::of_test(everyone),
-        })
+        let everyone = TemplateFindings::of_test(everyone);
+        Ok(Examination { members, summariser: None, allows_for_curves: true, each, everyone })
     };
     let Ok(pictures) = pictures else {
-        let (each, everyone) = omnibus_without_candidates(dataset, &members, &showings)?;
+        let (each, everyone) = omnibus_without_candidates(dataset, &members, &presentations)?;
         return only_tests(members, each, everyone);
     };
 
     let (shape, categories) = (dataset.noise.shape(), members.categories());
-    let draws = showings.distinct_draws();
+    let draws = presentations.distinct_draws();
     let reduction = Reduction::new(dataset.noise, &pictures, &draws)?;
     let reduced: Vec<_> = pictures.iter().map(|picture| reduction.of_signal(picture)).collect();
     let space = TrialBasis::for_recovery(reduction.shape(), &reduced, &categories)?;
-    let lens = match Whitening::new(dataset.noise, reduction, &space, &reduced, &draws)? {
-        Ok(lens) => lens,
-        Err(reason) => return only_tests(members, vec![Err(reason); showings.own.len()], Err(reason)),
+    let mut whitening = match Whitening::new(dataset.noise, reduction, &space, &reduced, &draws)? {
+        Ok(whitening) => whitening,
+        Err(reason) => return only_tests(members, vec![Err(reason); presentations.own.len()], Err(reason)),
     };
     let summariser = Summariser::new(shape, &pictures, &categories);
     let allows_for_curves = !is_same_as_a_curve(shape, &reduced, space.categories());
-    let lens = if allows_for_curves { lens.with_signals(pictures) } else { lens.without_curves() };
+    whitening.set_signals(pictures, allows_for_curves);
     let examiner = Examiner {
         dataset,
         question,
         members: &members,
-        showings: &showings,
-        lens: &lens,
+        presentations: &presentations,
+        whitening: &whitening,
         summariser: summariser.as_ref(),
     };
     let (each, everyone) = examiner.answers(progress)?;
@@ -153,8 +147,8 @@ struct Examiner<'a> {
     dataset: &'a Dataset<'a>,
     question: &'a TemplateQuestion<'a>,
     members: &'a Members,
-    showings: &'a Presentations<'a>,
-    lens: &'a Whitening<'a>,
+    presentations: &'a Presentations<'a>,
+    whitening: &'a Whitening<'a>,
     summariser: Option<&'a Summariser>,
 }
 
@@ -167,7 +161,7 @@ struct Share<'a> {
 
 impl<'a> Examiner<'a> {
     fn answers(&self, progress: Progress<'_>) -> Result<(Vec<TemplateFindings>, TemplateFindings), Error> {
-        let people = self.showings.own.len();
+        let people = self.presentations.own.len();
         let (mut each, mut shares, mut tallies) = (Vec::new(), Vec::new(), Vec::<NoiseTally>::new());
         for first in (0..people).step_by(2 * rayon::current_num_threads()) {
             let round =
@@ -195,7 +189,7 @@ impl<'a> Examiner<'a> {
             comparison: answers().filter_map(|answer| answer.comparison).reduce(|sum, other| sum + other),
             diagnostic: answers().filter_map(|answer| answer.diagnostic).reduce(|sum, other| sum + other),
             recovered: (!for_recovery.is_empty()).then(|| self.recover(&for_recovery)),
-            portraits: self.portraits(&tallies),
+            portraits: self.summary_images(&tallies),
         };
         progress(1);
         Ok((each, everyone))
@@ -208,19 +202,16 @@ impl<'a> Examiner<'a> {
         stride: usize,
         dimensions: usize,
     ) -> Result<Option<ProjectedTrials<'a>>, Error> {
-        let chosen = || records.iter().step_by(stride);
-        let draws: Vec<&Draw> = chosen().map(|record| &record.trial.draw).collect();
-        let shown = chosen().filter_map(|record| self.members.of(&record.trial)).collect();
-        let responses =
-            chosen().filter_map(|record| record.response.map(|response| response as usize)).collect();
+        let chosen = Vec::from_iter(records.iter().copied().step_by(stride));
+        let shown = chosen.iter().filter_map(|record| self.members.of(&record.trial)).collect();
         let contrasts = contrasts(records).into_iter().step_by(stride).collect();
-        self.lens.trials(&draws, dimensions, shown, contrasts, responses)
+        self.whitening.trials(&chosen, dimensions, shown, contrasts)
     }
 
     fn participant(&self, participant: usize) -> Result<(TemplateFindings, Share<'a>), Error> {
         const OMNIBUS_DIMENSIONS: usize = 12;
         let (records, space, people) =
-            (&self.showings.own[participant], &self.lens.space, self.showings.own.len());
+            (&self.presentations.own[participant], &self.whitening.space, self.presentations.own.len());
         let most = if self.question.in_detail {
             (240_000 / people).min(48_000 / self.dataset.categories)
         } else {
@@ -240,7 +231,7 @@ impl<'a> Examiner<'a> {
         };
 
         let mut answer = self.quick_answer(&trials);
-        let pooled = self.showings.pooled_part(participant, &trials, 1);
+        let pooled = self.presentations.pooled_part(participant, &trials, 1);
         let share = Share {
             answer: if pooled.count() == trials.count() {
                 answer.clone()
@@ -249,27 +240,20 @@ impl<'a> Examiner<'a> {
             },
             for_recovery: thinned
                 .as_ref()
-                .map(|thinned| self.showings.pooled_part(participant, thinned, stride)),
+                .map(|thinned| self.presentations.pooled_part(participant, thinned, stride)),
             tallies: self.tallies(records, &trials)?,
         };
         if self.question.in_detail {
             answer.recovered = thinned.map(|thinned| self.recover(&[&thinned]));
-            answer.portraits = self.portraits(&share.tallies);
+            answer.portraits = self.summary_images(&share.tallies);
         }
         Ok((answer, share))
     }
 
     fn quick_answer(&self, trials: &ProjectedTrials<'_>) -> TemplateFindings {
-        let directed = if self.question.omnibus {
-            Err(Unanswerable::NoCandidates)
-        } else {
-            several_templates(trials, CurvatureForm::Directed)
-        };
-        let test = if directed == Err(Unanswerable::NoCandidates) {
-            several_templates(trials, CurvatureForm::Omnibus)
-        } else {
-            directed
-        };
+        let directed = (!self.question.omnibus).then(|| several_templates(trials, CurvatureForm::Directed));
+        let directed = directed.filter(|test| *test != Err(Unanswerable::NoCandidates));
+        let test = directed.unwrap_or_else(|| several_templates(trials, CurvatureForm::Omnibus));
         // The paper keeps 135 of 16,000 trials.
         let diagnostic = diagnostic_trials(trials, (trials.count() * 135).div_ceil(16_000)).ok();
         TemplateFindings {
@@ -283,15 +267,11 @@ impl<'a> Examiner<'a> {
         let recovery = recover_templates(trials, self.question.seed)?;
         let on_stimulus = |RecoveredTemplate { category, values, sd }| RecoveredTemplate {
             category,
-            values: self.lens.reduction.back(&values),
-            sd: self.lens.reduction.back(&sd),
+            values: self.whitening.reduction.back(&values),
+            sd: self.whitening.reduction.back(&sd),
         };
-        let templates = recovery
-            .supported()
-            .iter()
-            .flat_map(|fit| fit.templates(&self.lens.space))
-            .map(on_stimulus)
-            .collect();
+        let fitted = recovery.supported().map_or_else(Vec::new, |fit| fit.templates(&self.whitening.space));
+        let templates = fitted.into_iter().map(on_stimulus).collect();
         Ok(Recovered { recovery, templates })
     }
 
@@ -300,23 +280,18 @@ impl<'a> Examiner<'a> {
             return Ok(Vec::new());
         }
         let categories = self.members.categories();
-        let outcomes = |responses: &Vec<usize>| {
-            responses
-                .iter()
-                .zip(&trials.shown)
-                .map(|(&response, &member)| response == categories[member])
-                .collect()
-        };
+        let is_right = |(response, &member): (usize, &usize)| response == categories[member];
         let responders =
             [trials.responses.clone()].into_iter().chain(MODELS.map(|model| model_responses(trials, model)));
-        let correct: Vec<Vec<bool>> = responders.map(|responses| outcomes(&responses)).collect();
-        let (noise, members) = (self.dataset.noise, (categories.len(), &trials.shown[..]));
-        NoiseTally::of_trials(noise.shape(), members.0, members.1, &correct, |trial, out| {
-            noise.field(&records[trial].trial.draw, out)
-        })
+        let correct: Vec<Vec<bool>> = responders
+            .map(|responses| responses.into_iter().zip(&trials.shown).map(is_right).collect())
+            .collect();
+        let noise = self.dataset.noise;
+        let field = |trial: usize, out: &mut [f32]| noise.field(&records[trial].trial.draw, out);
+        NoiseTally::of_trials(noise.shape(), categories.len(), &trials.shown, &correct, field)
     }
 
-    fn portraits(&self, tallies: &[NoiseTally]) -> Vec<SummaryImages> {
+    fn summary_images(&self, tallies: &[NoiseTally]) -> Vec<SummaryImages> {
         let Some(summariser) = self.summariser else { return Vec::new() };
         let (key, members) = (Key::named(self.question.seed, "bootstrap"), self.members.categories().len());
         tallies.par_iter().map(|tally| SummaryImages::new(summariser, tally, members, key)).collect()

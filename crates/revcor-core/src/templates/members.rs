@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::basis::Unanswerable;
+use crate::math::rescaled;
 use crate::trial::{Record, Trial};
 
 /// Past this many, members are treated as unknown.
@@ -12,10 +13,8 @@ const MAX_MEMBERS: usize = 2000;
 type Identity = (u32, Option<(u32, bool)>);
 
 fn identity(trial: &Trial) -> Option<Identity> {
-    Some((
-        trial.category?,
-        trial.signal.filter(|_| trial.level != 0.0).map(|signal| (signal, trial.level < 0.0)),
-    ))
+    let signal = trial.signal.filter(|_| trial.level != 0.0);
+    Some((trial.category?, signal.map(|signal| (signal, trial.level < 0.0))))
 }
 
 /// Every member that some trial showed.
@@ -64,10 +63,9 @@ impl Members {
             return Err(Unanswerable::NoCandidates);
         }
         let picture = |(_, signal): &Identity| match signal {
-            Some((signal, negative)) => signals[*signal as usize]
-                .iter()
-                .map(|&value| if *negative { -value } else { value })
-                .collect(),
+            &Some((signal, negative)) => {
+                rescaled(signals[signal as usize].clone(), if negative { -1.0 } else { 1.0 })
+            }
             None => vec![0.0; signals[0].len()],
         };
         Ok(self.places.keys().map(picture).collect())

@@ -12,24 +12,25 @@ use super::block::{
     update,
 };
 use super::minimise::{minimise, negative_log_posterior};
+use crate::math::narrowed;
 
 /// Prior precision of a participant's log gain and biases.
 const PERSONAL_PRECISION: f64 = 2.0;
-/// Prior variances of the weights on `Trials::criterion_terms`.
+/// Prior variances of the weights on `ProjectedTrials::criterion_terms`.
 pub(super) const CRITERION_VARIANCES: [f64; 3] = [4.0, 1.0, 0.25];
 
 /// The predictors and response of each trial.
 pub(super) struct Design {
     columns: usize,
-    blocks: Vec<Block>,
+    pub blocks: Vec<Block>,
 }
 
 /// Trials of one participant.
-struct Block {
+pub(super) struct Block {
     participant: usize,
-    count: usize,
-    columns: Vec<Column>,
-    responses: [u32; BLOCK],
+    pub count: usize,
+    pub columns: Vec<Column>,
+    pub responses: [u32; BLOCK],
 }
 
 impl Design {
@@ -181,7 +182,7 @@ fn log_likelihood(
     gradient: &mut [f64],
     mut scores: Option<&mut MixtureScores>,
 ) -> f64 {
-    let weights: Vec<f32> = parameters[..layout.lapse()].iter().map(|&weight| weight as f32).collect();
+    let weights = narrowed(&parameters[..layout.lapse()]);
     let lapse = logistic(parameters[layout.lapse()]) as f32;
     let log_gains = &parameters[layout.log_gains()];
     let mean_log_gain = log_gains.iter().sum::<f64>() / layout.participants as f64;

@@ -1,6 +1,6 @@
 //! One template for each category, or several? After Gold, Cohen & Shiffrin (2006).
 //!
-//! [`examine`] puts the question to a dataset. It works where the noise is white with unit SD: a [`TrialBasis`]
+//! [`examine()`] puts the question to a dataset. It works where the noise is white with unit SD: a [`TrialBasis`]
 //! gives the basis, and [`ProjectedTrials`] hold one participant's coordinates in it. Then:
 //!
 //! - [`several_templates`] tests whether one template for each category can explain the responses;

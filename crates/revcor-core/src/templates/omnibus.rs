@@ -29,21 +29,16 @@ type Test = Result<Curvature, Unanswerable>;
 pub(super) fn omnibus_without_candidates(
     dataset: &Dataset<'_>,
     members: &Members,
-    showings: &Presentations<'_>,
+    presentations: &Presentations<'_>,
 ) -> Result<(Vec<Test>, Test), Error> {
     let (shape, categories) = (dataset.noise.shape(), dataset.categories);
-    let draws = showings.distinct_draws();
+    let draws = presentations.distinct_draws();
     let reduction = Reduction::new(dataset.noise, &[], &draws)?;
     let learns =
         shape.samples() > SMALL_FIELD && (categories + 1..=DIMENSIONS).contains(&members.categories().len());
     let (pictures, labels) = if learns && members.categories().chunk_by(|a, b| a == b).count() == categories {
-        (
-            member_images(dataset, members, showings)?
-                .iter()
-                .map(|image| reduction.of_signal(image))
-                .collect(),
-            members.categories(),
-        )
+        let images = member_images(dataset, members, presentations)?;
+        (images.iter().map(|image| reduction.of_signal(image)).collect(), members.categories())
     } else {
         (vec![vec![0.0; reduction.shape().samples()]; categories], (0..categories).collect())
     };
@@ -53,31 +48,24 @@ pub(super) fn omnibus_without_candidates(
         TrialBasis::for_recovery(reduction.shape(), &pictures, &labels)?
     };
     let tests_half = space.span() > 0;
-    let lens = match Whitening::new(dataset.noise, reduction, &space, &pictures, &draws)? {
-        Ok(lens) => lens,
-        Err(reason) => return Ok((vec![Err(reason); showings.own.len()], Err(reason))),
+    let whitening = match Whitening::new(dataset.noise, reduction, &space, &pictures, &draws)? {
+        Ok(whitening) => whitening,
+        Err(reason) => return Ok((vec![Err(reason); presentations.own.len()], Err(reason))),
     };
-    let dimensions = lens.space.basis().len().min(DIMENSIONS);
-    let tests = showings.own.par_iter().enumerate().map(|(participant, records)| {
+    let dimensions = whitening.space.basis().len().min(DIMENSIONS);
+    let tests = presentations.own.par_iter().enumerate().map(|(participant, records)| {
         let test = |chosen: &[usize]| {
-            let tested: Vec<&Record> = chosen
-                .iter()
-                .map(|&trial| records[trial])
-                .filter(|record| !(tests_half && chooses(record)))
-                .collect();
-            let draws: Vec<_> = tested.iter().map(|record| &record.trial.draw).collect();
-            let responses = tested
-                .iter()
-                .filter_map(|record| record.response.map(|response| response as usize))
-                .collect();
+            let chosen = chosen.iter().map(|&trial| records[trial]);
+            let tested = Vec::from_iter(chosen.filter(|record| !(tests_half && chooses(record))));
             // The signals are unknown, so every trial counts as noise alone.
             let trials =
-                lens.trials(&draws, dimensions, vec![0; tested.len()], vec![0.0; tested.len()], responses)?;
+                whitening.trials(&tested, dimensions, vec![0; tested.len()], vec![0.0; tested.len()])?;
             Ok::<_, Error>(trials.map_or(Err(Unanswerable::NotGaussian), |trials| {
                 several_templates(&trials, CurvatureForm::Omnibus)
             }))
         };
-        let (own, pooled) = (test(&(0..records.len()).collect::<Vec<_>>())?, &showings.pooled[participant]);
+        let (own, pooled) =
+            (test(&(0..records.len()).collect::<Vec<_>>())?, &presentations.pooled[participant]);
         Ok((own, if pooled.len() == records.len() { own } else { test(pooled)? }))
     });
     let (each, pooled): (Vec<Test>, Vec<Test>) =
@@ -93,10 +81,10 @@ fn chooses(record: &Record) -> bool {
 fn member_images(
     dataset: &Dataset<'_>,
     members: &Members,
-    showings: &Presentations<'_>,
+    presentations: &Presentations<'_>,
 ) -> Result<Vec<Vec<f32>>, Error> {
     let (shape, count) = (dataset.noise.shape(), members.categories().len());
-    let records = showings.own.iter().flatten().filter(|record| chooses(record));
+    let records = presentations.own.iter().flatten().filter(|record| chooses(record));
     let trials: Vec<_> = records
         .filter_map(|record| {
             Some((&record.trial.draw, members.of(&record.trial)?, f32::from(record.correct?)))
@@ -157,11 +145,8 @@ impl<'a> Presentations<'a> {
     }
 
     pub fn distinct_draws(&self) -> Vec<&'a Draw> {
-        self.own
-            .iter()
-            .zip(&self.pooled)
-            .flat_map(|(own, pooled)| pooled.iter().map(|&trial| &own[trial].trial.draw))
-            .collect()
+        let each = self.own.iter().zip(&self.pooled);
+        each.flat_map(|(own, pooled)| pooled.iter().map(|&trial| &own[trial].trial.draw)).collect()
     }
 
     /// The participant's trials that count for everyone, among every `stride`th of their own.

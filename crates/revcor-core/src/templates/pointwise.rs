@@ -10,8 +10,8 @@
 use std::sync::Arc;
 
 use super::rule::KnownCategories;
-use crate::math::algebra::{add_scaled, centred, combine, dot, project, remainder, scaled};
-use crate::math::{products, vectorised};
+use crate::math::algebra::{add_scaled, centred, combine, dot, new_axis, project, scaled};
+use crate::math::{narrowed, products, vectorised};
 use crate::space::Shape;
 
 /// The second, third and fourth.
@@ -32,10 +32,6 @@ pub(super) struct Maps {
     patterns: Vec<Vec<f32>>,
     /// The vectors and the patterns, as weights on the maps.
     weights: [Vec<Vec<f64>>; 2],
-}
-
-fn narrowed(vector: Vec<f64>) -> Vec<f32> {
-    vector.into_iter().map(|value| value as f32).collect()
 }
 
 impl Maps {
@@ -59,11 +55,8 @@ impl Maps {
             pairs.map(|(a, b)| patterns[a].iter().zip(&patterns[b]).map(|(a, b)| f64::from(a * b)).collect());
         let mut maps: Vec<Vec<f32>> = Vec::new();
         for candidate in prototypes.iter().flat_map(both).chain(spreads).chain(vectors).chain(pairs) {
-            let energy = dot(&candidate, &candidate);
-            let new = remainder(&maps, candidate);
-            if dot(&new, &new) > 1e-3 * energy {
-                maps.push(narrowed(scaled(&new, dot(&new, &new).sqrt().recip())));
-            }
+            let least = 1e-3 * dot(&candidate, &candidate);
+            maps.extend(new_axis(&maps, candidate, least).as_deref().map(narrowed));
             if maps.len() == MOST_MAPS {
                 break;
             }
@@ -75,15 +68,10 @@ impl Maps {
 
     /// These maps, for the part of the space along `axes`.
     pub fn along(&self, axes: &[Vec<f64>]) -> Self {
-        Self {
-            maps: self.maps.clone(),
-            matrix: self.matrix.clone(),
-            patterns: axes.iter().map(|axis| narrowed(combine(&self.patterns, axis))).collect(),
-            weights: self
-                .weights
-                .each_ref()
-                .map(|rows| axes.iter().map(|axis| combine(rows, axis)).collect()),
-        }
+        let patterns = axes.iter().map(|axis| narrowed(&combine(&self.patterns, axis))).collect();
+        let along = |rows: &Vec<Vec<f64>>| axes.iter().map(|axis| combine(rows, axis)).collect();
+        let weights = self.weights.each_ref().map(along);
+        Self { maps: self.maps.clone(), matrix: self.matrix.clone(), patterns, weights }
     }
 
     pub fn count(&self) -> usize {
@@ -149,6 +137,7 @@ pub(super) fn is_same_as_a_curve(shape: Shape, signals: &[Vec<f32>], categories:
 }
 
 /// The scores for a curve, of which a test regresses out as many as its trials can afford.
+#[derive(Default)]
 pub(super) struct Curves {
     /// For each score: its order, and each category's weights on the maps.
     scores: Vec<(usize, Vec<Vec<f64>>)>,
@@ -177,17 +166,11 @@ impl Curves {
         let mut taken: [Vec<Vec<f64>>; ORDERS] = Default::default();
         let is_new = |(order, weights): &(usize, Vec<Vec<f64>>)| {
             let whole = centred(weights).concat();
-            let new = remainder(&taken[*order], whole.clone());
-            let is_new = dot(&new, &new) > 0.01 * dot(&whole, &whole);
-            taken[*order].extend(is_new.then(|| scaled(&new, dot(&new, &new).sqrt().recip())));
-            is_new
+            let least = 0.01 * dot(&whole, &whole);
+            new_axis(&taken[*order], whole, least).map(|axis| taken[*order].push(axis)).is_some()
         };
         let most = (trials / TRIALS_PER_SCORE).clamp(1, MOST_SCORES);
         Self { scores: wanted.chain(alone).filter(is_new).take(most).collect() }
-    }
-
-    pub fn none() -> Self {
-        Self { scores: Vec::new() }
     }
 
     pub fn count(&self) -> usize {

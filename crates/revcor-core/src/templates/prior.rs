@@ -9,7 +9,7 @@
 use std::ops::Range;
 
 use super::mixture::{CRITERION_VARIANCES, Design, Mixture};
-use crate::math::algebra::{add_outer, combine, dot, eigen};
+use crate::math::algebra::{combine, dot, eigen, outer_sum};
 
 /// The variances considered run from 10⁻⁶ to about 10², in natural logarithms.
 const LOWEST_LOG_VARIANCE: f64 = -13.8;
@@ -100,11 +100,9 @@ struct Information {
 impl Information {
     fn new(fit: &Mixture, design: &Design) -> Self {
         let (residuals, templates) = (fit.scores(design).residuals, fit.layout.templates());
-        let mut moments = vec![vec![0.0; templates]; templates];
-        residuals.chunks(templates).for_each(|trial| add_outer(&mut moments, trial));
         let total = dot(&residuals, &residuals).max(f64::MIN_POSITIVE);
         let weights = residuals.chunks(templates).map(|trial| dot(trial, trial) / total);
         let coordinate_moments = design.sums_of_squares(weights);
-        Self { modes: eigen(moments), coordinate_moments }
+        Self { modes: eigen(outer_sum(templates, residuals.chunks(templates))), coordinate_moments }
     }
 }

@@ -13,6 +13,7 @@ use super::mixture::{CRITERION_VARIANCES, Design, Mixture, MixtureLayout};
 use super::prior::TemplatePrior;
 use super::trials::ProjectedTrials;
 use crate::math::algebra::{add_scaled, centred, combine, dot, project, scaled, spanning_axes};
+use crate::math::{average, narrowed};
 use crate::observer::Matching;
 use crate::random::{Generator, Key};
 
@@ -111,7 +112,7 @@ impl MixtureFit {
             }
             RecoveredTemplate {
                 category: index / self.per_category,
-                values: values.iter().map(|&value| value as f32).collect(),
+                values: narrowed(&values),
                 sd: variance.iter().map(|variance| variance.sqrt() as f32).collect(),
             }
         };
@@ -203,21 +204,15 @@ fn count(
         lead.log_ratio <= standard_errors * lead.standard_error
     };
     if directed.is_some_and(|z| z > CRITICAL_Z) || learned.is_some_and(|z| z > LEARNED_CRITICAL_Z) {
-        return TemplateCount::Several {
-            at_least: 1 + (1..best).find(|&index| within(index, 1.0)).unwrap_or(best),
-        };
+        let at_least = 1 + (1..best).find(|&index| within(index, 1.0)).unwrap_or(best);
+        return TemplateCount::Several { at_least };
     }
-    match (directed, expected) {
-        // The first condition is a power of 95%. A bend the wrong way is no support for one template either.
-        (Some(z), Some(expected))
-            if expected > CRITICAL_Z + BOUND_Z
-                && (-CRITICAL_Z..expected / 2.0 - BOUND_Z).contains(&z)
-                && within(0, BOUND_Z) =>
-        {
-            TemplateCount::One
-        }
-        _ => TemplateCount::CannotTell,
-    }
+    // The first condition is a power of 95%. A bend the wrong way is no support for one template either.
+    let rules_out = |(z, expected): (f64, f64)| {
+        expected > CRITICAL_Z + BOUND_Z && (-CRITICAL_Z..expected / 2.0 - BOUND_Z).contains(&z)
+    };
+    let is_one = directed.zip(expected).is_some_and(rules_out) && within(0, BOUND_Z);
+    if is_one { TemplateCount::One } else { TemplateCount::CannotTell }
 }
 
 /// The participants whose trials can be analysed, thinned to the budget, in the dimensions that all have.
@@ -372,5 +367,5 @@ fn expected_z(people: &[ProjectedTrials], generator: &mut Generator) -> Option<f
             }))
         })
         .collect();
-    (!runs.is_empty()).then(|| runs.iter().sum::<f64>() / runs.len() as f64)
+    (!runs.is_empty()).then(|| average(runs))
 }

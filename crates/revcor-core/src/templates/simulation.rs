@@ -29,7 +29,7 @@ pub struct ProjectedSimulation {
 /// A model observer at a fixed contrast.
 pub struct SimulatedObserver {
     observer: TemplateObserver,
-    habits: DecisionRule,
+    rule: DecisionRule,
     /// The contrast at which it reaches its accuracy.
     pub contrast: f64,
 }
@@ -50,8 +50,7 @@ impl ProjectedSimulation {
     pub fn new(task: &Task) -> Result<Self, Error> {
         let unfit = || Error::setting("kind", "another design", "white noise on a few signals");
         let sd = task.noise().gaussian().filter(|noise| noise.is_white()).ok_or_else(unfit)?.sd();
-        let pictures: Vec<Vec<f32>> = task.signals().iter().map(|signal| signal.picture.grey()).collect();
-        let categories: Vec<usize> = task.signals().iter().map(|signal| signal.category as usize).collect();
+        let (categories, pictures): (Vec<_>, Vec<_>) = task.grey_signals().unzip();
         let in_sds: Vec<Vec<f32>> =
             pictures.iter().map(|picture| picture.iter().map(|value| value / sd).collect()).collect();
         let space = TrialBasis::of_signals(&in_sds, &categories)?;
@@ -80,12 +79,12 @@ impl ProjectedSimulation {
         accuracy: f64,
     ) -> Result<SimulatedObserver, Error> {
         let observer = TemplateObserver::of_signals(&self.task, &self.noise, matching, None)?;
-        let habits = DecisionRule { internal_noise, ..DecisionRule::default() };
-        let rehearsal =
+        let rule = DecisionRule { internal_noise, ..DecisionRule::default() };
+        let psychometric =
             PsychometricFunction::new(&observer, &self.task, &self.noise, ThresholdPrecision::Fine);
-        let contrast = rehearsal.threshold(accuracy, &habits)?;
-        let unit = rehearsal.spread(contrast);
-        Ok(SimulatedObserver { observer: observer.with_unit(unit), habits, contrast })
+        let contrast = psychometric.threshold(accuracy, &rule)?;
+        let unit = psychometric.spread(contrast);
+        Ok(SimulatedObserver { observer: observer.with_unit(unit), rule, contrast })
     }
 
     /// One run, with `kept` diagnostic trials.
@@ -101,63 +100,33 @@ impl ProjectedSimulation {
     ) -> Result<SimulatedRun, Error> {
         let mut sampler =
             UniformSampler::new(&self.task, Staircase::fixed(setting.contrast)?, Order::Random, key)?;
-        let records = simulate(
-            &self.task,
-            &mut sampler,
-            &setting.observer,
-            &setting.habits,
-            trials,
-            key.branch("observer"),
-            &|_| (),
-        )?;
-        let (span, sd, members) = (self.space.span(), self.noise.sd(), self.task.signals().len());
-        let mut fields = vec![0.0; trials * span];
-        records
-            .iter()
-            .zip(fields.chunks_mut(span))
-            .try_for_each(|(record, field)| self.task.noise().field(&record.trial.draw, field))?;
+        let (SimulatedObserver { observer, rule, .. }, chance) = (setting, key.branch("observer"));
+        let records = simulate(&self.task, &mut sampler, observer, rule, trials, chance, &|_| ())?;
+        let (sd, members) = (self.noise.sd(), self.task.signals().len());
+        let fields = self.task.noise().fields(records.iter().map(|record| &record.trial.draw))?;
         let shown: Vec<usize> =
             records.iter().filter_map(|record| record.trial.signal.map(|signal| signal as usize)).collect();
         let correct: Vec<bool> = records.iter().map(|record| record.correct == Some(true)).collect();
 
-        let in_span = NoiseTally::of_trials(
-            self.task.shape(),
-            members,
-            &shown,
-            std::slice::from_ref(&correct),
-            |trial, out| {
-                out.copy_from_slice(&fields[trial * span..][..span]);
-                Ok(())
-            },
-        )?;
+        let field = |trial: usize, out: &mut [f32]| self.task.noise().field(&records[trial].trial.draw, out);
+        let in_span =
+            NoiseTally::of_trials(self.task.shape(), members, &shown, std::slice::from_ref(&correct), field)?;
         let (samples, outside, mut bin) = (self.space.basis()[0].len(), key.branch("outside"), 0);
         let tally = in_span[0].map(samples, |trials, sum| {
-            let mut rest = vec![0.0; samples];
-            outside.at(bin).fill_normal(sd * (trials as f32).sqrt(), &mut rest);
+            let rest = outside.at(bin).normals(sd * (trials as f32).sqrt(), samples);
             bin += 1;
-            let (inside, rest) = (
-                combine(self.space.basis(), &scaled(&sum, 1.0)),
-                remainder(self.space.basis(), scaled(&rest, 1.0)),
-            );
+            let inside = combine(self.space.basis(), &scaled(&sum, 1.0));
+            let rest = remainder(self.space.basis(), scaled(&rest, 1.0));
             inside.iter().zip(rest).map(|(inside, rest)| (inside + rest) as f32).collect()
         });
 
-        let responses =
-            records.iter().filter_map(|record| record.response.map(|response| response as usize)).collect();
+        let responses = records.iter().filter_map(|record| Some(record.response? as usize)).collect();
         // The rules are compared on what the observer saw, which was rounded.
-        let seen = Batch {
-            task: &self.task,
-            trials: &records.iter().map(|record| record.trial.clone()).collect::<Vec<_>>(),
-            chance: key,
-            fields: &fields,
-        }
-        .grey_stimuli();
+        let asked = Vec::from_iter(records.into_iter().map(|record| record.trial));
+        let seen = Batch { task: &self.task, trials: &asked, chance: key, fields: &fields }.grey_stimuli();
         let signals = shown.iter().flat_map(|&signal| &self.space.coordinates()[signal]);
-        let in_sds = seen
-            .iter()
-            .zip(signals)
-            .map(|(seen, signal)| seen / sd - (setting.contrast * signal) as f32)
-            .collect();
+        let noise = |(seen, signal): (&f32, &f64)| seen / sd - (setting.contrast * signal) as f32;
+        let in_sds = seen.iter().zip(signals).map(noise).collect();
         let as_trials =
             ProjectedTrials::new(&self.space, in_sds, shown, vec![setting.contrast; trials], responses)?;
         Ok(SimulatedRun {

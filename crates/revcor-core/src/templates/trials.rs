@@ -66,11 +66,8 @@ impl<'a> ProjectedTrials<'a> {
         let variance = dot(&noise, &noise) / noise.len() as f64;
         let plausible = (variance - 1.0).abs() <= 0.1 + 8.0 * (2.0 / noise.len() as f64).sqrt();
         if !noise.is_empty() && !plausible {
-            return Err(Error::setting(
-                "noise",
-                format!("of variance {variance:.3}"),
-                "whitened to variance 1",
-            ));
+            let value = format!("of variance {variance:.3}");
+            return Err(Error::setting("noise", value, "whitened to variance 1"));
         }
         Ok(Self { space, dimensions, noise, powers: Vec::new(), shown, contrasts, responses })
     }

@@ -7,14 +7,19 @@ use super::pointwise::{ORDERS, powers};
 use super::trials::ProjectedTrials;
 use crate::Error;
 use crate::estimate::has_step;
-use crate::math::algebra::{add_outer, dot as long_dot, identity, mean_of, project, scaled};
-use crate::math::{add_scaled, dot, inverse_sd, products, vectorised};
+use crate::math::algebra::{dot as long_dot, identity, mean_of, outer_sum, project, scaled};
+use crate::math::{add_scaled, average, dot, inverse_sd, minus, multiply, products, times, vectorised};
 use crate::noise::{Draw, Noise};
 use crate::random::Key;
 use crate::space::{Grid, Shape};
-use crate::sums::{Sums, weighted_sums};
+use crate::sums::{evenly, exact_mean, mean_squares_over};
+use crate::trial::Record;
 
-/// Samples in different units are standardised. Large fields are analysed in blocks. Dividing each block's sum by the root of its size keeps lengths.
+/// The draws that recorded noise is measured on.
+const MOST_MEASURED: usize = 8192;
+
+/// Samples in different units are standardised. Large fields are analysed in blocks.
+/// Dividing each block's sum by the root of its size keeps lengths.
 pub(super) struct Reduction {
     blocks: Grid,
     factors: Vec<f32>,
@@ -26,7 +31,7 @@ pub(super) struct Reduction {
 impl Reduction {
     /// The coarsest of a few grids that keeps nine tenths of what tells `pictures` apart. `draws` are distinct.
     pub fn new(noise: &Noise, pictures: &[Vec<f32>], draws: &[&Draw]) -> Result<Self, Error> {
-        let (shape, standards) = (noise.shape(), standards(noise, &sample(draws))?);
+        let (shape, standards) = (noise.shape(), standards(noise, &evenly(draws, MOST_MEASURED))?);
         let has_units = noise.is_imported() && has_step(shape, &standards[1]);
         let mut reduction = Self { blocks: Grid::new(shape, 1), factors: Vec::new(), standards, has_units };
         for samples in [1 << 13, 1 << 15, 1 << 17] {
@@ -35,8 +40,7 @@ impl Reduction {
             reduction.factors = sizes.iter().map(|size| size.sqrt().recip()).collect();
             let (mut kept, mut whole) = (0.0, 0.0);
             for pair in pictures.windows(2).take(64) {
-                let mut difference = pair[0].clone();
-                add_scaled(&mut difference, -1.0, &pair[1]);
+                let difference = minus(&pair[0], &pair[1]);
                 let reduced = reduction.of(&difference);
                 (kept, whole) = (kept + dot(&reduced, &reduced), whole + dot(&difference, &difference));
             }
@@ -49,13 +53,7 @@ impl Reduction {
 
     /// A signal on the grid, and on the scale of the noise there.
     pub fn of_signal(&self, signal: &[f32]) -> Vec<f32> {
-        if self.has_units {
-            self.of(&Vec::from_iter(
-                signal.iter().zip(&self.standards[1]).map(|(value, factor)| value * factor),
-            ))
-        } else {
-            self.of(signal)
-        }
+        if self.has_units { self.of(&times(signal, &self.standards[1])) } else { self.of(signal) }
     }
 
     fn read(&self, noise: &Noise, draw: &Draw, field: &mut [f32]) -> Result<(), Error> {
@@ -72,15 +70,13 @@ impl Reduction {
 
     fn of(&self, field: &[f32]) -> Vec<f32> {
         let mut sums = self.blocks.sums(field);
-        sums.iter_mut().zip(&self.factors).for_each(|(sum, factor)| *sum *= factor);
+        multiply(&mut sums, &self.factors);
         sums
     }
 
     /// The weights on the field that do what `weights` do on the blocks.
     pub fn back(&self, weights: &[f32]) -> Vec<f32> {
-        self.blocks.repeat(
-            &weights.iter().zip(&self.factors).map(|(weight, factor)| weight * factor).collect::<Vec<_>>(),
-        )
+        self.blocks.repeat(times(weights, &self.factors))
     }
 
     /// Appends [`Self::of`] to `rows`.
@@ -108,31 +104,15 @@ impl Reduction {
     }
 }
 
-/// The draws that recorded noise is measured on.
-fn sample<'d>(draws: &[&'d Draw]) -> Vec<&'d Draw> {
-    const MOST_MEASURED: usize = 8192;
-    draws.iter().copied().step_by(draws.len().div_ceil(MOST_MEASURED).max(1)).collect()
-}
-
 /// The mean of each sample of the noise, and the inverse of its SD. Recorded noise is measured on `draws`.
 fn standards(noise: &Noise, draws: &[&Draw]) -> Result<[Vec<f32>; 2], Error> {
     let samples = noise.shape().samples();
-    let mean_of = |change: &(dyn Fn(&mut [f32]) + Sync)| {
-        let field = |index: usize, out: &mut [f32]| noise.field(draws[index], out).map(|()| change(out));
-        let share = |_, terms: &mut Vec<_>| terms.push((0, 1.0 / draws.len() as f32));
-        weighted_sums(Sums::new(1, samples), draws.len(), field, share, &|_| ()).map(|sums| sums.total([0]))
-    };
     let (means, variances) = if let Some(noise) = noise.gaussian() {
         (vec![0.0; samples], noise.sample_sds().iter().map(|sd| sd * sd).collect())
     } else {
-        // Measured from the first draw, a sample that never varies has exactly its own value as its mean.
-        let mut means = vec![0.0; samples];
-        draws.first().map(|draw| noise.field(draw, &mut means)).transpose()?;
-        let shift = mean_of(&|field| add_scaled(field, -1.0, &means))?;
-        add_scaled(&mut means, 1.0, &shift);
-        let variances = mean_of(&|field| {
-            field.iter_mut().zip(&means).for_each(|(value, mean)| *value = (*value - mean).powi(2))
-        })?;
+        let field = |draw, out: &mut [f32]| noise.field(draw, out);
+        let means = exact_mean(draws, samples, field)?;
+        let variances = mean_squares_over(draws, &means, field)?;
         (means, variances)
     };
     Ok([means, variances.into_iter().map(|variance| inverse_sd(variance.into())).collect()])
@@ -159,7 +139,7 @@ impl<'a> Whitening<'a> {
         pictures: &[Vec<f32>],
         draws: &[&Draw],
     ) -> Result<Result<Self, Unanswerable>, Error> {
-        let sample = sample(draws);
+        let sample = evenly(draws, MOST_MEASURED);
         let covariance = match noise.gaussian() {
             Some(noise) if noise.is_white() => Ok(white(space.basis().len(), f64::from(noise.sd()).powi(2))),
             Some(noise) => {
@@ -167,60 +147,55 @@ impl<'a> Whitening<'a> {
                     space.basis().par_iter().map(|vector| noise.loadings(&reduction.back(vector))).collect();
                 Ok(loadings.par_iter().map(|loading| project(&loadings, loading)).collect())
             }
-            _ => measured_covariance(
-                &reduction.project(noise, &sample, space.basis())?,
-                sample.len(),
-                space.span(),
-            ),
+            None => {
+                let rows = reduction.project(noise, &sample, space.basis())?;
+                measured_covariance(rows, sample.len(), space.span())
+            }
         };
         let space = match covariance.and_then(|covariance| space.whitened(&covariance, pictures)) {
             Ok(space) => space,
             Err(reason) => return Ok(Err(reason)),
         };
         let means = vec![0.0; space.basis().len()];
-        let mut lens = Self { noise, reduction, means, space, signals: Vec::new(), allows_for_curves: true };
+        let mut whitening =
+            Self { noise, reduction, means, space, signals: Vec::new(), allows_for_curves: true };
         if noise.is_imported() {
-            let dimensions = lens.means.len();
-            let mut rows = lens.reduction.project(noise, &sample, lens.space.basis())?;
-            lens.means = centre(&mut rows, dimensions);
-            if !looks_gaussian(&rows, dimensions, lens.space.span().max(8).min(dimensions)) {
+            let dimensions = whitening.means.len();
+            let mut rows = whitening.reduction.project(noise, &sample, whitening.space.basis())?;
+            whitening.means = centre(&mut rows, dimensions);
+            if !looks_gaussian(&rows, dimensions, whitening.space.span().max(8).min(dimensions)) {
                 return Ok(Err(Unanswerable::NotGaussian));
             }
         }
-        Ok(Ok(lens))
+        Ok(Ok(whitening))
     }
 
     /// `signals` are at full size, in the order of the space's.
-    pub fn with_signals(self, mut signals: Vec<Vec<f32>>) -> Self {
+    pub fn set_signals(&mut self, mut signals: Vec<Vec<f32>>, allows_for_curves: bool) {
         let mean = mean_of(&signals);
         for signal in &mut signals {
             let parts = signal.iter_mut().zip(&mean).zip(&self.reduction.standards[1]);
             parts.for_each(|((value, &mean), factor)| *value = (*value - mean as f32) * factor);
         }
-        Self { signals, ..self }
+        (self.signals, self.allows_for_curves) = (signals, allows_for_curves);
     }
 
-    pub fn without_curves(self) -> Self {
-        Self { allows_for_curves: false, ..self }
-    }
-
-    /// The trials of these draws in the leading `dimensions`, unless their noise proves not to have unit variance.
+    /// These answered trials in the leading `dimensions`, unless their noise proves not to have unit variance.
     pub fn trials(
         &self,
-        draws: &[&Draw],
+        records: &[&Record],
         dimensions: usize,
         shown: Vec<usize>,
         contrasts: Vec<f64>,
-        responses: Vec<usize>,
     ) -> Result<Option<ProjectedTrials<'_>>, Error> {
         let (samples, batch) = (self.noise.shape().samples(), self.reduction.batch());
         let (matrix, maps, blank) =
             (self.space.basis()[..dimensions].concat(), self.space.maps(), vec![0.0; samples]);
-        let rows = draws.par_chunks(batch).enumerate().map(|(number, draws)| {
+        let rows = records.par_chunks(batch).enumerate().map(|(number, records)| {
             let (mut field, mut fields) = (vec![0.0; samples], vec![0.0; ORDERS * samples]);
             let (mut noise, mut raised) = (Vec::new(), Vec::new());
-            for (trial, draw) in (number * batch..).zip(draws) {
-                self.reduction.read(self.noise, draw, &mut field)?;
+            for (trial, record) in (number * batch..).zip(records) {
+                self.reduction.read(self.noise, &record.trial.draw, &mut field)?;
                 self.reduction.append(&field, &mut noise);
                 let signal = self.signals.get(shown[trial]).unwrap_or(&blank);
                 if !self.reduction.has_units {
@@ -234,10 +209,9 @@ impl<'a> Whitening<'a> {
         let (noise, powers): (Vec<_>, Vec<_>) = rows.collect::<Result<Vec<_>, Error>>()?.into_iter().unzip();
         let mut noise = noise.concat();
         noise.chunks_mut(dimensions.max(1)).for_each(|row| add_scaled(row, -1.0, &self.means));
-        let trials = ProjectedTrials::new(&self.space, noise, shown, contrasts, responses);
-        Ok(trials
-            .ok()
-            .map(|trials| if self.allows_for_curves { trials.with_powers(powers.concat()) } else { trials }))
+        let responses = records.iter().filter_map(|record| Some(record.response? as usize)).collect();
+        let trials = ProjectedTrials::new(&self.space, noise, shown, contrasts, responses).ok();
+        Ok(if self.allows_for_curves { trials.map(|own| own.with_powers(powers.concat())) } else { trials })
     }
 }
 
@@ -255,10 +229,7 @@ fn white(dimensions: usize, variance: f64) -> Vec<Vec<f64>> {
 
 /// Subtracts each column's mean, and gives the means.
 fn centre(rows: &mut [f32], dimensions: usize) -> Vec<f32> {
-    let count = (rows.len() / dimensions) as f64;
-    let mean = |column: usize| {
-        (rows[column..].iter().step_by(dimensions).map(|&value| f64::from(value)).sum::<f64>() / count) as f32
-    };
+    let mean = |column: usize| average(rows[column..].iter().step_by(dimensions).copied()) as f32;
     let means: Vec<f32> = (0..dimensions).map(mean).collect();
     rows.chunks_mut(dimensions).for_each(|row| add_scaled(row, -1.0, &means));
     means
@@ -266,13 +237,12 @@ fn centre(rows: &mut [f32], dimensions: usize) -> Vec<f32> {
 
 /// A multiple of the identity if the rows do not contradict that. Otherwise their covariance, in as many
 /// leading dimensions as they can measure.
-fn measured_covariance(rows: &[f32], count: usize, span: usize) -> Result<Vec<Vec<f64>>, Unanswerable> {
+fn measured_covariance(mut rows: Vec<f32>, count: usize, span: usize) -> Result<Vec<Vec<f64>>, Unanswerable> {
     const TRIALS_PER_DIMENSION: usize = 20;
-    let (mut rows, dimensions) = (rows.to_vec(), rows.len() / count);
+    let dimensions = rows.len() / count;
     centre(&mut rows, dimensions);
-    let mut covariance = vec![vec![0.0; dimensions]; dimensions];
-    rows.chunks(dimensions)
-        .for_each(|row| add_outer(&mut covariance, &scaled(row, ((count - 1).max(1) as f64).sqrt().recip())));
+    let share = ((count - 1).max(1) as f64).sqrt().recip();
+    let covariance = outer_sum(dimensions, rows.chunks(dimensions).map(|row| scaled(row, share)));
     let variance = (0..dimensions).map(|i| covariance[i][i]).sum::<f64>() / dimensions as f64;
     // John's (1971) test of sphericity, in the form that Ledoit & Wolf (2002) show to hold in any dimension.
     let is_spherical = |leading: usize| {
@@ -298,11 +268,9 @@ fn measured_covariance(rows: &[f32], count: usize, span: usize) -> Result<Vec<Ve
 fn looks_gaussian(rows: &[f32], dimensions: usize, leading: usize) -> bool {
     let count = (rows.len() / dimensions) as f64;
     let excess = |number: u32| {
-        let mut direction = vec![0.0; leading];
-        Key::named(0, "directions").at(number).fill_normal(1.0, &mut direction);
-        let moment = |power| {
-            rows.chunks(dimensions).map(|row| long_dot(&direction, row).powi(power)).sum::<f64>() / count
-        };
+        let direction = Key::named(0, "directions").at(number).normals(1.0, leading);
+        let moment =
+            |power| average(rows.chunks(dimensions).map(|row| long_dot(&direction, row).powi(power)));
         moment(4) / moment(2).powi(2) - 3.0
     };
     ((0..32).map(excess).sum::<f64>() / 32.0).abs() < 0.15 + 3.0 * (24.0 / (count * leading as f64)).sqrt()

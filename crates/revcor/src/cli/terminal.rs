@@ -1,10 +1,11 @@
 //! Results go to standard output; progress and warnings go to standard error.
 
 use std::io::{Write, stderr, stdout};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
+use crate::context::locked;
 use crate::{Event, Monitor, Result};
 
 pub struct Terminal {
@@ -32,7 +33,7 @@ impl Terminal {
     }
 
     fn print_warnings(&self) {
-        let mut warnings = self.warnings.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut warnings = locked(&self.warnings);
         warnings.drain(..).for_each(|warning| self.print(stderr(), &format!("warning: {warning}")));
     }
 
@@ -60,7 +61,7 @@ impl Monitor for Terminal {
                 self.print(stdout(), line);
             }
             Event::Warning(warning) => {
-                self.warnings.lock().unwrap_or_else(PoisonError::into_inner).push(warning.to_owned());
+                locked(&self.warnings).push(warning.to_owned());
                 if self.warns_at_once {
                     self.print_warnings();
                 }

@@ -3,7 +3,7 @@
 use revcor_core::{Key, Record, Rule, Shape, Trial};
 
 use crate::figure::picture_figure;
-use crate::files::png::encode_png;
+use crate::files::encode_png;
 use crate::report::describe_leakage;
 use crate::results::conduct::{CLIPPING_THAT_MATTERS, clipping};
 use crate::results::folder::RESULTS;

@@ -4,7 +4,7 @@ use super::request::{Import, Request};
 use super::{analyze, check, create, demo, export, plan, probe, remove, reproduce, restore, serve, simulate};
 use crate::export::Format;
 use crate::monitor::cancellable;
-use crate::simulation::jobs::from_text;
+use crate::simulation::{SimulationJob, from_text};
 use crate::{Context, Reply, Result, Study, import};
 
 /// Runs any command. It stops soon after the context's monitor is cancelled, except for a server, which runs until
@@ -50,7 +50,7 @@ fn dispatch(request: Request, context: &Context<'_>) -> Result<Reply> {
 #[derive(serde::Deserialize)]
 #[serde(untagged)]
 enum AnyJob {
-    Simulation(crate::simulation::jobs::SimulationJob),
+    Simulation(SimulationJob),
     Plan(plan::PlanJob),
 }
 

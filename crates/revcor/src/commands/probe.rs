@@ -6,13 +6,11 @@ use askama::Template;
 use revcor_core::{Bubbles, Shape, within};
 
 use crate::commands::{analyze, simulate};
-use crate::error::Blame;
-use crate::files::pictures;
-use crate::files::settings_text::quoted;
-use crate::simulation::network::NetworkObserver;
-use crate::simulation::{NewParticipants, PLACE, Simulation};
+use crate::error::{Blame, OrRefuse};
+use crate::files::{pictures, quoted};
+use crate::simulation::{NetworkObserver, NewParticipants, PLACE, Simulation};
 use crate::study::{MAX_TRIALS, Staging};
-use crate::{Analyzed, Context, Error, ObserverSpec, Result, Study};
+use crate::{Analyzed, Context, ObserverSpec, Result, Study};
 
 /// A bubble's standard deviation, as a share of the image's extent.
 const SIGMA: f64 = 1.0 / 16.0;
@@ -70,13 +68,9 @@ pub fn probe(folder: &Path, options: &Probing, context: &Context<'_>) -> Result<
         .open(&SettingsText { title: quoted(&staging.title()), options, image, sigma, count }.to_string())?;
     // A network that cannot even answer the whole image leaves no study behind.
     let given = Simulation { observer: Some(options.observer.clone()), ..Simulation::default() };
-    let Some(network) = NetworkObserver::new(NewParticipants::new(&study, &given)?, context.network)? else {
-        return Err(Error::input(
-            PLACE,
-            format!("`{}` is not a network", options.observer),
-            "Write onnx:file=FILE",
-        ));
-    };
+    let network = NetworkObserver::new(NewParticipants::new(&study, &given)?, context.network)?;
+    let cause = format_args!("`{}` is not a network", options.observer);
+    let network = network.or_refuse(PLACE, cause, "Write onnx:file=FILE")?;
     let observer = Some(network.spec_for_probing(context.monitor)?);
     drop(network);
     drop(study);

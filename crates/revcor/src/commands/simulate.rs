@@ -1,8 +1,6 @@
 //! `revcor simulate`: model observers and networks take part in a study.
 
-use crate::simulation::jobs::{self, SimulationJob};
-use crate::simulation::network::NetworkObserver;
-use crate::simulation::{Models, NewParticipants, Simulation};
+use crate::simulation::{Models, NetworkObserver, NewParticipants, Simulation, SimulationJob, outcome};
 use crate::{Context, Result, Simulated, Study};
 
 /// Adds simulated participants to a study: model observers all or none, and a network's trials as they come.
@@ -29,5 +27,5 @@ pub(crate) fn work(study: &Study, job: &SimulationJob, context: &Context<'_>) ->
                 .records(range)
         }
     };
-    records.map(|records| jobs::outcome(&records))
+    records.map(|records| outcome(&records))
 }

@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::error::AtPath;
-use crate::files::table::spreadsheet_text;
-use crate::files::{scratch, visible_entries};
+use crate::files::{scratch, spreadsheet_text, visible_entries};
 use crate::{Result, Study};
 
 const FOLDER: &str = "exported";

@@ -8,22 +8,19 @@ use revcor_core::{Key, Trial};
 
 use super::options::{Export, chosen};
 use super::trials::{stimulus_cells, stimulus_header};
-use crate::error::AtPath;
-use crate::files::names::FileNames;
-use crate::files::png::encode_png;
-use crate::files::sheet::Sheet;
+use crate::error::{AtPath, refuse_if};
+use crate::files::{FileNames, Sheet, encode_png};
 use crate::store::Access;
 use crate::study::Stimuli;
-use crate::{Error, Monitor, Result, Study, wording};
+use crate::{Monitor, Result, Study, wording};
 
 pub(super) fn write(study: &Study, options: &Export, folder: &Path, monitor: &dyn Monitor) -> Result<String> {
-    if let Some(lineups) = study.design.two_image() {
-        fs::create_dir(folder).at(folder)?;
-        let written = super::set::write(study, lineups, options.trials, folder, monitor)?;
-        return Ok(format!("{} and their key, stimuli.csv,", wording::count(written, "image")));
-    }
-    let written = write_sets(study, &trials_by_participant(study, options, monitor)?, folder, monitor)?;
-    Ok(format!("{} and their key, stimuli.csv,", wording::count(written.iter().map(Vec::len).sum(), "image")))
+    let written = if let Some(lineups) = study.design.two_image() {
+        super::set::write(study, lineups, options.trials, folder, monitor)?
+    } else {
+        write_sets(study, &trials_by_participant(study, options, monitor)?, folder, monitor)?.len()
+    };
+    Ok(format!("{} and their key, stimuli.csv,", wording::count(written, "image")))
 }
 
 /// Writes each participant's images, and `stimuli.csv`, into a new folder. Gives the files' names.
@@ -32,7 +29,7 @@ pub(super) fn write_sets(
     sets: &[(String, Vec<Trial>)],
     folder: &Path,
     monitor: &dyn Monitor,
-) -> Result<Vec<Vec<String>>> {
+) -> Result<Vec<String>> {
     let stimuli = study.stimuli("export")?;
     let total = sets.iter().map(|(_, trials)| trials.len()).sum();
     monitor.start("Writing stimuli", total);
@@ -57,7 +54,7 @@ pub(super) fn write_sets(
                     .chain(stimulus_cells(study, trial)?),
             )?;
         }
-        files.push((0..trials.len()).map(file).collect());
+        files.extend((0..trials.len()).map(file));
     }
     key.finish().map(|()| files)
 }
@@ -79,14 +76,9 @@ fn trials_by_participant(
         let records = store.records(&participant)?.into_iter().take(options.trials.unwrap_or(usize::MAX));
         sets.push((participant.name, records.map(|record| record.trial).collect()));
     }
-    if sets.is_empty() && stimuli.schedule.has_episodes() {
-        let cause = "the stimuli of classic and TD Bubbles depend on the answers, so they exist only once they have been run";
-        return Err(Error::input(
-            study.folder.display(),
-            cause,
-            "Name a participant who has trials, or run `revcor simulate` first",
-        ));
-    }
+    let cause = "the stimuli of classic and TD Bubbles depend on the answers, so they exist only once they have been run";
+    let fix = "Name a participant who has trials, or run `revcor simulate` first";
+    refuse_if(sets.is_empty() && stimuli.schedule.has_episodes(), &study.folder, cause, fix)?;
     if sets.is_empty() {
         let name = options.participant.clone().unwrap_or_else(|| "p1".to_owned());
         let mut sampler = stimuli.sampler(Key::named(study.settings.seed, "human").branch(&name))?;

@@ -8,16 +8,16 @@ mod set;
 mod tasks;
 mod trials;
 
-pub use options::{Export, Format, RatingImages};
+pub use options::{Export, Format, Host, RatingImages};
 use revcor_core::within;
 
-use crate::error::{AtPath, Blame};
-use crate::files::scratch::{self, Scratch};
+use crate::error::{AtPath, Blame, refuse_if};
+use crate::files::{Scratch, scratch};
 use crate::study::MAX_TRIALS;
 use crate::{Context, Error, Exported, Result, Study};
 
-pub use tasks::Host;
 pub(crate) use tasks::{CONSENT_COLUMN, DESIGN_COLUMN, survey_screens};
+pub(crate) use trials::feature_names;
 
 /// Writes the export, whole or not at all.
 ///
@@ -27,16 +27,11 @@ pub fn export(study: &Study, options: &Export, context: &Context<'_>) -> Result<
     let monitor = context.monitor;
     within("trials", options.trials.unwrap_or(1), 1..=MAX_TRIALS)
         .blame("--trials", "Choose another number")?;
-    if options.host.is_some() && options.to != Format::Jspsych {
-        return Err(Error::input(
-            "--host",
-            "only a jsPsych task has one",
-            "Leave it out, or export with --to jspsych",
-        ));
-    }
+    let cause = "only a jsPsych task has one";
+    let fix = "Leave it out, or export with --to jspsych";
+    refuse_if(options.host.is_some() && options.to != Format::Jspsych, "--host", cause, fix)?;
     let out = &options.out;
-    let taken =
-        || Error::input(out.display(), "this is already there", "Give --out a new name, or remove it first");
+    let taken = || Error::input(out, "this is already there", "Give --out a new name, or remove it first");
     let scratch = Scratch::beside(out)?;
     let draft = scratch.path("export");
     let is_empty_folder = scratch::entries(out).is_ok_and(|names| names.is_empty());

@@ -8,17 +8,15 @@ use rayon::prelude::*;
 use revcor_core::{Key, Picture, Record, to_level};
 
 use super::options::{Export, chosen};
-use crate::error::AtPath;
-use crate::files::names::FileNames;
-use crate::files::png::encode_png;
-use crate::files::sheet::Sheet;
+use crate::error::{AtPath, OrRefuse, refuse_if};
+use crate::files::{FileNames, Sheet, encode_png};
 use crate::results::conditions::Conditions;
 use crate::results::pooled::plain;
 use crate::results::predictor::{Predictor, Reading};
 use crate::results::roster;
-use crate::store::{Access, Source};
+use crate::store::Access;
 use crate::wording::count;
-use crate::{Analyze, Error, Exclusions, Monitor, Result, Study};
+use crate::{Analyze, Exclusions, Monitor, Result, Study};
 
 /// The trials behind one image.
 struct Subgroup<'a> {
@@ -34,31 +32,19 @@ pub(super) fn write(
     summary: &mut Vec<String>,
     monitor: &dyn Monitor,
 ) -> Result<String> {
-    let Some(lineups) = study.design.two_image().filter(|_| !study.design.shape().is_line()) else {
-        return Err(Error::input(
-            "--to ratings",
-            "only two-image studies of pictures have images to rate",
-            "Use the maps in results/",
-        ));
-    };
+    let lineups = study.design.two_image().filter(|_| !study.design.shape().is_line());
+    let cause = "only two-image studies of pictures have images to rate";
+    let lineups = lineups.or_refuse("--to ratings", cause, "Use the maps in results/")?;
     let (store, own) = (study.store(Access::Read)?, &options.ratings);
     let everyone = chosen(study, &store, options)?;
-    let source = if everyone.iter().any(|participant| participant.source == Source::Human) {
-        Source::Human
-    } else {
-        Source::Simulated
-    };
+    // People come first, and model observers count only without any.
+    let source = everyone.first().map(|participant| participant.source);
     let participants: Vec<_> = everyone
         .iter()
-        .filter(|participant| participant.source == source && participant.trials > 0)
+        .filter(|participant| Some(participant.source) == source && participant.trials > 0)
         .collect();
-    if participants.is_empty() {
-        return Err(Error::input(
-            study.folder.display(),
-            "there are no such trials",
-            "Collect or import responses first",
-        ));
-    }
+    let fix = "Collect or import responses first";
+    refuse_if(participants.is_empty(), &study.folder, "there are no such trials", fix)?;
     let mut entrants = roster::entrants(study, &store, &participants, &mut FileNames::default())?;
     Exclusions::default().with_settings(study, &store.participants(&study.fingerprint)?)?.apply(
         study,

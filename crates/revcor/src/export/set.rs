@@ -6,8 +6,7 @@ use rayon::prelude::*;
 use revcor_core::{Picture, TwoImageDesign, TwoImageFormat};
 
 use crate::error::AtPath;
-use crate::files::png::encode_png;
-use crate::files::sheet::Sheet;
+use crate::files::{Sheet, encode_png};
 use crate::study::ImageNames;
 use crate::{Monitor, Result, Study};
 
@@ -26,6 +25,7 @@ pub(super) fn write(
         .flat_map(|base| (0..each).map(move |stimulus| (base, stimulus)))
         .collect();
     let versions = &[false, true][..1 + usize::from(matches!(lineups.format, TwoImageFormat::Pairs(_)))];
+    std::fs::create_dir(folder).at(folder)?;
     monitor.start("Writing stimuli", all.len());
     let lines = all.par_iter().map(|&(base, stimulus)| {
         let pair = stimuli.task.pair(base, lineups.row(base, stimulus))?;
@@ -34,11 +34,8 @@ pub(super) fn write(
             let png = if stimuli.screen.is_plain(shape) {
                 encode_png(shape, channels, levels)
             } else {
-                encode_png(
-                    stimuli.screen.size(),
-                    channels,
-                    &stimuli.on_screen(Picture::from_levels(shape, levels)).levels(),
-                )
+                let shown = stimuli.on_screen(Picture::from_levels(shape, levels));
+                encode_png(stimuli.screen.size(), channels, &shown.levels())
             };
             let path = folder.join(names.file(base, stimulus, negated));
             std::fs::write(&path, png).at(&path)?;

@@ -6,8 +6,8 @@ use std::path::Path;
 use revcor_core::{Centre, Draw, Lineup, Mode, Record, Shown, Trial};
 
 use super::options::{Export, chosen};
-use crate::files::sheet::{Sheet, cell};
-use crate::files::table::key;
+use crate::error::refuse_if;
+use crate::files::{Sheet, cell, key};
 use crate::store::Access;
 use crate::study::ImageNames;
 use crate::{Error, Monitor, Result, Study, wording};
@@ -19,22 +19,22 @@ fn has_plans(study: &Study) -> bool {
         .is_some_and(|stimuli| stimuli.schedule.has_episodes() || stimuli.schedule.practice > 0)
 }
 
+/// The features that carry the noise, if the stimuli are drawn.
+pub(crate) fn feature_names(study: &Study) -> impl Iterator<Item = &'static str> {
+    let variations = study.design.drawing().into_iter().flat_map(|drawing| drawing.variations());
+    variations.map(|variation| variation.feature.name())
+}
+
 /// The names of the cells that [`stimulus_cells`] gives.
 pub(super) fn stimulus_header(study: &Study) -> Vec<&'static str> {
     let level: &[&str] = if study.design.noise().is_mask() { &["bubbles", "x", "y"] } else { &["contrast"] };
     let key = (!study.design.noise().is_mask() && study.design.stimuli().is_some()).then_some("noise_key");
-    let features = study
-        .design
-        .drawing()
-        .into_iter()
-        .flat_map(|drawing| drawing.variations())
-        .map(|variation| variation.feature.name());
     let bands: &[&str] = if study.design.noise().bands() > 1 { &["bubble_bands"] } else { &[] };
     let plan: &[&str] = if has_plans(study) { &["method", "mode", "episode", "learning_rate"] } else { &[] };
     [&["signal", "signal_name", "category"], level, bands, plan]
         .concat()
         .into_iter()
-        .chain(features)
+        .chain(feature_names(study))
         .chain(key)
         .collect()
 }
@@ -76,15 +76,13 @@ pub(super) fn stimulus_cells(study: &Study, trial: &Trial) -> Result<Vec<String>
 }
 
 pub(super) fn write(study: &Study, options: &Export, path: &Path, monitor: &dyn Monitor) -> Result<String> {
-    if options.trials.is_some() {
-        return Err(Error::input("--trials", "the table always has all trials", "Leave it out"));
-    }
+    refuse_if(options.trials.is_some(), "--trials", "the table always has all trials", "Leave it out")?;
     let store = study.store(Access::Read)?;
     let participants = chosen(study, &store, options)?;
     if participants.is_empty() {
         let whose = options.participant.as_ref().map_or_else(String::new, |name| format!(" of `{name}`"));
         return Err(Error::input(
-            study.folder.display(),
+            &study.folder,
             format!("the study has no trials{whose}"),
             "Run `revcor check` to see who has taken part",
         ));

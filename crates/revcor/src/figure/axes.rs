@@ -110,11 +110,7 @@ impl<'a> Axis<'a> {
         let place = point((start + end) / 2.0, self.tick_thickness() + LABEL_ROOM / 2.0);
         let label = (label + &factor).trim().to_owned();
         // On its side, a z looks like an N.
-        scene.text(
-            &label,
-            place,
-            size,
-            if label.chars().count() == 1 { Anchor::Middle } else { label_anchor },
-        );
+        let anchor = if label.chars().count() == 1 { Anchor::Middle } else { label_anchor };
+        scene.text(&label, place, size, anchor);
     }
 }

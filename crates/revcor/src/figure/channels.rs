@@ -32,11 +32,8 @@ impl ChannelFigure<'_> {
     pub fn scene(&self) -> Scene {
         let rows = self.channels.len();
         let shape = grid(self.values.len() / rows, rows);
-        let shown = self
-            .channels
-            .iter()
-            .enumerate()
-            .step_by((1.2 * TICK_SIZE * rows as f64 / HEIGHT).ceil() as usize);
+        let stride = (1.2 * TICK_SIZE * rows as f64 / HEIGHT).ceil() as usize;
+        let shown = self.channels.iter().enumerate().step_by(stride);
         let (values, labels) =
             shown.map(|(row, name)| (row as f64, text::shorten(name, TICK_SIZE, NAME_ROOM))).unzip();
         let ticks = Ticks { values, labels, exponent: 0 };

@@ -51,12 +51,8 @@ impl Chart<'_> {
             Side::Bottom if self.x_names.is_empty() => text::widest(&x.ticks.labels, TICK_SIZE) / 2.0,
             _ => 0.0,
         };
-        let area = Area {
-            left,
-            top: headroom(self.title),
-            width: WIDTH - left - right.max(16.0),
-            height: PLOT_HEIGHT,
-        };
+        let width = WIDTH - left - right.max(16.0);
+        let area = Area { left, top: headroom(self.title), width, height: PLOT_HEIGHT };
         let legend_top = area.bottom() + x.thickness();
 
         let mut scene = Scene::new(WIDTH, legend_top + legend.height());

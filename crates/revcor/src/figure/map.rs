@@ -5,7 +5,7 @@ use revcor_core::{Picture, Shape};
 use super::axes::{Axis, Side};
 use super::colour::PALE;
 use super::paint::Paint;
-use super::raster::{Raster, longest_side, reduced, resample};
+use super::raster::{Raster, reduced, resample};
 use super::scene::{Area, INK, Scene, Stroke, headroom};
 use super::ticks::Ticks;
 use super::tiles::Frames;
@@ -136,11 +136,8 @@ impl<'a> MapFigure<'a> {
         if !self.shape.is_line() {
             return self.flat(|flat| flat.raster(flat.shape, limit).png());
         }
-        let paint = if matches!(self.paint, Paint::Grey | Paint::AddedTo(_)) {
-            Paint::Grey
-        } else {
-            Paint::Diverging
-        };
+        let is_grey = matches!(self.paint, Paint::Grey | Paint::AddedTo(_));
+        let paint = if is_grey { Paint::Grey } else { Paint::Diverging };
         let strip = Shape::new(width, STRIP_HEIGHT).unwrap_or(self.shape);
         Self { paint, ..*self }.raster(strip, limit).png()
     }
@@ -160,7 +157,7 @@ impl<'a> MapFigure<'a> {
         let mut scene = Scene::new(width + 2.0, height + 2.0);
         let mut raster = self.raster(reduced(self.shape, THUMBNAIL_PIXELS), limit);
         while raster.planes.len() > THUMBNAIL_PNG_BYTES && raster.png().len() > THUMBNAIL_PNG_BYTES {
-            raster = self.raster(reduced(self.shape, longest_side(raster.shape) - 1), limit);
+            raster = self.raster(reduced(self.shape, raster.shape.longest() - 1), limit);
         }
         scene.image(raster, area, Stroke::new(PALE, 0.6));
         if let Some(marks) = self.marks {
@@ -230,10 +227,8 @@ fn frame(title: &str, shape: Shape, ruler: Ruler<'_>, right_margin: f64) -> (Sce
         ),
         Ruler::Tiles(across, down) => {
             let named = Axis::named("", down, f64::MAX);
-            (
-                Axis::named("", across, width),
-                Axis { side: Side::Left, range: (named.range.1, named.range.0), ..named },
-            )
+            let y = Axis { side: Side::Left, range: (named.range.1, named.range.0), ..named };
+            (Axis::named("", across, width), y)
         }
     };
 

@@ -2,7 +2,7 @@
 
 use revcor_core::Shape;
 
-use super::raster::{cell_start, longest_side, reduced, resample};
+use super::raster::{cell_start, reduced, resample};
 use super::scene::{Area, Line, Scene, Stroke};
 
 /// For a figure of full size.
@@ -38,9 +38,8 @@ pub(super) fn draw(
 fn within_budget(inside: &[bool], shape: Shape, most_corners: usize) -> Vec<Line> {
     trace(inside, shape, shape, most_corners).unwrap_or_else(|| {
         let cover: Vec<f32> = inside.iter().map(|&inside| f32::from(inside)).collect();
-        let sides = std::iter::successors(Some(longest_side(shape).div_ceil(2)), |&side| {
-            (side > 1).then_some(side / 2)
-        });
+        let sides =
+            std::iter::successors(Some(shape.longest().div_ceil(2)), |&side| (side > 1).then_some(side / 2));
         let mut outlines = sides.map(|side| {
             let cells = reduced(shape, side);
             let inside: Vec<bool> =

@@ -36,13 +36,9 @@ pub(super) fn grid(width: usize, height: usize) -> Shape {
     Shape::new(width, height).expect("a figure's grid is never empty or larger than a signal")
 }
 
-pub(super) fn longest_side(shape: Shape) -> usize {
-    shape.longest()
-}
-
 /// Divides both sides by a whole number, since fractional cells would give noise a moiré.
 pub(super) fn reduced(shape: Shape, most_side: usize) -> Shape {
-    let factor = longest_side(shape).div_ceil(most_side);
+    let factor = shape.longest().div_ceil(most_side);
     grid(shape.width().div_ceil(factor), shape.height().div_ceil(factor))
 }
 

@@ -70,17 +70,11 @@ impl Pen {
     /// Draws intervals given in page coordinates.
     pub fn intervals(self, scene: &mut Scene, intervals: &[[f64; 3]]) {
         let colour = self.colour();
-        let envelope: Vec<[f64; 3]> = intervals
-            .chunks(intervals.len().div_ceil(STRETCHES).max(1))
-            .map(|stretch| {
-                let ends = stretch.iter().flat_map(|&[_, low, high]| [low, high]);
-                [
-                    stretch[stretch.len() / 2][0],
-                    ends.clone().fold(f64::MAX, f64::min),
-                    ends.fold(f64::MIN, f64::max),
-                ]
-            })
-            .collect();
+        let stretches = intervals.chunks(intervals.len().div_ceil(STRETCHES).max(1));
+        let envelope = Vec::from_iter(stretches.map(|stretch| {
+            let ends = || stretch.iter().flat_map(|&[_, low, high]| [low, high]);
+            [stretch[stretch.len() / 2][0], ends().fold(f64::MAX, f64::min), ends().fold(f64::MIN, f64::max)]
+        }));
         if self.has_markers() || intervals.len() == 1 {
             let cap = if intervals.len() > CROWD { 0.0 } else { 3.0 };
             let bar = |&[x, top, bottom]: &[f64; 3]| {

@@ -36,10 +36,8 @@ impl Frames {
         let count = stack.samples() / stack.plane().samples();
         let columns = ((stack.height() as f64 / stack.width() as f64).sqrt().ceil() as usize).min(count);
         let rows = (0..count).step_by(columns).map(|first| format!("frame {first}")).collect();
-        (count > 1).then(|| Self {
-            stack,
-            labels: [(0..columns).map(|column| format!("+{column}")).collect(), rows],
-        })
+        let labels = [(0..columns).map(|column| format!("+{column}")).collect(), rows];
+        (count > 1).then_some(Self { stack, labels })
     }
 
     /// Frames that are too many or too flat for gaps stay one below the other.

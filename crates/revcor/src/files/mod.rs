@@ -15,29 +15,41 @@ use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use crate::error::{AtPath, Error, Result};
+use crate::error::{AtPath, Result, refuse_if};
 
-pub use numbers::parse_size;
+pub(crate) use names::{FileNames, loosely};
+pub(crate) use npy::{Array, ArrayWriter};
+pub(crate) use numbers::{parse_real, parse_size, parse_whole, plain_number, spreadsheet_text};
+pub(crate) use png::encode_png;
+pub(crate) use scratch::Scratch;
+pub(crate) use settings_text::quoted;
+pub(crate) use sheet::{Sheet, cell};
+pub(crate) use table::{Column, Loaded, MemoryBudget, Origin, Row, Table, key, parse_flag, shown};
 
 /// How a zip archive starts, and so an `.xlsx`, `.ods` or `.npz` file.
 const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";
 
 /// Opens a file that has content, and gives its length. The reader's buffer holds the first bytes.
 fn open(path: &Path) -> Result<(BufReader<File>, u64)> {
-    if path.is_dir() {
-        return Err(Error::input(path.display(), "this is a folder", "Name a file in it"));
-    }
+    refuse_if(path.is_dir(), path, "this is a folder", "Name a file in it")?;
     let file = File::open(path).at(path)?;
     let length = file.metadata().at(path)?.len();
     let mut reader = BufReader::new(file);
-    if reader.fill_buf().at(path)?.is_empty() {
-        return Err(Error::input(path.display(), "the file is empty", "Save or copy it again"));
-    }
+    refuse_if(reader.fill_buf().at(path)?.is_empty(), path, "the file is empty", "Save or copy it again")?;
     Ok((reader, length))
 }
 
-fn has_extension(path: &Path, extension: &str) -> bool {
+pub fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// A file's name without its extension.
+pub fn stem(path: &Path) -> String {
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 /// Any bytes as one part of an address.

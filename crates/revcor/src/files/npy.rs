@@ -18,8 +18,7 @@ use write::BLOCK_VALUES;
 pub use write::{ArrayWriter, write, write_doubles, write_i8};
 
 use super::ZIP_SIGNATURE;
-use crate::Place;
-use crate::error::{AtPath, Error, Result};
+use crate::error::{AtPath, Error, Place, Result, refuse_if};
 
 /// The most values that are loaded at once: 1 GB as float32.
 const MAX_LOADED_VALUES: usize = 1 << 28;
@@ -42,14 +41,12 @@ impl Array {
     /// Fails unless the file holds one whole array of real numbers.
     pub fn open(path: &Path) -> Result<Self> {
         const SAVE_ONE: &str = "Save one array with numpy.save";
-        let refuse = |cause: &str, fix: &str| Error::input(path.display(), cause, fix);
+        let refuse = |cause: &str, fix: &str| Error::input(path, cause, fix);
         let (mut reader, length) = super::open(path)?;
-        if reader.buffer().starts_with(ZIP_SIGNATURE) {
-            return Err(refuse("this is an archive of arrays (.npz)", SAVE_ONE));
-        }
-        if !reader.buffer().starts_with(SIGNATURE) {
-            return Err(refuse("this is not a NumPy array (.npy)", SAVE_ONE));
-        }
+        let cause = "this is an archive of arrays (.npz)";
+        refuse_if(reader.buffer().starts_with(ZIP_SIGNATURE), path, cause, SAVE_ONE)?;
+        let cause = "this is not a NumPy array (.npy)";
+        refuse_if(!reader.buffer().starts_with(SIGNATURE), path, cause, SAVE_ONE)?;
         let header = NpyHeader::read(&mut reader)
             .ok_or_else(|| refuse("the array's header is cut off or damaged", "Save or copy it again"))?;
         let encoding =
@@ -58,13 +55,16 @@ impl Array {
             let fix = "Save an array of real numbers, such as numpy.float32, with rows of equal length";
             refuse(&format!("the array holds {contents}"), fix)
         })?;
-        if header.shape.is_empty() || header.shape.contains(&0) {
-            return Err(refuse("the array is empty or has no dimensions", "Save one with at least one row"));
-        }
+        let cause = "the array is empty or has no dimensions";
+        refuse_if(
+            header.shape.is_empty() || header.shape.contains(&0),
+            path,
+            cause,
+            "Save one with at least one row",
+        )?;
 
-        if header.shape.len() > MAX_DIMENSIONS {
-            return Err(refuse("the array has more dimensions than NumPy allows", SAVE_ONE));
-        }
+        let cause = "the array has more dimensions than NumPy allows";
+        refuse_if(header.shape.len() > MAX_DIMENSIONS, path, cause, SAVE_ONE)?;
 
         let data_start = reader.stream_position().at(path)?;
         let data_bytes = header.shape.iter().fold(encoding.bytes as u64, |bytes, &n| bytes.saturating_mul(n));
@@ -73,9 +73,7 @@ impl Array {
             let cause = format!("the file is cut off: it has {length} of {expected} bytes");
             return Err(refuse(&cause, "Save or copy it again"));
         }
-        if length > expected {
-            return Err(refuse("the file goes on after its first array", SAVE_ONE));
-        }
+        refuse_if(length > expected, path, "the file goes on after its first array", SAVE_ONE)?;
         let dimensions = header.shape.iter().map(|&n| n as usize).collect();
         let (path, file) = (path.to_owned(), reader.into_inner());
         Ok(Self { path, file, data_start, dimensions, is_fortran: header.is_fortran, encoding })
@@ -96,7 +94,7 @@ impl Array {
         let rows = out.len() / row_length;
         if first.saturating_add(rows) > self.dimensions[0] {
             let cause = format!("the array has only {} rows", self.dimensions[0]);
-            return Err(Error::input(self.path.display(), cause, "Check that it has a row for every trial"));
+            return Err(Error::input(&self.path, cause, "Check that it has a row for every trial"));
         }
         let out = &mut out[..rows * row_length];
         if self.is_fortran && rows > 0 && row_length > 1 {
@@ -118,10 +116,8 @@ impl Array {
     /// Fails if there are more than [`MAX_LOADED_VALUES`], or one is not finite as a float32.
     pub fn read_all(&self) -> Result<Vec<f32>> {
         let count = self.dimensions.iter().product();
-        if count > MAX_LOADED_VALUES {
-            let cause = format!("the array has {count} values, more than the limit of {MAX_LOADED_VALUES}");
-            return Err(Error::input(self.path.display(), cause, "Check that this is the right file"));
-        }
+        let cause = format_args!("the array has {count} values, more than the limit of {MAX_LOADED_VALUES}");
+        refuse_if(count > MAX_LOADED_VALUES, &self.path, cause, "Check that this is the right file")?;
         let mut values = vec![0.0; count];
         self.read_rows(0, &mut values)?;
         Ok(values)
@@ -183,7 +179,7 @@ impl Array {
             offset /= length;
         }
         let fault = if value.is_nan() { "missing (NaN)" } else { "infinite or too large for float32" };
-        let place = Place::from(self.path.display()).detail(format!(", index {index:?}"));
+        let place = Place::from(&self.path).detail(format!(", index {index:?}"));
         Error::input(place, format!("the value is {fault}"), "Replace it with an ordinary number")
     }
 }

@@ -12,7 +12,7 @@ use revcor_core::{MAX_SAMPLES, Picture, Shape, to_contrast};
 
 use super::png::{encode, encode_png};
 use super::{has_extension, npy};
-use crate::error::{AtPath, Error, Result};
+use crate::error::{AtPath, Error, Result, refuse_if};
 use decode::{MAKE_SMALLER, PictureFile, Purpose, load};
 use tiff::FINE_STEPS;
 
@@ -71,7 +71,7 @@ pub fn read_resized(path: &Path, shape: Shape) -> Result<Picture> {
     match load(path, PHOTO)? {
         PictureFile::Array(picture) if picture.shape() == shape => Ok(picture),
         PictureFile::Array(picture) if picture.shape().axes() > 2 => {
-            Err(Error::input(path.display(), "frames cannot be resized", "Leave out the size"))
+            Err(Error::input(path, "frames cannot be resized", "Leave out the size"))
         }
         PictureFile::Array(picture) => Ok(cover_with_values(&picture, shape)),
         PictureFile::Image(image) => Ok(to_picture(cover(image, shape))),
@@ -125,12 +125,10 @@ fn read_weights(path: &Path, purpose: Purpose) -> Result<(Shape, Vec<f32>)> {
     };
     if let Some(weight) = weights.iter().find(|weight| !(0.0..=1.0).contains(*weight)) {
         let cause = format!("the mask has a weight of {weight}");
-        return Err(Error::input(path.display(), cause, "Scale its values to lie from 0 to 1"));
+        return Err(Error::input(path, cause, "Scale its values to lie from 0 to 1"));
     }
-    if weights.iter().all(|&weight| weight == 0.0) {
-        let cause = "the mask is all black or transparent, so it leaves nothing";
-        return Err(Error::input(path.display(), cause, "Paint the region to keep in white"));
-    }
+    let cause = "the mask is all black or transparent, so it leaves nothing";
+    refuse_if(weights.iter().all(|&weight| weight == 0.0), path, cause, "Paint the region to keep in white")?;
     Ok((shape, weights))
 }
 
@@ -141,13 +139,7 @@ fn read_weights(path: &Path, purpose: Purpose) -> Result<(Shape, Vec<f32>)> {
 pub fn write(path: &Path, picture: &Picture) -> Result<()> {
     let (shape, channels) = (picture.shape(), picture.channels());
     if has_extension(path, "npy") {
-        if channels > 1 {
-            return Err(Error::input(
-                path.display(),
-                "an array cannot hold a colour picture",
-                "Save it as .png",
-            ));
-        }
+        refuse_if(channels > 1, path, "an array cannot hold a colour picture", "Save it as .png")?;
         return npy::write(path, &shape.dimensions(), picture.values());
     }
     let to_fine = |value: &f32| ((128.0 + 128.0 * value) * f32::from(FINE_STEPS)).round() as u16;

@@ -14,8 +14,7 @@ use rayon::prelude::*;
 use same_file::Handle;
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::error::AtPath;
-use crate::{Error, Result};
+use crate::error::{AtPath, Error, Result, refuse_if};
 
 const PREFIX: &str = ".revcor-unfinished-";
 /// How the server of release 0.1 named its own.
@@ -54,7 +53,7 @@ fn claim(folder: &Path) -> io::Result<Claim> {
 }
 
 fn check_not_file(path: &Path) -> Result<()> {
-    if path.is_file() { Err(Error::input(path.display(), "this is a file", "Name a folder")) } else { Ok(()) }
+    refuse_if(path.is_file(), path, "this is a file", "Name a folder")
 }
 
 impl Scratch {
@@ -107,8 +106,7 @@ impl Scratch {
     fn numbered(folder: &Path, number: u64, target: &Path) -> Result<Self> {
         sweep(folder);
         let name = format!("{PREFIX}{number:016x}");
-        let busy =
-            || Error::input(target.display(), "another command is writing this", "Wait for it to finish");
+        let busy = || Error::input(target, "another command is writing this", "Wait for it to finish");
         let scratch = Self::at(folder.join(name)).at(target)?.ok_or_else(busy)?;
         scratch.empty().at(target).map(|()| scratch)
     }

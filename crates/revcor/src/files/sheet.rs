@@ -6,9 +6,8 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::table::spreadsheet_text;
-use crate::Result;
-use crate::error::AtPath;
+use super::numbers::spreadsheet_text;
+use crate::error::{AtPath, Result};
 
 /// Rows that one thread puts into text at a time, and how many such pieces are held at once.
 const PIECE: usize = 512;

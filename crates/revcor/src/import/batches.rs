@@ -15,8 +15,7 @@ use super::sessions::Sessions;
 use super::times::Times;
 use crate::Result;
 use crate::export::{CONSENT_COLUMN, DESIGN_COLUMN};
-use crate::store::NewSession;
-use crate::store::merge::Batch;
+use crate::store::{Batch, NewSession};
 
 /// The trials of some tables, before they are given to their participants.
 #[derive(Default)]
@@ -38,11 +37,13 @@ pub(super) struct TrialsRead<'a> {
 }
 
 impl TrialsRead<'_> {
-    /// Notes the column that a setting stands for, if the table has one.
-    pub fn note(&mut self, setting: &str, field: Option<&Field>) {
-        self.settings.set_column(setting, field);
-        self.used.extend(field.map(|field| field.name.clone()));
-        self.notes.extend(field.map(|field| format!("{setting}: {}", field.shown())));
+    /// Notes the columns that some settings stand for, as far as the table has them.
+    pub fn note<const N: usize>(&mut self, roles: [(&str, Option<&Field>); N]) {
+        for (setting, field) in roles.into_iter().filter_map(|(setting, field)| Some((setting, field?))) {
+            self.settings.set_column(setting, Some(field));
+            self.used.push(field.name.clone());
+            self.notes.push(format!("{setting}: {}", field.shown()));
+        }
     }
 
     /// Moves the trials into a batch for each participant in each table or, in a wide table, for each row, and completes
@@ -148,7 +149,7 @@ fn check_one_person(
     };
     let has_repeats = 3 * showings(None) < 2 * lines.len();
     let tells_people_apart = |field: &&Field| {
-        let values = field.values(lines).collect::<HashSet<_>>().len();
+        let values = field.distinct(lines);
         let is_blocked = lines.chunk_by(|a, b| field.text(a) == field.text(b)).count() <= values;
         let is_part = Role::Session.rank(&field.words).is_some()
             || field.words.has("rep repetition repeat block session");

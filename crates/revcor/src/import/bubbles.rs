@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::batches::TrialsRead;
 use super::categories::renumber;
 use super::codes::Codes;
-use super::grid::{Field, Fields, GridLine};
+use super::grid::{Field, Fields, GridLine, listed};
 use super::loading;
 use super::mapping::{CommonMapping, Mappings};
 use super::mask_and_backdrop::MaskAndBackdrop;
@@ -17,11 +17,10 @@ use super::matrix::value_field;
 use super::names::Role;
 use super::new_study::{SettingsText, finish};
 use super::people::People;
-use super::report::{Report, TableGroup};
+use super::report::Report;
 use super::screen::{self, Dropped, Reason};
-use crate::error::Blame;
-use crate::files::settings_text::quoted;
-use crate::files::{parse_size, pictures};
+use crate::error::{Blame, refuse_if};
+use crate::files::{parse_size, pictures, quoted};
 use crate::study::Staging;
 use crate::{Context, Error, Imported, Monitor, Result, wording};
 
@@ -92,15 +91,9 @@ pub fn bubbles(folder: &Path, options: &BubblesImport, context: &Context<'_>) ->
     let analysis = options.mask_and_backdrop.store(&staging, shape)?;
 
     let mappings = Mappings::find(&options.mapping.common, &staging.folder())?;
-    let (tables, empty) = loading::load_all(
-        std::slice::from_ref(&options.file),
-        Some(&mappings.text(&options.mapping)),
-        monitor,
-    )?;
-    let (mut fields, mut lines) = loading::only(&tables, empty, |fields| {
-        fields.get(options.mapping.x.as_deref().unwrap_or("x")).is_some()
-    })?;
-    screen::take_labels(&mut fields, &mut lines);
+    let tables = loading::load_one(&options.file, &mappings.text(&options.mapping), monitor)?;
+    let x = options.mapping.x.as_deref().unwrap_or("x");
+    let (fields, mut lines) = loading::only(&tables, |fields| fields.get(x).is_some())?;
     let (mapping, rows) = (mappings.given(&options.mapping, &fields)?, lines.clone());
     let (mut dropped, mut report) = (Dropped::default(), Report::default());
     screen::screen(&fields, &mut lines, &mapping.common, &mut dropped)?;
@@ -110,11 +103,9 @@ pub fn bubbles(folder: &Path, options: &BubblesImport, context: &Context<'_>) ->
     check_uniform(&fields, &lines)?;
     let (mut reading, codes) = read(&fields, &lines, &mapping, shape)?;
     let mut counts = vec![0; codes.names().len()];
-    reading
-        .records
-        .iter()
-        .filter_map(|record| record.trial.category)
-        .for_each(|code| counts[code as usize] += 1);
+    for code in reading.records.iter().filter_map(|record| record.trial.category) {
+        counts[code as usize] += 1;
+    }
     if let Some(code) = codes.rare(&counts) {
         codes.refuse(code, &counts, &fields.place.column("category"), "If it is a slip, correct it")?;
     }
@@ -123,11 +114,7 @@ pub fn bubbles(folder: &Path, options: &BubblesImport, context: &Context<'_>) ->
     if !reading.records.is_empty() {
         check_places(&reading.records, options, monitor)?;
     }
-    report.keep(
-        TableGroup { fields: &fields, rows: Some(&rows), options: &mapping, common: &mapping.common },
-        reading,
-        dropped,
-    )?;
+    report.keep(&fields, Some(&rows), &mapping, &mapping.common, reading, dropped)?;
     report.check(&options.mapping.common)?;
     drop(tables);
 
@@ -180,12 +167,10 @@ fn trials<'l>(
     mapping: &BubblesMapping,
     reading: &mut TrialsRead<'_>,
 ) -> Result<Vec<Vec<GridLine<'l>>>> {
-    let mut keys =
-        mapping.trial.iter().map(|name| fields.named("--trial", name)).collect::<Result<Vec<_>>>()?;
+    let mut keys = fields.all_named("--trial", &mapping.trial)?;
     if keys.is_empty() && !x.values(lines).any(|cell| cell.contains([' ', '[', '('])) {
-        let counter = fields.ranked(Role::Trial).first().map(|&(_, field)| field);
-        let parts = fields.ranked(Role::Session).into_iter().map(|(_, field)| field);
-        keys.extend(counter.into_iter().flat_map(|counter| parts.clone().chain([counter])));
+        let counter = fields.likeliest(Role::Trial);
+        keys.extend(counter.into_iter().flat_map(|counter| fields.fitting(Role::Session).chain([counter])));
         let outcomes = [&mapping.correct, &mapping.value].into_iter().zip(["correct", "value"]);
         let outcome =
             outcomes.filter_map(|(given, usual)| fields.get(given.as_deref().unwrap_or(usual))).next();
@@ -194,12 +179,9 @@ fn trials<'l>(
             let changes = |gap: usize| {
                 lines.iter().zip(&lines[gap..]).filter(|(a, b)| outcome.text(a) != outcome.text(b)).count()
             };
-            if 2 * changes(1) < changes(lines.len() / 5) {
-                let cause = "each row has one bubble, and the answers come in runs, so a trial seems to have several rows";
-                return Err(
-                    fields.error(cause, "Name the column that numbers the trials with --trial COLUMN")
-                );
-            }
+            let cause = "each row has one bubble, and the answers come in runs, so a trial seems to have several rows";
+            let fix = "Name the column that numbers the trials with --trial COLUMN";
+            refuse_if(2 * changes(1) < changes(lines.len() / 5), &fields.place, cause, fix)?;
         }
     }
     if keys.is_empty() {
@@ -220,10 +202,7 @@ fn trials<'l>(
         last = Some(place);
     }
     reading.settings.set("trial", Vec::from_iter(keys.iter().map(|field| &field.name)));
-    reading.notes.push(format!(
-        "trial: the rows with the same {}",
-        wording::list(keys.iter().map(|field| field.shown()))
-    ));
+    reading.notes.push(format!("trial: the rows with the same {}", listed(&keys)));
     Ok(trials)
 }
 
@@ -254,9 +233,13 @@ fn read<'l>(
     }
     let mut reading =
         TrialsRead { response: outcome.name.clone(), is_whole_study: true, ..TrialsRead::default() };
-    let roles =
-        [("correct", correct), ("value", value), ("x", Some(x)), ("y", Some(y)), ("category", category)];
-    roles.into_iter().for_each(|(setting, field)| reading.note(setting, field));
+    reading.note([
+        ("correct", correct),
+        ("value", value),
+        ("x", Some(x)),
+        ("y", Some(y)),
+        ("category", category),
+    ]);
     let (mut codes, mut varying) = (Codes::listed(&mapping.categories), HashSet::new());
     for rows in trials(fields, lines, x, mapping, &mut reading)? {
         let line = rows[0];
@@ -323,12 +306,8 @@ fn centres(rows: &[GridLine<'_>], [x, y]: [&Field; 2], shape: Shape) -> Result<B
                     fix,
                 ))
             };
-            field
-                .read(line, |row, column| row.reals(column).map(Some))?
-                .into_iter()
-                .flatten()
-                .map(pixel)
-                .collect()
+            let values = field.read(line, |row, column| row.reals(column).map(Some))?;
+            values.into_iter().flatten().map(pixel).collect()
         };
         let (xs, ys) = (pixels(x, shape.width())?, pixels(y, shape.height())?);
         if xs.len() != ys.len() {
@@ -341,13 +320,9 @@ fn centres(rows: &[GridLine<'_>], [x, y]: [&Field; 2], shape: Shape) -> Result<B
             ));
         }
         centres.extend(xs.into_iter().zip(ys).map(|(x, y)| Centre::at(x, y)));
-        if centres.len() > MAX_BUBBLES {
-            return Err(x.error(
-                line,
-                format!("there are over {MAX_BUBBLES} bubbles"),
-                "List the bubbles' centres, not a mask's pixels",
-            ));
-        }
+        let cause = format_args!("there are over {MAX_BUBBLES} bubbles");
+        let fix = "List the bubbles' centres, not a mask's pixels";
+        x.refuse_if(centres.len() > MAX_BUBBLES, line, cause, fix)?;
     }
     Ok(centres.into())
 }
@@ -358,11 +333,7 @@ fn check_places(records: &[Record], options: &BubblesImport, monitor: &dyn Monit
     let (total, width) = (centres().count(), options.size.width());
     if centres().all(|centre| centre.x <= 1 && centre.y <= 1) && options.size.samples() > 4 {
         let cause = if total == 0 { "no trial has a bubble" } else { "no bubble lies past pixel 1" };
-        return Err(Error::input(
-            options.file.display(),
-            cause,
-            "Give the centres in `x` and `y`, in pixels",
-        ));
+        return Err(Error::input(&options.file, cause, "Give the centres in `x` and `y`, in pixels"));
     }
     if let Some(path) = &options.mask_and_backdrop.mask {
         let (_, mask) = pictures::read_mask(path)?;

@@ -5,7 +5,8 @@ use revcor_core::Record;
 use super::codes::{Codes, MISSING_NUMBERS, NO_ANSWER};
 use super::grid::typed;
 use super::names::is_in;
-use crate::files::table::shown;
+use crate::error::OrRefuse;
+use crate::files::shown;
 use crate::{Error, Place, Result, wording};
 
 /// Orders the categories, with the `positive` one of two first. Gives their names, and lines that tell of them.
@@ -82,7 +83,7 @@ fn check_strays(codes: &Codes, answered: &[usize], presented: &[usize], place: &
 }
 
 fn positive(codes: &mut Codes, given: Option<&str>, place: &Place) -> Result<Option<u32>> {
-    let found = wording::list(codes.ordered(None).0.iter().map(|name| format!("`{name}`")));
+    let found = wording::names(&codes.ordered(None).0);
     let is_within = |pair: [&str; 2]| codes.names().iter().all(|name| pair.contains(&name.as_str()));
     let usual_pair = [["1", "0"], ["1", "-1"]].into_iter().find(|&pair| is_within(pair));
     for code in usual_pair.into_iter().flatten() {
@@ -99,9 +100,10 @@ fn positive(codes: &mut Codes, given: Option<&str>, place: &Place) -> Result<Opt
             format!("the codes are {found}"),
             "Say with --positive which of them the image should speak for",
         )),
-        (2, Some(code)) => codes.find(code).map(Some).ok_or_else(|| {
-            Error::input("--positive", format!("no response is `{code}`"), format!("Give one of {found}"))
-        }),
+        (2, Some(code)) => {
+            let cause = format_args!("no response is `{code}`");
+            codes.find(code).map(Some).or_refuse("--positive", cause, format_args!("Give one of {found}"))
+        }
         (_, None) => Ok(None),
         (_, Some(_)) => Err(Error::input(
             place,

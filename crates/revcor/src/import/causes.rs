@@ -10,7 +10,7 @@ use std::path::Path;
 use revcor_core::algebra::{add_outer, add_scaled, dot, log_determinant};
 use revcor_core::{Draw, Key, Record, Shape, median};
 
-use crate::files::npy::Array;
+use crate::files::Array;
 use crate::store::NewSession;
 use crate::{Error, Result};
 
@@ -54,7 +54,7 @@ pub(super) fn check(
     let with_many = || columns.iter().find(|(_, cells)| sample.has_signals(cells)).map(|(name, _)| name);
     let Some(name) = with_one.or_else(with_many) else { return Ok(()) };
     Err(Error::input(
-        source.display(),
+        source,
         format!(
             "the values differ with the column `{name}` as if a signal was added, so they seem to be whole stimuli"
         ),

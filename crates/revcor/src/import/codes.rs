@@ -4,7 +4,7 @@ use revcor_core::MAX_CATEGORIES;
 use unicode_normalization::UnicodeNormalization;
 
 use super::grid::{Field, GridLine, typed};
-use crate::files::table::{parse_real, plain_number, shown};
+use crate::files::{parse_real, plain_number, shown};
 use crate::{Error, Place, Result, wording};
 
 /// What programs write when time ran out, and the keys that leave a page of instructions.
@@ -64,14 +64,9 @@ impl Codes {
             let cause = format!("{} is not among --categories", shown(field.text(line)));
             return Err(field.error(line, cause, "Correct the cell, or add it to them"));
         }
-        if self.names.len() > MAX_CATEGORIES {
-            let cause = format!("there are over {MAX_CATEGORIES} different values");
-            return Err(field.error(
-                line,
-                cause,
-                "This column must name a category; check that it is the right one",
-            ));
-        }
+        let cause = format_args!("there are over {MAX_CATEGORIES} different values");
+        let fix = "This column must name a category; check that it is the right one";
+        field.refuse_if(self.names.len() > MAX_CATEGORIES, line, cause, fix)?;
         Ok(code)
     }
 

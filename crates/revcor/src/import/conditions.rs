@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 
 use super::grid::{Field, Fields, GridLine};
-use crate::files::table::parse_real;
-use crate::{Error, Result};
+use crate::error::{Error, Result, refuse_if};
+use crate::files::parse_real;
 
 pub(super) struct RowFilter<'a> {
     field: &'a Field,
@@ -59,10 +59,9 @@ impl<'a> RowFilter<'a> {
         let sign = ["!=", "<=", ">=", "==", "=", "<", ">"].into_iter().find(|sign| rest.starts_with(sign));
         let (sign, field) = (sign.ok_or_else(malformed)?, fields.named("--where", name)?);
         let value = rest[sign.len()..].trim();
-        if super::names::has_address(value) {
-            let cause = "the condition has an address in it, and would be saved in the study";
-            return Err(Error::input("--where", cause, "Choose these rows by the participant's identifier"));
-        }
+        let cause = "the condition has an address in it, and would be saved in the study";
+        let fix = "Choose these rows by the participant's identifier";
+        refuse_if(super::names::has_address(value), "--where", cause, fix)?;
         let test = if sign.starts_with(['<', '>']) {
             let side = if sign.starts_with('<') { Ordering::Less } else { Ordering::Greater };
             Test::Beyond(parse_real(value).ok_or_else(malformed)?, side, sign.ends_with('='))

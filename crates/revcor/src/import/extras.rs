@@ -10,7 +10,7 @@ use serde::Serializer;
 use super::grid::{Field, Fields, GridLine};
 use super::mapping::CommonMapping;
 use super::names::{self, FACTORS, Role, Words};
-use crate::files::table::{key, parse_real};
+use crate::files::{key, parse_real};
 use crate::wording;
 
 /// Longer cells are sentences, pages or lists.

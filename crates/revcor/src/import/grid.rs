@@ -1,11 +1,11 @@
 //! Files in memory, as lines and named fields. Files with the same columns are read as one.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt::Display;
 
 use super::names::{Role, Words};
 use crate::error::suggest;
-use crate::files::table::{Column, Loaded, Row, key};
+use crate::files::{Column, Loaded, Row, key};
 use crate::study::{MAX_PARTICIPANTS, MAX_TRIALS};
 use crate::{Error, Place, Result, wording};
 
@@ -103,6 +103,11 @@ impl Field {
         lines.iter().filter_map(|line| self.value(line))
     }
 
+    /// How many different values it has.
+    pub fn distinct(&self, lines: &[GridLine<'_>]) -> usize {
+        self.values(lines).collect::<HashSet<_>>().len()
+    }
+
     /// The column that has the line's value, or would have.
     pub fn column(&self, line: &GridLine<'_>) -> Option<Column> {
         let cells = self.cells(line);
@@ -137,6 +142,17 @@ impl Field {
             Some(column) => line.row().error(column, cause, fix),
             None => Error::input(line.row().place(), cause, fix),
         }
+    }
+
+    /// Fails with [`Self::error`] if the cell is wrong.
+    pub fn refuse_if(
+        &self,
+        is_wrong: bool,
+        line: &GridLine<'_>,
+        cause: impl Display,
+        fix: &str,
+    ) -> Result<()> {
+        if is_wrong { Err(self.error(line, cause, fix)) } else { Ok(()) }
     }
 
     /// The name as a message has it.
@@ -230,11 +246,31 @@ impl Fields {
         fitting
     }
 
+    /// The fields whose names fit a role, from the best.
+    pub fn fitting(&self, role: Role) -> impl Iterator<Item = &Field> {
+        self.ranked(role).into_iter().map(|(_, field)| field)
+    }
+
+    pub fn likeliest(&self, role: Role) -> Option<&Field> {
+        self.fitting(role).next()
+    }
+
+    /// The fields that an option lists.
+    pub fn all_named(&self, option: &str, names: &[String]) -> Result<Vec<&Field>> {
+        names.iter().map(|name| self.named(option, name)).collect()
+    }
+
+    /// The error for two columns that could each `serve` a purpose, between which an option decides.
+    pub fn rivals(&self, [one, other]: [&str; 2], serve: &str, option: &str) -> Error {
+        let fix = format!("Add {option} {} or {option} {}", typed(one), typed(other));
+        self.error(format!("`{one}` and `{other}` could each {serve}, and they differ"), fix)
+    }
+
     /// The field that an option names or, without it, those that fit the role.
     pub fn candidates(&self, role: Role, option: &str, given: Option<&str>) -> Result<Vec<&Field>> {
         match given {
             Some(name) => Ok(vec![self.named(option, name)?]),
-            None => Ok(self.ranked(role).into_iter().map(|(_, field)| field).collect()),
+            None => Ok(self.fitting(role).collect()),
         }
     }
 
@@ -256,7 +292,7 @@ impl Fields {
     }
 
     pub fn listed(&self) -> String {
-        wording::list(self.all.iter().map(Field::shown))
+        listed(&self.all)
     }
 }
 
@@ -281,4 +317,20 @@ pub(super) fn check_size(place: impl Into<Place>, people: usize, trials: usize) 
         format!("there are more {things} than the limit of {}", wording::thousands(most)),
         fix,
     ))
+}
+
+/// Some fields' names, as a message lists them.
+pub(super) fn listed(fields: &[impl std::borrow::Borrow<Field>]) -> String {
+    wording::names(fields.iter().map(|field| &field.borrow().name))
+}
+
+/// The items of each key, in the order that the keys first appear.
+pub(super) fn grouped<T>(items: impl Iterator<Item = (impl std::hash::Hash + Eq, T)>) -> Vec<Vec<T>> {
+    let (mut groups, mut places) = (Vec::<Vec<T>>::new(), HashMap::new());
+    for (key, item) in items {
+        let place = *places.entry(key).or_insert(groups.len());
+        groups.resize_with(groups.len().max(place + 1), Vec::new);
+        groups[place].push(item);
+    }
+    groups
 }

@@ -10,8 +10,8 @@ use std::path::Path;
 use revcor_core::Trial;
 
 use super::signals::Signals;
+use crate::error::{Result, refuse_if};
 use crate::store::NewSession;
-use crate::{Error, Result};
 
 /// The most values that the sums of unknown signals may hold.
 const MOST_VALUES: usize = 1 << 24;
@@ -111,14 +111,9 @@ impl<'a> Leak<'a> {
 
     pub fn check(self, noise: &Path) -> Result<()> {
         let [products, squares, energy] = self.totals;
-        if products > 6.0 * squares.sqrt() && products > 0.5 * energy {
-            let cause = "the array differs with the signal shown, so it seems to hold whole stimuli";
-            return Err(Error::input(
-                noise.display(),
-                cause,
-                "Subtract contrast × signal from each trial, and import the noise alone",
-            ));
-        }
+        let cause = "the array differs with the signal shown, so it seems to hold whole stimuli";
+        let fix = "Subtract contrast × signal from each trial, and import the noise alone";
+        refuse_if(products > 6.0 * squares.sqrt() && products > 0.5 * energy, noise, cause, fix)?;
         Ok(())
     }
 }

@@ -1,14 +1,15 @@
 //! From the paths that the user names to tables in memory.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
 use super::grid::{self, Fields, GridLine};
 use super::mentions::names_image;
-use super::names;
-use crate::files::table::{Column, Loaded, MemoryBudget, Table, key};
+use super::{names, screen};
+use crate::error::refuse_if;
+use crate::files::{Column, Loaded, MemoryBudget, Table, key};
 use crate::{Error, Monitor, Result, wording};
 
 /// What a folder is searched for. Logs, pictures and the like lie beside the data.
@@ -25,7 +26,7 @@ pub(super) fn gather(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         if files.len() == before {
             let fix =
                 format!("Name files, or a folder with some that end in {}", EXTENSIONS.replace(' ', ", "));
-            return Err(Error::input(path.display(), "there is no table in this folder", fix));
+            return Err(Error::input(path, "there is no table in this folder", fix));
         }
     }
     Ok(files)
@@ -44,13 +45,7 @@ fn expanded(path: &Path) -> Result<Vec<PathBuf>> {
     // Brackets are part of a folder's name far more often than of a pattern.
     let found = glob::glob_with(&pattern.replace('[', "[[]"), options).into_iter().flatten().flatten();
     let found = Vec::from_iter(found.filter(|path| !is_lock(path)));
-    if found.is_empty() {
-        return Err(Error::input(
-            path.display(),
-            "no file fits this pattern",
-            "Check the folder and the files' ending",
-        ));
-    }
+    refuse_if(found.is_empty(), path, "no file fits this pattern", "Check the folder and the files' ending")?;
     Ok(found)
 }
 
@@ -83,15 +78,10 @@ pub(super) fn load(path: &Path, budget: &MemoryBudget, progress: &dyn Fn(usize))
 
 /// Tables with the same columns in the same order, in the order that they first appear.
 pub(super) fn alike(tables: &[Loaded]) -> Vec<Vec<&Loaded>> {
-    let (mut groups, mut places) = (Vec::<Vec<_>>::new(), HashMap::new());
-    for table in tables {
-        let names: Vec<(Column, String)> =
-            table.columns().map(|(column, name)| (column, key(name).collect())).collect();
-        let place = *places.entry(names).or_insert(groups.len());
-        groups.resize(groups.len().max(place + 1), Vec::new());
-        groups[place].push(table);
-    }
-    groups
+    let columns = |table: &Loaded| -> Vec<(Column, String)> {
+        table.columns().map(|(column, name)| (column, key(name).collect())).collect()
+    };
+    grid::grouped(tables.iter().map(|table| (columns(table), table)))
 }
 
 /// The columns that a long table is read without, from its start: all but those that have a known name, name images,
@@ -106,8 +96,7 @@ fn unneeded(sample: &[Loaded], named: &str) -> HashSet<String> {
             let is_needed = names::is_known(&field.words)
                 || named.contains(&field.name.to_lowercase())
                 || lines.iter().any(|line| names_image(&field, line));
-            let is_factor =
-                !is_needed && (2..=20).contains(&field.values(&lines).collect::<HashSet<_>>().len());
+            let is_factor = !is_needed && (2..=20).contains(&field.distinct(&lines));
             factors += usize::from(is_factor && !needed.contains(&field.name));
             needed.extend((is_needed || is_factor && factors <= MOST_FACTORS).then(|| field.name.clone()));
             all.insert(field.name);
@@ -140,35 +129,32 @@ pub(super) fn load_all(
         each = read(&budget)?;
     }
     let empty = files.iter().zip(&each).filter(|(_, tables)| tables.is_empty());
-    let empty = empty.map(|(path, _)| {
-        Error::input(path.display(), "the table has no rows", "Check that this is the right file")
-    });
+    let empty = empty
+        .map(|(path, _)| Error::input(path, "the table has no rows", "Check that this is the right file"));
     let empty = empty.collect();
     Ok((each.into_iter().flatten().collect(), empty))
 }
 
-/// The one table of a file, or the one sheet of a workbook that `fits`.
-pub(super) fn only<'a>(
-    tables: &'a [Loaded],
-    mut empty: Vec<Error>,
-    fits: impl Fn(&Fields) -> bool,
-) -> Result<(Fields, Vec<GridLine<'a>>)> {
+/// The tables in one file, of which there is at least one.
+pub(super) fn load_one(file: &PathBuf, named: &str, monitor: &dyn Monitor) -> Result<Vec<Loaded>> {
+    let (tables, mut empty) = load_all(std::slice::from_ref(file), Some(named), monitor)?;
+    empty.pop().map_or(Ok(tables), Err)
+}
+
+/// The one table of a file, or the one sheet of a workbook that `fits`, without any rows of labels.
+pub(super) fn only(tables: &[Loaded], fits: impl Fn(&Fields) -> bool) -> Result<(Fields, Vec<GridLine<'_>>)> {
     let (mut fitting, others): (Vec<_>, Vec<_>) =
         tables.iter().map(|table| grid::spread(&[table])).partition(|(fields, _)| fits(fields));
     if fitting.len() > 1 {
         let sheets = fitting.iter().filter_map(|(_, lines)| lines[0].table.origin().sheet.as_ref());
-        let cause = format!(
-            "the sheets {} could each be the table",
-            wording::list(sheets.map(|name| format!("`{name}`")))
-        );
+        let cause = format!("the sheets {} could each be the table", wording::names(sheets));
         return Err(Error::input(
             tables[0].origin().path.display(),
             cause,
             "Save the right sheet as a file of its own",
         ));
     }
-    fitting
-        .pop()
-        .or(others.into_iter().next())
-        .ok_or_else(|| empty.pop().expect("a file has a table or a reason"))
+    let (mut fields, mut lines) = fitting.pop().or(others.into_iter().next()).expect("a file has a table");
+    screen::take_labels(&mut fields, &mut lines);
+    Ok((fields, lines))
 }

@@ -10,9 +10,8 @@ use serde_json::{Map, Value};
 
 use super::grid::{Field, Fields, typed};
 use crate::error::{AtPath, suggest};
-use crate::files::scratch;
-use crate::files::table::key;
-use crate::store::merge::SameId;
+use crate::files::{key, scratch};
+use crate::store::SameId;
 use crate::{Error, Place, Result, wording};
 
 pub(super) const MAPPING_FILE: &str = "mapping.toml";
@@ -233,7 +232,7 @@ impl Mappings {
         toml::from_str(text).or_else(|_| one()).map_err(|error: toml::de::Error| {
             let line = text[..error.span().map_or(0, |span| span.start)].split('\n').count();
             Error::input(
-                Place::from(path.display()).detail(format!(", line {line}")),
+                Place::from(path).detail(format!(", line {line}")),
                 error.message(),
                 "Correct it, or remove the file",
             )

@@ -4,10 +4,9 @@ use std::path::{Path, PathBuf};
 
 use revcor_core::{Picture, Shape};
 
-use crate::files::pictures;
-use crate::files::settings_text::quoted;
+use crate::error::{Result, refuse_if};
+use crate::files::{pictures, quoted};
 use crate::study::Staging;
-use crate::{Error, Result};
 
 /// Images that help to analyse and show imported trials.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -44,14 +43,9 @@ pub(super) fn add_image(
     } else {
         pictures::read(path)?
     };
-    if picture.shape() != shape {
-        let cause = format!("the {setting} has {}, but the stimuli have {shape}", picture.shape());
-        return Err(Error::input(
-            path.display(),
-            cause,
-            "Make it the same size, in which the width comes first",
-        ));
-    }
+    let cause = format_args!("the {setting} has {}, but the stimuli have {shape}", picture.shape());
+    let fix = "Make it the same size, in which the width comes first";
+    refuse_if(picture.shape() != shape, path, cause, fix)?;
     let name = format!("images/{setting}.png");
     staging.add_picture(&name, &picture).map(|()| (setting, quoted(&name)))
 }

@@ -14,13 +14,12 @@ use super::mapping::{CommonMapping, Mappings};
 use super::mask_and_backdrop::MaskAndBackdrop;
 use super::names::{PARTIAL, Role};
 use super::new_study::{NOISE_FILE, SettingsText, finish};
-use super::report::{Report, TableGroup};
+use super::report::Report;
 use super::screen::{self, Dropped, Reason};
 use super::signals::Signals;
 use super::{categories, causes, loading, noise};
-use crate::files::npy::{self, Array};
-use crate::files::settings_text::quoted;
-use crate::files::table::{key, parse_real};
+use crate::error::refuse_if;
+use crate::files::{Array, key, npy, parse_real, quoted};
 use crate::study::{Staging, sample_shape};
 use crate::{Context, Error, Imported, Result, wording};
 
@@ -91,17 +90,12 @@ pub fn matrix(folder: &Path, options: &MatrixImport, context: &Context<'_>) -> R
     let staging = Staging::new(folder)?;
     let array = Array::open(&options.noise)?;
     let shape = sample_shape(&array, &options.noise)?;
-    check_size(options.noise.display(), 0, array.dimensions()[0])?;
+    check_size(&options.noise, 0, array.dimensions()[0])?;
     let signals = options.signals.as_deref().map(|path| Signals::read(path, shape)).transpose()?;
     let mappings = Mappings::find(&options.mapping.common, &staging.folder())?;
-    let (tables, empty) = loading::load_all(
-        std::slice::from_ref(&options.responses),
-        Some(&mappings.text(&options.mapping)),
-        monitor,
-    )?;
+    let tables = loading::load_one(&options.responses, &mappings.text(&options.mapping), monitor)?;
     let has_answers = |fields: &Fields| usual_response(fields).is_some() || fields.get("value").is_some();
-    let (mut fields, mut lines) = loading::only(&tables, empty, has_answers)?;
-    screen::take_labels(&mut fields, &mut lines);
+    let (fields, mut lines) = loading::only(&tables, has_answers)?;
     let (mapping, mut dropped, mut report) =
         (mappings.given(&options.mapping, &fields)?, Dropped::default(), Report::default());
     // A row's slot is its place in the array, whichever rows are set aside.
@@ -114,11 +108,7 @@ pub fn matrix(folder: &Path, options: &MatrixImport, context: &Context<'_>) -> R
     let place = fields.place.column(&reading.response);
     let (categories, summary) =
         categories::name(&mut reading.records, codes, mapping.positive.as_deref(), &place)?;
-    report.keep(
-        TableGroup { fields: &fields, rows: Some(&rows), options: &mapping, common: &mapping.common },
-        reading,
-        dropped,
-    )?;
+    report.keep(&fields, Some(&rows), &mapping, &mapping.common, reading, dropped)?;
     report.check(&options.mapping.common)?;
 
     let mut text = SettingsText {
@@ -172,14 +162,13 @@ fn check_row_count(rows: usize, array: &Array, options: &MatrixImport) -> Result
     } else {
         "Give one row for each trial of the array, in its order, with NA where there was no answer"
     };
-    Err(Error::input(options.responses.display(), cause, fix))
+    Err(Error::input(&options.responses, cause, fix))
 }
 
 /// The rows' order is all that ties them to the noise, and a spreadsheet sorts them with one click.
 fn check_order(fields: &Fields, rows: &[GridLine<'_>], mapping: &CommonMapping) -> Result<()> {
     let is_left_out = |field: &Field| mapping.leave_out.iter().any(|name| key(name).eq(key(&field.name)));
-    let Some(&(_, counter)) = fields.ranked(Role::Trial).first().filter(|(_, field)| !is_left_out(field))
-    else {
+    let Some(counter) = fields.likeliest(Role::Trial).filter(|field| !is_left_out(field)) else {
         return Ok(());
     };
     let numbers = Vec::from_iter(counter.values(rows).filter_map(parse_real));
@@ -236,21 +225,12 @@ fn read<'l>(
         fields.called("category", &mapping.category, &lines)?,
     );
     let name = response.or(value).ok_or_else(|| fields.lacks("response"))?.name.clone();
-    if signal.is_none() && signals.is_some_and(|signals| signals.count() > 1) {
-        return Err(fields.error(
-            "there is no column `signal`",
-            "Add one that says which of --signals each trial showed, from 0",
-        ));
-    }
+    let needs_signal = signals.is_some_and(|signals| signals.count() > 1);
+    let fix = "Add one that says which of --signals each trial showed, from 0";
+    refuse_if(signal.is_none() && needs_signal, &fields.place, "there is no column `signal`", fix)?;
     let mut reading = TrialsRead { response: name, is_whole_study: true, ..TrialsRead::default() };
-    let roles = [
-        ("response", response),
-        ("value", value),
-        ("signal", signal),
-        ("contrast", contrast),
-        ("category", category),
-    ];
-    roles.into_iter().for_each(|(setting, field)| reading.note(setting, field));
+    reading.note([("response", response), ("value", value), ("signal", signal)]);
+    reading.note([("contrast", contrast), ("category", category)]);
     let (mut codes, silent) = (Codes::listed(&mapping.categories), Codes::listed(&mapping.no_answer));
     for line in lines {
         let is_answer =
@@ -275,11 +255,8 @@ fn read<'l>(
         reading.records.push(Record { trial, response, value, correct, seconds: None });
         reading.lines.push(line);
     }
-    if reading.lines.is_empty() {
-        return Err(
-            fields.error("no row has an answer", "Check that this is the right file, and any --where")
-        );
-    }
+    let fix = "Check that this is the right file, and any --where";
+    refuse_if(reading.lines.is_empty(), &fields.place, "no row has an answer", fix)?;
     Ok((reading, codes))
 }
 

@@ -1,7 +1,7 @@
 //! Finds the names of images in cells: as bare names, or inside paths, addresses, lists and HTML.
 
 use super::grid::{Field, GridLine};
-use crate::files::table::parse_real;
+use crate::files::parse_real;
 use crate::import::names::{runs, version};
 
 /// An image or a stimulus, as a cell has it.

@@ -40,4 +40,4 @@ pub use responses::{
     Graded, IntervalsImport, IntervalsMapping, Mapping, ResponsesImport, intervals, responses,
 };
 
-pub use crate::store::merge::SameId;
+pub use crate::store::SameId;

@@ -4,7 +4,7 @@ use askama::Template;
 
 use super::mapping::CommonMapping;
 use super::report::Report;
-use crate::files::settings_text::quoted;
+use crate::files::quoted;
 use crate::study::Staging;
 use crate::{Imported, Monitor, Result};
 

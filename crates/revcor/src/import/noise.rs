@@ -7,8 +7,9 @@ use rayon::prelude::*;
 use revcor_core::{Draw, Shape};
 
 use super::leak::Leak;
-use crate::files::npy::{Array, ArrayWriter};
-use crate::{Error, Monitor, Result};
+use crate::error::refuse_if;
+use crate::files::{Array, ArrayWriter};
+use crate::{Monitor, Result};
 
 /// Copies the noise as float32, and gives each row's draw. A row that repeats an earlier one by design, or
 /// its negative, gets that one's, because tests must not count it as independent.
@@ -50,13 +51,8 @@ pub(super) fn copy(
         leak.add(first_row, &block, |row| draws[row].row() == row);
         monitor.advance(block.len() / samples);
     }
-    if draws.iter().all(|draw| *draw == draws[0]) {
-        return Err(Error::input(
-            source.display(),
-            "every trial has the same noise",
-            "Save each trial's own noise",
-        ));
-    }
+    let cause = "every trial has the same noise";
+    refuse_if(draws.iter().all(|draw| *draw == draws[0]), source, cause, "Save each trial's own noise")?;
     leak.check(source)?;
     // Noise with few possible patterns repeats by chance, and its rows are independent all the same.
     if chance * (rows as f64).powi(2) / 2.0 > 0.1 * equal_pairs {
@@ -112,12 +108,8 @@ fn check_precision(block: &[f32], samples: usize, source: &Path) -> Result<()> {
         || block.iter().zip(&block[samples..]).take(1 << 20).map(|(&a, &b)| (f64::from(a), f64::from(b)));
     let (size, change) =
         (pairs().map(|(a, _)| a * a).sum::<f64>(), pairs().map(|(a, b)| (a - b).powi(2)).sum::<f64>());
-    if change > 0.0 && size > 1e8 * change {
-        return Err(Error::input(
-            source.display(),
-            "the values' mean is over 10,000 times their variation",
-            "Subtract the mean, and save the array again",
-        ));
-    }
+    let cause = "the values' mean is over 10,000 times their variation";
+    let fix = "Subtract the mean, and save the array again";
+    refuse_if(change > 0.0 && size > 1e8 * change, source, cause, fix)?;
     Ok(())
 }

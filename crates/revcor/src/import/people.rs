@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::grid::{Field, Fields, GridLine, typed};
 use super::mapping::CommonMapping;
 use super::names::{self, Role};
-use crate::files::table::{Origin, parse_real, shown};
+use crate::files::{Origin, parse_real, shown};
 use crate::{Error, Result};
 
 /// What a script writes where it has no identifier, or where a link's field was not filled in.
@@ -42,7 +42,7 @@ impl<'a> People<'a> {
             candidates.extend(fields.candidates(Role::Participant, "", None)?);
         }
         candidates.retain(|field| {
-            let is_row_number = field.words.is("id") && distinct(field, lines) == lines.len();
+            let is_row_number = field.words.is("id") && field.distinct(lines) == lines.len();
             given == Some(&field.name)
                 || given.is_some() && !mapping.is_recalled("participant")
                 || mapping.participant_from_name.is_none() && !is_row_number
@@ -116,11 +116,7 @@ impl<'a> People<'a> {
                 other.value(line).is_some_and(|name| !taken.contains(name) && !is_placeholder(name))
             })
         };
-        let mut others = fields
-            .ranked(Role::Participant)
-            .into_iter()
-            .map(|(_, other)| other)
-            .filter(|other| !other.words.is("id"));
+        let mut others = fields.fitting(Role::Participant).filter(|other| !other.words.is("id"));
         let spare = own.contains(&None).then(|| others.find(tells_the_rest)).flatten();
         let mut names: Vec<Rc<str>> = Vec::with_capacity(lines.len());
         for (line, name) in lines.iter().zip(&own) {
@@ -148,7 +144,7 @@ impl<'a> People<'a> {
     /// A default that nobody changed would make everyone one person.
     fn check_against(&self, others: &[&Field], fields: &Fields, lines: &[GridLine<'_>]) -> Result<()> {
         let is_one = self.names.iter().all(|name| *name == self.names[0]);
-        match (self.field, others.iter().find(|other| is_one && distinct(other, lines) > 1)) {
+        match (self.field, others.iter().find(|other| is_one && other.distinct(lines) > 1)) {
             (Some(field), Some(other)) => Err(fields.error(
                 format!("{} names one participant, but {} names several", field.shown(), other.shown()),
                 format!("Add --participant {} or --participant {}", typed(&other.name), typed(&field.name)),
@@ -179,10 +175,6 @@ fn identifier(cell: &str) -> std::result::Result<&str, (String, &'static str)> {
     }
     // Undoes the apostrophe with which our own tables keep a spreadsheet from running a name.
     Ok(cell.strip_prefix('\'').filter(|rest| rest.starts_with(['=', '+', '-', '@'])).unwrap_or(cell))
-}
-
-fn distinct(field: &Field, lines: &[GridLine<'_>]) -> usize {
-    field.values(lines).collect::<HashSet<_>>().len()
 }
 
 /// Without a pattern, a part such as `p12` or `sub-03`, or else the whole name. It never depends on the other

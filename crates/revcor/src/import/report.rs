@@ -6,10 +6,8 @@ use super::batches::TrialsRead;
 use super::grid::{self, Fields, GridLine, check_size};
 use super::mapping::{CommonMapping, MAPPING_FILE, Mappings, SavedMapping};
 use super::screen::Dropped;
-use crate::files::table::key;
-use crate::store::Access;
-use crate::store::merge::{Batch, Merged};
-use crate::store::traces::Traces;
+use crate::files::key;
+use crate::store::{Access, Batch, Merged, Traces};
 use crate::{Error, Imported, Monitor, Place, Result, Study, wording};
 
 #[derive(Default)]
@@ -27,24 +25,18 @@ pub(super) struct Report {
     merged: Merged,
 }
 
-/// Tables with the same columns, and the options that they were read with.
-pub(super) struct TableGroup<'a, 'l, T> {
-    pub fields: &'a Fields,
-    /// All those of a long table, and `None` for a wide one.
-    pub rows: Option<&'a [GridLine<'l>]>,
-    pub options: &'a T,
-    pub common: &'a CommonMapping,
-}
-
 impl Report {
-    /// `dropped` are the rows that were set aside before the reading.
-    pub fn keep<T: Serialize>(
+    /// Takes in tables with the same columns, and the options that they were read with. `rows` are all those of a long
+    /// table, and `None` for a wide one. `dropped` are the rows that were set aside before the reading.
+    pub fn keep(
         &mut self,
-        source: TableGroup<'_, '_, T>,
+        fields: &Fields,
+        rows: Option<&[GridLine<'_>]>,
+        options: &impl Serialize,
+        common: &CommonMapping,
         mut reading: TrialsRead<'_>,
         dropped: Dropped,
     ) -> Result<()> {
-        let TableGroup { fields, rows, options, common } = source;
         let Some(first) = reading.lines.first().map(|line| Place::from(line.table.origin())) else {
             self.skipped.push(fields.error("no row has an answer", "Check that this is the right file"));
             return Ok(());
@@ -89,7 +81,7 @@ impl Report {
             self.pass_over_removed(&Traces::read(&study.folder)?, &store.names()?);
         }
         study.keep_as_shown()?;
-        let check = |people, trials| check_size(study.folder.display(), people, trials);
+        let check = |people, trials| check_size(&study.folder, people, trials);
         monitor
             .start("Storing the trials", self.batches.iter().map(|batch| batch.session.records.len()).sum());
         let batches = std::mem::take(&mut self.batches);

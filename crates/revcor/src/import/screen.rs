@@ -8,7 +8,7 @@ use super::mapping::CommonMapping;
 use super::memo::Memo;
 use super::names::{PARTS, PRACTICE, Words, is_in};
 use crate::export::DESIGN_COLUMN;
-use crate::files::table::{key, parse_flag};
+use crate::files::{key, parse_flag};
 use crate::{Error, Result, wording};
 
 /// Why a row is not used.

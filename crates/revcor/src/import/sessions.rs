@@ -5,13 +5,11 @@ use std::rc::Rc;
 
 use revcor_core::Record;
 
-use super::grid::{Field, Fields, GridLine};
+use super::grid::{Field, Fields, GridLine, grouped};
 use super::names::{Role, TRAITS};
 use crate::Result;
-use crate::files::table::{parse_real, shown};
-use crate::store::Attributes;
-use crate::store::merge::overlap::{Entry, saved_again};
-use crate::store::merge::{SAY_WHO, SameId, traits_differ};
+use crate::files::{parse_real, shown};
+use crate::store::{Attributes, Entry, SAY_WHO, SameId, saved_again, traits_differ};
 
 /// One identifier's lines in one table, by their indices.
 pub(super) struct SessionRun {
@@ -48,7 +46,7 @@ impl<'a, 'l> Sessions<'a, 'l> {
             fields,
             lines,
             records,
-            counter: fields.ranked(Role::Trial).first().map(|&(_, field)| field),
+            counter: fields.likeliest(Role::Trial),
             parts: fields.all.iter().filter(is_part).collect(),
             traits: fields.all.iter().filter(|field| field.words.is(TRAITS)).collect(),
         }
@@ -62,16 +60,11 @@ impl<'a, 'l> Sessions<'a, 'l> {
         is_named: bool,
         same_id: Option<SameId>,
     ) -> Result<Vec<Vec<usize>>> {
-        let (mut places, mut groups) = (HashMap::new(), Vec::<Vec<usize>>::new());
         let all = Vec::from_iter(0..self.lines.len());
-        for same in
-            all.chunk_by(|&a, &b| (self.lines[a].batch, &names[a]) == (self.lines[b].batch, &names[b]))
-        {
-            let place = *places.entry((self.lines[same[0]].batch, &names[same[0]])).or_insert(groups.len());
-            groups.resize(groups.len().max(place + 1), Vec::new());
-            groups[place].extend(same);
-        }
-        let runs = Vec::from_iter(groups.into_iter().map(|lines| self.run(lines)));
+        let person = |line: usize| (self.lines[line].batch, &names[line]);
+        let stretches = all.chunk_by(|&a, &b| person(a) == person(b));
+        let groups = grouped(stretches.map(|same| (person(same[0]), same)));
+        let runs = Vec::from_iter(groups.into_iter().map(|stretches| self.run(stretches.concat())));
         let mut counts = Vec::from_iter(runs.iter().map(|run| run.restarts.len()));
         counts.sort_unstable();
         // What most people have alike is the design's.

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use revcor_core::Shape;
 
-use crate::files::npy::Array;
+use crate::error::{Result, refuse_if};
+use crate::files::Array;
 use crate::study::sample_shape;
-use crate::{Error, Result};
 
 pub(super) struct Signals {
     samples: usize,
@@ -17,18 +17,10 @@ impl Signals {
     /// One signal may come without a first axis.
     pub fn read(path: &Path, shape: Shape) -> Result<Self> {
         let array = Array::open(path)?;
-        if array.dimensions() != shape.dimensions() && sample_shape(&array, path)? != shape {
-            let cause = format!(
-                "its shape is {:?}, but one trial's noise has {:?}",
-                array.dimensions(),
-                shape.dimensions()
-            );
-            return Err(Error::input(
-                path.display(),
-                cause,
-                "Save the signals with one a row, each of the noise's shape",
-            ));
-        }
+        let (own, wanted) = (array.dimensions(), shape.dimensions());
+        let cause = format_args!("its shape is {own:?}, but one trial's noise has {wanted:?}");
+        let fix = "Save the signals with one a row, each of the noise's shape";
+        refuse_if(own != wanted && sample_shape(&array, path)? != shape, path, cause, fix)?;
         Ok(Self { samples: shape.samples(), values: array.read_all()? })
     }
 

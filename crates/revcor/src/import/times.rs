@@ -4,7 +4,7 @@ use super::grid::{Field, Fields, GridLine};
 use super::mapping::CommonMapping;
 use super::names::{Role, Words};
 use crate::Result;
-use crate::files::table::key;
+use crate::files::key;
 
 /// A column of response times, and the seconds in its unit.
 pub(super) struct Times {

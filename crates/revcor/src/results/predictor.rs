@@ -8,7 +8,7 @@ use unicode_normalization::UnicodeNormalization;
 use super::columns;
 use super::entrant::Entrant;
 use crate::files::names::FileNames;
-use crate::files::table::{parse_real, plain_number};
+use crate::files::{parse_real, plain_number};
 use crate::store::Store;
 use crate::wording::{count, list};
 use crate::{Error, Result, Study};

@@ -184,7 +184,7 @@ pub(crate) fn respond_with(
         let Participant { name: participant, source, .. } = entrant.participant;
         for (record, cell) in entrant.records.iter_mut().zip(cells) {
             let number = |text: String| {
-                let number = crate::files::table::parse_real(&text)
+                let number = crate::files::parse_real(&text)
                     .map(|number| number as f32)
                     .filter(|number| number.abs() < 1e15);
                 number.ok_or_else(|| {

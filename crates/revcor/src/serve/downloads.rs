@@ -6,8 +6,7 @@ use std::path::Path;
 use super::overview::state;
 use crate::error::AtPath;
 use crate::export::{Export, export};
-use crate::files::scratch::Scratch;
-use crate::files::sheet::{Sheet, cell};
+use crate::files::{Scratch, Sheet, cell};
 use crate::report::{self, Page};
 use crate::results::compute::Results;
 use crate::results::folder::ResultsFolder;
@@ -60,11 +59,9 @@ fn sessions(study: &Study, path: &Path) -> Result<()> {
 
 fn answers_apart(study: &Study, path: &Path) -> Result<()> {
     let mut sheet = Sheet::create(path, ["participant", "answer"])?;
-    study
-        .store(Access::Read)?
-        .answers_apart()?
-        .into_iter()
-        .try_for_each(|(name, answer)| sheet.row([name, answer]))?;
+    for (name, answer) in study.store(Access::Read)?.answers_apart()? {
+        sheet.row([name, answer])?;
+    }
     sheet.finish()
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use revcor_core::{Fixation, MAX_SAMPLES, Picture, Shape, Trial};
 
-use crate::files::png::encode_png;
+use crate::files::encode_png;
 use crate::{Error, Result, Study, wording};
 
 pub(super) struct StimulusEncoder {
@@ -26,14 +26,14 @@ impl StimulusEncoder {
         let images = study.design.two_image().map_or(1, |lineups| lineups.format.images());
         if stimuli.task.shape().is_line() && stimuli.drawing.is_none() {
             let (cause, fix) = ("its stimuli are lines of samples, not pictures", "Present them from Python");
-            return Err(Error::input(study.folder.display(), cause, fix));
+            return Err(Error::input(&study.folder, cause, fix));
         }
         if size.samples() * images > MAX_SAMPLES {
             let cause = format!(
                 "a trial has {images} images of {size}, which is over {} pixels in all",
                 wording::thousands(MAX_SAMPLES)
             );
-            return Err(Error::input(study.folder.display(), cause, "Use fewer pairs, or a smaller --size"));
+            return Err(Error::input(&study.folder, cause, "Use fewer pairs, or a smaller --size"));
         }
         let calibration = &settings.run.calibration;
         let correction = calibration.correction().map(|_| calibration.levels(&settings.display));

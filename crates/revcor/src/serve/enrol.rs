@@ -5,8 +5,7 @@ use std::collections::HashSet;
 use revcor_core::Key;
 
 use super::persist::now;
-use crate::store::live::{Enrolment, NewEnrolment};
-use crate::store::{Attributes, Store};
+use crate::store::{Attributes, Enrolment, NewEnrolment, Store};
 use crate::study::run::CONDITION;
 use crate::{Result, Study};
 

@@ -1,6 +1,6 @@
 //! The experimenter's side of the server. It has its own port on loopback, and all its data need the token.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use axum::extract::{Path, Request, State};
 use axum::http::{StatusCode, header};
@@ -17,8 +17,8 @@ use super::refusal::Refusal;
 use super::running_images::RunningImages;
 use super::warnings::Warnings;
 use super::{downloads, pages, secrets};
-use crate::store::Access;
-use crate::store::live::KeyHash;
+use crate::context::locked;
+use crate::store::{Access, KeyHash};
 use crate::{Error, Result, Study};
 
 pub(super) struct Links {
@@ -80,7 +80,7 @@ async fn aside<T: IntoResponse>(work: impl FnOnce() -> Result<T> + Send + 'stati
 
 async fn status(State(side): State<Arc<Side>>) -> Response {
     aside(move || {
-        let mut overview = side.overview.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut overview = locked(&side.overview);
         let warnings: Vec<String> =
             side.warnings.recent().into_iter().chain(overview.edits(&side.study)).collect();
         Ok(Json(StudyStatus {
@@ -97,10 +97,7 @@ async fn status(State(side): State<Arc<Side>>) -> Response {
 }
 
 async fn images(State(side): State<Arc<Side>>) -> Response {
-    aside(move || {
-        side.running_images.lock().unwrap_or_else(PoisonError::into_inner).update(&side.study).map(Json)
-    })
-    .await
+    aside(move || locked(&side.running_images).update(&side.study).map(Json)).await
 }
 
 /// A further key for someone who has lost their browser's.

@@ -5,9 +5,8 @@ use revcor_core::{Mode, Trial, TwoImageFormat};
 use super::enrol::{Barred, LONGEST_NAME, enrol};
 use super::persist;
 use super::runner::{Answer, Receipt, Runner};
-use crate::error::suggest;
-use crate::store::live::Enrolment;
-use crate::store::{Access, Attributes, Store};
+use crate::error::{OrRefuse, suggest};
+use crate::store::{Access, Attributes, Enrolment, Store};
 use crate::{Error, Images, Result, Study};
 
 /// A response as a script gives it.
@@ -120,8 +119,7 @@ impl<'a> Live<'a> {
             persist::refresh(runner, store, stored_enrolment(store, runner)?)?;
         }
         let cause = "it is not the one that awaits an answer";
-        outcome?
-            .ok_or_else(|| Error::input(format!("trial {}", answer.trial), cause, "Take the trials in order"))
+        outcome?.or_refuse(format!("trial {}", answer.trial), cause, "Take the trials in order")
     }
 
     /// How many trials have an answer.

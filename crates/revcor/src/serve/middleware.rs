@@ -16,8 +16,8 @@ use axum::response::{IntoResponse, Response};
 use super::refusal::Refusal;
 use super::secrets;
 use super::warnings::Warnings;
-use crate::store::live::KeyHash;
-use crate::{Error, Result};
+use crate::error::{OrRefuse, Result};
+use crate::store::KeyHash;
 
 const MOST_BODY_BYTES: usize = 256 << 10;
 const BODY_PATIENCE: Duration = Duration::from_secs(10);
@@ -60,7 +60,7 @@ impl PublicUrl {
             Some(Self { whole: format!("{origin}{}/", uri.path().trim_end_matches('/')), host, origin })
         };
         let cause = format!("`{text}` is not the address of a site");
-        parse().ok_or_else(|| Error::input("--url", cause, "Write it like https://study.example.org"))
+        parse().or_refuse("--url", cause, "Write it like https://study.example.org")
     }
 }
 

@@ -7,8 +7,7 @@ use serde::Serialize;
 
 use super::persist::now;
 use super::runner::open_questions;
-use crate::store::live::Enrolment;
-use crate::store::{Access, Store};
+use crate::store::{Access, Enrolment, Store};
 use crate::study::SETTINGS_FILE;
 use crate::study::run::When;
 use crate::{Result, Study};

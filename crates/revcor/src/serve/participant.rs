@@ -17,7 +17,7 @@ use super::store_writer::{Joining, ParticipantRequest, Queue, WriterReply};
 use super::submission::Submission;
 use super::{pages, view};
 use crate::Study;
-use crate::store::live::KeyHash;
+use crate::store::KeyHash;
 
 type Outcome = Result<Response, Refusal>;
 
@@ -47,8 +47,7 @@ fn png(bytes: Bytes) -> Response {
 
 pub(super) fn router(study: &Arc<Study>, queue: Queue, is_preview: bool) -> crate::Result<Router> {
     let encoder = StimulusEncoder::new(study.clone())?;
-    let (outline, blank) =
-        (Json(serde_json::json!(view::outline(study, &encoder, is_preview))), Bytes::from(encoder.blank()?));
+    let (outline, blank) = (Json(view::outline(study, &encoder, is_preview)), Bytes::from(encoder.blank()?));
     let encoding_slots =
         Arc::new(Semaphore::new(std::thread::available_parallelism().map_or(2, usize::from)));
     let api = Router::new()

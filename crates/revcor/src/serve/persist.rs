@@ -1,8 +1,7 @@
 //! Joins a [`Runner`] to the store and the clock, for the server and for a program's own trial loop.
 
 use super::runner::{Answer, Pending, Receipt, Runner};
-use crate::store::Store;
-use crate::store::live::{Enrolment, Given};
+use crate::store::{Enrolment, Given, Store};
 use crate::{Result, Study};
 
 /// Seconds since 1970.

@@ -10,22 +10,21 @@ pub(super) struct Rate {
 }
 
 pub(super) struct RateLimit {
-    most: f64,
-    per_second: f64,
+    rate: Rate,
     left: f64,
     since: Instant,
 }
 
 impl RateLimit {
-    pub fn new(Rate { most, per_second }: Rate) -> Self {
-        Self { most, per_second, left: most, since: Instant::now() }
+    pub fn new(rate: Rate) -> Self {
+        Self { rate, left: rate.most, since: Instant::now() }
     }
 
     /// Uses one, if there is one.
     pub fn take(&mut self) -> bool {
         let now = Instant::now();
-        let earned = self.per_second * (now - std::mem::replace(&mut self.since, now)).as_secs_f64();
-        self.left = self.most.min(self.left + earned);
+        let earned = self.rate.per_second * (now - std::mem::replace(&mut self.since, now)).as_secs_f64();
+        self.left = self.rate.most.min(self.left + earned);
         let has_one = self.left >= 1.0;
         self.left -= f64::from(has_one);
         has_one

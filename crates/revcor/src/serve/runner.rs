@@ -9,10 +9,8 @@ use revcor_core::{Key, Record, Sampler, Session, Trial, TrialPlan};
 use serde::Serialize;
 
 use super::secrets::digest;
-use crate::store::Attributes;
-use crate::store::live::{Enrolment, stimulus_bytes};
-use crate::study::run::Feedback;
-use crate::study::run::{Question, When};
+use crate::store::{Attributes, Enrolment, stimulus_bytes};
+use crate::study::run::{Feedback, Question, When};
 use crate::study::schedule::Terms;
 use crate::{Error, Result, Study};
 

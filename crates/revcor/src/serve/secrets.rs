@@ -2,20 +2,16 @@
 
 use sha2::{Digest, Sha256};
 
-use crate::store::live::KeyHash;
-use crate::{Error, Result};
+use crate::error::{Blame, Result};
+use crate::files::hex;
+use crate::store::KeyHash;
 
 const BYTES: usize = 16;
-
-fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
 
 /// 128 random bits, as 32 hexadecimal digits.
 pub(super) fn fresh() -> Result<String> {
     let mut bytes = [0; BYTES];
-    getrandom::fill(&mut bytes)
-        .map_err(|error| Error::input("the system's randomness", error, "Try again"))?;
+    getrandom::fill(&mut bytes).blame("the system's randomness", "Try again")?;
     Ok(hex(&bytes))
 }
 

@@ -3,7 +3,7 @@
 
 use std::path::PathBuf;
 
-use crate::{Error, Result};
+use crate::error::{Result, refuse_if};
 
 pub(super) struct StoreFile {
     path: PathBuf,
@@ -28,10 +28,8 @@ impl StoreFile {
     }
 
     pub fn check(&self) -> Result<()> {
-        if self.path.metadata().ok().map(identity) == self.identity {
-            return Ok(());
-        }
+        let is_other = self.path.metadata().ok().map(identity) != self.identity;
         let cause = "the file has been moved, deleted or replaced while it is being served";
-        Err(Error::input(self.path.display(), cause, "Put it back, or start `revcor serve` again"))
+        refuse_if(is_other, &self.path, cause, "Put it back, or start `revcor serve` again")
     }
 }

@@ -18,8 +18,7 @@ use super::store_file::StoreFile;
 use super::submission::Submission;
 use super::warnings::Warnings;
 use super::{persist, view};
-use crate::store::Store;
-use crate::store::live::{Enrolment, KeyHash};
+use crate::store::{Enrolment, KeyHash, Store};
 use crate::study::run::CONDITION;
 use crate::{Result, Study};
 
@@ -200,12 +199,12 @@ impl StoreWriter<'_> {
         Ok(match &job.ask {
             _ if !participant.requests.take() => Err(Refusal::TooOften),
             ParticipantRequest::Vacancy | ParticipantRequest::Join(_) | ParticipantRequest::Brief => {
-                Ok(WriterReply::Json(json!(view::brief(runner))))
+                Ok(WriterReply::Json(view::brief(runner)))
             }
             ParticipantRequest::Sync(submission) => {
                 let receipts = submission.deliver(store, runner)?;
                 self.has_finisher |= !submission.is_empty() && runner.passed().is_some();
-                Ok(WriterReply::Json(json!(view::state(runner, receipts, persist::now()))))
+                Ok(WriterReply::Json(view::state(runner, receipts, persist::now())))
             }
             ParticipantRequest::Stimulus(number) => {
                 let pending = runner

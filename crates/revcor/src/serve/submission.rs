@@ -6,10 +6,11 @@ use serde::Deserialize;
 
 use super::persist;
 use super::runner::{Answer, Receipt, Runner};
-use crate::files::sheet::cell;
+use crate::error::refuse_if;
+use crate::files::cell;
 use crate::store::Store;
 use crate::study::run::Question;
-use crate::{Error, Result, Study};
+use crate::{Result, Study};
 
 const MOST_ANSWERS: usize = 200;
 const MOST_REPLIES: usize = 100;
@@ -91,16 +92,10 @@ impl Submission {
 
     pub fn check(&self, study: &Study) -> Result<()> {
         let mut texts = self.replies.iter().flat_map(|(name, reply)| [name, reply]);
-        if self.answers.len() > MOST_ANSWERS
+        let is_too_much = self.answers.len() > MOST_ANSWERS
             || self.replies.len() > MOST_REPLIES
-            || texts.any(|text| text.chars().count() > LONGEST_REPLY)
-        {
-            return Err(Error::input(
-                "the answers",
-                "they are too many or too long",
-                "Send them as the page does",
-            ));
-        }
+            || texts.any(|text| text.chars().count() > LONGEST_REPLY);
+        refuse_if(is_too_much, "the answers", "they are too many or too long", "Send them as the page does")?;
         self.answers.iter().try_for_each(|sent| sent.answer(study).check(study))
     }
 
@@ -118,7 +113,7 @@ impl Submission {
                 Some(stored) if stored == reply => {}
                 None if question.is_some_and(|question| fits(question, reply)) => {
                     runner.enrolment.participant.attributes.insert(name.clone(), reply.clone());
-                    store.store_attributes(&runner.enrolment)?;
+                    store.store_attributes(&runner.enrolment.participant)?;
                 }
                 // The question may have been edited while the reply was on its way.
                 _ => {

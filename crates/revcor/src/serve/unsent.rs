@@ -40,7 +40,7 @@ pub(crate) fn is_unsent(path: &Path) -> bool {
 }
 
 fn read(study: &Study, path: &Path) -> Result<UnsentAnswers> {
-    let refuse = |cause: String, fix| Error::input(path.display(), cause, fix);
+    let refuse = |cause: String, fix| Error::input(path, cause, fix);
     let unsent: UnsentAnswers = serde_json::from_str(&start_of(path, MOST_BYTES).at(path)?)
         .map_err(|error| refuse(format!("the file is damaged or cut off ({error})"), ASK_AGAIN))?;
     if unsent.revcor_outbox != 1 {
@@ -63,13 +63,13 @@ fn deliver(
     let name = &unsent.participant;
     let enrolment = store.enrolment_named(name)?.ok_or_else(|| {
         let cause = format!("`{name}` never joined this copy of the study, or has been removed");
-        Error::input(path.display(), cause, "Import the file into the folder that was served")
+        Error::input(path, cause, "Import the file into the folder that was served")
     })?;
     let (before, mut runner) = (enrolment.participant.trials, persist::resume(study, store, enrolment)?);
     let receipts = unsent.submission.deliver(store, &mut runner)?;
     if receipts.len() < unsent.submission.answers.len() {
         let cause = format!("its answers come after trial {} of `{name}`, which is missing", before + 1);
-        return Err(Error::input(path.display(), cause, "Import their earlier file first"));
+        return Err(Error::input(path, cause, "Import their earlier file first"));
     }
     let (added, apart) = (
         runner.enrolment.participant.trials - before,

@@ -1,6 +1,7 @@
 //! Troubles of a running server, on their way to the terminal and to the experimenter's page.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use crate::context::locked;
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
 use tokio::sync::mpsc;
@@ -21,8 +22,7 @@ impl Warnings {
     }
 
     pub fn raise(&self, warning: String) {
-        let mut recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
-        recent.retain(|(_, raised)| raised.elapsed() < MEMORY);
+        let mut recent = self.remembered();
         if recent.iter().all(|(known, _)| *known != warning) {
             drop(self.terminal.send(warning.clone()));
             recent.push((warning, Instant::now()));
@@ -30,11 +30,12 @@ impl Warnings {
     }
 
     pub fn recent(&self) -> Vec<String> {
-        let recent = self.recent.lock().unwrap_or_else(PoisonError::into_inner);
+        self.remembered().iter().map(|(warning, _)| warning.clone()).collect()
+    }
+
+    fn remembered(&self) -> MutexGuard<'_, Vec<(String, Instant)>> {
+        let mut recent = locked(&self.recent);
+        recent.retain(|(_, raised)| raised.elapsed() < MEMORY);
         recent
-            .iter()
-            .filter(|(_, raised)| raised.elapsed() < MEMORY)
-            .map(|(warning, _)| warning.clone())
-            .collect()
     }
 }

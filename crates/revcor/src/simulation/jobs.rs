@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use super::options::Simulation;
-use crate::{Error, Result};
+use crate::error::{Blame, Result};
 
 #[derive(Deserialize, Serialize)]
 pub(crate) enum SimulationJob {
@@ -74,7 +74,5 @@ pub(crate) fn to_text(message: &impl Serialize) -> String {
 }
 
 pub(crate) fn from_text<T: DeserializeOwned>(message: &str) -> Result<T> {
-    serde_json::from_str(message).map_err(|error| {
-        Error::input("the cluster", error, "Install the same version of revcor on every worker")
-    })
+    serde_json::from_str(message).blame("the cluster", "Install the same version of revcor on every worker")
 }

@@ -1,14 +1,16 @@
 //! Model observers and networks take part in a study.
 
-pub(crate) mod jobs;
+mod jobs;
 mod models;
-pub(crate) mod network;
+mod network;
 mod options;
 mod participants;
 mod settings;
 mod spec;
 
+pub(crate) use jobs::{SimulationJob, from_text, outcome, to_text};
 pub(crate) use models::{Models, rehearse};
+pub(crate) use network::NetworkObserver;
 pub use options::Simulation;
 pub(crate) use participants::NewParticipants;
 pub use settings::ObserverSpec;

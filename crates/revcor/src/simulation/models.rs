@@ -1,7 +1,7 @@
 //! Model observers take part, all or none.
 
 use rayon::prelude::*;
-use revcor_core::{Key, Mode, Record, Session, Staircase, simulate};
+use revcor_core::{Key, Mode, Record};
 
 use super::jobs::{SimulationJob, replay, to_text};
 use super::participants::{NewParticipants, Tally};
@@ -13,34 +13,34 @@ use crate::{Context, Monitor, Result, Simulated, Study, wording};
 pub(crate) struct Models<'a> {
     roster: NewParticipants<'a>,
     model: Model,
-    staircase: Staircase,
 }
 
 impl<'a> Models<'a> {
     pub fn new(roster: NewParticipants<'a>) -> Result<Self> {
         let NewParticipants { study, stimuli, options } = roster;
         let model = Model::new(options.observer.as_ref(), options.accuracy, stimuli, &study.categories())?;
-        let staircase = model.threshold.map_or(Ok(stimuli.staircase.clone()), Staircase::fixed)?;
-        Ok(Self { roster, model, staircase })
+        Ok(Self { roster, model })
     }
 
     /// One participant's trials.
     pub fn records(&self, place: usize, monitor: &dyn Monitor) -> Result<Vec<Record>> {
-        let session = self.roster.session(place, &self.staircase)?;
-        run(&self.model, self.roster.stimuli, session, self.roster.key(place), monitor)
+        let session = self.roster.session(place, &self.model.staircase)?;
+        let trials = session.most_trials();
+        self.model.run(&self.roster.stimuli.task, session, trials, self.roster.key(place), monitor)
     }
 
     pub fn add(&self, context: &Context<'_>) -> Result<Simulated> {
         let Context { monitor, cluster, .. } = *context;
         let (NewParticipants { study, stimuli, options }, model) = (self.roster, &self.model);
-        let trials = self.roster.session(0, &self.staircase)?.most_trials();
+        let trials = self.roster.session(0, &self.model.staircase)?.most_trials();
         let places = self.roster.places(trials)?;
         monitor.start("Simulating", places.len() * trials);
         let records: Result<Vec<Vec<Record>>> = if let Some(cluster) = cluster {
             cluster.submit(
                 places.clone().map(|place| to_text(&SimulationJob::Model(options.clone(), place))).collect(),
             )?;
-            let records = |place| replay(&mut self.roster.session(place, &self.staircase)?, &cluster.take()?);
+            let records =
+                |place| replay(&mut self.roster.session(place, &self.model.staircase)?, &cluster.take()?);
             places.clone().map(|place| records(place).inspect(|_| monitor.advance(trials))).collect()
         } else {
             places.clone().into_par_iter().with_max_len(1).map(|place| self.records(place, monitor)).collect()
@@ -66,30 +66,12 @@ impl<'a> Models<'a> {
     }
 }
 
-fn run(
-    model: &Model,
-    stimuli: &Stimuli,
-    mut session: Session<'_>,
-    key: Key,
-    monitor: &dyn Monitor,
-) -> Result<Vec<Record>> {
-    let (observer, trials) = ((model.observer.as_ref(), &model.habits), session.most_trials());
-    let progress = |trials| monitor.advance(trials);
-    Ok(simulate(
-        &stimuli.task,
-        &mut session,
-        observer.0,
-        observer.1,
-        trials,
-        key.branch("observer"),
-        &progress,
-    )?)
-}
-
 /// One session of the usual observer, which is not stored.
 pub(crate) fn rehearse(study: &Study, stimuli: &Stimuli) -> Result<Vec<Record>> {
     const TRIALS: usize = 3000;
     let (model, key) =
         (Model::new(None, None, stimuli, &study.categories())?, Key::named(study.settings.seed, "rehearsal"));
-    run(&model, stimuli, stimuli.session(key, 0, &stimuli.staircase, Some(TRIALS))?, key, &crate::Silent)
+    let session = stimuli.session(key, 0, &stimuli.staircase, Some(TRIALS))?;
+    let trials = session.most_trials();
+    model.run(&stimuli.task, session, trials, key, &crate::Silent)
 }

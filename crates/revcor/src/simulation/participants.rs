@@ -73,8 +73,7 @@ impl<'a> NewParticipants<'a> {
         store::NewSession { name: Self::name(place), records, attributes, ..store::NewSession::default() }
     }
 
-    /// Says what was added, by the observer that `observer` describes.
-    /// The result of the simulation, once its trials are stored.
+    /// Says what was added, by the observer that `observer` describes, once its trials are stored.
     pub fn conclude(
         &self,
         places: std::ops::Range<usize>,

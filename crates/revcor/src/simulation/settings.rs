@@ -2,8 +2,7 @@
 
 use std::fmt;
 
-use crate::error::suggest;
-use crate::{Error, Result};
+use crate::error::{Error, OrRefuse, Result, refuse_if, suggest};
 
 pub(crate) const PLACE: &str = "--observer";
 const KINDS: [&str; 7] = ["template", "region", "correlator", "exemplar", "count", "blind", "onnx"];
@@ -72,17 +71,10 @@ impl<'a> SpecSettings<'a> {
     fn parse(text: &'a str, categories: &'a [&'a str]) -> Result<Self> {
         let mut left = Vec::new();
         for setting in text.split(',').filter(|setting| !setting.trim().is_empty()) {
+            let pair = setting.split_once('=').map(|(name, value)| (name.trim(), value.trim()));
+            let pair = pair.filter(|(name, _)| left.iter().all(|(seen, _)| seen != name));
             let fix = "Write each setting once, like template:bias=0.5,lapse=0.02";
-            match setting.split_once('=').map(|(name, value)| (name.trim(), value.trim())) {
-                Some((name, value)) if left.iter().all(|&(seen, _)| seen != name) => left.push((name, value)),
-                _ => {
-                    return Err(Error::input(
-                        PLACE,
-                        format!("`{setting}` has no value or is there twice"),
-                        fix,
-                    ));
-                }
-            }
+            left.push(pair.or_refuse(PLACE, format!("`{setting}` has no value or is there twice"), fix)?);
         }
         Ok(Self { left, known: Vec::new(), categories })
     }
@@ -98,9 +90,7 @@ impl<'a> SpecSettings<'a> {
     }
 
     pub fn number(&mut self, name: &'static str, default: f64) -> Result<f64> {
-        let parse = |text: &str| {
-            text.parse().map_err(|_| Error::input(PLACE, format!("`{name}` is `{text}`"), "Give a number"))
-        };
+        let parse = |text: &str| text.parse().map_err(|_| wrong_value(name, text, "Give a number"));
         self.take(name).map_or(Ok(default), parse)
     }
 
@@ -111,17 +101,12 @@ impl<'a> SpecSettings<'a> {
         }
         let own: Vec<_> =
             self.categories.iter().map(|category| self.remove(&format!("{name}.{category}"))).collect();
-        match own.iter().position(Option::is_none) {
-            Some(missing) if own.iter().any(Option::is_some) => {
-                let cause = format!("`{name}.{}` is missing", self.categories[missing]);
-                Err(Error::input(
-                    PLACE,
-                    cause,
-                    format!("Give one for every category, or one `{name}` for all"),
-                ))
-            }
-            _ => Ok(own.into_iter().flatten().collect()),
+        if let Some(missing) = own.iter().position(Option::is_none) {
+            let cause = format!("`{name}.{}` is missing", self.categories[missing]);
+            let fix = format!("Give one for every category, or one `{name}` for all");
+            refuse_if(own.iter().any(Option::is_some), PLACE, cause, fix)?;
         }
+        Ok(own.into_iter().flatten().collect())
     }
 
     pub fn finish(self, kind: &str) -> Result<()> {
@@ -132,4 +117,8 @@ impl<'a> SpecSettings<'a> {
             suggest(name, self.known),
         ))
     }
+}
+
+pub(super) fn wrong_value(setting: &str, value: &str, fix: impl fmt::Display) -> Error {
+    Error::input(PLACE, format!("`{setting}` is `{value}`"), fix)
 }

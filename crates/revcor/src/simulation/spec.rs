@@ -3,16 +3,16 @@
 use std::path::Path;
 
 use revcor_core::{
-    Correlator, DecisionRule, ExemplarObserver, Gaussian, Guesser, MaskedMatcher, Matching, NoiseModel,
-    Observer, PsychometricFunction, RegionObserver, Shape, Task, TemplateObserver, ThresholdPrecision,
-    TwoImageObserver, spots, telling_spots, within,
+    Correlator, DecisionRule, ExemplarObserver, Gaussian, Guesser, Key, MaskedMatcher, Matching, NoiseModel,
+    Observer, PsychometricFunction, Record, RegionObserver, Session, Shape, Staircase, Task,
+    TemplateObserver, ThresholdPrecision, TwoImageObserver, simulate, spots, telling_spots, within,
 };
 
 use super::settings::{ObserverSpec, PLACE, SpecSettings};
-use crate::error::{Blame, suggest};
+use crate::error::{Blame, OrRefuse, refuse_if, suggest};
 use crate::files::pictures;
 use crate::study::Stimuli;
-use crate::{Error, Result};
+use crate::{Error, Monitor, Result};
 
 /// A model observer, ready to run.
 pub(crate) struct Model {
@@ -21,9 +21,24 @@ pub(crate) struct Model {
     pub habits: DecisionRule,
     /// Its threshold, if an accuracy was asked for.
     pub threshold: Option<f64>,
+    /// The study's, or one that stays at the threshold.
+    pub staircase: Staircase,
 }
 
 impl Model {
+    /// Answers a session's trials, at most so many.
+    pub fn run(
+        &self,
+        task: &Task,
+        mut session: Session<'_>,
+        trials: usize,
+        key: Key,
+        monitor: &dyn Monitor,
+    ) -> Result<Vec<Record>> {
+        let (key, progress) = (key.branch("observer"), |done| monitor.advance(done));
+        Ok(simulate(task, &mut session, &*self.observer, &self.habits, trials, key, &progress)?)
+    }
+
     /// The observer's truth, unless it says nothing of the bands.
     pub fn truth(&self, stimuli: &Stimuli) -> Vec<f32> {
         self.observer
@@ -44,13 +59,8 @@ impl Model {
         let usual = ObserverSpec::from(if is_bubbles { "region" } else { "template" });
         let spec = spec.unwrap_or(&usual);
         let (kind, mut settings) = (spec.kind(), spec.settings(categories)?);
-        if spec.is_network() {
-            return Err(Error::input(
-                PLACE,
-                "only `simulate` and `probe` can run a network",
-                "Choose a model observer",
-            ));
-        }
+        let cause = "only `simulate` and `probe` can run a network";
+        refuse_if(spec.is_network(), PLACE, cause, "Choose a model observer")?;
         // The correlator's noise is in the pixels.
         let usual =
             DecisionRule { internal_noise: f64::from(kind != "correlator"), ..DecisionRule::default() };
@@ -76,16 +86,12 @@ impl Model {
             _ => (other_observer(kind, &mut settings, stimuli)?, None),
         };
         settings.finish(kind)?;
-        if accuracy.is_some() && threshold.is_none() {
-            let cause =
-                "a threshold is known in advance only for template and region observers of signals in noise";
-            return Err(Error::input(
-                "--accuracy",
-                cause,
-                "Leave it out, and set the staircase's `target` instead",
-            ));
-        }
-        Ok(Self { spec: spec.to_string(), observer, habits, threshold })
+        let cause =
+            "a threshold is known in advance only for template and region observers of signals in noise";
+        let fix = "Leave it out, and set the staircase's `target` instead";
+        refuse_if(accuracy.is_some() && threshold.is_none(), "--accuracy", cause, fix)?;
+        let staircase = threshold.map_or(Ok(stimuli.staircase.clone()), Staircase::fixed)?;
+        Ok(Self { spec: spec.to_string(), observer, habits, threshold, staircase })
     }
 }
 
@@ -147,8 +153,7 @@ fn template_observer(
 ) -> Result<TemplateObserver> {
     let files = if kind == "template" { settings.for_categories("file")? } else { Vec::new() };
     if !files.is_empty() {
-        let read = |path: &Path| pictures::read(path).map(|picture| (picture.shape(), picture.grey()));
-        let templates = files.iter().map(|file| read_map(file, task.shape(), read));
+        let templates = files.iter().map(|file| read_map(file, task.shape(), read_grey));
         TemplateObserver::of_templates(task, noise, templates.collect::<Result<_>>()?)
     } else if task.signals().is_empty() {
         TemplateObserver::of_templates(task, noise, regions(settings, task)?)
@@ -169,9 +174,7 @@ fn preferred(kind: &str, settings: &mut SpecSettings<'_>, task: &Task) -> Result
         return Ok(regions(settings, task)?.swap_remove(0));
     }
     if let Some(file) = settings.take("file") {
-        return read_map(file, shape, |path| {
-            pictures::read(path).map(|picture| (picture.shape(), picture.grey()))
-        });
+        return read_map(file, shape, read_grey);
     }
     let place = |[x, y]: [f64; 2]| {
         [
@@ -210,26 +213,20 @@ fn calibrated(
 
 fn matching(settings: &mut SpecSettings<'_>) -> Result<Matching> {
     let name = settings.take("rule").unwrap_or(Matching::Multiple.name());
-    let unknown = || {
-        Error::input(
-            PLACE,
-            format!("there is no rule `{name}`"),
-            suggest(name, Matching::ALL.map(Matching::name)),
-        )
-    };
-    Matching::ALL.into_iter().find(|matching| matching.name() == name).ok_or_else(unknown)
+    let fix = suggest(name, Matching::ALL.map(Matching::name));
+    let found = Matching::ALL.into_iter().find(|matching| matching.name() == name);
+    found.or_refuse(PLACE, format!("there is no rule `{name}`"), fix)
+}
+
+fn read_grey(path: &Path) -> Result<(Shape, Vec<f32>)> {
+    pictures::read(path).map(|picture| (picture.shape(), picture.grey()))
 }
 
 fn read_map(file: &str, shape: Shape, read: impl Fn(&Path) -> Result<(Shape, Vec<f32>)>) -> Result<Vec<f32>> {
     let (found, values) = read(Path::new(file))?;
-    if found == shape {
-        return Ok(values);
-    }
-    Err(Error::input(
-        Path::new(file).display(),
-        format!("it has {found}, but the stimuli have {shape}"),
-        "Make it the same size",
-    ))
+    let cause = format_args!("it has {found}, but the stimuli have {shape}");
+    refuse_if(found != shape, Path::new(file), cause, "Make it the same size")?;
+    Ok(values)
 }
 
 /// The regions that `file` or `at` gives, or else those where the categories differ most.
@@ -241,9 +238,8 @@ fn regions(settings: &mut SpecSettings<'_>, task: &Task) -> Result<Vec<Vec<f32>>
     let drawn = files.iter().map(|file| read_map(file, shape, pictures::read_mask));
     let placed = places.iter().map(|places| Ok(spots(shape, &parse_places(places, shape)?, radius)));
     let mut regions = drawn.chain(placed).collect::<Result<Vec<_>>>()?;
-    if !files.is_empty() && !places.is_empty() {
-        return Err(Error::input(PLACE, "both `file` and `at` give the regions", "Keep one of them"));
-    }
+    let cause = "both `file` and `at` give the regions";
+    refuse_if(!files.is_empty() && !places.is_empty(), PLACE, cause, "Keep one of them")?;
     if regions.len() == 1 && !task.signals().is_empty() {
         regions = vec![regions.remove(0); task.categories()];
     }
@@ -260,11 +256,9 @@ fn parse_places(text: &str, shape: Shape) -> Result<Vec<Vec<f64>>> {
             .all(|(at, length)| (0.0..length as f64).contains(at));
         (is_within && (shape.axes().min(2)..=shape.axes().max(2)).contains(&place.len())).then_some(place)
     };
-    text.split('+').map(place).collect::<Option<_>>().ok_or_else(|| {
-        Error::input(
-            PLACE,
-            format!("`{text}` is not a list of places within {shape}"),
-            "Write it like at=72x157+168x157",
-        )
-    })
+    text.split('+').map(place).collect::<Option<_>>().or_refuse(
+        PLACE,
+        format_args!("`{text}` is not a list of places within {shape}"),
+        "Write it like at=72x157+168x157",
+    )
 }

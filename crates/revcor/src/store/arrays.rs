@@ -2,13 +2,13 @@
 //! reads a few responses of all trials at a time.
 
 use revcor_core::{STRIP, Strip};
-use rusqlite::types::FromSqlError;
-use rusqlite::{Transaction, TransactionBehavior, params};
+use rusqlite::params;
 use serde::{Deserialize, Serialize};
 
-use super::connect::{Store, explain};
-use super::rows::Participant;
-use crate::{Error, Result, wording};
+use super::connect::Store;
+use super::rows::{Participant, from_json, json};
+use crate::error::refuse_if;
+use crate::{Result, wording};
 
 /// What the responses of a trial are, as channels × times.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
@@ -75,8 +75,8 @@ impl Store {
             Ok(StoredArrays {
                 id: row.get(0)?,
                 name: row.get(1)?,
-                axes: serde_json::from_str(row.get_ref(2)?.as_str()?).map_err(FromSqlError::other)?,
-                trials: serde_json::from_str(row.get_ref(3)?.as_str()?).map_err(FromSqlError::other)?,
+                axes: from_json(row, 2)?,
+                trials: from_json(row, 3)?,
             })
         })
     }
@@ -90,10 +90,9 @@ impl Store {
             values.extend(samples.iter().map(|bytes| f32::from_le_bytes(*bytes)));
             Ok(())
         })?;
-        if values.len() != arrays.trials.len() * STRIP {
-            let cause = format!("the arrays `{}` are incomplete", arrays.name);
-            return Err(Error::input(self.path.display(), cause, "Import them again with --replace"));
-        }
+        let cause = format_args!("the arrays `{}` are incomplete", arrays.name);
+        let fix = "Import them again with --replace";
+        refuse_if(values.len() != arrays.trials.len() * STRIP, &self.path, cause, fix)?;
         Ok(values.as_chunks().0.to_vec())
     }
 
@@ -106,37 +105,31 @@ impl Store {
         read: impl Fn(usize, &mut [f32]) -> Result<()>,
     ) -> Result<()> {
         const VALUES_AT_ONCE: usize = 1 << 22;
-        let failed = |error| explain(&self.path, error);
-        let transaction =
-            Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate).map_err(failed)?;
         let width = axes.responses().next_multiple_of(STRIP);
         let (mut block, mut tile) = (Vec::new(), Vec::new());
-        for NewArrays { participant, rows } in all {
+        let mut put = |NewArrays { participant, rows }: &NewArrays<'_>| {
             self.confirm(participant)?;
             let trials: Vec<u32> = rows.iter().map(|&(trial, _)| trial).collect();
-            let texts = [serde_json::to_string(axes), serde_json::to_string(&trials)];
-            let [axes_text, trials] = texts.map(|text| text.expect("names and numbers"));
             let sql = "INSERT OR REPLACE INTO arrays (participant, name, axes, trials) VALUES (?, ?, ?, ?)";
-            transaction.execute(sql, params![participant.id, name, axes_text, trials]).map_err(failed)?;
-            let id = transaction.last_insert_rowid();
+            self.change(sql, params![participant.id, name, json(axes), json(&trials)])?;
+            let id = self.connection.last_insert_rowid();
             let at_once = VALUES_AT_ONCE / width;
             for (first, rows) in (0i64..).step_by(at_once).zip(rows.chunks(at_once)) {
                 block.resize(rows.len() * width, 0.0);
                 for (&(_, row), out) in rows.iter().zip(block.chunks_mut(width)) {
                     read(row, &mut out[..axes.responses()])?;
                 }
-                let mut insert = transaction
-                    .prepare_cached("INSERT INTO array_tiles VALUES (?, ?, ?, ?)")
-                    .map_err(failed)?;
                 for strip in 0..width / STRIP {
                     tile.clear();
                     for row in block.chunks(width) {
                         tile.extend(row[strip * STRIP..][..STRIP].iter().map(|value| value.to_le_bytes()));
                     }
-                    insert.execute(params![id, strip as i64, first, tile.as_flattened()]).map_err(failed)?;
+                    let values = params![id, strip as i64, first, tile.as_flattened()];
+                    self.change("INSERT INTO array_tiles VALUES (?, ?, ?, ?)", values)?;
                 }
             }
-        }
-        transaction.commit().map_err(failed)
+            Ok(())
+        };
+        self.commit_together(|| all.iter().try_for_each(&mut put))
     }
 }

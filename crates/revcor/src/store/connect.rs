@@ -32,15 +32,15 @@ pub(super) fn explain(path: &Path, error: rusqlite::Error) -> Error {
         ),
         _ => {
             let fix = "The file is damaged or cut off; move it and any trials.db-wal away, and restore it from a copy";
-            return Error::input(path.display(), error, fix);
+            return Error::input(path, error, fix);
         }
     };
-    Error::input(path.display(), cause, fix)
+    Error::input(path, cause, fix)
 }
 
 pub(super) fn overtaken(path: &Path) -> Error {
     let cause = "another command changed the same participants while this one ran";
-    Error::input(path.display(), cause, "Wait for it to finish, and try again")
+    Error::input(path, cause, "Wait for it to finish, and try again")
 }
 
 fn prepare(
@@ -103,15 +103,13 @@ impl Store {
         };
         match outcome.map_err(|error| explain(path, error))? {
             Ok(connection) => Ok(Self { path: path.to_owned(), connection }),
-            Err(MigrationError::Foreign) => Err(Error::input(
-                path.display(),
-                "this database is not revcor's",
-                "Move it out of the study's folder",
-            )),
+            Err(MigrationError::Foreign) => {
+                Err(Error::input(path, "this database is not revcor's", "Move it out of the study's folder"))
+            }
             Err(MigrationError::Newer(format)) => {
                 let cause =
                     format!("it has format {format}, and this revcor reads up to {}", MIGRATIONS.len());
-                Err(Error::input(path.display(), cause, "Install a newer revcor"))
+                Err(Error::input(path, cause, "Install a newer revcor"))
             }
         }
     }
@@ -141,6 +139,11 @@ impl Store {
             self.explained(Transaction::new_unchecked(&self.connection, TransactionBehavior::Immediate))?;
         let outcome = changes()?;
         self.explained(transaction.commit()).map(|()| outcome)
+    }
+
+    pub(super) fn change(&self, sql: &str, values: impl rusqlite::Params) -> Result<usize> {
+        let statement = self.connection.prepare_cached(sql);
+        self.explained(statement.and_then(|mut statement| statement.execute(values)))
     }
 
     pub(super) fn query<T>(

@@ -16,64 +16,45 @@ pub(super) fn encode(draw: &Draw, bytes: &mut Vec<u8>) {
     match draw {
         Draw::Seeded(key) => {
             bytes.push(SEEDED);
-            bytes.extend(
-                [key.seed, key.stream]
-                    .iter()
-                    .flat_map(|word| word.to_le_bytes())
-                    .chain(key.number.to_le_bytes()),
-            );
+            bytes.extend([key.seed, key.stream].map(u64::to_le_bytes).as_flattened());
+            put(bytes, [key.number]);
         }
         Draw::Centres(centres) => {
             bytes.push(CENTRES);
-            bytes.extend(
-                centres
-                    .iter()
-                    .flat_map(|centre| [centre.x, centre.y | u32::from(centre.band) << ROW_BITS])
-                    .flat_map(u32::to_le_bytes),
-            );
+            put(bytes, centres.iter().flat_map(|at| [at.x, at.y | u32::from(at.band) << ROW_BITS]));
         }
         Draw::Whole => bytes.push(WHOLE),
         Draw::Lineup(lineup) => {
             bytes.push(if lineup.is_placed { PLACED_IMAGES } else { UNPLACED_IMAGES });
-            bytes.extend(
-                lineup
-                    .images
-                    .iter()
-                    .flat_map(|image| [image.row, u32::from(image.negated)])
-                    .flat_map(u32::to_le_bytes),
-            );
+            put(bytes, lineup.images.iter().flat_map(|image| [image.row, u32::from(image.negated)]));
         }
         Draw::Row { index, negated } => {
             bytes.push(ROW);
-            bytes.extend([*index, u32::from(*negated)].into_iter().flat_map(u32::to_le_bytes));
+            put(bytes, [*index, u32::from(*negated)]);
         }
     }
+}
+
+pub(super) fn put(bytes: &mut Vec<u8>, numbers: impl IntoIterator<Item = u32>) {
+    bytes.extend(numbers.into_iter().flat_map(u32::to_le_bytes));
 }
 
 pub(super) fn decode(bytes: &[u8]) -> Option<Draw> {
     let (&kind, numbers) = bytes.split_first()?;
     let halves =
         |word: &[u8; 8]| (u64::from_le_bytes(*word) as u32, (u64::from_le_bytes(*word) >> 32) as u32);
+    let centre = |(x, y): (u32, u32)| Centre { x, y: y % (1 << ROW_BITS), band: (y >> ROW_BITS) as u8 };
+    let image = |(row, negated)| Shown { row, negated: negated == 1 };
     match (kind, numbers.as_chunks::<8>()) {
         (SEEDED, (&[seed, stream], number)) => Some(Draw::Seeded(Key {
             seed: u64::from_le_bytes(seed),
             stream: u64::from_le_bytes(stream),
             number: u32::from_le_bytes(number.try_into().ok()?),
         })),
-        (CENTRES, (centres, [])) => Some(Draw::Centres(
-            centres
-                .iter()
-                .map(halves)
-                .map(|(x, y)| Centre { x, y: y % (1 << ROW_BITS), band: (y >> ROW_BITS) as u8 })
-                .collect(),
-        )),
+        (CENTRES, (centres, [])) => Some(Draw::Centres(centres.iter().map(halves).map(centre).collect())),
         (ROW, ([word], [])) => Some(Draw::Row { index: halves(word).0, negated: halves(word).1 == 1 }),
         (PLACED_IMAGES | UNPLACED_IMAGES, (images @ [_, ..], [])) => Some(Draw::Lineup(Lineup {
-            images: images
-                .iter()
-                .map(halves)
-                .map(|(row, negated)| Shown { row, negated: negated == 1 })
-                .collect(),
+            images: images.iter().map(halves).map(image).collect(),
             is_placed: kind == PLACED_IMAGES,
         })),
         (WHOLE, ([], [])) => Some(Draw::Whole),

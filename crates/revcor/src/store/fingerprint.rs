@@ -60,10 +60,6 @@ impl Fingerprint {
             "{} changed after people's trials were stored",
             wording::list(self.changes_since(locked))
         );
-        Err(Error::input(
-            settings_path.display(),
-            cause,
-            "Undo the change, or make a new study for the new design",
-        ))
+        Err(Error::input(settings_path, cause, "Undo the change, or make a new study for the new design"))
     }
 }

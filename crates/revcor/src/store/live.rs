@@ -11,7 +11,7 @@ use super::connect::{Store, explain};
 use super::draws;
 use super::fingerprint::Fingerprint;
 use super::participants::design_id;
-use super::rows::{Attributes, Participant, Source};
+use super::rows::{Attributes, Participant, from_json, json};
 use super::schema::{MIGRATIONS, migrate};
 use super::trials::insert_trials;
 use crate::{Error, Result};
@@ -68,14 +68,8 @@ impl Enrolment {
 pub(crate) fn stimulus_bytes(trial: &Trial) -> Vec<u8> {
     let mut bytes = Vec::new();
     draws::encode(&trial.draw, &mut bytes);
-    bytes.extend(
-        [trial.signal.unwrap_or(u32::MAX), trial.level.to_bits()].map(u32::to_le_bytes).as_flattened(),
-    );
+    draws::put(&mut bytes, [trial.signal.unwrap_or(u32::MAX), trial.level.to_bits()]);
     bytes
-}
-
-fn json(value: &impl serde::Serialize) -> String {
-    serde_json::to_string(value).expect("names and numbers")
 }
 
 impl Store {
@@ -87,12 +81,6 @@ impl Store {
             migrate(&mut connection, MIGRATIONS).map(|_| connection)
         };
         open().map_err(|error| explain(&path, error)).map(|connection| Self { path, connection })
-    }
-
-    fn change(&self, sql: &str, values: impl rusqlite::Params) -> Result<usize> {
-        self.explained(
-            self.connection.prepare_cached(sql).and_then(|mut statement| statement.execute(values)),
-        )
     }
 
     /// How long a write waits for another command's.
@@ -113,17 +101,9 @@ impl Store {
              FROM seats JOIN participants ON id = participant WHERE {condition} ORDER BY id"
         );
         self.query(&sql, values, |row| {
-            let participant = Participant {
-                id: row.get(0)?,
-                name: row.get(1)?,
-                source: Source::Human,
-                observer: None,
-                attributes: serde_json::from_str(row.get_ref(2)?.as_str()?).map_err(FromSqlError::other)?,
-                trials: row.get::<_, u32>(3)? as usize,
-                is_current: true,
-            };
+            let trials = row.get::<_, u32>(3)? as usize;
             Ok(Enrolment {
-                participant,
+                participant: Participant::person(row.get(0)?, row.get(1)?, from_json(row, 2)?, trials),
                 condition: row.get(4)?,
                 ordinal: row.get::<_, u32>(5)? as usize,
                 terms: row.get(6)?,
@@ -211,8 +191,8 @@ impl Store {
         rows.map(|mut rows| rows.pop())
     }
 
-    pub fn store_attributes(&self, enrolment: &Enrolment) -> Result<()> {
-        let values = params![json(&enrolment.participant.attributes), enrolment.id()];
+    pub fn store_attributes(&self, participant: &Participant) -> Result<()> {
+        let values = params![json(&participant.attributes), participant.id];
         self.change("UPDATE participants SET attributes = ? WHERE id = ?", values).map(drop)
     }
 
@@ -263,7 +243,7 @@ impl Store {
         self.explained(self.connection.execute_batch("VACUUM"))?;
         if self.query("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get::<_, bool>(0))?[0] {
             let cause = "another program is reading it, so old copies of the rows are still in its log";
-            return Err(Error::input(self.path.display(), cause, "Close that program, and run this again"));
+            return Err(Error::input(&self.path, cause, "Close that program, and run this again"));
         }
         Ok(())
     }

@@ -13,9 +13,8 @@ use super::fingerprint::Fingerprint;
 use super::participants::design_id;
 use super::rows::{Attributes, NewSession, Participant, Source};
 use super::trials::insert_trials;
-use crate::files::names::loosely;
-use crate::files::table::{parse_real, shown};
-use crate::{Error, Place, Result};
+use crate::error::{Error, OrRefuse, Place, Result, refuse_if};
+use crate::files::{loosely, parse_real, shown};
 
 /// Who the sessions under one identifier are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, serde::Deserialize, serde::Serialize)]
@@ -218,15 +217,7 @@ impl Store {
         let sql = "INSERT INTO participants (name, source, design) VALUES (?, 'human', ?) RETURNING id";
         let id = design_id(&self.connection, design)
             .and_then(|design| self.connection.query_row(sql, params![name, design], |row| row.get(0)));
-        Ok(Participant {
-            id: self.explained(id)?,
-            name,
-            source: Source::Human,
-            observer: None,
-            attributes: Attributes::new(),
-            trials: 0,
-            is_current: true,
-        })
+        Ok(Participant::person(self.explained(id)?, name, Attributes::new(), 0))
     }
 
     /// Adds the trials of a batch that are not known after the person's last, and gives their number.
@@ -238,24 +229,14 @@ impl Store {
             return Ok(0);
         }
         // A live participant's trials are numbered by their sampler.
-        if self.enrolment_named(&person.name)?.is_some() {
-            let cause = format!(
-                "`{}` has taken part through `revcor serve`, and these are other trials",
-                person.name
-            );
-            return Err(Error::input(batch.place, cause, "Give this participant another name in the file"));
-        }
+        let (name, is_live) = (&person.name, self.enrolment_named(&person.name)?.is_some());
+        let cause =
+            format_args!("`{name}` has taken part through `revcor serve`, and these are other trials");
+        refuse_if(is_live, batch.place, cause, "Give this participant another name in the file")?;
         person.attributes.extend(attributes);
-        let attributes = serde_json::to_string(&person.attributes).expect("a map of text");
-        let sql = "UPDATE participants SET attributes = ? WHERE id = ?";
-        self.explained(self.connection.execute(sql, params![attributes, person.id]))?;
-        self.explained(insert_trials(
-            &self.connection,
-            person.id,
-            person.trials as i64 + 1,
-            &records,
-            &extras,
-        ))?;
+        self.store_attributes(person)?;
+        let first = person.trials as i64 + 1;
+        self.explained(insert_trials(&self.connection, person.id, first, &records, &extras))?;
         person.trials += records.len();
         Ok(records.len())
     }
@@ -279,12 +260,9 @@ impl Store {
         let stored = stored.into_iter().zip(self.extras(person)?);
         let stored: Vec<Entry> =
             stored.map(|(record, extras)| Entry::new(&record, session_of(&mut extras.into_iter()))).collect();
-        overlap::known(&incoming, &stored).ok_or_else(|| {
-            Error::input(
-                &batch.place,
-                format!("the study has these trials of `{}` already, but with other responses", person.name),
-                "If the earlier import was wrong, take it out with `revcor remove` first. If this is a second session, add a column `session` to it and to the first",
-            )
-        })
+        let name = &person.name;
+        let cause = format_args!("the study has these trials of `{name}` already, but with other responses");
+        let fix = "If the earlier import was wrong, take it out with `revcor remove` first. If this is a second session, add a column `session` to it and to the first";
+        overlap::known(&incoming, &stored).or_refuse(&batch.place, cause, fix)
     }
 }

@@ -1,18 +1,17 @@
 //! Who is in the store, and under which design.
 
-use rusqlite::types::FromSqlError;
 use rusqlite::{Connection, params};
 
 use super::connect::{Store, overtaken};
 use super::fingerprint::Fingerprint;
-use super::rows::{NewSession, ObserverEntry, Participant, Source};
+use super::rows::{NewSession, ObserverEntry, Participant, Source, from_json, json};
 use super::trials::insert_trials;
 use crate::Result;
 
 impl Store {
     pub(super) fn designs(&self, condition: &str) -> Result<Vec<(i64, Fingerprint)>> {
         self.query(&format!("SELECT id, fingerprint FROM designs WHERE {condition}"), [], |row| {
-            Ok((row.get(0)?, serde_json::from_str(row.get_ref(1)?.as_str()?).map_err(FromSqlError::other)?))
+            Ok((row.get(0)?, from_json(row, 1)?))
         })
     }
 
@@ -36,7 +35,7 @@ impl Store {
                 name: row.get(1)?,
                 source: if row.get(2)? { Source::Human } else { Source::Simulated },
                 observer: row.get(3)?,
-                attributes: serde_json::from_str(row.get_ref(6)?.as_str()?).map_err(FromSqlError::other)?,
+                attributes: from_json(row, 6)?,
                 is_current: matching.contains(&row.get(4)?),
                 trials: row.get::<_, u32>(5)? as usize,
             })
@@ -95,13 +94,9 @@ impl Store {
             let source = if observer.is_some() { Source::Simulated } else { Source::Human };
             for session in sessions {
                 let sql = "INSERT INTO participants (name, source, design, observer, attributes) VALUES (?, ?, ?, ?, ?)";
-                let participant = transaction.prepare_cached(sql)?.insert(params![
-                    session.name,
-                    source.name(),
-                    design,
-                    observer,
-                    serde_json::to_string(&session.attributes).expect("a map of text")
-                ])?;
+                let values =
+                    params![session.name, source.name(), design, observer, json(&session.attributes)];
+                let participant = transaction.prepare_cached(sql)?.insert(values)?;
                 insert_trials(transaction, participant, 1, &session.records, &session.extras)?;
             }
             Ok(())
@@ -113,5 +108,5 @@ impl Store {
 /// The row of a design, which is added if it is new.
 pub(super) fn design_id(connection: &Connection, design: &Fingerprint) -> rusqlite::Result<i64> {
     let sql = "INSERT INTO designs (fingerprint) VALUES (?1) ON CONFLICT DO UPDATE SET fingerprint = ?1 RETURNING id";
-    connection.query_row(sql, [serde_json::to_string(design).expect("maps of text")], |row| row.get(0))
+    connection.query_row(sql, [json(design)], |row| row.get(0))
 }

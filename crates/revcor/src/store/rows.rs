@@ -1,6 +1,9 @@
 //! Participants and observers, on their way into the store and out of it.
 
 use revcor_core::Record;
+use rusqlite::Row;
+use rusqlite::types::FromSqlError;
+use serde::de::DeserializeOwned;
 
 /// Who answered. The two are never pooled.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, Default)]
@@ -49,4 +52,19 @@ pub(crate) struct Participant {
     pub trials: usize,
     /// Whether the trials were made with the study's design as it is now.
     pub is_current: bool,
+}
+
+impl Participant {
+    /// A person of the present design.
+    pub(super) fn person(id: i64, name: String, attributes: Attributes, trials: usize) -> Self {
+        Self { id, name, source: Source::Human, observer: None, attributes, trials, is_current: true }
+    }
+}
+
+pub(super) fn json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("names and numbers")
+}
+
+pub(super) fn from_json<T: DeserializeOwned>(row: &Row<'_>, column: usize) -> rusqlite::Result<T> {
+    Ok(serde_json::from_str(row.get_ref(column)?.as_str()?).map_err(FromSqlError::other)?)
 }

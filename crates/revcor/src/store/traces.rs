@@ -9,10 +9,8 @@ use xxhash_rust::xxh3::xxh3_64;
 
 use super::connect::Store;
 use super::rows::Source;
-use crate::Result;
-use crate::error::AtPath;
-use crate::files::names::loosely;
-use crate::files::scratch;
+use crate::error::{AtPath, Result};
+use crate::files::{loosely, scratch};
 use crate::store::merge::{entries, overlap};
 
 const FILE: &str = "removed.txt";

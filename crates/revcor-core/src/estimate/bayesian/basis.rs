@@ -7,7 +7,7 @@ use std::f32::consts::FRAC_1_SQRT_2;
 use std::f64::consts::{FRAC_PI_2, PI};
 
 use super::rotation::Rotation;
-use crate::math::{dot, product, transpose};
+use crate::math::{dot, product, transposed};
 use crate::space::Shape;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -27,9 +27,7 @@ pub(super) struct WaveAxis {
 
 impl WaveAxis {
     pub fn new(samples: usize, rows: Vec<f32>) -> Self {
-        let mut columns = vec![0.0; rows.len()];
-        transpose(&rows, samples, &mut columns);
-        Self { samples, rows, columns }
+        Self { samples, columns: transposed(&rows, samples), rows }
     }
 
     fn of_waves(waves: Waves, samples: usize) -> Self {
@@ -59,12 +57,9 @@ pub(super) struct Basis {
 
 impl Basis {
     pub fn new(waves: Waves, shape: Shape) -> Self {
-        Self {
-            waves,
-            across: WaveAxis::of_waves(waves, shape.width()),
-            down: WaveAxis::of_waves(waves, shape.height()),
-            rotation: None,
-        }
+        let [across, down] =
+            [shape.width(), shape.height()].map(|samples| WaveAxis::of_waves(waves, samples));
+        Self { waves, across, down, rotation: None }
     }
 
     pub fn shape(&self) -> Shape {

@@ -12,7 +12,7 @@ use super::spectrum::Bins;
 use super::strokes::Strokes;
 use super::texture::Texture;
 use super::tiles::Tiles;
-use crate::math::{add_scaled, correlation};
+use crate::math::{correlation, plus_scaled, scaled_sum};
 use crate::random::Key;
 
 /// Sweeps in a chain, and how many of the first are left out of its mean.
@@ -34,32 +34,22 @@ impl Chains {
 
     /// The template's terms, from `terms` that are those times the gains, plus unit noise.
     pub fn posterior_mean(&self, terms: Vec<f32>, chains: u32) -> Vec<f32> {
-        let (data, scout) = match &self.gains {
-            None => {
-                let field = self.basis.field(terms);
-                let scout = self.windows.scout(&field);
-                (field, scout)
-            }
-            Some(_) => {
-                let scout = self.windows.scout(&self.basis.field(terms.clone()));
-                (terms, scout)
-            }
-        };
+        let field = self.basis.field(terms.clone());
+        let proposal = self.windows.proposal(&field);
+        let data = if self.gains.is_none() { field } else { terms };
         let run = |numbers: Range<u32>| -> Vec<_> {
-            numbers.into_par_iter().map(|chain| self.chain(&data, &scout, chain)).collect()
+            numbers.into_par_iter().map(|chain| self.chain(&data, &proposal, chain)).collect()
         };
         let mut means = run(0..chains.min(2));
         if matches!(&means[..], [first, second] if correlation(first, second) < AGREEMENT) {
             means.extend(run(2..chains));
         }
-        let mut mean = vec![0.0; self.shape.samples()];
-        means.iter().for_each(|of_chain| add_scaled(&mut mean, 1.0 / means.len() as f32, of_chain));
-        self.basis.terms(&mean)
+        self.basis.terms(&scaled_sum(1.0 / means.len() as f32, &means))
     }
 
-    fn chain(&self, data: &[f32], scout: &Proposal, number: u32) -> Vec<f32> {
+    fn chain(&self, data: &[f32], proposal: &Proposal, number: u32) -> Vec<f32> {
         let key = Key::named(0, "prior").at(number);
-        let mut strokes = Strokes::new(self.shape, &self.tiles, scout, Rng(key.generator()));
+        let mut strokes = Strokes::new(self.shape, &self.tiles, proposal, Rng(key.generator()));
         let mut texture = Texture::new(self, key.branch("texture"));
         let (mut of_strokes, mut mean) = (self.tiles.zeros(), vec![0.0; self.shape.samples()]);
         strokes.residual = self.tiles.split(&texture.update(data, &strokes.sum(), 0, 0.0, &mut mean));
@@ -79,7 +69,6 @@ impl Chains {
             strokes.jump(JUMPS);
             strokes.adjust(STROKE_MOVES, weight, &mut of_strokes);
         }
-        add_scaled(&mut mean, 1.0, &self.tiles.join(&of_strokes));
-        mean
+        plus_scaled(mean, 1.0, &self.tiles.join(&of_strokes))
     }
 }

@@ -4,7 +4,7 @@
 //! the estimate is averaged over no change and a change of gain in each of some soft regions.
 
 use crate::math::approx::exp;
-use crate::math::{add_scaled, dot, log_sum_exp};
+use crate::math::{add_scaled, dot, log_sum_exp, minus};
 use crate::space::Shape;
 
 /// The regions lie on grids with this many along each axis.
@@ -55,8 +55,7 @@ pub(super) fn add_changes(
         })
         .collect();
     for _ in 0..PASSES {
-        let mut rest = z.to_vec();
-        add_scaled(&mut rest, -1.0, &seen(own));
+        let rest = minus(z, &seen(own));
         let scores: Vec<f32> = changes.iter().map(|(change, _)| dot(change, &rest)).collect();
         let log_odds = scores.iter().zip(&changes).map(|(&score, &(_, precision))| {
             0.5 * f64::from(score * score / precision - libm::logf(precision))

@@ -14,7 +14,7 @@ use super::stationary::{Fields, Stationary};
 use super::subspace::Subspace;
 use super::{emphasis, subspace};
 use crate::Error;
-use crate::math::{add_scaled, approx, confined, dot, scale};
+use crate::math::{approx, confined, dot, plus_scaled, rescaled, scale};
 use crate::space::{Grid, Shape};
 
 /// Larger fields are first summed in blocks.
@@ -72,7 +72,7 @@ impl Model {
     /// The template times the noise's covariance: the mean of its z image.
     fn seen(&self, template: &[f32]) -> Vec<f32> {
         match self {
-            Self::Stationary(ladder) => ladder.noise.seen(template),
+            Self::Stationary(resolutions) => resolutions.noise.seen(template),
             Self::Subspace(subspace) => subspace.seen(template),
         }
     }
@@ -146,24 +146,13 @@ impl BayesianEstimator {
         let odds = approx::exp(0.5 * score * score / precision) / precision.sqrt();
         let tangent = score / precision * odds / (1.0 + odds);
         let cosine = (1.0 + tangent * tangent).sqrt().recip();
-        let rotated = |a: &[f32], b: &[f32], tangent: f32| {
-            let mut sum = a.to_vec();
-            add_scaled(&mut sum, tangent, b);
-            scale(&mut sum, cosine);
-            sum
-        };
+        let rotated = |a: &[f32], b: &[f32], tangent: f32| rescaled(plus_scaled(a, tangent, b), cosine);
         let shared = self.posterior_mean(rotated(&others, &z, tangent), self.chains);
         let difference = rotated(&z, &others, -tangent);
-        let (mut own, mut borrowed) =
-            (self.posterior_mean(difference.clone(), self.chains.min(2)), shared.clone());
-        scale(&mut borrowed, tangent * cosine);
-        emphasis::add_changes(
-            self.blocks.shape(),
-            &difference,
-            &borrowed,
-            |template| self.model.seen(template),
-            &mut own,
-        );
+        let mut own = self.posterior_mean(difference.clone(), self.chains.min(2));
+        let borrowed = rescaled(shared.clone(), tangent * cosine);
+        let seen = |template: &[f32]| self.model.seen(template);
+        emphasis::add_changes(self.blocks.shape(), &difference, &borrowed, seen, &mut own);
         self.enlarged(&rotated(&own, &shared, tangent))
     }
 
@@ -179,11 +168,10 @@ impl BayesianEstimator {
         // The chains see one sign of the data, so that swapping the responses negates the estimate exactly.
         let Some(sign) = z.iter().find(|&&value| value != 0.0).map(|value| value.signum()) else { return z };
         scale(&mut z, sign);
-        let mut mean = match &self.model {
-            Model::Stationary(ladder) => ladder.fit(&z, chains),
+        let mean = match &self.model {
+            Model::Stationary(resolutions) => resolutions.fit(&z, chains),
             Model::Subspace(subspace) => subspace.fit(&z),
         };
-        scale(&mut mean, sign);
-        mean
+        rescaled(mean, sign)
     }
 }

@@ -22,4 +22,3 @@ mod unordered;
 mod window;
 
 pub use estimator::{BayesianEstimator, Distribution};
-pub(crate) use texture::times;

@@ -4,7 +4,7 @@
 //! the noise lies in fewer directions than it seems to, with `k` times the variance along each: the edges of
 //! sinusoid patches are an example. Counting such noise `k` times over keeps it from being drawn as strokes.
 
-use crate::math::dot;
+use crate::math::{dot, times};
 use crate::space::Shape;
 
 /// Their 496 pairs give a variance to within 6%.
@@ -23,8 +23,7 @@ pub(super) struct Overlap {
 
 /// The variance of the fields' inner products, its value for independent terms, and their mean energy.
 fn moments(fields: &[Vec<f32>]) -> [f32; 3] {
-    let squares: Vec<Vec<f32>> =
-        fields.iter().map(|field| field.iter().map(|term| term * term).collect()).collect();
+    let squares = Vec::from_iter(fields.iter().map(|field| times(field, field)));
     let pairs = || (0..fields.len()).flat_map(|a| (0..a).map(move |b| (a, b)));
     let count = pairs().count().max(1) as f32;
     [
@@ -49,10 +48,7 @@ impl Overlap {
             }
         }
         let [measured, expected, energy] = moments(whitened);
-        Self {
-            excesses,
-            is_clear: measured > CLEAR_EXCESS * expected,
-            directions: energy * energy / measured,
-        }
+        let is_clear = measured > CLEAR_EXCESS * expected;
+        Self { excesses, is_clear, directions: energy * energy / measured }
     }
 }

@@ -47,9 +47,8 @@ impl Cuts {
             let scale = dot(&window, &window).sqrt().recip();
             for frequency in (0..frequencies).map(|k| k as f32 * TUNING / sd) {
                 for phase in [0.0, FRAC_PI_2] {
-                    rows.extend(
-                        offsets.clone().zip(&window).map(|(d, w)| scale * w * cos(frequency * d - phase)),
-                    );
+                    let wave = offsets.clone().map(|d| cos(frequency * d - phase));
+                    rows.extend(wave.zip(&window).map(|(wave, w)| scale * w * wave));
                 }
             }
         }
@@ -110,7 +109,7 @@ impl Windows {
     }
 
     /// `data` has unit white noise.
-    pub fn scout(&self, data: &[f32]) -> Proposal<'_> {
+    pub fn proposal(&self, data: &[f32]) -> Proposal<'_> {
         let mut odds = Vec::new();
         for Level { sd, across, down, shares, .. } in &self.levels {
             let products = project(data, &across.axis(*sd), &down.axis(*sd));
@@ -227,11 +226,12 @@ mod tests {
             let wave =
                 |i: usize| 0.5 * (0.9 * (i % shape.width()) as f32 + 0.6 * (i / shape.width()) as f32).cos();
             let windows = Windows::new(shape);
-            let scout = windows.scout(&(0..shape.samples()).map(wave).collect::<Vec<_>>());
+            let proposal = windows.proposal(&(0..shape.samples()).map(wave).collect::<Vec<_>>());
             let (mut rng, mut totals) = (Rng(Key::named(1, "test").generator()), [0.0; 2]);
             for _ in 0..DRAWS {
-                let stroke = scout.propose(&mut rng);
-                totals[usize::from(stroke.is_striped())] += 1.0 / (scout.preference(&stroke) * DRAWS as f32);
+                let stroke = proposal.propose(&mut rng);
+                totals[usize::from(stroke.is_striped())] +=
+                    1.0 / (proposal.preference(&stroke) * DRAWS as f32);
             }
             // No weight exceeds 1 / BLIND_SHARE, which bounds the standard error at 0.007.
             assert!((totals[0] - (1.0 - STRIPED_SHARE)).abs() < 0.025, "{shape}: {totals:?}");

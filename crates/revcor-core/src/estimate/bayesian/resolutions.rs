@@ -6,10 +6,9 @@ use std::sync::OnceLock;
 use super::resolution::Chains;
 use super::rotation::{MOST_SIDE, resized};
 use super::stationary::Stationary;
-use super::texture::times;
 use super::unordered::allow_for;
 use crate::math::approx::{exp, ln};
-use crate::math::{dot, scale};
+use crate::math::{dot, scale, times};
 use crate::space::{Grid, Shape};
 
 /// The coarsest grid has at most this many samples, or this many if it is a line.
@@ -31,7 +30,7 @@ pub(super) struct Resolutions {
     gains: Option<Vec<f32>>,
     typical_gain: f32,
     /// From the finest to the coarsest. Each is set up when it is first needed.
-    rungs: Vec<(Shape, OnceLock<Chains>)>,
+    levels: Vec<(Shape, OnceLock<Chains>)>,
 }
 
 impl Resolutions {
@@ -39,8 +38,7 @@ impl Resolutions {
         let halved = |shape: &Shape| {
             let most = if shape.is_line() { COARSEST_LINE } else { COARSEST };
             let has_room = shape.is_line() || shape.width().min(shape.height()) >= 2 * MOST_SIDE;
-            (shape.samples() > most && has_room)
-                .then(|| Shape::grid(shape.width().div_ceil(2), shape.height().div_ceil(2)))
+            (shape.samples() > most && has_room).then(|| shape.map(|length| length.div_ceil(2)))
         };
         let shapes = std::iter::successors(Some(noise.basis.shape()), halved);
         let largest_sd = noise.sds.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
@@ -53,17 +51,15 @@ impl Resolutions {
         });
         gains.iter_mut().for_each(|gains| scale(gains, 1.0 / typical_gain));
         let weights = noise.sds.iter().map(|sd| sd / largest_sd).collect();
-        let rungs = shapes.map(|shape| (shape, OnceLock::new())).collect();
-        Self { noise, weights, largest_sd, gains, typical_gain, rungs }
+        let levels = shapes.map(|shape| (shape, OnceLock::new())).collect();
+        Self { noise, weights, largest_sd, gains, typical_gain, levels }
     }
 
-    fn grid(&self, rung: usize) -> &Chains {
-        let ((shape, grid), full) = (&self.rungs[rung], self.rungs[0].0);
+    fn grid(&self, level: usize) -> &Chains {
+        let ((shape, grid), full) = (&self.levels[level], self.levels[0].0);
         grid.get_or_init(|| {
-            let blocks = Grid::new(full, 1 << rung);
-            let counts = blocks.sums(&vec![1.0; full.samples()]);
-            let weights =
-                blocks.sums(&self.weights).iter().zip(counts).map(|(sum, count)| sum / count).collect();
+            let blocks = Grid::new(full, 1 << level);
+            let weights = blocks.means(&self.weights);
             let gains = self.gains.as_ref().map(|gains| resized(gains, full, *shape));
             Chains::new(self.noise.basis.shrunk(*shape), weights, gains)
         })
@@ -71,23 +67,23 @@ impl Resolutions {
 
     /// The posterior mean of the template.
     pub fn fit(&self, z: &[f32], chains: u32) -> Vec<f32> {
-        let (terms, full) = (self.noise.whitened(z), self.rungs[0].0);
-        let mut rung = (1..self.rungs.len())
-            .take_while(|&rung| !has_signal_beyond(&terms, full, self.rungs[rung].0))
+        let (terms, full) = (self.noise.whitened(z), self.levels[0].0);
+        let mut level = (1..self.levels.len())
+            .take_while(|&level| !has_signal_beyond(&terms, full, self.levels[level].0))
             .count();
         let mut mean = loop {
-            let shape = self.rungs[rung].0;
+            let shape = self.levels[level].0;
             let chains = if shape.samples() > LARGE { chains.min(2) } else { chains };
-            let mean = self.grid(rung).posterior_mean(resized(&terms, full, shape), chains);
-            let lower = Shape::grid((2 * shape.width()).div_ceil(3), (2 * shape.height()).div_ceil(3));
+            let mean = self.grid(level).posterior_mean(resized(&terms, full, shape), chains);
+            let lower = shape.map(|length| (2 * length).div_ceil(3));
             let (lower, energy) = (resized(&mean, shape, lower), dot(&mean, &mean));
             // Energy of the size that noise gives is no reason to look closer.
-            if rung == 0 || energy - dot(&lower, &lower) < DETAIL_SHARE * energy + 3.0 {
+            if level == 0 || energy - dot(&lower, &lower) < DETAIL_SHARE * energy + 3.0 {
                 break resized(&mean, shape, full);
             }
-            rung -= 1;
+            level -= 1;
         };
-        if full.is_line() && rung == 0 {
+        if full.is_line() && level == 0 {
             allow_for(&terms, self.gains.as_deref(), &mut mean);
         }
         // What the noise lacks is left out, not guessed.

@@ -3,8 +3,8 @@
 //! Few cycles fit in the field there, so no basis of waves has independent terms, and it is where most kinds
 //! of noise show a template most strongly. Each axis takes the place of the wave that it is most like.
 
-use crate::math::algebra::{add_outer, eigen};
-use crate::math::{add_scaled, algebra, dot};
+use crate::math::algebra::{eigen, outer_sum};
+use crate::math::{add_scaled, algebra, dot, narrowed};
 use crate::space::Shape;
 
 /// The rotated terms span at most this many along each axis of an image.
@@ -30,9 +30,7 @@ impl Rotation {
     /// From the block's terms in each field, with the variance along each axis. The block shrinks until its
     /// terms' correlations are well over chance; `None` if they never are.
     pub fn measure(block: Shape, fields: &[Vec<f32>]) -> Option<(Self, Vec<f32>)> {
-        let smaller = |block: &Shape| {
-            Some(Shape::grid((2 * block.width()).div_ceil(3), (2 * block.height()).div_ceil(3)))
-        };
+        let smaller = |block: &Shape| Some(block.map(|length| (2 * length).div_ceil(3)));
         let mut blocks = std::iter::successors(Some(block), smaller).take(5);
         blocks.find_map(|part| {
             Self::of(part, &fields.iter().map(|terms| resized(terms, block, part)).collect::<Vec<_>>())
@@ -41,8 +39,7 @@ impl Rotation {
 
     fn of(block: Shape, fields: &[Vec<f32>]) -> Option<(Self, Vec<f32>)> {
         let (size, count) = (block.samples(), fields.len() as f64);
-        let mut covariance = vec![vec![0.0; size]; size];
-        fields.iter().for_each(|terms| add_outer(&mut covariance, &algebra::scaled(terms, count.powf(-0.5))));
+        let covariance = outer_sum(size, fields.iter().map(|terms| algebra::scaled(terms, count.powf(-0.5))));
         let pairs = || (0..size).flat_map(|a| (0..size).map(move |b| (a, b)));
         let squared =
             |(a, b): (usize, usize)| covariance[a][b].powi(2) / (covariance[a][a] * covariance[b][b] + 1e-20);
@@ -59,8 +56,7 @@ impl Rotation {
         for (component, term) in matches {
             if axes[term].is_empty() && !std::mem::replace(&mut is_placed[component], true) {
                 let (variance, axis) = &components[component];
-                (axes[term], variances[term]) =
-                    (axis.iter().map(|&value| value as f32).collect(), variance.max(0.0) as f32);
+                (axes[term], variances[term]) = (narrowed(axis), variance.max(0.0) as f32);
             }
         }
         Some((Self { block, axes }, variances))

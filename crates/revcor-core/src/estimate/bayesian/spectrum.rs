@@ -37,28 +37,15 @@ impl Bins {
             let bin = *index.entry((band(x), band(y), x % 2, strength)).or_insert(sums.len());
             sums.resize(sums.len().max(bin + 1), [0.0; 5]);
             let squared = |k: usize, n: usize| (std::f32::consts::PI * k as f32 / n as f32).powi(2);
-            let parity = if shape.is_line() {
-                0.0
-            } else if x % 2 == 0 {
-                1.0
-            } else {
-                -1.0
-            };
+            let parity = if shape.is_line() { 0.0 } else { [1.0, -1.0][x % 2] };
             let values = [1.0, squared(x, shape.width()), squared(y, shape.height()), parity, precision];
             sums[bin].iter_mut().zip(values).for_each(|(sum, value)| *sum += value);
             of_term.push(bin as u16);
         }
         let means = |column: usize| sums.iter().map(|sums| sums[column] / sums[0]).collect();
         let (counts, extent) = (sums.iter().map(|sums| sums[0]).collect(), shape.extent() as f32);
-        Self {
-            of_term,
-            counts,
-            across: means(1),
-            down: means(2),
-            parity: means(3),
-            precisions: means(4),
-            extent,
-        }
+        let [across, down, parity, precisions] = [1, 2, 3, 4].map(means);
+        Self { of_term, counts, across, down, parity, precisions, extent }
     }
 
     fn usual_log_length(&self) -> f32 {

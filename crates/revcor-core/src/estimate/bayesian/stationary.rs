@@ -9,10 +9,9 @@ use super::basis::{Basis, Waves};
 use super::overlap;
 use super::overlap::Overlap;
 use super::rotation::{Rotation, resized};
-use super::texture::times;
 use crate::Error;
 use crate::math::approx::{exp, ln};
-use crate::math::{add_scaled, dot, solve};
+use crate::math::{accumulate, add_scaled, dot, minus, multiply, scaled_sum, solve, times};
 use crate::random::Key;
 use crate::space::{Blur, Shape};
 
@@ -40,18 +39,15 @@ fn mean_squares(
     values: impl Fn(usize) -> Result<Vec<f32>, Error> + Sync,
 ) -> Result<Vec<f32>, Error> {
     const CHUNKS: usize = 8;
-    let add = |mut sums: Vec<f32>, weight: f32, values: &[f32]| {
-        sums.resize(sums.len().max(values.len()), 0.0);
-        add_scaled(&mut sums, weight, values);
-        sums
-    };
     let chunk = |first: usize| {
-        (first..count).step_by(CHUNKS).try_fold(Vec::new(), |sums, index| {
-            values(index).map(|values| add(sums, 1.0 / count as f32, &times(&values, &values)))
-        })
+        let mut sums = Vec::new();
+        for index in (first..count).step_by(CHUNKS) {
+            let values = values(index)?;
+            accumulate(&mut sums, 1.0 / count as f32, &times(&values, &values));
+        }
+        Ok(sums)
     };
-    let chunks: Vec<_> = (0..CHUNKS).into_par_iter().map(chunk).collect::<Result<_, _>>()?;
-    Ok(chunks.iter().fold(Vec::new(), |sums, chunk| add(sums, 1.0, chunk)))
+    Ok(scaled_sum(1.0, (0..CHUNKS).into_par_iter().map(chunk).collect::<Result<Vec<_>, Error>>()?))
 }
 
 /// Variances from `count` fields, each moved to its neighbours' mean unless it differs by more than chance.
@@ -116,15 +112,11 @@ impl Stationary {
         let block = Rotation::block(shape, if share < 1.0 { 0 } else { count });
         let low_terms = |index| Ok(resized(&basis.terms(&white.evened(&fields(index)?)), shape, block));
         let needed = if block.samples() > 1 { count } else { 1 };
-        match Rotation::measure(
-            block,
-            &(0..needed).into_par_iter().map(low_terms).collect::<Result<Vec<_>, Error>>()?,
-        ) {
+        let low = (0..needed).into_par_iter().map(low_terms).collect::<Result<Vec<_>, Error>>()?;
+        match Rotation::measure(block, &low) {
             Some((rotation, variances)) => {
-                rotation
-                    .places(shape.width())
-                    .zip(variances)
-                    .for_each(|(place, variance)| powers[place] = variance);
+                let places = rotation.places(shape.width());
+                places.zip(variances).for_each(|(place, variance)| powers[place] = variance);
                 basis.rotation = Some(rotation);
             }
             None if is_even => return Ok(white),
@@ -186,7 +178,7 @@ impl Stationary {
     /// The terms of `z`, with unit noise.
     pub fn whitened(&self, z: &[f32]) -> Vec<f32> {
         let mut terms = self.terms(z, 0);
-        terms.iter_mut().zip(&self.scales).for_each(|(term, scale)| *term *= scale);
+        multiply(&mut terms, &self.scales);
         terms
     }
 
@@ -202,15 +194,13 @@ impl Stationary {
     /// Draws the field outside the region, given the inside. As the template is 0 there, this needs no
     /// knowledge of it, and the whole is then distributed as if the noise had had no mask.
     fn complete(&self, field: &mut [f32], draw: u32) {
-        let mut noise = vec![0.0; field.len()];
-        Key::named(0, "prior outside").at(draw).fill_normal(1.0, &mut noise);
+        let noise = Key::named(0, "prior outside").at(draw).normals(1.0, field.len());
         let outside: Vec<f32> = self.sds.iter().map(|&sd| f32::from(sd == 0.0)).collect();
         let Some(powers) = &self.powers else { return add_scaled(field, 1.0, &times(&noise, &outside)) };
         // With Q the precision, the draw solves Q x = Q^½ noise over the outside. Conjugate gradients find it.
         let precisions = || powers.iter().map(|power| 1.0 / (power + FLOORS[0]));
         let apply = |field: &[f32]| times(&self.basis.filtered(field, precisions()), &outside);
-        let mut residual = times(&self.basis.filtered(&noise, precisions().map(f32::sqrt)), &outside);
-        add_scaled(&mut residual, -1.0, &apply(field));
-        solve(apply, residual, 60, field);
+        let target = times(&self.basis.filtered(&noise, precisions().map(f32::sqrt)), &outside);
+        solve(apply, minus(&target, &apply(field)), 60, field);
     }
 }

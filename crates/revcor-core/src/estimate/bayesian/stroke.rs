@@ -112,7 +112,7 @@ impl Stroke {
         ENERGY.share_below(self.log_energy)
     }
 
-    /// The prior density of place, angle, width, length and frequency: all that a scout proposes.
+    /// The prior density of place, angle, width, length and frequency: all that a proposal guides.
     pub fn outline_density(&self, shape: Shape) -> f32 {
         let stripes =
             if self.is_striped() { STRIPED_SHARE * self.frequency_density() } else { 1.0 - STRIPED_SHARE };

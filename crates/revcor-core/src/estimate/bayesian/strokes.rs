@@ -26,9 +26,9 @@ struct Part {
 pub(super) struct Strokes<'a> {
     shape: Shape,
     tiles: &'a Tiles,
-    scout: &'a Proposal<'a>,
+    proposal: &'a Proposal<'a>,
     rng: Rng,
-    kinship: HierarchicalPrior,
+    hierarchy: HierarchicalPrior,
     parts: Vec<Part>,
     spare: Patch,
     /// The data less the whole model, with unit white noise.
@@ -41,14 +41,14 @@ fn log_odds_of_another(count: usize) -> f32 {
 }
 
 impl<'a> Strokes<'a> {
-    pub fn new(shape: Shape, tiles: &'a Tiles, scout: &'a Proposal<'a>, mut rng: Rng) -> Self {
-        let kinship = HierarchicalPrior::new(shape, &mut rng);
+    pub fn new(shape: Shape, tiles: &'a Tiles, proposal: &'a Proposal<'a>, mut rng: Rng) -> Self {
+        let hierarchy = HierarchicalPrior::new(shape, &mut rng);
         Self {
             shape,
             tiles,
-            scout,
+            proposal,
             rng,
-            kinship,
+            hierarchy,
             parts: Vec::new(),
             spare: Patch::default(),
             residual: Vec::new(),
@@ -68,12 +68,12 @@ impl<'a> Strokes<'a> {
     }
 
     fn log_posterior(&self, stroke: &Stroke, score: f32) -> f32 {
-        stroke.evidence(score) + ln(stroke.density(self.shape) * self.kinship.factor(stroke))
+        stroke.evidence(score) + ln(stroke.density(self.shape) * self.hierarchy.factor(stroke))
     }
 
     /// The log ratio for the birth of a stroke beside `others`, which is minus that for its death.
     fn log_birth_ratio(&self, stroke: &Stroke, score: f32, others: usize) -> f32 {
-        let prior = self.kinship.factor(stroke) / self.scout.preference(stroke);
+        let prior = self.hierarchy.factor(stroke) / self.proposal.preference(stroke);
         stroke.evidence(score) + ln(prior) + log_odds_of_another(others)
     }
 
@@ -81,14 +81,14 @@ impl<'a> Strokes<'a> {
     fn insert(&mut self, stroke: Stroke, patch: Patch, score: f32) {
         let amplitude = stroke.shrinkage() * score + stroke.shrinkage().sqrt() * self.rng.normal();
         stamp(&patch, -amplitude, &mut self.residual);
-        self.kinship.count(&stroke, 1.0);
+        self.hierarchy.count(&stroke, 1.0);
         self.parts.push(Part { stroke, patch, amplitude });
     }
 
     fn remove(&mut self, index: usize) -> Part {
         let part = self.parts.remove(index);
         stamp(&part.patch, part.amplitude, &mut self.residual);
-        self.kinship.count(&part.stroke, -1.0);
+        self.hierarchy.count(&part.stroke, -1.0);
         part
     }
 
@@ -121,7 +121,7 @@ impl<'a> Strokes<'a> {
         while failures < 2 && self.parts.len() < MOST_STROKES / 2 {
             let mut best: Option<(f32, Stroke, Patch)> = None;
             for _ in 0..SKETCH_PROPOSALS {
-                let stroke = self.scout.propose(&mut self.rng);
+                let stroke = self.proposal.propose(&mut self.rng);
                 let size = self.try_out(&stroke).map_or(0.0, f32::abs);
                 if size > best.as_ref().map_or(0.0, |best| best.0) {
                     best = Some((size, stroke, std::mem::take(&mut self.spare)));
@@ -138,7 +138,7 @@ impl<'a> Strokes<'a> {
         for _ in 0..tries {
             let count = self.parts.len();
             if self.rng.below(2) == 0 {
-                let stroke = self.scout.propose(&mut self.rng);
+                let stroke = self.proposal.propose(&mut self.rng);
                 let Some(score) = self.try_out(&stroke) else { continue };
                 let log_ratio = self.log_birth_ratio(&stroke, score, count);
                 if count < MOST_STROKES && self.rng.accepts(log_ratio) {
@@ -149,9 +149,9 @@ impl<'a> Strokes<'a> {
                 let index = self.rng.below(count);
                 let Part { stroke, amplitude, ref patch } = self.parts[index];
                 let score = amplitude + score(patch, &self.residual);
-                self.kinship.count(&stroke, -1.0);
+                self.hierarchy.count(&stroke, -1.0);
                 let log_ratio = self.log_birth_ratio(&stroke, score, count - 1);
-                self.kinship.count(&stroke, 1.0);
+                self.hierarchy.count(&stroke, 1.0);
                 if self.rng.accepts(-log_ratio) {
                     self.remove(index);
                 }

@@ -4,7 +4,7 @@
 use super::stationary::Fields;
 use crate::Error;
 use crate::math::algebra::{add_outer, dot as wide_dot, eigen};
-use crate::math::{add_scaled, algebra, dot, log_sum_exp, scale};
+use crate::math::{algebra, dot, log_sum_exp, narrowed, remove_along, rescaled};
 
 pub(super) const MOST_AXES: usize = 200;
 /// The span is complete when this many fields in a row lie in it.
@@ -24,14 +24,10 @@ impl Subspace {
             let mut rest = fields(index)?;
             let energy = dot(&rest, &rest);
             // A second pass removes the rounding error of the first.
-            for axis in axes.iter().chain(&axes) {
-                let along = dot(axis, &rest);
-                add_scaled(&mut rest, -along, axis);
-            }
+            axes.iter().chain(&axes).for_each(|axis| remove_along(&mut rest, axis));
             let left = dot(&rest, &rest);
             if left > 1e-4 * energy {
-                scale(&mut rest, left.sqrt().recip());
-                axes.push(rest);
+                axes.push(rescaled(rest, left.sqrt().recip()));
                 confirmed = 0;
             } else {
                 confirmed += 1;
@@ -45,10 +41,8 @@ impl Subspace {
         }
         let mut covariance = vec![vec![0.0; axes.len()]; axes.len()];
         for index in 0..count {
-            add_outer(
-                &mut covariance,
-                &algebra::scaled(&loadings(&axes, &fields(index)?), (count as f64).powf(-0.5)),
-            );
+            let own = loadings(&axes, &fields(index)?);
+            add_outer(&mut covariance, &algebra::scaled(&own, (count as f64).powf(-0.5)));
         }
         let mut components = eigen(covariance);
         let least = 1e-6 * components[0].0;
@@ -71,16 +65,12 @@ impl Subspace {
         for power in 0..3 {
             let shares: Vec<f64> = self.components.iter().map(|component| component.0.powi(power)).collect();
             let total: f64 = self.components.iter().map(|component| component.0.powi(power + 1)).sum();
-            priors.extend(
-                (0..60).map(|step| algebra::scaled(&shares, libm::exp2(f64::from(step) / 2.0) / total)),
-            );
+            let strengths = (0..60).map(|step| libm::exp2(f64::from(step) / 2.0) / total);
+            priors.extend(strengths.map(|strength| algebra::scaled(&shares, strength)));
         }
         let gains = |prior: &[f64]| -> Vec<f64> {
-            prior
-                .iter()
-                .zip(&self.components)
-                .map(|(prior, (variance, _))| prior / (1.0 + prior * variance))
-                .collect()
+            let pairs = prior.iter().zip(&self.components);
+            pairs.map(|(prior, (variance, _))| prior / (1.0 + prior * variance)).collect()
         };
         let evidence = |prior: &Vec<f64>| -> f64 {
             let terms = gains(prior).into_iter().zip(prior).zip(&scores);
@@ -96,9 +86,8 @@ impl Subspace {
 
     /// The template times the noise's covariance.
     pub fn seen(&self, template: &[f32]) -> Vec<f32> {
-        self.field(
-            self.scores(template).iter().zip(&self.components).map(|(score, (variance, _))| score * variance),
-        )
+        let scores = self.scores(template);
+        self.field(scores.iter().zip(&self.components).map(|(score, (variance, _))| score * variance))
     }
 
     /// The inverse of [`Self::scores`].
@@ -107,7 +96,7 @@ impl Subspace {
         for (score, (_, component)) in scores.zip(&self.components) {
             algebra::add_scaled(&mut weights, score, component);
         }
-        algebra::combine(&self.axes, &weights).into_iter().map(|value| value as f32).collect()
+        narrowed(&algebra::combine(&self.axes, &weights))
     }
 }
 

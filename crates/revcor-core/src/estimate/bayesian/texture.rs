@@ -9,7 +9,7 @@ use super::resolution::Chains;
 use super::rng::Rng;
 use super::spectrum::TextureSpectrum;
 use super::window::Window;
-use crate::math::add_scaled;
+use crate::math::{add_scaled, minus, times};
 use crate::random::Key;
 
 pub(super) struct Texture<'a> {
@@ -34,10 +34,8 @@ impl<'a> Texture<'a> {
     }
 
     fn noise(&mut self) -> Vec<f32> {
-        let mut noise = vec![0.0; self.draw.len()];
         self.noise.number += 1;
-        self.noise.fill_normal(1.0, &mut noise);
-        noise
+        self.noise.normals(1.0, self.draw.len())
     }
 
     /// Redraws the texture beside the sum of the `strokes`, and returns the residual that they should see.
@@ -67,8 +65,7 @@ impl<'a> Texture<'a> {
         is_kept: bool,
     ) -> (Vec<f32>, Vec<f32>) {
         let Chains { shape, basis, bins, weights, .. } = self.grid;
-        let mut rest = data.to_vec();
-        add_scaled(&mut rest, -1.0, strokes);
+        let mut rest = minus(data, strokes);
         let (window, mut messenger) = (self.window.over(*shape, weights), self.noise());
         for (((value, g), rest), draw) in messenger.iter_mut().zip(&window).zip(&rest).zip(&self.draw) {
             let hidden = (1.0 - g * g).max(0.0);
@@ -101,8 +98,7 @@ impl<'a> Texture<'a> {
         gains: &[f32],
     ) -> (Vec<f32>, Vec<f32>) {
         let Chains { basis, bins, .. } = self.grid;
-        let mut rest = data.to_vec();
-        add_scaled(&mut rest, -1.0, &times(&basis.terms(strokes), gains));
+        let mut rest = minus(data, &times(&basis.terms(strokes), gains));
         self.spectrum.update(bins, &rest, moves, &mut self.rng);
         let (variances, mut residual) = (self.spectrum.variances(bins), self.noise());
         for (((rest, residual), gain), &bin) in
@@ -117,8 +113,4 @@ impl<'a> Texture<'a> {
         }
         (basis.field(residual), basis.field(rest))
     }
-}
-
-pub(crate) fn times(a: &[f32], b: &[f32]) -> Vec<f32> {
-    a.iter().zip(b).map(|(a, b)| a * b).collect()
 }

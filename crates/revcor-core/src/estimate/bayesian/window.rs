@@ -2,7 +2,7 @@
 
 use super::rng::Rng;
 use crate::math::approx::{exp, ln};
-use crate::math::{add_scaled, dot};
+use crate::math::{add_scaled, dot, times};
 use crate::space::Shape;
 
 /// The window along one axis, in shares of the field's size.
@@ -35,10 +35,8 @@ impl Window {
             return Self::new();
         }
         Self([0, 1].map(|axis| {
-            let place = |i: usize| {
-                ([i % shape.width(), i / shape.width()][axis] as f32 + 0.5)
-                    / [shape.width(), shape.height()][axis] as f32
-            };
+            let length = [shape.width(), shape.height()][axis] as f32;
+            let place = |i: usize| ([i % shape.width(), i / shape.width()][axis] as f32 + 0.5) / length;
             let mean = |of: &dyn Fn(f32) -> f32| {
                 field.iter().enumerate().map(|(i, v)| v * v * of(place(i))).sum::<f32>() / total
             };
@@ -58,8 +56,7 @@ impl Window {
 
     /// Samples the window, given that `data` is the window times `texture` plus unit white noise.
     pub fn update(&mut self, shape: Shape, data: &[f32], texture: &[f32], rng: &mut Rng) {
-        let products: Vec<f32> = data.iter().zip(texture).map(|(data, texture)| data * texture).collect();
-        let squares: Vec<f32> = texture.iter().map(|texture| texture * texture).collect();
+        let (products, squares) = (times(data, texture), times(texture, texture));
         let sizes = [shape.width(), shape.height()];
         for axis in 0..if shape.is_line() { 1 } else { 2 } {
             let other = self.0[1 - axis].values(sizes[1 - axis]);
@@ -74,7 +71,7 @@ impl Window {
                 sums
             };
             let products = collapse(&products, &other);
-            let squares = collapse(&squares, &other.iter().map(|value| value * value).collect::<Vec<_>>());
+            let squares = collapse(&squares, &times(&other, &other));
             let height = |profile: Profile| -> f32 {
                 let terms = profile.values(sizes[axis]).into_iter().zip(&products).zip(&squares);
                 let fit: f32 = terms.map(|((g, product), square)| g * (product - 0.5 * g * square)).sum();

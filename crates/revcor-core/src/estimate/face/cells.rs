@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use crate::estimate::face_filter::blocks_across;
-use crate::math::{add_scaled, confined, inverse_sd, scale, transpose};
+use crate::math::{add_scaled, confined, inverse_sd, rescaled, transposed};
 use crate::noise::{PATCHES, Patches, weight_index};
 use crate::random::Key;
 use crate::space::{Grid, Shape};
@@ -21,13 +21,11 @@ pub(super) struct FaceGrid {
 impl FaceGrid {
     pub fn new(patches: &Patches, region: &[bool]) -> Self {
         let blocks = blocks_across(patches.shape(), 64);
-        let shares = blocks.means(&Vec::from_iter(region.iter().map(|&inside| f32::from(inside))));
-        let least = shares.iter().copied().fold(0.0, f32::max) / 2.0;
         Self {
             region: region.to_vec(),
             blocks,
             patches: patches.in_blocks(blocks.side()),
-            inside: shares.iter().map(|&share| share >= least).collect(),
+            inside: blocks.inside(region),
             unit: inverse_sd(patches.mean_variance() / 3.0) / blocks.side().pow(2) as f32,
         }
     }
@@ -37,9 +35,7 @@ impl FaceGrid {
     }
 
     pub fn field(&self, weights: &[f32]) -> Vec<f32> {
-        let mut field = self.patches.render(weights);
-        scale(&mut field, self.unit);
-        confined(field, &self.inside)
+        confined(rescaled(self.patches.render(weights), self.unit), &self.inside)
     }
 
     pub fn noise(&self, key: Key) -> Vec<f32> {
@@ -54,55 +50,42 @@ impl FaceGrid {
         let mut kinds = Vec::new();
         for scale in 0..self.patches.scales() {
             let [down, across] = PERIODS.get(scale).copied().unwrap_or([1, 1]);
-            kinds.extend(
-                (0..PATCHES * down * across)
-                    .map(|kind| (scale, kind % PATCHES, kind / PATCHES, [down, across])),
-            );
+            for kind in 0..PATCHES * down * across {
+                kinds.push((scale, kind % PATCHES, kind / PATCHES, [down, across]));
+            }
         }
-        let part =
-            |(number, (scale, patch, first, [down, across])): (usize, (usize, usize, usize, [usize; 2]))| {
-                let (mut weights, mut chance) =
-                    (vec![0.0; self.patches.weights()], key.at(number as u32).generator());
-                for row in (first / across..1 << scale).step_by(down) {
-                    for column in (first % across..1 << scale).step_by(across) {
-                        weights[weight_index(scale, patch, row, column)] =
-                            [1.0, -1.0][chance.below(2)] / 3f32.sqrt();
-                    }
+        let part = |number: usize| {
+            let (scale, patch, first, [down, across]) = kinds[number];
+            let (mut weights, mut chance) =
+                (vec![0.0; self.patches.weights()], key.at(number as u32).generator());
+            for row in (first / across..1 << scale).step_by(down) {
+                for column in (first % across..1 << scale).step_by(across) {
+                    weights[weight_index(scale, patch, row, column)] =
+                        [1.0, -1.0][chance.below(2)] / 3f32.sqrt();
                 }
-                self.field(&weights)
-            };
-        kinds.into_par_iter().enumerate().map(part).collect()
+            }
+            self.field(&weights)
+        };
+        (0..kinds.len()).into_par_iter().map(part).collect()
     }
 
     /// The template times the noise's covariance: the mean of its z image.
     pub fn seen(&self, template: &[f32]) -> Vec<f32> {
-        let mut weights = self.patches.loadings(&confined(template.to_vec(), &self.inside));
-        scale(&mut weights, self.unit / 3.0);
-        self.field(&weights)
+        let weights = self.patches.loadings(&confined(template.to_vec(), &self.inside));
+        self.field(&rescaled(weights, self.unit / 3.0))
     }
 
     pub fn reduced(&self, z: &[f32]) -> Vec<f32> {
-        let mut cells = self.blocks.sums(z);
-        scale(&mut cells, (self.blocks.side().pow(2) as f32).recip());
-        confined(cells, &self.inside)
+        confined(rescaled(self.blocks.sums(z), (self.blocks.side().pow(2) as f32).recip()), &self.inside)
     }
 
     /// The weights on pixels that do what `template` does on cells. Straight lines between cells would show as facets.
     pub fn enlarged(&self, template: &[f32]) -> Vec<f32> {
         let (field, grid, side) = (self.blocks.field(), self.shape(), self.blocks.side());
-        let columns = stretched(&turned(template, grid.width()), grid.height(), side, field.width());
-        confined(
-            stretched(&turned(&columns, grid.height()), field.width(), side, field.height()),
-            &self.region,
-        )
+        let columns = stretched(&transposed(template, grid.width()), grid.height(), side, field.width());
+        let rows = transposed(&columns, grid.height());
+        confined(stretched(&rows, field.width(), side, field.height()), &self.region)
     }
-}
-
-/// The transpose of `rows`.
-pub(super) fn turned(rows: &[f32], width: usize) -> Vec<f32> {
-    let mut out = vec![0.0; rows.len()];
-    transpose(rows, width, &mut out);
-    out
 }
 
 /// `height` rows on a Catmull-Rom spline through `rows`, each of which stands for `side` of them and shares its value out.

@@ -9,7 +9,7 @@ use std::f32::consts::FRAC_1_SQRT_2;
 use super::cells::FaceGrid;
 use super::features::{Features, Found};
 use super::texture::{FaceTexture, Style};
-use crate::math::{add_scaled, correlation, scale};
+use crate::math::{correlation, plus_scaled, rescaled};
 use crate::noise::Patches;
 use crate::random::Key;
 
@@ -53,8 +53,7 @@ impl FaceEstimator {
             style = self.texture.style(&rest, others.map(|fit| &fit.style));
         }
         let found = search.finish();
-        let mut template = self.texture.fit(&self.cells, &style, rest);
-        add_scaled(&mut template, 1.0, &found.sum);
+        let template = plus_scaled(self.texture.fit(&self.cells, &style, rest), 1.0, &found.sum);
         FaceFit { template, found, style }
     }
 
@@ -69,9 +68,8 @@ impl FaceEstimator {
         let mut rest = self.cells.reduced(z);
         let mut search = self.features.search(&rest, None);
         search.sweep(&self.cells, &mut rest, real.style.strength);
-        let mut template = self.texture.fit(&self.cells, &real.style, rest);
-        add_scaled(&mut template, 1.0, &search.finish().sum);
-        self.cells.enlarged(&template)
+        let texture = self.texture.fit(&self.cells, &real.style, rest);
+        self.cells.enlarged(&plus_scaled(texture, 1.0, &search.finish().sum))
     }
 
     /// The noise with these weights, on the cells. Weights that are uniform from −1 to 1 give it the scale of z.
@@ -94,12 +92,8 @@ impl FaceEstimator {
         let mut total = 0.0;
         (1..=SPLITS).all(|split| {
             let noise = self.cells.noise(Key::named(0, "face precision").at(split));
-            let [first, second] = [1.0, -1.0].map(|sign| {
-                let mut half = z.to_vec();
-                add_scaled(&mut half, sign, &noise);
-                scale(&mut half, FRAC_1_SQRT_2);
-                self.fit_cells(half, None).template
-            });
+            let halves = [1.0, -1.0].map(|sign| rescaled(plus_scaled(z, sign, &noise), FRAC_1_SQRT_2));
+            let [first, second] = halves.map(|half| self.fit_cells(half, None).template);
             total += correlation(&first, &second);
             total >= f64::from(split) * precision * precision
         })

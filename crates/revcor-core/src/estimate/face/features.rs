@@ -13,10 +13,9 @@ use rayon::prelude::*;
 
 use super::cells::FaceGrid;
 use super::spots::Spots;
-use crate::estimate::bayesian::times;
 use crate::estimate::face_filter::{MEAN_CENTRALITY, centrality};
 use crate::math::approx::{exp, ln};
-use crate::math::{add_scaled, confined, peak, scale, sum_terms, vectorised};
+use crate::math::{accumulate, add_scaled, confined, peak, scale, scaled_sum, sum_terms, times, vectorised};
 
 /// The spot, its twin, and both.
 const SIDES: [[f32; 2]; 3] = [[1.0, 0.0], [0.0, 1.0], [1.0, 1.0]];
@@ -53,10 +52,7 @@ pub(super) struct Found {
 
 fn moments(spots: &Spots, fields: &[Vec<f32>]) -> Moments {
     let add = |mut sums: Moments, more: Moments| {
-        for (sum, more) in sums.iter_mut().zip(more) {
-            sum.resize(more.len(), 0.0);
-            add_scaled(sum, 1.0, &more);
-        }
+        sums.iter_mut().zip(more).for_each(|(sum, more)| accumulate(sum, 1.0, &more));
         sums
     };
     let of_field = |field: &Vec<f32>| {
@@ -182,16 +178,9 @@ impl FeatureSearch<'_> {
     }
 
     pub fn finish(self) -> Found {
-        let add = |mut all: Found, one: Found| {
-            add_scaled(&mut all.sum, 1.0, &one.sum);
-            all.chances.iter_mut().zip(&one.chances).for_each(|(all, one)| add_scaled(all, 1.0, one));
-            all
-        };
-        self.effects
-            .into_iter()
-            .map(|effect| effect.found)
-            .reduce(add)
-            .expect("a sweep keeps its last feature")
+        let all = || self.effects.iter().map(|effect| &effect.found);
+        let chances = [0, 1, 2].map(|sides| scaled_sum(1.0, all().map(|found| &found.chances[sides])));
+        Found { sum: scaled_sum(1.0, all().map(|found| &found.sum)), chances }
     }
 }
 

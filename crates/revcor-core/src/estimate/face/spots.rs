@@ -3,9 +3,8 @@
 //! Each is a profile down times a profile across, so two passes match all of them with a field. A slanted
 //! one is that on a grid whose rows are shifted. Their twins are the same shapes on the mirrored field.
 
-use super::cells::turned;
 use crate::estimate::face_filter::mirrored;
-use crate::math::{add_scaled, add_scaled_inline, convolve, vectorised};
+use crate::math::{add_scaled, add_scaled_inline, convolve, plus_scaled, transposed, vectorised};
 use crate::space::Shape;
 
 /// Standard deviations, as the number of them that fit across the picture.
@@ -27,7 +26,7 @@ struct Profiles {
 
 impl Profiles {
     /// Their centres cover the first `reach` of `length` cells. `width` is the picture's.
-    fn new((length, reach): (usize, f64), sizes: &[f64], width: usize) -> Self {
+    fn new(length: usize, reach: f64, sizes: &[f64], width: usize) -> Self {
         let mut places = Vec::new();
         for sd in sizes.iter().map(|size| (width as f64 / size).max(0.8)) {
             let count = (reach / (SPACING * sd)).ceil();
@@ -48,13 +47,13 @@ impl Profiles {
         for ((first, heights), out) in self.runs.iter().zip(matches.chunks_exact_mut(width)) {
             convolve(&rows[first * width..], heights, width, out);
         }
-        turned(&matches, width)
+        transposed(&matches, width)
     }
 
     /// The transpose of [`Self::matches`].
     fn sum(&self, heights: &[f32]) -> Vec<f32> {
         let mut rows = vec![0.0; heights.len() / self.runs.len() * self.length];
-        add_runs(&self.runs, &turned(heights, self.runs.len()), &mut rows);
+        add_runs(&self.runs, &transposed(heights, self.runs.len()), &mut rows);
         rows
     }
 }
@@ -101,18 +100,12 @@ pub(super) struct Spots {
 impl Spots {
     pub fn new(shape: Shape) -> Self {
         let (width, height) = (shape.width(), shape.height());
-        let all = |length: usize, sizes: &[f64]| Profiles::new((length, length as f64), sizes, width);
+        let all = |length: usize, sizes: &[f64]| Profiles::new(length, length as f64, sizes, width);
         // The twins cover the right half.
-        let left = Profiles::new((width, width as f64 / 2.0), &UPRIGHT, width);
-        let families = [
-            Family { down: all(height, &UPRIGHT), across: left, slant: 0 },
-            Family {
-                down: all(height, &SLANTED_DOWN),
-                across: all(width + height, &SLANTED_ACROSS),
-                slant: 1,
-            },
-        ];
-        Self { shape, families }
+        let left = Profiles::new(width, width as f64 / 2.0, &UPRIGHT, width);
+        let upright = Family { down: all(height, &UPRIGHT), across: left, slant: 0 };
+        let (down, across) = (all(height, &SLANTED_DOWN), all(width + height, &SLANTED_ACROSS));
+        Self { shape, families: [upright, Family { down, across, slant: 1 }] }
     }
 
     pub fn places(&self) -> impl Iterator<Item = Place> {
@@ -146,7 +139,7 @@ impl Spots {
 
     /// The sum of the spots and their twins, at these heights.
     pub fn sum(&self, heights: [&[f32]; 2]) -> Vec<f32> {
-        let [mut own, twins] = heights.map(|mut heights| {
+        let [own, twins] = heights.map(|mut heights| {
             let mut field = vec![0.0; self.shape.samples()];
             for family @ Family { down, across, slant } in &self.families {
                 let heights = heights.split_off(..family.count()).expect("a height for each spot");
@@ -157,8 +150,7 @@ impl Spots {
             }
             field
         });
-        add_scaled(&mut own, 1.0, &mirrored(self.shape, &twins));
-        own
+        plus_scaled(own, 1.0, &mirrored(self.shape, &twins))
     }
 }
 

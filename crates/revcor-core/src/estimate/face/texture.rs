@@ -1,4 +1,4 @@
-//! A face's texture: a Gaussian process whose usual covariance is the [face filter](crate::estimate::face).
+//! A face's texture: a Gaussian process whose usual covariance is the [face filter](crate::estimate::face_filter).
 //!
 //! The data choose its strength, its grain, the weight of the mirror image, and whether it keeps to the centre. Each such
 //! choice predicts eight energies of z: of fine and coarse detail, that a mirror keeps and that it reverses, at the
@@ -7,9 +7,10 @@
 use rayon::prelude::*;
 
 use super::cells::FaceGrid;
-use crate::estimate::bayesian::times;
 use crate::estimate::face_filter::{DETAIL, MIRROR, window, with_half_mirror, with_mirror};
-use crate::math::{add_scaled, confined, dot, log_sum_exp, scale};
+use crate::math::{
+    add_scaled, average, confined, dot, log_sum_exp, minus, plus_scaled, rescaled, scale, times,
+};
 use crate::random::Key;
 use crate::space::{BandPass, Blur, Shape};
 
@@ -77,8 +78,7 @@ fn examples<T: Send>(key: Key, example: impl Fn(Key) -> T + Sync) -> Vec<T> {
 /// The mean and the standard deviation of each energy.
 fn spread(examples: &[[f64; ENERGIES]]) -> [[f64; 2]; ENERGIES] {
     std::array::from_fn(|energy| {
-        let moment =
-            |power| examples.iter().map(|all| all[energy].powi(power)).sum::<f64>() / examples.len() as f64;
+        let moment = |power| average(examples.iter().map(|all| all[energy].powi(power)));
         [moment(1), (moment(2) - moment(1).powi(2)).max(0.0).sqrt()]
     })
 }
@@ -123,14 +123,8 @@ impl FaceTexture {
                 });
                 let (chance, log_width) =
                     (kind.chance * chance, roots.iter().map(|[_, sd]| libm::log(*sd)).sum());
-                choices.push(Choice {
-                    kind: index,
-                    mirror,
-                    strength: strength as f32,
-                    chance,
-                    roots,
-                    log_width,
-                });
+                let strength = strength as f32;
+                choices.push(Choice { kind: index, mirror, strength, chance, roots, log_width });
             }
         }
         Self { choices, ..texture }
@@ -149,12 +143,8 @@ impl FaceTexture {
             |term: usize| noise.len() as f32 / energies.iter().map(|both| both[term]).sum::<f32>().max(1e-6);
         scale(&mut window, DETAIL * gain(0));
         let chance = |is_so: bool, chance: f64| if is_so { chance } else { 1.0 - chance };
-        Kind {
-            is_coarse,
-            window,
-            whole: (1.0 - DETAIL) * gain(1),
-            chance: chance(is_coarse, COARSE) * chance(is_wide, WIDE),
-        }
+        let chance = chance(is_coarse, COARSE) * chance(is_wide, WIDE);
+        Kind { is_coarse, window, whole: (1.0 - DETAIL) * gain(1), chance }
     }
 
     fn grained(&self, is_coarse: bool, field: Vec<f32>) -> Vec<f32> {
@@ -162,34 +152,27 @@ impl FaceTexture {
     }
 
     fn drawn(&self, kind: &Kind, key: Key) -> Vec<f32> {
-        let mut white = vec![0.0; 2 * self.shape.samples()];
-        key.fill_normal(1.0, &mut white);
+        let mut white = key.normals(1.0, 2 * self.shape.samples());
         let (detail, whole) = white.split_at_mut(self.shape.samples());
         detail.iter_mut().zip(&kind.window).for_each(|(value, variance)| *value *= variance.sqrt());
-        let mut texture = self.band.of(detail);
-        add_scaled(&mut texture, kind.whole.sqrt(), whole);
-        self.grained(kind.is_coarse, texture)
+        self.grained(kind.is_coarse, plus_scaled(self.band.of(detail), kind.whole.sqrt(), whole))
     }
 
     /// Fields whose outer products add up to about the covariance that a usual texture of strength 1 gives z.
     pub fn parts(&self, cells: &FaceGrid, key: Key) -> Vec<Vec<f32>> {
         examples(key, |key| {
-            let mut texture =
-                with_half_mirror(self.shape, &self.drawn(&self.kinds[0], key), self.usual_mirror);
-            scale(&mut texture, (EXAMPLES as f32).sqrt().recip());
-            cells.seen(&texture)
+            let texture = with_half_mirror(self.shape, &self.drawn(&self.kinds[0], key), self.usual_mirror);
+            cells.seen(&rescaled(texture, (EXAMPLES as f32).sqrt().recip()))
         })
     }
 
     /// Those that a mirror keeps come at even places.
     fn energies(&self, z: &[f32]) -> [f64; ENERGIES] {
-        let mut fine = self.band.of(z);
-        let coarse = self.blur.local_means(self.shape, &fine);
-        add_scaled(&mut fine, -1.0, &coarse);
-        let squares = [fine, coarse].map(|detail| {
-            [1.0, -1.0]
-                .map(|mirror| with_mirror(self.shape, &detail, 1.0, mirror))
-                .map(|part| times(&part, &part))
+        let detail = self.band.of(z);
+        let coarse = self.blur.local_means(self.shape, &detail);
+        let squares = [minus(&detail, &coarse), coarse].map(|detail| {
+            let parts = [1.0, -1.0].map(|mirror| with_mirror(self.shape, &detail, 1.0, mirror));
+            parts.map(|part| times(&part, &part))
         });
         std::array::from_fn(|energy| {
             dot(&squares[energy / 2 % 2][energy % 2], &self.places[energy / 4]).into()
@@ -248,8 +231,7 @@ impl FaceTexture {
                 scale(old, turn);
                 add_scaled(old, 1.0, new);
             }
-            let mut explained = cells.seen(&change);
-            add_scaled(&mut explained, 1.0, &direction);
+            let explained = plus_scaled(cells.seen(&change), 1.0, &direction);
             let length = ratio(size, dot(&change, &explained));
             add_scaled(&mut texture, length, &change);
             add_scaled(&mut z, -length, &explained);

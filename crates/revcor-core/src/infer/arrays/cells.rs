@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use crate::Error;
 use crate::infer::bubbles::{Baseline, Dependence};
-use crate::math::dot;
-use crate::noise::{Centre, Draw, MaskGrid, Noise, NoiseModel};
+use crate::math::{confine, dot, times};
+use crate::noise::{Draw, MaskGrid, Noise, NoiseModel};
 use crate::space::{Blur, Grid, Shape};
 use crate::trial::Record;
 
@@ -117,15 +117,13 @@ impl<'a> ArrayCells<'a> {
         for (band, layer) in (0..).zip(&self.layers) {
             match &layer.measure {
                 Measure::Mask(cells) => {
-                    let own: Vec<Centre> =
-                        draw.centres().iter().copied().filter(|centre| centre.band == band).collect();
+                    let own = Vec::from_iter(draw.centres_in(band));
                     out[layer.cells()].copy_from_slice(cells.mask(&own, buffer));
                 }
                 Measure::Field(blocks, blur) => {
                     buffer.resize(self.region.len(), 0.0);
                     self.noise.field(draw, buffer)?;
-                    let outside = buffer.iter_mut().zip(&self.region).filter(|(_, inside)| !**inside);
-                    outside.for_each(|(value, _)| *value = 0.0);
+                    confine(buffer, &self.region);
                     blur.apply(blocks.shape(), &blocks.sums(buffer), out);
                 }
             }
@@ -135,7 +133,7 @@ impl<'a> ArrayCells<'a> {
 
     /// For each band of Bubbles, how its cells move together. `means` are the cells' mean values, and `scales` turn
     /// their products with a response into z. The lift is that of one more bubble on every trial.
-    pub(super) fn grounds(
+    pub(super) fn baselines(
         &self,
         participants: &[&[Record]],
         dependence: &Dependence,
@@ -144,22 +142,17 @@ impl<'a> ArrayCells<'a> {
     ) -> Vec<Baseline> {
         let NoiseModel::Bubbles(bubbles) = self.noise.model() else { return Vec::new() };
         let records = || participants.iter().copied().flatten();
-        let count = records().map(|record| record.trial.draw.centres().len()).sum::<usize>() as f32
-            / records().count() as f32;
+        let bubbles_shown: usize = records().map(|record| record.trial.draw.centres().len()).sum();
+        let count = bubbles_shown as f32 / records().count() as f32;
         let bands = bubbles.bands().zip(&self.layers).filter_map(|(bubbles, layer)| {
             let Measure::Mask(cells) = &layer.measure else { return None };
-            let as_z = |values: Vec<f32>| {
-                Vec::from_iter(values.iter().zip(&scales[layer.cells()]).map(|(a, b)| a * b))
-            };
+            let as_z = |values: Vec<f32>| times(&values, &scales[layer.cells()]);
             // A mask's mean is about `1 − exp(−c × count)`, and this is its slope.
             let slope = |mean: &f32| -(1.0 - mean.min(0.99)) * libm::log1pf(-mean.min(0.99)) / count;
-            let tilts = dependence
-                .tilts(bubbles, participants)
-                .into_iter()
-                .map(|tilt| as_z(cells.sample(&tilt)))
-                .collect();
+            let tilts = dependence.tilts(bubbles, participants);
+            let tilts = tilts.iter().map(|tilt| as_z(cells.sample(tilt))).collect();
             let lift = as_z(means[layer.cells()].iter().map(slope).collect());
-            Some(Baseline::new(cells.shape(), cells.sigma() / cells.step() as f64, lift, tilts))
+            Some(Baseline::new(cells.shape(), cells.sigma / cells.step as f64, lift, tilts))
         });
         bands.collect()
     }

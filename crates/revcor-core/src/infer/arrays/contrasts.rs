@@ -17,7 +17,7 @@ use super::peaks::{ARRAY_PERMUTATIONS, CELLS, CellTile, STRIP, Strip};
 use crate::Error;
 use crate::infer::bubbles::{Baseline, CountEffect, Dependence, count_contrast};
 use crate::infer::imported::twins_of_rows;
-use crate::math::{add_run, add_scaled, dot, inverse_sd, scale};
+use crate::math::{add_run, dot, inverse_sd, remove_along, rescaled, scale, scaled_sum};
 use crate::noise::{Draw, Noise};
 use crate::random::Key;
 use crate::trial::{Record, groups_by};
@@ -37,7 +37,7 @@ pub(super) struct Measured {
     /// The contrasts as `[tile][contrast]`, of unit variance.
     pub tiles: Vec<CellTile>,
     /// One for each band of Bubbles.
-    pub grounds: Vec<Baseline>,
+    pub baselines: Vec<Baseline>,
 }
 
 pub(super) struct Contrasts {
@@ -87,7 +87,8 @@ impl Contrasts {
             join_twins(&mut people, &mut units, &mut values, grid.cells());
         }
 
-        let strengths = strengths(grid, &units, &values);
+        let means = scaled_sum(1.0 / units.len() as f32, values.chunks(grid.cells()));
+        let strengths = strengths(grid, &units, &values, &means);
         let likeness =
             |unit: usize| strengths.as_ref().map_or(units[unit].level, |strengths| strengths[unit]);
         let mut sorted: Vec<usize> = (0..units.len()).collect();
@@ -111,8 +112,6 @@ impl Contrasts {
                 .filter(|all: &Vec<f32>| grid.layers().len() == 1 && dot(all, all) > 0.0);
         }
 
-        let mut means = vec![0.0; grid.cells()];
-        values.chunks(grid.cells()).for_each(|draw| add_scaled(&mut means, 1.0 / units.len() as f32, draw));
         let searched = grid.searched(&means);
         let tiles = (0..grid.cells()).into_par_iter().step_by(CELLS).map(|first| {
             let value = |unit: usize, cell: usize| {
@@ -125,8 +124,8 @@ impl Contrasts {
             contrasts.in_order(&tile, before, contrasts.order.len() as f64)
         });
         let (tiles, scales): (Vec<Vec<CellTile>>, Vec<CellTile>) = tiles.unzip();
-        let grounds = grid.grounds(participants, &dependence, &means, scales.as_flattened());
-        Ok((contrasts, Measured { tiles: tiles.into_iter().flatten().collect(), grounds }))
+        let baselines = grid.baselines(participants, &dependence, &means, scales.as_flattened());
+        Ok((contrasts, Measured { tiles: tiles.into_iter().flatten().collect(), baselines }))
     }
 
     /// How many contrasts have each label.
@@ -149,9 +148,9 @@ impl Contrasts {
             }
         }
         let (before, mut effects) = (squares(&sums), [0.0; STRIP]);
-        sums.iter()
-            .zip(self.count_contrast.iter().flatten())
-            .for_each(|(row, &weight)| add_run(&mut effects, weight, row));
+        for (row, &weight) in sums.iter().zip(self.count_contrast.iter().flatten()) {
+            add_run(&mut effects, weight, row);
+        }
         self.transform(&mut sums);
         for (person, axis) in
             self.people.iter().flat_map(|one| one.counts.iter().map(move |axis| (one, axis)))
@@ -161,14 +160,9 @@ impl Contrasts {
             own.iter_mut().zip(axis).for_each(|(row, &weight)| add_run(row, -weight, &along));
         }
         let (contrasts, scales) = self.in_order(&sums, before, 1.0);
-        let error = self
-            .count_contrast
-            .as_ref()
-            .map(|weights| (dot(weights, weights) / contrasts.len() as f32).sqrt());
-        Ok((
-            contrasts,
-            std::array::from_fn(|i| error.map(|error| CountEffect { level: -effects[i] * scales[i], error })),
-        ))
+        let error = self.count_contrast.as_ref().map(|own| (dot(own, own) / contrasts.len() as f32).sqrt());
+        let effect = |i: usize| Some(CountEffect { level: -effects[i] * scales[i], error: error? });
+        Ok((contrasts, std::array::from_fn(effect)))
     }
 
     /// Replaces each block with its contrasts, and its mean with 0.
@@ -183,8 +177,7 @@ impl Contrasts {
                 }
             }
             rows[0] = [0.0; N];
-            let factor = inverse_sd(rows.len() as f64);
-            scale(rows.as_flattened_mut(), factor);
+            scale(rows.as_flattened_mut(), inverse_sd(block.len() as f64));
         }
     }
 
@@ -197,41 +190,28 @@ impl Contrasts {
         total: f64,
     ) -> (Vec<[f32; N]>, [f32; N]) {
         let left = squares(rows);
-        let factors: [f32; N] =
-            std::array::from_fn(
-                |i| if left[i] > 1e-10 * before[i] { inverse_sd(left[i] / total) } else { 0.0 },
-            );
-        (
-            self.order.iter().map(|&place| std::array::from_fn(|i| rows[place][i] * factors[i])).collect(),
-            factors,
-        )
+        let factor = |i: usize| if left[i] > 1e-10 * before[i] { inverse_sd(left[i] / total) } else { 0.0 };
+        let factors: [f32; N] = std::array::from_fn(factor);
+        let scaled = |&place: &usize| std::array::from_fn(|i| rows[place][i] * factors[i]);
+        (self.order.iter().map(scaled).collect(), factors)
     }
 
     /// More bubbles change a response wherever they fall. Blocks take out most of that, and regression the rest.
     fn find_counts<'a>(&mut self, draws: impl Iterator<Item = &'a Draw> + Clone, bands: usize) {
-        let in_band =
-            |draw: &Draw, band| draw.centres().iter().filter(|c| usize::from(c.band) == band).count();
         for band in 0..=bands {
             let count = |draw: &Draw| {
-                [if band < bands {
-                    in_band(draw, band) as f32
-                } else {
-                    libm::log1pf(draw.centres().len() as f32)
-                }]
+                let all = draw.centres().len() as f32;
+                [if band < bands { draw.centres_in(band as u8).count() as f32 } else { libm::log1pf(all) }]
             };
             let mut counts: Vec<[f32; 1]> = draws.clone().map(count).collect();
             self.transform(&mut counts);
             for person in &mut self.people {
                 let mut axis = counts[person.own.clone()].as_flattened().to_vec();
                 let before = dot(&axis, &axis);
-                for earlier in &person.counts {
-                    let along = dot(earlier, &axis);
-                    add_scaled(&mut axis, -along, earlier);
-                }
+                person.counts.iter().for_each(|earlier| remove_along(&mut axis, earlier));
                 let left = dot(&axis, &axis);
                 if left > 1e-6 * before {
-                    scale(&mut axis, inverse_sd(f64::from(left)));
-                    person.counts.push(axis);
+                    person.counts.push(rescaled(axis, inverse_sd(f64::from(left))));
                 }
             }
         }
@@ -295,16 +275,12 @@ fn join_twins(people: &mut [Person], units: &mut Vec<Unit<'_>>, values: &mut Vec
 }
 
 /// Each draw's bubble count or energy, where that may vary by design. A response may then follow it.
-fn strengths(grid: &ArrayCells<'_>, units: &[Unit<'_>], values: &[f32]) -> Option<Vec<f32>> {
+fn strengths(grid: &ArrayCells<'_>, units: &[Unit<'_>], values: &[f32], mean: &[f32]) -> Option<Vec<f32>> {
     match grid.noise {
         noise if noise.is_mask() => Some(units.iter().map(|unit| unit.draw.centres().len() as f32).collect()),
         noise if noise.is_imported() => {
-            let mut mean = vec![0.0; grid.cells()];
-            values
-                .chunks(grid.cells())
-                .for_each(|draw| add_scaled(&mut mean, 1.0 / units.len() as f32, draw));
             let energy =
-                |draw: &[f32]| draw.iter().zip(&mean).map(|(value, mean)| (value - mean).powi(2)).sum();
+                |draw: &[f32]| draw.iter().zip(mean).map(|(value, mean)| (value - mean).powi(2)).sum();
             Some(values.chunks(grid.cells()).map(energy).collect())
         }
         _ => None,

@@ -5,7 +5,7 @@
 //! `x(c)` is the noise or the mask in cell `c`, and `y(m)` is response `m`. Both are contrasts among like
 //! trials, of which there are `n`. One threshold serves all cells and responses: the 95th percentile of the
 //! highest |z| when the trials are permuted. A Bubbles map that passes it is then moved to its
-//! [zero](crate::bubbles::zero).
+//! [zero](crate::infer::bubbles::Baseline).
 
 use rayon::prelude::*;
 
@@ -96,7 +96,7 @@ pub fn relate(
     if !records().all(|record| record.trial.is_testable()) {
         return Err(Error::Untestable);
     }
-    let (contrasts, Measured { tiles, grounds }) = Contrasts::new(grid, recordings.participants, key)?;
+    let (contrasts, Measured { tiles, baselines }) = Contrasts::new(grid, recordings.participants, key)?;
     let (mut z, mut counted) =
         (vec![0.0; recordings.responses * grid.cells()], vec![None; recordings.responses]);
     let strips = z.par_chunks_mut(STRIP * grid.cells()).zip(counted.par_chunks_mut(STRIP)).enumerate();
@@ -113,9 +113,9 @@ pub fn relate(
     let threshold = threshold(&peaks, ALPHA);
     let allowances = z.par_chunks_mut(grid.cells()).zip(counted).map(|(z, counted)| {
         let mut most = [0.0; 2];
-        for (layer, ground) in grid.layers().iter().zip(&grounds) {
+        for (layer, baseline) in grid.layers().iter().zip(&baselines) {
             if z[layer.cells()].iter().any(|z| z.abs() > threshold) {
-                let own = ground.level(&mut z[layer.cells()], counted, ZeroRule::default()).allowances;
+                let own = baseline.level(&mut z[layer.cells()], counted, ZeroRule::default()).allowances;
                 most = [0, 1].map(|side| own[side].max(most[side]));
             }
         }

@@ -3,7 +3,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::math::{add_scaled, dot};
+use crate::math::{add_scaled, average, dot};
 use crate::noise::{Bubbles, Centre, MaskGrid};
 use crate::space::Blur;
 use crate::trial::{Record, groups_by};
@@ -39,10 +39,7 @@ fn placements<'a>(participants: &[&'a [Record]], mut most: usize) -> Vec<Placeme
 
 /// How far a bubble lies in a direction, from the mean of some trials' bubbles.
 fn along(direction: Direction, list: &[&[Centre]]) -> impl Fn(&Centre) -> f32 + use<> {
-    let bubbles = list.iter().map(|trial| trial.len()).sum::<usize>() as f64;
-    let mean = |of: &dyn Fn(&Centre) -> f32| {
-        (list.iter().copied().flatten().map(|centre| f64::from(of(centre))).sum::<f64>() / bubbles) as f32
-    };
+    let mean = |of: &dyn Fn(&Centre) -> f32| average(list.iter().copied().flatten().map(of)) as f32;
     let (x, y) = (mean(&|centre| centre.x as f32), mean(&|centre| centre.y as f32));
     let raw = move |centre: &Centre| direction(centre.x as f32 - x, centre.y as f32 - y);
     let middle = mean(&raw);
@@ -112,10 +109,9 @@ impl Dependence {
 
     fn by_side<'a>(&self, list: Placements<'a>) -> impl Iterator<Item = Placements<'a>> + use<'a> {
         let mut lists = BTreeMap::<u8, Placements<'a>>::new();
-        self.sides(&list)
-            .into_iter()
-            .zip(list)
-            .for_each(|(side, trial)| lists.entry(side).or_default().push(trial));
+        for (side, trial) in self.sides(&list).into_iter().zip(list) {
+            lists.entry(side).or_default().push(trial);
+        }
         lists.into_values().filter(|list| list.len() > 1)
     }
 
@@ -151,8 +147,7 @@ impl Dependence {
             // By chance, a ratio has a variance of 2 / trials.
             (dot(&departures, &independent) > (0.01 + 6.0 / trials) * whole).then_some(ratios)
         };
-        measured(TRIALS_TO_TELL)
-            .and_then(|_| measured(TRIALS_TO_MEASURE))
-            .map(|ratios| cells.interpolate(&ratios))
+        measured(TRIALS_TO_TELL)?;
+        Some(cells.interpolate(&measured(TRIALS_TO_MEASURE)?))
     }
 }

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use crate::infer::null::{Null, Scores};
 use crate::infer::reduced_map::ReducedMap;
-use crate::math::{add_scaled, dot, inverse_sd, larger, scale};
+use crate::math::{add_scaled, dot, inverse_sd, larger, scale, times};
 use crate::noise::{Bubbles, Centre};
 use crate::random::Key;
 use crate::space::{Blur, Grid, Shape};
@@ -53,13 +53,11 @@ impl Band {
     }
 
     fn null_map(&self, key: Key) -> Vec<f32> {
-        let mut sums = vec![0.0; self.root_law.len()];
-        key.fill_normal(1.0, &mut sums);
+        let mut sums = key.normals(1.0, self.root_law.len());
         // The weights of real bubbles sum to 0.
         let total = dot(&sums, &self.root_law);
         sums.iter_mut().zip(&self.root_law).for_each(|(sum, root)| *sum = root * (*sum - total * root));
-        let blurred = self.blur.of(self.blocks.shape(), &sums);
-        blurred.iter().zip(&self.standardiser).map(|(value, factor)| value * factor).collect()
+        times(&self.blur.of(self.blocks.shape(), &sums), &self.standardiser)
     }
 }
 
@@ -103,13 +101,9 @@ impl BubbleLimit {
     /// The real test's z maps, on the lattice.
     pub fn on_lattice(&self, maps: &[Vec<f32>]) -> Vec<f32> {
         let bands = self.bands.iter().zip(maps.chunks(maps.len() / self.bands.len()));
-        let nodes = bands.flat_map(|(band, maps)| {
-            let nodes = 0..band.root_law.len();
-            maps[..self.columns]
-                .iter()
-                .flat_map(move |map| nodes.clone().map(|node| map[band.blocks.middle(node)]))
-        });
-        nodes.collect()
+        let maps = bands.flat_map(|(band, maps)| maps[..self.columns].iter().map(move |map| (band, map)));
+        maps.flat_map(|(band, map)| (0..band.root_law.len()).map(|node| map[band.blocks.middle(node)]))
+            .collect()
     }
 
     /// Visits each category's map and, if there are several, that of all together.
@@ -131,8 +125,8 @@ impl BubbleLimit {
         let mut most = Scores::LOWEST;
         self.for_each_map(z, |band, map| {
             let tested: Vec<f32> = map.iter().map(|&z| larger(z, if two_sided { -z } else { 0.0 })).collect();
-            let spread = dot(&tested, &tested) / band.searched.max(1) as f32;
-            most = most.max(Scores { peak: tested.into_iter().fold(0.0, larger), spread });
+            let global = dot(&tested, &tested) / band.searched.max(1) as f32;
+            most = most.max(Scores { peak: tested.into_iter().fold(0.0, larger), global });
         });
         most
     }

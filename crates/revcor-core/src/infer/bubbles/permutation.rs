@@ -45,14 +45,8 @@ impl Lattice {
             (standardiser[pixel] > 0.0).then(|| (node, pixel, standardiser[pixel] * gain))
         });
         let shares = (0..image.longest()).map(|pixel| (pixel / step, (pixel % step) as f32 / step as f32));
-        Self {
-            shape,
-            sigma: sigma / step as f64,
-            blur: Blur::new(remaining / step as f64),
-            shares: shares.collect(),
-            tested: tested.collect(),
-            two_sided,
-        }
+        let (shares, tested, blur) = (shares.collect(), tested.collect(), Blur::new(remaining / step as f64));
+        Self { shape, sigma: sigma / step as f64, blur, shares, tested, two_sided }
     }
 
     /// Gives `visit` each map's index and its blurred sums, for the weights that `add` lays on the lattice.
@@ -72,11 +66,8 @@ impl Lattice {
         for column in 0..(maps - 1).max(1) {
             sums.fill([0.0; LANES]);
             for (index, stratum) in strata.iter().enumerate() {
-                stratum
-                    .layers
-                    .iter()
-                    .filter(|layer| layer.column == column)
-                    .for_each(|layer| add(index, layer, sums));
+                let own = stratum.layers.iter().filter(|layer| layer.column == column);
+                own.for_each(|layer| add(index, layer, sums));
             }
             self.blur.apply(self.shape, sums.as_flattened(), blurred.as_flattened_mut());
             visit(column, blurred);
@@ -97,14 +88,14 @@ impl Lattice {
     /// Each map's scores, and its z at every node; 0 where that is not tested.
     pub fn observed(&self, strata: &[Stratum], norms: &[f32]) -> Vec<(Scores, Vec<f32>)> {
         self.first_lane(strata, norms, |stratum, layer, sums| {
-            lay(self, stratum, &[&layer.weights[..], &[0.0; LANES]].concat(), &[0.0; LANES], sums);
+            lay(self, &strata[stratum], &[&layer.weights[..], &[0.0; LANES]].concat(), &[0.0; LANES], sums);
         })
     }
 
     /// What a weight of 1 on every bubble would add to each map's z.
     pub fn lifts(&self, strata: &[Stratum], norms: &[f32]) -> Vec<Vec<f32>> {
         let maps = self.first_lane(strata, norms, |stratum, layer, sums| {
-            lay(self, stratum, &vec![0.0; layer.weights.len() + LANES], &[-1.0; LANES], sums);
+            lay(self, &strata[stratum], &vec![0.0; layer.weights.len() + LANES], &[-1.0; LANES], sums);
         });
         maps.into_iter().map(|(_, lift)| lift).collect()
     }
@@ -113,11 +104,9 @@ impl Lattice {
         &self,
         strata: &[Stratum],
         norms: &[f32],
-        add: impl Fn(&Stratum, &StratumWeights, &mut [Lanes]),
+        add: impl Fn(usize, &StratumWeights, &mut [Lanes]),
     ) -> Vec<(Scores, Vec<f32>)> {
-        let (mut maps, add) = (Vec::new(), |index, layer: &StratumWeights, sums: &mut [Lanes]| {
-            add(&strata[index], layer, sums)
-        });
+        let mut maps = Vec::new();
         self.for_each_map(strata, norms.len(), &mut Default::default(), add, |map, sums| {
             let mut z = vec![0.0; sums.len()];
             self.tested.iter().for_each(|&(node, _, factor)| z[node] = sums[node][0] * (factor * norms[map]));
@@ -140,10 +129,8 @@ impl Lattice {
             };
             let mut family = [Scores::LOWEST; LANES];
             self.for_each_map(strata, norms.len(), buffers, add, |map, sums| {
-                family
-                    .iter_mut()
-                    .zip(score(self, sums, norms[map]))
-                    .for_each(|(most, scores)| *most = most.max(scores));
+                let own = score(self, sums, norms[map]);
+                family.iter_mut().zip(own).for_each(|(most, own)| *most = most.max(own));
             });
             family
         });
@@ -200,6 +187,6 @@ vectorised! {
                 squares[lane] += z * z;
             }
         }
-        std::array::from_fn(|lane| Scores { peak: peaks[lane], spread: squares[lane] / lattice.tested.len().max(1) as f32 })
+        std::array::from_fn(|lane| Scores { peak: peaks[lane], global: squares[lane] / lattice.tested.len().max(1) as f32 })
     }
 }

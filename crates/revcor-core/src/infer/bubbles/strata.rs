@@ -44,12 +44,10 @@ impl Strata {
     pub fn new(weights: &DrawWeights<'_>, band: u8, dependence: &Dependence) -> Self {
         let (mut groups, mut has_bands) = (BTreeMap::<_, Vec<Member>>::new(), false);
         for (index, (draw, participant, category)) in weights.draws.iter().enumerate() {
-            let count = draw.centres().iter().filter(|centre| centre.band == band).count();
+            let count = draw.centres_in(band).count();
             has_bands |= count < draw.centres().len();
-            groups
-                .entry((*participant, *category))
-                .or_default()
-                .extend((count > 0).then_some((index, count as f32)));
+            let group = groups.entry((*participant, *category)).or_default();
+            group.extend((count > 0).then_some((index, count as f32)));
         }
         let groups: Vec<Vec<Member>> = groups.into_values().collect();
         let all = groups.par_iter().flat_map_iter(|group| {
@@ -58,15 +56,11 @@ impl Strata {
             let sides = dependence
                 .sides(&Vec::from_iter(group.iter().map(|&(draw, _)| weights.draws[draw].0.centres())));
             for (&(draw, count), side) in group.iter().zip(sides) {
-                alike
-                    .entry((side, libm::log2f(count / usual.unwrap_or(count)).round() as i32))
-                    .or_default()
-                    .push((draw, count));
+                let octave = libm::log2f(count / usual.unwrap_or(count)).round() as i32;
+                alike.entry((side, octave)).or_default().push((draw, count));
             }
-            alike
-                .into_values()
-                .filter(|members| members.len() > 1)
-                .map(|members| Stratum::new(weights, &members, band))
+            let strata = alike.into_values().filter(|members| members.len() > 1);
+            strata.map(|members| Stratum::new(weights, &members, band))
         });
         let (all, columns): (Vec<Stratum>, _) = (all.collect(), weights.columns);
         let maps = columns + usize::from(columns > 1);
@@ -117,10 +111,8 @@ fn counted(weights: &DrawWeights<'_>, groups: &[Vec<Member>]) -> Vec<Option<Coun
         }
     }
     let of_map = |[bubbles, effect, variance]: [f64; 3]| {
-        (bubbles > 0.0).then(|| CountEffect {
-            level: (-effect / bubbles) as f32,
-            error: (variance.sqrt() / bubbles) as f32,
-        })
+        let (level, error) = ((-effect / bubbles) as f32, (variance.sqrt() / bubbles) as f32);
+        (bubbles > 0.0).then_some(CountEffect { level, error })
     };
     totals.into_iter().map(of_map).collect()
 }
@@ -128,22 +120,16 @@ fn counted(weights: &DrawWeights<'_>, groups: &[Vec<Member>]) -> Vec<Option<Coun
 impl Stratum {
     fn new(weights: &DrawWeights<'_>, members: &[Member], band: u8) -> Self {
         let centres = |(trial, &(draw, _)): (u32, &Member)| {
-            weights.draws[draw].0.centres().iter().map(move |&centre| (centre, trial))
+            weights.draws[draw].0.centres_in(band).map(move |centre| (centre, trial))
         };
-        let mut bubbles: Vec<(Centre, u32)> =
-            (0..).zip(members).flat_map(centres).filter(|(centre, _)| centre.band == band).collect();
+        let mut bubbles: Vec<(Centre, u32)> = (0..).zip(members).flat_map(centres).collect();
         bubbles.sort_unstable_by_key(|&(centre, _)| u64::from(centre.y) << 32 | u64::from(centre.x));
         let layer = |column: usize| {
-            let own = || {
-                members
-                    .iter()
-                    .map(|&(draw, count)| (f64::from(weights.of_draw(draw)[column]), f64::from(count)))
-            };
+            let weight = |draw: usize| f64::from(weights.of_draw(draw)[column]);
+            let own = || members.iter().map(|&(draw, count)| (weight(draw), f64::from(count)));
             let mean = own().map(|(weight, count)| weight * count).sum::<f64>() / bubbles.len() as f64;
-            StratumWeights {
-                column,
-                weights: own().map(|(weight, count)| ((weight - mean) * count.sqrt()) as f32).collect(),
-            }
+            let weights = own().map(|(weight, count)| ((weight - mean) * count.sqrt()) as f32).collect();
+            StratumWeights { column, weights }
         };
         let layers = used(weights, members).map(layer).collect();
         Self { bubbles, shares: members.iter().map(|&(_, count)| count.sqrt().recip()).collect(), layers }

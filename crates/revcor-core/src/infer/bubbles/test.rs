@@ -8,7 +8,7 @@
 //! knowledge of how bubbles were placed, and holds under any staircase, drift or effect of their number.
 //!
 //! The signal test asks whether places differ, and has `w₀ = 0`. In a map that shows something, `w₀` is the weight of
-//! the bubbles on [places that do nothing](crate::bubbles::zero).
+//! the bubbles on [places that do nothing](super::zero).
 
 use rayon::prelude::*;
 
@@ -18,7 +18,7 @@ use super::strata::Strata;
 use super::zero::{Baseline, Zero, ZeroRule};
 use crate::infer::null::{NULL_PERMUTATIONS, Null, Scores, TestResult};
 use crate::infer::tested_map::TestedMap;
-use crate::math::{add_scaled, dot, inverse_sd, scale};
+use crate::math::{add_scaled, dot, inverse_sd, multiply, rescaled};
 use crate::noise::Bubbles;
 use crate::random::Key;
 use crate::space::{Blur, Shape, mark};
@@ -129,19 +129,17 @@ impl Band {
     ) -> Self {
         let (shape, blur) = (bubbles.shape(), Blur::new(bubbles.sigma()));
         let mut counts = vec![0usize; shape.samples()];
-        let centres = participants.iter().copied().flatten().flat_map(|record| record.trial.draw.centres());
-        centres.filter(|centre| centre.band == band).for_each(|centre| counts[centre.pixel(shape)] += 1);
+        let centres =
+            participants.iter().copied().flatten().flat_map(|record| record.trial.draw.centres_in(band));
+        centres.for_each(|centre| counts[centre.pixel(shape)] += 1);
         let total = counts.iter().sum::<usize>().max(1) as f32;
         let law: Vec<f32> = counts.iter().map(|&count| count as f32 / total).collect();
         let (coverage, squares) = (blur.of(shape, &law), blur.squared().of(shape, &law));
         let least = LEAST_COVERAGE * dot(&coverage, &law);
         let standardiser = coverage.iter().zip(squares).zip(region).map(|((&mean, square), &inside)| {
             let variance = square - mean * mean;
-            if inside && mean >= least && variance > 1e-5 * square {
-                inverse_sd(f64::from(variance))
-            } else {
-                0.0
-            }
+            let is_searched = inside && mean >= least && variance > 1e-5 * square;
+            if is_searched { inverse_sd(f64::from(variance)) } else { 0.0 }
         });
         let mut standardiser: Vec<f32> = standardiser.collect();
         let is_alone = band == 0 && bubbles.bands().count() == 1;
@@ -152,15 +150,8 @@ impl Band {
         }
         let mut tilts = dependence.tilts(bubbles, participants);
         tilts.iter_mut().for_each(|tilt| multiply(tilt, &standardiser));
-        Self {
-            shape,
-            blur,
-            lattice: Lattice::new(bubbles, &standardiser, !reading.seeks_help),
-            reading,
-            standardiser,
-            dependence,
-            tilts,
-        }
+        let lattice = Lattice::new(bubbles, &standardiser, !reading.seeks_help);
+        Self { shape, blur, lattice, reading, standardiser, dependence, tilts }
     }
 
     /// Moves each map on the lattice to its zero, if it passes `shows` in either direction.
@@ -175,16 +166,11 @@ impl Band {
             if z.iter().all(|z| z.abs() <= shows) {
                 return Zero::default();
             }
-            let lift = std::mem::take(
-                &mut lifts.get_or_insert_with(|| lattice.lifts(&strata.all, &strata.norms))[map],
-            );
-            let ground = Baseline::new(
-                lattice.shape,
-                lattice.sigma,
-                lift,
-                self.tilts.iter().map(on_lattice).collect(),
-            );
-            ground.level(z, strata.counted[map], self.reading)
+            let lifts = lifts.get_or_insert_with(|| lattice.lifts(&strata.all, &strata.norms));
+            let tilts = self.tilts.iter().map(on_lattice).collect();
+            let baseline =
+                Baseline::new(lattice.shape, lattice.sigma, std::mem::take(&mut lifts[map]), tilts);
+            baseline.level(z, strata.counted[map], self.reading)
         };
         nodes.iter_mut().enumerate().map(zero).collect()
     }
@@ -198,16 +184,11 @@ impl Band {
                     sums[centre.pixel(self.shape)] += weight - zero.level;
                 }
             }
-            let mut z = self.blur.of(self.shape, &sums);
-            scale(&mut z, strata.norms[map]);
+            let mut z = rescaled(self.blur.of(self.shape, &sums), strata.norms[map]);
             multiply(&mut z, &self.standardiser);
             zero.tilts.iter().zip(&self.tilts).for_each(|(amount, tilt)| add_scaled(&mut z, -amount, tilt));
             z
         };
         zeros.par_iter().enumerate().map(of_map).collect()
     }
-}
-
-fn multiply(values: &mut [f32], factors: &[f32]) {
-    values.iter_mut().zip(factors).for_each(|(value, factor)| *value *= factor);
 }

@@ -5,7 +5,7 @@
 //! places that do nothing. They are taken to be the widest plateau of the map, unless the effect of the count shows
 //! that they are another one. Where the count was varied at random for this purpose, its effect is the zero.
 
-use crate::math::{add_scaled, dot, scale};
+use crate::math::{add_scaled, dot, rescaled, scale};
 use crate::space::{Blur, Shape};
 
 /// Places this far from the zero, and those within σ of them, are not used to find it. Beside a strong region the limit
@@ -41,11 +41,9 @@ pub(crate) struct ZeroRule {
 /// It is `None` if the count never varies.
 pub(crate) fn count_contrast(counts: &[f32]) -> Option<Vec<f32>> {
     let total: f64 = counts.iter().copied().map(f64::from).sum();
-    let mut contrast: Vec<f32> =
-        counts.iter().map(|count| count - (total / counts.len() as f64) as f32).collect();
+    let contrast = Vec::from_iter(counts.iter().map(|count| count - (total / counts.len() as f64) as f32));
     let squares = dot(&contrast, &contrast);
-    scale(&mut contrast, total as f32 / squares);
-    (squares > 0.0).then_some(contrast)
+    (squares > 0.0).then(|| rescaled(contrast, total as f32 / squares))
 }
 
 /// What was taken out of a map.
@@ -82,10 +80,8 @@ impl Baseline {
     /// Moves a z map to its zero.
     pub fn level(&self, z: &mut [f32], counted: Option<CountEffect>, reading: ZeroRule) -> Zero {
         let tilts = self.straighten(z);
-        let counted = counted.map(|CountEffect { level, error }| CountEffect {
-            level: level * self.unit,
-            error: error * self.unit,
-        });
+        let counted =
+            counted.map(|own| CountEffect { level: own.level * self.unit, error: own.error * self.unit });
         let allowed = |level: f32| match counted.filter(|_| reading.trusts_count) {
             Some(CountEffect { level: told, error }) => level.max(told - error).min(told + error),
             None => level,
@@ -110,11 +106,8 @@ impl Baseline {
                 / area
         });
         let allowance = |other: f32, own: f32| (ALLOWANCE * (other - own / 2.0)).clamp(0.0, MOST_ALLOWANCE);
-        Zero {
-            level: level / self.unit,
-            tilts,
-            allowances: [allowance(above, below), allowance(below, above)],
-        }
+        let allowances = [allowance(above, below), allowance(below, above)];
+        Zero { level: level / self.unit, tilts, allowances }
     }
 
     /// Takes the tilts out, by a fit that heeds ever fewer of the places that lie far from it.
@@ -124,10 +117,9 @@ impl Baseline {
         let widths = std::iter::successors(Some(widest), |width| Some(0.85 * width));
         for width in widths.take_while(|&width| width > 1.0 && !self.tilts.is_empty()) {
             level += settle(z, &self.lift, &trust, width);
-            amounts
-                .iter_mut()
-                .zip(&self.tilts)
-                .for_each(|(amount, tilt)| *amount += settle(z, tilt, &trust, width));
+            for (amount, tilt) in amounts.iter_mut().zip(&self.tilts) {
+                *amount += settle(z, tilt, &trust, width);
+            }
         }
         add_scaled(z, level, &self.lift);
         amounts

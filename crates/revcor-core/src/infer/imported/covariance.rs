@@ -4,10 +4,9 @@
 use ndarray::{Array2, ArrayView2};
 
 use super::noise::ImportedNoise;
-use super::rows::mean_over;
 use crate::Error;
-use crate::math::{products, scale};
-use crate::sums::DrawWeights;
+use crate::math::{matrix_view, products, rescaled};
+use crate::sums::{DrawWeights, mean_over};
 
 /// `Σ n nᵀ` over some rows, scaled to a mean variance of 1.
 pub(crate) struct RowCovariance<'a> {
@@ -37,16 +36,15 @@ impl<'a> RowCovariance<'a> {
     ) -> Result<Vec<f32>, Error> {
         let samples = self.recorded.samples();
         let blocks = Vec::from_iter(self.rows.chunks(((1 << 18) / samples).clamp(16, 256)));
-        let mut sum = mean_over(&Vec::from_iter(0..blocks.len()), length, |block, out| {
-            let mut values = vec![0.0; blocks[block].len() * samples];
-            let mut rows = blocks[block].iter().zip(values.chunks_mut(samples));
+        let mean = mean_over(&blocks, length, |block, out| {
+            let mut values = vec![0.0; block.len() * samples];
+            let mut rows = block.iter().zip(values.chunks_mut(samples));
             rows.try_for_each(|(&row, out)| self.recorded.centred(row, out))?;
-            let term = term(matrix(&values, samples));
+            let term = term(matrix_view(&values, samples));
             out.copy_from_slice(term.as_standard_layout().as_slice().expect("rows in order"));
             Ok(())
         })?;
-        scale(&mut sum, self.factor * blocks.len() as f32);
-        Ok(sum)
+        Ok(rescaled(mean, self.factor * blocks.len() as f32))
     }
 
     /// How many templates cost about as much as one, since the rows must be read for them.
@@ -59,7 +57,9 @@ impl<'a> RowCovariance<'a> {
         let samples = self.recorded.samples();
         let mut images = match &self.matrix {
             Some(matrix) => products(templates, matrix, samples),
-            None => self.sum(templates.len(), |rows| matrix(templates, samples).dot(&rows.t()).dot(&rows))?,
+            None => {
+                self.sum(templates.len(), |rows| matrix_view(templates, samples).dot(&rows.t()).dot(&rows))?
+            }
         };
         if let Some(level) = &self.recorded.level {
             let each = images.chunks_mut(samples).zip(templates.chunks(samples));
@@ -67,8 +67,4 @@ impl<'a> RowCovariance<'a> {
         }
         Ok(images)
     }
-}
-
-fn matrix(values: &[f32], width: usize) -> ArrayView2<'_, f32> {
-    ArrayView2::from_shape((values.len() / width, width), values).expect("whole rows")
 }

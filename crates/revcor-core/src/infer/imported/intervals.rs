@@ -44,9 +44,9 @@ fn have_pedestals(recording: &dyn NoiseRows, pairs: &[[u32; 2]]) -> Result<bool,
     let (trials, mut sum, mut squares) = (pairs.as_chunks::<2>().0, 0.0, 0.0);
     let mut rows = [(); 4].map(|()| vec![0.0; recording.shape().samples()]);
     for trials in trials.iter().step_by(trials.len().div_ceil(1024).max(1)) {
-        rows.iter_mut()
-            .zip(trials.as_flattened())
-            .try_for_each(|(out, &row)| recording.read(row as usize, out))?;
+        for (out, &row) in rows.iter_mut().zip(trials.as_flattened()) {
+            recording.read(row as usize, out)?;
+        }
         let [first, second, next_first, next_second] = &mut rows;
         add_scaled(first, -1.0, next_first);
         add_scaled(second, -1.0, next_second);

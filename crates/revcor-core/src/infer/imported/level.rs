@@ -5,12 +5,14 @@
 //! where nothing counts. For the z map it is moved back, until the samples that agree with each other lie at 0.
 //! A fixed count, which ties the samples together the other way, is treated alike.
 
+use std::ops::Range;
+
 use rayon::prelude::*;
 
-use super::rows::{evenly, mean_over};
 use crate::Error;
 use crate::infer::search::{Detector, View};
-use crate::math::{add_scaled, algebra, dot, median, scale};
+use crate::math::{add_scaled, algebra, average, dot, median, rescaled, scale};
+use crate::sums::{evenly, mean_over};
 
 /// The noise is cut into so many parts, to see how their covariance falls with their distance.
 const PARTS: usize = 8;
@@ -28,7 +30,7 @@ type Read<'a> = &'a (dyn Fn(usize, &mut [f32]) -> Result<(), Error> + Sync);
 
 /// The mean, and its standard error from 16 stretches, which allows for rows that resemble their neighbours.
 fn mean_and_error(values: &[f64]) -> (f64, f64) {
-    let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
+    let mean = |values: &[f64]| average(values.iter().copied());
     let (all, stretches) = (mean(values), values.chunks_exact(values.len() / 16));
     let squares = Vec::from_iter(stretches.map(|stretch| (mean(stretch) - all).powi(2)));
     (all, (mean(&squares) / (squares.len() - 1) as f64).sqrt())
@@ -46,16 +48,14 @@ fn part_sums(read: Read<'_>, rows: &[usize], variances: &[f32]) -> Result<Option
         return Ok(None);
     }
     let ones = vec![1.0; variances.len()];
-    let sizes = parts
-        .clone()
-        .map(|part| variances[part].iter().map(|variance| f64::from(variance.sqrt())).sum::<f64>());
+    let size = |part: Range<usize>| variances[part].iter().map(|own| f64::from(own.sqrt())).sum::<f64>();
+    let sizes = parts.clone().map(size);
     let factors = sizes.map(|size| sizes.iter().sum::<f64>() / PARTS as f64 / size);
     let sums = rows.par_iter().map_init(
         || ones.clone(),
         |field, &row| {
             read(row, field)?;
-            let sum =
-                |part: &std::ops::Range<usize>| f64::from(dot(&field[part.clone()], &ones[part.clone()]));
+            let sum = |part: &Range<usize>| f64::from(dot(&field[part.clone()], &ones[part.clone()]));
             Ok(Some(std::array::from_fn(|part| factors[part] * sum(&parts[part]))))
         },
     );
@@ -81,7 +81,7 @@ impl Level {
         let (fall, fall_error) =
             over_rows(&|sums| (at(sums, 2) + at(sums, 3) - at(sums, 4) - at(sums, 5)) / 2.0);
         let all = variances.iter().copied().map(f64::from).sum::<f64>();
-        let pairs = |lags: std::ops::Range<usize>| {
+        let pairs = |lags: Range<usize>| {
             let pairs = lags.flat_map(|lag| (lag..PARTS).map(move |part| (part - lag, part)));
             Vec::from_iter(pairs.map(|(a, b)| over_rows(&|sums| sums[a] * sums[b])))
         };
@@ -112,8 +112,7 @@ impl Level {
             own_share = (own_variance / total) as f32;
         }
         let total = dot(&pattern, &ones);
-        scale(&mut pattern, total.recip());
-        Ok(Some(Self { pattern, ones, own_variance, own_share }))
+        Ok(Some(Self { pattern: rescaled(pattern, total.recip()), ones, own_variance, own_share }))
     }
 
     /// Makes a field sum to 0.
@@ -124,11 +123,8 @@ impl Level {
     /// Turns the image that a template has in rows that sum to 0 into the one that it has in noise without a level.
     /// Images are in units of the rows' mean `variance`.
     pub fn restore(&self, image: &mut [f32], template: &[f32], variance: f64) {
-        add_scaled(
-            image,
-            (self.own_variance / variance) as f32 * dot(template, &self.pattern),
-            &self.pattern,
-        );
+        let amount = (self.own_variance / variance) as f32 * dot(template, &self.pattern);
+        add_scaled(image, amount, &self.pattern);
     }
 
     /// Moves a z image along the pattern. If the level matters only through the places that count, the right total

@@ -5,7 +5,6 @@ mod intervals;
 mod level;
 mod noise;
 mod permutation;
-mod rows;
 mod serial;
 mod twins;
 mod whiteness;

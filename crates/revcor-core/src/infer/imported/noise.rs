@@ -7,15 +7,14 @@ use rayon::prelude::*;
 
 use super::intervals::IntervalDifferences;
 use super::level::Level;
-use super::rows::{evenly, mean_over};
 use super::serial::Serial;
 use super::twins::{SKETCH, Sketch, Twin, twins};
 use super::whiteness::is_white;
 use crate::infer::search::SearchGrid;
 use crate::infer::tested_map::Allowances;
-use crate::math::{add_scaled, algebra, dot, inverse_sd, scale};
+use crate::math::{add_scaled, algebra, average, dot, inverse_sd, minus, scale};
 use crate::noise::{Draw, NoiseRows};
-use crate::sums::DrawWeights;
+use crate::sums::{DrawWeights, evenly, exact_mean, mean_squares_over};
 use crate::{Error, Progress};
 
 pub(crate) struct ImportedNoise<'a> {
@@ -38,20 +37,10 @@ type Measured<'a> = (ImportedNoise<'a>, Vec<Vec<f32>>, Vec<f32>);
 
 /// The mean of some rows, and their variance about it, summed over the samples.
 fn mean_and_variance(recording: &dyn NoiseRows, rows: &[usize]) -> Result<(Vec<f32>, f32), Error> {
-    let mut mean = vec![0.0; recording.shape().samples()];
-    let less =
-        |row, mean: &[f32], out: &mut [f32]| recording.read(row, out).map(|()| add_scaled(out, -1.0, mean));
-    // Measured from the first row, a sample that never varies has exactly its own value as its mean.
-    recording.read(rows[0], &mut mean)?;
-    let shift = mean_over(rows, mean.len(), |row, out| less(row, &mean, out))?;
-    add_scaled(&mut mean, 1.0, &shift);
-    let squares =
-        mean_over(&evenly(rows, 32), mean.len(), |row, out| less(row, &mean, out).map(|()| square(out)))?;
+    let read = |row, out: &mut [f32]| recording.read(row, out);
+    let mean = exact_mean(rows, recording.shape().samples(), read)?;
+    let squares = mean_squares_over(&evenly(rows, 32), &mean, read)?;
     Ok((mean, squares.iter().sum()))
-}
-
-fn square(values: &mut [f32]) {
-    values.iter_mut().for_each(|value| *value *= *value);
 }
 
 impl<'a> ImportedNoise<'a> {
@@ -70,7 +59,7 @@ impl<'a> ImportedNoise<'a> {
         let mut rows_of = BTreeMap::<usize, Vec<usize>>::new();
         firsts().for_each(|(&row, &participant)| rows_of.entry(participant).or_default().push(row as usize));
         let (measured, samples) = (evenly(&rows, 4096), recording.shape().samples());
-        let means = vec![mean_and_variance(&recording, &measured)?.0];
+        let means = vec![exact_mean(&measured, samples, |row, out| recording.read(row, out))?];
         let mut recorded = Self {
             recording,
             means,
@@ -85,7 +74,7 @@ impl<'a> ImportedNoise<'a> {
         recorded.find_pedestals(&people)?;
 
         let variances_of = |recorded: &Self| {
-            mean_over(&measured, samples, |row, out| recorded.centred(row, out).map(|()| square(out)))
+            mean_squares_over(&measured, &vec![0.0; samples], |row, out| recorded.centred(row, out))
         };
         let mut variances = variances_of(&recorded)?;
         recorded.level =
@@ -93,7 +82,7 @@ impl<'a> ImportedNoise<'a> {
         if recorded.level.is_some() {
             variances = variances_of(&recorded)?;
         }
-        let overall = variances.iter().map(|&variance| f64::from(variance)).sum::<f64>() / samples as f64;
+        let overall = average(variances.iter().copied());
         if overall == 0.0 {
             return Err(Error::ConstantNoise);
         }
@@ -132,8 +121,7 @@ impl<'a> ImportedNoise<'a> {
         for rows in people.iter().filter(|rows| people.len() > 1 && rows.len() >= FEWEST_ROWS) {
             let sample = evenly(rows, 256);
             let (mean, variance) = mean_and_variance(&self.recording, &sample)?;
-            let mut difference = mean.clone();
-            add_scaled(&mut difference, -1.0, &self.means[0]);
+            let difference = minus(&mean, &self.means[0]);
             if dot(&difference, &difference) > 8.0 * variance / sample.len() as f32 {
                 rows.iter().for_each(|&row| self.rows[row].0 = self.means.len() as u32);
                 self.means.push(mean);
@@ -173,11 +161,8 @@ impl<'a> ImportedNoise<'a> {
     }
 
     pub fn allowances(&self) -> Allowances {
-        Allowances {
-            level: self.level.is_some(),
-            order: self.serial.is_some(),
-            sharing: !self.twins.is_empty(),
-        }
+        let sharing = !self.twins.is_empty();
+        Allowances { level: self.level.is_some(), order: self.serial.is_some(), sharing }
     }
 
     /// One column's weights, each times the root of its draw's energy.

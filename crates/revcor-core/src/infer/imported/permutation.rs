@@ -18,7 +18,7 @@ use rayon::prelude::*;
 use super::noise::ImportedNoise;
 use crate::infer::null::{NULL_PERMUTATIONS, Null, Scores, TestResult};
 use crate::infer::search::Detector;
-use crate::math::scale;
+use crate::math::rescaled;
 use crate::random::Key;
 use crate::sums::{DrawWeights, Sums, weighted_sums};
 use crate::{Error, Progress};
@@ -165,14 +165,11 @@ impl PermutationTable<'_> {
     /// Each column's sum when field `b` of every group gets the weight `permutation[b]`.
     fn replicate(&self, permutation: &[usize]) -> impl Iterator<Item = Vec<f32>> {
         self.wanted.iter().enumerate().map(move |(column, wanted)| {
-            let outputs = permutation
-                .iter()
-                .enumerate()
-                .map(|(field, &weight)| output(self.size, column, weight, field));
-            let (mut sum, variance) =
-                (self.sums.total(outputs.clone()), outputs.map(|own| self.variances[own]).sum::<f64>());
-            scale(&mut sum, if variance > 0.0 { (wanted / variance).sqrt() as f32 } else { 0.0 });
-            sum
+            let output = |(field, &weight)| output(self.size, column, weight, field);
+            let outputs = permutation.iter().enumerate().map(output);
+            let variance: f64 = outputs.clone().map(|own| self.variances[own]).sum();
+            let factor = if variance > 0.0 { (wanted / variance).sqrt() as f32 } else { 0.0 };
+            rescaled(self.sums.total(outputs), factor)
         })
     }
 

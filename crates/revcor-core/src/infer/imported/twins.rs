@@ -8,7 +8,7 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 
-use crate::math::{add_run, dot, vectorised};
+use crate::math::{add_run, average, dot, vectorised};
 use crate::random::Key;
 
 pub(super) const SKETCH: usize = 16;
@@ -46,19 +46,13 @@ impl Sketch {
     }
 
     pub fn new(field: &[f32], signs: &[f32], evenness: &[f32]) -> Self {
-        Self {
-            sums: dealt(field, signs),
-            total: dot(field, evenness),
-            energy: dot(field, field) / field.len() as f32,
-        }
+        let energy = dot(field, field) / field.len() as f32;
+        Self { sums: dealt(field, signs), total: dot(field, evenness), energy }
     }
 
     /// Takes their mean out of one participant's sketches.
     pub fn centred(sketches: &mut [Self]) -> &[Self] {
-        let mean = |part: &dyn Fn(&Self) -> f32| {
-            (sketches.iter().map(|sketch| f64::from(part(sketch))).sum::<f64>() / sketches.len() as f64)
-                as f32
-        };
+        let mean = |part: &dyn Fn(&Self) -> f32| average(sketches.iter().map(part)) as f32;
         let sums = std::array::from_fn(|lane| mean(&|sketch| sketch.sums[lane]));
         let (total, energy) = (mean(&|sketch| sketch.total), mean(&|sketch| sketch.energy));
         for sketch in sketches.iter_mut() {

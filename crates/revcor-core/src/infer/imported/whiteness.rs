@@ -1,9 +1,9 @@
 //! Whether the samples of recorded noise are uncorrelated, so that a template casts no echoes.
 
-use super::rows::evenly;
 use crate::Error;
 use crate::math::algebra::dot;
-use crate::math::{products, transpose};
+use crate::math::{products, transposed};
+use crate::sums::evenly;
 
 /// Standard errors that a correlation must reach. Taking white noise for correlated costs only time.
 const DOUBT: f64 = 4.0;
@@ -39,8 +39,7 @@ pub(super) fn is_white(
     }
     // The squared products of all pairs of rows add up to the same as those of all pairs of samples.
     let all = if samples < rows.len() {
-        let mut columns = vec![0.0; values.len()];
-        transpose(&values, samples, &mut columns);
+        let columns = transposed(&values, samples);
         products(&columns, &columns, rows.len())
     } else {
         products(&values, &values, samples)

@@ -82,13 +82,13 @@ impl Permutations {
     fn rank(self, Scored { scores, cells }: Scored) -> PeopleMap {
         let (null, mapped) = (Null::new(&scores[1..], 1), Null::new(&scores[1..], self.family));
         let result = null.test(scores[0]);
-        let mut spreads: Vec<f32> = scores[1..].iter().map(|scores| scores.spread).collect();
+        let mut spreads: Vec<f32> = scores[1..].iter().map(|scores| scores.global).collect();
         let rank = (ALPHA * spreads.len() as f64) as usize;
         let spread = *spreads.select_nth_unstable_by(rank, |a, b| b.total_cmp(a)).1;
         PeopleMap {
-            test: AcrossPeople { p: result.p, z: null.standardised_spread(scores[0].spread) },
+            test: AcrossPeople { p: result.p, z: null.standardised_global(scores[0].global) },
             cells: cells.iter().map(|&cell| (cell, mapped.peak_p(cell.abs(), &result))).collect(),
-            critical: Scores { peak: result.threshold, spread },
+            critical: Scores { peak: result.threshold, global: spread },
         }
     }
 }

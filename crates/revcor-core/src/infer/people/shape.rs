@@ -78,7 +78,7 @@ impl<'a> Compared<'a> {
                 if self.is_within { (None, &ones) } else { (Some((&*shares, &*ones)), &scores) };
             let (found, critical) =
                 (Statistics::new(&sample, centring).of(row, true).scores[0], difference.critical);
-            (tilt, (found.peak / critical.peak).max(found.spread / critical.spread.max(1.0)))
+            (tilt, (found.peak / critical.peak).max(found.global / critical.global.max(1.0)))
         };
         let least = |found: &mut dyn Iterator<Item = (f32, f32)>| {
             found.min_by(|a, b| a.1.total_cmp(&b.1)).expect("some gains")

@@ -80,7 +80,7 @@ impl<'a> Statistics<'a> {
             || self.spreads(rows, &squares, luck, &fresh),
             || self.peaks(rows, &squares, luck, &fresh),
         );
-        let scores = peaks.into_iter().zip(spreads).map(|(peak, spread)| Scores { peak, spread });
+        let scores = peaks.into_iter().zip(spreads).map(|(peak, global)| Scores { peak, global });
         Scored { scores: scores.collect(), cells }
     }
 

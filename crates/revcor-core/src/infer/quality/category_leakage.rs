@@ -78,8 +78,7 @@ impl CategoryLeakage {
             for (record, category) in
                 stretch.iter().filter_map(|record| Some((record, record.trial.category? as usize)))
             {
-                let centres: Vec<_> =
-                    record.trial.draw.centres().iter().copied().filter(|centre| centre.band == 0).collect();
+                let centres = Vec::from_iter(record.trial.draw.centres_in(0));
                 let (count, mask) = (centres.len() as f32, cells.mask(&centres, &mut buffer));
                 if past.len() == REMEMBERED && counted(record) {
                     let scores = |score: &dyn Fn(&Seen) -> f32| means.iter().map(score).collect::<Vec<_>>();

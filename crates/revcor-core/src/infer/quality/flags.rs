@@ -60,9 +60,8 @@ impl Quality {
     pub fn new(records: &[Record], categories: usize, planned: Option<usize>) -> Self {
         // The keys of a two-image study are places on the screen or points on a scale.
         let key = |record: &Record| {
-            record
-                .response
-                .or(record.value.filter(|_| record.trial.draw.lineup().is_some()).map(f32::to_bits))
+            let rating = record.value.filter(|_| record.trial.draw.lineup().is_some());
+            record.response.or(rating.map(f32::to_bits))
         };
         let answers: Vec<u32> = records.iter().filter_map(key).collect();
         let scored: Vec<bool> = records.iter().filter_map(|record| record.correct).collect();
@@ -84,10 +83,9 @@ impl Quality {
         let alternates =
             expected_repeats >= 20.0 && ((answers.len() - runs().count()) as f64) < expected_repeats / 2.0;
         let mut shown = vec![0; categories];
-        records
-            .iter()
-            .filter_map(|record| record.trial.category)
-            .for_each(|category| shown[category as usize] += 1);
+        for category in records.iter().filter_map(|record| record.trial.category) {
+            shown[category as usize] += 1;
+        }
         // For each answer, its share and that of the trials on which it was right.
         let margins = || {
             let right = |answer: &u32| {

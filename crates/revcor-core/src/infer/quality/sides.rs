@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::noise::Lineup;
 use crate::sums::Weights;
 use crate::trial::Record;
 
@@ -25,11 +26,8 @@ impl Sides {
         for records in participants {
             let weights = Weights::of_outcomes(records);
             for (trial, record) in records.iter().enumerate() {
-                let lineup = record
-                    .trial
-                    .draw
-                    .lineup()
-                    .filter(|lineup| lineup.images.len() == 2 && lineup.intervals().is_none())?;
+                let is_pair = |lineup: &&Lineup| lineup.images.len() == 2 && lineup.intervals().is_none();
+                let lineup = record.trial.draw.lineup().filter(is_pair)?;
                 let (score, sides) = stimuli.entry(lineup.images[0].row).or_default();
                 *score += f64::from(weights.of_trial(trial)[0]);
                 lineup.original_first().into_iter().for_each(|side| sides[usize::from(side)] += 1);

@@ -9,8 +9,8 @@
 //!
 //! Working on Fourier terms, pooled in rings, makes one transform serve the whole grid and any spectrum.
 
-use crate::math::{convolve, log_sum_exp, transpose};
-use crate::space::{Periodogram, Shape};
+use crate::math::{convolve, log_sum_exp, transposed};
+use crate::space::{Periodogram, Ring, Shape};
 
 const RINGS_PER_OCTAVE: f64 = 8.0;
 const GRATING_VARIANCE: f64 = 32.0;
@@ -33,34 +33,20 @@ pub(super) struct BayesFactor {
     gratings: f64,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Ring {
-    terms: f64,
-    power: f64,
-    squared_frequency: f64,
-}
-
 impl BayesFactor {
     /// `expected` is the noise's mean power at each term of the shape's [`Periodogram`].
     pub fn new(shape: Shape, expected: &[f32]) -> Self {
         let periodogram = Periodogram::padded(shape);
-        let floor = 1e-8 * expected.iter().copied().fold(0.0, f32::max);
-        let whitening: Vec<f32> =
-            expected.iter().map(|&power| if power > floor { power.recip() } else { 0.0 }).collect();
         let longest = shape.longest() as f64;
-        let ring_of =
-            |frequency: f64| (RINGS_PER_OCTAVE * libm::log2(1.0 + frequency * longest)).round() as usize;
-        let mut rings = vec![Ring::default(); ring_of(1.0) + 1];
-        let (mut terms, mut gratings) = (Vec::new(), 0.0);
-        for (term, &power) in periodogram.terms().zip(expected) {
-            let copies = if power > floor { term.copies } else { 0.0 };
-            let ring = &mut rings[ring_of(term.frequency)];
-            ring.terms += copies;
-            ring.power += copies * f64::from(power);
-            ring.squared_frequency += copies * term.frequency.powi(2);
-            gratings += if term.is_real { 0.0 } else { copies };
-            terms.push((ring_of(term.frequency) as u16, copies as u8, !term.is_real));
-        }
+        let (rings, terms) = periodogram.rings(expected, 1e-8, RINGS_PER_OCTAVE, longest);
+        let whitening = terms
+            .iter()
+            .zip(expected)
+            .map(|((_, term), power)| if term.copies > 0.0 { power.recip() } else { 0.0 })
+            .collect();
+        let gratings = terms.iter().filter(|(_, term)| !term.is_real).map(|(_, term)| term.copies).sum();
+        let terms =
+            terms.iter().map(|&(ring, term)| (ring as u16, term.copies as u8, !term.is_real)).collect();
         let (mut gains, mut costs) = (Vec::new(), Vec::new());
         let lengths = (0..).map(|k| 0.25 * libm::exp2(f64::from(k) / 2.0));
         for shares in
@@ -69,17 +55,12 @@ impl BayesFactor {
             for energy in (2..=20).map(|k| f64::from(1 << k)) {
                 let variances = shares.iter().map(|share| energy * share);
                 gains.extend(variances.clone().map(|variance| (0.5 * variance / (1.0 + variance)) as f32));
-                costs.push(
-                    variances
-                        .zip(&rings)
-                        .map(|(variance, ring)| 0.5 * ring.terms * libm::log1p(variance))
-                        .sum(),
-                );
+                let cost = |(variance, ring): (f64, &Ring)| 0.5 * ring.terms * libm::log1p(variance);
+                costs.push(variances.zip(&rings).map(cost).sum());
             }
         }
-        let mut by_ring = vec![0.0; gains.len()];
-        transpose(&gains, rings.len(), &mut by_ring);
-        Self { periodogram, whitening, terms, rings: rings.len(), gains: by_ring, costs, gratings }
+        let gains = transposed(&gains, rings.len());
+        Self { periodogram, whitening, terms, rings: rings.len(), gains, costs, gratings }
     }
 
     pub fn log_bayes_factor(&self, z: &[f32]) -> f32 {

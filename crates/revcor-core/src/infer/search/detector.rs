@@ -9,7 +9,7 @@ use super::bayes_factor::BayesFactor;
 use super::views::{View, clearest};
 use crate::Error;
 use crate::infer::null::Scores;
-use crate::math::{add_scaled, confined, inverse_sd, peak};
+use crate::math::{accumulate, confined, inverse_sd, multiply, peak};
 use crate::space::{Blur, Grid, Periodogram, Shape};
 
 /// Where fields are tested: the region, the blocks that they are summed in, and the smoothing widths.
@@ -91,10 +91,8 @@ impl SearchGrid {
     pub fn independent_moments(&self, variances: &[f32]) -> Vec<Vec<f32>> {
         let variances = self.reduce(variances);
         let power = vec![variances.iter().sum(); Periodogram::padded(self.blocks.shape()).terms().count()];
-        [power]
-            .into_iter()
-            .chain(self.scales.iter().map(|scale| scale.smooth(&scale.blur.squared(), &variances)))
-            .collect()
+        let smoothed = self.scales.iter().map(|scale| scale.smooth(&scale.blur.squared(), &variances));
+        [power].into_iter().chain(smoothed).collect()
     }
 
     /// The moments of any noise, from `count` fields of mean 0.
@@ -107,10 +105,7 @@ impl SearchGrid {
         let periodogram = Periodogram::padded(self.blocks.shape());
         let add = |sums: &mut Vec<Vec<f32>>, weight: f32, moments: Vec<Vec<f32>>| {
             sums.resize(moments.len().max(sums.len()), Vec::new());
-            for (sum, moment) in sums.iter_mut().zip(moments) {
-                sum.resize(moment.len(), 0.0);
-                add_scaled(sum, weight, &moment);
-            }
+            sums.iter_mut().zip(moments).for_each(|(sum, moment)| accumulate(sum, weight, &moment));
         };
         let chunks = (0..CHUNKS).into_par_iter().map(|chunk| {
             let (mut sums, mut values) = (Vec::new(), vec![0.0; self.shape.samples()]);
@@ -133,7 +128,7 @@ impl SearchGrid {
 
 pub(crate) struct Detector {
     pub grid: SearchGrid,
-    gate: BayesFactor,
+    bayes_factor: BayesFactor,
     /// For each scale and cell, what turns the smoothed field into z.
     standardisers: Vec<Vec<f32>>,
     /// Those factors, with 0 outside the region.
@@ -145,10 +140,7 @@ impl Detector {
         let standardise = |variances: &Vec<f32>| -> Vec<f32> {
             // Samples that never vary are left with rounding error, which must not be blown up.
             let floor = 1e-9 * variances.iter().copied().fold(0.0, f32::max);
-            variances
-                .iter()
-                .map(|&variance| if variance > floor { inverse_sd(f64::from(variance)) } else { 0.0 })
-                .collect()
+            variances.iter().map(|&own| if own > floor { inverse_sd(own.into()) } else { 0.0 }).collect()
         };
         let standardisers: Vec<Vec<f32>> = moments[1..].iter().map(standardise).collect();
         let confine = |(scale, factors): (&Scale, &Vec<f32>)| {
@@ -156,7 +148,7 @@ impl Detector {
             cells.map(|(cell, &factor)| if grid.region[scale.samples[cell]] { factor } else { 0.0 }).collect()
         };
         let tested = grid.scales.iter().zip(&standardisers).map(confine).collect();
-        Self { gate: BayesFactor::new(grid.blocks.shape(), &moments[0]), grid, standardisers, tested }
+        Self { bayes_factor: BayesFactor::new(grid.blocks.shape(), &moments[0]), grid, standardisers, tested }
     }
 
     pub fn sigmas(&self) -> Vec<f64> {
@@ -176,7 +168,7 @@ impl Detector {
 
     /// `reduced` comes from [`SearchGrid::reduce`], of a sum that is scaled like one field of the moments.
     pub fn scores(&self, reduced: &[f32]) -> Scores {
-        Scores { peak: self.peak(reduced), spread: self.gate.log_bayes_factor(reduced) }
+        Scores { peak: self.peak(reduced), global: self.bayes_factor.log_bayes_factor(reduced) }
     }
 
     /// The highest |z| of such a sum.
@@ -218,10 +210,7 @@ impl Detector {
         let moments = grid.measured_moments(available.min(256), field)?;
         let mut detector = Self::new(grid, &moments);
         for (factors, scale) in detector.tested.iter_mut().zip(&detector.grid.scales) {
-            factors
-                .iter_mut()
-                .zip(&scale.samples)
-                .for_each(|(factor, &sample)| *factor *= f32::from(is_tested[sample]));
+            multiply(factors, &Vec::from_iter(scale.samples.iter().map(|&at| f32::from(is_tested[at]))));
         }
         Ok(detector)
     }
@@ -237,7 +226,7 @@ pub(crate) struct Smoothing<'a> {
 impl Smoothing<'_> {
     fn scaled(&self, image: &[f32], factors: &[f32]) -> Vec<f32> {
         let mut cells = self.scale.smooth(&self.scale.blur, &self.grid.reduce(image));
-        cells.iter_mut().zip(factors).for_each(|(value, factor)| *value *= factor);
+        multiply(&mut cells, factors);
         cells
     }
 }
@@ -263,10 +252,7 @@ impl View for Smoothing<'_> {
     fn template(&self, cell: usize) -> Vec<f32> {
         let mut cells = vec![0.0; self.tested.len()];
         cells[cell] = self.tested[cell];
-        let repeated = |blocks: Grid, values: Vec<f32>| {
-            if blocks.side() == 1 { values } else { blocks.repeat(&values) }
-        };
-        let reduced = repeated(self.scale.blocks, self.scale.blur.of(self.scale.blocks.shape(), &cells));
-        confined(repeated(self.grid.blocks, reduced), &self.grid.region)
+        let reduced = self.scale.blocks.repeat(self.scale.blur.of(self.scale.blocks.shape(), &cells));
+        confined(self.grid.blocks.repeat(reduced), &self.grid.region)
     }
 }

@@ -10,7 +10,7 @@ use std::collections::HashSet;
 
 use super::lasso::Lasso;
 use super::views::{Mark, View, grow, mark_in_white};
-use crate::math::{add_scaled, algebra, dot, scale};
+use crate::math::{add_scaled, algebra, dot, rescaled};
 use crate::space::Shape;
 
 /// The z that a spot must have left to be used, as a share of the threshold. Under 1, a source that another
@@ -148,12 +148,8 @@ impl<E> Echoes<'_, E> {
                 }
             }
             let weights = fit.lasso.weights().filter(|(spot, _)| source.contains(spot));
-            self.mark(
-                &mut marks,
-                &own,
-                grain,
-                &Vec::from_iter(weights.map(|(spot, weight)| (fit.spots[spot], weight))),
-            );
+            let spots = Vec::from_iter(weights.map(|(spot, weight)| (fit.spots[spot], weight)));
+            self.mark(&mut marks, &own, grain, &spots);
         }
         // A template of more spots than the fit has room for has lost its strongest echoes. The rest is taken as it is.
         if is_full {
@@ -218,10 +214,8 @@ impl<E> Echoes<'_, E> {
             let covers = |other: &Spot| {
                 other.view == spot.view && self.distance(other.sample, spot.sample) < spot.sigma
             };
-            if chosen.len() < wanted
-                && !tried.contains(&(spot.view, spot.cell, spot.sign > 0.0))
-                && !chosen.iter().any(covers)
-            {
+            let is_new = || !tried.contains(&(spot.view, spot.cell, spot.sign > 0.0));
+            if chosen.len() < wanted && is_new() && !chosen.iter().any(covers) {
                 chosen.push(spot);
             }
         }
@@ -229,12 +223,8 @@ impl<E> Echoes<'_, E> {
     }
 
     fn offer(&self, fit: &mut Fit, spots: Vec<Spot>, image: &[f32]) -> Result<(), E> {
-        let mut templates = Vec::new();
-        for spot in &spots {
-            let mut template = self.views[spot.view].template(spot.cell);
-            scale(&mut template, spot.sign);
-            templates.extend(template);
-        }
+        let template = |spot: &Spot| rescaled(self.views[spot.view].template(spot.cell), spot.sign);
+        let templates = Vec::from_iter(spots.iter().map(template)).concat();
         let images = (self.covariance)(&templates)?;
         for ((spot, template), own) in
             spots.into_iter().zip(templates.chunks(image.len())).zip(images.chunks(image.len()))
@@ -275,8 +265,8 @@ impl<E> Echoes<'_, E> {
             let spot = &fit.spots[number];
             let overlaps = |&other: &usize| {
                 let other = &fit.spots[other];
-                let reach =
-                    if self.has_neighbours { 2.0 * spot.width().max(other.width()).max(grain) } else { 0.0 };
+                let widest = spot.width().max(other.width()).max(grain);
+                let reach = if self.has_neighbours { 2.0 * widest } else { 0.0 };
                 spot.sign == other.sign && self.distance(spot.sample, other.sample) <= reach
             };
             let touching = clusters.extract_if(.., |cluster| cluster.iter().any(overlaps));

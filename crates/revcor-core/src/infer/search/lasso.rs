@@ -113,12 +113,8 @@ impl Lasso {
         let places = Vec::from_iter((0..self.used.len()).filter(|&place| terms.contains(&self.used[place])));
         let part = |values: &Vec<f64>| Vec::from_iter(places.iter().map(|&place| values[place]));
         let covariance = Vec::from_iter(places.iter().map(|&place| part(&self.inverse[place])));
-        decorrelate(&covariance, &part(&self.weights))
-            .into_iter()
-            .flatten()
-            .map(|z| z * z)
-            .sum::<f64>()
-            .sqrt()
+        let scores = decorrelate(&covariance, &part(&self.weights));
+        scores.into_iter().flatten().map(|z| z * z).sum::<f64>().sqrt()
     }
 }
 

@@ -7,7 +7,7 @@
 
 use std::f64::consts::TAU;
 
-use crate::math::vectorised;
+use crate::math::{narrow, vectorised};
 use crate::random::Key;
 use crate::space::{Grid, Shape};
 use crate::{Error, within};
@@ -300,21 +300,6 @@ fn add_block<const R: usize, const N: usize>(
     }
     for (line, sums) in sums.iter().enumerate() {
         lines[line * width + across.start + x..][..N].copy_from_slice(sums);
-    }
-}
-
-/// Values in single precision.
-pub(crate) fn narrowed(values: &[f64]) -> Vec<f32> {
-    let mut out = vec![0.0; values.len()];
-    narrow(values, &mut out);
-    out
-}
-
-vectorised! {
-    pub(crate) fn narrow(line: &[f64], out: &mut [f32]) {
-        for (out, &value) in out.iter_mut().zip(line) {
-            *out = value as f32;
-        }
     }
 }
 

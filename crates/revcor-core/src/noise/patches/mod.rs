@@ -4,4 +4,4 @@ mod frozen;
 mod sums;
 
 pub use frozen::Patches;
-pub(crate) use frozen::{PATCHES, PatchMixture, PatchStrip, TERMS, narrow, narrowed, weight_index};
+pub(crate) use frozen::{PATCHES, PatchMixture, PatchStrip, TERMS, weight_index};

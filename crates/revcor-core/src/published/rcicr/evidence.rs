@@ -22,7 +22,7 @@ impl BaseBounds {
 
     /// Takes in an original or an inverse, whose `levels` may be off by `tolerance`.
     pub fn add(&mut self, levels: &[u8], noise: &[f64], negated: bool, tolerance: f64) {
-        tighten(&mut self.0, (levels, tolerance), noise, if negated { -1.0 } else { 1.0 });
+        tighten(&mut self.0, levels, tolerance, noise, if negated { -1.0 } else { 1.0 });
     }
 
     /// What both know.
@@ -48,16 +48,13 @@ impl BaseBounds {
 
     /// A base, from 0 to 1, that gives these very images.
     pub fn base(&self) -> Vec<f64> {
-        self.0
-            .iter()
-            .map(|[least, most]| (least.max(0.0) + most.min(BASE_LEVELS)) / 2.0 / BASE_LEVELS)
-            .collect()
+        let middle = |[least, most]: &[f64; 2]| (least.max(0.0) + most.min(BASE_LEVELS)) / 2.0;
+        self.0.iter().map(|bounds| middle(bounds) / BASE_LEVELS).collect()
     }
 }
 
 vectorised! {
-    fn tighten(bounds: &mut [[f64; 2]], shown: (&[u8], f64), noise: &[f64], sign: f64) {
-        let (levels, tolerance) = shown;
+    fn tighten(bounds: &mut [[f64; 2]], levels: &[u8], tolerance: f64, noise: &[f64], sign: f64) {
         for (([least, most], &level), noise) in bounds.iter_mut().zip(levels).zip(noise) {
             let (level, from_noise) = (f64::from(level), BASE_LEVELS * (sign * noise + 0.3) / 0.6);
             // Of the levels that wrap to this one, only the nearest to a mid-grey base is within reach.

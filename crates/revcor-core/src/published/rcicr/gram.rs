@@ -5,12 +5,12 @@
 //! 12 × 12 block for each two tiles that overlap, which follows from dot products of waves.
 
 use ndarray::linalg::general_mat_mul;
-use ndarray::{ArrayView2, ArrayViewMut2, s};
+use ndarray::{ArrayViewMut2, s};
 use rayon::prelude::*;
 
 use super::fields::PatchSet;
 use crate::math::algebra::dot;
-use crate::math::vectorised;
+use crate::math::{matrix_view, vectorised};
 use crate::noise::{PATCHES, PatchMixture, PatchStrip, Patches, TERMS, weight_index};
 use crate::sums::Choice;
 
@@ -131,32 +131,20 @@ impl Gram {
             let own = fields.set.kept_weights(row);
             out.iter_mut().zip(&overlaps.order).for_each(|(out, &place)| *out = own[place]);
         });
-        let matrix = |values| {
-            ArrayView2::from_shape((<[f64]>::len(values) / length, length), values).expect("whole rows")
-        };
-        let (all, mut products) = (matrix(&weights), vec![0.0; count * count]);
+        let (all, mut products) = (matrix_view(&weights, length), vec![0.0; count * count]);
         let blocks = products.par_chunks_mut(BLOCK_ROWS * count).zip(weights.par_chunks(BLOCK_ROWS * length));
         blocks.enumerate().with_max_len(1).for_each(|(block, (out, weights))| {
             let mut spread = vec![0.0; weights.len()];
             for (weights, out) in weights.chunks(8 * length).zip(spread.chunks_mut(8 * length)) {
-                add_overlaps(
-                    &overlaps.blocks,
-                    length / PATCHES,
-                    weights.as_chunks().0,
-                    out.as_chunks_mut().0,
-                );
+                let (weights, out) = (weights.as_chunks().0, out.as_chunks_mut().0);
+                add_overlaps(&overlaps.blocks, length / PATCHES, weights, out);
             }
-            let spread = ArrayView2::from_shape(matrix(weights).dim(), &spread).expect("whole rows");
+            let spread = matrix_view(&spread, length);
             let mut out = ArrayViewMut2::from_shape((spread.nrows(), count), out).expect("whole rows");
             // The matrix is symmetric, so what lies past this block's diagonal is copied below.
             let end = block * BLOCK_ROWS + spread.nrows();
-            general_mat_mul(
-                1.0,
-                &spread,
-                &all.slice(s![..end, ..]).t(),
-                0.0,
-                &mut out.slice_mut(s![.., ..end]),
-            );
+            let earlier = all.slice(s![..end, ..]);
+            general_mat_mul(1.0, &spread, &earlier.t(), 0.0, &mut out.slice_mut(s![.., ..end]));
         });
         for (i, j) in (0..count).flat_map(|i| (0..i).map(move |j| (i, j))) {
             products[j * count + i] = products[i * count + j];
@@ -186,12 +174,8 @@ impl Gram {
 
     /// The root of the sum of squared pixels of `Σ weight · field`.
     pub fn norm(&self, weights: &[f64]) -> f64 {
-        (0..)
-            .zip(weights)
-            .map(|(place, weight)| weight * dot(self.line(place), weights))
-            .sum::<f64>()
-            .max(0.0)
-            .sqrt()
+        let terms = (0..).zip(weights).map(|(place, weight)| weight * dot(self.line(place), weights));
+        terms.sum::<f64>().max(0.0).sqrt()
     }
 
     /// After each choice, Pearson's r over pixels between the image so far and the image of all choices.

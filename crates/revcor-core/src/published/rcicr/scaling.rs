@@ -25,10 +25,8 @@ impl ValueRange {
         let (runs, rest) = values.as_chunks::<LANES>();
         runs.iter().for_each(|run| take(run));
         take(rest);
-        Self {
-            low: lows.into_iter().fold(lows[0], f64::min),
-            high: highs.into_iter().fold(highs[0], f64::max),
-        }
+        let low = lows.into_iter().fold(lows[0], f64::min);
+        Self { low, high: highs.into_iter().fold(highs[0], f64::max) }
     }
 
     /// The largest `|value|`.

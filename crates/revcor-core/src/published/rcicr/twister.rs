@@ -7,7 +7,7 @@ const REACH: usize = 397;
 /// The numbers of `runif` after `set.seed(seed)`, without end.
 ///
 /// ```
-/// assert_eq!(revcor_core::rcicr::Twister::new(1).uniform(), 0.265_508_663_142_1);
+/// assert_eq!(revcor_core::Twister::new(1).uniform(), 0.265_508_663_142_1);
 /// ```
 #[derive(Clone)]
 pub struct Twister {

@@ -7,7 +7,7 @@ use statrs::function::beta::beta_reg;
 use statrs::function::erf::erfc_inv;
 
 use super::fields::PatchSet;
-use crate::math::add_scaled_wide;
+use crate::math::{add_scaled_wide, mean_and_sd};
 use crate::space::Shape;
 use crate::sums::RowWeights;
 
@@ -29,9 +29,8 @@ pub fn quick_z(image: &[f64], shape: Shape, sigma: f64) -> Vec<f64> {
             add_scaled_wide(&mut out[distance..], tap, &down);
         }
     });
-    let mean = blurred.iter().sum::<f64>() / image.len() as f64;
-    let variance = blurred.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (image.len() - 1) as f64;
-    blurred.into_iter().map(|value| (value - mean) / variance.sqrt()).collect()
+    let (mean, sd) = mean_and_sd(&blurred);
+    blurred.into_iter().map(|value| (value - mean) / sd).collect()
 }
 
 /// The sum of the squares of some images at each pixel, which their signs do not change.

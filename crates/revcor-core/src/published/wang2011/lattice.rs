@@ -24,10 +24,9 @@ fn row(index: usize) -> std::ops::Range<usize> {
 impl LatticeCorrelator {
     /// For a Bubbles task on `cells`.
     pub fn new(task: &Task, cells: &MaskGrid) -> Self {
-        let (images, shape): (Vec<_>, _) =
-            (task.signals().iter().map(|signal| signal.picture.grey()).collect(), task.shape());
+        let (images, shape) = (Vec::from_iter(task.grey_signals().map(|(_, image)| image)), task.shape());
         let of_cell = |cell: usize| {
-            let (middle, step) = (cells.middle(cell), cells.step());
+            let (middle, step) = (cells.middle(cell), cells.step);
             let span = |middle: u32, length: usize| {
                 middle as usize / step * step..(middle as usize / step * step + step).min(length)
             };
@@ -61,9 +60,8 @@ impl LatticeCorrelator {
         let shown = members[chance.below(members.len())];
         let mut matches: Vec<f32> =
             (0..images).map(|i| gram[row(i.max(shown)).start + i.min(shown)]).collect();
-        let mut deviates = vec![0.0; images];
-        Key { seed: chance.below(1 << 31) as u64, stream: chance.below(1 << 31) as u64, number: 0 }
-            .fill_normal(noise, &mut deviates);
+        let key = Key { seed: chance.below(1 << 31) as u64, stream: chance.below(1 << 31) as u64, number: 0 };
+        let deviates = key.normals(noise, images);
         // The factor is built column by column, each a contiguous run, so that the updates vectorise.
         let mut columns = vec![0.0; images * images];
         for j in 0..images {
@@ -96,13 +94,9 @@ pub fn run(
         let trial = sampler.next_trial();
         let right =
             respond(cells.mask(trial.draw.centres(), &mut buffer), trial.category.unwrap_or(0), &mut chance);
-        sampler.observe(records.push_mut(Record {
-            trial,
-            response: None,
-            value: None,
-            correct: Some(chance.uniform() < right),
-            seconds: None,
-        }));
+        let correct = Some(chance.uniform() < right);
+        let record = Record { trial, response: None, value: None, correct, seconds: None };
+        sampler.observe(records.push_mut(record));
     }
     records
 }

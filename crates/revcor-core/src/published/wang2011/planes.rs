@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::stat4ci::RandomField;
 use crate::design::Episodes;
-use crate::math::{add_scaled, correlation, inverse_sd, scale};
+use crate::math::{add_scaled, confined, correlation, inverse_sd, mean_and_squares, scale, selected};
 use crate::noise::{Bubbles, MaskGrid};
 use crate::space::{Blur, Shape, without_small_regions};
 use crate::sums::{Sums, weighted_sums};
@@ -99,10 +99,8 @@ impl PlaneSettings {
 
     /// The pixels of a z map that the test keeps. It is 0 outside `region`.
     pub fn regions(&self, shape: Shape, z: &[f32], region: &[bool]) -> Vec<i8> {
-        let field = RandomField {
-            area: region.iter().filter(|&&inside| inside).count() as f64,
-            sigma: self.smoothing,
-        };
+        let area = region.iter().filter(|&&inside| inside).count() as f64;
+        let field = RandomField { area, sigma: self.smoothing };
         let (threshold, fewest) = match self.test {
             PlaneTest::Pixel => (field.pixel_threshold(self.p), 0),
             PlaneTest::Cluster => {
@@ -117,15 +115,10 @@ impl PlaneSettings {
     pub fn finish(&self, shape: Shape, values: Vec<f32>, region: &[bool]) -> Plane {
         // Counting the outside as 0 would make a rim of any plane that does not hover around 0.
         let z = Blur::new(self.smoothing).local_means(shape, &values);
-        let inside =
-            || z.iter().zip(region).filter(|(_, inside)| **inside).map(|(&value, _)| f64::from(value));
-        let (count, sum) = (inside().count() as f64, inside().sum::<f64>());
-        let factor = inverse_sd(inside().map(|value| (value - sum / count).powi(2)).sum::<f64>() / count);
-        let z: Vec<f32> = z
-            .iter()
-            .zip(region)
-            .map(|(value, &inside)| if inside { (value - (sum / count) as f32) * factor } else { 0.0 })
-            .collect();
+        let inside = selected(&z, region);
+        let (mean, squares) = mean_and_squares(&inside);
+        let factor = inverse_sd(squares / inside.len() as f64);
+        let z = confined(z.iter().map(|value| (value - mean as f32) * factor).collect(), region);
         Plane { kept: self.regions(shape, &z, region), values, z }
     }
 }
@@ -155,12 +148,8 @@ impl<'a> CategoryTrials<'a> {
         let episode = |(number, &record): (usize, &&'a Record)| {
             (record, record.trial.plan.map_or(number / episode_length, |plan| plan.episode as usize))
         };
-        let mut trials: Vec<_> = records
-            .iter()
-            .enumerate()
-            .map(episode)
-            .filter(|(record, _)| record.trial.category == category)
-            .collect();
+        let all = records.iter().enumerate().map(episode);
+        let mut trials = Vec::from_iter(all.filter(|(record, _)| record.trial.category == category));
         let exploiting: Vec<_> =
             trials.iter().filter(|(record, _)| record.trial.mode() == Some(Mode::Exploit)).collect();
         let needed = td.map(|td| (td.exploit_episodes * td.repeats) as usize);
@@ -229,11 +218,8 @@ impl PlaneKind {
             return difference;
         }
         let overall = difference.iter().sum::<f32>() / total.iter().sum::<f32>().max(f32::MIN_POSITIVE);
-        difference
-            .iter()
-            .zip(total)
-            .map(|(difference, total)| 0.5 + 0.5 * if total > 1e-3 { difference / total } else { overall })
-            .collect()
+        let lead = |(difference, total): (&f32, f32)| if total > 1e-3 { difference / total } else { overall };
+        difference.iter().zip(total).map(|sums| 0.5 + 0.5 * lead(sums)).collect()
     }
 }
 
@@ -252,9 +238,6 @@ pub fn essential_trials(
         smoothed.iter().map(|&value| f32::from(value >= cut)).collect()
     };
     let target = top(&history.last()?.1);
-    let alike = history
-        .iter()
-        .rev()
-        .take_while(|(_, plane)| correlation(&top(plane), &target) >= settings.essential_r);
-    alike.last().map(|(trials, _)| *trials)
+    let is_alike = |plane: &[f32]| correlation(&top(plane), &target) >= settings.essential_r;
+    history.iter().rev().take_while(|(_, plane)| is_alike(plane)).last().map(|(trials, _)| *trials)
 }

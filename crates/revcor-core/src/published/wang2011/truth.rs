@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use crate::math::{add_scaled, correlation};
+use crate::math::{add_scaled, correlation, plus_scaled, scaled_sum};
 use crate::noise::{Bubbles, MaskGrid};
 use crate::random::{Generator, Key};
 
@@ -46,15 +46,9 @@ impl<'a> LatticeTruth<'a> {
                     add_scaled(&mut plain, 1.0, mask);
                     correct += right;
                 }
-                add_scaled(&mut weighted, -correct / CHUNK as f32, &plain);
-                weighted
+                plus_scaled(weighted, -correct / CHUNK as f32, &plain)
             });
-            let mut plane = vec![0.0; cells.count()];
-            chunks
-                .collect::<Vec<_>>()
-                .iter()
-                .for_each(|chunk| add_scaled(&mut plane, 1.0 / masks as f32, chunk));
-            plane
+            scaled_sum(1.0 / masks as f32, chunks.collect::<Vec<_>>())
         };
         let (width, height) = (bubbles.shape().width() as f64, bubbles.shape().height() as f64);
         let is_inside = |cell: usize| {

@@ -5,7 +5,7 @@
 //! where `u` runs along the signal's frequency and `v` across it, both in cycles per image. The floor takes up
 //! the noise. Only terms that lie nearer to the signal's peak than to another signal's are used.
 
-use crate::math::{dot, products, scale};
+use crate::math::{dot, products, rescaled};
 
 /// Half the width of a Gaussian at half its height, in standard deviations.
 const HALF_WIDTH: f64 = 1.177_410_022_515_474_7;
@@ -22,13 +22,10 @@ pub(super) struct BandFit {
 fn peak(frequencies: &[[f64; 2]], amplitudes: &[f32]) -> [f64; 2] {
     let top = (0..amplitudes.len()).max_by(|&a, &b| amplitudes[a].total_cmp(&amplitudes[b])).unwrap_or(0);
     let weight = |term: usize| f64::from(amplitudes[term]).powi(2);
-    let total: f64 = (0..amplitudes.len()).map(weight).sum();
-    [0, 1].map(|axis| {
-        (0..amplitudes.len())
-            .map(|term| weight(term) * beside(frequencies[top], frequencies[term])[axis])
-            .sum::<f64>()
-            / total
-    })
+    let terms = || 0..amplitudes.len();
+    let total: f64 = terms().map(weight).sum();
+    let place = |term: usize| beside(frequencies[top], frequencies[term]);
+    [0, 1].map(|axis| terms().map(|term| weight(term) * place(term)[axis]).sum::<f64>() / total)
 }
 
 /// A frequency or its opposite, which is the same grating, whichever is nearer to `near`.
@@ -45,22 +42,17 @@ impl BandFit {
     /// `None` unless the signal, whose amplitudes are `own`, has one narrow peak, as a Gabor has.
     pub fn new(frequencies: &[[f64; 2]], own: &[f32], rivals: &[&[f32]]) -> Option<Self> {
         let centre = peak(frequencies, own);
-        let (radius, rivals) = (
-            centre[0].hypot(centre[1]),
-            rivals.iter().map(|rival| peak(frequencies, rival)).collect::<Vec<_>>(),
-        );
+        let radius = centre[0].hypot(centre[1]);
+        let rivals = Vec::from_iter(rivals.iter().map(|rival| peak(frequencies, rival)));
         let is_near = |&term: &usize| {
-            rivals
-                .iter()
-                .all(|&rival| distance(centre, frequencies[term]) + 0.1 < distance(rival, frequencies[term]))
+            let own = distance(centre, frequencies[term]);
+            rivals.iter().all(|&rival| own + 0.1 < distance(rival, frequencies[term]))
         };
         let terms: Vec<usize> = (0..frequencies.len()).filter(is_near).collect();
+        let [cx, cy] = centre;
         let places = terms.iter().map(|&term| beside(centre, frequencies[term]));
-        let places: Vec<_> = places
-            .map(|[x, y]| {
-                [(x * centre[0] + y * centre[1]) / radius, (y * centre[0] - x * centre[1]) / radius]
-            })
-            .collect();
+        let places =
+            Vec::from_iter(places.map(|[x, y]| [(x * cx + y * cy) / radius, (y * cx - x * cy) / radius]));
 
         let spreads = || (0..40).map(|step| 0.4 * 1.06f64.powi(step));
         let mut fit = Self { terms, widths: Vec::new(), models: Vec::new() };
@@ -70,9 +62,8 @@ impl BandFit {
                 .flat_map(|along| spreads().map(move |across| (along, across)))
             {
                 let exponent = |[u, v]: &[f64; 2]| ((u - frequency) / along).powi(2) + (v / across).powi(2);
-                fit.models.extend(standardised(
-                    places.iter().map(|place| libm::exp(-exponent(place).min(30.0)) as f32).collect(),
-                ));
+                let powers = places.iter().map(|place| libm::exp(-exponent(place).min(30.0)) as f32);
+                fit.models.extend(standardised(powers.collect()));
                 let octaves = libm::log2((frequency + HALF_WIDTH * along) / (frequency - HALF_WIDTH * along));
                 fit.widths.push([octaves, 2.0 * libm::atan(HALF_WIDTH * across / frequency).to_degrees()]);
             }
@@ -103,6 +94,5 @@ fn standardised(mut values: Vec<f32>) -> Vec<f32> {
     let mean = values.iter().sum::<f32>() / values.len() as f32;
     values.iter_mut().for_each(|value| *value -= mean);
     let length = dot(&values, &values).sqrt().max(1e-12);
-    scale(&mut values, length.recip());
-    values
+    rescaled(values, length.recip())
 }

@@ -1,6 +1,6 @@
 //! Which signals are mirror images of each other.
 
-use crate::math::{add_scaled, dot};
+use crate::math::{dot, minus};
 use crate::space::Shape;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,11 +25,8 @@ impl Mirror {
     fn permutation(self, shape: Shape, signals: &[Vec<f32>], categories: &[usize]) -> Option<Vec<usize>> {
         let partner = |signal: &Vec<f32>| {
             let mirrored = self.of(shape, signal);
-            signals.iter().position(|other| {
-                let mut difference = mirrored.clone();
-                add_scaled(&mut difference, -1.0, other);
-                dot(&difference, &difference) <= 1e-3 * dot(other, other)
-            })
+            let is_near = |other: &[f32], gap: Vec<f32>| dot(&gap, &gap) <= 1e-3 * dot(other, other);
+            signals.iter().position(|other| is_near(other, minus(&mirrored, other)))
         };
         let partners: Vec<usize> = signals.iter().map(partner).collect::<Option<_>>()?;
         let together = |a: usize, b: usize| categories[a] == categories[b];
@@ -42,10 +39,8 @@ impl Mirror {
 pub(super) fn orbits(shape: Shape, signals: &[Vec<f32>], categories: &[usize]) -> Vec<Vec<(usize, Mirror)>> {
     let mirrors = [(false, false), (true, false), (false, true), (true, true)]
         .map(|(left_right, up_down)| Mirror { left_right, up_down });
-    let symmetries: Vec<_> = mirrors
-        .iter()
-        .filter_map(|&mirror| Some((mirror, mirror.permutation(shape, signals, categories)?)))
-        .collect();
+    let symmetry = |&mirror: &Mirror| Some((mirror, mirror.permutation(shape, signals, categories)?));
+    let symmetries: Vec<_> = mirrors.iter().filter_map(symmetry).collect();
     let mut orbits: Vec<Vec<(usize, Mirror)>> = Vec::new();
     for signal in 0..signals.len() {
         let joins = |orbit: &Vec<(usize, Mirror)>| {

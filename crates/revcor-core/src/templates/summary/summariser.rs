@@ -7,8 +7,8 @@
 use super::bandwidth::BandFit;
 use super::mirror::{Mirror, orbits};
 use super::tally::NoiseTally;
-use crate::math::algebra::{combine, eigen, project};
-use crate::math::{add_scaled, dot};
+use crate::math::algebra::{combine, eigen, project, scaled};
+use crate::math::{add_scaled, dot, mean_and_sd, narrowed};
 use crate::random::Key;
 use crate::space::{Periodogram, Shape, signed_frequency};
 
@@ -29,9 +29,8 @@ impl SummaryEstimate {
     /// The mean of repeated runs, with the standard deviation between them. `None` without two finite values.
     pub fn of_runs(values: impl IntoIterator<Item = f64>) -> Option<Self> {
         let values: Vec<f64> = values.into_iter().filter(|value| value.is_finite()).collect();
-        let (count, sum) = (values.len() as f64, values.iter().sum::<f64>());
-        let squares: f64 = values.iter().map(|value| (value - sum / count).powi(2)).sum();
-        (values.len() > 1).then(|| Self { value: sum / count, sd: Some((squares / (count - 1.0)).sqrt()) })
+        let (value, sd) = mean_and_sd(&values);
+        (values.len() > 1).then_some(Self { value, sd: Some(sd) })
     }
 }
 
@@ -114,10 +113,8 @@ impl Summariser {
         }
         let axes: Vec<_> = modes.iter().map(|(_, axis)| axis.clone()).collect();
         let dual = |j: usize| {
-            combine(
-                signals,
-                &combine(&axes, &modes.iter().map(|(value, axis)| axis[j] / value).collect::<Vec<_>>()),
-            )
+            let weights = Vec::from_iter(modes.iter().map(|(value, axis)| axis[j] / value));
+            combine(signals, &combine(&axes, &weights))
         };
         let periodogram = Periodogram::new(shape);
         let mut summariser = Self {
@@ -133,11 +130,8 @@ impl Summariser {
             signals.iter().map(|signal| summariser.amplitudes_of(&summariser.features(signal))).collect();
         for members in orbits(shape, signals, categories) {
             let first = members[0].0;
-            let rivals: Vec<usize> = visible
-                .iter()
-                .copied()
-                .filter(|&j| j != first && categories[j] == categories[first])
-                .collect();
+            let is_rival = |&j: &usize| j != first && categories[j] == categories[first];
+            let rivals = Vec::from_iter(visible.iter().copied().filter(is_rival));
             if visible.contains(&first) && !rivals.is_empty() {
                 summariser.groups.push(summariser.group(members, rivals));
             }
@@ -163,21 +157,16 @@ impl Summariser {
 
     /// All that the measures need of an image, and linear in it: the weights, and then the band's terms.
     fn features(&self, image: &[f32]) -> Vec<f32> {
-        let terms = if self.groups.iter().all(|group| !group.has_own_spectrum) && !self.groups.is_empty() {
-            Vec::new()
-        } else {
-            self.periodogram.transform(image)
-        };
+        let needs_terms = self.groups.is_empty() || self.groups.iter().any(|group| group.has_own_spectrum);
+        let terms = if needs_terms { self.periodogram.transform(image) } else { Vec::new() };
         let in_band =
             self.band.iter().filter_map(|term| terms.get(term.0)).flat_map(|term| [term.re, term.im]);
         project(&self.duals, image).into_iter().map(|weight| weight as f32).chain(in_band).collect()
     }
 
     fn amplitudes_of(&self, features: &[f32]) -> Vec<f32> {
-        features[self.signals.len()..]
-            .chunks(2)
-            .map(|term| term[0].hypot(term[1]) / self.shape.samples() as f32)
-            .collect()
+        let terms = features[self.signals.len()..].chunks(2);
+        terms.map(|term| term[0].hypot(term[1]) / self.shape.samples() as f32).collect()
     }
 
     /// The values of each [`SummaryMeasure`] for each of several feature vectors; NaN where one does not apply.
@@ -188,29 +177,17 @@ impl Summariser {
         };
         let amplitudes: Vec<Vec<f32>> =
             features.iter().map(|features| self.amplitudes_of(features)).collect();
-        let widths = group
-            .band_fit
-            .as_ref()
-            .map_or_else(|| vec![[f64::NAN; 2]; features.len()], |fit| fit.widths(&amplitudes));
-        let each = features.iter().zip(&amplitudes).zip(widths).map(
-            |((features, amplitudes), [octaves, degrees])| {
-                let overlap = |j: usize| {
-                    self.band
-                        .iter()
-                        .zip(amplitudes)
-                        .zip(&self.amplitudes[j])
-                        .map(|((term, a), b)| term.2 * a * b)
-                        .sum()
-                };
-                [
-                    ratio(&|j| features[j]),
-                    if group.has_own_spectrum { ratio(&overlap) } else { f64::NAN },
-                    octaves,
-                    degrees,
-                ]
-            },
-        );
-        each.collect()
+        let widths = group.band_fit.as_ref().map(|fit| fit.widths(&amplitudes));
+        let measure = |i: usize| {
+            let overlap = |j: usize| {
+                let terms = self.band.iter().zip(&amplitudes[i]).zip(&self.amplitudes[j]);
+                terms.map(|((term, a), b)| term.2 * a * b).sum()
+            };
+            let fourier = if group.has_own_spectrum { ratio(&overlap) } else { f64::NAN };
+            let [octaves, degrees] = widths.as_ref().map_or([f64::NAN; 2], |widths| widths[i]);
+            [ratio(&|j| features[i][j]), fourier, octaves, degrees]
+        };
+        (0..features.len()).map(measure).collect()
     }
 
     /// The bandwidths of a summary's own signal, measured as the summary's are.
@@ -238,12 +215,11 @@ impl Summariser {
         }
         let features = self.features(&image);
 
-        let blocks = if tally.blocks() > 1 { 0..tally.blocks() } else { 0..0 };
+        let blocks = if tally.blocks > 1 { 0..tally.blocks } else { 0..0 };
         let parts = bins().map(|(signal, mirror, correct, weight)| {
             let part = |block| {
-                tally
-                    .part(block, signal, correct)
-                    .map(|(trials, sum)| (trials, self.features(&mirror.of(self.shape, sum))))
+                let (trials, sum) = tally.part(block, signal, correct)?;
+                Some((trials, self.features(&mirror.of(self.shape, sum))))
             };
             (weight, blocks.clone().map(part).collect::<Vec<_>>())
         });
@@ -269,9 +245,7 @@ impl Summariser {
             Some(SummaryEstimate { value: measured[0][measure], sd })
                 .filter(|estimate| estimate.value.is_finite())
         });
-        let weights: Vec<f64> =
-            features[..self.signals.len()].iter().map(|&weight| f64::from(weight)).collect();
-        let smoothed = combine(&self.signals, &weights).into_iter().map(|value| value as f32).collect();
+        let smoothed = narrowed(&combine(&self.signals, &scaled(&features[..self.signals.len()], 1.0)));
         let spectrum = group.has_own_spectrum.then(|| self.centred_spectrum(&self.amplitudes_of(&features)));
         Some(SummaryImage { signal: group.members[0].0, image, smoothed, spectrum, measures })
     }

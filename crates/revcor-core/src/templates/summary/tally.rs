@@ -1,14 +1,14 @@
 //! Sums of the noise by signal and correctness, in blocks of consecutive trials.
 
 use crate::Error;
-use crate::math::scale;
+use crate::math::rescaled;
 use crate::space::Shape;
 use crate::sums::{Sums, weighted_sums};
 
 /// What summaries are made from.
 #[derive(Clone, Debug)]
 pub struct NoiseTally {
-    blocks: usize,
+    pub(super) blocks: usize,
     signals: usize,
     sums: Sums,
     trials: Vec<usize>,
@@ -30,19 +30,12 @@ impl NoiseTally {
             (trial * blocks / shown.len() * signals + shown[trial]) * 2 + usize::from(correct[trial])
         };
         let terms = |trial: usize, terms: &mut Vec<_>| {
-            terms.extend(
-                (0..)
-                    .zip(correct)
-                    .map(|(responder, correct)| (responder * bins + place(trial, correct), 1.0)),
-            )
+            for (responder, correct) in correct.iter().enumerate() {
+                terms.push((responder * bins + place(trial, correct), 1.0));
+            }
         };
-        let sums = weighted_sums(
-            Sums::new(correct.len() * bins, shape.samples()),
-            shown.len(),
-            field,
-            terms,
-            &|_| (),
-        )?;
+        let empty = Sums::new(correct.len() * bins, shape.samples());
+        let sums = weighted_sums(empty, shown.len(), field, terms, &|_| ())?;
         let tally = |(sums, correct): (Sums, &Vec<bool>)| {
             let mut trials = vec![0; bins];
             (0..shown.len()).for_each(|trial| trials[place(trial, correct)] += 1);
@@ -68,10 +61,6 @@ impl NoiseTally {
         self.trials.iter_mut().zip(&other.trials).for_each(|(sum, other)| *sum += other);
     }
 
-    pub(super) fn blocks(&self) -> usize {
-        self.blocks
-    }
-
     fn place(&self, block: usize, signal: usize, correct: bool) -> usize {
         (block * self.signals + signal) * 2 + usize::from(correct)
     }
@@ -88,8 +77,7 @@ impl NoiseTally {
 
     /// The mean noise of a signal's correct trials, or of its errors; `None` if there were none.
     pub fn mean(&self, signal: usize, correct: bool) -> Option<Vec<f32>> {
-        let (trials, mut sum) = Some(self.total(signal, correct)).filter(|(trials, _)| *trials > 0)?;
-        scale(&mut sum, 1.0 / trials as f32);
-        Some(sum)
+        let (trials, sum) = self.total(signal, correct);
+        (trials > 0).then(|| rescaled(sum, 1.0 / trials as f32))
     }
 }

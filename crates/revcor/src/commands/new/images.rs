@@ -7,10 +7,8 @@ use rayon::prelude::*;
 use revcor_core::{Bubbles, Expression, Identity, Picture, Shape, draw_face};
 
 use super::options::{Heading, NewStudy, StudyKind, TD_TRIALS};
-use crate::error::Blame;
-use crate::files::names::FileNames;
-use crate::files::settings_text::quoted;
-use crate::files::{pictures, visible_entries};
+use crate::error::{Blame, refuse_if};
+use crate::files::{FileNames, has_extension, pictures, quoted, stem, visible_entries};
 use crate::study::{Staging, usual_bubbles};
 use crate::{Error, Monitor, Result, wording};
 
@@ -99,7 +97,6 @@ pub(super) fn settings(
     });
     let listed = categories.iter().map(|(name, members)| {
         let (folder, mut files) = (format!("images/{}", folders.make(name)), FileNames::default());
-        let stem = |path: &Path| path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let names: Vec<_> = members
             .iter()
             .map(|(path, _)| format!("{folder}/{}", file_name(&mut files, &stem(path), path)))
@@ -141,8 +138,7 @@ pub(super) fn settings(
 
 /// Arrays stay arrays, since a PNG would round them. All else is stored decoded, as PNG.
 fn file_name(names: &mut FileNames, stem: &str, source: &Path) -> String {
-    let is_array = source.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"));
-    format!("{}.{}", names.make(stem), if is_array { "npy" } else { "png" })
+    format!("{}.{}", names.make(stem), if has_extension(source, "npy") { "npy" } else { "png" })
 }
 
 fn read(path: &Path, size: Option<Shape>) -> Result<Member> {
@@ -160,21 +156,15 @@ fn read_categories(
         let (files, others): (Vec<_>, Vec<_>) =
             visible_entries(&folder)?.into_iter().partition(|path| pictures::is_picture(path));
         if let Some(other) = others.first() {
-            if files.is_empty() {
-                return Err(Error::input(
-                    other.display(),
-                    "this is not an image that revcor reads",
-                    "Put PNG, JPEG or TIFF files directly in each category's folder",
-                ));
-            }
+            let fix = "Put PNG, JPEG or TIFF files directly in each category's folder";
+            refuse_if(files.is_empty(), other, "this is not an image that revcor reads", fix)?;
             monitor.warn(&format!(
                 "Left out, as not images: {}.",
                 wording::list(others.iter().map(|path| path.to_string_lossy()))
             ));
         }
-        if files.is_empty() && kind != StudyKind::Categories {
-            return Err(Error::input(folder.display(), "the folder has no images", "Fill it or remove it"));
-        }
+        let cause = "the folder has no images";
+        refuse_if(files.is_empty() && kind != StudyKind::Categories, &folder, cause, "Fill it or remove it")?;
         found.push((folder.file_name().unwrap_or_default().to_string_lossy().into_owned(), files));
     }
     let total: usize = found.iter().map(|(_, files)| files.len()).sum();
@@ -184,11 +174,7 @@ fn read_categories(
             wording::count(found.len(), "sub-folder"),
             wording::count(total, "image")
         );
-        return Err(Error::input(
-            images.display(),
-            cause,
-            "Put each category's images in a sub-folder with its name",
-        ));
+        return Err(Error::input(images, cause, "Put each category's images in a sub-folder with its name"));
     }
     if found.len() == 1 {
         found.push((if found[0].0 == "absent" { "noise alone" } else { "absent" }.to_owned(), Vec::new()));
@@ -239,7 +225,7 @@ fn common_shape<'a>(members: impl Iterator<Item = &'a Member> + Clone) -> Result
         shape.width(),
         shape.height()
     );
-    Err(Error::input(path.display(), cause, fix))
+    Err(Error::input(path, cause, fix))
 }
 
 fn bubble_settings(shape: Shape, options: &NewStudy) -> Result<BubbleSettings> {

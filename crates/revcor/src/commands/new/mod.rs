@@ -9,8 +9,8 @@ use std::path::Path;
 
 use revcor_core::within;
 
-use crate::error::Blame;
-use crate::files::settings_text::quoted;
+use crate::error::{Blame, refuse_if};
+use crate::files::quoted;
 use crate::study::{MAX_TRIALS, SETTINGS_FILE, Staging};
 use crate::{Context, Created, Error, Result, wording};
 use options::Heading;
@@ -43,9 +43,8 @@ pub fn create(kind: StudyKind, folder: &Path, options: &NewStudy, context: &Cont
         let takes = wording::list(taken.iter().chain(&["--trials", "--seed"]));
         return Err(Error::input(*option, format!("this kind of study takes only {takes}"), "Leave it out"));
     }
-    if options.base.len() > 1 && kind != StudyKind::TwoImage {
-        return Err(Error::input("--base", "only two-image studies have several bases", "Give one"));
-    }
+    let cause = "only two-image studies have several bases";
+    refuse_if(options.base.len() > 1 && kind != StudyKind::TwoImage, "--base", cause, "Give one")?;
     let trials = options.trials.unwrap_or(if options.pairs.is_some_and(|pairs| pairs > 1) {
         BRIEF_TRIALS
     } else {
@@ -96,7 +95,5 @@ pub fn create(kind: StudyKind, folder: &Path, options: &NewStudy, context: &Cont
 
 /// Under 2⁵³, so that it survives JSON and spreadsheets.
 fn random_seed() -> Result<u64> {
-    getrandom::u64()
-        .map(|bits| bits >> 11)
-        .map_err(|error| Error::input("the system's randomness", error, "Give --seed"))
+    getrandom::u64().map(|bits| bits >> 11).blame("the system's randomness", "Give --seed")
 }

@@ -6,9 +6,7 @@ use askama::Template;
 use revcor_core::{Expression, Identity, Picture, Shape, draw_face};
 
 use super::options::{Heading, NewNoise, NewStudy};
-use crate::files::names::FileNames;
-use crate::files::pictures;
-use crate::files::settings_text::quoted;
+use crate::files::{FileNames, pictures, quoted, stem};
 use crate::study::{Staging, TrialFormat};
 use crate::{Error, Result, wording};
 
@@ -98,8 +96,7 @@ fn bases(
     };
     let shape = options.size.map_or_else(|| pictures::size_within(first, longest), Ok)?;
     let read = |path: &std::path::PathBuf| {
-        let name = path.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        Ok((name, prepared(&pictures::read_resized(path, shape)?, options.colour)))
+        Ok((stem(path), prepared(&pictures::read_resized(path, shape)?, options.colour)))
     };
     let bases = options.base.iter().map(read).collect::<Result<Vec<_>>>()?;
     if !shape.is_line() {

@@ -3,13 +3,11 @@
 use std::collections::BTreeSet;
 
 use rayon::prelude::*;
-use revcor_core::{
-    Key, Pilot, PlanQuestion, Planner, Record, SamplingMethod, Staircase, TypicalPeople, Versus, simulate,
-};
+use revcor_core::{Key, Pilot, PlanQuestion, Planner, Record, SamplingMethod, TypicalPeople, Versus};
 
 use super::options::Planning;
-use crate::error::Blame;
-use crate::files::names::FileNames;
+use crate::error::{Blame, refuse_if};
+use crate::files::FileNames;
 use crate::results::roster;
 use crate::simulation::Model;
 use crate::store::{Access, Source};
@@ -23,6 +21,7 @@ pub(super) const PAUSE_SECONDS: f64 = 0.5;
 const LONGEST_SECONDS: f32 = 30.0;
 
 /// Some sessions' testable trials.
+#[derive(Default)]
 pub(super) struct PilotSessions {
     pub records: Vec<Vec<Record>>,
     /// Their length, as `trials` in `study.toml` counts it.
@@ -33,6 +32,7 @@ pub(super) struct PilotSessions {
     pub model: Option<(String, Vec<Vec<f32>>)>,
 }
 
+#[derive(Default)]
 pub(super) struct PlanInputs {
     /// The study's design without its stopping rule, or with more stimuli.
     adjusted: Option<Design>,
@@ -77,30 +77,13 @@ impl PlanInputs {
         Ok(inputs)
     }
 
-    fn of(pilot: PilotSessions, trials: usize, pass: Option<usize>) -> Self {
-        let (response_seconds, seconds_per_trial) = (None, USUAL_SECONDS);
-        Self {
-            adjusted: None,
-            pilot,
-            versus: None,
-            trials,
-            pass,
-            response_seconds,
-            seconds_per_trial,
-            too_short: 0,
-            is_for_people: false,
-        }
-    }
-
     fn of_pilot(study: &Study, options: &Planning, source: Source) -> Result<Self> {
         let (store, stimuli) = (study.store(Access::Read)?, study.design.stimuli());
         let everyone = store.participants(&study.fingerprint)?;
         let own: Vec<_> =
             everyone.iter().filter(|own| own.source == source && own.is_current && own.trials > 0).collect();
-        if own.is_empty() {
-            let fix = "Run a pilot first, or leave out --pilot to plan for a model observer";
-            return Err(Error::input(study.folder.display(), "the study has no trials", fix));
-        }
+        let fix = "Run a pilot first, or leave out --pilot to plan for a model observer";
+        refuse_if(own.is_empty(), &study.folder, "the study has no trials", fix)?;
         let mut entrants = roster::entrants(study, &store, &own, &mut FileNames::default())?;
         Exclusions::default().with_settings(study, &everyone)?.apply(study, &store, &mut entrants)?;
         let completeness =
@@ -123,7 +106,7 @@ impl PlanInputs {
             _ => stimuli.and_then(pass_of),
         };
         let trials = options.trials.unwrap_or(stimuli.map_or(pilot.trials, |stimuli| stimuli.trials));
-        Ok(Self { too_short: short.len(), ..Self::of(pilot, trials, pass) })
+        Ok(Self { pilot, trials, pass, too_short: short.len(), ..Self::default() })
     }
 
     fn of_model(study: &Study, options: &Planning, monitor: &dyn Monitor) -> Result<Self> {
@@ -139,18 +122,12 @@ impl PlanInputs {
         let stimuli = adjusted.as_ref().and_then(Design::stimuli).unwrap_or(own);
         let run = |spec: Option<&ObserverSpec>, name: &str| {
             let model = Model::new(spec, options.accuracy, stimuli, &study.categories())?;
-            PilotSessions::simulated(
-                study,
-                stimuli,
-                &model,
-                options.trials,
-                key(study, options).branch(name),
-                monitor,
-            )
+            let key = key(study, options).branch(name);
+            PilotSessions::simulated(study, stimuli, &model, options.trials, key, monitor)
         };
         let pilot = run(options.observer.as_ref(), "pilot")?;
         let versus = options.versus.as_ref().map(|spec| run(Some(spec), "versus")).transpose()?;
-        Ok(Self { adjusted, versus, ..Self::of(pilot, trials, pass) })
+        Ok(Self { adjusted, pilot, versus, trials, pass, ..Self::default() })
     }
 
     /// The minutes that a session of so many trials takes.
@@ -181,8 +158,7 @@ impl PlanInputs {
             pass: design.stimuli().and_then(pass_of).or(self.pass),
             key: key(study, options),
         };
-        let planned =
-            question.with_planner(work).blame(study.folder.display(), "Plan for a simpler study")?;
+        let planned = question.with_planner(work).blame(&study.folder, "Plan for a simpler study")?;
         planned.unwrap_or_else(|| {
             Err(match &self.pilot.model {
                 Some((spec, _)) => Error::input(
@@ -191,7 +167,7 @@ impl PlanInputs {
                     "Choose an observer that uses the stimulus",
                 ),
                 None => Error::input(
-                    study.folder.display(),
+                    &study.folder,
                     "the pilot shows no evidence of a signal, so nothing can be planned from it",
                     "Run a larger pilot, or plan for a model observer with --observer",
                 ),
@@ -223,11 +199,9 @@ impl PilotSessions {
             });
         }
         records.retain(|records| !records.is_empty());
-        if records.is_empty() {
-            let cause = "no session has trials that a test is valid on, so there is no power to plan for";
-            let fix = "Set `uniform_repeats` under [episodes] for TD Bubbles, and check that the practice can be passed";
-            return Err(Error::input(study.folder.display(), cause, fix));
-        }
+        let cause = "no session has trials that a test is valid on, so there is no power to plan for";
+        let fix = "Set `uniform_repeats` under [episodes] for TD Bubbles, and check that the practice can be passed";
+        refuse_if(records.is_empty(), &study.folder, cause, fix)?;
         Ok(Self { records, trials: 0, shown, model: None })
     }
 
@@ -239,31 +213,23 @@ impl PilotSessions {
         key: Key,
         monitor: &dyn Monitor,
     ) -> Result<Self> {
-        let (task, staircase) =
-            (&stimuli.task, model.threshold.map_or(Ok(stimuli.staircase.clone()), Staircase::fixed)?);
+        let (task, staircase) = (&stimuli.task, &model.staircase);
         let affordable = match task.noise() {
             noise if noise.is_mask() => 36_000,
             noise if noise.is_compact() => 60_000,
             noise => ((1 << 29) / noise.field_length()).clamp(4000, 60_000),
         };
-        let most = stimuli.session(key, 0, &staircase, trials)?.most_trials();
+        let most = stimuli.session(key, 0, staircase, trials)?.most_trials();
         let people = (affordable / most).clamp(4, 200);
         monitor.start("Simulating a pilot", people * most);
         let sessions = (0..people).into_par_iter().with_max_len(1).map(|person| {
             let key = key.at(person as u32).branch("participant");
-            let (mut session, observer) =
-                (stimuli.session(key, person, &staircase, trials)?, (model.observer.as_ref(), &model.habits));
-            Ok(simulate(task, &mut session, observer.0, observer.1, most, key.branch("observer"), &|done| {
-                monitor.advance(done)
-            })?)
+            model.run(task, stimuli.session(key, person, staircase, trials)?, most, key, monitor)
         });
         let sessions = Self::new(study, Some(stimuli), sessions.collect::<Result<_>>()?)?;
         let truth = model.truth(stimuli).chunks(task.noise().field_length()).map(<[f32]>::to_vec).collect();
-        Ok(Self {
-            trials: trials.unwrap_or(stimuli.trials),
-            model: Some((model.spec.clone(), truth)),
-            ..sessions
-        })
+        let model = Some((model.spec.clone(), truth));
+        Ok(Self { trials: trials.unwrap_or(stimuli.trials), model, ..sessions })
     }
 
     fn slices(&self) -> Vec<&[Record]> {

@@ -9,8 +9,9 @@ use rayon::prelude::*;
 use revcor_core::{Planner, SimulationBatch};
 use serde::{Deserialize, Serialize};
 
-use crate::simulation::jobs::{from_text, to_text};
-use crate::{Cluster, Context, Error, Monitor, Planned, Result, Silent, Study};
+use crate::error::refuse_if;
+use crate::simulation::{from_text, to_text};
+use crate::{Cluster, Context, Monitor, Planned, Result, Silent, Study};
 use inputs::PlanInputs;
 use words::Plan;
 
@@ -74,9 +75,8 @@ fn run_on(
     let mut outcomes = Vec::new();
     for share in shares() {
         let bits: Vec<Vec<u32>> = from_text(&cluster.take()?)?;
-        if bits.len() != share.len() {
-            return Err(Error::input("the cluster", "a job came back incomplete", "Run the plan again"));
-        }
+        let cause = "a job came back incomplete";
+        refuse_if(bits.len() != share.len(), "the cluster", cause, "Run the plan again")?;
         outcomes.extend(bits.into_iter().map(|runs| runs.into_iter().map(f32::from_bits).collect()));
         monitor.advance(share.len());
     }

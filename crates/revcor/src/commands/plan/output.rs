@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::words::{Plan, level, minutes};
 use crate::figure::{Chart, Series, Style};
-use crate::files::sheet::Sheet;
+use crate::files::Sheet;
 use crate::report::{Block, Cell, FILE, Page};
 use crate::results::folder::ResultsFolder;
 use crate::wording::{count, thousands};

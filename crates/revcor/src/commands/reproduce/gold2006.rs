@@ -1,22 +1,18 @@
 //! Gold, Cohen & Shiffrin (2006): the two experiments' model observers, beside what the paper prints.
 
-use std::path::Path;
-
 use rayon::prelude::*;
 use revcor_core::{
     Key, Matching, ProjectedSimulation, Sampler, SimulatedRun, SummaryEstimate, SummaryMeasure, Trial,
 };
 
-use super::common::{Reproduction, note};
-use crate::commands::create;
+use super::common::{Setup, exact, mean, note};
 use crate::figure::{Chart, Series, Style, picture_figure};
 use crate::report::{Block, Cell, GOLD_2006, Gallery, Page, measure_label, with_sd};
-use crate::results::folder::ResultsFolder;
 use crate::results::index::Index;
 use crate::results::info::StudyInfo;
 use crate::results::templates::measure_name;
 use crate::wording::{count, percent, rounded};
-use crate::{Context, Monitor, NewStudy, Result, Study, StudyKind};
+use crate::{Result, Study, StudyKind};
 
 const RUNS: u32 = 20;
 const DIAGNOSTIC_TRIALS: usize = 135;
@@ -87,9 +83,10 @@ impl Outcome<'_> {
     }
 
     /// Its label, its contrast, and the accuracy that it reached.
-    fn cells(&self) -> Vec<Cell> {
-        let accuracy = self.runs.iter().map(|run| run.accuracy).sum::<f64>() / self.runs.len() as f64;
-        vec![Cell::Text(self.label()), Cell::Number(rounded(self.contrast)), Cell::Number(percent(accuracy))]
+    fn cells(&self) -> impl Iterator<Item = Cell> {
+        let accuracy = mean(self.runs.iter().map(|run| run.accuracy));
+        [Cell::Text(self.label()), Cell::Number(rounded(self.contrast)), Cell::Number(percent(accuracy))]
+            .into_iter()
     }
 }
 
@@ -102,24 +99,16 @@ struct Experiment<'a> {
 
 impl<'a> Experiment<'a> {
     fn run(
-        folder: &Path,
+        setup: &Setup<'_>,
         name: &'static str,
         kind: StudyKind,
         trials: usize,
         models: &'a [Model],
-        options: &Reproduction,
-        monitor: &dyn Monitor,
     ) -> Result<Self> {
-        create(
-            kind,
-            &folder.join(name),
-            &NewStudy { seed: Some(options.seed), ..NewStudy::default() },
-            &Context::default(),
-        )?;
-        let study = Study::open(&folder.join(name))?;
+        let Setup { options, monitor, .. } = *setup;
+        let (study, runs) = (setup.study(kind, name)?, options.runs.unwrap_or(RUNS));
         let shortcut = ProjectedSimulation::new(&study.stimuli("simulate")?.task)?;
-        monitor
-            .start(&format!("Simulating the {name}"), models.len() * options.runs.unwrap_or(RUNS) as usize);
+        monitor.start(&format!("Simulating the {name}"), models.len() * runs as usize);
         let outcomes = models.par_iter().with_max_len(1).map(|model| {
             let setting = shortcut.setting(model.matching, model.internal_noise, model.accuracy)?;
             let key = Key::named(options.seed, name).branch(model.name);
@@ -128,10 +117,7 @@ impl<'a> Experiment<'a> {
                     .run(&setting, trials, DIAGNOSTIC_TRIALS, key.at(number).branch("run"))
                     .inspect(|_| monitor.advance(1))
             };
-            let runs = (0..options.runs.unwrap_or(RUNS))
-                .into_par_iter()
-                .map(run)
-                .collect::<std::result::Result<_, _>>()?;
+            let runs = (0..runs).into_par_iter().map(run).collect::<std::result::Result<_, _>>()?;
             Ok(Outcome { model, contrast: setting.contrast, runs })
         });
         Ok(Self { name, outcomes: outcomes.collect::<Result<_>>()?, study, trials })
@@ -182,18 +168,11 @@ fn printed(number: Option<f64>) -> Cell {
 }
 
 /// Points with bars of two standard deviations.
-fn series(
-    label: &str,
-    style: Style,
-    estimates: impl Iterator<Item = (f64, Option<SummaryEstimate>)>,
-) -> Series {
+fn series(label: &str, estimates: impl Iterator<Item = (f64, Option<SummaryEstimate>)>) -> Series {
     let mut known: Vec<_> = estimates.filter_map(|(x, estimate)| Some((x, estimate?))).collect();
     known.sort_by(|a, b| a.0.total_cmp(&b.0));
-    Series::with_error_bars(
-        label,
-        style,
-        known.into_iter().map(|(x, estimate)| (x, estimate.value, estimate.sd.unwrap_or(0.0))),
-    )
+    let points = known.into_iter().map(|(x, estimate)| (x, estimate.value, estimate.sd.unwrap_or(0.0)));
+    Series::with_error_bars(label, Style::Points, points)
 }
 
 fn describe_squares(page: &mut Page<'_>, index: &mut Index, squares: &Experiment<'_>) -> Result<()> {
@@ -206,19 +185,14 @@ fn describe_squares(page: &mut Page<'_>, index: &mut Index, squares: &Experiment
             (outcome.model, outcome.measure(0, SummaryMeasure::Ratio), outcome.diagnostic());
         note(index, format!("squares.ratio.{}", model.name), model.papers_ratio, ratio);
         note(index, format!("squares.diagnostic.{}", model.name), model.papers_diagnostic, diagnostic);
-        note(
-            index,
-            format!("squares.contrast.{}", model.name),
-            None,
-            Some(SummaryEstimate { value: outcome.contrast, sd: None }),
-        );
+        note(index, format!("squares.contrast.{}", model.name), None, Some(exact(outcome.contrast)));
         let numbers = [
             Cell::Number(with_sd(ratio)),
             printed(model.papers_ratio),
             Cell::Number(with_sd(diagnostic)),
             printed(model.papers_diagnostic),
         ];
-        rows.push(outcome.cells().into_iter().chain(numbers).collect());
+        rows.push(outcome.cells().chain(numbers).collect());
     }
     page.table(
         &[
@@ -239,11 +213,7 @@ fn describe_squares(page: &mut Page<'_>, index: &mut Index, squares: &Experiment
             .outcomes
             .iter()
             .filter(|outcome| outcome.model.matching == Matching::Multiple && keep(outcome.model));
-        series(
-            label,
-            Style::Points,
-            chosen.map(|outcome| (outcome.contrast, outcome.measure(0, SummaryMeasure::Ratio))),
-        )
+        series(label, chosen.map(|outcome| (outcome.contrast, outcome.measure(0, SummaryMeasure::Ratio))))
     };
     let series = vec![
         of_multiple("higher accuracy", |model| model.internal_noise == 0.0),
@@ -266,24 +236,19 @@ fn describe_gabors(page: &mut Page<'_>, index: &mut Index, gabors: &Experiment<'
     page.text("A Gabor of high or low frequency is tilted left or right, and the observer names the frequency. The paper finds no effect of orientation for the single rule and a large one for the multiple rule, whose size it only plots.");
     gabors.figures(page)?;
     let mut rows = Vec::new();
-    for outcome in &gabors.outcomes {
-        note(
-            index,
-            format!("gabors.contrast.{}", outcome.model.name),
-            None,
-            Some(SummaryEstimate { value: outcome.contrast, sd: None }),
-        );
+    for outcome @ Outcome { model, .. } in &gabors.outcomes {
+        note(index, format!("gabors.contrast.{}", model.name), None, Some(exact(outcome.contrast)));
         for (group, frequency) in GROUPS.iter().enumerate() {
             for measure in SummaryMeasure::ALL {
                 // The paper's ratio for Gabors is the Fourier one.
                 let (name, paper) = match measure {
-                    SummaryMeasure::FourierRatio => ("ratio", outcome.model.papers_ratio),
+                    SummaryMeasure::FourierRatio => ("ratio", model.papers_ratio),
                     SummaryMeasure::Ratio => ("linear_ratio", None),
                     _ => (measure_name(measure), None),
                 };
                 note(
                     index,
-                    format!("gabors.{name}.{frequency}.{}", outcome.model.name),
+                    format!("gabors.{name}.{frequency}.{}", model.name),
                     paper,
                     outcome.measure(group, measure),
                 );
@@ -291,17 +256,10 @@ fn describe_gabors(page: &mut Page<'_>, index: &mut Index, gabors: &Experiment<'
             let numbers =
                 SummaryMeasure::ALL.map(|measure| Cell::Number(with_sd(outcome.measure(group, measure))));
             let paper = Cell::Text(
-                if outcome.model.papers_ratio.is_some() { "no effect" } else { "a large effect" }.to_owned(),
+                if model.papers_ratio.is_some() { "no effect" } else { "a large effect" }.to_owned(),
             );
-            rows.push(
-                outcome
-                    .cells()
-                    .into_iter()
-                    .chain([Cell::Text((*frequency).to_owned())])
-                    .chain(numbers)
-                    .chain([paper])
-                    .collect(),
-            );
+            let frequency = Cell::Text((*frequency).to_owned());
+            rows.push(outcome.cells().chain([frequency]).chain(numbers).chain([paper]).collect());
         }
     }
     page.table(
@@ -317,7 +275,6 @@ fn describe_gabors(page: &mut Page<'_>, index: &mut Index, gabors: &Experiment<'
     let of_model = |outcome: &Outcome<'_>| {
         series(
             outcome.model.matching.name(),
-            Style::Points,
             (0..2).map(|group| (group as f64, outcome.measure(group, SummaryMeasure::FourierRatio))),
         )
     };
@@ -339,31 +296,10 @@ fn describe_gabors(page: &mut Page<'_>, index: &mut Index, gabors: &Experiment<'
 }
 
 /// Makes both studies in `folder`, writes the report, and gives its headline.
-pub(super) fn reproduce(
-    folder: &Path,
-    options: &Reproduction,
-    results: &ResultsFolder,
-    index: &mut Index,
-    monitor: &dyn Monitor,
-) -> Result<String> {
-    let squares = Experiment::run(
-        folder,
-        "squares",
-        StudyKind::Gold2006Squares,
-        16_000,
-        &SQUARE_MODELS,
-        options,
-        monitor,
-    )?;
-    let gabors = Experiment::run(
-        folder,
-        "gabors",
-        StudyKind::Gold2006Gabors,
-        45_000,
-        &[PROTOTYPE, MULTIPLE],
-        options,
-        monitor,
-    )?;
+pub(super) fn reproduce(setup: &Setup<'_>, index: &mut Index) -> Result<String> {
+    let Setup { options, results, .. } = *setup;
+    let squares = Experiment::run(setup, "squares", StudyKind::Gold2006Squares, 16_000, &SQUARE_MODELS)?;
+    let gabors = Experiment::run(setup, "gabors", StudyKind::Gold2006Gabors, 45_000, &[PROTOTYPE, MULTIPLE])?;
     let ratio = |model: usize| {
         squares.outcomes[model]
             .measure(0, SummaryMeasure::Ratio)

@@ -8,11 +8,13 @@ use std::path::Path;
 
 pub use common::Reproduction;
 
+use crate::error::refuse_if;
 use crate::report::FILE;
 use crate::results::folder::{RESULTS, ResultsFolder};
 use crate::results::index::Index;
 use crate::study::Staging;
-use crate::{Analyzed, Context, Error, Result};
+use crate::{Analyzed, Context, Result};
+use common::Setup;
 
 /// The papers that revcor reproduces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
@@ -33,26 +35,16 @@ pub fn reproduce(
     options: &Reproduction,
     context: &Context<'_>,
 ) -> Result<Analyzed> {
-    let monitor = context.monitor;
-    if folder.join(RESULTS).exists() {
-        return Err(Error::input(
-            folder.display(),
-            "this folder already holds results",
-            "Choose another folder",
-        ));
-    }
-    if paper == Paper::Gold2006 && options.images.is_some() {
-        return Err(Error::input(
-            "--images",
-            "this paper's stimuli are its own squares and Gabors",
-            "Leave it out",
-        ));
-    }
+    let cause = "this folder already holds results";
+    refuse_if(folder.join(RESULTS).exists(), folder, cause, "Choose another folder")?;
+    let cause = "this paper's stimuli are its own squares and Gabors";
+    refuse_if(paper == Paper::Gold2006 && options.images.is_some(), "--images", cause, "Leave it out")?;
     let staging = Staging::new(folder)?;
     let (results, mut index) = (ResultsFolder::begin(&staging.folder())?, Index::new(&[]));
+    let setup = Setup { folder: &staging.folder(), options, results: &results, monitor: context.monitor };
     let headline = match paper {
-        Paper::Gold2006 => gold2006::reproduce(&staging.folder(), options, &results, &mut index, monitor)?,
-        Paper::Wang2011 => wang2011::reproduce(&staging.folder(), options, &results, &mut index, monitor)?,
+        Paper::Gold2006 => gold2006::reproduce(&setup, &mut index)?,
+        Paper::Wang2011 => wang2011::reproduce(&setup, &mut index)?,
     };
     crate::results::tables::write_findings(&index, &results)?;
     results.commit(&index)?;

@@ -6,12 +6,12 @@ use std::path::Path;
 
 use revcor_core::{Key, Picture, Shape, Trial, TwoImageDesign};
 
-use crate::error::AtPath;
+use crate::error::{AtPath, refuse_if};
 use crate::export::options::{Export, Format};
 use crate::export::{image_keys, images, set};
 use crate::files::pictures;
 use crate::study::ImageNames;
-use crate::{Error, Monitor, Result, Study};
+use crate::{Monitor, Result, Study};
 
 /// The column in which an exported task logs the design that it was made from.
 pub(crate) const DESIGN_COLUMN: &str = "revcor_design";
@@ -59,13 +59,8 @@ impl Material {
     pub fn write(study: &Study, options: &Export, task: &Path, monitor: &dyn Monitor) -> Result<Self> {
         let (stimuli, folder) = (study.stimuli("export")?, task.join(FOLDER));
         let trials = options.trials.unwrap_or(stimuli.trials);
-        if trials > MAX_TRIALS {
-            return Err(Error::input(
-                "--trials",
-                format!("a task has at most {MAX_TRIALS} trials"),
-                "Give a smaller number",
-            ));
-        }
+        let cause = format_args!("a task has at most {MAX_TRIALS} trials");
+        refuse_if(trials > MAX_TRIALS, "--trials", cause, "Give a smaller number")?;
         let mut material = Self {
             size: stimuli.screen.size(),
             files: Vec::new(),
@@ -74,7 +69,6 @@ impl Material {
             blank: None,
         };
         if let Some(lineups) = study.design.two_image() {
-            fs::create_dir(&folder).at(&folder)?;
             set::write(study, lineups, None, &folder, monitor)?;
             let mut places = HashMap::new();
             for list in 0..if options.to == Format::Qualtrics { 1 } else { LISTS } {
@@ -95,7 +89,7 @@ impl Material {
             let mut sampler = stimuli.sampler(Key::named(study.settings.seed, "export").branch(&name))?;
             let list: Vec<Trial> = (0..trials).map(|_| sampler.next_trial()).collect();
             material.categories = list.iter().map(|trial| trial.category).collect();
-            material.files = images::write_sets(study, &[(name, list)], &folder, monitor)?.concat();
+            material.files = images::write_sets(study, &[(name, list)], &folder, monitor)?;
             material.lists = vec![(0..trials).map(|place| vec![place]).collect()];
             image_keys::keep(study, &folder.join(image_keys::KEY))?;
         }

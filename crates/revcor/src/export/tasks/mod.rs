@@ -13,14 +13,13 @@ use std::path::Path;
 use revcor_core::Key;
 
 use super::options::{Export, Format};
-use crate::error::AtPath;
+use crate::error::{AtPath, refuse_if};
+use crate::export::options::Host;
 use crate::study::run::Feedback;
 use crate::{Error, Monitor, Result, Study, wording};
 use material::Material;
 
 pub(crate) use material::{CONSENT_COLUMN, DESIGN_COLUMN, survey_screens};
-
-pub use super::options::Host;
 
 pub(super) fn write(study: &Study, options: &Export, folder: &Path, monitor: &dyn Monitor) -> Result<String> {
     check(study, options, monitor)?;
@@ -60,14 +59,9 @@ fn check(study: &Study, options: &Export, monitor: &dyn Monitor) -> Result<()> {
     let (stimuli, settings, is_survey) =
         (study.still_stimuli("show")?, &study.settings, options.to == Format::Qualtrics);
     let (run, feedback) = (&settings.run, settings.display.feedback.unwrap_or(Feedback::None));
-    if stimuli.task.shape().is_line() && stimuli.drawing.is_none() {
-        let fix = "Export their values with --to images, and present them with your own program";
-        return Err(Error::input(
-            study.folder.display(),
-            "its stimuli are lines of samples, not pictures",
-            fix,
-        ));
-    }
+    let cause = "its stimuli are lines of samples, not pictures";
+    let fix = "Export their values with --to images, and present them with your own program";
+    refuse_if(stimuli.task.shape().is_line() && stimuli.drawing.is_none(), &study.folder, cause, fix)?;
     let is_adaptive = stimuli.sampler(Key::named(0, ""))?.is_adaptive();
     let refusals = [
         (
@@ -101,30 +95,17 @@ fn check(study: &Study, options: &Export, monitor: &dyn Monitor) -> Result<()> {
     if let Some((_, cause, fix)) = refusals.iter().find(|(applies, ..)| *applies) {
         let target = if is_survey { "an imported survey" } else { "an exported task" };
         return Err(Error::input(
-            study.folder.display(),
+            &study.folder,
             format!("{cause}, which {target} cannot do"),
             format!("{fix}, or run the study with `revcor serve`"),
         ));
     }
-    if options.participant.is_some() && study.is_two_image() {
-        return Err(Error::input(
-            "--participant",
-            "everyone shares a two-image study's stimuli",
-            "Leave it out",
-        ));
-    }
-    match options.images_url.as_deref() {
-        Some(_) if !is_survey => {
-            return Err(Error::input("--images-url", "only a survey needs it", "Leave it out"));
-        }
-        Some(url) if !url.starts_with("https://") => {
-            return Err(Error::input(
-                "--images-url",
-                "Qualtrics shows images only from secure addresses",
-                "Give one that starts with https://",
-            ));
-        }
-        _ => {}
+    let cause = "everyone shares a two-image study's stimuli";
+    refuse_if(options.participant.is_some() && study.is_two_image(), "--participant", cause, "Leave it out")?;
+    if let Some(url) = &options.images_url {
+        refuse_if(!is_survey, "--images-url", "only a survey needs it", "Leave it out")?;
+        let cause = "Qualtrics shows images only from secure addresses";
+        refuse_if(!url.starts_with("https://"), "--images-url", cause, "Give one that starts with https://")?;
     }
     let changes = [
         (is_survey && feedback != Feedback::None, "A survey gives no feedback."),

@@ -4,12 +4,14 @@ use super::material::{CONSENT_COLUMN, DESIGN_COLUMN, Material};
 use super::script;
 use crate::Study;
 use crate::export::image_keys;
-use crate::files::in_address;
-use crate::files::names::FileNames;
+use crate::files::{FileNames, in_address};
 use crate::study::run::When;
 
 /// The embedded field that holds the images' address, when none was given.
 const ADDRESS_FIELD: &str = "revcor_images";
+/// The types of a question with one answer, by how its choices lie.
+const VERTICAL: &str = "MC:SingleAnswer:Vertical";
+const HORIZONTAL: &str = "MC:SingleAnswer:Horizontal";
 
 /// Text as HTML that has no tag of the format, no piped text and no line of its own.
 fn html(text: &str) -> String {
@@ -45,7 +47,7 @@ impl Survey {
 
     fn ask_questions(&mut self, study: &Study, when: When, ids: &mut FileNames) {
         for question in study.settings.run.questions.iter().filter(|question| question.when == when) {
-            let kind = if question.choices.is_empty() { "TE:SingleLine" } else { "MC:SingleAnswer:Vertical" };
+            let kind = if question.choices.is_empty() { "TE:SingleLine" } else { VERTICAL };
             self.ask(
                 kind,
                 &ids.make(&script::column(question)),
@@ -75,7 +77,7 @@ pub(super) fn survey(study: &Study, material: &Material, address: Option<&str>) 
     survey.block("Start");
     if !texts["consent"].trim().is_empty() {
         survey.ask(
-            "MC:SingleAnswer:Vertical",
+            VERTICAL,
             CONSENT_COLUMN,
             &html(&texts["consent"]),
             numbered(["agree", "decline"].map(|name| html(&texts[name]))),
@@ -121,18 +123,13 @@ pub(super) fn survey(study: &Study, material: &Material, address: Option<&str>) 
             let choices = choices.map(|(place, (code, label))| {
                 (if are_numbers { names[place].to_owned() } else { code }, label)
             });
-            survey.ask(
-                "MC:SingleAnswer:Horizontal",
-                &id,
-                &format!("{}<br>{}{notes}", html(&prompt), image(only)),
-                choices,
-            );
+            survey.ask(HORIZONTAL, &id, &format!("{}<br>{}{notes}", html(&prompt), image(only)), choices);
         } else {
             // The number is what is left of the choice in a download without HTML.
             let choices =
                 (1..).zip(trial).map(|(number, place): (u32, _)| format!("{}<br>{number}", image(place)));
             survey.ask(
-                if trial.len() == 2 { "MC:SingleAnswer:Horizontal" } else { "MC:SingleAnswer:Vertical" },
+                if trial.len() == 2 { HORIZONTAL } else { VERTICAL },
                 &id,
                 &html(&prompt),
                 numbered(choices),

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use crate::Study;
 use crate::export::image_keys;
 use crate::export::options::Host;
-use crate::files::files_below;
+use crate::files::{files_below, hex};
 
 macro_rules! web {
     ($($name:literal),*) => { [$(include_str!(concat!("../../../web/", $name))),*] };
@@ -68,8 +68,7 @@ pub(super) fn files(host: Option<Host>, settings: &str) -> Vec<(&'static str, St
 
 /// An identifier that every export of a design shares, so that JATOS offers to replace the study that it has.
 fn uuid(study: &Study, part: &str) -> String {
-    let hash = Sha256::digest(format!("{} {part}", image_keys::design(study)));
-    let hex = String::from_iter(hash.iter().map(|byte| format!("{byte:02x}")));
+    let hex = hex(&Sha256::digest(format!("{} {part}", image_keys::design(study))));
     format!("{}-{}-4{}-8{}-{}", &hex[..8], &hex[8..12], &hex[12..15], &hex[15..18], &hex[18..30])
 }
 

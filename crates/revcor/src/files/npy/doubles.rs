@@ -11,8 +11,7 @@ impl Array {
     /// Fails if it is another kind of array, is too large, or has a value that is not finite.
     pub fn read_doubles(&self) -> Result<Vec<f64>> {
         let count: usize = self.dimensions.iter().product();
-        let changed =
-            || Error::input(self.path.display(), "the array is not as revcor wrote it", "Restore the file");
+        let changed = || Error::input(&self.path, "the array is not as revcor wrote it", "Restore the file");
         if self.encoding.bytes != size_of::<f64>() || self.is_fortran || count > MAX_LOADED_VALUES {
             return Err(changed());
         }

@@ -12,7 +12,7 @@ use revcor_core::{Picture, Shape};
 
 use super::jpeg::Markers;
 use super::tiff::{self, MAX_FILE_BYTES};
-use crate::error::{AtPath, Error, Result};
+use crate::error::{AtPath, Blame, Error, OrRefuse, Result, refuse_if};
 use crate::files::npy::{self, Array};
 
 pub(super) const MAKE_SMALLER: &str = "Make it smaller";
@@ -36,32 +36,23 @@ pub(super) enum PictureFile {
 }
 
 fn damaged(path: &Path) -> Error {
-    Error::input(path.display(), "the picture is cut off or damaged", "Copy or save it again")
+    Error::input(path, "the picture is cut off or damaged", "Copy or save it again")
 }
 
 pub(super) fn load(path: &Path, purpose: Purpose) -> Result<PictureFile> {
-    let refuse = |cause: &str, fix: &str| Error::input(path.display(), cause, fix);
+    let refuse = |cause: &str, fix: &str| Error::input(path, cause, fix);
     let (mut file, length) = crate::files::open(path)?;
     if file.buffer().starts_with(npy::SIGNATURE) {
         return load_array(path).map(PictureFile::Array);
     }
-    if file.buffer().get(4..8) == Some(b"ftyp") {
-        return Err(refuse(
-            "HEIC and AVIF photos and videos cannot be read",
-            "Export the picture as JPEG or PNG",
-        ));
-    }
+    let cause = "HEIC and AVIF photos and videos cannot be read";
+    refuse_if(file.buffer().get(4..8) == Some(b"ftyp"), path, cause, "Export the picture as JPEG or PNG")?;
     let is_big_tiff = tiff::BIG_SIGNATURES.iter().any(|signature| file.buffer().starts_with(signature));
-    let format =
-        image::guess_format(file.buffer()).ok().or(is_big_tiff.then_some(ImageFormat::Tiff)).ok_or_else(
-            || refuse("this is not a PNG, JPEG, TIFF, BMP, GIF, WebP, PNM or .npy file", SAVE_AS_PNG),
-        )?;
-    if length > MAX_FILE_BYTES {
-        return Err(refuse(
-            &format!("the file is over the limit of {} GB", MAX_FILE_BYTES >> 30),
-            MAKE_SMALLER,
-        ));
-    }
+    let format = image::guess_format(file.buffer()).ok().or(is_big_tiff.then_some(ImageFormat::Tiff));
+    let cause = "this is not a PNG, JPEG, TIFF, BMP, GIF, WebP, PNM or .npy file";
+    let format = format.or_refuse(path, cause, SAVE_AS_PNG)?;
+    let cause = format_args!("the file is over the limit of {} GB", MAX_FILE_BYTES >> 30);
+    refuse_if(length > MAX_FILE_BYTES, path, cause, MAKE_SMALLER)?;
     let mut bytes = Vec::new();
     file.read_to_end(&mut bytes).at(path)?;
     match (format, (format == ImageFormat::Jpeg).then(|| Markers::read(&bytes))) {
@@ -106,7 +97,7 @@ fn decode(
     format: ImageFormat,
     purpose: Purpose,
 ) -> Result<(DynamicImage, Orientation)> {
-    let refuse = |cause: &str, fix: &str| Error::input(path.display(), cause, fix);
+    let refuse = |cause: &str, fix: &str| Error::input(path, cause, fix);
     let undecodable = |error| match error {
         ImageError::Unsupported(_) if format == ImageFormat::Tiff => refuse(
             "this kind of TIFF cannot be read; it may be Lab, YCbCr, floating-point or a fax",
@@ -154,13 +145,13 @@ fn load_array(path: &Path) -> Result<Picture> {
         ref dimensions => {
             let cause = format!("the array has {} dimensions, {dimensions:?}", dimensions.len());
             return Err(Error::input(
-                path.display(),
+                path,
                 cause,
                 "Save it in grey as [height, width], as [samples], or as [frames, height, width]",
             ));
         }
     };
-    let shape = shape.map_err(|cause| Error::input(path.display(), cause, MAKE_SMALLER))?;
+    let shape = shape.blame(path, MAKE_SMALLER)?;
     Ok(Picture::new(shape, array.read_all()?))
 }
 

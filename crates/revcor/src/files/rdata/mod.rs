@@ -112,5 +112,5 @@ fn explain(fault: Fault, path: &Path) -> Error {
             SAVE_FEWER,
         ),
     };
-    Error::input(path.display(), cause, fix)
+    Error::input(path, cause, fix)
 }

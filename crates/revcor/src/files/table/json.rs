@@ -11,7 +11,7 @@ use serde_json::value::RawValue;
 use super::limits::MAX_COLUMNS;
 use super::origin::{Origin, TableText};
 use super::rewriter::Rewriter;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, refuse_if};
 
 /// JSON is held in memory. A million trials from jsPsych fit.
 const MAX_BYTES: u64 = 500 << 20;
@@ -36,10 +36,9 @@ pub fn to_csv(path: &Path, length: u64, text: TableText) -> Result<Vec<u8>> {
             .read_to_end(&mut bytes)
             .map_err(|error| Origin::file(path).unreadable(1, error))?;
     }
-    if length.max(bytes.len() as u64) > MAX_BYTES {
-        let cause = format!("the JSON is over the limit of {} MB", MAX_BYTES >> 20);
-        return Err(Error::input(path.display(), cause, "Split it into several files, or export it as CSV"));
-    }
+    let cause = format_args!("the JSON is over the limit of {} MB", MAX_BYTES >> 20);
+    let fix = "Split it into several files, or export it as CSV";
+    refuse_if(length.max(bytes.len() as u64) > MAX_BYTES, path, cause, fix)?;
     let csv = Rewriter::new(path, length);
     let mut table = Flattened { path, csv, columns: HashMap::new(), cells: Vec::new() };
     // Servers append each participant's data to one file, so one value may follow another.
@@ -60,7 +59,7 @@ pub fn to_csv(path: &Path, length: u64, text: TableText) -> Result<Vec<u8>> {
 
 fn invalid(path: &Path, error: serde_json::Error) -> Error {
     let cause = format!("this is not valid JSON ({error})");
-    Error::input(path.display(), cause, "Check that the file is whole, or export it again")
+    Error::input(path, cause, "Check that the file is whole, or export it again")
 }
 
 /// An object's members in order, with their values still as text.
@@ -97,10 +96,8 @@ struct Flattened<'a> {
 
 impl Flattened<'_> {
     fn parse<'t, T: Deserialize<'t>>(&self, value: &'t str, depth: usize) -> Result<T> {
-        if depth >= MAX_DEPTH {
-            let cause = format!("the JSON is nested deeper than the limit of {MAX_DEPTH}");
-            return Err(Error::input(self.path.display(), cause, "Save the trials as a list of records"));
-        }
+        let cause = format_args!("the JSON is nested deeper than the limit of {MAX_DEPTH}");
+        refuse_if(depth >= MAX_DEPTH, self.path, cause, "Save the trials as a list of records")?;
         serde_json::from_str(value).map_err(|error| invalid(self.path, error))
     }
 
@@ -156,10 +153,8 @@ impl Flattened<'_> {
             _ => value.to_owned(),
         };
         let column = self.columns.get(name).copied().unwrap_or(self.columns.len());
-        if column == MAX_COLUMNS {
-            let cause = format!("the records have more than the limit of {MAX_COLUMNS} names");
-            return Err(Error::input(self.path.display(), cause, "Save the trials as a list of records"));
-        }
+        let cause = format_args!("the records have more than the limit of {MAX_COLUMNS} names");
+        refuse_if(column == MAX_COLUMNS, self.path, cause, "Save the trials as a list of records")?;
         if column == self.columns.len() {
             self.columns.insert(name.to_owned(), column);
         }

@@ -44,6 +44,6 @@ impl SizeLimit {
         } else {
             (format!("{} GB", self.at_all >> 30), "Split it into several files")
         };
-        Error::input(path.display(), format!("the whole table is over the limit of {limit}"), fix)
+        Error::input(path, format!("the whole table is over the limit of {limit}"), fix)
     }
 }

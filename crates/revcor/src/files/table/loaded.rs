@@ -11,7 +11,7 @@ use super::limits::MAX_HELD_BYTES;
 use super::origin::Origin;
 use super::reader::Table;
 use super::row::Row;
-use crate::error::{Error, Result};
+use crate::error::{Result, refuse_if};
 
 /// Past both of these, tables are too long to hold columns that nothing is known to need.
 const SAMPLE_BYTES: u64 = 128 << 20;
@@ -55,11 +55,9 @@ impl MemoryBudget {
     }
 
     fn take(&self, bytes: u64, origin: &Origin) -> Result<()> {
-        if self.bytes.fetch_add(bytes, Relaxed).saturating_add(bytes) < MAX_HELD_BYTES {
-            return Ok(());
-        }
-        let cause = format!("the tables together are over the limit of {} GB", MAX_HELD_BYTES >> 30);
-        Err(Error::input(origin, cause, "Import them in several parts"))
+        let held = self.bytes.fetch_add(bytes, Relaxed).saturating_add(bytes);
+        let cause = format_args!("the tables together are over the limit of {} GB", MAX_HELD_BYTES >> 30);
+        refuse_if(held >= MAX_HELD_BYTES, origin, cause, "Import them in several parts")
     }
 }
 

@@ -24,5 +24,3 @@ pub use names::{key, shown};
 pub use origin::Origin;
 pub use reader::Table;
 pub use row::{Row, is_missing, parse_flag};
-
-pub use super::numbers::{parse_real, parse_whole, plain_number, spreadsheet_text};

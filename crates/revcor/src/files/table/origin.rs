@@ -4,8 +4,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use super::names::shown;
-use crate::Place;
-use crate::error::Error;
+use crate::error::{Error, Place};
 
 pub const SAVE_AS_CSV: &str = "Open it in a spreadsheet and save as CSV UTF-8";
 

@@ -48,7 +48,7 @@ impl Table {
         if fitting.len() > 1 {
             let names = fitting.iter().flatten().filter_map(|table| table.header.origin.sheet.as_deref());
             let cause = format!("the sheets {} could each be the table", wording::list(names.map(shown)));
-            return Err(Error::input(path.display(), cause, "Save the right sheet as a file of its own"));
+            return Err(Error::input(path, cause, "Save the right sheet as a file of its own"));
         }
         fitting.pop().or(others.into_iter().next()).unwrap_or_else(|| Err(Origin::file(path).is_empty()))
     }

@@ -5,8 +5,7 @@ use std::fmt::Display;
 use super::cells::Cells;
 use super::header::{Column, Header};
 use super::names::shown;
-use crate::Place;
-use crate::error::{Error, Result};
+use crate::error::{Error, Place, Result};
 use crate::files::numbers::{exactly_whole, parse_decimal, parse_real, possible_thousands_mark};
 
 const MISSING: [&str; 5] = ["NA", "NaN", "N/A", "#N/A", "null"];

@@ -10,7 +10,7 @@ use super::limits::{MAX_ROW_BYTES, MAX_TABLE_BYTES, SizeLimit};
 use super::origin::{Form, Origin, SAVE_AS_CSV, TableText};
 use super::packed::Bounded;
 use super::{json, workbook};
-use crate::error::{Error, Result};
+use crate::error::{Result, refuse_if};
 
 const GZIP_SIGNATURE: &[u8] = b"\x1f\x8b";
 /// The first wins a tie, so that a decimal comma does not split the cells of a one-column table.
@@ -53,9 +53,7 @@ impl TableSource {
         if let Err(error) = text.by_ref().take(MAX_ROW_BYTES as u64).read_to_end(&mut first) {
             return Err(origin.unreadable(first.split(|&byte| byte == b'\n').count(), error));
         }
-        if first.contains(&0) {
-            return Err(Error::input(&origin, "this is not UTF-8 text", SAVE_AS_CSV));
-        }
+        refuse_if(first.contains(&0), &origin, "this is not UTF-8 text", SAVE_AS_CSV)?;
         let start = String::from_utf8_lossy(&first).into_owned();
         let text = Box::new(io::Cursor::new(first).chain(text));
         Ok(vec![if json::is_json(&start) {

@@ -10,7 +10,7 @@ use super::names::shown;
 use super::origin::SAVE_AS_CSV;
 use super::packed::{self, CELL_BYTES};
 use super::rewriter::Rewriter;
-use crate::error::{AtPath, Error, Result};
+use crate::error::{AtPath, Error, OrRefuse, Result, refuse_if};
 use crate::files::ZIP_SIGNATURE;
 
 /// A workbook is held in memory. This is room for a full sheet of a million rows.
@@ -25,17 +25,15 @@ pub fn is_workbook(start: &[u8]) -> bool {
 
 /// The name and the CSV text of each visible sheet that has something on it.
 pub fn sheets(path: &Path, length: u64) -> Result<Vec<(String, Vec<u8>)>> {
-    if length > MAX_BYTES {
-        let cause = format!("the workbook is over the limit of {} MB", MAX_BYTES >> 20);
-        return Err(Error::input(path.display(), cause, SAVE_AS_CSV));
-    }
+    let cause = format_args!("the workbook is over the limit of {} MB", MAX_BYTES >> 20);
+    refuse_if(length > MAX_BYTES, path, cause, SAVE_AS_CSV)?;
     let bytes = std::fs::read(path).at(path)?;
     let (mut workbook, mut csv, mut sheets) = (open(&bytes, path)?, Rewriter::new(path, length), Vec::new());
     for sheet in workbook.sheets_metadata().to_vec() {
         if sheet.typ == SheetType::WorkSheet && sheet.visible == SheetVisible::Visible {
             let unreadable = |reason: &dyn std::fmt::Display| {
                 let cause = format!("sheet {} cannot be read ({reason})", shown(&sheet.name));
-                Error::input(path.display(), cause, SAVE_AS_CSV)
+                Error::input(path, cause, SAVE_AS_CSV)
             };
             rewrite(&mut workbook, &sheet.name, &mut csv, unreadable)?;
             sheets.push((sheet.name, csv.take()));
@@ -58,13 +56,11 @@ fn open<'a>(bytes: &'a [u8], path: &Path) -> Result<Workbook<'a>> {
         packed::check_archive(bytes, path, size_limit)?;
         calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).ok()
     };
-    workbook.ok_or_else(|| {
-        Error::input(
-            path.display(),
-            "this is not a workbook that can be read",
-            "If it is a zip archive, unpack it. If it has a password or is damaged, save it again",
-        )
-    })
+    workbook.or_refuse(
+        path,
+        "this is not a workbook that can be read",
+        "If it is a zip archive, unpack it. If it has a password or is damaged, save it again",
+    )
 }
 
 fn rewrite(

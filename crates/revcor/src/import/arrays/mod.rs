@@ -6,10 +6,9 @@ mod rows;
 pub use options::ArraysImport;
 use revcor_core::{MAX_RESPONSES, within};
 
-use crate::error::Blame;
-use crate::files::npy::Array;
-use crate::store::arrays::{Axes, NewArrays};
-use crate::store::{Access, Participant, Store};
+use crate::error::{Blame, refuse_if};
+use crate::files::Array;
+use crate::store::{Access, Axes, NewArrays, Participant, Store};
 use crate::{Context, Error, Imported, Result, Study, wording};
 
 /// Adds an array of responses to trials that the study has, all or none.
@@ -22,20 +21,14 @@ pub fn arrays(study: &Study, options: &ArraysImport, context: &Context<'_>) -> R
     let (store, axes) = (study.store(Access::Read)?, axes(&array, options)?);
     let mut participants = store.participants(&study.fingerprint)?;
     participants.retain(|participant| participant.is_current && participant.trials > 0);
-    if participants.is_empty() {
-        let fix = "Run, simulate or import the trials first";
-        return Err(Error::input(study.folder.display(), "the study has no trials", fix));
-    }
+    let fix = "Run, simulate or import the trials first";
+    refuse_if(participants.is_empty(), &study.folder, "the study has no trials", fix)?;
     let added = rows::match_trials(&store, &participants, array.dimensions(), options)?;
     check_earlier(&store, &participants, &added, &axes, options)?;
     for NewArrays { participant, .. } in &added {
         if store.records(participant)?.iter().any(|record| record.trial.draw.only_image().is_none()) {
             let cause = "its trials show several images, so a recording cannot be put down to one of them";
-            return Err(Error::input(
-                study.folder.display(),
-                cause,
-                "Use a study with one image on each trial",
-            ));
+            return Err(Error::input(&study.folder, cause, "Use a study with one image on each trial"));
         }
     }
 
@@ -57,7 +50,7 @@ pub fn arrays(study: &Study, options: &ArraysImport, context: &Context<'_>) -> R
 }
 
 fn axes(array: &Array, options: &ArraysImport) -> Result<Axes> {
-    let refuse = |cause: String, fix| Err(Error::input(options.file.display(), cause, fix));
+    let refuse = |cause: String, fix| Err(Error::input(&options.file, cause, fix));
     let (channels, times) = match *array.dimensions() {
         [_] => (1, 1),
         [_, times] if options.rate.is_some() => (1, times),
@@ -111,14 +104,8 @@ fn check_earlier(
         let Some(earlier) = earlier else { continue };
         let (who, name) = (&participant.name, &options.name);
         if added.iter().any(|new| std::ptr::eq(new.participant, participant)) {
-            if !options.replace {
-                let cause = format!("{who} already has arrays called `{name}`");
-                return Err(Error::input(
-                    options.file.display(),
-                    cause,
-                    "Add --replace, or give another --name",
-                ));
-            }
+            let cause = format_args!("{who} already has arrays called `{name}`");
+            refuse_if(!options.replace, &options.file, cause, "Add --replace, or give another --name")?;
         } else if !is_same(&earlier.axes, axes) {
             let cause = format!(
                 "its channels or times ({}, from {}) differ from those of {who}'s `{name}` ({}, from {})",
@@ -129,7 +116,7 @@ fn check_earlier(
             );
             let fix =
                 "Give everyone the same --channels in the same order, --rate and --start, or another --name";
-            return Err(Error::input(options.file.display(), cause, fix));
+            return Err(Error::input(&options.file, cause, fix));
         }
     }
     Ok(())

@@ -1,14 +1,14 @@
 //! Which trial each row of an array belongs to.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use super::options::ArraysImport;
-use crate::error::suggest;
-use crate::files::table::Table;
+use crate::error::{refuse_if, suggest};
+use crate::files::Table;
 use crate::import::numbering::{Counting, Numbering};
-use crate::store::arrays::NewArrays;
-use crate::store::{Participant, Source, Store};
+use crate::store::{NewArrays, Participant, Source, Store};
 use crate::{Error, Result, wording};
 
 /// What the table of trials calls an imported column `trial`.
@@ -51,7 +51,7 @@ pub(super) fn match_trials<'a>(
     } else {
         "If epochs were rejected or trials had no answer, give each row's trial with --rows"
     };
-    Err(Error::input(options.file.display(), cause, fix))
+    Err(Error::input(&options.file, cause, fix))
 }
 
 fn whose(participants: &[Participant]) -> Error {
@@ -107,8 +107,8 @@ fn listed<'a>(
         };
         let participant = &participants[index];
         let listing = match listings.entry(index) {
-            std::collections::btree_map::Entry::Occupied(known) => known.into_mut(),
-            std::collections::btree_map::Entry::Vacant(new) => {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
                 new.insert(Listing { own_numbers: own_numbers(store, participant)?, rows: BTreeMap::new() })
             }
         };
@@ -149,13 +149,9 @@ fn listed<'a>(
     numbering.check()?;
     // MNE's `epochs.selection` counts all events, so a marker before the first trial shifts every row.
     let lacks_first = |listing: &Listing| listing.own_numbers.is_none() && !listing.rows.contains_key(&1);
-    if counting.from_zero && listings.values().any(lacks_first) {
-        return Err(Error::input(
-            path.display(),
-            "the numbers are to count from 0, but there is no 0, so they may count other events too",
-            "Count only the trials' own events. If the first epoch was rejected, add 1 to every number, and give --from-one",
-        ));
-    }
+    let cause = "the numbers are to count from 0, but there is no 0, so they may count other events too";
+    let fix = "Count only the trials' own events. If the first epoch was rejected, add 1 to every number, and give --from-one";
+    refuse_if(counting.from_zero && listings.values().any(lacks_first), path, cause, fix)?;
     let new = |(index, listing): (usize, Listing)| NewArrays {
         participant: &participants[index],
         rows: listing.rows.into_iter().collect(),

@@ -6,6 +6,7 @@ use revcor_core::BaseBounds;
 use super::guess;
 use super::images::{StimulusImage, StimulusImages};
 use super::original::{Original, fits, fits_pixels};
+use crate::error::refuse_if;
 use crate::{Error, Monitor, Place, Result, wording};
 
 /// Refuses settings that do not give these images. `is_from_file` says whether an `.Rdata` file gave them.
@@ -16,17 +17,15 @@ pub(super) fn against(
     summary: &mut Vec<String>,
     monitor: &dyn Monitor,
 ) -> Result<()> {
-    let (by_base, place) = (images.by_base(original)?, Place::from(images.folder.display()));
+    let (by_base, place) = (images.by_base(original)?, Place::from(&images.folder));
     let checked: usize = by_base.iter().map(Vec::len).sum();
     monitor.start("Checking the images", checked);
     let weights = original.weights().into_owned();
     for (index, own) in by_base.iter().enumerate() {
         let (name, is_lost) = (original.bases[index].name.clone(), original.bases[index].pixels.is_empty());
         let distinct = own.chunk_by(|a, b| (a.stimulus, a.negated) == (b.stimulus, b.negated)).count();
-        if is_lost && distinct < 2 {
-            let cause = format!("it takes two images of the base `{name}` to tell it from the noise");
-            return Err(Error::input(place, cause, "Add more images, or give the base with --base"));
-        }
+        let cause = format_args!("it takes two images of the base `{name}` to tell it from the noise");
+        refuse_if(is_lost && distinct < 2, &place, cause, "Add more images, or give the base with --base")?;
         if own.is_empty() {
             monitor
                 .warn(&format!("{place} has no image of the base `{name}`, which is therefore not checked."));
@@ -108,7 +107,7 @@ impl Comparison<'_> {
             if !fits(&self.add(bounds.clone(), &[image])?, &self.original.bases[self.base]) {
                 let cause = "the settings give the first images of this base, but not this one";
                 let fix = "Find out why before you rely on the responses: it may be renamed, edited or from another run of rcicr";
-                return Ok(Some(Error::input(image.path.display(), cause, fix)));
+                return Ok(Some(Error::input(&image.path, cause, fix)));
             }
         }
         Ok(None)

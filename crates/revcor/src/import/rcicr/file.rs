@@ -6,7 +6,7 @@ use std::path::Path;
 use revcor_core::{OLD_COLUMNS, OLD_PARAMETERS, Patches, RcicrParameters, Shape, patch_pixel};
 
 use super::original::{self, Base, Original, USUAL_LABEL};
-use crate::error::Blame;
+use crate::error::{Blame, OrRefuse, refuse_if};
 use crate::files::rdata::{self, Keep, Value};
 use crate::{Error, Monitor, Place, Result};
 
@@ -43,16 +43,14 @@ fn corner(length: u64, scales: usize) -> u64 {
 }
 
 pub(super) fn read(path: &Path, monitor: &dyn Monitor) -> Result<Original> {
-    let (objects, place) = (rdata::read(path, wanted)?, Place::from(path.display()));
+    let (objects, place) = (rdata::read(path, wanted)?, Place::from(path));
     let list = |name: &str| {
         let found = objects.get(name).filter(|list| list.entries().next().is_some());
-        found.ok_or_else(|| {
-            Error::input(
-                &place,
-                format!("it has no list `{name}`, so it is not rcicr's study file"),
-                NAME_THE_FILE,
-            )
-        })
+        found.or_refuse(
+            &place,
+            format_args!("it has no list `{name}`, so it is not rcicr's study file"),
+            NAME_THE_FILE,
+        )
     };
     let (parameters, faces) = (list("stimuli_params")?, list("base_faces")?);
     original::check_names(&place, parameters.entries().map(|(name, _)| name), USE_THE_SEED)?;
@@ -103,13 +101,8 @@ fn common_dimensions(place: &Place, list: &str, matrices: &[&Value]) -> Result<[
         matrix.dimensions() == dimensions
             && dimensions[0].checked_mul(dimensions[1]) == Some(matrix.numbers().len())
     };
-    if dimensions.contains(&0) || !matrices.iter().all(fits) {
-        return Err(Error::input(
-            place,
-            format!("`{list}` is not a list of matrices of one size"),
-            USE_THE_SEED,
-        ));
-    }
+    let cause = format_args!("`{list}` is not a list of matrices of one size");
+    refuse_if(dimensions.contains(&0) || !matrices.iter().all(fits), place, cause, USE_THE_SEED)?;
     if !matrices.iter().all(|matrix| matrix.numbers().iter().all(|number| number.is_finite())) {
         return Err(Error::input(place, format!("`{list}` has missing values"), USE_THE_SEED));
     }
@@ -118,27 +111,18 @@ fn common_dimensions(place: &Place, list: &str, matrices: &[&Value]) -> Result<[
 
 fn bases(place: &Place, faces: &Value, names: &[&str]) -> Result<(usize, Vec<Base>)> {
     let face = |name: &&str| {
-        faces
-            .entry(name)
-            .ok_or_else(|| Error::input(place, format!("`base_faces` lacks the base `{name}`"), USE_THE_SEED))
+        faces.entry(name).or_refuse(place, format_args!("`base_faces` lacks the base `{name}`"), USE_THE_SEED)
     };
     let faces = names.iter().map(face).collect::<Result<Vec<_>>>()?;
     let [size, width] = common_dimensions(place, "base_faces", &faces)?;
     Shape::new(size, width).blame(place, USE_THE_SEED)?;
-    if size != width || !faces.iter().flat_map(|face| face.numbers()).all(|value| (0.0..=1.0).contains(value))
-    {
-        return Err(Error::input(
-            place,
-            "`base_faces` does not hold squares of values from 0 to 1",
-            USE_THE_SEED,
-        ));
-    }
+    let is_in_range = faces.iter().flat_map(|face| face.numbers()).all(|value| (0.0..=1.0).contains(value));
+    let cause = "`base_faces` does not hold squares of values from 0 to 1";
+    refuse_if(size != width || !is_in_range, place, cause, USE_THE_SEED)?;
     let base = |(name, face): (&&str, &Value)| Base {
         name: (*name).to_owned(),
         pixels: (0..size * size).map(|pixel| face.numbers()[pixel / size + size * (pixel % size)]).collect(),
-        otherwise: None,
-        without_alpha: None,
-        is_from_jpeg: false,
+        ..Base::default()
     };
     Ok((size, names.iter().zip(faces).map(base).collect()))
 }
@@ -177,9 +161,8 @@ fn patches(
             ));
         }
     };
-    let Some(&stated) = windows.first() else {
-        return Err(Error::input(place, "the noise is Gabor, but nothing gives its `sigma`", USE_THE_SEED));
-    };
+    let cause = "the noise is Gabor, but nothing gives its `sigma`";
+    let &stated = windows.first().or_refuse(place, cause, USE_THE_SEED)?;
     // Versions before 0.3.0 dropped the first patch, and left the last layer empty.
     let shift = if is_before_0_3 { (size * size) as u64 } else { 0 };
     let fits = |patches: &Patches| {

@@ -126,12 +126,8 @@ impl Probe<'_> {
         }
         // Whole numbers up to 100 first, and then tenths around the best of them.
         let widths = |best: Settings, sigmas: Vec<f64>| {
-            self.likeliest(
-                [best]
-                    .into_iter()
-                    .chain(sigmas.into_iter().map(|sigma| Settings { sigma: Some(sigma), ..best }))
-                    .collect(),
-            )
+            let others = sigmas.into_iter().map(|sigma| Settings { sigma: Some(sigma), ..best });
+            self.likeliest([best].into_iter().chain(others).collect())
         };
         let whole = widths(best, (1..=100).map(f64::from).collect())?;
         best = whole.1;
@@ -160,7 +156,7 @@ pub(super) fn explain(
         Err(error) => return error,
     };
     let refuse = |cause: &str, fix: &str| {
-        Error::input(folder.display(), format!("the images of the base `{}` {cause}", base.name), fix)
+        Error::input(folder, format!("the images of the base `{}` {cause}", base.name), fix)
     };
     let other_file = "Look for the .Rdata file of the run that made them, or import without one";
     let base_fix = |bounds: &BaseBounds| match probe.fits_other_stretch(bounds) {

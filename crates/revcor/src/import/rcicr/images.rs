@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use revcor_core::{Picture, Shape};
 
 use super::original::Original;
+use crate::error::refuse_if;
 use crate::files::{pictures, visible_entries};
 use crate::import::mentions::images as named_images;
 use crate::import::names::{runs, version};
@@ -46,7 +47,7 @@ impl StimulusImage {
 
     /// By how many grey levels the file may differ from what rcicr computed.
     pub fn tolerance(&self) -> f64 {
-        if image::ImageFormat::from_path(&self.path).is_ok_and(|format| format == image::ImageFormat::Jpeg) {
+        if matches!(image::ImageFormat::from_path(&self.path), Ok(image::ImageFormat::Jpeg)) {
             2.0
         } else {
             0.0
@@ -55,27 +56,16 @@ impl StimulusImage {
 
     pub fn levels(&self, shape: Shape) -> Result<Vec<u8>> {
         let picture = pictures::read(&self.path)?;
-        if picture.shape() != shape {
-            let cause = format!("the image has {}, but the study has {shape}", picture.shape());
-            return Err(Error::input(
-                self.path.display(),
-                cause,
-                "Check the size, and use images as rcicr wrote them",
-            ));
-        }
+        let cause = format_args!("the image has {}, but the study has {shape}", picture.shape());
+        let fix = "Check the size, and use images as rcicr wrote them";
+        refuse_if(picture.shape() != shape, &self.path, cause, fix)?;
         Ok(Picture::new(shape, picture.grey()).levels())
     }
 }
 
 /// The pictures in a folder and its sub-folders.
 pub(super) fn pictures_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    if folder.is_file() {
-        return Err(Error::input(
-            folder.display(),
-            "this is a file",
-            "Give --images the folder of the stimuli",
-        ));
-    }
+    refuse_if(folder.is_file(), folder, "this is a file", "Give --images the folder of the stimuli")?;
     let (mut found, mut folders) = (Vec::new(), vec![(folder.to_owned(), 1)]);
     while let Some((folder, depth)) = folders.pop() {
         let (inner, files): (Vec<_>, Vec<_>) =
@@ -96,14 +86,8 @@ pub(super) struct StimulusImages {
 impl StimulusImages {
     pub fn find(folder: &Path) -> Result<Self> {
         let mut images = Vec::from_iter(pictures_in(folder)?.into_iter().filter_map(StimulusImage::new));
-        if images.is_empty() {
-            let cause = "no image here has a name like rcic_face_1_00023_ori.png";
-            return Err(Error::input(
-                folder.display(),
-                cause,
-                "Name the folder that rcicr wrote the stimuli to",
-            ));
-        }
+        let cause = "no image here has a name like rcic_face_1_00023_ori.png";
+        refuse_if(images.is_empty(), folder, cause, "Name the folder that rcicr wrote the stimuli to")?;
         images.sort_by_key(|image| (image.stimulus, image.negated));
         Ok(Self { folder: folder.to_owned(), images })
     }
@@ -134,29 +118,20 @@ impl StimulusImages {
             let in_folder =
                 || names().position(|name| image.path.parent().is_some_and(|folder| folder.ends_with(name)));
             let Some(base) = base(&image.prefix).or_else(in_folder) else { continue };
-            if image.stimulus >= original.stimuli {
-                let cause = format!(
-                    "this is stimulus {}, but the study has only {}",
-                    image.stimulus + 1,
-                    original.stimuli
-                );
-                return Err(Error::input(
-                    image.path.display(),
-                    cause,
-                    "Check the number of stimuli, and that the images are this study's",
-                ));
-            }
+            let (number, last) = (image.stimulus + 1, original.stimuli);
+            let cause = format_args!("this is stimulus {number}, but the study has only {last}");
+            let fix = "Check the number of stimuli, and that the images are this study's";
+            refuse_if(number > last, &image.path, cause, fix)?;
             found[base].push(image);
         }
         if found.iter().all(Vec::is_empty) {
-            let quoted = |names: Vec<&str>| wording::list(names.iter().map(|name| format!("`{name}`")));
             let cause = format!(
                 "the images' names start with {}, which fits no base of {}",
-                quoted(prefixes),
-                quoted(names().collect())
+                wording::names(prefixes),
+                wording::names(names())
             );
             return Err(Error::input(
-                self.folder.display(),
+                &self.folder,
                 cause,
                 "Check that they are this study's. With --seed, name each base, like --base female=face.png",
             ));

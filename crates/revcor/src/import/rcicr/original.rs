@@ -6,10 +6,8 @@ use std::path::Path;
 use askama::Template;
 use revcor_core::{BaseBounds, Patches, RcicrParameters, Shape};
 
-use crate::error::{AtPath, Blame};
-use crate::files::names::FileNames;
-use crate::files::npy;
-use crate::files::settings_text::quoted;
+use crate::error::{AtPath, Blame, refuse_if};
+use crate::files::{FileNames, npy, quoted};
 use crate::import::mask_and_backdrop::add_image;
 use crate::study::{MAX_BASES, Staging};
 use crate::{Error, Place, Result, Study, wording};
@@ -37,6 +35,7 @@ pub(super) struct Original {
     pub stored: Option<Vec<f64>>,
 }
 
+#[derive(Default)]
 pub(super) struct Base {
     pub name: String,
     /// From 0 to 1. Empty while it is still to be recovered from the stimulus images.
@@ -65,19 +64,17 @@ pub(super) fn patches(place: &Place, size: usize, scales: usize, sigma: Option<f
     let patches =
         Shape::new(size, size).and_then(|shape| Patches::new(shape, scales, sigma)).blame(place, FIX)?;
     let tiles = 1 << (scales - 1);
-    if !size.is_multiple_of(tiles) {
-        let cause = format!("{scales} scales need a size that is a multiple of {tiles}, which {size} is not");
-        return Err(Error::input(place, cause, FIX));
-    }
+    let cause =
+        format_args!("{scales} scales need a size that is a multiple of {tiles}, which {size} is not");
+    refuse_if(!size.is_multiple_of(tiles), place, cause, FIX)?;
     Ok(patches)
 }
 
 /// Refuses a list of bases that no study can have.
 pub(super) fn check_names<'a>(place: &Place, names: impl Iterator<Item = &'a str>, fix: &str) -> Result<()> {
     let names: Vec<String> = names.map(str::to_lowercase).collect();
-    if names.len() > MAX_BASES {
-        return Err(Error::input(place, format!("there are more than {MAX_BASES} bases"), "Split the study"));
-    }
+    let cause = format_args!("there are more than {MAX_BASES} bases");
+    refuse_if(names.len() > MAX_BASES, place, cause, "Split the study")?;
     match (0..).zip(&names).find(|&(index, name)| name.is_empty() || names[..index].contains(name)) {
         Some((_, name)) => {
             Err(Error::input(place, format!("the name `{name}` of a base is empty or used twice"), fix))

@@ -7,9 +7,8 @@ use rayon::prelude::*;
 use revcor_core::Picture;
 
 use super::images;
-use crate::files::npy::ArrayWriter;
-use crate::files::pictures;
-use crate::files::settings_text::quoted;
+use crate::error::OrRefuse;
+use crate::files::{ArrayWriter, pictures, quoted};
 use crate::import::mask_and_backdrop::add_image;
 use crate::import::names::{is_in, runs, version};
 use crate::import::new_study::{NOISE_FILE, SettingsText};
@@ -37,22 +36,18 @@ fn pairs(folder: &Path) -> Result<(Vec<[PathBuf; 2]>, u64)> {
         if let Some(other) = found.entry(number).or_default()[usize::from(is_inverse)].replace(path.clone()) {
             let fix = format!("Import the pictures of one base at a time. {NAMES}");
             return Err(Error::input(
-                path.display(),
+                &path,
                 format!("{} has the same number and version", other.display()),
                 fix,
             ));
         }
     }
-    let first = found
-        .keys()
-        .next()
-        .copied()
-        .ok_or_else(|| Error::input(folder.display(), "no picture here has a number", NAMES))?;
+    let first = found.keys().next().copied().or_refuse(folder, "no picture here has a number", NAMES)?;
     let (first, last) = (first.min(1), found.keys().next_back().copied().unwrap_or(first));
     let pair = |number| match found.remove(&number) {
         Some([Some(original), Some(inverse)]) => Ok([original, inverse]),
         _ => Err(Error::input(
-            folder.display(),
+            folder,
             format!("pair {number} is missing, or one of its two pictures"),
             format!("Without --rdata or --seed, all pairs are needed. {NAMES}"),
         )),
@@ -79,7 +74,7 @@ pub(super) fn study(
     let grey = |path: &PathBuf| match pictures::read(path)? {
         picture if picture.shape() == shape => Ok(picture.grey()),
         picture => Err(Error::input(
-            path.display(),
+            path,
             format!("it has {}, but the first has {shape}", picture.shape()),
             "Use the pictures of one study",
         )),
@@ -106,7 +101,7 @@ pub(super) fn study(
                     pair[1].display()
                 );
                 return Err(Error::input(
-                    pair[0].display(),
+                    &pair[0],
                     cause,
                     "Check that the numbers pair them rightly, and that all have one base",
                 ));

@@ -7,10 +7,9 @@ use revcor_core::{Shape, ValueRange, within};
 
 use super::images::StimulusImages;
 use super::original::{self, Base, Original, USUAL_LABEL, USUAL_SCALES, USUAL_SIGMA};
-use crate::error::{AtPath, Blame};
-use crate::files::pictures;
+use crate::error::{AtPath, Blame, Error, OrRefuse, Place, Result, refuse_if};
+use crate::files::{pictures, stem};
 use crate::study::rcicr::check_drawable;
-use crate::{Error, Place, Result};
 
 const NAME_THEM: &str = "Name each as rcicr's files do, like --base female=face.png";
 
@@ -67,22 +66,13 @@ pub struct RcicrSeed {
 impl RcicrSeed {
     pub(super) fn original(&self, images: Option<&StimulusImages>) -> Result<Original> {
         let place = &Place::from("the options");
-        let (Some(seed), Some(size), Some(stimuli)) = (self.seed, self.size, self.stimuli) else {
-            return Err(Error::input(
-                place,
-                "they do not name a study",
-                "Give --rdata, or --seed, --size and --stimuli",
-            ));
-        };
+        let fix = "Give --rdata, or --seed, --size and --stimuli";
+        let given = self.seed.zip(self.size).zip(self.stimuli);
+        let ((seed, size), stimuli) = given.or_refuse(place, "they do not name a study", fix)?;
         within("--stimuli", stimuli, 1..=revcor_core::MAX_STIMULI).blame(place, "Give rcicr's n_trials")?;
         let is_gabor = self.noise == Some(RcicrNoise::Gabor);
-        if self.sigma.is_some() && !is_gabor {
-            return Err(Error::input(
-                "--sigma",
-                "it applies to Gabor noise",
-                "Add --noise gabor, or leave it out",
-            ));
-        }
+        let fix = "Add --noise gabor, or leave it out";
+        refuse_if(self.sigma.is_some() && !is_gabor, "--sigma", "it applies to Gabor noise", fix)?;
         let sigma = is_gabor.then(|| self.sigma.unwrap_or(USUAL_SIGMA));
         let patches = original::patches(place, size, self.scales.unwrap_or(USUAL_SCALES), sigma)?;
 
@@ -135,7 +125,9 @@ impl RcicrSeed {
             name => name.to_owned(),
         };
         match (&mut bases[..], &self.base[..], &prefixes[..]) {
-            ([], ..) => bases.extend(prefixes.iter().map(|prefix| lost_base(name(prefix)))),
+            ([], ..) => {
+                bases.extend(prefixes.iter().map(|prefix| Base { name: name(prefix), ..Base::default() }))
+            }
             ([base], [given], [prefix]) if split_name(given).0.is_none() && !prefix.is_empty() => {
                 base.name = name(prefix)
             }
@@ -146,22 +138,13 @@ impl RcicrSeed {
 
     fn read_base(&self, given: &Path, shape: Shape) -> Result<Base> {
         let (name, path) = split_name(given);
-        let name = name.map_or_else(
-            || path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
-            str::to_owned,
-        );
+        let name = name.map_or_else(|| stem(path), str::to_owned);
         if path.as_os_str().is_empty() {
-            return Ok(lost_base(name));
+            return Ok(Base { name, ..Base::default() });
         }
         let own = pictures::read(path)?.shape();
-        if own != shape {
-            let cause = format!("the base has {own}, but the stimuli have {shape}");
-            return Err(Error::input(
-                path.display(),
-                cause,
-                "Give the image that rcicr was given, or check --size",
-            ));
-        }
+        let cause = format_args!("the base has {own}, but the stimuli have {shape}");
+        refuse_if(own != shape, path, cause, "Give the image that rcicr was given, or check --size")?;
         let versions = |has_alpha: bool| {
             let (plain, is_from_jpeg) = mean_of_channels(path, has_alpha)?;
             let stretched = ValueRange::of(&plain)
@@ -171,7 +154,7 @@ impl RcicrSeed {
                 _ if self.no_stretch => Ok((plain, stretched, is_from_jpeg)),
                 Some(stretched) => Ok((stretched, Some(plain), is_from_jpeg)),
                 None => Err(Error::input(
-                    path.display(),
+                    path,
                     "the base is all one grey, so its contrast cannot be stretched",
                     "Add --no-stretch",
                 )),
@@ -181,10 +164,6 @@ impl RcicrSeed {
         let without_alpha = versions(false).ok().map(|(other, ..)| other).filter(|other| *other != pixels);
         Ok(Base { name, pixels, otherwise, without_alpha, is_from_jpeg })
     }
-}
-
-fn lost_base(name: String) -> Base {
-    Base { name, pixels: Vec::new(), otherwise: None, without_alpha: None, is_from_jpeg: false }
 }
 
 /// `NAME=IMAGE`, unless a file has that very name.
@@ -201,7 +180,7 @@ fn mean_of_channels(path: &Path, with_alpha: bool) -> Result<(Vec<f64>, bool)> {
     let reader = ImageReader::open(path).and_then(ImageReader::with_guessed_format).at(path)?;
     let is_jpeg = reader.format() == Some(ImageFormat::Jpeg);
     let image = reader.decode().map_err(|_| {
-        Error::input(path.display(), "rcicr cannot have read this", "Give the PNG or JPEG that it was given")
+        Error::input(path, "rcicr cannot have read this", "Give the PNG or JPEG that it was given")
     })?;
     let channels: &[usize] = match (image.color().has_color(), with_alpha && image.color().has_alpha()) {
         (false, false) => &[0],

@@ -3,10 +3,12 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::failure::lacks_response;
 use super::logged_keys::{self, Logged};
 use super::meaning::{Meaning, known_meaning, plain};
 use super::options::Mapping;
-use crate::files::table::{parse_flag, parse_real, shown};
+use crate::error::refuse_if;
+use crate::files::{parse_flag, parse_real, shown};
 use crate::import::codes::NO_ANSWER;
 use crate::import::grid::{Field, Fields, GridLine, typed};
 use crate::import::mapping::SavedMapping;
@@ -56,17 +58,18 @@ impl ResponseColumn {
         if mapping.response.is_empty() {
             return Self::likely(fields, lines, mapping);
         }
-        let named = mapping
-            .response
-            .iter()
-            .map(|name| fields.named("--response", name))
-            .collect::<Result<Vec<_>>>()?;
+        let named = fields.all_named("--response", &mapping.response)?;
         // The others may still give the sides.
         let mut others = Self::likely(fields, lines, mapping).unwrap_or_default();
         others
             .retain(|other| other.field.name.split(',').all(|name| named.iter().all(|own| own.name != name)));
         others.iter_mut().for_each(|other| other.is_doubtful = true);
         Ok([Self::new(Field::joined(&named), mapping)].into_iter().chain(others).collect())
+    }
+
+    /// The likeliest of the [`Self::candidates`].
+    pub fn find(fields: &Fields, lines: &[GridLine<'_>], mapping: &Mapping) -> Result<Self> {
+        Self::candidates(fields, lines, mapping)?.into_iter().next().ok_or_else(|| lacks_response(fields))
     }
 
     fn likely(fields: &Fields, lines: &[GridLine<'_>], mapping: &Mapping) -> Result<Vec<Self>> {
@@ -265,10 +268,9 @@ impl ResponseColumn {
     ) -> Result<BTreeMap<String, usize>> {
         let places: BTreeMap<String, usize> =
             keys.iter().map(|key| plain(key).into_owned()).zip(0..).collect();
-        if places.len() != choices || keys.len() != choices {
-            let cause = format!("it needs {choices} different codes, one for each possible answer");
-            return Err(crate::Error::input("--keys", cause, "Separate them with commas"));
-        }
+        let cause = format_args!("it needs {choices} different codes, one for each possible answer");
+        let fix = "Separate them with commas";
+        refuse_if(places.len() != choices || keys.len() != choices, "--keys", cause, fix)?;
         match lines.iter().find(|line| self.code(line).is_some_and(|code| !places.contains_key(&*code))) {
             Some(line) => {
                 let text = self.field.text(line);

@@ -8,7 +8,7 @@ use revcor_core::{Picture, Shape, TwoImageDesign};
 
 use super::options::Mapping;
 use crate::error::suggest;
-use crate::files::table::shown;
+use crate::files::shown;
 use crate::import::grid::{Field, GridLine};
 use crate::import::memo::Memo;
 use crate::import::mentions::{Mention, is_break};

@@ -6,7 +6,7 @@ use super::catalogue::{Catalogue, Image};
 use super::layout::Layout;
 use super::meaning::Meaning;
 use super::options::{Graded, Mapping};
-use crate::files::table::shown;
+use crate::files::shown;
 use crate::import::grid::{Field, GridLine, typed};
 use crate::import::mentions;
 use crate::{Result, wording};
@@ -31,6 +31,10 @@ pub(super) struct Reader<'a, 'l> {
 impl Reader<'_, '_> {
     fn error(&self, cause: &str, fix: &str) -> crate::Error {
         self.layout.answers.field.error(self.line, cause, fix)
+    }
+
+    fn refuse_if(&self, is_wrong: bool, cause: &str, fix: &str) -> Result<()> {
+        self.layout.answers.field.refuse_if(is_wrong, self.line, cause, fix)
     }
 
     fn no_stimulus(&self) -> crate::Error {
@@ -122,12 +126,9 @@ impl Reader<'_, '_> {
         }
 
         if screen.images.len() <= 1 {
-            if catalogue.lineups.format == TwoImageFormat::Intervals {
-                return Err(self.error(
-                    "only one of the trial's two stimuli is named",
-                    "Name both columns with --shown FIRST,SECOND",
-                ));
-            }
+            let cause = "only one of the trial's two stimuli is named";
+            let fix = "Name both columns with --shown FIRST,SECOND";
+            self.refuse_if(catalogue.lineups.format == TwoImageFormat::Intervals, cause, fix)?;
             let known = screen.images.first().copied().or(named).ok_or_else(|| self.no_stimulus())?;
             // The code for the original beside an inverse's name may be a yes to that image.
             let code = answers.code(line).unwrap_or_default();
@@ -229,12 +230,9 @@ impl Reader<'_, '_> {
         let (catalogue, line) = (self.catalogue, self.line);
         let mut named = images.filter_map(|image| image.base);
         let first = named.next();
-        if named.any(|other| Some(other) != first) {
-            return Err(
-                self.error("the trial's images have different bases", "Leave such rows out with --where")
-            );
-        }
-        let bases = || wording::list(catalogue.bases().iter().map(|base| format!("`{base}`")));
+        let cause = "the trial's images have different bases";
+        self.refuse_if(named.any(|other| Some(other) != first), cause, "Leave such rows out with --where")?;
+        let bases = || wording::names(catalogue.bases());
         if let Some((field, text)) =
             self.base.filter(|_| first.is_none()).and_then(|field| Some((field, field.value(line)?)))
         {

@@ -2,7 +2,7 @@
 
 use revcor_core::{Centre, Draw, Key, Mode, SamplingMethod, Trial, TrialPlan};
 
-use crate::files::table::{parse_real, parse_whole, shown};
+use crate::files::{parse_real, parse_whole, shown};
 use crate::import::grid::{Field, Fields, GridLine};
 use crate::study::Stimuli;
 use crate::{Result, Study};
@@ -69,11 +69,12 @@ impl<'a> Described<'a> {
 
     pub fn trial(&self, line: &GridLine<'_>) -> Result<Trial> {
         let signals = self.stimuli.task.signals();
+        let empty = |field: &Field| field.error(line, "the cell is empty", FROM_ELSEWHERE);
         let signal = self.optional("signal", line, |text| {
             parse_whole(text).filter(|&index: &u32| (index as usize) < signals.len())
         })?;
         if signal.is_none() && !signals.is_empty() {
-            return Err(self.field("signal").error(line, "the cell is empty", FROM_ELSEWHERE));
+            return Err(empty(self.field("signal")));
         }
         let category = signal.map(|signal| signals[signal as usize].category);
         // A category may get a new name, but not another's.
@@ -88,12 +89,9 @@ impl<'a> Described<'a> {
         let draw = match self.stimuli.task.noise().is_mask() {
             true if plan.is_some_and(|plan| plan.mode == Mode::Practice) => Draw::Whole,
             true => self.centres(line)?,
-            false => self
-                .optional("noise_key", line, key)?
-                .ok_or_else(|| self.field("noise_key").error(line, "the cell is empty", FROM_ELSEWHERE))?,
+            false => self.optional("noise_key", line, key)?.ok_or_else(|| empty(self.field("noise_key")))?,
         };
-        let level =
-            level.single(line)?.ok_or_else(|| level.error(line, "the cell is empty", FROM_ELSEWHERE))?;
+        let level = level.single(line)?.ok_or_else(|| empty(level))?;
         Ok(Trial { signal, category, level, draw, plan })
     }
 
@@ -128,13 +126,9 @@ impl<'a> Described<'a> {
         if noise.bands() == 1 {
             bands.resize(xs.len(), 1);
         }
-        if xs.len() != ys.len() || xs.len() != bands.len() {
-            return Err(self.field("x").error(
-                line,
-                "the lists of the bubbles' places differ in length",
-                "Export the table again, and do not save it from a spreadsheet",
-            ));
-        }
+        let cause = "the lists of the bubbles' places differ in length";
+        let fix = "Export the table again, and do not save it from a spreadsheet";
+        self.field("x").refuse_if(xs.len() != ys.len() || xs.len() != bands.len(), line, cause, fix)?;
         let centres = xs.into_iter().zip(ys).zip(bands);
         Ok(Draw::Centres(
             centres.map(|((x, y), band)| Centre { x: x as u32, y: y as u32, band: band as u8 - 1 }).collect(),

@@ -1,13 +1,11 @@
 //! Which columns say what was on the screen.
 
-use std::collections::HashSet;
-
 use super::options::Mapping;
+use crate::Result;
 use crate::export::DESIGN_COLUMN;
-use crate::import::grid::{Field, Fields, GridLine, typed};
+use crate::import::grid::{Field, Fields, GridLine, listed};
 use crate::import::mentions::{self, Mention, names_image};
 use crate::import::names::{POSITION, Role};
-use crate::{Result, wording};
 
 /// The columns that name the images of a trial.
 pub(super) struct Display<'a> {
@@ -45,7 +43,7 @@ pub(super) fn numbered_places<'a>(fields: &'a Fields, lines: &[GridLine<'_>]) ->
 /// The columns of `--shown`. The first may be left empty where only the right-hand image is named.
 pub(super) fn shown_fields<'a>(fields: &'a Fields, mapping: &Mapping) -> Result<Vec<&'a Field>> {
     let names = &mapping.shown[usize::from(mapping.shown.len() == 2 && mapping.shown[0].is_empty())..];
-    names.iter().map(|name| fields.named("--shown", name)).collect()
+    fields.all_named("--shown", names)
 }
 
 /// The column of stimulus numbers, if there is one.
@@ -65,7 +63,7 @@ pub(super) fn stimulus_field<'a>(
     });
     let Some(&(rank, best)) = ranked.first() else { return Ok(None) };
     fields.check_unique(best, lines)?;
-    let number = |field: &'a Field, line: &GridLine<'_>| {
+    let number = |field: &Field, line: &GridLine<'_>| {
         field.value(line).and_then(mentions::numbered).map(Mention::number)
     };
     let rival = ranked[1..].iter().find(|&&(own, other)| {
@@ -75,14 +73,9 @@ pub(super) fn stimulus_field<'a>(
                 .any(|line| number(best, line).zip(number(other, line)).is_some_and(|(a, b)| a != b))
     });
     match rival {
-        Some((_, other)) => Err(fields.error(
-            format!(
-                "{} and {} could each be the stimulus number, and they differ",
-                best.shown(),
-                other.shown()
-            ),
-            format!("Add --stimulus {} or --stimulus {}", typed(&best.name), typed(&other.name)),
-        )),
+        Some((_, other)) => {
+            Err(fields.rivals([&best.name, &other.name], "be the stimulus number", "--stimulus"))
+        }
         None => Ok(Some(best)),
     }
 }
@@ -99,7 +92,7 @@ impl<'a> Display<'a> {
         if !mapping.shown.is_empty() {
             let shown = shown_fields(fields, mapping)?;
             let has_numbers = !lines.iter().any(|line| names_image(shown[0], line));
-            let given = Self { fields: shown, is_placed: true, has_numbers, never_moves: false };
+            let given = Self::placed(shown, has_numbers);
             return Ok(if mapping.common.is_recalled("shown") {
                 given.checked(fields, lines)
             } else {
@@ -127,12 +120,7 @@ impl<'a> Display<'a> {
                 all.fields.iter().filter_map(|&field| Some((place(field)?, field))).collect();
             placed.sort_by_key(|&(place, _)| place);
             placed.dedup_by_key(|&mut (place, _)| place);
-            Self {
-                fields: placed.into_iter().map(|(_, field)| field).collect(),
-                is_placed: true,
-                has_numbers,
-                never_moves: false,
-            }
+            Self::placed(placed.into_iter().map(|(_, field)| field).collect(), has_numbers)
         };
         let by_side = ordered(|field| field.words.side());
         let mut by_number = ordered(|field| field.words.ordinal());
@@ -142,12 +130,7 @@ impl<'a> Display<'a> {
         by_number.is_placed =
             by_number.fields.len() > 1 && !moves && (has_numbers || !by_number.is_fixed(lines));
         let lists = all.fields.iter().filter(|field| all.in_field(field, sample).len() > 1);
-        let lists = lists.map(|&field| Self {
-            fields: vec![field],
-            is_placed: true,
-            has_numbers,
-            never_moves: false,
-        });
+        let lists = lists.map(|&field| Self::placed(vec![field], has_numbers));
         let count = all.mentions(sample).len();
         let best = [by_side]
             .into_iter()
@@ -155,6 +138,10 @@ impl<'a> Display<'a> {
             .chain([by_number])
             .find(|display| display.mentions(sample).len() == count);
         Ok(best.unwrap_or(all).checked(fields, lines))
+    }
+
+    fn placed(fields: Vec<&'a Field>, has_numbers: bool) -> Self {
+        Self { fields, is_placed: true, has_numbers, never_moves: false }
     }
 
     /// Takes back that the columns are placed, if their order says nothing of the screen.
@@ -167,7 +154,7 @@ impl<'a> Display<'a> {
         let swaps = |field: &Field| {
             (field.words.has("swap swapped flip flipped switch switched reverse reversed counterbalance counterbalanced cb") || field.words.has(POSITION))
                 && Role::Response.rank(&field.words).is_none()
-                && field.values(lines).collect::<HashSet<_>>().len() == 2
+                && field.distinct(lines) == 2
         };
         self.never_moves =
             !self.has_numbers && self.is_pair(sample) && lines.len() >= TO_VARY && self.is_fixed(lines);
@@ -232,6 +219,6 @@ impl<'a> Display<'a> {
     }
 
     pub fn describe(&self) -> String {
-        wording::list(self.fields.iter().map(|field| field.shown()))
+        listed(&self.fields)
     }
 }

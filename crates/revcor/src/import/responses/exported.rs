@@ -8,7 +8,7 @@ use revcor_core::Trial;
 use super::described::Described;
 use super::options::Mapping;
 use crate::export::image_keys;
-use crate::files::table::{MemoryBudget, parse_whole};
+use crate::files::{MemoryBudget, parse_whole};
 use crate::import::grid::{self, GridLine};
 use crate::import::mentions;
 use crate::study::Stimuli;
@@ -51,7 +51,7 @@ impl Exported {
     fn add(&mut self, study: &Study, stimuli: &Stimuli, path: &Path) -> Result<()> {
         let not_a_key = || {
             Error::input(
-                path.display(),
+                path,
                 "this is not the key of this study's images",
                 "Name the stimuli.csv that `revcor export` wrote. If it is from an older release, export the same images again",
             )

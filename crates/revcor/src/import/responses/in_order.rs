@@ -8,8 +8,8 @@ use super::failure::lacks_response;
 use super::meaning::plain;
 use super::options::Mapping;
 use crate::Result;
-use crate::files::table::{parse_real, shown};
-use crate::import::grid::{Field, Fields, GridCell, GridLine};
+use crate::files::{parse_real, shown};
+use crate::import::grid::{Field, Fields, GridCell, GridLine, grouped};
 use crate::import::names::{Role, Words};
 use crate::import::people::People;
 use crate::import::screen::{Dropped, Reason};
@@ -25,15 +25,11 @@ pub(super) fn number(
     stimuli: usize,
     dropped: &mut Dropped,
 ) -> Result<Fields> {
-    let answers = ResponseColumn::candidates(fields, lines, mapping)?
-        .into_iter()
-        .next()
-        .ok_or_else(|| lacks_response(fields))?;
+    let answers = ResponseColumn::find(fields, lines, mapping)?;
     let mut counts = HashMap::<String, usize>::new();
-    lines
-        .iter()
-        .filter_map(|line| answers.code(line))
-        .for_each(|code| *counts.entry(code.into_owned()).or_default() += 1);
+    for code in lines.iter().filter_map(|line| answers.code(line)) {
+        *counts.entry(code.into_owned()).or_default() += 1;
+    }
     let mut codes = Vec::from_iter(counts.keys().cloned());
     codes.sort_by_key(|code| (std::cmp::Reverse(counts[code]), code.clone()));
     codes.truncate(if mapping.has_numbers() { codes.len() } else { 2 });
@@ -42,7 +38,7 @@ pub(super) fn number(
     }
     let is_answer =
         |line: &GridLine<'_>| answers.code(line).is_some_and(|code| codes.iter().any(|own| *own == code));
-    let counter = fields.ranked(Role::Trial).first().map(|&(_, field)| field);
+    let counter = fields.likeliest(Role::Trial);
     let has_no_gaps = |own: &[GridLine<'_>]| {
         let numbers: Option<Vec<f64>> = own.iter().map(|line| parse_real(counter?.value(line)?)).collect();
         numbers
@@ -50,14 +46,11 @@ pub(super) fn number(
     };
 
     let people = People::find(fields, lines, lines, &mapping.common)?;
-    let (mut places, mut each) = (HashMap::new(), Vec::<(&str, Vec<GridLine<'_>>)>::new());
-    for (line, name) in lines.iter().zip(&people.names) {
-        let place = *places.entry((line.batch, name)).or_insert(each.len());
-        each.extend((place == each.len()).then(|| (&**name, Vec::new())));
-        each[place].1.push(*line);
-    }
+    let each =
+        grouped(lines.iter().zip(&people.names).map(|(line, name)| ((line.batch, name), (name, *line))));
     let mut trials = Vec::new();
-    for (name, mut own) in each {
+    for named in each {
+        let (name, mut own) = (named[0].0, Vec::from_iter(named.into_iter().map(|(_, line)| line)));
         let (answered, rows) = (own.iter().filter(|line| is_answer(line)).count(), own.len());
         // Rows without an answer are trials only if nothing else is among them.
         let are_all_trials = own.iter().all(|line| is_answer(line) || answers.code(line).is_none());

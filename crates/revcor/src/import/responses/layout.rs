@@ -10,7 +10,7 @@ use super::display::Display;
 use super::meaning::Meaning;
 use super::options::Mapping;
 use super::sides::Sides;
-use crate::files::table::shown;
+use crate::files::shown;
 use crate::import::grid::{Field, GridLine};
 use crate::import::mentions::{self, Mention};
 use crate::import::numbering::Numberings;

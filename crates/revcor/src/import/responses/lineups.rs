@@ -77,11 +77,8 @@ pub(super) fn read<'a>(
     let (reading, may_be_sides) = source.reading(best)?;
     for rival in others.iter().filter(|other| other.meaning.vagueness() == best.meaning.vagueness()) {
         if source.reading(rival).is_ok_and(|(other, _)| other.records != reading.records) {
-            let [own, other] = [best, rival].map(|layout| &layout.answers.field);
-            return Err(Failure::Wrong(fields.error(
-                format!("{} and {} could each be the response, and they differ", own.shown(), other.shown()),
-                format!("Add --response {} or --response {}", typed(&own.name), typed(&other.name)),
-            )));
+            let names = [best, rival].map(|layout| layout.answers.field.name.as_str());
+            return Err(fields.rivals(names, "be the response", "--response").into());
         }
     }
     if may_be_sides && !signs::follow_the_images(&reading.records) {
@@ -173,9 +170,8 @@ fn check_recalled(layout: &Layout<'_, '_>, mapping: &Mapping) -> Result<()> {
 
 fn lacks_stimulus(fields: &Fields) -> crate::Error {
     let trial = fields
-        .ranked(Role::Trial)
-        .first()
-        .map(|(_, field)| format!(", and {} counts trials, not stimuli", field.shown()));
+        .likeliest(Role::Trial)
+        .map(|field| format!(", and {} counts trials, not stimuli", field.shown()));
     fields.error(
         format!("no column says which stimulus was shown{}; the columns are {}", trial.unwrap_or_default(), fields.listed()),
         "If one holds stimulus numbers, name it with --stimulus COLUMN. If each participant's trial n showed stimulus n, add --in-order. If they were not logged, the responses cannot be used",
@@ -203,12 +199,8 @@ impl<'a> Source<'a> {
         let is_answer = |field: &Field| {
             self.candidates.iter().any(|own| own.field.name.split(',').any(|name| name == field.name))
         };
-        let pool: Vec<&Field> = self
-            .pool
-            .iter()
-            .copied()
-            .filter(|field| !is_answer(field) && !field.words.has("correct corr answer"))
-            .collect();
+        let mut pool = self.pool.clone();
+        pool.retain(|field| !is_answer(field) && !field.words.has("correct corr answer"));
         let number = self
             .number
             .filter(|field| !is_answer(field) && !self.numbered.iter().any(|own| own.name == field.name));
@@ -216,11 +208,8 @@ impl<'a> Source<'a> {
             number.iter().chain(&self.numbered).any(|field| display::has_number(field, line))
                 || pool.iter().any(|field| names_image(field, line))
         };
-        let trials: Vec<GridLine<'_>> = lines
-            .iter()
-            .filter(|line| are_images || !mapping.shown.is_empty() || has_stimulus(line))
-            .copied()
-            .collect();
+        let mut trials = lines.clone();
+        trials.retain(|line| are_images || !mapping.shown.is_empty() || has_stimulus(line));
         let display = Display::find(self.fields, &pool, &self.numbered, &trials, mapping)?;
         dropped.keep(&mut lines, Reason::NoStimulus, |line| match (are_images, display.fields.is_empty()) {
             (true, _) => names_image(&answers.field, line),
@@ -244,14 +233,8 @@ impl<'a> Source<'a> {
                 self.fields.get("trial_type").is_some_and(|field| field.text(sample).contains("button"));
             for choices in [["left", "right"], ["original", "inverse"]] {
                 if images == 2 && !are_images && answers.logged.is_empty() {
-                    answers.logged = logged_keys::find(
-                        self.fields,
-                        &lines,
-                        &answers.field,
-                        &answers.codes(&lines),
-                        &choices,
-                        mapping,
-                    )?;
+                    let (own, codes) = (&answers.field, answers.codes(&lines));
+                    answers.logged = logged_keys::find(self.fields, &lines, own, &codes, &choices, mapping)?;
                 }
             }
             // Where a row has one image, of either version, the answers are most likely about it.
@@ -358,32 +341,16 @@ impl<'a> Source<'a> {
             .set_column("stimulus", by_name.or(layout.number.filter(|_| !matches!(meaning, Meaning::Image))));
         settings.set("original_side", sides.as_ref().map(|sides| &sides.column));
 
-        let read = self
-            .pool
-            .iter()
-            .copied()
-            .chain(display.fields.iter().copied())
-            .chain(layout.number)
-            .chain(version)
-            .chain(base)
-            .chain(placed);
+        let read = self.pool.iter().chain(&display.fields).copied();
+        let read = read.chain([layout.number, version, base, placed].into_iter().flatten());
         let mut used: Vec<String> =
             read.map(|field| field.name.clone()).chain(sides.and_then(|sides| sides.column)).collect();
         // Key presses are kept.
         used.extend((!matches!(meaning, Meaning::Place(_))).then(|| answers.field.name.clone()));
-        Ok((
-            TrialsRead {
-                lines: lines.clone(),
-                records,
-                response: answers.field.name.clone(),
-                used,
-                notes,
-                settings,
-                dropped: layout.dropped.clone(),
-                is_whole_study: false,
-            },
-            may_be_sides,
-        ))
+        let (lines, response, dropped) = (lines.clone(), answers.field.name.clone(), layout.dropped.clone());
+        let reading =
+            TrialsRead { lines, records, response, used, notes, settings, dropped, is_whole_study: false };
+        Ok((reading, may_be_sides))
     }
 
     /// A second column of responses that gives the side of the chosen image.
@@ -404,7 +371,7 @@ impl<'a> Source<'a> {
 
     /// A column that is called `base` or, if there are several bases, one that always names one.
     fn base_field(&self, lines: &[GridLine<'_>]) -> Option<&'a Field> {
-        let named = self.fields.ranked(Role::Base).first().map(|&(_, field)| field);
+        let named = self.fields.likeliest(Role::Base);
         // `sex` or `group` may be the participant's own.
         let fits = |field: &&Field| {
             self.catalogue.default_base.is_none()

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::meaning::plain;
 use super::options::Mapping;
 use crate::Result;
-use crate::files::table::shown;
+use crate::files::shown;
 use crate::import::grid::{Field, Fields, GridLine, typed};
 use crate::import::names::Words;
 
@@ -108,7 +108,7 @@ pub(super) fn check_same_for_all(fields: &Fields, lines: &[GridLine<'_>], mappin
             || name.has(KEY)
                 && name
                     .has("map mapping assignment order counterbalance counterbalanced swap swapped reversed"))
-            && (is_steady(field, lines) || field.values(lines).collect::<BTreeSet<_>>().len() == 2)
+            && (is_steady(field, lines) || field.distinct(lines) == 2)
     };
     for field in fields.all.iter().filter(is_mapping) {
         if let [first, second, ..] = Vec::from_iter(field.values(lines).collect::<BTreeSet<_>>())[..] {

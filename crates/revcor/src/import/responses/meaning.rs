@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::files::table::{parse_flag, plain_number, shown};
+use crate::files::{parse_flag, plain_number, shown};
 use crate::import::names::{INVERSE, ORIGINAL, Words, is_in};
 use crate::wording;
 

@@ -32,12 +32,11 @@ use super::batches::TrialsRead;
 use super::grid::{self, Field, Fields, GridLine};
 use super::mapping::Mappings;
 use super::numbering::{Numbering, Numberings};
-use super::report::{Report, TableGroup};
+use super::report::Report;
 use super::screen::{self, Dropped, Reason};
 use super::{loading, mentions, names};
 use crate::export::{CONSENT_COLUMN, DESIGN_COLUMN, image_keys, survey_screens};
-use crate::files::names::loosely;
-use crate::files::table::{Loaded, parse_real};
+use crate::files::{Loaded, loosely, parse_real};
 use crate::serve::{import_unsent, is_unsent};
 use crate::store::Access;
 use crate::{Context, Error, Imported, Monitor, Result, Study};
@@ -104,7 +103,7 @@ pub(crate) fn add(
         (Some(_), true) => return import_unsent(study, &unsent),
         (Some(unsent), false) => {
             let cause = "this file is from `revcor serve`, and others are not";
-            return Err(Error::input(unsent.display(), cause, "Import the two kinds one after the other"));
+            return Err(Error::input(unsent, cause, "Import the two kinds one after the other"));
         }
     }
     let (mappings, aliases) = (Mappings::find(&mapping.common, &study.folder)?, Aliases::default());
@@ -210,8 +209,7 @@ impl Importer<'_> {
         let lack = match (!is_wide).then(|| self.trials(catalogue, fields, &lines, mapping)) {
             Some(Ok(reading)) => {
                 drop(lines);
-                let source = TableGroup { fields, rows: Some(everything), options: mapping, common };
-                return Ok(self.report.keep(source, reading, dropped)?);
+                return Ok(self.report.keep(fields, Some(everything), mapping, common, reading, dropped)?);
             }
             Some(Err(Failure::Lacks(error))) if mapping.response.is_empty() => error,
             Some(Err(failure)) => return Err(failure),
@@ -229,11 +227,7 @@ impl Importer<'_> {
         let mut settings = super::mapping::SavedMapping::default();
         settings.set("columns", series);
         reading.settings = settings.over(&reading.settings);
-        Ok(self.report.keep(
-            TableGroup { fields: &fields, rows: None, options: mapping, common },
-            reading,
-            dropped,
-        )?)
+        Ok(self.report.keep(&fields, None, mapping, common, reading, dropped)?)
     }
 
     fn trials<'l>(

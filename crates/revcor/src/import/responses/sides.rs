@@ -3,8 +3,8 @@
 use super::meaning::{Meaning, plain};
 use super::options::Mapping;
 use crate::Result;
-use crate::files::table::{parse_flag, parse_real, shown};
-use crate::import::grid::{Field, Fields, GridLine, typed};
+use crate::files::{parse_flag, parse_real, shown};
+use crate::import::grid::{Field, Fields, GridLine};
 use crate::import::memo::Memo;
 use crate::import::names::{POSITION, Role, Words};
 
@@ -40,10 +40,7 @@ impl Sides {
             if let Some(other) = found.iter().find(differs) {
                 let [own, other] =
                     [&found[0], other].map(|sides| sides.column.as_deref().unwrap_or_default());
-                return Err(fields.error(
-                    format!("`{own}` and `{other}` could each give the original's side, and they differ"),
-                    format!("Add --original-side {} or --original-side {}", typed(own), typed(other)),
-                ));
+                return Err(fields.rivals([own, other], "give the original's side", "--original-side"));
             }
             return Ok(found.into_iter().next());
         };

@@ -12,6 +12,7 @@ use super::failure::{Failure, lacks_response};
 use super::logged_keys;
 use super::meaning::{Meaning, plain};
 use super::options::Mapping;
+use crate::export::feature_names;
 use crate::import::batches::TrialsRead;
 use crate::import::grid::{Field, Fields, GridLine, typed};
 use crate::import::names::Role;
@@ -32,6 +33,24 @@ enum Naming<'a> {
     Described(Described<'a>),
     File(&'a Field),
     Number(&'a Field),
+}
+
+impl Naming<'_> {
+    fn field(&self) -> Option<&Field> {
+        if let Self::File(field) | Self::Number(field) = self { Some(field) } else { None }
+    }
+
+    fn describe(&self, mapping: &Mapping) -> String {
+        let whose =
+            mapping.images_of.as_ref().map_or("the participant".to_owned(), |name| format!("`{name}`"));
+        match self {
+            Self::Described(_) => "the columns that revcor exported".to_owned(),
+            Self::File(field) => format!("the file's name in {}", field.shown()),
+            Self::Number(field) => {
+                format!("the image of that {} among those exported for {whose}", field.shown())
+            }
+        }
+    }
 }
 
 impl Singles<'_> {
@@ -74,8 +93,7 @@ impl Singles<'_> {
         })?;
         dropped.keep(&mut lines, Reason::NoAnswer, |line| answers.code(line).is_some());
 
-        let (trials, source, mut used) =
-            self.trials(&naming, fields, &lines, everything, mapping, numberings)?;
+        let trials = self.trials(&naming, fields, &lines, everything, mapping, numberings)?;
         let record = |(trial, line): (Trial, &GridLine<'_>)| match &meaning {
             Meaning::Place(places) => Ok(Record {
                 value: value.map_or(Ok(None), |field| field.single(line))?,
@@ -89,15 +107,16 @@ impl Singles<'_> {
         let records = trials.into_iter().zip(&lines).map(record).collect::<Result<_>>()?;
         let described = meaning.describe(|place| format!("`{}`", self.study.categories()[place]));
         let notes = vec![
-            format!("stimulus: {source}"),
+            format!("stimulus: {}", naming.describe(mapping)),
             format!("response: {}, where {described}", answers.field.shown()),
         ];
-        used.extend([answers.field.name.clone(), "correct".to_owned()]);
+        let read = match naming.field() {
+            Some(field) => vec![field.name.as_str()],
+            None => [&Described::COLUMNS[..], &Vec::from_iter(feature_names(self.study))].concat(),
+        };
+        let used = read.into_iter().chain([&answers.field.name, "correct"]).map(str::to_owned).collect();
         let mut settings = answers.settings(fields, &meaning, names.len());
-        settings.set_column(
-            "stimulus",
-            if let Naming::File(field) | Naming::Number(field) = naming { Some(field) } else { None },
-        );
+        settings.set_column("stimulus", naming.field());
         let response = answers.field.name.clone();
         Ok(TrialsRead { lines, records, response, used, notes, settings, dropped, is_whole_study: false })
     }
@@ -124,10 +143,7 @@ impl Singles<'_> {
             return Ok(Naming::File(field));
         }
         // jsPsych's `trial_index` also counts instructions and fixations.
-        let numbers = [Role::Stimulus, Role::Trial]
-            .into_iter()
-            .flat_map(|role| fields.ranked(role))
-            .map(|(_, field)| field);
+        let numbers = [Role::Stimulus, Role::Trial].into_iter().flat_map(|role| fields.fitting(role));
         let mut numbers = numbers.filter(|field| {
             !field.words.is("trialindex") && lines.iter().all(|line| field.real(line).is_ok())
         });
@@ -142,7 +158,7 @@ impl Singles<'_> {
         })
     }
 
-    /// Each line's trial, where they come from in words, and the columns that this reads.
+    /// Each line's trial.
     fn trials(
         &self,
         naming: &Naming<'_>,
@@ -151,43 +167,19 @@ impl Singles<'_> {
         everything: &[GridLine<'_>],
         mapping: &Mapping,
         numberings: &mut Numberings,
-    ) -> Result<(Vec<Trial>, String, Vec<String>)> {
-        Ok(match naming {
-            Naming::Described(described) => {
-                let features = self
-                    .study
-                    .design
-                    .drawing()
-                    .into_iter()
-                    .flat_map(|drawing| drawing.variations())
-                    .map(|variation| variation.feature.name());
-                let used = Described::COLUMNS.into_iter().chain(features).map(str::to_owned).collect();
-                (
-                    lines.iter().map(|line| described.trial(line)).collect::<Result<_>>()?,
-                    "the columns that revcor exported".to_owned(),
-                    used,
-                )
-            }
+    ) -> Result<Vec<Trial>> {
+        match naming {
+            Naming::Described(described) => lines.iter().map(|line| described.trial(line)).collect(),
             Naming::File(field) => {
-                let trial = |line| {
-                    self.exported.trial(
-                        &self.exported.file_in(field.text(line)).expect("other lines were dropped"),
-                        line,
-                    )
-                };
-                (
-                    lines.iter().map(trial).collect::<Result<_>>()?,
-                    format!("the file's name in {}", field.shown()),
-                    vec![field.name.clone()],
-                )
+                let file = |line| self.exported.file_in(field.text(line)).expect("other lines were dropped");
+                lines.iter().map(|line| self.exported.trial(&file(line), line)).collect()
             }
             Naming::Number(field) => {
                 let people = People::find(fields, lines, everything, &mapping.common)?;
                 let numbering = numberings.entry(field.shown()).or_default();
                 let trial = |(line, name): (&GridLine<'_>, &Rc<str>)| {
                     let name = mapping.images_of.as_deref().unwrap_or(name);
-                    let number =
-                        field.column(line).map_or(Ok(None), |column| line.row().whole(column))?.unwrap_or(0);
+                    let number = field.read(line, |row, column| row.whole(column))?.unwrap_or(0);
                     if !mapping.counting.is_given() {
                         let last = self.exported.last_trials.get(name).copied().unwrap_or(0);
                         numbering.note(number, last, || {
@@ -197,18 +189,9 @@ impl Singles<'_> {
                     let number = number.saturating_add(mapping.counting.from_zero.into());
                     self.exported.trial(&Ticket::Trial(name.to_owned(), number), line)
                 };
-                let whose = mapping
-                    .images_of
-                    .as_ref()
-                    .map_or_else(|| "the participant".to_owned(), |name| format!("`{name}`"));
-                let source = format!("the image of that {} among those exported for {whose}", field.shown());
-                (
-                    lines.iter().zip(&people.names).map(trial).collect::<Result<_>>()?,
-                    source,
-                    vec![field.name.clone()],
-                )
+                lines.iter().zip(&people.names).map(trial).collect()
             }
-        })
+        }
     }
 
     /// Responses are the categories' names, or codes that `--keys` explains.
@@ -249,7 +232,7 @@ impl Singles<'_> {
                 [a, b] if names.len() == 2 => format!("{a},{b} or --keys {b},{a}"),
                 _ => "CODE,CODE".to_owned(),
             };
-            let categories = wording::list(self.study.categories().iter().map(|name| format!("`{name}`")));
+            let categories = wording::names(self.study.categories());
             answers.unsettled(lines, &format!("Give the codes of {categories}, in that order, as in --keys {example}. Name codes for no answer with --no-answer CODE; for numbers on a scale add --ratings"))
         })
     }

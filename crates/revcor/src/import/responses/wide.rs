@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use super::catalogue::Catalogue;
 use super::failure::Failure;
 use super::options::Mapping;
-use crate::files::table::parse_whole;
+use crate::files::parse_whole;
 use crate::import::grid::{Field, Fields, GridCell, GridLine, check_size, typed};
 use crate::import::mentions;
 use crate::import::names::{POSITION, Role, Words, runs};
@@ -57,14 +57,17 @@ pub(super) fn has_only_series(fields: &Fields, lines: &[GridLine<'_>]) -> bool {
         return false;
     }
     let all = series(fields);
-    let members: HashSet<&str> =
-        all.iter().flat_map(|series| series.members.values()).map(|(field, _)| field.name.as_str()).collect();
+    let members: HashSet<&str> = all.iter().flat_map(Series::names).collect();
     let filled: usize = responses.iter().map(|(_, field)| field.values(lines).count()).sum();
     filled > SHORTEST * lines.len()
         && responses.iter().all(|(_, field)| members.contains(field.name.as_str()))
 }
 
 impl Series<'_> {
+    fn names(&self) -> impl Iterator<Item = &str> {
+        self.members.values().map(|(field, _)| field.name.as_str())
+    }
+
     fn sample<'a>(&'a self, lines: &'a [GridLine<'a>]) -> impl Iterator<Item = &'a str> {
         self.members.values().flat_map(|(field, _)| field.values(lines)).take(2000)
     }
@@ -175,11 +178,7 @@ pub(super) fn melt<'a>(
 
     let patterns = Vec::from_iter(answers.iter().map(|series| series.pattern.clone()));
     let mut long = vec![per_slot(&patterns.join(" + "), "response", &cells)];
-    let mut taken: HashSet<&str> = answers
-        .iter()
-        .flat_map(|series| series.members.values())
-        .map(|(field, _)| field.name.as_str())
-        .collect();
+    let mut taken: HashSet<&str> = answers.iter().flat_map(|series| series.names()).collect();
     // Qualtrics gives the order of a block's questions as `Block_DO_question`, or lists them in `Block_DO`.
     let mut places = HashMap::new();
     for field in fields.all.iter().filter(|field| field.words.has("do")) {
@@ -206,7 +205,7 @@ pub(super) fn melt<'a>(
             .map(|series| series.pattern.as_str())
             .collect();
         let Some(owner) = owners.first() else { continue };
-        taken.extend(other.members.values().map(|(field, _)| field.name.as_str()));
+        taken.extend(other.names());
         // `face_#_DO` goes with `face_#`, and says nothing of faces.
         let own_part = other.pattern.strip_prefix(owner).unwrap_or(&other.pattern);
         let field = per_slot(&other.pattern, own_part, &|series, number| {
@@ -272,16 +271,8 @@ pub(super) fn melt<'a>(
         }));
     }
     long.extend(fields.all.iter().filter(|field| !taken.contains(field.name.as_str())).cloned());
-    Ok(Some((
-        Fields {
-            place: fields.place.clone(),
-            tables: fields.tables,
-            headings: fields.headings.clone(),
-            all: long,
-        },
-        long_lines,
-        patterns,
-    )))
+    let (place, headings) = (fields.place.clone(), fields.headings.clone());
+    Ok(Some((Fields { place, headings, all: long, ..*fields }, long_lines, patterns)))
 }
 
 /// `Q17` and `trial_17` need not be stimulus 17.

@@ -6,11 +6,11 @@ use revcor_core::{Draw, Trial, within};
 
 use super::onnx::Onnx;
 use super::reading::{OutputReader, highest};
-use crate::error::Blame;
+use crate::error::{Blame, OrRefuse, refuse_if};
 use crate::simulation::jobs::ObserverAnswer;
 use crate::simulation::participants::NewParticipants;
 use crate::simulation::settings::{ObserverSpec, PLACE};
-use crate::{Answers, Error, Images, Monitor, Network, Result, Values};
+use crate::{Answers, Images, Monitor, Network, Result, Values};
 
 pub(super) enum Runtime<'a> {
     Function(&'a dyn Network),
@@ -35,10 +35,9 @@ impl<'a> NetworkObserver<'a> {
         let Some(spec) = roster.options.observer.as_ref().filter(|spec| spec.is_network()) else {
             return Ok(None);
         };
-        if roster.options.accuracy.is_some() {
-            let fix = "Leave it out, and set the staircase's `target` instead";
-            return Err(Error::input("--accuracy", "a network's threshold is not known in advance", fix));
-        }
+        let cause = "a network's threshold is not known in advance";
+        let fix = "Leave it out, and set the staircase's `target` instead";
+        refuse_if(roster.options.accuracy.is_some(), "--accuracy", cause, fix)?;
         let categories = roster.study.categories();
         let (kind, mut settings) = (spec.kind(), spec.settings(&categories)?);
         let source = if kind == "onnx" {
@@ -46,9 +45,7 @@ impl<'a> NetworkObserver<'a> {
         } else {
             settings.take("name");
             let fix = "From the command line, use onnx:file=FILE";
-            Runtime::Function(
-                function.ok_or_else(|| Error::input(PLACE, "only Python can give a function", fix))?,
-            )
+            Runtime::Function(function.or_refuse(PLACE, "only Python can give a function", fix)?)
         };
         let reading = OutputReader::new(&roster.stimuli.task, categories.clone(), &mut settings)?;
         let batch =

@@ -9,9 +9,10 @@ use rayon::prelude::*;
 use revcor_core::Shape;
 use rten::{DataType, Dimension, Model, NodeId, Value, ValueType, ValueView};
 
-use crate::error::{AtPath, suggest};
+use crate::context::locked;
+use crate::error::{AtPath, Blame, OrRefuse, suggest};
 use crate::files::parse_size;
-use crate::simulation::settings::{PLACE, SpecSettings};
+use crate::simulation::settings::{PLACE, SpecSettings, wrong_value};
 use crate::{Answers, Error, Images, Network, Result, Values};
 
 /// Each name's mean and standard deviation for red, green and blue, of levels from 0 to 1.
@@ -52,17 +53,10 @@ pub(super) struct Onnx {
 
 impl Onnx {
     pub fn new(settings: &mut SpecSettings<'_>) -> Result<Self> {
-        let file = settings
-            .take("file")
-            .ok_or_else(|| Error::input(PLACE, "`file` is missing", "Write onnx:file=FILE"))?;
+        let file = settings.take("file").or_refuse(PLACE, "`file` is missing", "Write onnx:file=FILE")?;
         std::fs::metadata(file).at(Path::new(file))?;
-        let model = Model::load_file(file).map_err(|error| {
-            Error::input(
-                file,
-                error,
-                "Export the network as an .onnx file again, or give it to revcor in Python",
-            )
-        })?;
+        let fix = "Export the network as an .onnx file again, or give it to revcor in Python";
+        let model = Model::load_file(file).blame(file, fix)?;
         let refuse =
             |cause: String| Error::input(file, cause, "Export a network that takes one batch of images");
         let (&[_], Some(dimensions)) = (model.input_ids(), model.input_shape(0)) else {
@@ -209,7 +203,7 @@ impl Onnx {
             Layout::Flat => vec![batch, channels * size.samples()],
         };
         let (length, mut all, mut are_integers) = (images.levels.len() / count, Vec::new(), false);
-        let mut input = self.inputs.lock().expect("nothing panics with the lock").pop().unwrap_or_default();
+        let mut input = locked(&self.inputs).pop().unwrap_or_default();
         input.resize(dimensions.iter().product(), 0.0);
         for levels in images.levels.chunks(batch * length) {
             let each = channels * size.samples();
@@ -245,7 +239,7 @@ impl Onnx {
                 })?;
             all.extend(&values[..values.len() / batch * (levels.len() / length)]);
         }
-        self.inputs.lock().expect("nothing panics with the lock").push(input);
+        locked(&self.inputs).push(input);
         let dimensions = vec![count, all.len() / count];
         Ok(Answers {
             dimensions,
@@ -266,11 +260,7 @@ fn numbers(output: Value) -> Option<(Vec<f64>, bool)> {
 fn normalisation(settings: &mut SpecSettings<'_>, usual: &'static str) -> Result<([f32; 3], [f32; 3])> {
     let name = settings.take("normalise").or_else(|| settings.take("normalize")).unwrap_or(usual);
     let Some((_, mean, sd)) = NORMALISATIONS.into_iter().find(|(known, ..)| *known == name) else {
-        return Err(Error::input(
-            PLACE,
-            format!("`normalise` is `{name}`"),
-            suggest(name, NORMALISATIONS.map(|(known, ..)| known)),
-        ));
+        return Err(wrong_value("normalise", name, suggest(name, NORMALISATIONS.map(|(known, ..)| known))));
     };
     let mut three = |name, usual: [f32; 3], least: f32| {
         let Some(text) = settings.take(name) else { return Ok(usual) };
@@ -278,11 +268,7 @@ fn normalisation(settings: &mut SpecSettings<'_>, usual: &'static str) -> Result
         match text.split('+').map(number).collect::<Option<Vec<f32>>>().as_deref() {
             Some(&[all]) => Ok([all; 3]),
             Some(&[red, green, blue]) => Ok([red, green, blue]),
-            _ => Err(Error::input(
-                PLACE,
-                format!("`{name}` is `{text}`"),
-                "Give one number or three, like 0.49+0.48+0.45",
-            )),
+            _ => Err(wrong_value(name, text, "Give one number or three, like 0.49+0.48+0.45")),
         }
     };
     Ok((three("mean", mean, -1e6)?, three("sd", sd, 1e-6)?))

@@ -4,7 +4,7 @@ use revcor_core::{Task, Trial, TwoImageFormat};
 
 use crate::error::suggest;
 use crate::simulation::jobs::ObserverAnswer;
-use crate::simulation::settings::{PLACE, SpecSettings};
+use crate::simulation::settings::{PLACE, SpecSettings, wrong_value};
 use crate::{Answers, Error, Result, Values, wording};
 
 pub(super) struct OutputReader<'a> {
@@ -52,7 +52,7 @@ impl<'a> OutputReader<'a> {
                 "Give one output's index from 0, or one for each of {} like class=3+8",
                 wording::list(&categories)
             );
-            return Err(Error::input(PLACE, format!("`class` is `{}`", given.join("+")), fix));
+            return Err(wrong_value("class", &given.join("+"), fix));
         };
         let grade = match settings.take("answer") {
             None => None,
@@ -63,11 +63,7 @@ impl<'a> OutputReader<'a> {
             }
             Some("choice") => Some(Grade::Choice),
             Some(other) => {
-                return Err(Error::input(
-                    PLACE,
-                    format!("`answer` is `{other}`"),
-                    suggest(other, ["score", "odds", "choice"]),
-                ));
+                return Err(wrong_value("answer", other, suggest(other, ["score", "odds", "choice"])));
             }
         };
         Ok(Self { task, categories, classes, grade })
@@ -120,7 +116,7 @@ impl<'a> OutputReader<'a> {
 
     /// The categories that values stand for, unless they are scores.
     fn choices(&self, values: &Values) -> Result<Option<Vec<usize>>> {
-        let names = wording::list(self.categories.iter().map(|name| format!("`{name}`")));
+        let names = wording::names(&self.categories);
         let choices: Result<Vec<usize>> = match values {
             Values::Reals(_) => return Ok(None),
             _ if self.has_classes() => {

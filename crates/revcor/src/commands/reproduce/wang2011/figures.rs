@@ -1,7 +1,7 @@
 //! The pictures of Wang et al. (2011): the lattice and a mask, bubbles' paths, and diagnostic regions.
 
 use rayon::prelude::*;
-use revcor_core::{Centre, Key, Mode, Picture, PlaneSettings, PlaneTest, Sampler, Shape};
+use revcor_core::{Centre, Key, Mode, Picture, PlaneSettings, PlaneTest, Sampler, Shape, Trial};
 
 use super::runs::{Lab, Run};
 use crate::Result;
@@ -36,15 +36,16 @@ impl Canvas {
         }
     }
 
+    fn bubbles(&mut self, trial: &Trial, radius: f64, colour: [f32; 3]) {
+        trial.draw.centres().iter().for_each(|&centre| self.dot(place(centre), radius, colour));
+    }
+
     fn line(&mut self, from: [f64; 2], to: [f64; 2], radius: f64, colour: [f32; 3]) {
         let steps = 2 * (to[0] - from[0]).hypot(to[1] - from[1]) as usize + 1;
-        (0..=steps).for_each(|step| {
-            self.dot(
-                [0, 1].map(|axis| from[axis] + (to[axis] - from[axis]) * step as f64 / steps as f64),
-                radius,
-                colour,
-            )
-        });
+        for step in 0..=steps {
+            let between = |axis: usize| from[axis] + (to[axis] - from[axis]) * step as f64 / steps as f64;
+            self.dot([0, 1].map(between), radius, colour);
+        }
     }
 
     fn svg(self, title: &str) -> String {
@@ -64,7 +65,7 @@ pub(super) fn stimuli(page: &mut Page<'_>, lab: &Lab<'_>) -> Result<()> {
     let (shape, size) = (lab.bubbles.shape(), lab.bubbles.sigma() / 16.0);
     let mut canvas = Canvas::new(&lab.stimuli.task.signals()[trial.signal.unwrap_or(0) as usize].picture);
     (0..lab.cells.count()).for_each(|cell| canvas.dot(place(lab.cells.middle(cell)), 1.5 * size, BLUE));
-    trial.draw.centres().iter().for_each(|&centre| canvas.dot(place(centre), 4.0 * size, ORANGE));
+    canvas.bubbles(&trial, 4.0 * size, ORANGE);
     let lattice = lab.cells.shape();
     page.figure(
         "lattice",
@@ -99,19 +100,12 @@ pub(super) fn paths(page: &mut Page<'_>, lab: &Lab<'_>, run: &Run, categories: &
         };
         let mut canvas = Canvas::new(backdrop);
         for pair in episode.windows(2) {
-            pair[0]
-                .draw
-                .centres()
-                .iter()
-                .zip(pair[1].draw.centres())
-                .for_each(|(&from, &to)| canvas.line(place(from), place(to), size, BLUE));
+            for (&from, &to) in pair[0].draw.centres().iter().zip(pair[1].draw.centres()) {
+                canvas.line(place(from), place(to), size, BLUE);
+            }
         }
-        episode[0].draw.centres().iter().for_each(|&centre| canvas.dot(place(centre), 3.0 * size, BLUE));
-        episode[episode.len() - 1]
-            .draw
-            .centres()
-            .iter()
-            .for_each(|&centre| canvas.dot(place(centre), 4.0 * size, ORANGE));
+        canvas.bubbles(episode[0], 3.0 * size, BLUE);
+        canvas.bubbles(episode[episode.len() - 1], 4.0 * size, ORANGE);
         page.figure(
             &format!("paths{}", category + 1),
             &canvas.svg(lab.study.categories()[category]),
@@ -132,19 +126,13 @@ pub(super) fn regions(
 ) -> Result<()> {
     let (shape, backdrops) = (lab.bubbles.shape(), Backdrops::new(lab.study));
     let everywhere = vec![true; shape.samples()];
+    let by_clusters = PlaneSettings { test: PlaneTest::Cluster, ..lab.planes };
     let means = |&category: &usize| {
         let mut sums = [(); 3].map(|()| vec![0.0; shape.samples()]);
         for run in runs {
-            let plane = lab.planes.finish(
-                shape,
-                lab.cells.interpolate(run.categories[category].plane()),
-                &everywhere,
-            );
-            let clusters = PlaneSettings { test: PlaneTest::Cluster, ..lab.planes }.regions(
-                shape,
-                &plane.z,
-                &everywhere,
-            );
+            let learned = lab.cells.interpolate(run.categories[category].plane());
+            let plane = lab.planes.finish(shape, learned, &everywhere);
+            let clusters = by_clusters.regions(shape, &plane.z, &everywhere);
             let [pixels, clusters] =
                 [plane.kept, clusters].map(|kept| kept.into_iter().map(f32::from).collect::<Vec<_>>());
             for (sum, values) in sums.iter_mut().zip([pixels, clusters, plane.z]) {

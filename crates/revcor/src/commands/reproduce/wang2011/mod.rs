@@ -3,20 +3,16 @@
 mod figures;
 mod runs;
 
-use std::path::Path;
-
 use rayon::prelude::*;
 use revcor_core::{Episodes, LatticeTruth, SamplingMethod, SummaryEstimate, crossing, essential_trials};
 
-use super::common::{Reproduction, note};
-use crate::commands::create;
+use super::common::{Setup, exact, mean, note};
 use crate::figure::{Chart, Series, Style};
-use crate::report::{Block, Cell, Page, WANG_2011, describe_leakage};
-use crate::results::folder::ResultsFolder;
+use crate::report::{Block, Cell, Page, WANG_2011, describe_leakage, with_sd};
 use crate::results::index::Index;
 use crate::results::procedure::leakages;
 use crate::wording::{count, percent, rounded, thousands};
-use crate::{Context, Monitor, NewStudy, Result, Study, StudyKind};
+use crate::{Result, StudyKind};
 use runs::{
     ACCURACIES, CLASSIC_TRIALS, CLOSE_TO_TRUTH, LEARNING_RATES, Lab, Learned, Run, SWEEP_RUNS, SWEEP_TRIALS,
     mean_curve,
@@ -54,13 +50,8 @@ impl Simulations<'_> {
         categories: &[usize],
         value: impl Fn(usize, &Learned) -> Option<f64>,
     ) -> Option<SummaryEstimate> {
-        SummaryEstimate::of_runs(runs.iter().map(|run| {
-            let values: Vec<f64> = categories
-                .iter()
-                .filter_map(|&category| value(category, &run.categories[category]))
-                .collect();
-            values.iter().sum::<f64>() / values.len() as f64
-        }))
+        let of_run = |run: &Run| mean(categories.iter().filter_map(|&own| value(own, &run.categories[own])));
+        SummaryEstimate::of_runs(runs.iter().map(of_run))
     }
 
     fn essential(runs: &[Run], categories: &[usize]) -> Option<SummaryEstimate> {
@@ -126,7 +117,7 @@ impl Simulations<'_> {
                 alpha.to_string(),
                 trials(self.stop(runs)),
                 trials(Self::essential(runs, &self.reported)),
-                crate::report::with_sd(score),
+                with_sd(score),
             ]
             .map(Cell::Number)
             .into()
@@ -203,9 +194,8 @@ impl Simulations<'_> {
         let (mut rows, mut stops, mut gains) = (Vec::new(), Vec::new(), Vec::new());
         for (target, sweep) in ACCURACIES.into_iter().zip(&sweeps) {
             let (classic, td) = (&sweep[0], &sweep[1]);
-            let records = || classic.iter().flat_map(|run| &run.records);
-            let reached = records().filter(|record| record.correct == Some(true)).count() as f64
-                / records().count() as f64;
+            let records = classic.iter().flat_map(|run| &run.records);
+            let reached = mean(records.map(|record| f64::from(record.correct == Some(true))));
             let stopped = Self::over(td, &self.reported, |_, learned| {
                 Some(f64::from(learned.trials_to_stop.is_some()))
             })
@@ -214,9 +204,7 @@ impl Simulations<'_> {
                 Some(learned.trials_to_stop.unwrap_or(SWEEP_TRIALS) as f64)
             });
             let essential = [classic, td].map(|runs| Self::essential(runs, &self.reported));
-            let gain = essential[0]
-                .zip(essential[1])
-                .map(|(classic, td)| SummaryEstimate { value: classic.value / td.value, sd: None });
+            let gain = essential[0].zip(essential[1]).map(|(classic, td)| exact(classic.value / td.value));
             note(index, format!("gain.accuracy_{}", (100.0 * target).round()), None, gain);
             stops.extend(length.map(|length| (100.0 * reached, length.value)));
             gains.extend(gain.map(|gain| (100.0 * reached, gain.value)));
@@ -227,7 +215,7 @@ impl Simulations<'_> {
                 trials(self.stop(td)),
                 trials(essential[0]),
                 trials(essential[1]),
-                crate::report::with_sd(gain),
+                with_sd(gain),
             ];
             rows.push(cells.map(Cell::Number).into());
         }
@@ -264,16 +252,9 @@ impl Simulations<'_> {
 }
 
 /// Makes the study in `folder`, writes the report, and gives its headline.
-pub(super) fn reproduce(
-    folder: &Path,
-    options: &Reproduction,
-    results: &ResultsFolder,
-    index: &mut Index,
-    monitor: &dyn Monitor,
-) -> Result<String> {
-    let new = NewStudy { seed: Some(options.seed), images: options.images.clone(), ..NewStudy::default() };
-    create(StudyKind::Wang2011, &folder.join("study"), &new, &Context::default())?;
-    let (study, runs) = (Study::open(&folder.join("study"))?, options.runs.unwrap_or(5));
+pub(super) fn reproduce(setup: &Setup<'_>, index: &mut Index) -> Result<String> {
+    let Setup { options, results, monitor, .. } = *setup;
+    let (study, runs) = (setup.study(StudyKind::Wang2011, "study")?, options.runs.unwrap_or(5));
     monitor.start("Simulating", 5 * runs as usize + 2 * SWEEP_RUNS as usize * ACCURACIES.len() + 10);
     let lab = Lab::new(&study, monitor)?;
     let td = || LEARNING_RATES.par_iter().map(|&alpha| lab.td_runs(alpha, runs)).collect::<Result<_>>();
@@ -304,11 +285,9 @@ pub(super) fn reproduce(
         )?;
     }
     simulations.describe_papers_measure(&mut page, index, &truth);
-    let reached = simulations.describe_truth(&mut page, index, &truth)?.map(|value| {
-        value.map_or("more than were run".to_owned(), |value| {
-            trials(Some(SummaryEstimate { value, sd: None }))
-        })
-    });
+    let reached = simulations
+        .describe_truth(&mut page, index, &truth)?
+        .map(|value| value.map_or("more than were run".to_owned(), |value| trials(Some(exact(value)))));
     simulations.describe_accuracies(&mut page, index)?;
 
     page.heading("Methods");
@@ -321,11 +300,8 @@ pub(super) fn reproduce(
     page.text("The paper gives no noise level, staircase step, discount, rule for the falling learning rate, or thresholds for exploitation, and is unclear on whether images are cut before they are correlated. Our choices are the settings in study/study.toml, but for the starting count and the learning rate, which are the paper's for its model, and the extra uniform trials, which are left out.");
     page.add(Block::References(vec![WANG_2011]));
 
-    let essential = [classic, &td[0]].map(|runs| {
-        trials(
-            Simulations::essential(runs, reported).map(|estimate| SummaryEstimate { sd: None, ..estimate }),
-        )
-    });
+    let essential = [classic, &td[0]]
+        .map(|runs| trials(Simulations::essential(runs, reported).map(|estimate| exact(estimate.value))));
     let headline = format!(
         "On the paper's measure, classic Bubbles needs {} trials and TD {} (the paper: 20,190 and 7,954). To correlate .90 with the truth, classic needs {}, TD {}, and revcor's default {}.",
         essential[0], essential[1], reached[0], reached[1], reached[2],

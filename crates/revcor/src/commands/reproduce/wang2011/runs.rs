@@ -3,10 +3,11 @@
 use rayon::prelude::*;
 use revcor_core::{
     Bubbles, CategoryTrials, ElasticNet, EpisodeSampler, Episodes, Generator, Key, LatticeCorrelator,
-    LatticeTruth, MaskGrid, NoiseModel, PlaneSettings, Record, SamplingMethod, crossing, essential_trials,
-    run,
+    LatticeTruth, MaskGrid, NoiseModel, PlaneSettings, Record, Sampler, SamplingMethod, crossing,
+    essential_trials, run,
 };
 
+use crate::commands::reproduce::common::mean;
 use crate::study::{Stimuli, usual_bubbles};
 use crate::{Monitor, Result, Study};
 
@@ -97,6 +98,12 @@ impl<'a> Lab<'a> {
         f64::from(self.observer.is_correct(self.noise, mask, category, chance))
     }
 
+    /// Has the observer answer so many of a sampler's trials.
+    fn answer(&self, sampler: &mut dyn Sampler, trials: usize, key: Key) -> Vec<Record> {
+        let respond = |mask: &[f32], category, chance: &mut Generator| self.respond(mask, category, chance);
+        run(sampler, &self.cells, &respond, trials, key.branch("observer"))
+    }
+
     fn accuracy_at_start(&self) -> f64 {
         const MASKS: u32 = 4000;
         let (masks, luck) = (self.key("noise level"), self.key("noise level's observer"));
@@ -121,23 +128,12 @@ impl<'a> Lab<'a> {
             let key = key.at(number).branch("run");
             let mut sampler =
                 EpisodeSampler::new(&self.stimuli.task, method, episodes, self.stimuli.uniform(key)?, key)?;
-            let records = run(
-                &mut sampler,
-                &self.cells,
-                &|mask, category, chance| self.respond(mask, category, chance),
-                trials,
-                key.branch("observer"),
-            );
+            let records = self.answer(&mut sampler, trials, key);
             let (all, length): (Vec<&Record>, _) =
                 (records.iter().collect(), episodes.repeats as usize * self.categories());
+            let td = (method == SamplingMethod::Td).then_some(episodes);
             let category = |category: u32| {
-                let course = CategoryTrials::new(
-                    &all,
-                    Some(category),
-                    length,
-                    (method == SamplingMethod::Td).then_some(episodes),
-                    true,
-                );
+                let course = CategoryTrials::new(&all, Some(category), length, td, true);
                 let (history, trials_to_stop) = (course.history(&self.cells), course.trials_to_stop());
                 let episodes = trials_to_stop.map_or(history.len(), |trials| trials / length);
                 Learned {
@@ -197,31 +193,19 @@ impl<'a> Lab<'a> {
     pub fn default_curves(&self, count: u32) -> Result<Vec<Vec<(usize, f64)>>> {
         let one = |number: u32| {
             let key = self.key("default").at(number).branch("run");
-            let respond =
-                |mask: &[f32], category, chance: &mut Generator| self.respond(mask, category, chance);
-            Ok(run(
-                &mut self.stimuli.uniform(key)?,
-                &self.cells,
-                &respond,
-                DEFAULT_TRIALS,
-                key.branch("observer"),
-            ))
+            Ok(self.answer(&mut self.stimuli.uniform(key)?, DEFAULT_TRIALS, key))
         };
         let runs = (0..count).into_par_iter().map(one).collect::<Result<Vec<_>>>()?;
         let levels =
             runs.iter().flat_map(|records| &records[300..]).map(|record| f64::from(record.trial.level));
-        let mean = levels.clone().sum::<f64>() / levels.count() as f64;
-        let truth = self.truth_at(&vec![mean.round() as usize; self.categories()]);
+        let truth = self.truth_at(&vec![mean(levels).round() as usize; self.categories()]);
         let regression = ElasticNet::new(self.bubbles, 0, &vec![true; self.bubbles.shape().samples()]);
         let curve = |records: &Vec<Record>| {
             let sizes =
                 (0..=10).map(|step| (DEFAULT_TRIALS as f64 * 2f64.powf(f64::from(step - 10) / 2.0)) as usize);
             let score = |size: usize| {
                 let maps = regression.maps(&[&records[..size]], &[1.0], self.categories());
-                (0..self.categories())
-                    .map(|category| truth.score(category, &self.cells.sample(&maps[category])))
-                    .sum::<f64>()
-                    / self.categories() as f64
+                mean((0..self.categories()).map(|own| truth.score(own, &self.cells.sample(&maps[own]))))
             };
             sizes.map(|size| (size, score(size))).collect()
         };
@@ -239,12 +223,9 @@ impl Run {
     /// The mean correlation of its planes with the truth, by trials.
     pub fn curve(&self, truth: &LatticeTruth<'_>) -> Vec<(usize, f64)> {
         let score = |episode: usize| {
-            let scores = self
-                .categories
-                .iter()
-                .enumerate()
-                .map(|(category, result)| truth.score(category, &result.history[episode].1));
-            (self.categories[0].history[episode].0, scores.sum::<f64>() / self.categories.len() as f64)
+            let planes = self.categories.iter().map(|result| &result.history[episode].1);
+            let scores = planes.enumerate().map(|(category, plane)| truth.score(category, plane));
+            (self.categories[0].history[episode].0, mean(scores))
         };
         let episodes = self.categories.iter().map(|result| result.history.len()).min().unwrap_or(0);
         (3..episodes).step_by(4).map(score).collect()
@@ -253,9 +234,7 @@ impl Run {
 
 /// The mean of runs' curves, and where it reaches the truth.
 pub(super) fn mean_curve(curves: &[Vec<(usize, f64)>]) -> (Vec<(usize, f64)>, Option<f64>) {
-    let point = |index: usize| {
-        (curves[0][index].0, curves.iter().map(|curve| curve[index].1).sum::<f64>() / curves.len() as f64)
-    };
+    let point = |index: usize| (curves[0][index].0, mean(curves.iter().map(|curve| curve[index].1)));
     let mean: Vec<_> = (0..curves.iter().map(Vec::len).min().unwrap_or(0)).map(point).collect();
     let reached = crossing(&mean, CLOSE_TO_TRUTH);
     (mean, reached)

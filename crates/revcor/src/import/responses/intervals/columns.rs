@@ -3,8 +3,9 @@
 use std::collections::{HashMap, HashSet};
 
 use super::options::IntervalsMapping;
-use crate::files::table::{parse_real, shown};
-use crate::import::grid::{Field, Fields, GridLine, typed};
+use crate::error::refuse_if;
+use crate::files::{parse_real, shown};
+use crate::import::grid::{Field, Fields, GridLine, listed, typed};
 use crate::import::names::{Role, runs};
 use crate::import::people::People;
 use crate::import::responses::meaning::plain;
@@ -36,18 +37,12 @@ impl<'a> Columns<'a> {
     pub fn find(fields: &'a Fields, options: &IntervalsMapping) -> Result<Self> {
         const SAMPLES: &str =
             "segment sample paramindex segmentindex sampleindex feature band bin frame timepoint index";
-        let mut trial =
-            options.trial.iter().map(|name| fields.named("--trial", name)).collect::<Result<Vec<_>>>()?;
+        let mut trial = fields.all_named("--trial", &options.trial)?;
         if trial.is_empty() {
             // Trial numbers often start again in each session or block.
-            trial.extend(fields.ranked(Role::Session).into_iter().map(|(_, field)| field));
-            trial.push(
-                fields
-                    .ranked(Role::Trial)
-                    .first()
-                    .ok_or_else(|| Self::lacks(fields, "numbers the trials", "--trial"))?
-                    .1,
-            );
+            trial.extend(fields.fitting(Role::Session));
+            let counter = fields.likeliest(Role::Trial);
+            trial.push(counter.ok_or_else(|| Self::lacks(fields, "numbers the trials", "--trial"))?);
         }
         let sample = match &options.sample {
             Some(name) => Some(fields.named("--sample", name)?),
@@ -79,16 +74,11 @@ impl<'a> Columns<'a> {
                 "it has the values {}, and not two",
                 wording::list(intervals.iter().map(|name| shown(name)))
             );
-            return Err(self.interval.error(
-                lines
-                    .iter()
-                    .find(|line| {
-                        intervals.get(2).is_some_and(|third| *third == plain(self.interval.text(line)))
-                    })
-                    .unwrap_or(&lines[0]),
-                cause,
-                "Name the right column with --interval COLUMN",
-            ));
+            let is_third = |line: &&GridLine<'_>| {
+                intervals.get(2).is_some_and(|third| *third == plain(self.interval.text(line)))
+            };
+            let line = lines.iter().find(is_third).unwrap_or(&lines[0]);
+            return Err(self.interval.error(line, cause, "Name the right column with --interval COLUMN"));
         }
         let places: HashMap<&str, usize> = samples.iter().flatten().map(String::as_str).zip(0..).collect();
         let (mut trials, mut known) = (Vec::<[Vec<(usize, GridLine<'l>)>; 2]>::new(), HashMap::new());
@@ -187,12 +177,11 @@ pub(super) fn value_fields<'a>(
     trials: &[[Vec<GridLine<'_>>; 2]],
     options: &IntervalsMapping,
 ) -> Result<Vec<&'a Field>> {
-    if options.value.len() > 1 && options.sample.is_some() {
-        let cause = "each sample would have several values, which would be taken for neighbouring samples";
-        return Err(Error::input("--value", cause, "Import each of these columns into a study of its own"));
-    }
+    let cause = "each sample would have several values, which would be taken for neighbouring samples";
+    let fix = "Import each of these columns into a study of its own";
+    refuse_if(options.value.len() > 1 && options.sample.is_some(), "--value", cause, fix)?;
     if !options.value.is_empty() {
-        return options.value.iter().map(|name| fields.named("--value", name)).collect();
+        return fields.all_named("--value", &options.value);
     }
     let is_noise = |field: &&Field| {
         let differ = |a: &GridLine<'_>, b: &GridLine<'_>| field.text(a) != field.text(b);
@@ -212,7 +201,7 @@ pub(super) fn value_fields<'a>(
         1 => Ok(found),
         _ if is_series => Ok(found),
         _ => Err(fields.error(
-            format!("{} could each be the noise", wording::list(found.iter().map(|field| field.shown()))),
+            format!("{} could each be the noise", listed(&found)),
             format!(
                 "Name one, as in --value {}, or one for each sample if an interval has one row",
                 typed(&found[0].name)

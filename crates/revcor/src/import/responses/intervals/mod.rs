@@ -9,17 +9,16 @@ use std::path::Path;
 use revcor_core::{Draw, Shape, Shown};
 
 use super::options::Mapping;
-use crate::error::{AtPath, Blame};
-use crate::files::npy::{self, Array};
-use crate::files::settings_text::quoted;
+use crate::error::{AtPath, Blame, refuse_if};
+use crate::files::{Array, npy, quoted};
 use crate::import::leak::Leak;
 use crate::import::mapping::Mappings;
 use crate::import::new_study::{NOISE_FILE, SettingsText, finish};
-use crate::import::report::{Report, TableGroup};
+use crate::import::report::Report;
 use crate::import::screen::{self, Dropped};
 use crate::import::{causes, grid, loading, noise};
 use crate::study::Staging;
-use crate::{Context, Error, Imported, Result};
+use crate::{Context, Imported, Result};
 use columns::Columns;
 use trials::Vectors;
 
@@ -39,13 +38,8 @@ pub fn intervals(folder: &Path, options: &IntervalsImport, context: &Context<'_>
     for group in loading::alike(&tables) {
         let ((fields, mut lines), mut dropped) = (grid::spread(&group), Dropped::default());
         let own = mappings.given(&options.mapping, &fields)?;
-        if ![0, 2].contains(&own.keys.len()) {
-            return Err(Error::input(
-                "--keys",
-                "it needs one code for each interval",
-                "Write them as FIRST,SECOND",
-            ));
-        }
+        let cause = "it needs one code for each interval";
+        refuse_if(![0, 2].contains(&own.keys.len()), "--keys", cause, "Write them as FIRST,SECOND")?;
         // A folder may hold results and notes too.
         if Columns::interval(&fields, &own).is_none() && !options.files.contains(&group[0].origin().path) {
             report.skipped.push(Columns::lacks(&fields, "tells the intervals apart", "--interval"));
@@ -62,17 +56,13 @@ pub fn intervals(folder: &Path, options: &IntervalsImport, context: &Context<'_>
             ..Mapping::default()
         };
         let reading = trials::read(&fields, &lines, &own, &mapping, &mut vectors)?;
-        report.keep(
-            TableGroup { fields: &fields, rows: Some(&lines), options: &own, common: &own.common },
-            reading,
-            dropped,
-        )?;
+        report.keep(&fields, Some(&lines), &own, &own.common, reading, dropped)?;
     }
     report.check(&options.mapping.common)?;
     drop(tables);
 
     let (samples, raw) = (vectors.samples.len(), staging.folder().join("unchecked.npy"));
-    let shape = Shape::new(samples, 1).blame(options.files[0].display(), "Use fewer samples")?;
+    let shape = Shape::new(samples, 1).blame(&options.files[0], "Use fewer samples")?;
     let rows = vectors.values.len() / samples;
     npy::write(&raw, &[rows, samples], &vectors.values)?;
     let (source, target) = (&options.files[0], &staging.folder().join(NOISE_FILE));

@@ -4,14 +4,14 @@ use revcor_core::{Draw, Lineup, Record, Shown, Trial};
 
 use super::columns::{Columns, in_order, value_fields};
 use super::options::IntervalsMapping;
-use crate::files::table::parse_flag;
+use crate::error::refuse_if;
+use crate::files::parse_flag;
 use crate::import::batches::TrialsRead;
 use crate::import::extras;
-use crate::import::grid::{Field, Fields, GridLine};
+use crate::import::grid::{Field, Fields, GridLine, listed};
 use crate::import::mapping::SavedMapping;
 use crate::import::people::People;
 use crate::import::responses::answers::ResponseColumn;
-use crate::import::responses::failure::lacks_response;
 use crate::import::responses::meaning::plain;
 use crate::import::responses::options::Mapping;
 use crate::import::screen::{Dropped, Reason};
@@ -35,21 +35,15 @@ pub(super) fn read<'l>(
     vectors: &mut Vectors,
 ) -> Result<TrialsRead<'l>> {
     let columns = Columns::find(fields, options)?;
-    let answers = ResponseColumn::candidates(fields, lines, mapping)?
-        .into_iter()
-        .next()
-        .ok_or_else(|| lacks_response(fields))?;
+    let answers = ResponseColumn::find(fields, lines, mapping)?;
     let trials = columns.trials(lines, &People::find(fields, lines, lines, &mapping.common)?)?;
     let values = value_fields(fields, &columns, &trials, options)?;
     let names = columns.sample.map_or_else(|| vec![String::new()], |field| in_order(field, lines));
     let samples: Vec<String> =
         names.iter().flat_map(|name| std::iter::repeat_n(name.clone(), values.len())).collect();
-    if !vectors.samples.is_empty() && vectors.samples != samples {
-        return Err(fields.error(
-            "its samples are not those of the files before it",
-            "Import each kind of stimulus into a study of its own",
-        ));
-    }
+    let cause = "its samples are not those of the files before it";
+    let fix = "Import each kind of stimulus into a study of its own";
+    refuse_if(!vectors.samples.is_empty() && vectors.samples != samples, &fields.place, cause, fix)?;
     vectors.samples = samples;
 
     let is_flagged = trials.iter().any(|[first, second]| answers.code(&first[0]) != answers.code(&second[0]));
@@ -108,12 +102,9 @@ pub(super) fn read<'l>(
         vectors.values.extend(noise);
         let label = extras::json(labels.iter().map(|field| (field.name.as_str(), field.text(line).into())));
         vectors.labels.extend([label, String::new()]);
-        let lineup = Lineup {
-            images: [row, row + 1].map(|row| Shown { row, negated: false }).into(),
-            is_placed: true,
-        };
-        let shown =
-            Trial { signal: None, category: None, level: 0.0, draw: Draw::Lineup(lineup), plan: None };
+        let images = [row, row + 1].map(|row| Shown { row, negated: false }).into();
+        let draw = Draw::Lineup(Lineup { images, is_placed: true });
+        let shown = Trial { signal: None, category: None, level: 0.0, draw, plan: None };
         records.push(Record::new(shown, chosen as u32));
         firsts.push(*line);
     }
@@ -125,7 +116,6 @@ pub(super) fn read<'l>(
     };
     let used =
         fields.all.iter().filter(varies).chain([&answers.field]).map(|field| field.name.clone()).collect();
-    let listed = |fields: &[&Field]| wording::list(fields.iter().map(|field| field.shown()));
     let notes = vec![
         format!("trial: {}", listed(&columns.trial)),
         format!("interval: {}", columns.interval.shown()),
