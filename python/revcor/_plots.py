@@ -33,6 +33,10 @@ def signed_map(
     from matplotlib.colors import ListedColormap
 
     ax, (title, unit) = _axes(ax), labels
+    if values.ndim == 3:
+        for frame in range(1, len(values)):
+            ax.axvline(frame * values.shape[2] - 0.5, color="k", linewidth=0.8)
+        values, marks, backdrop = np.hstack([*values]), None if marks is None else np.hstack([*marks]), None
     values, marks = np.atleast_2d(values), None if marks is None else np.atleast_2d(marks)
     x, y = middles or (np.arange(values.shape[1]), np.arange(values.shape[0]))
     ax.set_title(title, parse_math=False)

@@ -70,7 +70,7 @@ class Study:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """The shape of the noise and of every map: (height, width), or (samples,)."""
+        """The shape of the noise and of every map: (height, width), (frames, height, width) or (samples,)."""
         return tuple(self._describe()["shape"])
 
     def participants(self) -> pd.DataFrame:
@@ -96,7 +96,8 @@ class Study:
     def noise(self, participant: str | None = None, trials: Iterable[int] | None = None) -> NDArray[np.float32]:
         """The noise or the masks of those trials: [trial, *shape], with an axis for several images or bands."""
         data, (count, layers, height, width) = self._open().noise(participant, _numbers(trials))
-        return np.frombuffer(data, np.float32).reshape(count, *(n for n in (layers, height) if n > 1), width)
+        field = self.shape if len(self.shape) > 2 else (height, width)[height == 1 :]
+        return np.frombuffer(data, np.float32).reshape(count, *([layers] if layers > 1 else []), *field)
 
     def backdrop(self) -> NDArray[np.uint8] | None:
         """What maps are drawn over: the base image, or else the mean of the signals."""

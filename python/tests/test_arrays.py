@@ -90,3 +90,13 @@ def test_imported_trials_keep_their_own_numbers_when_some_had_no_answer():
         study.import_arrays(noise[kept, 6], rows=kept + 1)
     study.import_arrays(noise[kept, 6], rows=pd.DataFrame({"imported_trial": kept + 1}))
     assert study.analyze().map("array_significant")[0, 0, 0, 6] == 1
+
+
+def test_noise_over_frames_keeps_its_axes():
+    noise = np.random.default_rng(4).standard_normal((600, 3, 6, 8)).astype(np.float32)
+    study = revcor.import_matrix("study", noise, (noise[:, 2, 1, 5] > 0).astype(int))
+    assert study.shape == (3, 6, 8)
+    assert np.array_equal(study.noise(study.participants().iloc[0, 0]), noise)
+    results = study.analyze()
+    assert np.unravel_index(np.abs(results.map("average")).argmax(), study.shape) == (2, 1, 5)
+    assert results.plot("average").images[-1].get_array().shape == (6, 24)

@@ -164,3 +164,9 @@ impl Lineup {
             .then(|| !self.images[0].negated)
     }
 }
+
+/// The digest deals stimuli into halves, so another hash would change results. The value is Python's SipHash-1-3.
+#[test]
+fn the_digest_is_fixed() {
+    assert_eq!(Draw::Row { index: 7, negated: false }.digest(&[]), 14_318_634_401_104_275_067);
+}

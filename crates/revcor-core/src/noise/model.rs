@@ -102,7 +102,7 @@ impl Noise {
         Ok(Self { kept: vec![OnceLock::new(); kept], ..noise })
     }
 
-    /// What is drawn. Few places need to know: `docs/internals.md` lists them.
+    /// What is drawn. Prefer asking the noise what it can do, so that a new model needs no change elsewhere.
     pub fn model(&self) -> &NoiseModel {
         &self.model
     }
@@ -166,7 +166,10 @@ impl Noise {
     /// Gaussian noise with the covariance of this one, if revcor has such noise. Sums over many trials are like its
     /// fields, so it gives the null replicates, the estimate's prior and the model observers their units.
     pub fn gaussian(&self) -> Option<&Gaussian> {
-        if let NoiseModel::Gaussian(noise) = &self.model { Some(noise) } else { None }
+        match &self.model {
+            NoiseModel::Gaussian(noise) => Some(noise),
+            NoiseModel::Patches(_) | NoiseModel::Bubbles(_) | NoiseModel::Imported(_) => None,
+        }
     }
 
     /// Whether the samples are independent.

@@ -145,4 +145,15 @@ mod tests {
         assert_eq!(blocks.middle(5), 14);
         assert_eq!(Grid::new(Shape::grid(4, 1), 2).interpolate(&[0.0, 4.0]), [0.0, 1.0, 3.0, 4.0]);
     }
+
+    #[test]
+    fn a_third_axis_is_blurred_and_reduced_like_the_others() {
+        let (shape, blur) = (Shape::of(&[3, 4, 5]).unwrap(), Blur::new(1.0));
+        let point = Vec::from_iter((0..60).map(|at| f32::from(at == 59)));
+        let tap = |away: usize| blur.taps().get(blur.taps().len() / 2 + away).unwrap_or(&0.0);
+        for (at, value) in blur.of(shape, &point).into_iter().enumerate() {
+            assert!((value - tap(2 - at / 20) * tap(3 - at / 5 % 4) * tap(4 - at % 5)).abs() < 1e-6);
+        }
+        assert_eq!(Grid::new(shape, 4).sums(&[1.0; 60]), [48.0, 12.0]);
+    }
 }

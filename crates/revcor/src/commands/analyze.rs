@@ -1,9 +1,7 @@
 //! `revcor analyze`: computes a study's results, writes them to `results/`, and reports on them.
 
 use crate::report::{self, Page};
-use crate::results::folder::ResultsFolder;
-use crate::results::job::MapSink;
-use crate::results::{Analyze, Results};
+use crate::results::{Analyze, MapSink, Results, ResultsFolder};
 use crate::{Analyzed, Context, Result, Study};
 
 /// Analyses a study's people and its model observers, each apart.

@@ -5,13 +5,12 @@ use revcor_core::{Key, Record, Rule, Shape, Trial};
 use crate::figure::picture_figure;
 use crate::files::encode_png;
 use crate::report::describe_leakage;
+use crate::results::RESULTS;
 use crate::results::conduct::{CLIPPING_THAT_MATTERS, clipping};
-use crate::results::folder::RESULTS;
 use crate::results::procedure::leakages;
 use crate::simulation::rehearse;
 use crate::store::{Access, Source};
-use crate::study::Stimuli;
-use crate::study::describe::{describe_display, describe_lineups, describe_noise, describe_schedule};
+use crate::study::{Stimuli, describe_display, describe_lineups, describe_noise, describe_schedule};
 use crate::wording::{Tense, count, list, percent, rounded, whole_list};
 use crate::{Checked, Context, Monitor, Result, Study};
 

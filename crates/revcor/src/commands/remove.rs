@@ -5,8 +5,7 @@ use std::path::Path;
 
 use crate::error::{AtPath, suggest};
 use crate::export::image_keys;
-use crate::results::columns::PARTICIPANTS_FILE;
-use crate::results::folder::{RESULTS, ResultsFolder};
+use crate::results::{PARTICIPANTS_FILE, RESULTS, ResultsFolder};
 use crate::store::{Access, Store, Traces};
 use crate::study::{SETTINGS_FILE, STORE_FILE, check_folder};
 use crate::wording::{count, list};

@@ -2,7 +2,7 @@
 
 pub(crate) mod image_keys;
 mod images;
-pub(crate) mod options;
+mod options;
 mod ratings;
 mod set;
 mod tasks;

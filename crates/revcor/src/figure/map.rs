@@ -120,6 +120,9 @@ impl<'a> MapFigure<'a> {
         let (mut scene, area) =
             frame(self.title, self.shape, ruler, BAR_GAP + bar::THICKNESS + scale.thickness());
         scene.image(raster, area, INK);
+        if let Ruler::Tiles(across, down) = ruler {
+            scene.divide(area, [across.len(), down.len()]);
+        }
         if let Some(marks) = self.marks {
             outline::draw(&mut scene, marks, self.shape, area, 1.2, outline::MOST_CORNERS);
         }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use revcor_core::{Picture, Shape, to_level};
 
-use crate::files::png::encode_png;
+use crate::files::encode_png;
 
 /// One plane of grey levels, or three of red, green and blue.
 pub(super) struct Raster {

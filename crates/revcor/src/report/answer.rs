@@ -6,10 +6,7 @@ use super::headline::headline;
 use super::page::{Block, Page};
 use super::words::SIMULATED;
 use crate::Result;
-use crate::results::cohort::Cohort;
-use crate::results::conduct::Conduct;
-use crate::results::info::StudyInfo;
-use crate::results::person::Person;
+use crate::results::{Cohort, Conduct, Person, StudyInfo};
 use crate::store::Source;
 
 const NETWORK: &str =

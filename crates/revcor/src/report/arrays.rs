@@ -7,9 +7,7 @@ use super::groups::describe_differences;
 use super::words::z_limit;
 use crate::figure::{ChannelFigure, Chart, MapFigure, Scene, Series, Style, letter};
 use crate::report::{Block, Cell, Page, Plate, publish};
-use crate::results::arrays::analysis::ArrayResults;
-use crate::results::arrays::comparison::{ArrayComparison, LevelMaps};
-use crate::results::arrays::layout::{ArrayLayout, ArrayPlace, ArraySummary};
+use crate::results::{ArrayComparison, ArrayLayout, ArrayPlace, ArrayResults, ArraySummary, LevelMaps};
 use crate::store::Source;
 use crate::{Result, wording};
 

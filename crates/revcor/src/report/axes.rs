@@ -6,9 +6,7 @@ use super::page::{Block, Cell, Page};
 use super::words::map_name;
 use crate::Result;
 use crate::figure::{Chart, Series, Style, picture_figure};
-use crate::results::cohort::Cohort;
-use crate::results::info::StudyInfo;
-use crate::results::truth::truth_of;
+use crate::results::{Cohort, StudyInfo, truth_of};
 use crate::wording::{list, rounded};
 
 /// The mean of each axis, with two standard errors.

@@ -3,7 +3,7 @@
 use revcor_core::FEWEST_PEOPLE;
 
 use super::page::{Cell, Page};
-use crate::results::groups::{Comparison, Contrasted};
+use crate::results::{Comparison, Contrasted};
 use crate::wording::{count, p_is, p_value, thousands};
 
 /// A headline puts no more findings into words.

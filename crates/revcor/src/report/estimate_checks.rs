@@ -6,8 +6,7 @@ use super::page::{Block, Cell, Page};
 use super::words::map_name;
 use crate::Result;
 use crate::figure::{MapFigure, Paint};
-use crate::results::cohort::Cohort;
-use crate::results::info::StudyInfo;
+use crate::results::{Cohort, StudyInfo};
 use crate::wording::thousands;
 
 /// The magnitude that fills the scale, so that a few extreme samples do not wash out the rest.

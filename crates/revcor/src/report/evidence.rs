@@ -6,8 +6,7 @@ use super::page::{Block, Cell, Page};
 use super::words::{map_name, sample_word};
 use crate::Result;
 use crate::figure::{Chart, MapFigure, Paint, Series, Style};
-use crate::results::cohort::Cohort;
-use crate::results::info::StudyInfo;
+use crate::results::{Cohort, StudyInfo};
 use crate::wording::{count, p_value, thousands};
 
 pub(super) fn describe_tests(page: &mut Page<'_>, study: &StudyInfo, cohort: &Cohort) {

@@ -9,9 +9,7 @@ use super::page::{Block, Page};
 use super::words::{map_name, z_limit};
 use crate::Result;
 use crate::figure::{MapFigure, Paint};
-use crate::results::cohort::Cohort;
-use crate::results::groups::{Comparison, Group};
-use crate::results::info::StudyInfo;
+use crate::results::{Cohort, Comparison, Group, StudyInfo};
 use crate::wording::{count, p_is};
 
 pub(super) fn describe_bases(page: &mut Page<'_>, study: &StudyInfo, cohort: &Cohort) -> Result<()> {

@@ -2,10 +2,7 @@
 
 use revcor_core::{ALPHA, Findings, Map, regions};
 
-use crate::results::cohort::Cohort;
-use crate::results::entries::{out_of_range, why_unmarked};
-use crate::results::info::StudyInfo;
-use crate::results::maps::band_number;
+use crate::results::{Cohort, StudyInfo, band_number, out_of_range, why_unmarked};
 use crate::wording::{count, list, p_is};
 
 /// Whether chance would detect so many of the participants in under 1% of studies.

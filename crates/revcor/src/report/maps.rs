@@ -8,11 +8,7 @@ use super::page::{Block, Page};
 use super::words::{map_name, sample_word, z_limit};
 use crate::Result;
 use crate::figure::{MapFigure, Paint};
-use crate::results::cohort::Cohort;
-use crate::results::entries::range_problem;
-use crate::results::info::StudyInfo;
-use crate::results::maps::{band_number, category_stems};
-use crate::results::truth::truth_of;
+use crate::results::{Cohort, StudyInfo, band_number, category_stems, range_problem, truth_of};
 use crate::wording::{list, rounded};
 
 pub(super) fn describe(page: &mut Page<'_>, study: &StudyInfo, cohort: &Cohort) -> Result<()> {

@@ -4,9 +4,7 @@ use revcor_core::{ALPHA, PEOPLE_REPLICATES, TestKind};
 
 use super::page::{Block, Page};
 use super::words::sample_word;
-use crate::results::cohort::Cohort;
-use crate::results::conduct::Conduct;
-use crate::results::info::StudyInfo;
+use crate::results::{Cohort, Conduct, StudyInfo};
 use crate::wording::{count, list, thousands};
 
 pub(super) fn describe(page: &mut Page<'_>, study: &StudyInfo, cohort: &Cohort, conduct: &Conduct) {

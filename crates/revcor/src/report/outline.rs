@@ -8,12 +8,7 @@ use super::{
     quality, templates,
 };
 use crate::Result;
-use crate::results::cohort::Cohort;
-use crate::results::compute::{Part, Results};
-use crate::results::conduct::Conduct;
-use crate::results::folder::RESULTS;
-use crate::results::info::StudyInfo;
-use crate::results::procedure::Procedure;
+use crate::results::{Cohort, Conduct, Part, Procedure, RESULTS, Results, StudyInfo};
 use crate::store::Source;
 
 /// Writes the report and its figures, and gives its answers in plain words.

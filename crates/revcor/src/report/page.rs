@@ -5,7 +5,7 @@ use askama::Template;
 use base64::Engine;
 
 use crate::Result;
-use crate::results::folder::ResultsFolder;
+use crate::results::ResultsFolder;
 
 pub(crate) const FILE: &str = "report.html";
 

@@ -6,10 +6,7 @@ use super::page::{Cell, Page, data_uri};
 use super::words::{map_name, sample_word};
 use crate::Result;
 use crate::figure::{MapFigure, Paint, colour_bar};
-use crate::results::cohort::Cohort;
-use crate::results::info::StudyInfo;
-use crate::results::maps::Z_LIMIT;
-use crate::results::person::{Person, Summary};
+use crate::results::{Cohort, Person, StudyInfo, Summary, Z_LIMIT};
 use crate::wording::{count, list, p_value, percent, rounded, thousands};
 
 /// These keep a report small enough to send. The files have everyone.

@@ -5,9 +5,7 @@ use revcor_core::{CategoryLeakage, Picture, PlaneTest, SamplingMethod};
 use super::page::{Block, Cell, Page};
 use crate::Result;
 use crate::figure::{MapFigure, picture_figure};
-use crate::results::info::StudyInfo;
-use crate::results::maps::Z_LIMIT;
-use crate::results::procedure::Procedure;
+use crate::results::{Procedure, StudyInfo, Z_LIMIT};
 use crate::wording::{list, percent, thousands};
 
 const MOST_SESSIONS_SHOWN: usize = 8;

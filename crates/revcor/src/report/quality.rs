@@ -6,10 +6,7 @@ use revcor_core::{Outcome, Sides, clipped_numbers, informative, median};
 use super::page::{Block, Cell, Page};
 use crate::Result;
 use crate::figure::{Chart, Series, Style};
-use crate::results::cohort::Cohort;
-use crate::results::conduct::{CLIPPING_THAT_MATTERS, Conduct};
-use crate::results::info::StudyInfo;
-use crate::results::person::Person;
+use crate::results::{CLIPPING_THAT_MATTERS, Cohort, Conduct, Person, StudyInfo};
 use crate::wording::{count, list, percent, rounded, thousands};
 
 pub(super) fn describe(

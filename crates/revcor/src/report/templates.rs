@@ -8,9 +8,8 @@ use super::page::{Block, Cell, Page};
 use super::summaries::{Gallery, measure_label, with_sd};
 use crate::Result;
 use crate::figure::{Chart, MapFigure, Paint, Series, Style};
-use crate::results::cohort::Cohort;
-use crate::results::info::StudyInfo;
 use crate::results::templates::responders;
+use crate::results::{Cohort, StudyInfo};
 use crate::wording::{count, p_is, p_value, rounded, thousands};
 
 const MOST_ROWS: usize = 300;

@@ -2,8 +2,7 @@
 
 use revcor_core::Map;
 
-use crate::results::info::StudyInfo;
-use crate::results::maps::{Z_LIMIT, band_number};
+use crate::results::{StudyInfo, Z_LIMIT, band_number};
 
 pub(crate) const SIMULATED: &str =
     "These trials are simulated. They show what the design can find, not what people do.";

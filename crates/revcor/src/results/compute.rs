@@ -13,7 +13,7 @@ use super::options::Analyze;
 use super::predictor::Predictor;
 use super::procedure::Procedure;
 use super::roster;
-use crate::files::names::FileNames;
+use crate::files::FileNames;
 use crate::results::arrays::analysis::{ArrayMembers, ArrayResults};
 use crate::store::{Access, Participant, Source, Store};
 use crate::{Error, Monitor, Result, Study, wording};

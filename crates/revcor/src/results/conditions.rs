@@ -8,7 +8,7 @@ use super::predictor::MOST_LEVELS;
 use super::{Analyze, Reading};
 use crate::error::suggest;
 use crate::store::{Participant, Source, Store};
-use crate::study::run::{CONDITION, Condition};
+use crate::study::{CONDITION, Condition};
 use crate::wording::list;
 use crate::{Error, Result, Study};
 

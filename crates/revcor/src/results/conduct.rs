@@ -10,9 +10,8 @@ use crate::results::cohort::Cohort;
 use crate::results::conditions::Conditions;
 use crate::results::person::Person;
 use crate::store::Source;
-use crate::study::Stimuli;
-use crate::study::describe::{
-    describe_display, describe_episodes, describe_lineups, describe_noise, describe_practice,
+use crate::study::{
+    Stimuli, describe_display, describe_episodes, describe_lineups, describe_noise, describe_practice,
     describe_schedule,
 };
 use crate::wording::{Tense, count, list, percent, rounded, thousands};

@@ -8,7 +8,7 @@ use super::maps::Output;
 use super::pooled::{Pooled, Pooler, count_dropouts};
 use super::predictor::Predictor;
 use crate::figure::Paint;
-use crate::files::names::FileNames;
+use crate::files::FileNames;
 use crate::{Error, Result};
 
 const ANY_DIFFERENCE: &str =

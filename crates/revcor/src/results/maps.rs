@@ -7,8 +7,7 @@ use super::index::{Index, MapEntry, Scope};
 use super::info::StudyInfo;
 use crate::Result;
 use crate::figure::{MapFigure, Paint};
-use crate::files::names::FileNames;
-use crate::files::npy;
+use crate::files::{FileNames, npy};
 
 /// Pictures of z maps saturate here, so that pure noise looks as faint as it is.
 pub(crate) const Z_LIMIT: f32 = 6.0;

@@ -7,8 +7,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::columns;
 use super::entrant::Entrant;
-use crate::files::names::FileNames;
-use crate::files::{parse_real, plain_number};
+use crate::files::{FileNames, parse_real, plain_number};
 use crate::store::Store;
 use crate::wording::{count, list};
 use crate::{Error, Result, Study};

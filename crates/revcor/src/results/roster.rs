@@ -7,7 +7,7 @@ use super::columns;
 use super::entrant::{Entrant, Ran};
 use super::index::Exclusion;
 use crate::error::suggest;
-use crate::files::names::FileNames;
+use crate::files::FileNames;
 use crate::store::{Participant, Source, Store};
 use crate::wording::count;
 use crate::{Error, Exclusions, Result, Study};

@@ -8,7 +8,7 @@ use revcor_core::{
 use super::index::{Index, Scope};
 use super::maps::MapWriter;
 use crate::figure::{MapFigure, Paint};
-use crate::study::settings::SeveralTemplates;
+use crate::study::SeveralTemplates;
 use crate::{Monitor, Result, Study};
 
 /// Each participant's templates take a second or so, so in larger studies only everyone's are fitted.

@@ -8,10 +8,7 @@ use crate::error::AtPath;
 use crate::export::{Export, export};
 use crate::files::{Scratch, Sheet, cell};
 use crate::report::{self, Page};
-use crate::results::compute::Results;
-use crate::results::folder::ResultsFolder;
-use crate::results::job::MapSink;
-use crate::results::options::Analyze;
+use crate::results::{Analyze, MapSink, Results, ResultsFolder};
 use crate::store::Access;
 use crate::{Context, Result, Silent, Study};
 

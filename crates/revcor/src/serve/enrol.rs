@@ -6,7 +6,7 @@ use revcor_core::Key;
 
 use super::persist::now;
 use crate::store::{Attributes, Enrolment, NewEnrolment, Store};
-use crate::study::run::CONDITION;
+use crate::study::CONDITION;
 use crate::{Result, Study};
 
 pub(super) const LONGEST_NAME: usize = 100;

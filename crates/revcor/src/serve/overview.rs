@@ -8,8 +8,7 @@ use serde::Serialize;
 use super::persist::now;
 use super::runner::open_questions;
 use crate::store::{Access, Enrolment, Store};
-use crate::study::SETTINGS_FILE;
-use crate::study::run::When;
+use crate::study::{SETTINGS_FILE, When};
 use crate::{Result, Study};
 
 /// Someone who has answered this recently is running.

@@ -10,8 +10,7 @@ use serde::Serialize;
 
 use super::secrets::digest;
 use crate::store::{Attributes, Enrolment, stimulus_bytes};
-use crate::study::run::{Feedback, Question, When};
-use crate::study::schedule::Terms;
+use crate::study::{Feedback, Question, Terms, When};
 use crate::{Error, Result, Study};
 
 /// Trials that are offered at once where no answer can change them.

@@ -19,7 +19,7 @@ use super::submission::Submission;
 use super::warnings::Warnings;
 use super::{persist, view};
 use crate::store::{Enrolment, KeyHash, Store};
-use crate::study::run::CONDITION;
+use crate::study::CONDITION;
 use crate::{Result, Study};
 
 const JOINS: Rate = Rate { most: 500.0, per_second: 5.0 };

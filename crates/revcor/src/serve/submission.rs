@@ -9,7 +9,7 @@ use super::runner::{Answer, Receipt, Runner};
 use crate::error::refuse_if;
 use crate::files::cell;
 use crate::store::Store;
-use crate::study::run::Question;
+use crate::study::Question;
 use crate::{Result, Study};
 
 const MOST_ANSWERS: usize = 200;

@@ -8,7 +8,7 @@ use super::runner::{Pending, Receipt, Runner};
 use super::secrets::digest;
 use crate::Study;
 use crate::files::in_address;
-use crate::study::run::{CONDITION, Feedback, When};
+use crate::study::{CONDITION, Feedback, When};
 
 const USUAL_FIXATION_MS: u32 = 250;
 

@@ -4,8 +4,7 @@ use revcor_core::{Key, Record, Session, Staircase};
 
 use super::options::Simulation;
 use crate::store::{self, Access, Source};
-use crate::study::run::CONDITION;
-use crate::study::{MAX_PARTICIPANTS, MAX_TRIALS, Stimuli};
+use crate::study::{CONDITION, MAX_PARTICIPANTS, MAX_TRIALS, Stimuli};
 use crate::{Error, Monitor, Result, Simulated, Study, wording};
 
 #[derive(Clone, Copy)]

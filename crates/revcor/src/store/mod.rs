@@ -1,6 +1,6 @@
 //! `trials.db`: every trial of every participant, in SQLite. Each change is one transaction.
 
-pub(crate) mod arrays;
+mod arrays;
 mod connect;
 mod draws;
 mod fingerprint;
@@ -12,7 +12,7 @@ mod schema;
 mod traces;
 mod trials;
 
-pub(crate) use arrays::{Axes, NewArrays};
+pub(crate) use arrays::{Axes, NewArrays, StoredArrays};
 pub(crate) use connect::{Access, Store};
 pub(crate) use fingerprint::Fingerprint;
 pub(crate) use live::{Enrolment, Given, KeyHash, NewEnrolment, stimulus_bytes};

@@ -120,7 +120,7 @@ pub(crate) fn describe_display(study: &Study, tense: Tense) -> Option<String> {
         Feedback::Visual => "visual feedback",
     });
     let parts = [
-        (size != study.design.shape()).then(|| size.to_string()),
+        (size.samples() != study.design.shape().samples()).then(|| size.to_string()),
         display
             .pixels_per_degree
             .map(|pixels| format!("a width of {}°", rounded(size.width() as f64 / pixels))),

@@ -69,9 +69,8 @@ impl Loader<'_> {
             Err(Error::input(self.place(table), format!("`{name}` {reason}"), "Remove it"))
         };
         noise.check(is_imported, &self.place("noise"))?;
-        if !noise.kind.is_drawn()
-            && !(self.settings.features.is_empty() && self.settings.display.side.is_none())
-        {
+        let has_features = !self.settings.features.is_empty() || self.settings.display.side.is_some();
+        if has_features && !noise.kind.is_drawn() {
             let cause = "[[feature]] and `side` are for noise of the kind \"features\"";
             return Err(Error::input(self.place("noise"), cause, "Remove them, or change `kind`"));
         }

@@ -9,8 +9,7 @@ use super::SETTINGS_FILE;
 use super::noise::NoiseFiles;
 use super::recording::{RecordedNoise, sample_shape};
 use super::settings::Settings;
-use crate::files::npy::Array;
-use crate::files::pictures;
+use crate::files::{Array, pictures};
 use crate::{Error, Place, Result};
 
 pub(super) const CHANGE_IT: &str = "Change that setting";

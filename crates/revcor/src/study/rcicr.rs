@@ -7,7 +7,7 @@ use super::loader::{CHANGE_IT, Loader};
 use super::noise::NoiseKind;
 use super::settings::RcicrSettings;
 use crate::error::Blame;
-use crate::files::npy::Array;
+use crate::files::Array;
 use crate::files::settings_text::given;
 use crate::{Error, Place, Result, wording};
 

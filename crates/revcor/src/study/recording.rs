@@ -5,7 +5,7 @@ use std::path::Path;
 use revcor_core::{NoiseRows, Shape};
 
 use crate::error::Blame;
-use crate::files::npy::Array;
+use crate::files::Array;
 use crate::{Error, Result};
 
 /// The shape of one entry of an array of trials or signals.

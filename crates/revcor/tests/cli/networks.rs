@@ -3,8 +3,9 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use revcor::{Answers, Context, Error, Images, Monitor, Network, Study, Values, commands, inspect};
+use revcor_core::Key;
 
-use crate::lab::Lab;
+use crate::lab::{Lab, read_array};
 
 const SIDE: usize = 24;
 
@@ -139,9 +140,48 @@ fn the_headline_of_several_peoples_recordings_is_true_whether_or_not_they_agree(
         line("rare").starts_with("Among these 8") && line("rare").contains("not shown to hold"),
         "{printed}"
     );
-    assert!(line("shared").contains("was not compared by group"));
+    let verdict =
+        |name: &str| printed.lines().find(|line| line.starts_with(&format!("Of “{name}”: "))).unwrap();
+    assert!(verdict("shared").contains("too few people"), "{printed}");
     assert!(
-        printed.lines().any(|line| line.starts_with("Of the answers alone") && line.contains("g0")),
+        printed.lines().any(|line| line.starts_with("Of the answers: ") && line.contains("g0")),
         "{printed}"
     );
+}
+
+#[test]
+fn recordings_are_compared_between_and_within_people_where_opposite_effects_cancel() {
+    const TRIALS: usize = 160;
+    let lab = Lab::new();
+    lab.run(&format!("new bubbles s --size 24x24 --sigma 2 --trials {TRIALS} --seed 1"));
+    (0..2).for_each(|group| drop(lab.run(&format!("simulate s --participants 6 --group g{group}"))));
+    let (study, mut chance) = (Study::open(&lab.path("s")).unwrap(), Key::named(1, "eeg").generator());
+    for person in 0..12 {
+        let mut masks = vec![0.0; TRIALS * SIDE * SIDE];
+        inspect::noise(&study, Some(&format!("sim{}", person + 1)), None).unwrap().fill(&mut masks).unwrap();
+        let mut values = Vec::from_iter((0..TRIALS * 2 * 8).map(|_| chance.normal() as f32));
+        // At time 2 the sign depends on the group, and at time 6 on the half of the session.
+        for (trial, (values, mask)) in values.chunks_mut(16).zip(masks.chunks(SIDE * SIDE)).enumerate() {
+            values[2] += if person < 6 { 4.0 } else { -4.0 } * mask[15 * SIDE + 7];
+            values[8 + 6] += if trial < TRIALS / 2 { 4.0 } else { -4.0 } * mask[6 * SIDE + 17];
+        }
+        lab.write_array("eeg.npy", &[TRIALS as u64, 2, 8], &values);
+        lab.run(&format!(
+            "import arrays s eeg.npy --participant sim{} --name eeg --channels A,B",
+            person + 1
+        ));
+    }
+    for (by, place, pixel) in
+        [("group", "channel A, sample 2", 15 * SIDE + 7), ("trial", "channel B, sample 6", 6 * SIDE + 17)]
+    {
+        let printed = lab.run(&format!("analyze s --by {by}"));
+        let verdict = printed.lines().find(|line| line.starts_with("Of “eeg”: ")).unwrap();
+        assert!(verdict.contains("There is evidence") && verdict.contains(place), "{printed}");
+        let results = lab.results("s");
+        let is_it = |map: &&serde_json::Value| {
+            map["name"] == "difference_significant" && map["response"] == format!("eeg: {place}")
+        };
+        let file = results.entries("maps").iter().find(is_it).unwrap()["file"].as_str().unwrap();
+        assert_ne!(read_array(&lab.path(&format!("s/results/{file}")))[pixel], 0.0);
+    }
 }

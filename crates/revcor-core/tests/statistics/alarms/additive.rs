@@ -106,6 +106,8 @@ pub fn own() -> Section {
         Design { options: masked, ..helped(white(24, 24)) }.row("White: searched in a mask"),
         Design { trials: 8, ..Design::new(white(264, 250), plain) }
             .row("White: 264 × 250, tested in blocks; 8 trials"),
+        Design::new(Gaussian::white(Shape::of(&[6, 12, 16]).unwrap(), 0.2).unwrap(), restless)
+            .row("White: 6 frames of 16 × 12; runs and drift"),
         helped(filtered(26, 20, band)).row("Band-pass: biased, helped by contrast"),
         Design::new(filtered(24, 24, stripes), restless).row("One orientation: runs and drift"),
         Design { categories: 3, ..Design::new(pink(100, 1), restless) }

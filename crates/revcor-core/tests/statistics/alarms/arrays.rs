@@ -1,13 +1,14 @@
 //! Recordings of 4 channels × 16 times that ignore where the noise is.
 
 use revcor_core::{
-    ALPHA, ArrayAgreement, ArrayCells, ArrayMaps, ArrayResponses, Bubbles, Draw, Error, Gaussian, Generator,
-    Key, Noise, NoiseModel, NoiseRows, PersonPeaks, Record, STRIP, Shape, Trial, relate,
+    ALPHA, Analysis, ArrayAgreement, ArrayCells, ArrayMaps, ArrayResponses, Bubbles, ContrastCell, Dataset,
+    Difference, Draw, Error, Gaussian, Generator, Key, Noise, NoiseModel, NoiseRows, Options, PersonPeaks,
+    Record, STRIP, Shape, Trial, relate,
 };
 
 use super::regions::{self, EYES, HALVES, MIRRORED, Placing, Region, SIDE, TEN};
-use super::{Row, Section};
-use crate::models::bare;
+use super::{Row, Section, alarms};
+use crate::models::{bare, seed, slices};
 
 const CHANNELS: usize = 4;
 const TIMES: usize = 16;
@@ -144,11 +145,10 @@ impl Study {
     }
 
     pub fn relation(&self, key: Key) -> ArrayMaps {
-        self.of_people(0..self.people.len(), key)
+        self.of_people(&self.people, key)
     }
 
-    fn of_people(&self, some: std::ops::Range<usize>, key: Key) -> ArrayMaps {
-        let people = &self.people[some];
+    fn of_people(&self, people: &[(Vec<Record>, Vec<Vec<f32>>)], key: Key) -> ArrayMaps {
         let participants: Vec<&[Record]> = people.iter().map(|person| person.0.as_slice()).collect();
         let read = |who: usize, strip: usize| {
             Ok(people[who].1.iter().map(|trial| trial.as_chunks::<STRIP>().0[strip]).collect())
@@ -164,8 +164,7 @@ impl Study {
         if self.people.len() == 1 {
             return (pooled, None);
         }
-        let each: Vec<ArrayMaps> =
-            (0..self.people.len()).map(|who| self.of_people(who..who + 1, key)).collect();
+        let each: Vec<ArrayMaps> = self.people.chunks(1).map(|one| self.of_people(one, key)).collect();
         each.iter().for_each(|own| people.add(own));
         people.join(&mut pooled);
         let (places, marks) = (people.places(), Vec::from_iter(pooled.marks()));
@@ -205,6 +204,61 @@ pub fn section() -> Section {
         unshared("Bubbles: eight people, of whom two have an effect", |who, _| 5.0 * f64::from(who < 2)),
     ]);
     Section::new("Brain signals", &["Test", "Any map", "Holds across people"], rows.collect())
+}
+
+impl Study {
+    /// The differences between the first `size` people and the rest or, without a size, between the halves of everyone's
+    /// trials, at the responses that the analysis chooses.
+    fn compared(&self, size: Option<usize>, key: Key) -> Vec<Difference> {
+        let parts = self.people.iter().flat_map(|(records, responses)| {
+            let length = records.len() / if size.is_some() { 1 } else { 2 };
+            records.chunks(length).zip(responses.chunks(length)).map(|(a, b)| (a.to_vec(), b.to_vec()))
+        });
+        let (parts, mut pooled, mut peaks) =
+            (Vec::from_iter(parts), self.relation(key), PersonPeaks::default());
+        parts.chunks(1).for_each(|part| peaks.add(&self.of_people(part, key)));
+        peaks.join(&mut pooled);
+        let scored = |response: usize| {
+            let score =
+                |(record, all): (&Record, &Vec<f32>)| Record::of_value(record.trial.clone(), all[response]);
+            Vec::from_iter(
+                parts.iter().map(|(records, all)| Vec::from_iter(records.iter().zip(all).map(score))),
+            )
+        };
+        let each = Vec::from_iter(peaks.clearest(&pooled, TIMES).into_iter().map(scored));
+        let contrasts = each.iter().map(|parts| {
+            let side = |part: usize| size.map_or(part.is_multiple_of(2), |size| part < size);
+            let cells = parts
+                .iter()
+                .enumerate()
+                .map(|(part, records)| ContrastCell { score: f64::from(side(part)), records });
+            Vec::from_iter(cells).chunks(parts.len() / self.people.len()).map(<[_]>::to_vec).collect()
+        });
+        let dataset = Dataset { noise: &self.noise, categories: 0, participants: &slices(&each[0]) };
+        let options = Options { two_sided: true, seed: seed(key), ..Options::default() };
+        Analysis::new(&dataset, &options, &|_| ()).unwrap().compare(&Vec::from_iter(contrasts)).unwrap()
+    }
+}
+
+/// Groups and conditions whose recordings follow the noise alike.
+pub fn comparisons() -> Section {
+    let row = |name: &str, people: usize, size: Option<usize>, mean: f64, sd: f64| {
+        Row::new(name, move |key| {
+            let mut chance = key.generator();
+            let gains = Vec::from_iter((0..people).map(|_| mean + sd * chance.normal()));
+            let found = following(key, (regions::SPOT, TEN), 100, &gains).compared(size, key.branch("test"));
+            alarms(found.iter().map(|difference| &difference.findings))
+        })
+    };
+    let rows = vec![
+        row("Recordings of 6 and 6, without any effect", 12, Some(6), 0.0, 0.0),
+        row("Recordings of 6 and 8, with an effect that varies between people", 14, Some(6), 1.0, 0.7),
+        row("Recordings of 6 and 6, with effects of either sign", 12, Some(6), 0.0, 1.5),
+        row("Recordings within 8, with an effect that varies between people", 8, None, 1.0, 0.7),
+        row("Recordings of these 2 and 2, without any effect", 4, Some(2), 0.0, 0.0),
+        row("Recordings of these 2 and 2, with one effect", 4, Some(2), 0.7, 0.0),
+    ];
+    Section::new("Differences in brain signals", &["Difference", "Any map"], rows)
 }
 
 pub fn bubbles(bands: u8) -> Noise {

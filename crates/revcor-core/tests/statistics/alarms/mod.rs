@@ -69,6 +69,7 @@ pub fn sections() -> Vec<Section> {
         stopping::section(),
         templates::section(),
         arrays::section(),
+        arrays::comparisons(),
         flags::section(),
         borrowed::tests(),
         comparisons::power(),

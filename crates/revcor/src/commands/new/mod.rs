@@ -83,7 +83,7 @@ pub fn create(kind: StudyKind, folder: &Path, options: &NewStudy, context: &Cont
         summary.push(format!("Categories: {}.", wording::list(described)));
     }
     let (settings, folder) = (folder.join(SETTINGS_FILE), folder.display());
-    let next = if stimuli.screen.size().is_line() {
+    let next = if stimuli.screen.size().is_line() || stimuli.screen.size().axes() > 2 {
         format!("check {folder}")
     } else {
         format!("serve {folder} --preview")

@@ -9,7 +9,7 @@ use super::words::{Plan, level, minutes};
 use crate::figure::{Chart, Series, Style};
 use crate::files::Sheet;
 use crate::report::{Block, Cell, FILE, Page};
-use crate::results::folder::ResultsFolder;
+use crate::results::ResultsFolder;
 use crate::wording::{count, thousands};
 use crate::{Result, Study};
 

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 use revcor_core::SummaryEstimate;
 
 use crate::commands::new::{NewStudy, StudyKind, create};
-use crate::results::folder::ResultsFolder;
-use crate::results::index::{Finding, Index};
+use crate::results::{Finding, Index, ResultsFolder};
 use crate::{Context, Monitor, Result, Study};
 
 /// What may be chosen for a reproduction.

@@ -8,9 +8,7 @@ use revcor_core::{
 use super::common::{Setup, exact, mean, note};
 use crate::figure::{Chart, Series, Style, picture_figure};
 use crate::report::{Block, Cell, GOLD_2006, Gallery, Page, measure_label, with_sd};
-use crate::results::index::Index;
-use crate::results::info::StudyInfo;
-use crate::results::templates::measure_name;
+use crate::results::{Index, StudyInfo, measure_name};
 use crate::wording::{count, percent, rounded};
 use crate::{Result, Study, StudyKind};
 

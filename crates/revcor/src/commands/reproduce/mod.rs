@@ -10,8 +10,7 @@ pub use common::Reproduction;
 
 use crate::error::refuse_if;
 use crate::report::FILE;
-use crate::results::folder::{RESULTS, ResultsFolder};
-use crate::results::index::Index;
+use crate::results::{Index, RESULTS, ResultsFolder};
 use crate::study::Staging;
 use crate::{Analyzed, Context, Result};
 use common::Setup;

@@ -15,7 +15,7 @@ use revcor_core::Key;
 use super::options::{Export, Format};
 use crate::error::{AtPath, refuse_if};
 use crate::export::options::Host;
-use crate::study::run::Feedback;
+use crate::study::Feedback;
 use crate::{Error, Monitor, Result, Study, wording};
 use material::Material;
 

@@ -5,7 +5,7 @@ use super::script;
 use crate::Study;
 use crate::export::image_keys;
 use crate::files::{FileNames, in_address};
-use crate::study::run::When;
+use crate::study::When;
 
 /// The embedded field that holds the images' address, when none was given.
 const ADDRESS_FIELD: &str = "revcor_images";

@@ -9,7 +9,7 @@ use crate::Study;
 use crate::export::image_keys;
 use crate::export::options::{Export, Format, Host};
 use crate::files::key;
-use crate::study::run::{Condition, Feedback, Question, key_label};
+use crate::study::{Condition, Feedback, Question, key_label};
 
 /// The columns that the tasks write themselves.
 const COLUMNS: &str = "participant revcor_design condition trial shown response position key rt rt_ms shown_ms pixel_ratio showings \

@@ -9,7 +9,7 @@ use super::images::StimulusImages;
 use super::original::{self, Base, Original, USUAL_LABEL, USUAL_SCALES, USUAL_SIGMA};
 use crate::error::{AtPath, Blame, Error, OrRefuse, Place, Result, refuse_if};
 use crate::files::{pictures, stem};
-use crate::study::rcicr::check_drawable;
+use crate::study::check_drawable;
 
 const NAME_THEM: &str = "Name each as rcicr's files do, like --base female=face.png";
 

@@ -6,8 +6,7 @@ use super::files::Plate;
 use crate::figure::{Panel, Scene, letter};
 use crate::report::maps::describe_smoothing;
 use crate::report::words::{sample_word, z_limit};
-use crate::results::cohort::Cohort;
-use crate::results::info::StudyInfo;
+use crate::results::{Cohort, StudyInfo};
 use crate::wording::count;
 
 /// Panels, and the caption that names them by their letters.

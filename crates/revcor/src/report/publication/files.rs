@@ -6,7 +6,7 @@ use crate::Result;
 use crate::error::AtPath;
 use crate::figure::{DPI, Print, Scene};
 use crate::report::page::{Block, Page, Published, data_uri};
-use crate::results::folder::ResultsFolder;
+use crate::results::ResultsFolder;
 use crate::store::Source;
 
 /// A figure that is ready to be written.

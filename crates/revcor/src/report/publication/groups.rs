@@ -11,9 +11,7 @@ use crate::report::differences::{headline, reach};
 use crate::report::estimate_checks::usual_limit;
 use crate::report::groups::{base_of, difference_reading, paint_over, title, verdict};
 use crate::report::headline::marks_reach;
-use crate::results::cohort::Cohort;
-use crate::results::groups::Group;
-use crate::results::info::StudyInfo;
+use crate::results::{Cohort, Group, StudyInfo};
 use crate::wording::{count, p_is};
 
 /// The maps of all trials, or else those of each category.

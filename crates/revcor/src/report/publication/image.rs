@@ -12,9 +12,7 @@ use crate::report::estimate_checks::{describe_prior, estimate_limit, usual_limit
 use crate::report::headline::cohort_reach;
 use crate::report::maps::{classic_image, has_outlines, z_reading};
 use crate::report::words::map_name;
-use crate::results::cohort::Cohort;
-use crate::results::entries::out_of_range;
-use crate::results::info::StudyInfo;
+use crate::results::{Cohort, StudyInfo, out_of_range};
 use crate::wording::{list, p_is, rounded};
 
 /// How much of its contrast an image keeps outside its diagnostic regions.

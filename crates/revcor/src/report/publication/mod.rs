@@ -9,9 +9,8 @@ use rayon::prelude::*;
 
 use super::page::Page;
 use crate::Result;
-use crate::files::names::FileNames;
-use crate::results::cohort::Cohort;
-use crate::results::info::StudyInfo;
+use crate::files::FileNames;
+use crate::results::{Cohort, StudyInfo};
 
 pub(super) fn describe(page: &mut Page<'_>, study: &StudyInfo, cohort: &Cohort) -> Result<()> {
     let makers = [groups::groups, image::image, image::estimate];

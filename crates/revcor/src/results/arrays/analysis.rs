@@ -8,14 +8,13 @@ use super::comparison::{ArrayComparison, clearest};
 use super::layout::{ArrayLayout, ArrayPlace, ArraySummary};
 use super::members::{ArrayReader, Member};
 use super::output::ArrayFiles;
-use crate::files::names::FileNames;
+use crate::files::FileNames;
 use crate::results::entrant::Entrant;
 use crate::results::folder::ResultsFolder;
 use crate::results::index::{Index, Scope};
 use crate::results::info::StudyInfo;
 use crate::results::predictor::Predictor;
-use crate::store::arrays::StoredArrays;
-use crate::store::{Source, Store};
+use crate::store::{Source, Store, StoredArrays};
 use crate::{Monitor, Result, Silent, Study};
 
 /// What one kind of array shows.

@@ -3,7 +3,7 @@
 use revcor_core::{ArrayMaps, Axis, BandCells, Places, Space};
 
 use crate::results::info::StudyInfo;
-use crate::store::arrays::Axes;
+use crate::store::Axes;
 
 /// One kind of array in a study.
 pub(crate) struct ArrayLayout {

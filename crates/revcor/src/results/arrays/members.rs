@@ -5,8 +5,7 @@ use std::sync::{Arc, Mutex};
 use revcor_core::{ArrayCells, ArrayMaps, ArrayResponses, Key, Record, Strip, relate};
 
 use crate::results::entrant::Entrant;
-use crate::store::arrays::StoredArrays;
-use crate::store::{Participant, Store};
+use crate::store::{Participant, Store, StoredArrays};
 use crate::{Monitor, Result};
 
 /// One participant's arrays of one kind.

@@ -5,9 +5,8 @@ use revcor_core::{ARRAY_PERMUTATIONS, ArrayAgreement, ArrayMaps, BandCells, FLIP
 use super::layout::{ArrayLayout, ArrayPlace, ArraySummary};
 use crate::Result;
 use crate::figure::{MapFigure, Paint};
-use crate::files::names::FileNames;
-use crate::files::npy;
 use crate::files::sheet::{Sheet, cell};
+use crate::files::{FileNames, npy};
 use crate::results::folder::ResultsFolder;
 use crate::results::index::Scope;
 use crate::results::maps::{Output, Z_LIMIT};

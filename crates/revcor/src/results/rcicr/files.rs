@@ -3,7 +3,7 @@
 use revcor_core::PatchSet;
 
 use super::options::RcicrResults;
-use crate::files::names::FileNames;
+use crate::files::FileNames;
 use crate::results::folder::ResultsFolder;
 use crate::results::info::StudyInfo;
 use crate::store::Source;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use revcor_core::{Choice, RowWeights};
 
-use crate::files::names::FileNames;
+use crate::files::FileNames;
 use crate::results::index::Scope;
 use crate::results::person::Person;
 

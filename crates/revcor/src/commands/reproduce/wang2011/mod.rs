@@ -9,7 +9,7 @@ use revcor_core::{Episodes, LatticeTruth, SamplingMethod, SummaryEstimate, cross
 use super::common::{Setup, exact, mean, note};
 use crate::figure::{Chart, Series, Style};
 use crate::report::{Block, Cell, Page, WANG_2011, describe_leakage, with_sd};
-use crate::results::index::Index;
+use crate::results::Index;
 use crate::results::procedure::leakages;
 use crate::wording::{count, percent, rounded, thousands};
 use crate::{Result, StudyKind};
