@@ -99,9 +99,13 @@ impl<'a> MapFigure<'a> {
     }
 
     fn scene_with(&self, ruler: Ruler<'_>) -> Scene {
-        if let Some(Frames { labels: [across, down], .. }) = Frames::of(self.shape) {
-            return self.flat(|flat| flat.scene_with(Ruler::Tiles(&across, &down)));
-        }
+        let frames = Frames::of(self.shape);
+        let ruler =
+            frames.as_ref().map_or(ruler, |Frames { labels: [across, down], .. }| Ruler::Tiles(across, down));
+        self.flat(|flat| flat.flat_scene(ruler, frames.as_ref()))
+    }
+
+    fn flat_scene(&self, ruler: Ruler<'_>, frames: Option<&Frames>) -> Scene {
         let limit = self.limit();
         if self.shape.is_line() {
             let range = self.limit.map(|_| line::padded(limit));
@@ -120,9 +124,7 @@ impl<'a> MapFigure<'a> {
         let (mut scene, area) =
             frame(self.title, self.shape, ruler, BAR_GAP + bar::THICKNESS + scale.thickness());
         scene.image(raster, area, INK);
-        if let Ruler::Tiles(across, down) = ruler {
-            scene.divide(area, [across.len(), down.len()]);
-        }
+        frames.iter().for_each(|frames| frames.draw(&mut scene, area));
         if let Some(marks) = self.marks {
             outline::draw(&mut scene, marks, self.shape, area, 1.2, outline::MOST_CORNERS);
         }

@@ -117,10 +117,7 @@ impl Scene {
                 scene.text(&line, (area.left + indent, y + number as f64 * LINE), size, Anchor::Start);
             }
             scene.image(raster, area, INK);
-            scene.divide(
-                area,
-                frames.as_ref().map_or([1, 1], |frames| frames.labels.each_ref().map(Vec::len)),
-            );
+            frames.iter().for_each(|frames| frames.draw(&mut scene, area));
             outline::draw(&mut scene, &marks.unwrap_or_default(), shape, area, 1.1, outline::MOST_CORNERS);
         }
         if let (Some((_, paint)), Some(area)) = (z_panel, bar_area) {

@@ -165,15 +165,6 @@ impl Scene {
         self.stroke([area.outline()], frame);
     }
 
-    /// Rules `area` into so many columns and rows.
-    pub(super) fn divide(&mut self, area: Area, [columns, rows]: [usize; 2]) {
-        let shares = |count: usize| (1..count).map(move |at| at as f64 / count as f64);
-        let xs = shares(columns).map(|share| area.left + share * area.width);
-        let ys = shares(rows).map(|share| area.top + share * area.height);
-        self.stroke(xs.map(|x| Line::open([(x, area.top), (x, area.bottom())])), INK);
-        self.stroke(ys.map(|y| Line::open([(area.left, y), (area.right(), y)])), INK);
-    }
-
     pub(super) fn text(&mut self, content: &str, at: Point, size: f64, anchor: Anchor) {
         if !content.is_empty() {
             self.add(Item::Text(Text { content: content.to_owned(), at, size, anchor, is_bold: false }));

@@ -3,6 +3,7 @@
 use revcor_core::{Picture, Shape};
 
 use super::raster::grid;
+use super::scene::{Anchor, Area, INK, Scene};
 
 /// Images in rows, a little apart. One that is missing stays blank.
 pub(crate) fn mosaic<T: Copy + Default>(shape: Shape, rows: &[Vec<Option<&[T]>>]) -> Option<(Shape, Vec<T>)> {
@@ -46,6 +47,20 @@ impl Frames {
         let rows = Vec::from_iter(frames.chunks(self.labels[0].len()).map(<[_]>::to_vec));
         mosaic(self.stack.plane(), &rows)
             .unwrap_or_else(|| (grid(self.stack.width(), self.stack.height()), values.to_vec()))
+    }
+
+    /// Rules the frames apart, and numbers them where there is room.
+    pub fn draw(&self, scene: &mut Scene, area: Area) {
+        let [columns, rows] = self.labels.each_ref().map(Vec::len);
+        let (width, height) = (area.width / columns as f64, area.height / rows as f64);
+        for frame in 0..self.stack.samples() / self.stack.plane().samples() {
+            let (left, top) =
+                (area.left + (frame % columns) as f64 * width, area.top + (frame / columns) as f64 * height);
+            scene.stroke([Area { left, top, width, height }.outline()], INK);
+            if width.min(height) > 25.0 {
+                scene.text(&frame.to_string(), (left + 3.0, top + 8.0), 10.0, Anchor::Start);
+            }
+        }
     }
 
     pub fn picture(&self, picture: &Picture) -> Picture {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use revcor_core::{Picture, Shape};
 
-use crate::error::{Result, refuse_if};
+use crate::error::{AtPath, Result, refuse_if};
 use crate::files::{pictures, quoted};
 use crate::study::Staging;
 
@@ -45,7 +45,11 @@ pub(super) fn add_image(
     };
     let cause = format_args!("the {setting} has {}, but the stimuli have {shape}", picture.shape());
     let fix = "Make it the same size, in which the width comes first";
-    refuse_if(picture.shape() != shape, path, cause, fix)?;
+    refuse_if(picture.shape() != shape && picture.shape() != shape.plane(), path, cause, fix)?;
+    if picture.shape().axes() > 2 {
+        let name = format!("{setting}.npy");
+        return std::fs::copy(path, staging.folder().join(&name)).at(path).map(|_| (setting, quoted(&name)));
+    }
     let name = format!("images/{setting}.png");
     staging.add_picture(&name, &picture).map(|()| (setting, quoted(&name)))
 }

@@ -83,6 +83,7 @@ pub(super) fn describe(page: &mut Page<'_>, found: &ArrayResults) -> Result<Vec<
         publish(page, *source, vec![plate(stem, &opening, figures)])?;
     }
     let compared = found.comparison.as_ref().map(|own| describe_comparison(page, found, own)).transpose()?;
+    found.not_compared.iter().for_each(|why| page.add(Block::Warning(why.clone())));
     if !each.is_empty() {
         page.add(Block::Subheading("Each participant".to_owned()));
         let row = |one: &ArraySummary| {
@@ -106,7 +107,7 @@ pub(super) fn describe(page: &mut Page<'_>, found: &ArrayResults) -> Result<Vec<
     page.text(format!(
         "The maps of every channel and time are in maps/{stem}.*, and their peaks in tables/{stem}.*."
     ));
-    Ok([headline].into_iter().chain(compared).collect())
+    Ok([headline].into_iter().chain(compared).chain(found.not_compared.clone()).collect())
 }
 
 /// Adds what `--by` found, and gives its verdict.
@@ -123,8 +124,9 @@ fn describe_comparison(
     page.add(Block::Subheading(format!("By {by}")));
     page.add(Block::Verdict(verdict.clone(), tests.p() <= ALPHA));
     let chosen = Vec::from_iter(responses.iter().map(|&response| layout.axes.label(response))).join("; ");
-    page.text(format!("The comparison is made where “{}” follows the noise most clearly, which was found without regard to {by}: {chosen}. A difference at another channel or time is not tested.", layout.name));
+    page.text(format!("The comparison is made where “{}” is most closely related to the noise, whether or not that is significant. That was found without regard to {by}: {chosen}. A difference at another channel or time is not tested.", layout.name));
     describe_differences(page, study, tests)?;
+    let mut panels = Vec::new();
     for (number, &response) in responses.iter().enumerate() {
         let limit = z_limit(levels.iter().map(|level| &level.maps[number].0[..]));
         page.new_row();
@@ -140,8 +142,12 @@ fn describe_comparison(
                 wording::count(summary.trials, "trial"),
                 wording::p_is(summary.p)
             );
-            page.figure(&format!("{stem}-level{place}-response{}", number + 1), &figure.svg(), caption)?;
+            page.figure(&format!("{stem}-level{place}-response{}", number + 1), &figure.svg(), &caption)?;
+            panels.push(("level", figure.scene(), format!("{title}. {caption}")));
         }
+    }
+    if !panels.is_empty() {
+        publish(page, found.source, vec![plate(&format!("{stem}-groups"), &verdict, panels)])?;
     }
     Ok(verdict)
 }
@@ -166,7 +172,14 @@ fn plate(stem: &str, headline: &str, figures: Vec<Figure>) -> Plate {
 
 /// `channel PO8, 170 ms, for x = 40, y = 52`.
 fn place_name(layout: &ArrayLayout, place: ArrayPlace) -> String {
-    let part = layout.study.space.describe(layout.middle(place.cell));
+    let (middle, layer) = (layout.middle(place.cell), layout.layer(place.cell).1);
+    let [.., y, x] = layout.study.shape.position(middle);
+    let part = match layer.frames(place.cell - layer.cells().start, layout.study.shape) {
+        frames if frames.len() > 1 => {
+            format!("x = {x}, y = {y}, frames {} to {}", frames.start, frames.end - 1)
+        }
+        _ => layout.study.space.describe(middle),
+    };
     let band = layout.layer(place.cell).0.map_or_else(String::new, |band| format!(" in band {band}"));
     format!("{}, for {part}{band}", layout.axes.label(place.response))
 }
@@ -293,9 +306,9 @@ fn methods(layout: &ArrayLayout, found: &ArrayResults) -> String {
         format!(" Whether an effect holds across people was tested by the maximum of their summed and scaled z on {} flips of their signs.", wording::thousands(FLIPS - 1))
     });
     let compared = found.comparison.iter().map(|own| {
-let chosen = wording::count(own.responses.len(), "response");
-format!(" The {chosen} that followed the noise most clearly, in the pool or by the summed squares of z, were each analysed as a number, with Holm's adjustment over them all. {}", differences::methods(&own.tests).join(" "))
-});
+        let (chosen, tests) = (wording::count(own.responses.len(), "response"), differences::methods(&own.tests).join(" "));
+        format!(" The comparison was of the {chosen} most closely related to the noise, in the pool or by the summed squares of z. Each was analysed as a number, with Holm's adjustment over all. {tests}")
+    });
     let compared = String::from_iter(compared);
     format!(
         "The {measure} was measured in {} and correlated with each of {}, with revcor {}. Each participant's responses \

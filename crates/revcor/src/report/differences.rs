@@ -13,10 +13,12 @@ fn levels(comparison: &Comparison, contrast: &Contrasted) -> Option<[String; 2]>
     contrast.levels.map(|pair| pair.map(|level| format!("“{}”", comparison.predictor.levels[level])))
 }
 
-fn any_difference(comparison: &Comparison, contrast: &Contrasted) -> String {
+fn any_difference(comparison: &Comparison, contrast: &Contrasted, how: &str) -> String {
     match levels(comparison, contrast) {
-        Some([first, second]) => format!("the images of {first} and {second} differ{}", contrast.subject),
-        None => format!("the image changes with {}{}", comparison.predictor.name, contrast.subject),
+        Some([first, second]) => {
+            format!("the images of {first} and {second} differ{how}{}", contrast.subject)
+        }
+        None => format!("the image changes with {}{how}{}", comparison.predictor.name, contrast.subject),
     }
 }
 
@@ -46,16 +48,19 @@ fn finding(comparison: &Comparison, contrast: &Contrasted) -> String {
     let shape = p_is(found.shape.map_or(1.0, |shape| shape.p));
     match (found.differs_in_shape(), stronger) {
         (true, stronger) => format!(
-            "{opening} {} in shape ({shape}).{}",
-            any_difference(comparison, contrast),
+            "{opening} {} ({shape}).{}",
+            any_difference(comparison, contrast, " in shape"),
             stronger.map_or(String::new(), |stronger| format!(" Besides, {stronger}."))
         ),
+        (_, Some(stronger)) if !contrast.subject.is_empty() => {
+            format!("{opening} {stronger}. There is no evidence of a difference in shape ({shape}).")
+        }
         (_, Some(stronger)) => format!(
             "{opening} {stronger}, as when answers are more consistent. There is no evidence of a difference in shape, which is what people look for ({shape})."
         ),
         _ => format!(
-            "{opening} {} somehow ({}), but the data cannot tell whether in shape or only in strength.",
-            any_difference(comparison, contrast),
+            "{opening} {} ({}), but the data cannot tell whether in shape or only in strength.",
+            any_difference(comparison, contrast, " somehow"),
             p_is(found.findings.signal_test.p)
         ),
     }
@@ -84,7 +89,10 @@ pub(super) fn headline(comparison: &Comparison) -> String {
     }
     if found.is_empty() {
         let claim = match &comparison.contrasts[..] {
-            [only] => any_difference(comparison, only),
+            [only] => any_difference(comparison, only, ""),
+            [first, ..] if !first.subject.is_empty() => {
+                format!("the image differs by {} at the channels and times tested", comparison.predictor.name)
+            }
             _ => format!("the image differs by {}", comparison.predictor.name),
         };
         sentences.push(format!("No evidence that {claim} ({}).", p_is(comparison.p())));

@@ -78,13 +78,14 @@ pub(crate) fn write(results: &Results, index: &Index, folder: &ResultsFolder) ->
             test.method,
             cell(test.scope.group.as_ref()),
             cell(test.scope.base.as_ref()),
-            cell(test.scope.comparison.as_ref())
+            cell(test.scope.comparison.as_ref()),
+            cell(test.scope.response.as_ref())
         ]
     });
     write_table(
         folder,
         "tests",
-        "test source participant category band statistic threshold p method group base comparison",
+        "test source participant category band statistic threshold p method group base comparison response",
         tests,
     )?;
 

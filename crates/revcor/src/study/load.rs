@@ -38,7 +38,7 @@ impl Design {
         };
         options.check(loader.shape()?).blame(loader.place("analysis"), CHANGE_IT)?;
         loader.stop(&mut source, &mut options)?;
-        let backdrop = analysis.backdrop.as_deref().map(|name| loader.picture(name)).transpose()?;
+        let backdrop = analysis.backdrop.as_deref().map(|name| loader.backdrop(name)).transpose()?;
         let has_episodes = matches!(&source, Source::Own(stimuli) if stimuli.schedule.has_episodes());
         let planes = settings.planes.or(has_episodes.then(Default::default));
         if planes.is_some() && (!settings.noise.kind.is_mask() || settings.noise.bands.unwrap_or(1) > 1) {

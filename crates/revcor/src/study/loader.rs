@@ -76,9 +76,27 @@ impl Loader<'_> {
         Ok(picture)
     }
 
+    /// One picture serves for all frames.
+    fn on_each_frame(&mut self, name: &str, shape: Shape, values: Vec<f32>) -> Result<Vec<f32>> {
+        match self.shape {
+            Some((stack, _)) if stack.plane() == shape => {
+                Ok(values.repeat(stack.samples() / shape.samples()))
+            }
+            _ => self.agree(name, shape).map(|()| values),
+        }
+    }
+
+    pub(super) fn backdrop(&mut self, name: &str) -> Result<Picture> {
+        let Some(stack) = self.shape().ok().filter(|shape| shape.axes() > 2) else {
+            return self.picture(name);
+        };
+        let picture = pictures::read(&self.path(name)?)?;
+        Ok(Picture::new(stack, self.on_each_frame(name, picture.shape(), picture.grey().to_vec())?))
+    }
+
     pub(super) fn mask(&mut self, name: &str) -> Result<Vec<bool>> {
         let (shape, weights) = pictures::read_mask(&self.path(name)?)?;
-        self.agree(name, shape)?;
+        let weights = self.on_each_frame(name, shape, weights)?;
         let brightest = weights.iter().copied().fold(0.0, f32::max);
         Ok(weights.iter().map(|&weight| weight >= brightest / 2.0).collect())
     }

@@ -1,6 +1,6 @@
 //! White noise on frames × y × x.
 
-use revcor_core::correlation;
+use revcor_core::{Key, correlation};
 
 use crate::lab::Lab;
 
@@ -28,7 +28,8 @@ fn a_moving_template_goes_from_simulation_to_report() {
     }
     lab.run("new categories s --images clips --trials 1500 --seed 2");
     (0..2).for_each(|group| drop(lab.run(&format!("simulate s --participants 2 --group g{group}"))));
-    assert!(lab.run("analyze s --by group").contains("There is evidence of a signal"));
+    assert!(lab.run("analyze s --by group").contains("images of “g0” and “g1”"));
+    assert!(lab.run("analyze s").contains("There is evidence of a signal"));
     let results = lab.results("s");
     let truth = Vec::from_iter(moving(1.0).into_iter().zip(moving(-1.0)).map(|(a, b)| a - b));
     let [average, estimate] =
@@ -41,4 +42,35 @@ fn a_moving_template_goes_from_simulation_to_report() {
     assert!(lab.read("s/results/tables/regions.csv").contains("peak_frame"));
     lab.refuses("serve s --preview", &["frames"]);
     lab.refuses("new bubbles t --images clips", &["size", "Bubbles"]);
+}
+
+#[test]
+fn imported_frames_take_a_flat_mask_and_recordings_name_the_frames_that_they_pool() {
+    let (lab, mut noise) = (Lab::new(), vec![0.0; 400 * 5 * 12 * 20]);
+    Key::named(1, "frames").fill_normal(1.0, &mut noise);
+    lab.write_array("noise.npy", &[400, 5, 12, 20], &noise);
+    let planted = Vec::from_iter(noise.chunks(5 * 12 * 20).map(|own| own[(2 * 12 + 2) * 20 + 14]));
+    let row = |(trial, value): (usize, &f32)| format!("p{0},g{0},{1}\n", trial / 200, u8::from(*value > 0.0));
+    lab.write(
+        "a.csv",
+        format!("participant,group,response\n{}", String::from_iter(planted.iter().enumerate().map(row))),
+    );
+    image::GrayImage::from_fn(20, 12, |x, _| [if x < 10 { 0 } else { 255 }].into())
+        .save(lab.path("right.png"))
+        .unwrap();
+    lab.write_array("late.npy", &[5, 12, 20], &Vec::from_iter((0..1200).map(|at| f32::from(at >= 480))));
+    lab.run("import matrix t --noise noise.npy --responses a.csv --mask late.npy");
+    lab.run("import matrix s --noise noise.npy --responses a.csv --mask right.png --base right.png");
+    lab.write_array("eeg.npy", &[200, 1, 1], &planted[..200]);
+    lab.run("import arrays s eeg.npy --participant p0 --name eeg");
+    let printed = lab.run("analyze s --by group");
+    assert!(
+        printed.contains("frames 2 to 3") && printed.contains("“eeg” is not compared by group"),
+        "{printed}"
+    );
+    assert!(
+        lab.read("s/results/tables/tests.csv")
+            .lines()
+            .any(|row| row.starts_with("array,") && row.ends_with(",eeg"))
+    );
 }

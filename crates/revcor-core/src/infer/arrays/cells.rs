@@ -61,6 +61,13 @@ impl BandCells {
         }
     }
 
+    /// The frames that one of its cells pools, in a stimulus of `shape`.
+    pub fn frames(&self, cell: usize, shape: Shape) -> Range<usize> {
+        let Measure::Field(blocks, _) = &self.measure else { return 0..1 };
+        let first = blocks.shape().position(cell)[1] * blocks.side();
+        first..shape.lengths()[1].min(first + blocks.side())
+    }
+
     /// An image that runs linearly between the values at the cells' middles.
     pub fn interpolate(&self, values: &[f32]) -> Vec<f32> {
         match &self.measure {

@@ -47,8 +47,11 @@ impl<'a> Draft<'a> {
             _ => None,
         });
         let scene = Scene::plate(study.shape, &self.panels, columns, z_limit(z_maps));
-        let frames =
-            if study.shape.axes() > 2 { " Frames follow each other in rows, from the top left." } else { "" };
+        let frames = if study.shape.axes() > 2 {
+            " Frames follow each other in rows, from 0 at the top left."
+        } else {
+            ""
+        };
         let caption = self.sentences.join(" ") + frames;
         let caption = if self.panels.len() == 1 { caption.replacen("(A) ", "", 1) } else { caption };
         Plate { name: name.to_owned(), scene, caption }

@@ -35,6 +35,8 @@ pub(crate) struct ArrayResults {
     /// Their maps, or else everyone's.
     pub shown: ArrayMaps,
     pub comparison: Option<ArrayComparison>,
+    /// Why `--by` gave none.
+    pub not_compared: Option<String>,
     /// The maps and tests, which are too large to wait for the other results.
     pub index: Index,
 }
@@ -133,6 +135,14 @@ impl<'a> ArrayMembers<'a> {
                 ArrayComparison::new(study, &reader, members, predictor, &responses, &mut files, monitor)
             });
             let comparison = comparison.transpose()?.flatten();
+            let not_compared =
+                predictor.as_ref().filter(|_| comparison.is_none()).map(|Predictor { name, .. }| {
+                    format!(
+                        "“{}” is not compared by {name}: the trials that have it do not differ in {name}.",
+                        layout.name
+                    )
+                });
+            not_compared.iter().for_each(|why| files.output.index.note("array_difference", &scopes[0], why));
             let detected =
                 (0..each.len()).filter(|&one| each[one].p <= ALPHA && everyone.p <= ALPHA && !is_shared);
             let example = detected.max_by(|&a, &b| each[a].peak.z.abs().total_cmp(&each[b].peak.z.abs()));
@@ -152,6 +162,7 @@ impl<'a> ArrayMembers<'a> {
                 example,
                 shown,
                 comparison,
+                not_compared,
                 index,
             })
         });

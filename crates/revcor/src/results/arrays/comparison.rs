@@ -104,7 +104,7 @@ impl ArrayComparison {
             let whose = format!("{}.channel{}-time{}", files.stem, response / times, response % times);
             let scope = Scope { response: Some(format!("{}: {label}", layout.name)), ..scope.clone() };
             Contrasted {
-                subject: format!(" in “{}” at {label}", layout.name),
+                subject: format!(" at {label}"),
                 ..Contrasted::new(predictor, levels, difference, &scope, &whose)
             }
         });
