@@ -246,6 +246,7 @@ class Study:
         by: str | None = None,
         subgroups: int | None = None,
         anti: bool = False,
+        scale_groups: bool = False,
         **others: Never,
     ) -> Path:
         """Writes the stimuli, a task for other software, or the trials."""

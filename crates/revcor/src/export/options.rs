@@ -96,6 +96,9 @@ pub struct RatingImages {
     /// Also write each image's opposite
     #[arg(long)]
     pub anti: bool,
+    /// Give each group's images a scale of their own [default: one scale for all]
+    #[arg(long)]
+    pub scale_groups: bool,
 }
 
 /// Where an exported task runs, and its data go.

@@ -1,7 +1,7 @@
 //! Images for a rating phase: one for each person or random subgroup, plain and on one scale, so that raters
 //! judge the participants' choices and never a prior (Cone et al. 2021).
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use rayon::prelude::*;
@@ -18,6 +18,8 @@ use crate::{Analyze, Exclusions, Monitor, Result, Study};
 
 /// The trials behind one image.
 struct Subgroup<'a> {
+    /// From 1. Images of the same people have the same number.
+    number: usize,
     group: &'a str,
     base: u32,
     members: Vec<(&'a str, Vec<Record>)>,
@@ -55,7 +57,7 @@ pub(super) fn write(
         .as_ref()
         .map(|name| Predictor::read(study, &store, &entrants, name, Some(Reading::Levels)))
         .transpose()?;
-    let groups: Vec<(&str, Vec<_>)> = match &predictor {
+    let mut groups: Vec<(&str, Vec<_>)> = match &predictor {
         Some(predictor) => predictor
             .levels
             .iter()
@@ -76,18 +78,28 @@ pub(super) fn write(
             count(left_out, "early dropout")
         ));
     }
-    for (group, mut members) in groups {
-        members.retain(|_| dropouts.next() == Some(false));
-        generator.shuffle(&mut members);
-        let parts = own.subgroups.map_or(members.len(), |parts| members.len().min(parts as usize));
+    groups.iter_mut().for_each(|(_, members)| members.retain(|_| dropouts.next() == Some(false)));
+    // A fresh deal for each level within people would tie the images together in ways that no test sees.
+    let is_within = predictor.as_ref().is_some_and(|predictor| predictor.is_within);
+    let (mut subgroup_of, mut numbered) = (BTreeMap::new(), 0);
+    for together in groups.chunks(if is_within { groups.len() } else { 1 }) {
+        let people = together.iter().flat_map(|(_, members)| members).map(|&(person, _)| person);
+        let mut people = Vec::from_iter(BTreeSet::from_iter(people));
+        generator.shuffle(&mut people);
+        let parts = own.subgroups.map_or(people.len(), |parts| people.len().min(parts as usize));
+        subgroup_of.extend((0..).zip(people).map(|(place, person)| (person, numbered + place % parts + 1)));
+        numbered += parts;
+    }
+    for (group, members) in groups {
         let mut dealt = BTreeMap::<(usize, u32), BTreeMap<&str, Vec<Record>>>::new();
-        for (place, (person, records)) in members.into_iter().enumerate() {
+        for (person, records) in members {
             for record in records {
-                let part = dealt.entry((place % parts, record.trial.signal.unwrap_or(0))).or_default();
+                let part = dealt.entry((subgroup_of[&person], record.trial.signal.unwrap_or(0))).or_default();
                 part.entry(&entrants[person].participant.name).or_default().push(record.clone());
             }
         }
-        subgroups.extend(dealt.into_iter().map(|((_, base), members)| Subgroup {
+        subgroups.extend(dealt.into_iter().map(|((number, base), members)| Subgroup {
+            number,
             group,
             base,
             members: members.into_iter().collect(),
@@ -104,7 +116,12 @@ pub(super) fn write(
     let peaks = subgroups
         .par_iter()
         .map(|subgroup| Ok(image(subgroup)?.into_iter().map(f32::abs).fold(f32::MIN_POSITIVE, f32::max)));
-    let limit = peaks.collect::<Result<Vec<_>>>()?.into_iter().fold(0.0, f32::max);
+    let mut limits = BTreeMap::<&str, f32>::new();
+    for (subgroup, peak) in subgroups.iter().zip(peaks.collect::<Result<Vec<f32>>>()?) {
+        limits.entry(subgroup.group).and_modify(|limit| *limit = limit.max(peak)).or_insert(peak);
+    }
+    let highest = limits.values().copied().fold(0.0, f32::max);
+    let limit = |subgroup: &Subgroup<'_>| if own.scale_groups { limits[subgroup.group] } else { highest };
     let mut files: Vec<(&Subgroup<'_>, f32)> = subgroups
         .iter()
         .flat_map(|subgroup| [(subgroup, 1.0), (subgroup, -1.0)].into_iter().take(1 + usize::from(own.anti)))
@@ -115,7 +132,7 @@ pub(super) fn write(
     std::fs::create_dir(folder).at(folder)?;
     files.par_iter().enumerate().try_for_each(|(index, &(subgroup, sign))| {
         let base: &Picture = &lineups.bases[subgroup.base as usize];
-        let noise = image(subgroup)?;
+        let (noise, limit) = (image(subgroup)?, limit(subgroup));
         let levels: Vec<u8> = base
             .values()
             .iter()
@@ -127,7 +144,7 @@ pub(super) fn write(
     })?;
     let mut key = Sheet::create(
         &folder.join("key.csv"),
-        ["file", "group", "base", "direction", "participant", "trials", "scaling_constant"],
+        ["file", "group", "base", "direction", "participant", "trials", "scaling_constant", "subgroup"],
     )?;
     for (index, (subgroup, sign)) in files.iter().enumerate() {
         for (participant, records) in &subgroup.members {
@@ -140,7 +157,8 @@ pub(super) fn write(
                 direction,
                 participant,
                 &records.len().to_string(),
-                &limit.to_string(),
+                &limit(subgroup).to_string(),
+                &subgroup.number.to_string(),
             ])?;
         }
     }

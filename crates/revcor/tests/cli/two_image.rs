@@ -247,3 +247,28 @@ np.save('expected.npy', inference.Design(noise).estimate(np.load('s/results/maps
             .map(|image| correlation(&image, &results.map("truth", None)));
     assert!(plain < filtered && filtered < estimate, "{plain}, {filtered} and {estimate}");
 }
+
+#[test]
+fn a_subgroup_has_the_same_people_in_every_condition_within_people() {
+    let lab = study("--size 32x32 --trials 60");
+    let row = |n: usize| {
+        format!("p{},{},{},{}\n", n / 120, ["a", "b"][n / 60 % 2], n % 60 + 1, [1, -1][n * n / 7 % 11 % 2])
+    };
+    lab.write(
+        "a.csv",
+        format!("participant,question,stimulus,response\n{}", String::from_iter((0..12 * 120).map(row))),
+    );
+    lab.run("import responses s a.csv");
+    for (option, scales) in [("", 1), (" --scale-groups", 2)] {
+        lab.run(&format!("export s --to ratings --out r{scales} --by question --subgroups 3{option}"));
+        let key = lab.read(&format!("r{scales}/key.csv"));
+        let distinct = |columns: &[usize]| {
+            let cells = |row: &str| {
+                Vec::from_iter(columns.iter().map(|&at| row.split(',').nth(at).unwrap().to_owned()))
+            };
+            std::collections::BTreeSet::from_iter(key.lines().skip(1).map(cells)).len()
+        };
+        // Files; the subgroups of each file and of each person; subgroups; scales.
+        assert_eq!([&[0][..], &[0, 7], &[4, 7], &[7], &[6]].map(distinct), [6, 6, 12, 3, scales]);
+    }
+}
