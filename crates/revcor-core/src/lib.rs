@@ -23,8 +23,8 @@ mod templates;
 mod trial;
 
 pub use analysis::{
-    Analysis, Contrast, ContrastCell, Dataset, Difference, Estimator, EstimatorKind, FEWEST_PEOPLE, Findings,
-    HeldOut, Map, Options, Overall, TestKind, analyse,
+    Analysis, Contrast, ContrastCell, Dataset, Difference, DoublePass, Estimator, EstimatorKind,
+    FEWEST_PEOPLE, Findings, HeldOut, Interval, Map, Options, Overall, TestKind, analyse,
 };
 pub use design::{
     AccuracyRange, EpisodeSampler, Episodes, MAX_CATEGORIES, Order, Rule, Sampler, Session, SessionPart,

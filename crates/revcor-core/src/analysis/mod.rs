@@ -2,6 +2,7 @@
 
 mod compare;
 mod dataset;
+mod double_pass;
 mod estimator;
 mod findings;
 mod method;
@@ -11,6 +12,7 @@ mod people;
 
 pub use compare::{Contrast, ContrastCell, Difference};
 pub use dataset::Dataset;
+pub use double_pass::{DoublePass, Interval};
 pub use estimator::{Estimator, HeldOut};
 pub use findings::{Findings, Map, Overall};
 pub use method::{EstimatorKind, TestKind};

@@ -3,6 +3,7 @@
 mod alarms;
 mod bubbles;
 mod continuous;
+mod double_pass;
 mod faces;
 mod false_alarms;
 #[allow(dead_code, reason = "the benchmark uses the rest")]

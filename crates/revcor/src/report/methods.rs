@@ -12,8 +12,10 @@ pub(super) fn describe(page: &mut Page<'_>, study: &StudyInfo, cohort: &Cohort, 
         format!("Data were analysed with revcor {} (seed {}).", env!("CARGO_PKG_VERSION"), study.seed);
     let excluded = super::quality::exclusions(cohort)
         .unwrap_or("No participant with trials to test was excluded.".to_owned());
-    let text =
-        [&conduct.sentences[..], &[version, excluded], &analyses(study, cohort, conduct)].concat().join(" ");
+    let repeats = Vec::from_iter(super::double_pass::methods(cohort));
+    let text = [&conduct.sentences[..], &[version, excluded], &analyses(study, cohort, conduct), &repeats]
+        .concat()
+        .join(" ");
     let cited = super::references::cited_in(&text);
     page.heading("Methods");
     page.add(Block::Quote(text));

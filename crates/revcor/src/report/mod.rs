@@ -4,6 +4,7 @@ mod answer;
 mod arrays;
 mod axes;
 mod differences;
+mod double_pass;
 mod estimate_checks;
 mod evidence;
 mod groups;

@@ -4,8 +4,8 @@ use super::page::{Block, Page};
 use super::references::WANG_2011;
 use super::words::SIMULATED;
 use super::{
-    answer, arrays, axes, estimate_checks, evidence, groups, methods, people, procedure, publication,
-    quality, templates,
+    answer, arrays, axes, double_pass, estimate_checks, evidence, groups, methods, people, procedure,
+    publication, quality, templates,
 };
 use crate::Result;
 use crate::results::{Cohort, Conduct, Part, Procedure, RESULTS, Results, StudyInfo};
@@ -48,6 +48,7 @@ fn describe(
         publication::describe_conditions(page, study, cohort)?;
         groups::describe_comparison(page, study, cohort)?;
         people::describe(page, study, cohort)?;
+        double_pass::describe(page, cohort);
         quality::describe(page, study, cohort, conduct)?;
         methods::describe(page, study, cohort, conduct);
         return Ok(());
@@ -64,6 +65,7 @@ fn describe(
     evidence::describe_tests(page, study, cohort);
     evidence::describe_bins(page, study, cohort)?;
     templates::describe(page, study, cohort)?;
+    double_pass::describe(page, cohort);
     quality::describe(page, study, cohort, conduct)?;
     evidence::describe_settling(page, cohort)?;
     describe_procedure(page)?;

@@ -117,7 +117,7 @@ fn describe_flags(page: &mut Page<'_>, cohort: &Cohort) {
     let flagged: Vec<&Person> =
         cohort.people.iter().filter(|person| !person.quality.flags.is_empty()).collect();
     if flagged.is_empty() {
-        page.text("No participant is flagged. The checks, where the data allow them, are for very fast answers, one favourite answer, long runs, alternation, missing trials, and accuracy at chance or at ceiling.");
+        page.text("No participant is flagged. The checks, where the data allow them, are for very fast answers, one favourite answer, long runs, alternation, missing trials, accuracy at chance or at ceiling, and chance agreement on repeats.");
         return;
     }
     page.text(format!("Flagged: {} of {}. Flags only warn, unless you exclude by them. tables/participants.csv has these figures for everyone.", thousands(flagged.len()), cohort.who()));

@@ -30,6 +30,10 @@ const WORKS: &[(&str, &str)] = &[
         "Holm, 1979",
         "Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of Statistics, 6(2), 65–70.",
     ),
+    (
+        "Burgess & Colborne, 1988",
+        "Burgess, A. E., & Colborne, B. (1988). Visual signal detection. IV. Observer inconsistency. Journal of the Optical Society of America A, 5(4), 617–627.",
+    ),
     ("Wang et al., 2011", WANG_2011),
     ("Gold et al., 2006", GOLD_2006),
     (

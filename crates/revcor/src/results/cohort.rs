@@ -7,6 +7,7 @@ use revcor_core::{
 };
 
 use super::checks::Checks;
+use super::double_pass::Consistency;
 use super::entrant::{Entrant, trials_of};
 use super::groups::{self, Comparison, Group};
 use super::index::{Exclusion, Scope};
@@ -131,6 +132,7 @@ impl Cohort {
                 slices.iter().zip(unflagged).filter_map(|(&records, &takes)| takes.then_some(records));
             analysis.pool(&Vec::from_iter(careful), "unflagged").map(|findings| findings.signal_test.p)
         });
+        let mut consistency = Consistency::of_each(study, store, &entrants, predictor.as_ref(), monitor)?;
         let is_by_base = asked.by.as_ref().is_some_and(|name| name.eq_ignore_ascii_case("base"));
         let bases = if is_by_base { Vec::new() } else { groups::by_base(&pooler, &slices)? };
         let comparison = predictor
@@ -151,6 +153,7 @@ impl Cohort {
                 infoval: norms.get(person).and_then(PersonNorms::infoval),
                 observer: participant.observer.map(|id| specs[&id].clone()),
                 quality: Quality { trials: records.len(), ..quality },
+                consistency: consistency[person].take(),
                 records,
                 summary,
             }

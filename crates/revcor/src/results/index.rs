@@ -1,6 +1,6 @@
 //! `results.json`: the index of all results, for scripts. `docs/results.md` describes it.
 
-use revcor_core::Quality;
+use revcor_core::{Interval, Quality};
 use serde::Serialize;
 
 use crate::store::Source;
@@ -52,7 +52,18 @@ impl Index {
     }
 
     pub fn measure(&mut self, name: &'static str, scope: &Scope, value: f64, sd: Option<f64>) {
-        self.measures.push(MeasureEntry { name, scope: scope.clone(), value, sd });
+        self.measures.push(MeasureEntry { name, scope: scope.clone(), value, sd, low: None, high: None });
+    }
+
+    pub fn interval(&mut self, name: &'static str, scope: &Scope, Interval { value, low, high }: Interval) {
+        self.measures.push(MeasureEntry {
+            name,
+            scope: scope.clone(),
+            value,
+            sd: None,
+            low: Some(low),
+            high: Some(high),
+        });
     }
 
     pub fn note(&mut self, name: &'static str, scope: &Scope, reason: impl ToString) {
@@ -139,6 +150,9 @@ pub(crate) struct MeasureEntry {
     pub scope: Scope,
     pub value: f64,
     pub sd: Option<f64>,
+    /// The ends of a 95% interval. JSON has no infinity, so an open end becomes null.
+    pub low: Option<f64>,
+    pub high: Option<f64>,
 }
 
 /// Why a test or a map is missing.

@@ -2,6 +2,7 @@
 
 use revcor_core::{Quality, Record, TestResult, WeightedSums};
 
+use super::double_pass::Consistency;
 use super::index::Index;
 
 /// What is kept of one participant once the maps are on disk.
@@ -14,6 +15,7 @@ pub(crate) struct Person {
     pub observer: Option<String>,
     pub records: Vec<Record>,
     pub quality: Quality,
+    pub consistency: Option<Consistency>,
     pub summary: Summary,
 }
 

@@ -1,9 +1,12 @@
 //! The participants and trials that go into an analysis, less those that the user leaves out. No exclusion looks
 //! at the noise, so every test still holds.
 
-use revcor_core::{Mode, Quality, Record, Rule, had_further_staircase};
+use std::collections::BTreeSet;
+
+use revcor_core::{Flag, Mode, Quality, Record, Rule, had_further_staircase};
 
 use super::columns;
+use super::double_pass::repeats;
 use super::entrant::{Entrant, Ran};
 use super::index::Exclusion;
 use crate::error::suggest;
@@ -52,14 +55,18 @@ pub(crate) fn entrants<'a>(
         };
         // Practice says nothing of how carefully someone answered afterwards.
         let practice = practice % records.len();
-        Ok(Entrant {
+        let mut entrant = Entrant {
             participant,
             stem: names.make(&participant.name),
             trials: (0..records.len() as u32).collect(),
             quality: Quality::new(&records[practice..], study.categories().len(), planned),
             ran,
             records,
-        })
+        };
+        let is_inconsistent = repeats(study, store, &entrant, &[], &mut BTreeSet::new())?
+            .is_some_and(|found| found.is_near_chance());
+        entrant.quality.flags.extend(is_inconsistent.then_some(Flag::Inconsistent));
+        Ok(entrant)
     };
     participants.iter().map(entrant).collect()
 }

@@ -109,13 +109,15 @@ pub(crate) fn write(results: &Results, index: &Index, folder: &ResultsFolder) ->
             cell(scope.signal),
             comparison,
             measure.value,
-            cell(measure.sd)
+            cell(measure.sd),
+            cell(measure.low),
+            cell(measure.high)
         ]
     });
     write_table(
         folder,
         "measures",
-        "measure source participant category signal comparison value sd",
+        "measure source participant category signal comparison value sd low high",
         measures,
     )?;
 

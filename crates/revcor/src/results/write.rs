@@ -71,6 +71,8 @@ impl Cohort {
         }
         for person in &self.people {
             output.index.append(&person.summary.index);
+            let scope = Scope::new(self.source, Some(&person.name));
+            person.consistency.iter().for_each(|own| own.write(&scope, &mut output.index));
             output.index.participants.push(ParticipantEntry {
                 id: person.name.clone(),
                 source: self.source,

@@ -12,7 +12,7 @@ pub struct Exclusions {
     /// Leave out this participant. Give it once for each
     #[arg(long = "exclude", value_name = "ID")]
     pub participants: Vec<String>,
-    /// Leave out those with this flag: fast, one_key, long_run, alternating, incomplete, at_chance or at_ceiling
+    /// Leave out those with this flag: fast, one_key, long_run, alternating, incomplete, at_chance, at_ceiling or inconsistent
     #[arg(long = "exclude-flag", value_name = "FLAG", value_parser = parse_flag, value_delimiter = ',')]
     pub flags: Vec<Flag>,
     /// Leave out the trials that have this value in this column

@@ -2,6 +2,7 @@
 
 mod bubbles;
 mod conditions;
+mod double_pass;
 mod exports;
 mod faults;
 mod fixtures;

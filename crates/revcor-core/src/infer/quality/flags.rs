@@ -21,6 +21,8 @@ pub enum Flag {
     AtChance,
     /// Accuracy is over 95%, so few trials say anything about the noise.
     AtCeiling,
+    /// Stimuli that were shown twice got the same answer hardly more often than by chance.
+    Inconsistent,
 }
 
 impl Flag {
@@ -34,6 +36,7 @@ impl Flag {
             Self::Incomplete => "under 90% of the planned trials",
             Self::AtChance => "accuracy near chance or below",
             Self::AtCeiling => "accuracy over 95%",
+            Self::Inconsistent => "agreement on repeats near chance",
         }
     }
 }
