@@ -55,12 +55,21 @@ def new(
     scale: int | None = None,
     mask: Picture | None = None,
     colour: bool = False,
+    repeats: float | None = None,
+    from_: Place | None = None,
+    traits: Names | None = None,
+    each: int | None = None,
+    by: Names | None = None,
+    subgroups: int | None = None,
+    anti: bool = False,
+    scale_groups: bool = False,
     seed: int | None = None,
     **others: Never,
 ) -> Study:
     """Makes a study that runs as it is, of a kind such as "two-image", "categories", "bubbles" or "features".
 
-    `images` is a folder with a sub-folder for each category, or a dictionary of each category's images.
+    `images` is a folder with a sub-folder for each category, or a dictionary of each category's images. A "rating"
+    study is made `from_` the folder of another.
     """
     run("new", _path(folder), given(locals()))
     return Study(folder)
@@ -248,6 +257,31 @@ def import_intervals(
 ) -> Study:
     """Makes a study of a two-interval task whose tables hold the noise, such as pitch contours."""
     run("import intervals", _path(folder), given(locals(), "tables") | {"files": tables}, input_name="tables")
+    return Study(folder)
+
+
+def import_ratings(
+    folder: Place,
+    *tables: Table,
+    key: Table | None = None,
+    stimulus: str | None = None,
+    scales: Names | None = None,
+    scale_column: str | None = None,
+    no_answer: Codes | None = None,
+    mapping: Place | None = None,
+    participant: str | None = None,
+    participant_from_name: str | None = None,
+    same_id: Literal["one-person", "several-people"] | None = None,
+    time: str | None = None,
+    where: Names | None = None,
+    keep_practice: bool = False,
+    keep: Names | None = None,
+    leave_out: Names | None = None,
+    restore_removed: bool = False,
+    **others: Never,
+) -> Study:
+    """Makes a rating phase of ratings that were collected elsewhere, or adds them to one."""
+    run("import ratings", _path(folder), given(locals(), "tables") | {"files": tables}, input_name="tables")
     return Study(folder)
 
 

@@ -24,6 +24,10 @@ class Trial:
     level: float
     """The signal's contrast, or the number of bubbles."""
     is_practice: bool
+    question: str
+    """What to ask, which may change from block to block."""
+    levels: dict[str, str]
+    """The level of each factor of the study's conditions."""
     images: NDArray[np.uint8] = field(repr=False)
     """In the order of the screen, with the top row first. Only two-image studies have several."""
 

@@ -151,6 +151,8 @@ class Study:
         trials: int | None = None,
         versus: str | None = None,
         difference: float | None = None,
+        factorial: bool = False,
+        d: float | None = None,
         effort: float | None = None,
         seed: int | None = None,
         client: Client | None = None,
@@ -243,7 +245,7 @@ class Study:
         images_url: str | None = None,
         host: Literal["jatos", "datapipe", "pavlovia", "cognition"] | None = None,
         experiment_id: str | None = None,
-        by: str | None = None,
+        by: Names | None = None,
         subgroups: int | None = None,
         anti: bool = False,
         scale_groups: bool = False,
@@ -264,9 +266,10 @@ class Study:
     def analyze(
         self,
         *,
-        by: str | None = None,
-        as_: Literal["levels", "number"] | None = None,
-        condition: str | None = None,
+        by: Names | None = None,
+        as_: Names | None = None,
+        covariate: Names | None = None,
+        condition: Names | None = None,
         response: str | None = None,
         scaling: Names | None = None,
         scaling_constant: float | None = None,
@@ -284,7 +287,8 @@ class Study:
     ) -> Results:
         """Makes the maps, runs the tests and writes the report.
 
-        `by` names a column whose groups are compared, and `response` one that stands in for the answers.
+        `by` names the columns whose groups are compared, `covariate` those that are allowed for, and `response` one
+        that stands in for the answers.
         """
         run("analyze", self.folder, given(locals()))
         return self.results()

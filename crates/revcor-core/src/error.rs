@@ -38,6 +38,14 @@ pub enum Error {
         "the levels that are compared had different noise, so even one template would give images of different shapes. Compare only levels whose noise was made alike"
     )]
     UnlikeNoise,
+    /// Without those who stopped early, a term cannot be told from the others.
+    #[error(
+        "a level has only people who stopped early, so there is nothing to compare it by. Leave them out with --min-trials"
+    )]
+    Confounded,
+    /// Ratings that cannot be tested over both raters and images.
+    #[error("{0}")]
+    Ratings(&'static str),
     /// Bubbles never vary within the searched region.
     #[error(
         "the bubbles never fall in the searched region, or always in one place; check the mask and the positions"

@@ -23,20 +23,23 @@ mod templates;
 mod trial;
 
 pub use analysis::{
-    Analysis, Contrast, ContrastCell, Dataset, Difference, DoublePass, Estimator, EstimatorKind,
-    FEWEST_PEOPLE, Findings, HeldOut, Interval, Map, Options, Overall, TestKind, analyse,
+    Analysis, Cell, Contrast, ContrastFactor, Dataset, Difference, DoublePass, Estimator, EstimatorKind,
+    FEWEST_PEOPLE, Factor, Factorial, Findings, HeldOut, Map, Options, Overall, TestKind, analyse, pairs_of,
+    sign_in, terms,
 };
 pub use design::{
-    AccuracyRange, EpisodeSampler, Episodes, MAX_CATEGORIES, Order, Rule, Sampler, Session, SessionPart,
-    Signal, Staircase, Task, TwoImageSampler, UniformSampler, had_further_staircase,
+    AccuracyRange, EpisodeSampler, Episodes, MAX_CATEGORIES, Order, RatedImages, RatingSampler,
+    RepeatSampler, Rule, Sampler, Session, SessionPart, Signal, Staircase, Task, TwoImageSampler,
+    UniformSampler, balanced_order, had_further_staircase,
 };
 pub use error::{Error, within};
 pub use estimate::{BayesianEstimator, Distribution, ElasticNet, FaceEstimator};
 pub use faces::{Expression, Identity, draw_face};
 pub use infer::{
     ALPHA, ARRAY_PERMUTATIONS, ArrayAgreement, ArrayCells, ArrayMaps, ArrayResponses, BandCells,
-    CategoryLeakage, FLIPS, Flag, MAX_RESPONSES, PEOPLE_REPLICATES, PersonPeaks, Quality, STRIP, Sides,
-    Strip, TestResult, informative, relate,
+    CategoryLeakage, Effect, FLIPS, Flag, ImageSizes, Interval, MAX_RESPONSES, MeasuredImage, MemberImage,
+    PEOPLE_REPLICATES, Pattern, PersonPeaks, Quality, Rating, Ratings, Reliability, STRIP, Sides,
+    StimulusScores, Strip, TestResult, holm, informative, relate,
 };
 pub use math::{algebra, confine, correlation, dot, median};
 pub use noise::{
@@ -49,7 +52,8 @@ pub use observer::{
     spots, telling_spots,
 };
 pub use power::{
-    Curve, CurvePoint, Pilot, PlanMeasure, PlanQuestion, Planner, SimulationBatch, TypicalPeople, Versus,
+    Curve, CurvePoint, Pilot, PlanMeasure, PlanQuestion, Planner, RatingPlan, RatingVariation,
+    SimulationBatch, TypicalPeople, Versus,
 };
 pub use published::{
     BaseBounds, CategoryTrials, ImageNorms, ImageSquares, LatticeCorrelator, LatticeTruth,
@@ -63,7 +67,7 @@ pub use space::{Axis, Picture, Places, Shape, Space, regions, to_contrast, to_le
 pub use stopping::{PrecisionGauge, SPENT, Stopping, StoppingTarget};
 pub use sums::{
     Bin, Choice, ConvergenceStep, Outcome, RowWeights, RunningImage, WeightedSums, bins, clipped_numbers,
-    plain_image,
+    plain_image, plain_weights,
 };
 pub use templates::{
     Curvature, CurvatureForm, Examination, KnownCategories, MODELS, Members, ProjectedSimulation,

@@ -73,7 +73,7 @@ pub fn copy_trials(study: &Study, to: &Path) -> Result<()> {
 /// # Errors
 /// Fails if the study was imported, or has no such participant or trial.
 pub fn stimuli(study: &Study, participant: Option<&str>, numbers: Option<&[i64]>) -> Result<Images> {
-    let (stimuli, trials) = (study.stimuli("show")?, trials(study, participant, numbers)?);
+    let (stimuli, trials) = (study.shown()?, trials(study, participant, numbers)?);
     let on_screen = study.design.two_image().map_or(1, |own| own.format.images());
     let lacks_images = trials.iter().any(|trial| images(trial).len() != on_screen);
     let cause = "only the chosen image of these trials is known";
@@ -91,6 +91,7 @@ pub fn noise<'a>(
     participant: Option<&str>,
     numbers: Option<&[i64]>,
 ) -> Result<NoiseFields<'a>> {
+    study.refuse_rating("give")?;
     let (noise, trials) = (study.design.noise(), trials(study, participant, numbers)?);
     let draws: Vec<Draw> = trials.iter().flat_map(images).collect();
     let layers = draws.len() / trials.len() * noise.bands();
@@ -141,7 +142,7 @@ fn trials(study: &Study, participant: Option<&str>, numbers: Option<&[i64]>) -> 
         };
         store.records(found)?.into_iter().map(|record| record.trial).collect()
     } else {
-        let mut sampler = study.stimuli("sample")?.sampler(Key::named(study.settings.seed, "samples"))?;
+        let mut sampler = study.own_stimuli("sample")?.sampler(Key::named(study.settings.seed, "samples"))?;
         let last = numbers.and_then(|numbers| numbers.iter().max());
         (0..last.map_or(USUAL_SAMPLES, |&last| last.clamp(1, MOST_SAMPLES) as usize))
             .map(|_| sampler.next_trial())

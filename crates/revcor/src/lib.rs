@@ -40,7 +40,7 @@ mod wording;
 /// Each command is a function from its options to its result. A front end calls [`run`](commands::run).
 pub mod commands {
     pub(crate) mod analyze;
-    mod check;
+    pub(crate) mod check;
     mod demo;
     mod dispatch;
     pub(crate) mod new;
@@ -67,7 +67,8 @@ pub mod commands {
     pub use crate::export::export;
     pub use crate::import::{
         arrays as import_arrays, bubbles as import_bubbles, intervals as import_intervals,
-        matrix as import_matrix, rcicr as import_rcicr, responses as import_responses,
+        matrix as import_matrix, ratings as import_ratings, rcicr as import_rcicr,
+        responses as import_responses,
     };
     pub use crate::serve::serve;
     pub use crate::study::restore;
@@ -90,8 +91,8 @@ pub use error::{Error, Place, Result, spell_options};
 pub use export::{Export, Format, Host, RatingImages};
 pub use import::{
     ArraysImport, BubblesImport, BubblesMapping, CommonMapping, Counting, Graded, IntervalsImport,
-    IntervalsMapping, Mapping, MaskAndBackdrop, MatrixImport, MatrixMapping, RcicrImport, ResponsesImport,
-    SameId,
+    IntervalsMapping, Mapping, MaskAndBackdrop, MatrixImport, MatrixMapping, RatingsImport, RatingsMapping,
+    RcicrImport, ResponsesImport, SameId,
 };
 pub(crate) use monitor::Silent;
 pub use monitor::{Event, Monitor};

@@ -1,5 +1,7 @@
 //! Numbers and lists as they are written for people.
 
+use revcor_core::Interval;
+
 /// `12,345`.
 pub(crate) fn thousands(number: usize) -> String {
     let digits = number.to_string();
@@ -49,6 +51,26 @@ pub(crate) fn p_value(p: f64) -> String {
 /// `p = .012` or `p < .001`.
 pub(crate) fn p_is(p: f64) -> String {
     format!("p = {}", p_value(p)).replace("= <", "<")
+}
+
+/// An estimate with its 95% interval as a paper has it: `0.45, 95% CI [0.30, 0.61]`.
+pub(crate) fn with_interval(Interval { value, low, high }: Interval, word: impl Fn(f64) -> String) -> String {
+    format!("{}, 95% CI [{}, {}]", word(value), word(low), word(high))
+}
+
+/// A number with so many decimals and a true minus sign.
+pub(crate) fn fixed(value: f64, decimals: usize) -> String {
+    let size = format!("{:.decimals$}", value.abs());
+    if value < 0.0 && size.contains(|digit| !matches!(digit, '0' | '.')) {
+        format!("−{size}")
+    } else {
+        size
+    }
+}
+
+/// A correlation, which has no leading zero.
+pub(crate) fn correlation(value: f64, decimals: usize) -> String {
+    fixed(value, decimals).replacen("0.", ".", 1)
 }
 
 /// A share as a percentage.

@@ -1,4 +1,4 @@
-//! Differences between groups or conditions, and dependence on a number, for every kind of noise.
+//! Tests the contrasts of a model's term, for every kind of noise.
 //!
 //! The study's own signal test, with each trial weighted by its centred score, says whether these participants differ.
 //! One test over people and stimuli together then says whether their populations do. Only after that are the shape and
@@ -7,13 +7,16 @@
 //! A few people cannot stand for a population. Their comparison is about themselves, and folds of their stimuli take
 //! the place of people.
 
+use std::borrow::Cow;
+
 use rayon::prelude::*;
 
+use super::factorial::{Contrast, Contrasted, by_column, own_part};
 use super::findings::Findings;
-use super::passes::{Analysis, FEWEST_PEOPLE};
+use super::passes::Analysis;
 use crate::infer::{
-    ALPHA, AcrossPeople, Compared, GroupShare, MAX_COMPARED, PEOPLE_REPLICATES, Permutations, PersonImage,
-    Sample, Strength,
+    ALPHA, AcrossPeople, BetweenPeople, Compared, GroupShare, MAX_COMPARED, PEOPLE_REPLICATES, Permutations,
+    PersonImage, Sample, Strength, holm,
 };
 use crate::math::dot;
 use crate::random::Key;
@@ -22,18 +25,6 @@ use crate::trial::Record;
 use crate::{Error, within};
 
 const FOLDS: usize = 16;
-
-/// Some trials of one person, which share a value of the predictor.
-#[derive(Clone, Copy)]
-pub struct ContrastCell<'a> {
-    /// 1 and 0 for two levels, or the number itself.
-    pub score: f64,
-    /// The trials.
-    pub records: &'a [Record],
-}
-
-/// Each person's cells. Between people everyone has one; within people, two or more.
-pub type Contrast<'a> = Vec<Vec<ContrastCell<'a>>>;
 
 /// What one contrast shows. The p values of the result, the shape and the strength have Holm's adjustment.
 #[derive(Clone, Debug)]
@@ -67,6 +58,16 @@ impl Difference {
 struct Scored<'a> {
     trials: Vec<(&'a [Record], &'a Weights)>,
     scores: &'a [f32],
+}
+
+/// One cell of a person in a contrast.
+struct Weighed<'a> {
+    person: usize,
+    records: Cow<'a, [Record]>,
+    /// Its trials, as they count.
+    size: f32,
+    /// Its part in the person's image.
+    within: f32,
 }
 
 impl Analysis<'_> {
@@ -105,14 +106,42 @@ impl Analysis<'_> {
         Ok(differences)
     }
 
-    /// The people who did enough of a contrast to count. Within people, that is of their second longest cell.
-    fn without_dropouts<'c, 'r>(&self, people: &'c Contrast<'r>) -> Vec<&'c [ContrastCell<'r>]> {
-        let trials = people.iter().map(|cells| {
-            let lengths = || cells.iter().map(|cell| cell.records.len());
+    /// The people who did enough of a contrast to count. With several cells, that is of all but their longest.
+    fn without_dropouts<'c, 'r>(&self, contrast: &'c Contrast<'r>) -> Vec<&'c Contrasted<'r>> {
+        let trials = contrast.people.iter().map(|Contrasted { cells, .. }| {
+            let lengths = || cells.iter().map(|(_, records)| records.len());
             lengths().sum::<usize>() - if cells.len() > 1 { lengths().max().unwrap_or(0) } else { 0 }
         });
-        let kept = people.iter().zip(self.options.dropouts(trials)).filter(|&(_, is_dropout)| !is_dropout);
-        kept.map(|(cells, _)| cells.as_slice()).collect()
+        let kept =
+            contrast.people.iter().zip(self.options.dropouts(trials)).filter(|&(_, is_dropout)| !is_dropout);
+        kept.map(|(person, _)| person).collect()
+    }
+
+    /// Everyone's cells, and the contrast's part between people. Cells and people count by their trials.
+    fn weighed<'r>(&self, people: &[&Contrasted<'r>]) -> Result<(Vec<Weighed<'r>>, BetweenPeople), Error> {
+        let of_person = |(person, Contrasted { cells, .. }): (usize, &&Contrasted<'r>)| {
+            let used = Vec::from_iter(cells.iter().map(|(_, records)| self.usable(records)));
+            let size = |trials: usize| trials as f64 * f64::from(self.options.trial_weight(trials));
+            let sizes = Vec::from_iter(used.iter().map(|records| size(records.len().max(1))));
+            let parts = own_part(cells.iter().map(|cell| &cell.0), &sizes).ok_or(Error::Confounded)?;
+            let each = used.into_iter().zip(sizes).zip(parts).filter(|(_, within)| *within != 0.0);
+            Ok(Vec::from_iter(each.map(|((records, size), within)| Weighed {
+                person,
+                records,
+                size: size as f32,
+                within: within as f32,
+            })))
+        };
+        let each = people.par_iter().enumerate().map(of_person).collect::<Result<Vec<_>, Error>>()?;
+        let mut cells = Vec::from_iter(each.into_iter().flatten());
+        let largest = cells.iter().map(|cell| cell.within.abs()).fold(f32::MIN_POSITIVE, f32::max);
+        let mut sizes = vec![0.0; people.len()];
+        for cell in &mut cells {
+            cell.within /= largest;
+            sizes[cell.person] += f64::from(cell.within).powi(2) * f64::from(cell.size);
+        }
+        let (scores, others) = by_column(people.iter().map(|person| &person.between));
+        Ok((cells, BetweenPeople::new(&scores, &others, &sizes).ok_or(Error::Confounded)?))
     }
 
     /// An image is the template as the noise's correlations show it. So with imported noise, a difference in shape
@@ -124,8 +153,13 @@ impl Analysis<'_> {
         let Some(shape) = found.shape.filter(|_| is_imported && found.differs_in_shape()) else {
             return Ok(());
         };
-        let cells =
-            Vec::from_iter(people.iter().flatten().map(|cell| (cell.records, self.weights(cell.records))));
+        let cells = Vec::from_iter(
+            people
+                .people
+                .iter()
+                .flat_map(|person| &person.cells)
+                .map(|&(_, records)| (records, self.weights(records))),
+        );
         let trials = Vec::from_iter(cells.iter().map(|(records, weights)| (*records, weights)));
         let template = self.z_of(&self.merged(&trials))?.swap_remove(0);
         let model = |records: &[Record]| {
@@ -147,32 +181,23 @@ impl Analysis<'_> {
     /// `weigh` gives the weights of a cell's trials.
     fn contrast(
         &self,
-        people: &Contrast<'_>,
+        contrast: &Contrast<'_>,
         weigh: &(dyn Fn(&[Record]) -> Result<Weights, Error> + Sync),
         how: Permutations,
     ) -> Result<Difference, Error> {
-        let people = self.without_dropouts(people);
+        let people = self.without_dropouts(contrast);
         within("the number of people compared", people.len(), 1..=MAX_COMPARED)?;
-        let is_within = people.iter().any(|cells| cells.len() > 1);
-        let cells: Vec<(usize, ContrastCell<'_>)> = people
-            .iter()
-            .enumerate()
-            .flat_map(|(person, cells)| cells.iter().map(move |&cell| (person, cell)))
-            .collect();
-        let used: Vec<_> = cells.par_iter().map(|(_, cell)| self.usable(cell.records)).collect();
-        let size = |trials: usize| trials as f32 * self.options.trial_weight(trials);
-        let sizes: Vec<f32> = used.iter().map(|records| size(records.len())).collect();
-        let scores = centred_scores(&cells, &sizes, !is_within);
-        let is_general = has_enough_people(&people, is_within);
-
-        let each = 1 + usize::from(is_within);
+        let ((cells, between), is_within) = (self.weighed(&people)?, contrast.is_within);
+        let scores = Vec::from_iter(cells.iter().map(|cell| cell.within * between.scores[cell.person]));
+        let (is_general, each) = (contrast.are_enough(&people), 1 + usize::from(is_within));
         let mut images = vec![PersonImage::default(); each * people.len()];
-        let mut parts = Vec::from_iter((0..images.len()).map(|image| GroupShare::empty(image % each)));
+        let mut parts = shares(&between, each, 0.0);
         let (mut sum, mut weights) = (ImageSums::empty(&self.layout), Vec::new());
         for first in (0..cells.len()).step_by(self.at_once()) {
             let round = (first..cells.len().min(first + self.at_once())).into_par_iter().map(|index| {
                 // Those who use more of a rating scale do not count for more.
-                let (records, mut weights) = (&*used[index], weigh(&used[index])?.normalised());
+                let (records, mut weights) =
+                    (&*cells[index].records, weigh(&cells[index].records)?.normalised());
                 let sums = ImageSums::new(&self.layout, records, &weights, &|_| ())?;
                 let image = is_general.then(|| {
                     let merged = self.merged(&[(records, &weights)]);
@@ -183,39 +208,41 @@ impl Analysis<'_> {
                 Ok((index, weights, sums.scaled(factor), image))
             });
             for (index, own, sums, image) in round.collect::<Result<Vec<_>, Error>>()? {
-                let (score, person) = (scores[index], cells[index].0);
+                let Weighed { person, size, within, .. } = cells[index];
                 let (place, factor) = if is_within {
-                    (2 * person + usize::from(score < 0.0), score.abs())
+                    (2 * person + usize::from(within < 0.0), within.abs())
                 } else {
-                    (person, 1.0)
+                    (person, within)
                 };
                 image.iter().for_each(|image| images[place].add(factor, image));
-                parts[place].size += factor * sizes[index];
-                if !is_within {
-                    parts[place].score = score;
-                }
+                parts[place].size += factor * size;
                 sum.merge(&sums);
                 weights.push(own);
             }
         }
-        let scored =
-            Scored { trials: used.iter().map(AsRef::as_ref).zip(&weights).collect(), scores: &scores };
+        let scored = Scored {
+            trials: cells.iter().map(|cell| &*cell.records).zip(&weights).collect(),
+            scores: &scores,
+        };
         let (mut findings, _) = self.tested(&sum, &scored.trials, how.key.branch("stimuli"), &|_| ())?;
         findings.bins.clear();
         let p_stimuli = findings.signal_test.p;
         let mut found = Difference { findings, p_stimuli, people: people.len(), shape: None, strength: None };
-        let (images, parts, is_within) = match (is_general, p_stimuli <= ALPHA) {
-            (true, _) => (images, parts, is_within),
+        let (images, parts, is_within, between) = match (is_general, p_stimuli <= ALPHA) {
+            (true, _) => (images, parts, is_within, between),
             (false, true) => {
-                let parts =
-                    (0..2 * FOLDS).map(|image| GroupShare { size: 1.0, ..GroupShare::empty(image % 2) });
-                (self.folds(&scored)?, parts.collect(), true)
+                let folds = BetweenPeople::mean(FOLDS);
+                (self.folds(&scored)?, shares(&folds, 2, 1.0), true, folds)
             }
             (false, false) => return Ok(found),
         };
         let null = self.null_maps(&images)?;
-        let mut compared =
-            Compared { sample: Sample::new(images, 1 + usize::from(is_within), null), parts, is_within };
+        let mut compared = Compared {
+            sample: Sample::new(images, 1 + usize::from(is_within), null),
+            parts,
+            is_within,
+            between,
+        };
         let how = Permutations { key: how.key.branch("people"), ..how };
         let mut difference = compared.test_difference(how);
         found.findings.across_people = is_general.then_some(difference.test);
@@ -268,47 +295,8 @@ impl Analysis<'_> {
     }
 }
 
-/// Four people whose templates point either way at random all agree one time in eight, and their data are then those of
-/// a real effect. So a claim about a population takes six in each group, and twice as many in all for a number.
-fn has_enough_people(people: &[&[ContrastCell<'_>]], is_within: bool) -> bool {
-    let mut scores: Vec<f64> = people.iter().map(|cells| cells[0].score).collect();
-    scores.sort_by(f64::total_cmp);
-    let most = scores.chunk_by(|a, b| a == b).map(<[f64]>::len).max().unwrap_or(0);
-    if is_within {
-        people.len() >= FEWEST_PEOPLE
-    } else {
-        people.len() >= FEWEST_PEOPLE + most.max(FEWEST_PEOPLE)
-    }
-}
-
-/// Each cell's score less the mean over the trials of everyone, or of its person, on a scale of 1.
-fn centred_scores(cells: &[(usize, ContrastCell<'_>)], sizes: &[f32], is_between: bool) -> Vec<f32> {
-    let mut centred = Vec::new();
-    for group in cells.chunk_by(|a, b| is_between || a.0 == b.0) {
-        let trials = || sizes[centred.len()..][..group.len()].iter().map(|&size| f64::from(size));
-        let mean = group.iter().zip(trials()).map(|((_, cell), count)| cell.score * count).sum::<f64>()
-            / trials().sum::<f64>();
-        centred.extend(group.iter().map(|(_, cell)| cell.score - mean));
-    }
-    let largest = centred.iter().map(|score| score.abs()).fold(f64::MIN_POSITIVE, f64::max);
-    centred.iter().map(|score| (score / largest) as f32).collect()
-}
-
-/// Holm's (1979) adjusted p values.
-fn holm(p: &[f64]) -> Vec<f64> {
-    let stepped = |own: f64| own * p.iter().filter(|&&other| other >= own).count() as f64;
-    p.iter()
-        .map(|&own| {
-            p.iter().filter(|&&other| other <= own).map(|&other| stepped(other)).fold(0.0, f64::max).min(1.0)
-        })
-        .collect()
-}
-
-#[cfg(test)]
-mod tests {
-
-    #[test]
-    fn holm_multiplies_by_the_tests_left_and_keeps_the_order() {
-        assert_eq!(super::holm(&[0.25, 0.01, 0.5, 0.2]), [0.2 * 3.0, 0.04, 0.2 * 3.0, 0.2 * 3.0]);
-    }
+/// The place of each image, where every person has `each` of them and they have this size.
+fn shares(between: &BetweenPeople, each: usize, size: f32) -> Vec<GroupShare> {
+    let of_person = |&score: &f32| [score, -score].into_iter().take(each);
+    between.scores.iter().flat_map(of_person).map(|score| GroupShare { score, size }).collect()
 }

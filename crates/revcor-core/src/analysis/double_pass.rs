@@ -2,12 +2,12 @@
 //! that this implies. An answer is taken to be `signal + bias + external noise + internal noise > 0`.
 
 use std::collections::{BTreeMap, HashMap};
-use std::f64::consts::{FRAC_PI_2, PI, SQRT_2};
-
-use statrs::function::erf::{erfc, erfc_inv};
+use std::f64::consts::{FRAC_PI_2, PI};
+use std::sync::OnceLock;
 
 use crate::error::Error;
-use crate::math::{add_scaled, average, dot, mean_and_sd};
+use crate::infer::Interval;
+use crate::math::{add_scaled, average, dot, mean_and_sd, normal_quantile, normal_share};
 use crate::noise::{Draw, Noise};
 use crate::trial::Record;
 
@@ -18,17 +18,6 @@ const CRITICAL: f64 = 3.841;
 /// The correlation between passes is searched at the sines of so many equal steps of a quarter turn.
 const STEPS: usize = 400;
 const FOLDS: usize = 10;
-
-/// An estimate with its 95% confidence interval. An open end is infinite.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Interval {
-    /// The estimate.
-    pub value: f64,
-    /// The lower end.
-    pub low: f64,
-    /// The upper end.
-    pub high: f64,
-}
 
 /// A choice between two, coded by the stimulus and not by its place on the screen.
 struct Answer {
@@ -77,6 +66,7 @@ pub struct DoublePass {
     is_placed: bool,
     /// Conditions may have different templates, which no one image explains.
     has_conditions: bool,
+    deviances: OnceLock<Vec<f64>>,
 }
 
 impl DoublePass {
@@ -108,12 +98,12 @@ impl DoublePass {
         }
         let criteria = Vec::from_iter(places.into_iter().map(|(class, pass)| {
             let [no, yes]: [usize; 2] = counts[class][pass];
-            (-SQRT_2 * erfc_inv((2 * yes + 1) as f64 / (no + yes + 1) as f64), no + yes)
+            (normal_quantile((yes as f64 + 0.5) / (no + yes + 1) as f64), no + yes)
         }));
         let is_placed =
             records.iter().all(|record| record.trial.draw.lineup().is_none_or(|own| own.is_placed));
         let has_conditions = (1..records.len()).any(|trial| condition(trial) != condition(0));
-        Some(Self { answers, criteria, pairs, firsts, is_placed, has_conditions })
+        Some(Self { answers, criteria, pairs, firsts, is_placed, has_conditions, deviances: OnceLock::new() })
     }
 
     fn agrees(&self, [a, b]: [usize; 2]) -> bool {
@@ -149,9 +139,13 @@ impl DoublePass {
         average(sizes) <= 1.0 / FEWEST_REPEATS as f64
     }
 
+    fn deviances(&self) -> &[f64] {
+        self.deviances.get_or_init(|| self.integrated())
+    }
+
     /// The deviance of the pairs of answers at each step's correlation. The bivariate normal's probabilities come
     /// from integrating its density over the correlation (Plackett 1954).
-    fn deviances(&self) -> Vec<f64> {
+    fn integrated(&self) -> Vec<f64> {
         let mut counts = BTreeMap::<_, f64>::new();
         for &pair in &self.pairs {
             let signed =
@@ -178,7 +172,7 @@ impl DoublePass {
     pub fn internal_noise(&self) -> Option<Interval> {
         let ratios = (0..=STEPS).map(|step| (correlation_at(step).recip() - 1.0).sqrt());
         let fit = (self.is_placed && self.knows_criteria())
-            .then(|| profile(ratios.zip(self.deviances()).collect()));
+            .then(|| profile(ratios.zip(self.deviances().iter().copied()).collect()));
         fit.filter(|ratio| ratio.low > 0.0 || ratio.high.is_finite())
     }
 
@@ -232,10 +226,6 @@ impl DoublePass {
         };
         Ok((sd > 0.0).then(|| profile((0..=200).map(|step| fit(f64::from(step) / 200.0)).collect())))
     }
-}
-
-fn normal_share(z: f64) -> f64 {
-    erfc(-z / SQRT_2) / 2.0
 }
 
 /// The correlation of the decision variable between passes, which is the external noise's share of its variance.

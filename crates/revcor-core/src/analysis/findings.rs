@@ -1,7 +1,7 @@
 //! What an analysis finds.
 
 use crate::design::AccuracyRange;
-use crate::infer::{AcrossPeople, TestResult, TestedMap};
+use crate::infer::{AcrossPeople, MemberImage, TestResult, TestedMap};
 use crate::sums::{Bin, ConvergenceStep, WeightedSums};
 
 /// A classification image and its test.
@@ -42,8 +42,10 @@ pub struct Findings {
 }
 
 /// The outcome for everyone.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Overall {
+    /// Each participant's part in the image.
+    pub members: Vec<MemberImage>,
     /// The pooled trials' findings.
     pub findings: Findings,
     /// How the image settles.

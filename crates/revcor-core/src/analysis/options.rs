@@ -56,6 +56,8 @@ pub struct Options {
     pub seed: u64,
     /// The samples to search; all, if `None`.
     pub region: Option<Vec<bool>>,
+    /// Regions whose means are wanted for each participant: the weight of each sample.
+    pub named_regions: Vec<Vec<f32>>,
     /// The smoothing widths to search in additive noise, in pixels. By default they follow from the size.
     pub smoothing: Option<Vec<f64>>,
     /// Whether Bubbles also looks for regions that harm accuracy.

@@ -7,11 +7,12 @@ use rayon::prelude::*;
 
 use super::dataset::Dataset;
 use super::findings::{Findings, Map, Overall};
+use super::measure::Blocks;
 use super::method::SignalTest;
 use super::options::Options;
 use crate::design::AccuracyRange;
 use crate::estimate::ElasticNet;
-use crate::infer::{NullMaps, Search, informative, usual_range};
+use crate::infer::{MemberImage, NullMaps, Search, informative, usual_range};
 use crate::math::{inverse_sd, scale};
 use crate::noise::Noise;
 use crate::random::Key;
@@ -35,6 +36,8 @@ pub struct Analysis<'a> {
     pub(crate) regressions: Vec<ElasticNet>,
     /// For people who share stimuli, and for those who do not.
     pub(super) null_maps: [OnceLock<NullMaps>; 2],
+    /// For each band, what sizes are measured on.
+    pub(super) blocks: OnceLock<Vec<Blocks>>,
 }
 
 impl<'a> Analysis<'a> {
@@ -64,6 +67,7 @@ impl<'a> Analysis<'a> {
             region,
             regressions,
             null_maps: Default::default(),
+            blocks: OnceLock::new(),
         })
     }
 
@@ -82,7 +86,7 @@ impl<'a> Analysis<'a> {
         let used: Vec<_> = given.par_iter().map(|records| self.usable(records)).collect();
         let weights: Vec<Weights> = used.par_iter().map(|records| self.weights(records)).collect();
         let trials: Vec<(&[Record], &Weights)> = used.iter().map(AsRef::as_ref).zip(&weights).collect();
-        let is_tested = self.tested_people(given);
+        let ((counts, is_tested), mut members) = (self.counted(given), Vec::new());
 
         let (mut kept, mut people, mut everyone, mut only) =
             (Vec::new(), Vec::new(), ImageSums::empty(&self.layout), None);
@@ -95,16 +99,13 @@ impl<'a> Analysis<'a> {
                 let (own, key) = (&trials[index..=index], key.at(index as u32).branch("participant"));
                 let (mut findings, z) = self.tested(&images, own, key, progress)?;
                 self.complete(&mut findings, &images, choice, own, &given[index..=index]);
-                let image = is_tested[index].then(|| {
-                    let weights = self.merged(own);
-                    let z = if z.is_empty() { self.z_of_sums(&images, &weights) } else { z };
-                    self.person_image(z.iter(), &weights, own[0].0.len())
-                });
+                let image = self.own_images(index, (&images, z), own[0], (&counts, is_tested));
                 Ok((keep(index, &findings)?, image, (trials.len() == 1).then_some(findings)))
             });
             for (summary, image, findings) in round.collect::<Result<Vec<_>, E>>()? {
                 kept.push(summary);
-                people.extend(image);
+                people.extend(image.0);
+                members.push(image.1);
                 only = findings;
             }
         }
@@ -115,32 +116,34 @@ impl<'a> Analysis<'a> {
         let sigmas: Vec<f64> =
             findings.maps.iter().map(|map| map.tested.smoothed.as_ref().map_or(0.0, |z| z.sigma)).collect();
         let stages = convergence(&everyone, self.noise.shape(), &sigmas, &self.region, &self.options.truth);
-        Ok((kept, Overall { findings, stages, region, smoothing }))
+        Ok((kept, Overall { findings, members, stages, region, smoothing }))
     }
 
     /// The findings of some of the study's trials taken together, such as a group's. They are listed by participant.
+    /// Also gives each participant's part in the image.
     ///
     /// # Errors
     /// Fails if there are none, or if a draw cannot be read.
-    pub fn pool(&self, given: &[&[Record]], name: &str) -> Result<Findings, Error> {
+    pub fn pool(&self, given: &[&[Record]], name: &str) -> Result<(Findings, Vec<MemberImage>), Error> {
         if given.is_empty() || given.iter().any(|records| records.is_empty()) {
             return Err(Error::NoTrials);
         }
         let used: Vec<_> = given.par_iter().map(|records| self.usable(records)).collect();
         let weights: Vec<Weights> = used.par_iter().map(|records| self.weights(records)).collect();
         let trials: Vec<(&[Record], &Weights)> = used.iter().map(AsRef::as_ref).zip(&weights).collect();
-        let (key, is_tested) =
-            (Key::named(self.options.seed, "groups").branch(name), self.tested_people(given));
-        let (mut sum, mut people) = (ImageSums::empty(&self.layout), Vec::new());
-        for (round, is_tested) in trials.chunks(self.at_once()).zip(is_tested.chunks(self.at_once())) {
-            let each = sum.add_each(round, &|_| ())?.into_par_iter().zip(round).zip(is_tested);
-            people.par_extend(each.filter(|(_, is_tested)| **is_tested).map(|((images, &own), _)| {
-                let weights = self.merged(&[own]);
-                self.person_image(self.z_of_sums(&images, &weights).iter(), &weights, own.0.len())
+        let (key, (counts, is_tested)) =
+            (Key::named(self.options.seed, "groups").branch(name), self.counted(given));
+        let (mut sum, mut each) = (ImageSums::empty(&self.layout), Vec::new());
+        for round in trials.chunks(self.at_once()) {
+            let (sums, first) = (sum.add_each(round, &|_| ())?.into_par_iter().zip(round), each.len());
+            each.par_extend(sums.enumerate().map(|(index, (sums, &own))| {
+                self.own_images(first + index, (&sums, Vec::new()), own, (&counts, is_tested))
             }));
         }
+        let (people, members): (Vec<_>, Vec<_>) = each.into_iter().unzip();
         let mut findings = self.pooled(&sum, &trials, given, key, &|_| ())?;
-        self.generalise(&mut findings, people, key).map(|()| findings)
+        self.generalise(&mut findings, people.into_iter().flatten().collect(), key)
+            .map(|()| (findings, members))
     }
 
     /// One participant's weights, as they count in a group.

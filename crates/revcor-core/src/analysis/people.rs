@@ -6,18 +6,20 @@ use super::findings::Findings;
 use super::passes::{Analysis, FEWEST_PEOPLE};
 use crate::Error;
 use crate::infer::{
-    ALPHA, MAX_COMPARED, NullMaps, PEOPLE_REPLICATES, PeopleMap, Permutations, PersonImage, ReducedMap,
-    Sample,
+    ALPHA, MAX_COMPARED, MemberImage, NullMaps, PEOPLE_REPLICATES, PeopleMap, Permutations, PersonImage,
+    ReducedMap, Sample,
 };
 use crate::math::inverse_sd;
 use crate::random::Key;
-use crate::sums::{DrawWeights, ImageSums, Sums, WeightedSums, weighted_sums};
+use crate::sums::{DrawWeights, ImageSums, Sums, WeightedSums, Weights, weighted_sums};
 use crate::trial::Record;
 
 /// Null reduced maps that stand for the luck of shared stimuli, and those that only show each cell's variance.
 const NULL_MAPS: [u32; 2] = [256, 48];
 /// Noise of unknown law gives a null map from this many trials with random signs.
 const NULL_TRIALS: usize = 128;
+
+type NullZ<'a> = (Vec<Vec<f32>>, DrawWeights<'a>);
 
 impl Analysis<'_> {
     /// The z maps of any weights on draws.
@@ -69,29 +71,31 @@ impl Analysis<'_> {
         grown
     }
 
-    /// `None` if the trials that were picked have no weights.
+    /// z maps without signal, and their weights on the study's own stimuli. `None` if the trials that were picked
+    /// have no weights.
+    pub(super) fn null_z(&self, key: Key) -> Result<Option<NullZ<'_>>, Error> {
+        if !self.noise.is_mask() && !self.noise.is_imported() {
+            let z = (0..self.layout.columns).map(|column| self.null_map(key.branch(&column.to_string())));
+            return Ok(Some((z.collect(), DrawWeights::default())));
+        }
+        let mut generator = key.generator();
+        let longest = (0..4).map(|_| self.given[generator.below(self.given.len())]);
+        let records: &[Record] = longest.max_by_key(|records| records.len()).expect("four");
+        let length = records.len().min(NULL_TRIALS * self.layout.columns);
+        let records = &records[generator.below(records.len() - length + 1)..][..length];
+        let weights = self.merged(&[(records, &self.layout.weights(records))]);
+        if weights.are_all_zero() {
+            return Ok(None);
+        }
+        let weights = weights.times(|_| [1.0, -1.0][generator.below(2)]);
+        Ok(Some((self.z_of(&weights)?, weights)))
+    }
+
     fn null_reduced(&self, key: Key) -> Result<Option<ReducedMap>, Error> {
         if let Some(reduced) = self.test.null_reduced(key) {
             return Ok(Some(reduced));
         }
-        let z = match self.noise.gaussian() {
-            Some(_) => (0..self.layout.columns)
-                .map(|column| self.null_map(key.branch(&column.to_string())))
-                .collect(),
-            None => {
-                let mut generator = key.generator();
-                let longest = (0..4).map(|_| self.given[generator.below(self.given.len())]);
-                let records: &[Record] = longest.max_by_key(|records| records.len()).expect("four");
-                let length = records.len().min(NULL_TRIALS * self.layout.columns);
-                let records = &records[generator.below(records.len() - length + 1)..][..length];
-                let weights = self.merged(&[(records, &self.layout.weights(records))]);
-                if weights.are_all_zero() {
-                    return Ok(None);
-                }
-                self.z_of(&weights.times(|_| [1.0, -1.0][generator.below(2)]))?
-            }
-        };
-        Ok(Some(self.test.reduced(z.iter().map(Vec::as_slice))))
+        Ok(self.null_z(key)?.map(|(z, _)| self.test.reduced(z.iter().map(Vec::as_slice))))
     }
 
     /// The null reduced maps that these images call for.
@@ -113,14 +117,31 @@ impl Analysis<'_> {
         Ok(self.null_maps[kind].get_or_init(|| NullMaps::new(made)))
     }
 
-    /// Whether each of some participants is a person in a test across people. Nobody is, if they are too few or too many.
-    pub(super) fn tested_people(&self, given: &[&[Record]]) -> Vec<bool> {
+    /// Whether each of some participants counts as a person, and whether those are neither too few nor too many for a
+    /// test across people.
+    pub(super) fn counted(&self, given: &[&[Record]]) -> (Vec<bool>, bool) {
         let dropouts = self.options.dropouts(given.iter().map(|records| records.len()));
         let people = dropouts.iter().filter(|&&is_dropout| !is_dropout).count();
-        dropouts
-            .iter()
-            .map(|is_dropout| !is_dropout && (FEWEST_PEOPLE..=MAX_COMPARED).contains(&people))
-            .collect()
+        (
+            dropouts.iter().map(|is_dropout| !is_dropout).collect(),
+            (FEWEST_PEOPLE..=MAX_COMPARED).contains(&people),
+        )
+    }
+
+    /// A participant's image for the test across people, if they are in one, and for measuring sizes. `z` is empty
+    /// unless their maps are already made.
+    pub(super) fn own_images(
+        &self,
+        person: usize,
+        (sums, z): (&ImageSums<'_>, Vec<Vec<f32>>),
+        own: (&[Record], &Weights),
+        (counts, is_tested): (&[bool], bool),
+    ) -> (Option<PersonImage>, MemberImage) {
+        let weights = self.merged(&[own]);
+        let z = if z.is_empty() { self.z_of_sums(sums, &weights) } else { z };
+        let tested =
+            (counts[person] && is_tested).then(|| self.person_image(z.iter(), &weights, own.0.len()));
+        (tested, self.member_image(person, &z, &weights, own.0, counts[person]))
     }
 
     /// Tests whether a pooled signal holds across people. If it does, the marks are a claim about people too.

@@ -8,12 +8,15 @@ mod arrays;
 mod bubbles;
 mod fields;
 mod imported;
+mod interval;
 mod null;
 mod patches;
 mod people;
 mod quality;
+mod ratings;
 mod reduced_map;
 mod search;
+mod sizes;
 mod tested_map;
 
 pub use arrays::{
@@ -22,14 +25,18 @@ pub use arrays::{
 };
 pub(crate) use bubbles::{BubbleLimit, BubbleTest, ZeroRule};
 pub(crate) use fields::{FieldTest, Search};
+pub use interval::{Effect, Interval, holm};
 pub use null::{ALPHA, TestResult};
 pub(crate) use patches::PatchTest;
 pub use people::PEOPLE_REPLICATES;
 pub(crate) use people::{
-    AcrossPeople, Compared, GroupShare, MAX_COMPARED, NullMaps, PeopleMap, Permutations, PersonImage, Sample,
-    Strength,
+    AcrossPeople, BetweenPeople, Compared, GroupShare, MAX_COMPARED, NullMaps, PeopleMap, Permutations,
+    PersonImage, Sample, Strength, residual,
 };
 pub(crate) use quality::usual_range;
 pub use quality::{CategoryLeakage, Flag, Quality, Sides, informative};
+pub use ratings::{Rating, Ratings, Reliability, StimulusScores};
 pub(crate) use reduced_map::{MapReducer, ReducedMap};
+pub(crate) use sizes::MeasuredMap;
+pub use sizes::{ImageSizes, MeasuredImage, MemberImage, Pattern};
 pub(crate) use tested_map::TestedMap;

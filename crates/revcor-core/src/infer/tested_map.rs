@@ -50,6 +50,12 @@ impl TestedMap {
         self.significant.iter().any(|&mark| mark != 0)
     }
 
+    /// The z at the strongest marked place, or else the highest that was tested.
+    pub fn peak_z(&self) -> f32 {
+        let marked = self.tested_z().iter().zip(&self.significant).filter(|(_, mark)| **mark != 0);
+        marked.map(|(&z, _)| z).max_by(|a, b| a.abs().total_cmp(&b.abs())).unwrap_or(self.peak)
+    }
+
     /// The z map that the marks refer to.
     pub fn tested_z(&self) -> &[f32] {
         self.smoothed.as_ref().map_or(&self.z, |smoothed| &smoothed.z)

@@ -108,6 +108,24 @@ pub fn spanning_axes(mut vectors: Vec<Vec<f64>>, most: usize, negligible: f64) -
     axes
 }
 
+/// Axes for the span of `columns` that are orthonormal under these positive weights.
+pub(crate) fn weighted_axes(columns: &[Vec<f64>], weights: &[f64]) -> Vec<Vec<f64>> {
+    let times = |vector: &Vec<f64>, power: i32| {
+        Vec::from_iter(vector.iter().zip(weights).map(|(value, weight)| value * weight.sqrt().powi(power)))
+    };
+    let axes =
+        spanning_axes(columns.iter().map(|column| unit(&times(column, 1))).collect(), usize::MAX, 1e-10);
+    axes.iter().map(|axis| times(axis, -1)).collect()
+}
+
+/// What weighted least squares on such axes leaves of `values`.
+pub(crate) fn weighted_remainder(axes: &[Vec<f64>], weights: &[f64], values: &[f64]) -> Vec<f64> {
+    let weighted = Vec::from_iter(values.iter().zip(weights).map(|(value, weight)| value * weight));
+    let mut rest = values.to_vec();
+    axes.iter().for_each(|axis| add_scaled(&mut rest, -dot(axis, &weighted), axis));
+    rest
+}
+
 /// `matrix += vector · vectorᵀ`.
 pub fn add_outer(matrix: &mut [Vec<f64>], vector: &[f64]) {
     matrix.iter_mut().zip(vector).for_each(|(row, &value)| add_scaled(row, value, vector));

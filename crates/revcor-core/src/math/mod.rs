@@ -11,7 +11,9 @@ pub(crate) use kernel::{
     matrix_view, narrow, narrowed, peak, product, products, scale, solve, sum_terms, transpose, vectorised,
 };
 pub use kernel::{confine, dot};
-pub(crate) use statistics::{average, log_sum_exp, mean_and_sd, mean_and_squares, weighted_quantile};
+pub(crate) use statistics::{
+    average, log_sum_exp, mean_and_sd, mean_and_squares, normal_quantile, normal_share, weighted_quantile,
+};
 pub use statistics::{correlation, median};
 pub(crate) use vectors::{
     accumulate, minus, multiply, plus_scaled, remove_along, rescaled, scaled_sum, selected, times, transposed,

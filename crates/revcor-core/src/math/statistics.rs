@@ -1,4 +1,8 @@
-//! Summaries of lists of numbers.
+//! Summaries of lists of numbers, and the normal distribution.
+
+use std::f64::consts::SQRT_2;
+
+use statrs::function::erf::erfc_inv;
 
 /// Pearson's correlation, or 0 if either list is constant.
 ///
@@ -74,4 +78,14 @@ pub(crate) fn weighted_quantile(values: impl Iterator<Item = (f32, f32)>, share:
 pub(crate) fn log_sum_exp(values: impl Iterator<Item = f64> + Clone) -> f64 {
     let largest = values.clone().fold(f64::NEG_INFINITY, f64::max);
     largest + libm::log(values.map(|value| libm::exp(value - largest)).sum())
+}
+
+/// The share of a standard normal variable that lies below `z`.
+pub(crate) fn normal_share(z: f64) -> f64 {
+    libm::erfc(-z / SQRT_2) / 2.0
+}
+
+/// The z below which this share of a standard normal variable lies.
+pub(crate) fn normal_quantile(share: f64) -> f64 {
+    -SQRT_2 * erfc_inv(2.0 * share)
 }

@@ -59,7 +59,8 @@ impl Planner<'_> {
                 return sizes.filter(|&trials| trials >= FEWEST_TRIALS.min(self.trials)).collect();
             }
             PlanMeasure::GroupPower | PlanMeasure::GroupAccuracy => 1,
-            PlanMeasure::AcrossPeople | PlanMeasure::Difference => FEWEST_PEOPLE,
+            _ if measure.is_factorial() && !self.is_factorial => return Vec::new(),
+            _ => FEWEST_PEOPLE,
         };
         PEOPLE.into_iter().filter(|&people| people >= fewest).collect()
     }
@@ -92,6 +93,7 @@ impl Planner<'_> {
         let share = |size: usize, power: f64| {
             let cost = match measure {
                 PlanMeasure::Difference => size as f64 / 4.0,
+                _ if measure.is_factorial() => size as f64 / 2.0,
                 PlanMeasure::AcrossPeople => size as f64 / 16.0,
                 _ => 1.0,
             };

@@ -3,7 +3,7 @@
 //! Each point comes from a straight line through its neighbours, on scales where the curve is nearly straight:
 //! the probit of power against size, and Fisher's z of accuracy against the logarithm of size.
 
-use statrs::function::erf::erfc_inv;
+use crate::math::{normal_quantile, normal_share};
 
 use super::batches::SimulationBatch;
 use super::planner::{PlanMeasure, Planner};
@@ -68,7 +68,7 @@ fn observed(measure: PlanMeasure, batches: &[(usize, &[f32])]) -> Vec<Observed> 
             return Observed { size, value: straight(mean), variance: squares / freedom / runs };
         }
         let power = (mean * runs + 0.25) / (runs + 0.5);
-        let value = -std::f64::consts::SQRT_2 * erfc_inv(2.0 * power);
+        let value = normal_quantile(power);
         let variance = power * (1.0 - power) * std::f64::consts::TAU * libm::exp(value * value) / runs;
         Observed { size, value, variance }
     };
@@ -127,7 +127,7 @@ impl Planner<'_> {
                 let straight = [value + gap(&weak, -1.0), value, value + gap(&strong, 1.0)];
                 // More trials never harm.
                 reached = std::array::from_fn(|which| reached[which].max(straight[which]));
-                let power = |probit: f64| libm::erfc(-probit / std::f64::consts::SQRT_2) / 2.0;
+                let power = normal_share;
                 CurvePoint {
                     size,
                     values: reached.map(if measure.is_accuracy() { libm::tanh } else { power }),

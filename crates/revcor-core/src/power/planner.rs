@@ -44,18 +44,24 @@ pub enum PlanMeasure {
     AcrossPeople,
     /// The chance that a difference between two equal groups is found.
     Difference,
+    /// In a 2 × 2 between people, the chance that one factor's difference is found, if both levels of the other have it.
+    MainEffect,
+    /// The chance that their interaction is found, if only one level has that difference.
+    Interaction,
     /// The correlation of the group's estimate, where it is reported, with the population's truth.
     GroupAccuracy,
 }
 
 impl PlanMeasure {
     /// In the order of a report.
-    pub const ALL: [Self; 6] = [
+    pub const ALL: [Self; 8] = [
         Self::PersonPower,
         Self::PersonAccuracy,
         Self::GroupPower,
         Self::AcrossPeople,
         Self::Difference,
+        Self::MainEffect,
+        Self::Interaction,
         Self::GroupAccuracy,
     ];
 
@@ -67,6 +73,8 @@ impl PlanMeasure {
             Self::GroupPower => "group_power",
             Self::AcrossPeople => "across_people_power",
             Self::Difference => "difference_power",
+            Self::MainEffect => "main_effect_power",
+            Self::Interaction => "interaction_power",
             Self::GroupAccuracy => "group_accuracy",
         }
     }
@@ -74,6 +82,11 @@ impl PlanMeasure {
     /// Whether its size is in trials, and not in people.
     pub fn is_personal(self) -> bool {
         matches!(self, Self::PersonPower | Self::PersonAccuracy)
+    }
+
+    /// Whether it is of a 2 × 2, and its size is the people of one cell.
+    pub fn is_factorial(self) -> bool {
+        matches!(self, Self::MainEffect | Self::Interaction)
     }
 
     /// Whether it is a correlation, and not a chance.
@@ -108,6 +121,8 @@ pub struct PlanQuestion<'a> {
     pub is_for_people: bool,
     /// The second group.
     pub versus: Versus<'a>,
+    /// Whether a 2 × 2 is planned too.
+    pub is_factorial: bool,
     /// The trials of each member of a group.
     pub trials: usize,
     /// Where everyone sees the same stimuli, the trials that show each once. Longer sessions are taken to get more stimuli.
@@ -134,6 +149,7 @@ pub struct Planner<'a> {
     /// Reduced maps of people's noise, and of their own parts of the image, to make groups from.
     pub(super) stock: Vec<(ReducedMap, Option<ReducedMap>)>,
     pub(super) null: NullMaps,
+    pub(super) is_factorial: bool,
     pub(super) trials: usize,
     pub(super) pass: Option<usize>,
     pub(super) key: Key,
@@ -164,7 +180,7 @@ impl PlanQuestion<'_> {
         let testing = Analysis::new(&Dataset { noise: drawn, ..dataset }, drawn_options, &|_| ())?;
         let recorded = noise.is_imported().then(|| Analysis::new(&dataset, options, &|_| ())).transpose()?;
         let analysis = recorded.as_ref().unwrap_or(&testing);
-        let findings = analysis.pool(dataset.participants, "pilot")?;
+        let findings = analysis.pool(dataset.participants, "pilot")?.0;
         if pilot.truth.is_none() && !findings.signal_test.found_signal() {
             return Ok(None);
         }
@@ -183,7 +199,8 @@ impl PlanQuestion<'_> {
 
 impl<'a> Planner<'a> {
     fn new(question: &PlanQuestion<'a>, model: ImageModel<'a>, blocks: Grid) -> Result<Option<Self>, Error> {
-        let PlanQuestion { pilot, people, is_for_people, versus, trials, pass, key, .. } = *question;
+        let PlanQuestion { pilot, people, is_for_people, is_factorial, versus, trials, pass, key, .. } =
+            *question;
         let truth_of = |pilot: &Pilot<'_>| -> Vec<Vec<f32>> {
             let maps = pilot.truth.unwrap_or_default().iter();
             maps.map(|map| if blocks.side() > 1 { blocks.means(map) } else { map.clone() }).collect()
@@ -223,11 +240,12 @@ impl<'a> Planner<'a> {
                 Other::Observer(Source::new(&model, &image, worth, &truths, key.branch("examples")), variance)
             }
         };
-        let stock = (0..2 * MOST_PEOPLE as u32).into_par_iter().map(|number| {
-            let key = key.branch("stock").at(number);
-            let deviation = variety.deviation(&model, &source.template, key);
-            (model.reduced(&model.noise(key)), (!deviation.is_empty()).then(|| model.reduced(&deviation)))
-        });
+        let stock =
+            (0..if is_factorial { 4 } else { 2 } * MOST_PEOPLE as u32).into_par_iter().map(|number| {
+                let key = key.branch("stock").at(number);
+                let deviation = variety.deviation(&model, &source.template, key);
+                (model.reduced(&model.noise(key)), (!deviation.is_empty()).then(|| model.reduced(&deviation)))
+            });
         let null_map = |number| model.reduced(&model.noise(key.branch("luck").at(number)));
         let null = NullMaps::new((0..NULL_MAPS).into_par_iter().map(null_map).collect());
         let endless = truth.is_empty().then(|| model.endless(&source.template, source.worth)).flatten();
@@ -245,6 +263,7 @@ impl<'a> Planner<'a> {
             endless,
             stock,
             null,
+            is_factorial,
             trials,
             pass,
             key,

@@ -4,7 +4,7 @@
 //! two apart. So both get a posterior, on a grid. Only pilots that pass the signal test are planned from, and those
 //! overstate a weak signal, so the likelihood is that of a pilot that has passed.
 
-use std::f64::consts::SQRT_2;
+use crate::math::normal_share;
 
 use crate::math::weighted_quantile;
 
@@ -54,7 +54,7 @@ impl Posterior {
                 4.0 * shared * own * pilot.of_gain / people + 2.0 * (own * pilot.of_gain / people).powi(2);
             let variance =
                 noise_sd.powi(2) + 4.0 * mean * noise_along.powi(2) + of_people + (0.02 * mean).powi(2);
-            let passes = libm::erfc((CUT * noise_sd - mean) / (SQRT_2 * variance.sqrt()));
+            let passes = 2.0 * normal_share((mean - CUT * noise_sd) / variance.sqrt());
             let of_own = (pilot.own.0 - own).powi(2) / (pilot.own.1.powi(2) + (0.15 * own).powi(2));
             let squares = (excess - mean).powi(2) / variance + of_own + distance * distance;
             (Energies { shared, own }, -0.5 * squares - libm::log(passes * variance.sqrt()))

@@ -7,7 +7,8 @@ use super::image_model::{ENDLESS, Simulated};
 use super::planner::{Other, PlanMeasure, Planner};
 use super::population::Scenario;
 use super::source::{Source, Variance};
-use crate::infer::{ALPHA, PeopleMap, Permutations, ReducedMap, Sample};
+use crate::infer::{ALPHA, BetweenPeople, PeopleMap, Permutations, ReducedMap, Sample};
+use crate::math::algebra::scaled;
 use crate::math::{add_scaled, correlation, plus_scaled, rescaled, scale, selected};
 use crate::random::Key;
 use crate::trial::Record;
@@ -65,7 +66,12 @@ impl Planner<'_> {
                 f32::from(self.model.finds(&self.group(size, key).image, false))
             }
             (PlanMeasure::AcrossPeople, _) => f32::from(self.holds_across(size, key)),
-            (PlanMeasure::Difference, _) => f32::from(self.differs(size, key)),
+            (PlanMeasure::Difference, _) => f32::from(self.differs(size, 1.0, key)),
+            // Either term of a balanced 2 × 2 sets two cells against the other two.
+            (PlanMeasure::MainEffect | PlanMeasure::Interaction, _) => {
+                let share = if measure == PlanMeasure::Interaction { 0.5 } else { 1.0 };
+                f32::from(self.differs(Size { people: 2 * size.people, ..size }, share, key))
+            }
             (_, Simulated::Additive(..)) => {
                 self.accuracy(size, measure == PlanMeasure::PersonAccuracy, key) as f32
             }
@@ -149,7 +155,8 @@ impl Planner<'_> {
         }
     }
 
-    fn differs(&self, size: Size, key: Key) -> bool {
+    /// Whether two groups are told apart that have this share of the difference.
+    fn differs(&self, size: Size, share: f64, key: Key) -> bool {
         let (source, variance, energy) = match &self.other {
             Other::Observer(source, variance) => (source, *variance, 1.0),
             Other::Weaker(weaker) => {
@@ -159,6 +166,8 @@ impl Planner<'_> {
                 (&self.source, variance, weaker * weaker)
             }
         };
+        let (variance, energy) =
+            (Variance { shared: variance.shared * share * share, ..variance }, energy * share * share);
         let drawn =
             self.draw(Origin { source, variance, variety: self.variety, energy, groups: 2.0 }, size, key);
         self.model.finds(&drawn.image, true) && {
@@ -171,8 +180,10 @@ impl Planner<'_> {
             let (Variance { own, shared }, people) = (drawn.variance, scores.len());
             let sample =
                 self.sample(members.collect(), &scores, Variance { own: own / 2.0, shared: shared / 4.0 });
-            let shares = vec![(people as f32).recip(); people];
-            passes(people, key, |how| sample.test_slope(&scores, &shares, how))
+            let ones = vec![1.0; people];
+            let term = BetweenPeople::new(&scaled(&scores, 1.0), std::slice::from_ref(&ones), &ones)
+                .expect("two groups");
+            passes(people, key, |how| sample.test_term(&term, how))
         }
     }
 

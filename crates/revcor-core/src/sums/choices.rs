@@ -35,6 +35,17 @@ pub(crate) fn mean_choices(
 /// # Errors
 /// Fails if a row cannot be read.
 pub fn plain_image(noise: &Noise, participants: &[&[Record]], weights: &[f32]) -> Result<Vec<f32>, Error> {
+    Ok(row_images(noise, &[plain_rows(participants, weights)])?.remove(0))
+}
+
+/// The weight that each of a set's `rows` has in the plain image.
+pub fn plain_weights(rows: usize, participants: &[&[Record]], weights: &[f32]) -> Vec<f32> {
+    let mut all = vec![0.0; rows];
+    plain_rows(participants, weights).iter().for_each(|(row, weight)| all[row as usize] = weight as f32);
+    all
+}
+
+fn plain_rows(participants: &[&[Record]], weights: &[f32]) -> RowWeights {
     let (mut choices, mut trials) = (Vec::new(), 0.0);
     for (records, weight) in participants.iter().zip(weights) {
         trials += f64::from(*weight) * records.len() as f64;
@@ -47,5 +58,5 @@ pub fn plain_image(noise: &Noise, participants: &[&[Record]], weights: &[f32]) -
             choices.extend(record.probes().map(|(draw, sign)| choice(draw.row(), sign)));
         }
     }
-    Ok(row_images(noise, &[RowWeights::new(by_row(choices), |sum, _| sum / trials)])?.remove(0))
+    RowWeights::new(by_row(choices), |sum, _| sum / trials)
 }

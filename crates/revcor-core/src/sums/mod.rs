@@ -13,7 +13,7 @@ mod streaming;
 mod weights;
 
 pub(crate) use choices::mean_choices;
-pub use choices::plain_image;
+pub use choices::{plain_image, plain_weights};
 pub use clipping::clipped_numbers;
 pub(crate) use clipping::outcomes;
 pub use convergence::ConvergenceStep;

@@ -50,7 +50,7 @@ fn the_estimate_has_the_scale_of_the_classic_image_however_dense_the_masks() {
         let records: Vec<Record> = (0..4000).map(record).collect();
         let (noise, options) = (Noise::from(bubbles), Options::default());
         let dataset = Dataset { noise: &noise, categories: 0, participants: &[&records] };
-        let findings = Analysis::new(&dataset, &options, &|_| ()).unwrap().pool(&[&records], "").unwrap();
+        let findings = Analysis::new(&dataset, &options, &|_| ()).unwrap().pool(&[&records], "").unwrap().0;
         let (average, estimate) = (&findings.maps[0].average, findings.maps[0].estimate.as_ref().unwrap());
         // The penalty takes 2 from a z of about 40. Bubbles that add up without clipping would give a third at 40.
         let slope = dot(average, estimate) / dot(estimate, estimate);

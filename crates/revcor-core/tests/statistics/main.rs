@@ -11,4 +11,5 @@ mod models;
 mod prior;
 mod recovery;
 mod several;
+mod sizes;
 mod stopping;

@@ -1,8 +1,9 @@
 //! `revcor analyze`: computes a study's results, writes them to `results/`, and reports on them.
 
 use crate::report::{self, Page};
-use crate::results::{Analyze, MapSink, Results, ResultsFolder};
-use crate::{Analyzed, Context, Result, Study};
+use crate::results::ratings::RatingResults;
+use crate::results::{Analyze, Index, MapSink, Results, ResultsFolder};
+use crate::{Analyzed, Context, Monitor, Result, Study};
 
 /// Analyses a study's people and its model observers, each apart.
 ///
@@ -12,11 +13,37 @@ pub fn analyze(study: &Study, options: &Analyze, context: &Context<'_>) -> Resul
     options.rcicr.check(study)?;
     // The lock comes first, so that nobody is removed between the reading and the writing.
     let folder = ResultsFolder::begin(&study.folder)?;
-    let sink = MapSink { folder: &folder, thumbnails: report::thumbnails };
-    let results = Results::compute(study, options, false, sink, context.monitor)?;
-    let index = results.write(study, &options.rcicr, &folder, context.monitor)?;
-    let mut summary = report::write(&results, Page::new(&study.settings.title, &folder))?;
+    let (index, mut summary) =
+        make(study, options, Page::new(&study.settings.title, &folder), context.monitor)?;
     let report = folder.commit(&index)?.join(report::FILE);
     summary.push(format!("Report: {}", report.display()));
     Ok(Analyzed { report, summary })
+}
+
+/// Writes the results and the report to the page's folder, and gives their index and the answers in plain words. A page
+/// that is passed on alone is of people only.
+pub(crate) fn make(
+    study: &Study,
+    options: &Analyze,
+    page: Page<'_>,
+    monitor: &dyn Monitor,
+) -> Result<(Index, Vec<String>)> {
+    let folder = page.folder();
+    if study.rated().is_some() {
+        let results = RatingResults::compute(study, options)?;
+        return Ok((results.write(folder)?, report::ratings::write(&results, page)?));
+    }
+    let results = Results::compute(
+        study,
+        options,
+        page.is_alone(),
+        MapSink { folder, thumbnails: report::thumbnails },
+        monitor,
+    )?;
+    let index = if page.is_alone() {
+        Index::default()
+    } else {
+        results.write(study, &options.rcicr, folder, monitor)?
+    };
+    Ok((index, report::write(&results, page)?))
 }

@@ -1,6 +1,7 @@
 //! `revcor check`: what a study will show, and how long it will take.
 
-use revcor_core::{Key, Record, Rule, Shape, Trial};
+use rayon::prelude::*;
+use revcor_core::{FEWEST_PEOPLE, Key, Record, Rule, Shape, Trial};
 
 use crate::figure::picture_figure;
 use crate::files::encode_png;
@@ -10,8 +11,8 @@ use crate::results::conduct::{CLIPPING_THAT_MATTERS, clipping};
 use crate::results::procedure::leakages;
 use crate::simulation::rehearse;
 use crate::store::{Access, Source};
-use crate::study::{Stimuli, describe_display, describe_lineups, describe_noise, describe_schedule};
-use crate::wording::{Tense, count, list, percent, rounded, whole_list};
+use crate::study::{SCALE, Stimuli, describe_display, describe_lineups, describe_noise, describe_schedule};
+use crate::wording::{Tense, count, list, percent, rounded, thousands, whole_list};
 use crate::{Checked, Context, Monitor, Result, Study};
 
 /// Describes a study, which opening it has validated, and writes sample stimuli to `results/`.
@@ -21,26 +22,22 @@ use crate::{Checked, Context, Monitor, Result, Study};
 pub fn check(study: &Study, context: &Context<'_>) -> Result<Checked> {
     let (monitor, mut checked) = (context.monitor, Checked::default());
     let store = study.store(Access::Read)?;
-    let (participants, size) = (store.participants(&study.fingerprint)?, study.design.size());
+    let participants = store.participants(&study.fingerprint)?;
     checked.summary.push(format!("{} is a valid study.", study.folder.display()));
-    let noise = describe_noise(study, Tense::Present);
-    let signals = if study.is_two_image() {
-        String::new()
+    if study.rated().is_some() {
+        checked.summary.extend(describe_rating(study, monitor)?);
+        study.shown().ok().map(|stimuli| describe_duration(study, stimuli, &mut checked)).transpose()?;
     } else {
-        format!(", {}", count(study.design.signals().len(), "signal"))
-    };
-    checked.summary.push(format!("Stimuli: {size}{signals}. {noise}"));
-    if let Some(lineups) = describe_lineups(study, Tense::Present) {
-        checked.summary.push(lineups);
-    } else if !study.categories().is_empty() {
-        checked.summary.push(format!("Categories: {}.", list(study.categories())));
-    }
-    if let Some(stimuli) = study.design.stimuli() {
-        describe_stimuli(study, stimuli, &mut checked, monitor)?;
-    } else if study.design.noise().is_mask() {
-        let records =
-            participants.iter().map(|participant| store.records(participant)).collect::<Result<Vec<_>>>()?;
-        checked.summary.extend(describe_leakages(study, &records));
+        describe_design(study, &mut checked);
+        if let Some(stimuli) = study.design.stimuli() {
+            describe_stimuli(study, stimuli, &mut checked, monitor)?;
+        } else if study.design.noise().is_mask() {
+            let records = participants
+                .iter()
+                .map(|participant| store.records(participant))
+                .collect::<Result<Vec<_>>>()?;
+            checked.summary.extend(describe_leakages(study, &records));
+        }
     }
     let untranslated = study.settings.run.untranslated();
     if !untranslated.is_empty() {
@@ -72,18 +69,80 @@ pub fn check(study: &Study, context: &Context<'_>) -> Result<Checked> {
     Ok(checked)
 }
 
+fn describe_design(study: &Study, checked: &mut Checked) {
+    let signals = if study.is_two_image() {
+        String::new()
+    } else {
+        format!(", {}", count(study.design.signals().len(), "signal"))
+    };
+    checked.summary.push(format!(
+        "Stimuli: {}{signals}. {}",
+        study.design.size(),
+        describe_noise(study, Tense::Present)
+    ));
+    if let Some(lineups) = describe_lineups(study, Tense::Present) {
+        checked.summary.push(lineups);
+    } else if !study.categories().is_empty() {
+        checked.summary.push(format!("Categories: {}.", list(study.categories())));
+    }
+    let conditions = study.settings.run.conditions().into_iter().filter(|condition| condition.0.len() > 1);
+    checked.summary.extend(
+        conditions
+            .map(|condition| format!("Condition {}: “{}”", condition.name(), study.question(&condition))),
+    );
+}
+
+/// The images of a rating phase and how they are dealt. It reads each, and warns of groups that are too small.
+pub(crate) fn describe_rating(study: &Study, monitor: &dyn Monitor) -> Result<Vec<String>> {
+    let (rated, settings) = study.rated().zip(study.settings.rating.as_ref()).expect("a rating phase");
+    let (images, sizes) = (rated.key.files.len(), Vec::from_iter(rated.dealt.groups.iter().map(Vec::len)));
+    let factors = if settings.factors.is_empty() { "no factor".to_owned() } else { list(&settings.factors) };
+    let mut lines = vec![format!(
+        "Images: {}, of {} people or subgroups, by {factors}.",
+        thousands(images),
+        list(sizes.iter().map(|&size| thousands(size)))
+    )];
+    if sizes.iter().any(|&size| size < FEWEST_PEOPLE) {
+        monitor.warn(&format!("A group has the images of under {FEWEST_PEOPLE} people or subgroups. Its tests have little power however many rate them, and with one there is no test."));
+    }
+    if rated.folder.is_some() {
+        (0..images as u32).into_par_iter().try_for_each(|image| rated.picture(image).map(drop))?;
+        let scales = study.settings.run.levels_of(SCALE).count().max(1);
+        lines.push(format!(
+            "Each rater gets {} of them, on {} from 1 to {}.",
+            thousands(rated.dealt.most()),
+            count(scales, "scale"),
+            study.scale().unwrap_or(0)
+        ));
+    }
+    Ok(lines)
+}
+
+fn describe_duration(study: &Study, stimuli: &Stimuli, checked: &mut Checked) -> Result<()> {
+    let (trials, seconds) = (stimuli.most_trials()?, study.settings.task.seconds_per_trial.unwrap_or(2.0));
+    let minutes = rounded(*checked.minutes.insert(trials as f64 * seconds / 60.0));
+    checked.summary.push(format!(
+        "Duration: about {minutes} minutes a person, for {} of {seconds} s (`seconds_per_trial`).",
+        count(trials, "trial")
+    ));
+    Ok(())
+}
+
 fn describe_stimuli(
     study: &Study,
     stimuli: &Stimuli,
     checked: &mut Checked,
     monitor: &dyn Monitor,
 ) -> Result<()> {
-    let (Stimuli { task, staircase, .. }, trials) = (stimuli, stimuli.most_trials()?);
+    let Stimuli { task, staircase, .. } = stimuli;
     let mut sampler = stimuli.sampler(Key::named(study.settings.seed, "samples"))?;
     let samples: Vec<Trial> = (0..15 * task.categories()).map(|_| sampler.next_trial()).collect();
     checked.summary.extend(describe_display(study, Tense::Present));
     checked.summary.extend(describe_schedule(stimuli, Tense::Present));
     checked.summary.extend(study.describe_stop());
+    if stimuli.schedule.repeats > 0.0 && staircase.rule() != Rule::Fixed && !task.signals().is_empty() {
+        monitor.warn("Under a staircase, repeats give agreement but seldom internal noise. For that, write rule = \"fixed\" under [staircase].");
+    }
     if study.design.noise().is_mask() {
         let lines = describe_leakages(study, &[rehearse(study, stimuli)?]);
         checked
@@ -115,12 +174,7 @@ fn describe_stimuli(
             monitor.warn("That much clipping weakens the noise in light and dark parts. Lower `sd` or `strength`, or the contrast of the images.");
         }
     }
-    let seconds = study.settings.task.seconds_per_trial.unwrap_or(2.0);
-    let minutes = rounded(*checked.minutes.insert(trials as f64 * seconds / 60.0));
-    checked.summary.push(format!(
-        "Duration: about {minutes} minutes a person, for {} of {seconds} s (`seconds_per_trial`).",
-        count(trials, "trial")
-    ));
+    describe_duration(study, stimuli, checked)?;
 
     let folder = study.folder.join(RESULTS);
     let (name, content) = if stimuli.screen.size().is_line() {

@@ -31,6 +31,7 @@ fn dispatch(request: Request, context: &Context<'_>) -> Result<Reply> {
         Request::Import(kind) => Ok(Reply::Imported(match kind {
             Import::Rcicr { dir, options } => import::rcicr(&dir, &options, context)?,
             Import::Responses { dir, options } => import::responses(&open(&dir)?, &options, context)?,
+            Import::Ratings { dir, options } => import::ratings(&dir, &options, context)?,
             Import::Intervals { dir, options } => import::intervals(&dir, &options, context)?,
             Import::Matrix { dir, options } => import::matrix(&dir, &options, context)?,
             Import::Bubbles { dir, options } => import::bubbles(&dir, &options, context)?,

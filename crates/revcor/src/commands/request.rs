@@ -12,8 +12,8 @@ use serde_json::{Map, Value};
 use crate::error::suggest;
 use crate::{
     Analyze, ArraysImport, BubblesImport, Error, Export, IntervalsImport, MatrixImport, NewStudy, Paper,
-    Planning, Probing, RcicrImport, Removal, Reproduction, ResponsesImport, Result, Serve, Simulation,
-    StudyKind,
+    Planning, Probing, RatingsImport, RcicrImport, Removal, Reproduction, ResponsesImport, Result, Serve,
+    Simulation, StudyKind,
 };
 
 /// A command and its options, for [`run`](crate::commands::run).
@@ -131,6 +131,13 @@ pub enum Import {
         dir: PathBuf,
         #[command(flatten)]
         options: ResponsesImport,
+    },
+    /// Ratings of classification images, with the key to those images
+    Ratings {
+        /// The folder for the study, or a rating phase that is there already
+        dir: PathBuf,
+        #[command(flatten)]
+        options: RatingsImport,
     },
     /// A two-interval task whose table holds the noise, such as pitch contours
     Intervals {

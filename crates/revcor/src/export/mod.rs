@@ -3,7 +3,7 @@
 pub(crate) mod image_keys;
 mod images;
 mod options;
-mod ratings;
+pub(crate) mod ratings;
 mod set;
 mod tasks;
 mod trials;
@@ -14,7 +14,9 @@ use revcor_core::within;
 use crate::error::{AtPath, Blame, refuse_if};
 use crate::files::{Scratch, scratch};
 use crate::study::MAX_TRIALS;
+use crate::wording::count;
 use crate::{Context, Error, Exported, Result, Study};
+use ratings::KEY_FILE;
 
 pub(crate) use tasks::{CONSENT_COLUMN, DESIGN_COLUMN, survey_screens};
 pub(crate) use trials::feature_names;
@@ -41,7 +43,10 @@ pub fn export(study: &Study, options: &Export, context: &Context<'_>) -> Result<
     let mut summary = Vec::new();
     let written = match options.to {
         Format::Images => images::write(study, options, &draft, monitor)?,
-        Format::Ratings => ratings::write(study, options, &draft, &mut summary, monitor)?,
+        Format::Ratings => {
+            let images = ratings::write(study, options, &draft, &mut summary, monitor)?.images;
+            format!("{} and their key, {KEY_FILE},", count(images, "image"))
+        }
         Format::Jspsych | Format::Psychopy | Format::Qualtrics => {
             tasks::write(study, options, &draft, monitor)?
         }

@@ -56,6 +56,11 @@ pub struct Export {
 }
 
 impl Export {
+    /// Images for a rating phase.
+    pub(crate) fn for_rating(out: PathBuf, ratings: RatingImages) -> Self {
+        Self { to: Format::Ratings, ratings, only_people: false, ..Self::table_of_people(out) }
+    }
+
     /// The table of all people's trials.
     pub(crate) fn table_of_people(out: PathBuf) -> Self {
         Self {
@@ -85,11 +90,11 @@ pub(super) fn chosen(study: &Study, store: &Store, options: &Export) -> Result<V
 
 /// How the images for a rating phase are made.
 #[derive(Clone, Debug, Default, clap::Args)]
-#[command(next_help_heading = "With `ratings`")]
+#[command(next_help_heading = "Images for a rating phase")]
 pub struct RatingImages {
-    /// Keep the groups of this column apart [default: the study's conditions]
+    /// Keep the groups of this column apart, as the study's conditions are. May be repeated
     #[arg(long, value_name = "COLUMN")]
-    pub by: Option<String>,
+    pub by: Vec<String>,
     /// Deal each group's people at random into this many subgroups [default: an image for each person]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     pub subgroups: Option<u32>,
@@ -113,4 +118,10 @@ pub enum Host {
     Pavlovia,
     /// A task on Cognition.run
     Cognition,
+}
+
+impl RatingImages {
+    pub(crate) fn are_given(&self) -> bool {
+        !self.by.is_empty() || self.subgroups.is_some() || self.anti || self.scale_groups
+    }
 }

@@ -5,36 +5,52 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use rayon::prelude::*;
-use revcor_core::{Key, Picture, Record, to_level};
+use revcor_core::{Key, Picture, Record, plain_weights, to_level};
 
 use super::options::{Export, chosen};
 use crate::error::{AtPath, OrRefuse, refuse_if};
-use crate::files::{FileNames, Sheet, encode_png};
+use crate::files::{ArrayWriter, FileNames, Sheet, encode_png, key};
 use crate::results::pooled::plain;
-use crate::results::{Conditions, Predictor, Reading, roster};
+use crate::results::{Conditions, Model, Reading, roster};
 use crate::store::Access;
+use crate::study::SCORES_ROW;
 use crate::wording::count;
 use crate::{Analyze, Exclusions, Monitor, Result, Study};
+
+pub(crate) const KEY_FILE: &str = "key.csv";
+/// The weight of each stimulus in each image, which lets a test of the ratings allow for shared stimuli.
+pub(crate) const SCORES_FILE: &str = "scores.npy";
+
+/// What was written.
+pub(crate) struct Written {
+    pub images: usize,
+    /// The key's columns that the images differ in by design.
+    pub factors: Vec<String>,
+    /// The questions that the images answer.
+    pub questions: Vec<String>,
+}
 
 /// The trials behind one image.
 struct Subgroup<'a> {
     /// From 1. Images of the same people have the same number.
     number: usize,
-    group: &'a str,
+    /// The index of its cell.
+    group: usize,
     base: u32,
     members: Vec<(&'a str, Vec<Record>)>,
 }
 
-pub(super) fn write(
+pub(crate) fn write(
     study: &Study,
     options: &Export,
     folder: &Path,
     summary: &mut Vec<String>,
     monitor: &dyn Monitor,
-) -> Result<String> {
+) -> Result<Written> {
+    study.refuse_rating("make images from")?;
     let lineups = study.design.two_image().filter(|_| !study.design.shape().is_line());
     let cause = "only two-image studies of pictures have images to rate";
-    let lineups = lineups.or_refuse("--to ratings", cause, "Use the maps in results/")?;
+    let lineups = lineups.or_refuse(&study.folder, cause, "Use the maps in results/")?;
     let (store, own) = (study.store(Access::Read)?, &options.ratings);
     let everyone = chosen(study, &store, options)?;
     // People come first, and model observers count only without any.
@@ -51,25 +67,21 @@ pub(super) fn write(
         &store,
         &mut entrants,
     )?;
-    let asked = Analyze { by: own.by.clone(), ..Analyze::default() };
-    let by = Conditions::of(study, &store, &entrants)?.compared(&asked)?.by;
-    let predictor = by
-        .as_ref()
-        .map(|name| Predictor::read(study, &store, &entrants, name, Some(Reading::Levels)))
-        .transpose()?;
-    let mut groups: Vec<(&str, Vec<_>)> = match &predictor {
-        Some(predictor) => predictor
-            .levels
-            .iter()
-            .enumerate()
-            .map(|(level, name)| (name.as_str(), predictor.members(level)))
-            .collect(),
-        None => vec![("", entrants.iter().map(|entrant| entrant.records.as_slice()).enumerate().collect())],
-    };
+    let (asked, conditions) = (
+        Analyze { by: own.by.clone(), reading: vec![Reading::Levels], ..Analyze::default() },
+        Conditions::of(study, &store, &entrants)?,
+    );
+    let model = Model::read(study, &store, &entrants, &conditions.wanted(&asked)?, &conditions.apart)?;
+    let factors = model.as_ref().map(|model| model.factors.clone()).unwrap_or_default();
+    let cells = factors.cells();
+    let everyone = || entrants.iter().map(|entrant| entrant.records.as_slice().into()).enumerate().collect();
+    let mut groups = Vec::from_iter(
+        cells.iter().map(|cell| model.as_ref().map_or_else(everyone, |model| model.members(cell))),
+    );
     let mut generator = Key::named(study.settings.seed, "ratings").generator();
     let mut subgroups = Vec::new();
     // A few trials give an image of strong noise, which would also set the one scale of all.
-    let lengths = groups.iter().flat_map(|(_, members)| members).map(|(_, records)| records.len());
+    let lengths = groups.iter().flatten().map(|(_, records)| records.len());
     let dropouts = study.design.options.dropouts(lengths);
     let (left_out, mut dropouts) = (dropouts.iter().filter(|&&is| is).count(), dropouts.into_iter());
     if left_out > 0 {
@@ -78,22 +90,24 @@ pub(super) fn write(
             count(left_out, "early dropout")
         ));
     }
-    groups.iter_mut().for_each(|(_, members)| members.retain(|_| dropouts.next() == Some(false)));
+    groups.iter_mut().for_each(|members| members.retain(|_| dropouts.next() == Some(false)));
     // A fresh deal for each level within people would tie the images together in ways that no test sees.
-    let is_within = predictor.as_ref().is_some_and(|predictor| predictor.is_within);
+    let between = Vec::from_iter((0..factors.0.len()).filter(|&own| !factors.0[own].is_within));
     let (mut subgroup_of, mut numbered) = (BTreeMap::new(), 0);
-    for together in groups.chunks(if is_within { groups.len() } else { 1 }) {
-        let people = together.iter().flat_map(|(_, members)| members).map(|&(person, _)| person);
+    for levels in factors.combinations(&between) {
+        let together =
+            groups.iter().zip(&cells).filter(|(_, cell)| levels.iter().all(|level| cell.contains(level)));
+        let people = together.flat_map(|(members, _)| members).map(|&(person, _)| person);
         let mut people = Vec::from_iter(BTreeSet::from_iter(people));
         generator.shuffle(&mut people);
         let parts = own.subgroups.map_or(people.len(), |parts| people.len().min(parts as usize));
         subgroup_of.extend((0..).zip(people).map(|(place, person)| (person, numbered + place % parts + 1)));
         numbered += parts;
     }
-    for (group, members) in groups {
+    for (group, members) in groups.into_iter().enumerate() {
         let mut dealt = BTreeMap::<(usize, u32), BTreeMap<&str, Vec<Record>>>::new();
         for (person, records) in members {
-            for record in records {
+            for record in records.iter().filter(|record| record.trial.is_testable()) {
                 let part = dealt.entry((subgroup_of[&person], record.trial.signal.unwrap_or(0))).or_default();
                 part.entry(&entrants[person].participant.name).or_default().push(record.clone());
             }
@@ -116,12 +130,12 @@ pub(super) fn write(
     let peaks = subgroups
         .par_iter()
         .map(|subgroup| Ok(image(subgroup)?.into_iter().map(f32::abs).fold(f32::MIN_POSITIVE, f32::max)));
-    let mut limits = BTreeMap::<&str, f32>::new();
+    let mut limits = BTreeMap::<usize, f32>::new();
     for (subgroup, peak) in subgroups.iter().zip(peaks.collect::<Result<Vec<f32>>>()?) {
         limits.entry(subgroup.group).and_modify(|limit| *limit = limit.max(peak)).or_insert(peak);
     }
     let highest = limits.values().copied().fold(0.0, f32::max);
-    let limit = |subgroup: &Subgroup<'_>| if own.scale_groups { limits[subgroup.group] } else { highest };
+    let limit = |subgroup: &Subgroup<'_>| if own.scale_groups { limits[&subgroup.group] } else { highest };
     let mut files: Vec<(&Subgroup<'_>, f32)> = subgroups
         .iter()
         .flat_map(|subgroup| [(subgroup, 1.0), (subgroup, -1.0)].into_iter().take(1 + usize::from(own.anti)))
@@ -142,25 +156,63 @@ pub(super) fn write(
         std::fs::write(folder.join(name(index)), encode_png(base.shape(), base.channels(), &levels))
             .at(folder)
     })?;
-    let mut key = Sheet::create(
-        &folder.join("key.csv"),
-        ["file", "group", "base", "direction", "participant", "trials", "scaling_constant", "subgroup"],
+    let rows = study.design.noise().rows();
+    let mut scores = ArrayWriter::create(&folder.join(SCORES_FILE), &[files.len(), rows])?;
+    let own_columns = [
+        "file",
+        "group",
+        "base",
+        "direction",
+        "participant",
+        "trials",
+        "scaling_constant",
+        "subgroup",
+        SCORES_ROW,
+    ];
+    let is_named = |name: &str, other: &str| key(name).eq(key(other));
+    // A factor called `group` or `base` has that column.
+    let (names, of_group) = (
+        factors.0.iter().map(|own| &own.name),
+        factors.0.iter().position(|own| is_named(&own.name, "group")),
+    );
+    let column = |name: &String| match own_columns.iter().position(|own| is_named(own, name)) {
+        Some(0 | 3..) => format!("by_{name}"),
+        _ => name.clone(),
+    };
+    let names = Vec::from_iter(names.map(column));
+    let further = Vec::from_iter(
+        (0..names.len()).filter(|&own| !own_columns.iter().any(|column| is_named(column, &names[own]))),
+    );
+    let mut sheet = Sheet::create(
+        &folder.join(KEY_FILE),
+        own_columns.into_iter().chain(further.iter().map(|&own| names[own].as_str())),
     )?;
-    for (index, (subgroup, sign)) in files.iter().enumerate() {
+    for (index, &(subgroup, sign)) in files.iter().enumerate() {
+        let trials = Vec::from_iter(subgroup.members.iter().map(|(_, records)| records.as_slice()));
+        let weights = study.design.options.trial_weights(&trials);
+        let unit = highest / limit(subgroup);
+        scores.write(&Vec::from_iter(
+            plain_weights(rows, &trials, &weights).iter().map(|weight| sign * unit * weight),
+        ))?;
+        let cell = &cells[subgroup.group];
+        let group = factors.cell_name(of_group.map_or(cell, |own| &cell[own..=own]));
+        let (base, direction) =
+            (study.base_names()[subgroup.base as usize], if sign > 0.0 { "image" } else { "anti" });
         for (participant, records) in &subgroup.members {
-            let (base, direction) =
-                (study.base_names()[subgroup.base as usize], if *sign > 0.0 { "image" } else { "anti" });
-            key.row([
-                &name(index),
-                subgroup.group,
-                base,
-                direction,
-                participant,
-                &records.len().to_string(),
-                &limit(subgroup).to_string(),
-                &subgroup.number.to_string(),
-            ])?;
+            let numbers = [
+                records.len().to_string(),
+                limit(subgroup).to_string(),
+                subgroup.number.to_string(),
+                (index + 1).to_string(),
+            ];
+            let own = [&name(index), &group, base, direction, participant]
+                .map(str::to_owned)
+                .into_iter()
+                .chain(numbers);
+            sheet.row(own.chain(further.iter().map(|&own| factors.cell_name(&cell[own..=own]))))?;
         }
     }
-    key.finish().map(|()| format!("{} and their key, key.csv,", count(files.len(), "image")))
+    scores.finish().and_then(|()| sheet.finish())?;
+    let factors = names.into_iter().chain(own.anti.then(|| "direction".to_owned())).collect();
+    Ok(Written { images: files.len(), factors, questions: conditions.questions(study) })
 }

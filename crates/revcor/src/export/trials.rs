@@ -9,7 +9,7 @@ use super::options::{Export, chosen};
 use crate::error::refuse_if;
 use crate::files::{Sheet, cell, key};
 use crate::store::Access;
-use crate::study::ImageNames;
+use crate::study::{ImageNames, Rated};
 use crate::{Error, Monitor, Result, Study, wording};
 
 fn has_plans(study: &Study) -> bool {
@@ -99,7 +99,14 @@ pub(super) fn write(study: &Study, options: &Export, path: &Path, monitor: &dyn 
         has_values |= store.columns(participant, keep)?;
     }
     let mut own = vec!["participant", "source", "trial"];
-    if study.is_two_image() {
+    if let Some(rated) = study.rated() {
+        own.extend(
+            ["file", "rating", "rt_s", "generator"]
+                .into_iter()
+                .chain(rated.key.design_columns().map(|(name, _)| name.as_str())),
+        );
+        has_values = false;
+    } else if study.is_two_image() {
         own.extend(LINEUP_HEADER.into_iter().chain(has_plans(study).then_some("practice")));
     } else {
         own.extend(["response", "correct", "rt_s"].into_iter().chain(stimulus_header(study)));
@@ -125,6 +132,16 @@ pub(super) fn write(study: &Study, options: &Export, path: &Path, monitor: &dyn 
                 (index + 1).to_string(),
             ]);
             match record.trial.draw.lineup() {
+                Some(lineup) if let Some(Rated { key, .. }) = study.rated() => {
+                    let image = lineup.images[0].row as usize;
+                    cells.extend([
+                        key.files[image].clone(),
+                        cell(record.value),
+                        cell(record.seconds),
+                        (key.generators[image] + 1).to_string(),
+                    ]);
+                    cells.extend(key.design_columns().map(|(_, own)| cell(own[image].as_ref())));
+                }
                 Some(lineup) => {
                     cells.extend(lineup_cells(study, &names, record, lineup));
                     cells.extend(

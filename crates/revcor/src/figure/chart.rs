@@ -3,7 +3,7 @@
 use super::axes::{Axis, Side};
 use super::legend::Legend;
 use super::scene::{Anchor, Area, Item, Line, Scene, Stroke, headroom};
-use super::series::{Pen, Series, Style, Trace};
+use super::series::{Pen, Series, Trace};
 use super::text::{self, LABEL_SIZE, TICK_SIZE};
 use super::ticks::Ticks;
 
@@ -79,7 +79,7 @@ impl Chart<'_> {
         let pens = self.series.iter().map(|Series { label, style, .. }| {
             let shared = owners.iter().position(|owner| !label.is_empty() && owner == label);
             let number = shared.unwrap_or(owners.len());
-            if shared.is_none() && *style != Style::Faint {
+            if shared.is_none() && !style.is_faint() {
                 owners.push(label);
             }
             Pen { style: *style, number }
@@ -116,7 +116,7 @@ impl Chart<'_> {
         for group in (0..self.x_names.len()).map(|group| group as f64) {
             let mut present: Vec<&mut Trace> = (traces.iter_mut().zip(&self.series))
                 .filter(|(trace, series)| {
-                    series.style != Style::Faint && trace.points.iter().any(|point| point.0 == group)
+                    !series.style.is_faint() && trace.points.iter().any(|point| point.0 == group)
                 })
                 .map(|(trace, _)| trace)
                 .collect();
@@ -191,7 +191,7 @@ fn place(mut trace: Trace, x: &Axis, y: &Axis, area: Area) -> Trace {
 
 /// Draws in layers, so that no band hides a line and no line hides a marker.
 fn draw_series(scene: &mut Scene, mut series: Vec<(Pen, Trace)>, area: Area) {
-    series.sort_by_key(|(pen, _)| pen.style != Style::Faint);
+    series.sort_by_key(|(pen, _)| !pen.style.is_faint());
     // Lines and markers that lie on the edge of a fixed range are drawn whole.
     let clip = Area { top: area.top - 1.0, height: area.height + 2.0, ..area };
     scene.add(Item::Clip(Some(clip)));

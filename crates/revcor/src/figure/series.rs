@@ -17,8 +17,16 @@ pub(crate) enum Style {
     Dashed,
     Points,
     LineAndPoints,
+    /// Small grey dots, behind the other series: for single cases.
+    Dots,
     /// Thin and grey, behind the other series: for many participants.
     Faint,
+}
+
+impl Style {
+    pub(super) fn is_faint(self) -> bool {
+        matches!(self, Self::Faint | Self::Dots)
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -60,11 +68,11 @@ pub(super) struct Pen {
 
 impl Pen {
     fn colour(self) -> Rgb {
-        if self.style == Style::Faint { [180; 3] } else { OKABE_ITO[self.number % OKABE_ITO.len()] }
+        if self.style.is_faint() { [180; 3] } else { OKABE_ITO[self.number % OKABE_ITO.len()] }
     }
 
     fn has_markers(self) -> bool {
-        matches!(self.style, Style::Points | Style::LineAndPoints)
+        matches!(self.style, Style::Points | Style::LineAndPoints | Style::Dots)
     }
 
     /// Draws intervals given in page coordinates.
@@ -92,7 +100,7 @@ impl Pen {
     /// Joins points given in page coordinates, if the style has a line.
     pub fn line(self, scene: &mut Scene, points: &[Point]) {
         let width = match self.style {
-            Style::Points => return,
+            Style::Points | Style::Dots => return,
             _ if points.len() == 1 => 5.0,
             Style::Faint => 0.8,
             _ if points.len() > STRETCHES => 1.2,
@@ -108,12 +116,12 @@ impl Pen {
         if !self.has_markers() {
             return;
         }
-        let radius = if points.len() > CROWD { 2.2 } else { 3.8 };
+        let radius = if points.len() > CROWD || self.style == Style::Dots { 2.2 } else { 3.8 };
         // A marker that another would all but cover is left out.
         let mut taken = HashSet::new();
         let visible = points.iter().filter(|(x, y)| taken.insert(((x / 1.5) as i32, (y / 1.5) as i32)));
         for &(x, y) in visible {
-            let corners: &[Point] = match self.number % 4 {
+            let corners: &[Point] = match if self.style == Style::Dots { 0 } else { self.number % 4 } {
                 0 => {
                     scene.add(Item::Dot((x, y), radius, self.colour()));
                     continue;

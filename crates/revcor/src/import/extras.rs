@@ -137,7 +137,10 @@ pub(super) fn cells<'a>(
     const LONGEST: usize = 1000;
     kept.iter().map(|(name, field)| {
         let text = Some(field.text(line)).filter(|text| text.len() <= LONGEST).unwrap_or_default();
-        let number = field.column(line).and_then(|column| line.row().with_point(column));
+        let number = field
+            .column(line)
+            .filter(|_| !field.is_heading())
+            .and_then(|column| line.row().with_point(column));
         (name.as_str(), number.map_or(text.into(), Cow::from))
     })
 }

@@ -21,6 +21,7 @@ mod new_study;
 mod noise;
 mod numbering;
 mod people;
+mod ratings;
 mod rcicr;
 mod report;
 mod responses;
@@ -35,6 +36,7 @@ pub use mapping::CommonMapping;
 pub use mask_and_backdrop::MaskAndBackdrop;
 pub use matrix::{MatrixImport, MatrixMapping, matrix};
 pub use numbering::Counting;
+pub use ratings::{RatingsImport, RatingsMapping, ratings};
 pub use rcicr::{RcicrImport, rcicr};
 pub use responses::{
     Graded, IntervalsImport, IntervalsMapping, Mapping, ResponsesImport, intervals, responses,

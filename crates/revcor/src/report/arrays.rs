@@ -118,11 +118,14 @@ fn describe_comparison(
 ) -> Result<String> {
     let (ArrayResults { layout, stem, .. }, ArrayComparison { tests, responses, levels }) =
         (found, comparison);
-    let (study, by) = (&layout.study, &tests.predictor.name);
-    let verdict = format!("Of “{}”: {}", layout.name, differences::headline(tests));
-    page.lead_with(Block::Verdict(verdict.clone(), tests.p() <= ALPHA));
+    let (study, by) = (&layout.study, tests.factors().names());
+    let (each, is_found) =
+        (differences::headlines(tests, &Default::default()), tests.terms.iter().any(|term| term.is_found()));
+    let verdict =
+        format!("Of “{}”: {}", layout.name, Vec::from_iter(each.into_iter().map(|(text, _)| text)).join(" "));
+    page.lead_with(Block::Verdict(verdict.clone(), is_found));
     page.add(Block::Subheading(format!("By {by}")));
-    page.add(Block::Verdict(verdict.clone(), tests.p() <= ALPHA));
+    page.add(Block::Verdict(verdict.clone(), is_found));
     let chosen = Vec::from_iter(responses.iter().map(|&response| layout.axes.label(response))).join("; ");
     page.text(format!("The comparison is made where “{}” is most closely related to the noise, whether or not that is significant. That was found without regard to {by}: {chosen}. A difference at another channel or time is not tested.", layout.name));
     describe_differences(page, study, tests)?;

@@ -46,7 +46,7 @@ pub(super) fn describe(page: &mut Page<'_>, cohort: &Cohort) {
             ratio(noise)
         )),
     ));
-    page.text("Internal noise is whatever makes someone answer the same stimulus differently. It is given as a ratio of standard deviations, so at 1 it sways the answers as much as the noise shown does. “Explained” is the share of what is predictable in the answers that the person's plain image predicts. It is low where that image is noisy, even if the person follows one template. Brackets hold 95% confidence intervals. Internal noise is not given if sides were not logged, the answers hardly vary, or each signal and contrast has few trials. “Explained” needs an upper bound on it, and one condition. tables/measures.csv has these figures for everyone.");
+    page.text("Internal noise is whatever makes someone answer the same stimulus differently. It is given as a ratio of standard deviations, so at 1 it sways the answers as much as the noise shown does. “Explained” is the share of what is predictable in the answers that the person's classification image predicts. It is low where that image is noisy, even if the person always looks for the same thing. Brackets hold 95% confidence intervals. Internal noise is not given if sides were not logged, the answers hardly vary, or each signal and contrast has few trials. “Explained” needs an upper bound on it, and one condition. tables/measures.csv has these figures for everyone.");
     let row = |&(name, own): &(&String, &Consistency)| {
         let agreement = in_words(Some(own.agreement), percent);
         let (noise, explained) = (in_words(own.internal_noise, ratio), in_words(own.explained, percent));

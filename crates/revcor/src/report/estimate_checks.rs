@@ -46,19 +46,19 @@ pub(super) fn look(
 pub(super) fn describe_prior(prior: EstimatorKind) -> &'static str {
     match prior {
         EstimatorKind::Face => {
-            "The estimate was fitted to the plain image under a prior for faces, which expects central detail that is alike on both sides, and gives way where the responses show otherwise. A faint feature may therefore be drawn on both sides although it lies on one, or too weakly if it lies far from the centre."
+            "The estimate was fitted to the classification image under a Bayesian model of faces, which expects central detail that is alike on both sides, and gives way where the responses show otherwise. A faint feature may therefore be drawn on both sides although it lies on one, or too weakly if it lies far from the centre."
         }
         EstimatorKind::UnevenFace => {
-            "The estimate was fitted to the plain image under a prior for faces, which expects central detail, and gives way where the responses show otherwise. A faint feature far from the centre may therefore be drawn too weakly. The base is not symmetric, so left and right were kept apart."
+            "The estimate was fitted to the classification image under a Bayesian model of faces, which expects central detail, and gives way where the responses show otherwise. A faint feature far from the centre may therefore be drawn too weakly. The base is not symmetric, so left and right were kept apart."
         }
         EstimatorKind::Fitted => {
-            "The estimate is the posterior mean of the template, under a prior that was fitted to the data and allows for the noise's spectrum."
+            "The estimate is the mean under a Bayesian model that was fitted to the data and allows for the noise's spectrum."
         }
         EstimatorKind::Standardised => {
-            "The estimate is the posterior mean of the template, under a prior that was fitted to the data and allows for the noise's spectrum. The samples vary by very different amounts, so each weight is that of one standard deviation of its sample."
+            "The estimate is the mean under a Bayesian model that was fitted to the data and allows for the noise's spectrum. The samples vary by very different amounts, so each weight is that of one standard deviation of its sample."
         }
         EstimatorKind::Wiener => {
-            "The estimate is the z map under the Wiener filter of a smooth template, whose spectrum was fitted to the data."
+            "The estimate is the z map under the Wiener filter of a smooth pattern, whose spectrum was fitted to the data."
         }
         EstimatorKind::None => {
             "The estimate is the z map itself, since neighbouring samples have nothing in common."
@@ -73,7 +73,7 @@ pub(super) fn describe_checks(page: &mut Page<'_>, study: &StudyInfo, cohort: &C
     let maps = &cohort.everyone.findings.maps;
     page.add(Block::Subheading("How far to trust the estimate".to_owned()));
     page.text(format!(
-        "{} It is a picture, not a test, and a prior can draw shapes from pure noise. The decoys are what the same method makes of shuffled responses, at the estimate's contrast. Believe only what stands out from them.",
+        "{} It is a picture, not a test, and a model can draw shapes from pure noise. The decoys are what the same method makes of shuffled responses, at the estimate's contrast. Believe only what stands out from them.",
         describe_prior(checks.prior)
     ));
     let base = study.backdrops.common().filter(|_| study.is_two_image);
@@ -103,7 +103,7 @@ pub(super) fn describe_checks(page: &mut Page<'_>, study: &StudyInfo, cohort: &C
         Cell::row([map_name(study, map)], numbers)
     });
     page.table(
-        &["Held-out prediction", "Plain image", "Estimate", "Standard error", "Stimuli"],
+        &["Held-out prediction", "Classification image", "Estimate", "Standard error", "Stimuli"],
         rows.collect(),
     );
     Ok(())

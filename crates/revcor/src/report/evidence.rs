@@ -20,9 +20,9 @@ pub(super) fn describe_tests(page: &mut Page<'_>, study: &StudyInfo, cohort: &Co
         (_, Some(_)) => "",
     };
     page.text(format!(
-        "The signal test asks whether there is anything at all, and the peak tests ask where. If there is nothing, the chance that any of them passes is at most 5%. The threshold is z = {:.2}.{blur} The smallest p that {} can give is {}.",
+        "The signal test asks whether there is anything at all, and the peak tests ask where. If there is nothing, the chance that any of them passes is at most 5%. The threshold is z = {:.2}.{blur} The data are set against {} in which there is nothing, so the smallest possible p is {}.",
         verdict.threshold,
-        count(verdict.replicates, "null replicate"),
+        count(verdict.replicates, "simulation"),
         crate::wording::rounded(1.0 / (verdict.replicates + 1) as f64),
     ));
     if cohort.people.len() > 1 {
@@ -52,7 +52,11 @@ pub(super) fn describe_tests(page: &mut Page<'_>, study: &StudyInfo, cohort: &Co
     let peaks = findings.maps.iter().map(|map| {
         test(
             format!("Peak: {}", map_name(study, map)),
-            format!("z = {:.2}{widths}", map.tested.peak),
+            format!(
+                "z = {:.2}{}",
+                map.tested.peak_z(),
+                if map.tested.any_significant() { "" } else { widths }
+            ),
             map.tested.p,
         )
     });

@@ -1,15 +1,16 @@
 //! Groups, conditions and bases side by side, and their differences.
 
-use revcor_core::{Findings, Map, Picture};
+use revcor_core::{ContrastFactor, Findings, Map, Picture};
 
-use super::differences::{describe_tests, reach};
+use super::differences::{describe_tests, quoted, reach};
 use super::estimate_checks::{estimate_limit, look, usual_limit};
 use super::headline::{across_people, marks_reach};
 use super::page::{Block, Page};
+use super::sizes::clause;
 use super::words::{map_name, z_limit};
 use crate::Result;
 use crate::figure::{MapFigure, Paint};
-use crate::results::{Cohort, Comparison, Group, StudyInfo};
+use crate::results::{Cohort, Comparison, Contrasted, Factors, Group, SizeKind, StudyInfo};
 use crate::wording::{count, p_is};
 
 pub(super) fn describe_bases(page: &mut Page<'_>, study: &StudyInfo, cohort: &Cohort) -> Result<()> {
@@ -28,9 +29,13 @@ pub(super) fn describe_bases(page: &mut Page<'_>, study: &StudyInfo, cohort: &Co
 
 pub(super) fn describe_comparison(page: &mut Page<'_>, study: &StudyInfo, cohort: &Cohort) -> Result<()> {
     let Some(comparison) = &cohort.comparison else { return Ok(()) };
-    page.heading(format!("By {}", comparison.predictor.name));
+    page.heading(format!("By {}", comparison.factors().names()));
     describe_differences(page, study, comparison)?;
-    let groups = comparison.groups.iter().map(|group| (group, base_of(study, comparison, group)));
+    let groups = comparison
+        .groups
+        .iter()
+        .chain(&comparison.marginals)
+        .map(|group| (group, base_of(study, comparison, group)));
     side_by_side(page, study, cohort, &Vec::from_iter(groups))
 }
 
@@ -40,22 +45,23 @@ pub(super) fn describe_differences(
     study: &StudyInfo,
     comparison: &Comparison,
 ) -> Result<()> {
-    let predictor = &comparison.predictor;
-    let design = if predictor.is_within { "varies within people" } else { "has one value for each person" };
-    let left_out = match predictor.left_out() {
+    let factors = comparison.factors();
+    let design = factors.0.iter().map(|own| {
+        format!(
+            "“{}” {}.",
+            own.name,
+            if own.is_within { "varies within people" } else { "has one value for each person" }
+        )
+    });
+    let left_out = match comparison.model.left_out() {
         0 => String::new(),
-        people => format!(" It lacks a value for {}, who are not compared.", count(people, "participant")),
+        people => format!(" A value is lacking for {}, who are not compared.", count(people, "participant")),
     };
-    page.text(format!("“{}” {design}.{left_out}", predictor.name));
+    page.text(Vec::from_iter(design).join(" ") + &left_out);
     describe_tests(page, comparison);
-    for contrast in
-        comparison.contrasts.iter().filter(|contrast| contrast.difference.findings.signal_test.found_signal())
-    {
+    for contrast in comparison.contrasts().filter(|contrast| contrast.is_found()) {
         page.add(Block::Subheading(format!("{}{}", contrast.name, contrast.subject)));
-        let more = contrast.levels.map_or(format!("at higher {}", predictor.name), |[first, _]| {
-            format!("in “{}”", predictor.levels[first])
-        });
-        let reading = difference_reading(study, &more);
+        let reading = difference_reading(study, &sides(factors, contrast));
         let limit = z_limit(contrast.difference.findings.maps.iter().map(|map| map.tested.tested_z()));
         for (number, map) in shown(&contrast.difference.findings) {
             let marks = match (contrast.difference.differs_in_shape(), map.tested.any_significant()) {
@@ -76,15 +82,43 @@ pub(super) fn describe_differences(
     Ok(())
 }
 
-/// How to read the map of a difference. `more` says where a positive one has more.
-pub(super) fn difference_reading(study: &StudyInfo, more: &str) -> String {
-    let positive = if study.shape.is_line() { "Above zero" } else { "Red" };
-    let reading = if study.outcome.is_masked() {
-        "this part counted for more"
-    } else {
-        "higher noise here had a more positive weight"
+/// Where a contrast is positive, and where negative.
+pub(super) fn sides(factors: &Factors, contrast: &Contrasted) -> [String; 2] {
+    let side = |own: ContrastFactor| {
+        quoted(factors, own)
+            .map_or(["higher", "lower"].map(|end| format!("at {end} {}", factors.0[own.0].name)), |pair| {
+                pair.map(|name| format!("in {name}"))
+            })
     };
-    format!("{positive}: {reading} {more}.")
+    match contrast.factors[..] {
+        [only] => side(only),
+        [first, second] => side(second)
+            .map(|place| format!("{} than {}, especially {place}", side(first)[0], side(first)[1])),
+        _ => ["positive", "negative"].map(|sign| format!("in the conditions that are {sign} in the title")),
+    }
+}
+
+/// How to read the map of a difference, which has these sides.
+pub(super) fn difference_reading(study: &StudyInfo, [more, less]: &[String; 2]) -> String {
+    let [positive, negative] = if study.shape.is_line() { ["Above zero", "Below"] } else { ["Red", "Blue"] };
+    let reading = match (study.outcome.is_masked(), study.shape.is_line()) {
+        (true, _) => "this part counted for more",
+        (_, true) => "the image is higher here",
+        _ => "the image is lighter here",
+    };
+    format!("{positive}: {reading} {more}. {negative}: {less}.")
+}
+
+/// What the colours of a group's z map mean.
+pub(super) fn colours(study: &StudyInfo) -> &'static str {
+    match (study.outcome.is_masked(), study.shape.is_line()) {
+        (true, true) => {
+            "Seeing a part helped where the curve is above zero, and did less than usual where it is below."
+        }
+        (true, false) => "Seeing the red parts helped, and the blue ones did less than usual.",
+        (false, true) => "The image is high where the curve is above zero, and low where it is below.",
+        (false, false) => "The image is light where this is red, and dark where it is blue.",
+    }
 }
 
 /// What a group's images are drawn over: its own base, if the groups are the bases.
@@ -93,8 +127,13 @@ pub(super) fn base_of<'a>(
     comparison: &Comparison,
     group: &Group,
 ) -> Option<&'a Picture> {
-    let is_by_base = comparison.predictor.name.eq_ignore_ascii_case("base");
-    let own = study.base_names.iter().position(|name| is_by_base && **name == group.name);
+    let factors = comparison.factors();
+    let level = group
+        .levels
+        .iter()
+        .find(|level| factors.0[level.0].name.eq_ignore_ascii_case("base"))
+        .map(|&level| factors.cell_name(&[level]));
+    let own = study.base_names.iter().position(|name| Some(name) == level.as_ref());
     own.and_then(|base| study.bases.get(base)).or(study.backdrops.common())
 }
 
@@ -122,15 +161,27 @@ fn z_figure(study: &StudyInfo, map: &Map, title: &str, paint: Paint<'_>, limit: 
     MapFigure { title, unit: "z", shape: study.shape, values, paint, limit: Some(limit), marks }.svg()
 }
 
+/// What a cell of conditions was asked.
+pub(super) fn introduce(study: &StudyInfo, cohort: &Cohort, group: &Group) -> String {
+    let levels = cohort.comparison.iter().flat_map(|own| {
+        group.levels.iter().map(|&(factor, level)| own.factors().0[factor].levels[level].as_str())
+    });
+    match Vec::from_iter(levels)[..] {
+        [only] => study.introduce(only),
+        ref several => study.introduce_cell(&group.name, several),
+    }
+}
+
 /// Whether a group has a signal of its own.
 pub(super) fn verdict(cohort: &Cohort, Group { people, dropouts, trials, pooled, .. }: &Group) -> String {
     let findings = &pooled.findings;
     format!(
-        "{} of a signal in {} of {} ({}).{}",
+        "{} of a signal in {} of {} ({}{}).{}",
         if findings.signal_test.found_signal() { "There is evidence" } else { "No evidence" },
         count(*trials, "trial"),
         cohort.some(*people, *dropouts),
         p_is(findings.signal_test.p),
+        clause(&cohort.sizes, SizeKind::Strength, &pooled.scope, "strength"),
         across_people(findings)
     )
 }
@@ -156,7 +207,8 @@ fn side_by_side(
             let paint = paint_over(study, base, map);
             let caption = if found {
                 format!(
-                    "Its z map. Marked places are significant{}. A mark in one group alone is not a difference.",
+                    "Its z map. {} Marked places are significant{}. A mark in one group alone is not a difference.",
+                    colours(study),
                     marks_reach(findings, people - dropouts)
                 )
             } else {
@@ -169,7 +221,7 @@ fn side_by_side(
             )?;
             let images = [
                 ("estimate", map.estimate.as_ref(), estimate_limit),
-                ("plain image", pooled.plain.as_ref(), plain_limit),
+                ("classification image", pooled.plain.as_ref(), plain_limit),
             ];
             for (kind, image, limit) in images.into_iter().filter(|_| found && !study.outcome.is_masked()) {
                 let (Some(image), base) = (image, base.filter(|_| study.is_two_image)) else { continue };
@@ -183,7 +235,7 @@ fn side_by_side(
                     let file = format!(
                         "{stem}-{}{}{number}",
                         if sign > 0.0 { "" } else { "anti-" },
-                        kind.replace(' ', "_")
+                        if kind == "estimate" { kind } else { "plain_image" }
                     );
                     page.figure(
                         &file,

@@ -2,7 +2,7 @@
 
 use revcor_core::{ALPHA, Findings, Map, regions};
 
-use crate::results::{Cohort, StudyInfo, band_number, out_of_range, why_unmarked};
+use crate::results::{Cohort, SizeKind, StudyInfo, band_number, out_of_range, why_unmarked};
 use crate::wording::{count, list, p_is};
 
 /// Whether chance would detect so many of the participants in under 1% of studies.
@@ -33,7 +33,8 @@ fn plain_answer(study: &StudyInfo, cohort: &Cohort) -> String {
     let noise = if has_level { "the noise, apart from its overall level" } else { "the noise" };
     let link =
         format!("{outcome} on {}", if study.outcome.is_masked() { "where the bubbles fell" } else { noise });
-    let p = p_is(findings.signal_test.p);
+    let p = p_is(findings.signal_test.p)
+        + &super::sizes::clause(&cohort.sizes, SizeKind::Strength, &cohort.everyone.scope, "strength");
     if !findings.answers_vary {
         let what = if study.outcome.is_masked() {
             "accuracy never varies, other than with the bubble count"

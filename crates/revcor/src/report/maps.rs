@@ -39,14 +39,23 @@ pub(super) fn has_outlines(study: &StudyInfo) -> bool {
 /// How to read a z map or, without one, several that each speak for an answer of their own.
 pub(super) fn z_reading(study: &StudyInfo, cohort: &Cohort, map: Option<&Map>) -> String {
     let is_line = study.shape.is_line();
-    let place = if is_line { "Above zero" } else { "Red" };
+    let [place, other] = if is_line { ["Above zero", "Below"] } else { ["Red", "Blue"] };
+    let [lower, less] = if study.two_sided {
+        ["lowered it", "it made them less likely"]
+    } else {
+        ["did less than most parts", "it did less than most parts"]
+    };
     // Imported Bubbles, and numbers as responses, may have no categories.
     let answer = map.and_then(|map| study.categories.get(map.category.unwrap_or(0) as usize));
     let answer = answer.map_or("that map's answer".to_owned(), |answer| format!("“{answer}”"));
     match (&cohort.number, study.outcome.is_masked()) {
-        (Some(number), true) => format!("{place}: seeing this part raised the {number}."),
-        (Some(number), false) => format!("{place}: higher noise here raised the {number}."),
-        (None, true) => format!("{place}: seeing this part made right answers more likely."),
+        (Some(number), true) => {
+            format!("{place}: seeing this part raised the {number}. {other}: it {lower}.")
+        }
+        (Some(number), false) => {
+            format!("{place}: higher noise here raised the {number}. {other}: it lowered it.")
+        }
+        (None, true) => format!("{place}: seeing this part made right answers more likely. {other}: {less}."),
         _ if is_line => format!(
             "Higher noise where the curve is above zero, and lower where it is below, led to {answer}."
         ),
@@ -77,7 +86,7 @@ pub(super) fn describe_smoothing(study: &StudyInfo, maps: &[&Map]) -> String {
         text += " The noise's overall level was taken out, so a place shows only if it counts for more or less than most.";
     }
     if smoothed().any(|own| own.lacks_echoes) {
-        text += " In correlated noise, a feature also shows at other places. Those echoes were taken out of this map, and remain in the classic image.";
+        text += " In correlated noise, a feature also shows at other places. Those echoes were taken out of this map, and remain in the classification image.";
     }
     text
 }
@@ -92,7 +101,7 @@ pub(super) fn describe_marking(cohort: &Cohort) -> Vec<String> {
     let sentences = [
         (
             has_echoes,
-            "The noise was correlated, so a sparse template of Gaussian spots was fitted by the reweighted lasso, and a region was marked only if it passed once the images of the others were taken away.",
+            "The noise was correlated, so a sparse pattern of Gaussian spots was fitted by the reweighted lasso, and a region was marked only if it passed once the images of the others were taken away.",
         ),
         (
             has_widths && !has_echoes,
@@ -114,6 +123,10 @@ pub(super) fn describe_marking(cohort: &Cohort) -> Vec<String> {
     sentences.into_iter().filter(|(holds, _)| *holds).map(|(_, text)| text.to_owned()).collect()
 }
 
+pub(super) fn classic_title(study: &StudyInfo) -> &'static str {
+    if study.is_two_image { "Uncorrected" } else { "Classification image" }
+}
+
 /// The classic image's unit, and what it is.
 pub(super) fn classic_image(study: &StudyInfo, cohort: &Cohort) -> (&'static str, &'static str) {
     match (study.outcome.is_masked(), study.categories.len()) {
@@ -123,7 +136,7 @@ pub(super) fn classic_image(study: &StudyInfo, cohort: &Cohort) -> (&'static str
         ),
         _ if study.is_two_image => (
             "noise",
-            "The mean of the participants' images, with every answer counted as it is. Not smoothed.",
+            "The mean of the participants' classification images as rcicr makes them, with any bias for a side left in. Not smoothed.",
         ),
         (true, _) => (
             "visibility",
@@ -221,10 +234,17 @@ impl<'a> Panel<'a> {
         let (unit, caption) = if is_bubbles {
             (
                 "visibility",
-                "The sparse regression: the best picture of what helps, or clearly misleads. It is not a test.",
+                "The best picture of what helps (positive, red) or clearly misleads (negative, blue). It is not a test.",
             )
         } else {
-            ("weight", "The best estimate of the template, in arbitrary units. It is not a test.")
+            (
+                "weight",
+                if self.study.shape.is_line() {
+                    "The best picture of what was looked for, in arbitrary units. It is not a test."
+                } else {
+                    "The best picture of what was looked for: light where it is red, and dark where it is blue. It is not a test."
+                },
+            )
         };
         self.add(
             page,
@@ -268,7 +288,7 @@ impl<'a> Panel<'a> {
         };
         let smoothing = describe_smoothing(study, &[self.map]);
         let rim = if found && study.test == TestKind::FaceFilter {
-            " This noise gives a strong region rings of alternating sign. They are outlined only where that region cannot explain them."
+            "  In this noise, a strong region also colours its surroundings the other way. Those are outlined only where that region cannot explain them."
         } else {
             ""
         };
@@ -291,7 +311,7 @@ impl<'a> Panel<'a> {
             "significant",
             figure,
             format!(
-                "Where the z map is significant{}, with a family-wise error of 5%.",
+                "Where the z map is significant{}, with a family-wise error of 5%: red where it is positive, and blue where it is negative.",
                 cohort_reach(self.cohort)
             ),
         )
@@ -315,7 +335,7 @@ impl<'a> Panel<'a> {
                 "The model observers used nothing here.".to_owned()
             } else {
                 format!(
-                    "What the model observers really used. The z map correlates {r:.2} with it{estimate}."
+                    "What the model observers really used: red is positive, and blue negative. The z map correlates {r:.2} with it{estimate}."
                 )
             },
         )
@@ -323,7 +343,12 @@ impl<'a> Panel<'a> {
 
     fn classic(&self, page: &mut Page<'_>) -> Result<()> {
         let (unit, caption) = classic_image(self.study, self.cohort);
-        self.add(page, "average", self.figure("Classic image", unit, &self.map.average, Paint::Grey), caption)
+        self.add(
+            page,
+            "average",
+            self.figure(classic_title(self.study), unit, &self.map.average, Paint::Grey),
+            caption,
+        )
     }
 
     /// Saves the base as each of two answers would have it. The figures for a paper already show these.
@@ -338,7 +363,7 @@ impl<'a> Panel<'a> {
             ("", "estimate", self.map.estimate.as_ref(), estimate_limit(&self.map.estimate, Some(base))),
             (
                 "plain-",
-                "plain image",
+                "classification image",
                 self.cohort.everyone.plain.as_ref(),
                 usual_limit(&self.cohort.everyone.plain),
             ),

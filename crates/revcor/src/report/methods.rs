@@ -10,7 +10,7 @@ use crate::wording::{count, list, thousands};
 pub(super) fn describe(page: &mut Page<'_>, study: &StudyInfo, cohort: &Cohort, conduct: &Conduct) {
     let version =
         format!("Data were analysed with revcor {} (seed {}).", env!("CARGO_PKG_VERSION"), study.seed);
-    let excluded = super::quality::exclusions(cohort)
+    let excluded = super::quality::exclusions(&cohort.exclusions)
         .unwrap_or("No participant with trials to test was excluded.".to_owned());
     let repeats = Vec::from_iter(super::double_pass::methods(cohort));
     let text = [&conduct.sentences[..], &[version, excluded], &analyses(study, cohort, conduct), &repeats]
@@ -35,7 +35,7 @@ fn analyses(study: &StudyInfo, cohort: &Cohort, conduct: &Conduct) -> Vec<String
         noise_analysis(study, cohort)
     });
     let threshold = match cohort.everyone.findings.signal_test.threshold {
-        _ if conduct.conditions.are_apart => " in each condition".to_owned(),
+        _ if conduct.conditions.are_apart() => " in each condition".to_owned(),
         threshold => format!(" (threshold for the pooled trials: z = {threshold:.2})"),
     };
     sentences.push(format!(
@@ -58,6 +58,7 @@ fn analyses(study: &StudyInfo, cohort: &Cohort, conduct: &Conduct) -> Vec<String
         "Early dropouts, with under 100 trials and under a fifth of the usual session, counted by their trials in the images and not at all in tests across people.".to_owned()
     }));
     sentences.extend(cohort.comparison.iter().flat_map(super::differences::methods));
+    sentences.extend(cohort.sizes.pooled.first().map(|_| super::sizes::METHODS.to_owned()));
     if let Some(Ok(test)) = cohort.examination.as_ref().map(|examination| examination.everyone.test) {
         let form = if test.z().is_some() {
             "directed at the bend that the signals would cause as templates"
@@ -92,7 +93,7 @@ fn noise_analysis(study: &StudyInfo, cohort: &Cohort) -> String {
         _ => "fresh fields of the same noise",
     };
     format!(
-        "Classification images (Ahumada, 2002) weighted each trial's noise by the response, centred within {centred}{against}. They were scaled to z and searched at Gaussian smoothing widths (σ) of {} {}s. The presence of a signal was tested with the Bayes factor of a smooth (Sahani & Linden, 2003) or striped template and with the peak |z|, calibrated together on {} {null}.",
+        "Classification images (Ahumada, 2002) weighted each trial's noise by the response, centred within {centred}{against}. They were scaled to z and searched at Gaussian smoothing widths (σ) of {} {}s. The presence of a signal was tested with the Bayes factor of a smooth (Sahani & Linden, 2003) or striped pattern and with the peak |z|, calibrated together on {} {null}.",
         list(cohort.smoothing.iter().map(f64::to_string)),
         sample_word(study),
         thousands(cohort.everyone.findings.signal_test.replicates),

@@ -1,11 +1,11 @@
-//! The order of the report: the answer first, then each participant, the tests, data quality, settling and methods.
+//! The order of the report: the question, its answer and a figure, and then the detail in folded sections.
 
 use super::page::{Block, Page};
 use super::references::WANG_2011;
 use super::words::SIMULATED;
 use super::{
     answer, arrays, axes, double_pass, estimate_checks, evidence, groups, methods, people, procedure,
-    publication, quality, templates,
+    publication, quality, sizes, templates,
 };
 use crate::Result;
 use crate::results::{Cohort, Conduct, Part, Procedure, RESULTS, Results, StudyInfo};
@@ -15,6 +15,7 @@ use crate::store::Source;
 pub(crate) fn write(results: &Results, mut page: Page<'_>) -> Result<Vec<String>> {
     let mut lines = Vec::new();
     for part @ Part { study, is_rehearsal, procedure, conduct, .. } in &results.parts {
+        page.fold(false);
         if *is_rehearsal {
             page.add(Block::Part("Rehearsal with model observers".to_owned()));
         }
@@ -26,6 +27,7 @@ pub(crate) fn write(results: &Results, mut page: Page<'_>) -> Result<Vec<String>
         let own = headlines(study, cohort, conduct).into_iter();
         lines.extend(own.map(|line| if *is_rehearsal { format!("Rehearsal: {line}") } else { line }));
     }
+    page.fold(false);
     for found in &results.arrays {
         lines.extend(arrays::describe(&mut page, found)?);
     }
@@ -44,9 +46,10 @@ fn describe(
         procedure.map_or(Ok(()), |ran| procedure::describe(page, study, ran, &cohort.everyone.stem))
     };
     answer::describe_verdicts(page, study, cohort, conduct);
-    if conduct.conditions.are_apart {
+    if conduct.conditions.are_apart() {
         publication::describe_conditions(page, study, cohort)?;
         groups::describe_comparison(page, study, cohort)?;
+        sizes::describe(page, study, cohort);
         people::describe(page, study, cohort)?;
         double_pass::describe(page, cohort);
         quality::describe(page, study, cohort, conduct)?;
@@ -58,6 +61,7 @@ fn describe(
     axes::describe_basis(page, study, cohort)?;
     groups::describe_comparison(page, study, cohort)?;
     groups::describe_bases(page, study, cohort)?;
+    sizes::describe(page, study, cohort);
     people::describe(page, study, cohort)?;
     if !cohort.everyone.findings.answers_vary {
         return quality::describe(page, study, cohort, conduct).and_then(|()| describe_procedure(page));
@@ -102,7 +106,7 @@ fn headlines(study: &StudyInfo, cohort: &Cohort, conduct: &Conduct) -> Vec<Strin
     let several = cohort
         .examination
         .iter()
-        .filter(|_| !conduct.conditions.are_apart)
+        .filter(|_| !conduct.conditions.are_apart())
         .map(|examination| templates::headline(&examination.everyone));
     let folder = study.folder.join(RESULTS).join(publication::folder_of(cohort.source));
     let figures =

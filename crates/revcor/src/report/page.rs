@@ -38,6 +38,13 @@ pub(crate) enum Block {
     /// The title of a further report on the same page.
     Part(String),
     Heading(String),
+    /// A section that opens when its heading is clicked, and the end of one.
+    Fold(String),
+    FoldEnd,
+    /// What the study asked, above its answer.
+    Question(String),
+    /// Words with their meanings.
+    Key(Vec<(&'static str, String)>),
     Subheading(String),
     /// The answer in plain words, and whether it is a finding.
     Verdict(String, bool),
@@ -59,6 +66,9 @@ pub(crate) struct Page<'a> {
     blocks: Vec<Block>,
     /// Whether it is passed on without the files beside it.
     is_alone: bool,
+    /// Whether headings start folded sections, and whether one is open.
+    folds: bool,
+    is_in_fold: bool,
 }
 
 /// How many figures stand side by side. Charts need more room than maps.
@@ -87,6 +97,8 @@ impl<'a> Page<'a> {
             folder,
             blocks: Vec::new(),
             is_alone: false,
+            folds: false,
+            is_in_fold: false,
         }
     }
 
@@ -106,13 +118,26 @@ impl<'a> Page<'a> {
         self.blocks.push(block);
     }
 
-    /// Puts a block before all others, for an answer that is known only at the end.
+    /// Puts a block before all others but the question, for an answer that is known only at the end.
     pub fn lead_with(&mut self, block: Block) {
-        self.blocks.insert(0, block);
+        let place = self.blocks.iter().take_while(|block| matches!(block, Block::Question(_))).count();
+        self.blocks.insert(place, block);
     }
 
     pub fn heading(&mut self, text: impl Into<String>) {
-        self.add(Block::Heading(text.into()));
+        self.close_fold();
+        self.is_in_fold = self.folds;
+        self.add(if self.folds { Block::Fold(text.into()) } else { Block::Heading(text.into()) });
+    }
+
+    /// From here on, sections are folded away under their headings, or are no longer.
+    pub fn fold(&mut self, folds: bool) {
+        self.close_fold();
+        self.folds = folds;
+    }
+
+    fn close_fold(&mut self) {
+        self.blocks.extend(std::mem::take(&mut self.is_in_fold).then_some(Block::FoldEnd));
     }
 
     pub fn text(&mut self, text: impl Into<String>) {
@@ -146,7 +171,8 @@ impl<'a> Page<'a> {
         self.add(Block::Figures(Vec::new()));
     }
 
-    pub fn finish(self) -> Result<()> {
+    pub fn finish(mut self) -> Result<()> {
+        self.close_fold();
         self.folder.write(FILE, self.to_string())
     }
 }

@@ -1,12 +1,14 @@
 //! Each participant.
 
+use std::collections::BTreeMap;
+
 use revcor_core::{ALPHA, Findings, TestKind};
 
 use super::page::{Cell, Page, data_uri};
 use super::words::{map_name, sample_word};
 use crate::Result;
 use crate::figure::{MapFigure, Paint, colour_bar};
-use crate::results::{Cohort, Person, StudyInfo, Summary, Z_LIMIT};
+use crate::results::{Cohort, Person, Scope, Size, SizeKind, StudyInfo, Summary, Z_LIMIT};
 use crate::wording::{count, list, p_value, percent, rounded, thousands};
 
 /// These keep a report small enough to send. The files have everyone.
@@ -55,12 +57,14 @@ pub(super) fn describe(page: &mut Page<'_>, study: &StudyInfo, cohort: &Cohort) 
         String::new()
     };
     let faces = if study.is_two_image && study.backdrops.common().is_some() {
-        " Where a signal is detected, the classic image stands beside it."
+        " Where a signal is detected, the classification image stands beside it."
     } else {
         ""
     };
-    let scale =
-        format!("The scale of the z maps in the table, which outline significant regions.{order}{faces}");
+    let scale = format!(
+        "The scale of the z maps in the table, which outline significant regions. {}{order}{faces}",
+        super::groups::colours(study)
+    );
     if study.shape.is_line() {
         page.text(format!("The curves in the table are z, from −{Z_LIMIT} to {Z_LIMIT}, with significant stretches shaded.{order}"));
     } else {
@@ -69,8 +73,14 @@ pub(super) fn describe(page: &mut Page<'_>, study: &StudyInfo, cohort: &Cohort) 
     }
 
     let marked = format!("Marked {}s", sample_word(study));
+    let strength = |person: &Person| {
+        cohort.sizes.find(SizeKind::Strength, &Scope::new(cohort.source, Some(&person.name))).map(Size::cell)
+    };
+    let strengths = BTreeMap::from_iter(
+        people.iter().take(MOST_ROWS).filter_map(|person| Some((person.name.as_str(), strength(person)?))),
+    );
     let number = |value: Option<String>| value.map(Cell::Number);
-    let columns: [Column<'_>; 14] = [
+    let columns: [Column<'_>; 15] = [
         ("Participant", &|person| Some(Cell::Text(person.name.clone()))),
         ("Group", &|person| person.group.clone().map(Cell::Text)),
         ("z map", &|person| Some(Cell::Images(person.summary.thumbnails.clone()))),
@@ -84,8 +94,9 @@ pub(super) fn describe(page: &mut Page<'_>, study: &StudyInfo, cohort: &Cohort) 
             )
         }),
         ("p", &|person| number(Some(p_value(person.summary.signal_test.p)))),
+        ("Strength", &|person| number(strengths.get(person.name.as_str()).cloned())),
         ("infoVal", &|person| number(person.infoval.map(|infoval| format!("{infoval:.2}")))),
-        ("Peak z", &|person| number(Some(format!("{:.2}", person.summary.peak)))),
+        ("Peak |z|", &|person| number(Some(format!("{:.2}", person.summary.peak)))),
         (&marked, &|person| number(Some(thousands(person.summary.marked)))),
         ("Median time", &|person| {
             number(person.quality.median_seconds.map(|seconds| format!("{seconds:.2} s")))

@@ -6,7 +6,7 @@ use revcor_core::{Outcome, Sides, clipped_numbers, informative, median};
 use super::page::{Block, Cell, Page};
 use crate::Result;
 use crate::figure::{Chart, Series, Style};
-use crate::results::{CLIPPING_THAT_MATTERS, Cohort, Conduct, Person, StudyInfo};
+use crate::results::{CLIPPING_THAT_MATTERS, Cohort, Conduct, Exclusion, Person, StudyInfo};
 use crate::wording::{count, list, percent, rounded, thousands};
 
 pub(super) fn describe(
@@ -16,7 +16,7 @@ pub(super) fn describe(
     conduct: &Conduct,
 ) -> Result<()> {
     page.heading("Data quality");
-    describe_exclusions(page, cohort);
+    describe_exclusions(page, &cohort.exclusions);
     describe_set_aside(study, cohort).into_iter().for_each(|text| page.text(text));
     describe_clipped(cohort).into_iter().for_each(|text| page.text(text));
     describe_flags(page, cohort);
@@ -30,8 +30,8 @@ pub(super) fn describe(
 }
 
 /// What was left out and why, for the methods paragraph too.
-pub(super) fn exclusions(cohort: &Cohort) -> Option<String> {
-    let parts = cohort.exclusions.chunk_by(|a, b| a.reason == b.reason).map(|same| {
+pub(super) fn exclusions(all: &[Exclusion]) -> Option<String> {
+    let parts = all.chunk_by(|a, b| a.reason == b.reason).map(|same| {
         let (whole, partial): (Vec<_>, Vec<_>) = same.iter().partition(|exclusion| exclusion.whole);
         let trials = count(partial.iter().map(|exclusion| exclusion.trials).sum(), "trial");
         let amounts = [
@@ -40,7 +40,7 @@ pub(super) fn exclusions(cohort: &Cohort) -> Option<String> {
         ];
         format!("{} ({})", list(amounts.iter().flatten()), same[0].reason)
     });
-    (!cohort.exclusions.is_empty()).then(|| format!("Excluded: {}.", parts.collect::<Vec<_>>().join("; ")))
+    (!all.is_empty()).then(|| format!("Excluded: {}.", parts.collect::<Vec<_>>().join("; ")))
 }
 
 /// The Bubbles trials that the analysis leaves out because they can say nothing, if there are any.
@@ -75,14 +75,10 @@ pub(super) fn describe_clipped(cohort: &Cohort) -> Option<String> {
     ))
 }
 
-fn describe_exclusions(page: &mut Page<'_>, cohort: &Cohort) {
-    let Some(text) = exclusions(cohort) else { return page.text("Nobody and no trial is excluded.") };
-    let names: Vec<_> = cohort
-        .exclusions
-        .iter()
-        .filter(|exclusion| exclusion.whole)
-        .map(|exclusion| &exclusion.participant)
-        .collect();
+pub(super) fn describe_exclusions(page: &mut Page<'_>, all: &[Exclusion]) {
+    let Some(text) = exclusions(all) else { return page.text("Nobody and no trial is excluded.") };
+    let names: Vec<_> =
+        all.iter().filter(|exclusion| exclusion.whole).map(|exclusion| &exclusion.participant).collect();
     let names = if names.is_empty() {
         String::new()
     } else {
@@ -98,14 +94,14 @@ fn describe_sides(page: &mut Page<'_>, cohort: &Cohort) {
         return;
     };
     if sides.logged > 0.0 {
-        page.text(format!("Sides were logged on {} of the trials, and the left image was chosen on {} of those. Each person's bias for a side is taken out of the tests, the estimate and the plain image.", percent(sides.logged), percent(sides.left_chosen)));
+        page.text(format!("Sides were logged on {} of the trials, and the left image was chosen on {} of those. Each person's bias for a side is taken out of the tests, the estimate and the classification image.", percent(sides.logged), percent(sides.left_chosen)));
     } else {
         page.text(
             "Sides were not logged, so a bias for one key cannot be taken out. The tests hold all the same.",
         );
     }
     if sides.fixed > 0.9 {
-        page.add(Block::Warning("Each stimulus had the same side for everyone. A favourite key that people share then draws a pattern of its own in the classic image, which the plain image does not have.".to_owned()));
+        page.add(Block::Warning("Each stimulus had the same side for everyone. A favourite key that people share then draws a pattern of its own in the uncorrected image, which the classification image does not have.".to_owned()));
     }
     if sides.alternates() {
         page.add(Block::Warning(format!("The choices differ between odd and even stimuli (z = {:.1}). The task probably alternated sides, and people favoured a key. That adds noise to the images; import the sides if you can.", sides.lean)));

@@ -34,6 +34,14 @@ const WORKS: &[(&str, &str)] = &[
         "Burgess & Colborne, 1988",
         "Burgess, A. E., & Colborne, B. (1988). Visual signal detection. IV. Observer inconsistency. Journal of the Optical Society of America A, 5(4), 617–627.",
     ),
+    (
+        "Clark, 1973",
+        "Clark, H. H. (1973). The language-as-fixed-effect fallacy: A critique of language statistics in psychological research. Journal of Verbal Learning and Verbal Behavior, 12(4), 335–359.",
+    ),
+    (
+        "Westfall et al., 2014",
+        "Westfall, J., Kenny, D. A., & Judd, C. M. (2014). Statistical power and optimal design in experiments in which samples of participants respond to samples of stimuli. Journal of Experimental Psychology: General, 143(5), 2020–2045.",
+    ),
     ("Wang et al., 2011", WANG_2011),
     ("Gold et al., 2006", GOLD_2006),
     (

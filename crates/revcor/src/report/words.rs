@@ -2,7 +2,7 @@
 
 use revcor_core::Map;
 
-use crate::results::{StudyInfo, Z_LIMIT, band_number};
+use crate::results::{Cohort, SizeKind, StudyInfo, Z_LIMIT, band_number};
 
 pub(crate) const SIMULATED: &str =
     "These trials are simulated. They show what the design can find, not what people do.";
@@ -30,4 +30,36 @@ pub(crate) fn sample_word(study: &StudyInfo) -> &'static str {
         (_, true) => "sample",
         (_, false) => "pixel",
     }
+}
+
+/// For whom a finding holds, in a table.
+pub(super) fn speaks_of(is_general: bool) -> &'static str {
+    if is_general { "People in general" } else { "These participants only" }
+}
+
+/// The words that the report uses, each for one thing.
+pub(super) fn key(study: &StudyInfo, cohort: &Cohort) -> Vec<(&'static str, String)> {
+    let (is_masked, is_compared) = (study.outcome.is_masked(), cohort.comparison.is_some());
+    let has_estimate = cohort.checks.is_some() || is_masked || is_compared;
+    let has_similarity = cohort.sizes.pooled.iter().any(|size| size.kind != SizeKind::Strength);
+    let (cause, image) = if is_masked {
+        (
+            "seeing a place",
+            "How much more each place was visible when answers were right than when they were wrong.",
+        )
+    } else {
+        (
+            "the noise at a place",
+            "The random noise, averaged by the answers that it got. It shows what led to an answer, and is grainy.",
+        )
+    };
+    let words = [
+        (true, "Classification image", image.to_owned()),
+        (true, "z map", format!("The evidence at each place, in standard errors. Where it is marked as significant, the chance of any false mark in the whole map is at most 5% (the family-wise error).{}", if study.shape.is_line() { "" } else { " Red is above zero, and blue below." })),
+        (has_estimate, "Estimate", "The classification image with its grain taken out by a model. It is the best picture of what was looked for, and is not a test.".to_owned()),
+        (true, "Strength", format!("The effect size: how closely {cause} goes with the answers, as a correlation, over the whole image. It is small by nature, and smaller still if only a small region counts. Compare it only between images of the same stimuli.")),
+        (has_similarity, "Similarity", "The correlation between two images, corrected for their noise. At 1 they have the same shape.".to_owned()),
+        (is_compared, "Shape", "Which places count, and in what proportions. Images that differ only in strength show the same thing more or less clearly.".to_owned()),
+    ];
+    words.into_iter().filter(|word| word.0).map(|(_, word, meaning)| (word, meaning)).collect()
 }

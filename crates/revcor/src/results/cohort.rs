@@ -7,16 +7,18 @@ use revcor_core::{
 };
 
 use super::checks::Checks;
+use super::comparison::Comparison;
 use super::double_pass::Consistency;
 use super::entrant::{Entrant, trials_of};
-use super::groups::{self, Comparison, Group};
+use super::groups::{self, Group};
 use super::index::{Exclusion, Scope};
 use super::info::StudyInfo;
 use super::job::Job;
 use super::maps::Output;
+use super::model::Model;
 use super::person::Person;
 use super::pooled::{Pooled, Pooler, count_dropouts};
-use super::predictor::Predictor;
+use super::sizes::Sizes;
 use super::truth::observers;
 use super::{Analyze, rcicr, templates, weights};
 use crate::figure::Paint;
@@ -38,6 +40,7 @@ pub(crate) struct Cohort {
     pub smoothing: Vec<f64>,
     pub checks: Option<Checks>,
     pub comparison: Option<Comparison>,
+    pub sizes: Sizes,
     /// Each base's index and findings, where there are several.
     pub bases: Vec<(usize, Group)>,
     /// What the response is, if it is a number and not a choice.
@@ -59,7 +62,9 @@ pub(crate) struct Roster<'a> {
     pub exclusions: Vec<Exclusion>,
     /// What the files of everyone's results are named after.
     pub stem: String,
-    pub predictor: Option<Predictor>,
+    pub model: Option<Model>,
+    /// The factors whose levels ask different questions.
+    pub apart: Vec<String>,
 }
 
 impl Cohort {
@@ -70,7 +75,7 @@ impl Cohort {
         roster: Roster<'_>,
         asked: &Analyze,
     ) -> Result<Self> {
-        let (Job { study, store, sink, monitor }, Roster { entrants, exclusions, stem, predictor }) =
+        let (Job { study, store, sink, monitor }, Roster { entrants, exclusions, stem, model, apart }) =
             (job, roster);
         let participants: Vec<&Participant> = entrants.iter().map(|entrant| entrant.participant).collect();
         let (source, (specs, truth)) = (participants[0].source, observers(study, store, &participants)?);
@@ -89,18 +94,18 @@ impl Cohort {
         let progress = |trials| monitor.advance(trials);
         let analysis = Analysis::new(&dataset, &options, &progress)?;
         let keep = |person: usize, findings: &Findings| sink.take(info, &entrants[person], person, findings);
-        let (mut summaries, Overall { findings, stages, region, smoothing }) =
+        let (mut summaries, Overall { findings, members, stages, region, smoothing }) =
             analysis.run(&progress, keep)?;
 
         let found = findings.signal_test.found_signal();
         let is_wanted = found
-            || predictor.is_some()
+            || model.is_some()
             || info.base_names.len() > 1
             || summaries.iter().any(|summary| summary.sums.is_some());
         let estimator = if is_wanted { Estimator::new(&analysis, &findings)? } else { None };
         let pooler =
             Pooler { study, analysis: &analysis, estimator: estimator.as_ref(), scope: &scope, stem: &stem };
-        let everyone = pooler.finish(findings, &slices, scope.clone(), stem.clone())?;
+        let mut everyone = pooler.finish((findings, members), &slices, scope.clone(), stem.clone())?;
         let checks = estimator.as_ref().filter(|_| found).map(Checks::new).transpose()?;
         if let Some(estimator) = &estimator {
             monitor.start("Estimating", summaries.len());
@@ -130,14 +135,20 @@ impl Cohort {
         let without_flagged = unflagged.map(|unflagged| {
             let careful =
                 slices.iter().zip(unflagged).filter_map(|(&records, &takes)| takes.then_some(records));
-            analysis.pool(&Vec::from_iter(careful), "unflagged").map(|findings| findings.signal_test.p)
+            analysis.pool(&Vec::from_iter(careful), "unflagged").map(|(findings, _)| findings.signal_test.p)
         });
-        let mut consistency = Consistency::of_each(study, store, &entrants, predictor.as_ref(), monitor)?;
-        let is_by_base = asked.by.as_ref().is_some_and(|name| name.eq_ignore_ascii_case("base"));
+        let mut consistency = Consistency::of_each(study, store, &entrants, model.as_ref(), monitor)?;
+        let is_by_base = asked.by.iter().any(|name| name.eq_ignore_ascii_case("base"));
         let bases = if is_by_base { Vec::new() } else { groups::by_base(&pooler, &slices)? };
-        let comparison = predictor
-            .map(|predictor| Comparison::new(&pooler, &dataset, &options, predictor, unflagged))
+        let mut comparison = model
+            .map(|model| Comparison::new(&pooler, &dataset, &options, model, &apart, unflagged))
             .transpose()?;
+        let sizes = Sizes::new((study, info), &analysis, &entrants, &everyone, comparison.as_ref(), &apart)?;
+        let groups = comparison.iter_mut().flat_map(|own| own.groups.iter_mut().chain(&mut own.marginals));
+        groups
+            .map(|group| &mut group.pooled)
+            .chain([&mut everyone])
+            .for_each(|pooled| pooled.members = Vec::new());
         let passed = summaries.iter().map(|summary| summary.signal_test.found_signal()).chain([found]);
         let weights = weights::analysed(&dataset, &options, passed)?;
         let examination =
@@ -149,7 +160,7 @@ impl Cohort {
             Person {
                 name: participant.name.clone(),
                 stem,
-                group: comparison.as_ref().and_then(|comparison| comparison.predictor.group(person)).cloned(),
+                group: comparison.as_ref().and_then(|comparison| comparison.model.group(person)).cloned(),
                 infoval: norms.get(person).and_then(PersonNorms::infoval),
                 observer: participant.observer.map(|id| specs[&id].clone()),
                 quality: Quality { trials: records.len(), ..quality },
@@ -169,6 +180,7 @@ impl Cohort {
             smoothing,
             checks,
             comparison,
+            sizes,
             bases,
             number,
             exclusions,

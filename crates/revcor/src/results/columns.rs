@@ -8,6 +8,7 @@ use crate::error::suggest;
 use crate::files::names::loosely;
 use crate::files::table::{Table, shown};
 use crate::store::Store;
+use crate::study::CONDITION;
 use crate::{Error, Result, Study};
 
 /// An optional table in the study's folder, with a row for each participant.
@@ -26,13 +27,22 @@ pub(crate) fn read(
     name: &str,
 ) -> Result<Vec<Vec<Option<String>>>> {
     let (listed, mut known) = listed(study, store, name)?;
+    // An exported task logs a group's name, which stands for a level of each factor.
+    let run = &study.settings.run;
+    let groups = HashMap::<_, _>::from_iter(
+        run.groups().iter().filter_map(|group| Some((group.name(), group.level(name)?.name.clone()))),
+    );
+    let level =
+        |given: &String, value: &String| match groups.get(value).filter(|_| is_named(given, CONDITION)) {
+            Some(level) => Some(level.clone()),
+            None => is_named(given, name).then(|| value.clone()),
+        };
     let mut cells = Vec::new();
     for entrant in entrants {
         let participant = entrant.participant;
-        let own =
-            participant.attributes.iter().find(|(given, _)| is_named(given, name)).map(|(_, value)| value);
+        let own = participant.attributes.iter().find_map(|(given, value)| level(given, value));
         known.extend(participant.attributes.keys().cloned());
-        let value = listed.get(&participant.name).or(own);
+        let value = listed.get(&participant.name).or(own.as_ref());
         // Model observers beside people need no rows.
         let is_expected = |other: &Entrant<'_>| {
             other.participant.source == participant.source && listed.contains_key(&other.participant.name)
@@ -50,8 +60,8 @@ pub(crate) fn read(
             let extras = store.extras(participant)?;
             known.extend(extras.iter().take(1).flatten().map(|(name, _)| name.clone()));
             let cell = |(&trial, record): (&u32, &revcor_core::Record)| {
-                let extra = extras[trial as usize].iter().find(|(given, _)| is_named(given, name));
-                extra.map(|(_, value)| value.clone()).or_else(|| match name.to_lowercase().as_str() {
+                let extra = extras[trial as usize].iter().find_map(|(given, value)| level(given, value));
+                extra.or_else(|| match name.to_lowercase().as_str() {
                     "trial" => Some((trial + 1).to_string()),
                     "rt_s" => record.seconds.map(|seconds| seconds.to_string()),
                     "base" => study.base_names().get(record.trial.signal? as usize).map(ToString::to_string),

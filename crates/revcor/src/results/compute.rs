@@ -9,8 +9,8 @@ use super::entrant::{Entrant, trials_of};
 use super::index::{Exclusion, ParticipantEntry, Scope};
 use super::info::StudyInfo;
 use super::job::{Job, MapSink};
+use super::model::Model;
 use super::options::Analyze;
-use super::predictor::Predictor;
 use super::procedure::Procedure;
 use super::roster;
 use crate::files::FileNames;
@@ -76,9 +76,6 @@ impl Results {
             monitor.warn(&format!("{set_aside}, and so are set aside."));
         }
 
-        if let Some(name) = &options.condition {
-            conditions::choose(study, &store, name, &mut current)?;
-        }
         let exclusions = options.exclude.with_settings(study, &everyone)?;
 
         let (mut parts, mut names, mut arrays) =
@@ -88,6 +85,14 @@ impl Results {
         for participants in current.chunk_by(|a, b| a.source == b.source) {
             let (source, stem) = (participants[0].source, names.make("everyone"));
             let mut entrants = roster::entrants(study, &store, participants, &mut names)?;
+            let chosen = options
+                .condition
+                .iter()
+                .try_for_each(|name| conditions::choose(study, &store, name, &mut entrants));
+            match chosen {
+                Err(_) if !parts.is_empty() => continue,
+                chosen => chosen?,
+            }
             // Model observers who only rehearsed a study lack its people's columns.
             let is_rehearsal = !parts.is_empty();
             let (options, mut exclusions) = if is_rehearsal {
@@ -104,18 +109,21 @@ impl Results {
             );
             let (entrants, untested) = with_testable_trials(study, &store, entrants)?;
             let conditions = Conditions::of(study, &store, &entrants)?;
-            let (options, mut info) =
-                (conditions.compared(options)?, StudyInfo::new(study, &trials_of(&entrants)));
+            let mut info = StudyInfo::new(study, &trials_of(&entrants));
             info.categories = conditions.relabelled(study).map_or(info.categories, Vec::from);
             info.two_sided |= options.response.is_some();
-            let by = options.by.as_ref().filter(|_| !entrants.is_empty());
-            let predictor = by
-                .map(|name| Predictor::read(study, &store, &entrants, name, options.reading))
-                .transpose()?;
-            let has_arrays = arrays.gather(&store, &entrants, predictor.as_ref())?;
-            let roster = Roster { entrants, exclusions: exclusions.clone(), stem: stem.clone(), predictor };
+            let model =
+                Model::read(study, &store, &entrants, &conditions.wanted(options)?, &conditions.apart)?;
+            let has_arrays = arrays.gather(&store, &entrants, model.as_ref())?;
+            let roster = Roster {
+                entrants,
+                exclusions: exclusions.clone(),
+                stem: stem.clone(),
+                model,
+                apart: conditions.apart.clone(),
+            };
             let cohort = (!roster.entrants.is_empty())
-                .then(|| Cohort::analyse(job, &info, roster, &options))
+                .then(|| Cohort::analyse(job, &info, roster, options))
                 .transpose()?;
             let conduct =
                 Conduct { has_arrays, ..Conduct::new(study, &info, cohort.as_ref(), conditions, &ran)? };

@@ -11,8 +11,8 @@ use crate::results::conditions::Conditions;
 use crate::results::person::Person;
 use crate::store::Source;
 use crate::study::{
-    Stimuli, describe_display, describe_episodes, describe_lineups, describe_noise, describe_practice,
-    describe_schedule,
+    Stimuli, describe_blocks, describe_display, describe_episodes, describe_lineups, describe_noise,
+    describe_practice, describe_schedule,
 };
 use crate::wording::{Tense, count, list, percent, rounded, thousands};
 use crate::{Result, Study};
@@ -23,6 +23,8 @@ pub(crate) struct Conduct {
     /// The design, for the methods paragraph.
     pub sentences: Vec<String>,
     pub conditions: Conditions,
+    /// What people were asked, as far as the settings spell it out.
+    pub questions: Vec<String>,
     /// Whether the trials also have arrays of responses.
     pub has_arrays: bool,
     /// In additive noise: the share of values outside the display's range, and whether they wrapped round.
@@ -61,10 +63,11 @@ impl Conduct {
         sentences.extend(
             conditions
                 .describe(study, info)
-                .filter(|_| cohort.source == Source::Human || conditions.are_apart),
+                .filter(|_| cohort.source == Source::Human || conditions.are_apart()),
         );
         sentences.extend(sessions(study, cohort, ran));
-        let mut conduct = Self { sentences, conditions, ..Self::default() };
+        let mut conduct =
+            Self { sentences, questions: conditions.questions(study), conditions, ..Self::default() };
         let Some(Stimuli { task, staircase, .. }) = study.design.stimuli() else { return Ok(conduct) };
         if !info.outcome.is_masked() {
             let share = clipping(task, &Vec::from_iter(cohort.records().map(|record| &record.trial)))?;
@@ -98,6 +101,7 @@ fn sessions(study: &Study, cohort: &Cohort, ran: &[(&str, Ran)]) -> Vec<String> 
                 format!("{} did not get past it.", count(failed, &format!("more {}", cohort.kind())))
             }),
         );
+        sentences.extend(describe_blocks(stimuli, Tense::Past).filter(|_| had_sessions));
         sentences.extend(describe_episodes(stimuli, Tense::Past));
         sentences.extend(study.describe_stop().filter(|_| had_sessions));
     }

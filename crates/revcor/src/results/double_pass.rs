@@ -7,7 +7,8 @@ use revcor_core::{DoublePass, Interval, TwoImageFormat};
 
 use super::entrant::Entrant;
 use super::index::{Index, Scope};
-use super::predictor::{MOST_LEVELS, Predictor};
+use super::model::Model;
+use super::predictor::MOST_LEVELS;
 use crate::store::Store;
 use crate::wording::list;
 use crate::{Monitor, Result, Study};
@@ -54,13 +55,16 @@ pub(super) fn repeats(
         }
     }
     // A factor that nearly always changes between two showings is a condition with the same stimuli.
+    let (declared, is_blocked) = (study.settings.run.factors(), !study.settings.run.within.is_empty());
+    let is_declared = |name: &str| declared.contains(&name);
     columns.retain(|name, cells| {
         let changes = found.pairs.iter().filter(|&&[a, b]| cells[a] != cells[b]).count();
-        10 * changes >= 9 * found.pairs.len()
+        let is_other = 10 * changes >= 9 * found.pairs.len()
             && BTreeSet::from_iter(&*cells).len() <= MOST_LEVELS
-            && !is_order(name)
+            && !is_order(name);
+        if is_blocked { is_declared(name) } else { is_other }
     });
-    conditions.extend(columns.keys().map(|name| format!("`{name}`")));
+    conditions.extend(columns.keys().filter(|name| !is_declared(name)).map(|name| format!("`{name}`")));
     let condition =
         |trial: usize| (levels.get(trial), Vec::from_iter(columns.values().map(|cells| cells[trial])));
     Ok(if columns.is_empty() { Some(found) } else { DoublePass::new(&entrant.records, condition) })
@@ -72,10 +76,10 @@ impl Consistency {
         study: &Study,
         store: &Store,
         entrants: &[Entrant<'_>],
-        predictor: Option<&Predictor>,
+        model: Option<&Model>,
         monitor: &dyn Monitor,
     ) -> Result<Vec<Option<Self>>> {
-        let levels = |person| predictor.map_or_else(Vec::new, |predictor| predictor.levels_of(person));
+        let levels = |person| model.map_or_else(Vec::new, |model| model.levels_of(person));
         let mut conditions = BTreeSet::new();
         let each = entrants
             .iter()

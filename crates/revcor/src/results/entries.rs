@@ -66,7 +66,8 @@ pub(super) fn list_tests(study: &StudyInfo, scope: &Scope, findings: &Findings, 
     for map in &findings.maps {
         let scope = Scope { band: band_number(map), ..scope.of_category(study.category(map.category)) };
         let method = format!("peak z among the maxima of {replicates} {null}, family-wise");
-        index.test("peak", &scope, map.tested.p, map.tested.peak, method).threshold = Some(threshold);
+        index.test("peak", &scope, map.tested.p, map.tested.peak_z().abs(), method).threshold =
+            Some(threshold);
         if let Some(problem) = range_problem(map) {
             index.note(
                 "significant",

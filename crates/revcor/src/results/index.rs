@@ -48,7 +48,7 @@ impl Index {
         method: impl Into<String>,
     ) -> &mut TestEntry {
         let (scope, method) = (scope.clone(), method.into());
-        self.tests.push_mut(TestEntry { name, scope, p, statistic, method, threshold: None })
+        self.tests.push_mut(TestEntry { name, scope, p, statistic, method, threshold: None, effect: None })
     }
 
     pub fn measure(&mut self, name: &'static str, scope: &Scope, value: f64, sd: Option<f64>) {
@@ -72,7 +72,7 @@ impl Index {
 }
 
 /// Whose trials, and which of them, a map or a test is about. `None` is everyone, or all.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
 pub(crate) struct Scope {
     pub source: Source,
     pub participant: Option<String>,
@@ -84,6 +84,12 @@ pub(crate) struct Scope {
     pub band: Option<u32>,
     pub comparison: Option<String>,
     pub axes: Option<Vec<String>>,
+    /// In a model of several columns, those that `group` is a level of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub factor: Option<String>,
+    /// In a rating phase, what was rated.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scale: Option<String>,
 }
 
 impl Scope {
@@ -140,6 +146,19 @@ pub(crate) struct TestEntry {
     pub method: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub threshold: Option<f32>,
+    #[serde(flatten)]
+    pub effect: Option<EffectEntry>,
+}
+
+/// What a test of ratings is of, in points of the scale.
+#[derive(Clone, Serialize)]
+pub(crate) struct EffectEntry {
+    pub estimate: f64,
+    pub se: f64,
+    pub df: f64,
+    pub low: f64,
+    pub high: f64,
+    pub p_unadjusted: f64,
 }
 
 /// A number that is not a test.

@@ -32,6 +32,7 @@ pub(crate) struct StudyInfo {
     pub two_sided: bool,
     pub random_count: bool,
     pub has_td: bool,
+    pub region_names: Vec<String>,
     /// Each condition's name in lower case, with its question.
     questions: Vec<(String, String)>,
 }
@@ -40,10 +41,10 @@ impl StudyInfo {
     /// For the results of these participants' trials.
     pub fn new(study: &Study, participants: &[&[Record]]) -> Self {
         let (design, noise, conditions) =
-            (&study.design, study.design.noise(), &study.settings.run.conditions);
+            (&study.design, study.design.noise(), study.settings.run.conditions());
         let owned = |names: Vec<&str>| names.into_iter().map(str::to_owned).collect();
         let first = participants.iter().copied().flatten().next();
-        let question = |own| study.question(Some(own)).replace("**", "");
+        let question = |own| study.question(own).replace("**", "");
         Self {
             folder: study.folder.clone(),
             seed: study.settings.seed,
@@ -70,7 +71,8 @@ impl StudyInfo {
             has_td: design
                 .stimuli()
                 .is_some_and(|stimuli| stimuli.schedule.methods.contains(&SamplingMethod::Td)),
-            questions: conditions.iter().map(|own| (own.name.to_lowercase(), question(own))).collect(),
+            region_names: design.region_names.clone(),
+            questions: conditions.iter().map(|own| (own.name().to_lowercase(), question(own))).collect(),
         }
     }
 
@@ -84,6 +86,22 @@ impl StudyInfo {
             self.signal_names.get(signal as usize).cloned().unwrap_or(format!("signal {signal}"))
         };
         signal.map_or("no signal".to_owned(), name)
+    }
+
+    /// A sentence on what a cell with these levels was asked. It may have levels of other columns too.
+    pub fn introduce_cell(&self, name: &str, levels: &[&str]) -> String {
+        let has_all = |condition: &str| {
+            levels.iter().any(|level| level.to_lowercase() == condition)
+                || condition.split(", ").all(|own| levels.iter().any(|level| level.to_lowercase() == own))
+        };
+        let known = self
+            .questions
+            .iter()
+            .find(|(condition, _)| *condition == name.to_lowercase())
+            .or(self.questions.iter().find(|(condition, _)| has_all(condition)));
+        known.map_or(format!("Condition “{name}”:"), |(_, question)| {
+            format!("Condition “{name}” was asked “{question}”")
+        })
     }
 
     /// A sentence on what a condition was asked.

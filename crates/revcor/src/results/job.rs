@@ -34,7 +34,7 @@ impl MapSink<'_> {
         Ok(Summary {
             signal_test: findings.signal_test,
             answers_vary: findings.answers_vary,
-            peak: tested().map(|map| map.peak).fold(0.0, f32::max),
+            peak: tested().map(|map| map.peak_z().abs()).fold(0.0, f32::max),
             marked: tested().flat_map(|map| &map.significant).filter(|&&mark| mark != 0).count(),
             out_of_range: out_of_range(study, findings),
             thumbnails: (self.thumbnails)(study, findings, number),

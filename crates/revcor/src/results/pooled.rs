@@ -1,6 +1,6 @@
 //! The findings of several participants together: everyone, a group, or a base.
 
-use revcor_core::{Analysis, Estimator, Findings, Record, confine, plain_image};
+use revcor_core::{Analysis, Estimator, Findings, MemberImage, Record, confine, plain_image};
 
 use super::entries::list_tests;
 use super::index::Scope;
@@ -10,6 +10,8 @@ use crate::{Result, Study};
 
 pub(crate) struct Pooled {
     pub findings: Findings,
+    /// Each entrant's part in the image, until its sizes are measured.
+    pub(super) members: Vec<MemberImage>,
     /// In a two-image study, the classic image with the bias for a side or a key taken out.
     pub plain: Option<Vec<f32>>,
     pub scope: Scope,
@@ -61,14 +63,14 @@ impl Pooler<'_> {
 
     pub fn finish(
         &self,
-        mut findings: Findings,
-        members: &[&[Record]],
+        (mut findings, members): (Findings, Vec<MemberImage>),
+        trials: &[&[Record]],
         scope: Scope,
         stem: String,
     ) -> Result<Pooled> {
         self.estimate(&mut findings);
-        let plain = self.study.is_two_image().then(|| plain(self.study, members)).transpose()?;
-        Ok(Pooled { findings, plain, scope, stem })
+        let plain = self.study.is_two_image().then(|| plain(self.study, trials)).transpose()?;
+        Ok(Pooled { findings, members, plain, scope, stem })
     }
 }
 

@@ -27,9 +27,13 @@ pub(crate) fn entrants<'a>(
         .map(|trials| trials as usize);
     let planned = match study.design.stimuli() {
         _ if participants[0].source == Source::Simulated => None,
-        Some(_) if study.settings.rcicr.is_some() => usual,
-        Some(stimuli) => (!stimuli.schedule.has_episodes())
-            .then(|| stimuli.schedule.stop.map_or(stimuli.trials, |stop| stop.least())),
+        Some(_) if study.settings.rcicr.is_some() || study.rated().is_some() => usual,
+        Some(stimuli) => (!stimuli.schedule.has_episodes()).then(|| {
+            stimuli
+                .schedule
+                .stop
+                .map_or(stimuli.trials * stimuli.schedule.blocks.len().max(1), |stop| stop.least())
+        }),
         None => None,
     };
     let entrant = |&participant: &&'a Participant| {

@@ -9,7 +9,7 @@ use super::maps::band_number;
 use crate::Result;
 use crate::files::sheet::{Sheet, cell};
 
-fn write_table(
+pub(super) fn write_table(
     folder: &ResultsFolder,
     name: &str,
     header: &str,
@@ -32,6 +32,13 @@ pub(crate) fn write_findings(index: &Index, folder: &ResultsFolder) -> Result<()
         .iter()
         .map(|finding| row![finding.name, cell(finding.paper), finding.value, cell(finding.sd)]);
     write_table(folder, "findings", "name paper value sd", rows)
+}
+
+pub(super) fn write_exclusions(index: &Index, folder: &ResultsFolder) -> Result<()> {
+    let rows = index.exclusions.iter().map(|left| {
+        row![left.participant, left.source.name(), left.trials, u8::from(left.whole), left.reason]
+    });
+    write_table(folder, "exclusions", "participant source trials whole reason", rows)
 }
 
 pub(crate) fn write(results: &Results, index: &Index, folder: &ResultsFolder) -> Result<()> {
@@ -79,20 +86,18 @@ pub(crate) fn write(results: &Results, index: &Index, folder: &ResultsFolder) ->
             cell(test.scope.group.as_ref()),
             cell(test.scope.base.as_ref()),
             cell(test.scope.comparison.as_ref()),
-            cell(test.scope.response.as_ref())
+            cell(test.scope.response.as_ref()),
+            cell(test.scope.factor.as_ref())
         ]
     });
     write_table(
         folder,
         "tests",
-        "test source participant category band statistic threshold p method group base comparison response",
+        "test source participant category band statistic threshold p method group base comparison response factor",
         tests,
     )?;
 
-    let exclusions = index.exclusions.iter().map(|left| {
-        row![left.participant, left.source.name(), left.trials, u8::from(left.whole), left.reason]
-    });
-    write_table(folder, "exclusions", "participant source trials whole reason", exclusions)?;
+    write_exclusions(index, folder)?;
 
     let measures = index.measures.iter().map(|measure| {
         let scope = &measure.scope;
@@ -111,16 +116,27 @@ pub(crate) fn write(results: &Results, index: &Index, folder: &ResultsFolder) ->
             measure.value,
             cell(measure.sd),
             cell(measure.low),
-            cell(measure.high)
+            cell(measure.high),
+            cell(scope.group.as_ref()),
+            cell(scope.factor.as_ref()),
+            cell(scope.band)
         ]
     });
     write_table(
         folder,
         "measures",
-        "measure source participant category signal comparison value sd low high",
+        "measure source participant category signal comparison value sd low high group factor band",
         measures,
     )?;
 
+    // Model observers beside people may lack their columns, and a table has one header.
+    if let Some([header, rows @ ..]) =
+        cohorts.first().map(|cohort| &cohort.sizes.regions[..]).filter(|rows| rows.len() > 1)
+    {
+        let mut sheet = Sheet::create(&folder.path("tables/named_regions.csv"), header)?;
+        rows.iter().try_for_each(|row| sheet.row(row))?;
+        sheet.finish()?;
+    }
     let mut found = Vec::new();
     for Part { study, source, cohort, .. } in &results.parts {
         for map in cohort.iter().flat_map(|cohort| &cohort.everyone.findings.maps) {

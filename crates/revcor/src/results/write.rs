@@ -55,9 +55,10 @@ impl Cohort {
         self.checks.iter().for_each(|checks| checks.write(everyone, output));
         write_truth(&self.truth, &everyone.findings, output.writer(&everyone.scope, &everyone.stem))?;
         self.bases.iter().try_for_each(|(_, group)| group.pooled.write(output))?;
-        self.comparison
-            .iter()
-            .try_for_each(|comparison| comparison.write("group_difference", &everyone.scope, output))?;
+        self.comparison.iter().try_for_each(|comparison| {
+            comparison.write(["group_difference", "term"], &everyone.scope, output)
+        })?;
+        self.sizes.write(&everyone.scope, &mut output.index);
         let each =
             self.people.iter().map(|person| (Scope::new(self.source, Some(&person.name)), &person.stem));
         let all = Vec::from_iter(each.chain([(everyone.scope.clone(), &everyone.stem)]));

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::overview::state;
+use crate::commands::analyze;
 use crate::error::AtPath;
 use crate::export::{Export, export};
 use crate::files::{Scratch, Sheet, cell};
 use crate::report::{self, Page};
-use crate::results::{Analyze, MapSink, Results, ResultsFolder};
+use crate::results::{Analyze, ResultsFolder};
 use crate::store::Access;
 use crate::{Context, Result, Silent, Study};
 
@@ -65,8 +66,6 @@ fn answers_apart(study: &Study, path: &Path) -> Result<()> {
 /// The report on the study's people as one file that needs no others. `results/` stays as it is.
 fn report_alone(study: &Study) -> Result<Vec<u8>> {
     let folder = ResultsFolder::begin(&study.folder)?;
-    let sink = MapSink { folder: &folder, thumbnails: report::thumbnails };
-    let results = Results::compute(study, &Analyze::default(), true, sink, &Silent)?;
-    report::write(&results, Page::new(&study.settings.title, &folder).alone())?;
+    analyze::make(study, &Analyze::default(), Page::new(&study.settings.title, &folder).alone(), &Silent)?;
     folder.read_back(report::FILE)
 }

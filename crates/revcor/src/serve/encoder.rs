@@ -37,8 +37,9 @@ impl StimulusEncoder {
         }
         let calibration = &settings.run.calibration;
         let correction = calibration.correction().map(|_| calibration.levels(&settings.display));
-        let is_plain =
-            size == stimuli.task.shape() && settings.display.fixation.unwrap_or_default() == Fixation::None;
+        let is_plain = stimuli.rated.is_none()
+            && size == stimuli.task.shape()
+            && settings.display.fixation.unwrap_or_default() == Fixation::None;
         Ok(Self { study, size, images, is_plain, correction })
     }
 
@@ -47,7 +48,7 @@ impl StimulusEncoder {
     }
 
     pub fn trial(&self, trial: &Trial) -> Result<Vec<u8>> {
-        let stimuli = self.study.stimuli("show")?;
+        let stimuli = self.study.shown()?;
         let Some(lineup) = trial.draw.lineup().filter(|_| self.is_plain) else {
             return self.png(&stimuli.pictures(trial)?.iter().map(Picture::levels).collect::<Vec<_>>());
         };
@@ -66,7 +67,7 @@ impl StimulusEncoder {
 
     /// What stays between trials: the fixation mark on mid-grey.
     pub fn blank(&self) -> Result<Vec<u8>> {
-        let stimuli = self.study.stimuli("show")?;
+        let stimuli = self.study.shown()?;
         let shape = stimuli.drawing.as_ref().map_or(stimuli.task.shape(), |drawing| drawing.size());
         self.png(&vec![
             stimuli.screen.show(Picture::new(shape, vec![0.0; shape.samples()])).levels();

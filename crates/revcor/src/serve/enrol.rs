@@ -6,7 +6,7 @@ use revcor_core::Key;
 
 use super::persist::now;
 use crate::store::{Attributes, Enrolment, NewEnrolment, Store};
-use crate::study::CONDITION;
+use crate::study::Condition;
 use crate::{Result, Study};
 
 pub(super) const LONGEST_NAME: usize = 100;
@@ -52,7 +52,7 @@ pub(super) fn enrol(
         return Ok(Err(Barred::Taken));
     } else if is_full(study, turns.len()) {
         return Ok(Err(Barred::Full));
-    } else if asked.is_some() && run.condition(asked).is_none() {
+    } else if asked.is_some_and(|name| run.group(name).is_none()) {
         return Ok(Err(Barred::NoCondition));
     }
 
@@ -61,15 +61,16 @@ pub(super) fn enrol(
         own.map(|(_, ordinal, _)| *ordinal).collect()
     };
     // The emptiest condition, and among equals one at random.
-    let mut conditions: Vec<&str> = run.conditions.iter().map(|condition| condition.name.as_str()).collect();
+    let mut conditions = Vec::from_iter(run.groups().iter().filter_map(Condition::own_name));
     Key::named(study.settings.seed, "conditions").at(turns.len() as u32).generator().shuffle(&mut conditions);
-    let condition = asked.or_else(|| conditions.into_iter().min_by_key(|name| held(Some(name)).len()));
+    let condition =
+        asked.or_else(|| conditions.iter().map(String::as_str).min_by_key(|name| held(Some(name)).len()));
     let taken: HashSet<usize> = held(condition).into_iter().collect();
     let ordinal = (0..).find(|ordinal| !taken.contains(ordinal)).expect("numbers never run out");
 
-    attributes.extend(condition.map(|name| (CONDITION.to_owned(), name.to_owned())));
+    attributes.extend(run.condition(condition, None).columns());
     let enrolment =
-        NewEnrolment { name, attributes, condition, ordinal, terms: study.stimuli("show")?.terms() };
+        NewEnrolment { name, attributes, condition, ordinal, terms: study.shown()?.terms(ordinal, None) };
     store.add_enrolment(&study.fingerprint, &enrolment, now())?;
     Ok(Ok(store.enrolment_named(name)?.expect("it was just added")))
 }

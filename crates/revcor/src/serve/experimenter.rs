@@ -19,6 +19,7 @@ use super::warnings::Warnings;
 use super::{downloads, pages, secrets};
 use crate::context::locked;
 use crate::store::{Access, KeyHash};
+use crate::study::Condition;
 use crate::{Error, Result, Study};
 
 pub(super) struct Links {
@@ -39,7 +40,7 @@ struct StudyStatus<'a> {
     title: &'a str,
     link: &'a str,
     preview: &'a str,
-    conditions: Vec<&'a str>,
+    conditions: Vec<String>,
     warnings: Vec<String>,
     participants: Vec<ParticipantRow>,
 }
@@ -87,7 +88,7 @@ async fn status(State(side): State<Arc<Side>>) -> Response {
             title: &side.study.settings.title,
             link: &side.links.participants,
             preview: &side.links.preview,
-            conditions: side.study.settings.run.conditions.iter().map(|condition| &*condition.name).collect(),
+            conditions: side.study.settings.run.groups().iter().filter_map(Condition::own_name).collect(),
             warnings,
             participants: overview.people(&side.study)?,
         })

@@ -31,7 +31,7 @@ impl<'a> Live<'a> {
     /// # Errors
     /// Fails if the study has no stimuli of its own or is full, or if the name is that of an imported participant.
     pub fn open(study: &'a Study, name: &str) -> Result<Self> {
-        study.stimuli("show")?;
+        study.shown()?;
         let store = study.store(Access::Write)?;
         study.keep_as_shown()?;
         let enrolment = store.commit_together(|| match store.enrolment_named(name)? {
@@ -55,13 +55,14 @@ impl<'a> Live<'a> {
     pub fn show(&self) -> Result<Option<(String, Images)>> {
         let Some((number, trial)) = self.next() else { return Ok(None) };
         let study = self.runner.study;
-        let description = serde_json::json!({
+        let condition = self.runner.condition(number);
+        let description = serde_json::json!({ "question": study.question(&condition), "levels": serde_json::Map::from_iter(condition.columns().map(|(factor, level)| (factor, level.into()))),
             "number": number,
             "category": study.category(trial.category),
             "level": trial.level,
             "is_practice": trial.mode() == Some(Mode::Practice),
         });
-        let images = Images::of_trials(study.stimuli("show")?, std::slice::from_ref(trial))?;
+        let images = Images::of_trials(study.shown()?, std::slice::from_ref(trial))?;
         Ok(Some((description.to_string(), images)))
     }
 

@@ -43,7 +43,7 @@ pub(crate) use unsent::{import_unsent, is_unsent};
 use warnings::Warnings;
 
 use crate::store::{Access, Store};
-use crate::study::{SETTINGS_FILE, STORE_FILE};
+use crate::study::{SETTINGS_FILE, STORE_FILE, Terms};
 use crate::{Context, Error, Monitor, Result, Study};
 
 const USUAL_PORT: u16 = 8000;
@@ -141,12 +141,13 @@ pub fn serve(folder: &Path, options: &Serve, context: &Context<'_>) -> Result<()
 fn open(study: &Study) -> Result<Store> {
     let store = study.store(Access::Write)?;
     study.keep_as_shown()?;
-    let mut conditions = store
-        .enrolments()?
-        .into_iter()
-        .filter(|enrolment| enrolment.passed.is_none())
-        .filter_map(|enrolment| enrolment.condition);
-    if let Some(name) = conditions.find(|name| study.settings.run.condition(Some(name)).is_none()) {
+    let (run, mut gone) = (&study.settings.run, None);
+    for enrolment in store.enrolments()?.into_iter().filter(|enrolment| enrolment.passed.is_none()) {
+        let block =
+            store.terms::<Terms>(&enrolment)?.blocks.into_iter().find(|name| run.block(name).is_none());
+        gone = gone.or(block).or(enrolment.condition.filter(|name| run.group(name).is_none()));
+    }
+    if let Some(name) = gone {
         let cause = format!("the condition `{name}` is gone, but people in it have not finished");
         return Err(Error::input(
             study.folder.join(SETTINGS_FILE).display(),
@@ -169,10 +170,9 @@ fn advise(study: &Study, host: IpAddr, link: &str, monitor: &dyn Monitor) {
     if !host.is_loopback() && !link.starts_with("https:") {
         monitor.warn("Other computers can reach the study, without encryption. Outside a lab's own network, put it behind TLS.");
     }
-    let has_prompts =
-        !run.conditions.is_empty() && run.conditions.iter().all(|condition| condition.prompt.is_some());
-    if study.prompt(None).is_none() && !has_prompts {
-        monitor.warn("Participants are not told what to look for. Set `prompt` under [run.text].");
+    if run.conditions().iter().any(|condition| study.prompt(condition).is_none()) {
+        let table = if study.rated().is_some() { "[[scale]]" } else { "[run.text]" };
+        monitor.warn(&format!("Participants are not told what to look for. Set `prompt` under {table}."));
     }
     if display.pixels_per_degree.is_some() && !run.calibration.has_size() {
         monitor

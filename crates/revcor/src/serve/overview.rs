@@ -51,9 +51,9 @@ fn settings_file(study: &Study) -> Option<Vec<u8>> {
 }
 
 fn conduct(study: &Study, store: &Store, enrolment: &Enrolment) -> Result<Conduct> {
-    let (stimuli, mut records) = (study.stimuli("show")?, store.records(&enrolment.participant)?);
+    let (stimuli, mut records) = (study.shown()?, store.records(&enrolment.participant)?);
     records.retain(|record: &Record| record.trial.mode() != Some(Mode::Practice));
-    let quality = Quality::new(&records, study.offers(None, false).len(), None);
+    let quality = Quality::new(&records, study.offers(&Default::default(), false).len(), None);
     let flags = quality.flags.iter().filter(|_| records.len() >= FEWEST_FOR_FLAGS);
 
     let extras = store.extras(&enrolment.participant)?;
@@ -75,7 +75,7 @@ fn conduct(study: &Study, store: &Store, enrolment: &Enrolment) -> Result<Conduc
         counts.iter().filter(|(_, count)| *count > 0).map(|(what, count)| format!("{what}: {count}"));
     Ok(Conduct {
         total: stimuli
-            .session_on(store.terms(enrolment)?, Key::named(0, ""), 0, &stimuli.staircase)?
+            .session_on(&store.terms(enrolment)?, Key::named(0, ""), 0, &stimuli.staircase)?
             .most_trials(),
         accuracy: quality.accuracy,
         median_seconds: quality.median_seconds,

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::secrets::digest;
 use crate::store::{Attributes, Enrolment, stimulus_bytes};
-use crate::study::{Feedback, Question, Terms, When};
+use crate::study::{Condition, Feedback, Question, Terms, When};
 use crate::{Error, Result, Study};
 
 /// Trials that are offered at once where no answer can change them.
@@ -64,6 +64,7 @@ pub(super) struct Pending {
 pub(super) struct Runner<'a> {
     pub study: &'a Study,
     pub enrolment: Enrolment,
+    pub terms: Terms,
     pub total: usize,
     pub pending: VecDeque<Pending>,
     session: Session<'a>,
@@ -100,14 +101,15 @@ impl Answer {
 impl<'a> Runner<'a> {
     /// Goes on after the `answered` trials, on the `terms` that the participant joined with.
     pub fn resume(study: &'a Study, enrolment: Enrolment, terms: Terms, answered: &[Record]) -> Result<Self> {
-        let stimuli = study.stimuli("show")?;
+        let stimuli = study.shown()?;
         let key = Key::named(study.settings.seed, "human").branch(&enrolment.participant.name);
-        let mut session = stimuli.session_on(terms, key, enrolment.ordinal, &stimuli.staircase)?;
+        let mut session = stimuli.session_on(&terms, key, enrolment.ordinal, &stimuli.staircase)?;
         if !session.follows_answers() {
             session = session.with_lag(AHEAD);
         }
         let total = session.most_trials();
-        let mut runner = Self { study, enrolment, total, pending: VecDeque::new(), session, latest: None };
+        let mut runner =
+            Self { study, enrolment, terms, total, pending: VecDeque::new(), session, latest: None };
         runner.deal();
         answered.iter().for_each(|record| runner.advance(record));
         if runner.enrolment.passed.is_some() {
@@ -143,6 +145,19 @@ impl<'a> Runner<'a> {
         (number as usize).checked_sub(1 + self.study.settings.task.practice.unwrap_or(0))
     }
 
+    /// The place and the name of the block that trial `number` is in, if the study has blocks. Practice is of the first.
+    pub fn block(&self, number: u32) -> Option<(usize, &str)> {
+        self.terms.block(self.since_practice(number).unwrap_or(0))
+    }
+
+    /// The levels that trial `number` is shown under.
+    pub fn condition(&self, number: u32) -> Condition {
+        self.study
+            .settings
+            .run
+            .condition(self.enrolment.condition.as_deref(), self.block(number).map(|block| block.1))
+    }
+
     fn pause_before(&self, number: u32, trial: &Trial) -> Option<Pause> {
         let run = &self.study.settings.run;
         let done = match self.since_practice(number) {
@@ -158,7 +173,8 @@ impl<'a> Runner<'a> {
             (None, Some(plan)) => earlier != Some((plan.method, plan.episode)),
             (every, _) => done.is_multiple_of(every.unwrap_or(USUAL_BREAK)),
         };
-        is_due.then_some(Pause::Break)
+        // A new block starts with its instructions.
+        (is_due && self.block(number) == self.block(number - 1)).then_some(Pause::Break)
     }
 
     /// Names a stimulus without telling anything of it.
@@ -175,6 +191,9 @@ impl<'a> Runner<'a> {
             let sitting = self.since_practice(answer.trial).unwrap_or(0) / trials + 1;
             extra.insert("sitting".to_owned(), sitting.to_string());
         }
+        let block =
+            self.block(answer.trial).map(|(place, name)| self.study.settings.run.block_columns(place, name));
+        extra.extend(block.into_iter().flatten());
         let correct = trial.category.zip(answer.response).map(|(category, response)| category == response);
         let record = Record {
             trial,

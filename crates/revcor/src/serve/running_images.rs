@@ -9,6 +9,7 @@ use serde::Serialize;
 use crate::figure::{MapFigure, Paint};
 use crate::results::Backdrops;
 use crate::store::Access;
+use crate::study::Terms;
 use crate::{Result, Study, wording};
 
 /// What one look may take from the participants' images. The next look goes on from there.
@@ -40,8 +41,9 @@ pub(super) struct RunningImages {
 
 impl RunningImages {
     pub fn update(&mut self, study: &Study) -> Result<Figures> {
-        let (store, task, start) = (study.store(Access::Read)?, &study.stimuli("show")?.task, Instant::now());
-        let enrolments = store.enrolments()?;
+        let (store, task, start) = (study.store(Access::Read)?, &study.shown()?.task, Instant::now());
+        // A rating phase has no noise to make an image of.
+        let enrolments = if study.rated().is_some() { Vec::new() } else { store.enrolments()? };
         let keys: Vec<_> = enrolments
             .iter()
             .map(|enrolment| (enrolment.participant.name.clone(), enrolment.joined))
@@ -55,11 +57,32 @@ impl RunningImages {
             let done = self.people.entry(key).or_default();
             if *done < enrolment.participant.trials && start.elapsed() < BUDGET {
                 let fresh = || (RunningImage::new(task, MOST_CATEGORIES), 0);
-                let (image, trials) = self.images.entry(enrolment.condition.clone()).or_insert_with(fresh);
-                let records = store.records(&enrolment.participant)?;
-                let next = image.add(task, &records, *done, || start.elapsed() < BUDGET)?;
-                *trials += records[*done..next].iter().filter(|record| record.trial.is_testable()).count();
-                *done = next;
+                let (records, terms) =
+                    (store.records(&enrolment.participant)?, store.terms::<Terms>(enrolment)?);
+                let block = |trial: usize| {
+                    terms.block(trial.saturating_sub(study.settings.task.practice.unwrap_or(0)))
+                };
+                while *done < records.len() && start.elapsed() < BUDGET {
+                    let same = |trial: &usize| block(*trial) == block(*done);
+                    let (first, end) = (
+                        (0..).find(same).expect("the trial itself"),
+                        (*done..records.len()).find(|trial| !same(trial)).unwrap_or(records.len()),
+                    );
+                    let condition = study
+                        .settings
+                        .run
+                        .condition(enrolment.condition.as_deref(), block(*done).map(|block| block.1));
+                    let (image, trials) = self
+                        .images
+                        .entry(condition.own_name().or(enrolment.condition.clone()))
+                        .or_insert_with(fresh);
+                    let next = first
+                        + image
+                            .add(task, &records[first..end], *done - first, || start.elapsed() < BUDGET)?;
+                    *trials +=
+                        records[*done..next].iter().filter(|record| record.trial.is_testable()).count();
+                    *done = next;
+                }
             }
             behind += enrolment.participant.trials.saturating_sub(*done);
         }
@@ -67,7 +90,7 @@ impl RunningImages {
     }
 
     fn figures(&self, study: &Study) -> Result<Vec<CaptionedFigure>> {
-        let (task, backdrops) = (&study.stimuli("show")?.task, Backdrops::new(study));
+        let (task, backdrops) = (&study.shown()?.task, Backdrops::new(study));
         let is_smooth = study.is_two_image() || study.design.noise().is_mask() || task.shape().is_line();
         let sigma = if is_smooth { 0.0 } else { SMOOTHING * task.shape().extent() };
         let base = Picture::new(task.shape(), task.base().values().iter().map(|value| value / 2.0).collect());

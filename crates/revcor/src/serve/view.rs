@@ -62,14 +62,13 @@ pub(super) fn outline(study: &Study, encoder: &StimulusEncoder, is_preview: bool
 
 /// A trial's texts that take as much room as any condition's, and do not tell what the others are asked.
 fn sample(study: &Study) -> Value {
-    let conditions = study.settings.run.conditions.iter().map(Some).chain([None]);
+    let conditions = study.settings.run.conditions();
     let room = |condition| {
         let labels =
             study.offers(condition, false).into_iter().flat_map(|offer| [Some(offer.label), offer.note]);
         labels.flatten().chain([study.question(condition)]).map(|text| text.chars().count()).sum::<usize>()
     };
-    let largest =
-        conditions.take(study.settings.run.conditions.len().max(1)).max_by_key(|&own| room(own)).flatten();
+    let largest = conditions.iter().max_by_key(|&own| room(own)).expect("one at least");
     let blank = |text: &str| text.replace(|letter: char| letter.is_ascii_alphabetic(), "n");
     let mut options = study.offers(largest, false);
     for offer in &mut options {
@@ -81,15 +80,19 @@ fn sample(study: &Study) -> Value {
 /// What one participant is told and asked.
 pub(super) fn brief(runner: &Runner<'_>) -> Value {
     let (study, enrolment, run) = (runner.study, &runner.enrolment, &runner.study.settings.run);
-    let condition = run.condition(enrolment.condition.as_deref());
+
     // The order of the methods turns over first, so that the two are crossed.
     let methods = study.design.stimuli().map_or(1, |stimuli| stimuli.schedule.methods.len());
-    let offers = study.offers(condition, study.swaps_sides() && enrolment.ordinal / methods % 2 == 1);
-    json!({
-        "participant": enrolment.participant.name,
-        "instructions": study.instructions(condition, &offers),
-        "question": study.question(condition),
-        "options": offers,
+    let told = |block: Option<&String>| {
+        let condition = run.condition(enrolment.condition.as_deref(), block.map(String::as_str));
+        let offers = study.offers(&condition, study.swaps_sides() && enrolment.ordinal / methods % 2 == 1);
+        json!({ "instructions": study.instructions(&condition, &offers), "question": study.question(&condition), "options": offers })
+    };
+    let blocks = Vec::from_iter(
+        (0..runner.terms.blocks.len().max(1)).map(|place| told(runner.terms.blocks.get(place))),
+    );
+    let now = &blocks[runner.block(enrolment.participant.trials as u32 + 1).map_or(0, |block| block.0)];
+    json!({ "participant": enrolment.participant.name, "instructions": now["instructions"], "question": now["question"], "options": now["options"], "blocks": blocks,
         "before": runner.open_questions(When::Before),
         "after": runner.open_questions(When::After),
     })
@@ -102,7 +105,8 @@ pub(super) fn state(runner: &Runner<'_>, mut receipts: Vec<Receipt>, now: i64) -
     }
     let trial = |pending: &Pending| {
         let feedback = runner.feedback(pending.number);
-        json!({ "trial": pending.number, "tag": runner.tag(pending), "pause": pending.pause, "feedback": feedback })
+        let block = runner.block(pending.number).map_or(0, |block| block.0);
+        json!({ "trial": pending.number, "block": block, "tag": runner.tag(pending), "pause": pending.pause, "feedback": feedback })
     };
     let trials: Vec<_> = runner.offered(now).map(trial).collect();
     let status = match runner.passed() {

@@ -4,7 +4,7 @@ use revcor_core::{Key, Record, Session, Staircase};
 
 use super::options::Simulation;
 use crate::store::{self, Access, Source};
-use crate::study::{CONDITION, MAX_PARTICIPANTS, MAX_TRIALS, Stimuli};
+use crate::study::{MAX_PARTICIPANTS, MAX_TRIALS, Stimuli};
 use crate::{Error, Monitor, Result, Simulated, Study, wording};
 
 #[derive(Clone, Copy)]
@@ -63,13 +63,25 @@ impl<'a> NewParticipants<'a> {
     pub fn entry(&self, place: usize, records: Vec<Record>) -> store::NewSession {
         // They take turns at the conditions, unless their group is named after one.
         let (run, group) = (&self.study.settings.run, self.options.group.as_ref());
-        let condition = run.condition(group.map(String::as_str)).or(run.conditions.iter().cycle().nth(place));
-        let attributes = [("group", group), (CONDITION, condition.map(|condition| &condition.name))];
-        let attributes = attributes
+        let groups = run.groups();
+        let condition =
+            group.and_then(|name| run.group(name)).unwrap_or_else(|| groups[place % groups.len()].clone());
+        let attributes = group
+            .map(|name| ("group".to_owned(), name.clone()))
             .into_iter()
-            .filter_map(|(name, value)| Some((name.to_owned(), value?.clone())))
+            .chain(condition.columns())
             .collect();
-        store::NewSession { name: Self::name(place), records, attributes, ..store::NewSession::default() }
+        let terms = self.stimuli.terms(place, self.trials());
+        let extra = |trial: usize| {
+            let (block, name) = terms.block(trial.saturating_sub(self.stimuli.schedule.practice))?;
+            serde_json::to_string(&store::Attributes::from_iter(run.block_columns(block, name))).ok()
+        };
+        store::NewSession {
+            name: Self::name(place),
+            extras: (0..records.len()).map_while(extra).collect(),
+            records,
+            attributes,
+        }
     }
 
     /// Says what was added, by the observer that `observer` describes, once its trials are stored.

@@ -47,10 +47,23 @@ pub(crate) fn describe_lineups(study: &Study, tense: Tense) -> Option<String> {
     Some(format!("A trial {is} {trial}.{set}"))
 }
 
-/// The practice and the methods that run in episodes, if there are any.
+/// The blocks and the repeats, if there are any.
+pub(crate) fn describe_blocks(stimuli: &Stimuli, tense: Tense) -> Option<String> {
+    let (blocks, repeats) = (stimuli.schedule.blocks.len(), stimuli.schedule.repeats);
+    let sentences = [
+        (blocks > 1).then(|| format!("Each participant {} {blocks} blocks of {}, in an order that {} counterbalanced by a Williams square.", tense.of("does", "did"), count(stimuli.trials, "trial"), tense.verbs()[0])),
+        (repeats > 0.0).then(|| format!("The last {} of the trials{} {} earlier ones exactly.", percent(repeats), if blocks > 1 { " of each block" } else { "" }, tense.of("repeat", "repeated"))),
+    ];
+    Some(Vec::from_iter(sentences.into_iter().flatten()).join(" ")).filter(|text| !text.is_empty())
+}
+
+/// The practice, the blocks and the methods that run in episodes, if there are any.
 pub(crate) fn describe_schedule(stimuli: &Stimuli, tense: Tense) -> Option<String> {
     let sentences = Vec::from_iter(
-        describe_practice(stimuli, tense).into_iter().chain(describe_episodes(stimuli, tense)),
+        describe_practice(stimuli, tense)
+            .into_iter()
+            .chain(describe_blocks(stimuli, tense))
+            .chain(describe_episodes(stimuli, tense)),
     );
     (!sentences.is_empty()).then(|| sentences.join(" "))
 }

@@ -7,6 +7,7 @@ use revcor_core::{
     Task, Trial, TwoImageDesign, TwoImageSampler, UniformSampler,
 };
 
+use super::rating::Rated;
 use super::schedule::Schedule;
 use crate::Result;
 
@@ -20,6 +21,8 @@ pub(crate) struct Stimuli {
     /// For a study of features, what turns their values into a picture.
     pub drawing: Option<Drawing>,
     pub screen: Screen,
+    /// In a rating phase, the images that take the place of the task's.
+    pub rated: Option<Rated>,
 }
 
 impl Stimuli {
@@ -30,7 +33,11 @@ impl Stimuli {
 
     /// The images of a trial as the participant sees them, in the order of the screen. Only two-image studies have several.
     pub fn pictures(&self, trial: &Trial) -> Result<Vec<Picture>> {
-        Ok(self.task.images(trial)?.into_iter().map(|image| self.on_screen(image)).collect())
+        let images = match self.rated.as_ref().zip(trial.draw.lineup()) {
+            Some((rated, lineup)) => vec![rated.picture(lineup.images[0].row)?],
+            None => self.task.images(trial)?,
+        };
+        Ok(images.into_iter().map(|image| self.on_screen(image)).collect())
     }
 
     pub fn on_screen(&self, stimulus: Picture) -> Picture {
@@ -65,6 +72,9 @@ pub(crate) struct Design {
     pub signal_names: Vec<String>,
     /// What maps are drawn over, if the settings name it.
     pub backdrop: Option<Picture>,
+    /// The names of the options' regions, and the pictures that images are compared with.
+    pub region_names: Vec<String>,
+    pub references: Vec<(String, Vec<f32>)>,
     pub options: Options,
     /// The choices for the paper's analysis of Bubbles, if it is wanted.
     pub planes: Option<PlaneSettings>,

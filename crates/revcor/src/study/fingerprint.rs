@@ -11,7 +11,8 @@ use crate::store::Fingerprint;
 
 impl Fingerprint {
     pub fn new(settings: &Settings, design: &Design) -> Self {
-        const FREE: [&str; 5] = [
+        const FREE: [&str; 6] = [
+            "task.repeats",
             "task.trials",
             "task.td_trials",
             "task.seconds_per_trial",

@@ -62,7 +62,19 @@ impl Study {
 
     /// The study's own stimuli, which `wanted` (such as "simulate") needs.
     pub(crate) fn stimuli(&self, wanted: &str) -> Result<&Stimuli> {
-        self.design.stimuli().ok_or_else(|| {
+        self.refuse_rating(wanted)?;
+        self.own_stimuli(wanted)
+    }
+
+    /// What the study shows to people: its own stimuli, or the images of a rating phase.
+    pub(crate) fn shown(&self) -> Result<&Stimuli> {
+        self.own_stimuli("show")
+    }
+
+    pub(crate) fn own_stimuli(&self, wanted: &str) -> Result<&Stimuli> {
+        let has_pictures =
+            |stimuli: &&Stimuli| stimuli.rated.as_ref().is_none_or(|rated| rated.folder.is_some());
+        self.design.stimuli().filter(has_pictures).ok_or_else(|| {
             let cause = format!("this study was imported, so it has no stimuli of its own to {wanted}");
             Error::input(self.folder.display(), cause, "Make a study with `revcor new` for that")
         })
@@ -79,6 +91,6 @@ impl Study {
                 "Run model observers, or show the frames in other software",
             )
         };
-        Some(self.stimuli(wanted)?).filter(|stimuli| stimuli.task.shape().axes() <= 2).ok_or_else(refusal)
+        Some(self.own_stimuli(wanted)?).filter(|stimuli| stimuli.task.shape().axes() <= 2).ok_or_else(refusal)
     }
 }

@@ -39,6 +39,11 @@ impl Design {
         options.check(loader.shape()?).blame(loader.place("analysis"), CHANGE_IT)?;
         loader.stop(&mut source, &mut options)?;
         let backdrop = analysis.backdrop.as_deref().map(|name| loader.backdrop(name)).transpose()?;
+        let (region_names, regions) =
+            loader.named(analysis.regions.as_deref(), Loader::weights)?.into_iter().unzip();
+        options.named_regions = regions;
+        let references =
+            loader.named(analysis.references.as_deref(), |loader, name| Ok(loader.backdrop(name)?.grey()))?;
         let has_episodes = matches!(&source, Source::Own(stimuli) if stimuli.schedule.has_episodes());
         let planes = settings.planes.or(has_episodes.then(Default::default));
         if planes.is_some() && (!settings.noise.kind.is_mask() || settings.noise.bands.unwrap_or(1) > 1) {
@@ -50,7 +55,16 @@ impl Design {
         }
         let shape = loader.shape()?;
         planes.iter().try_for_each(|planes| planes.check(shape)).blame(loader.place("planes"), CHANGE_IT)?;
-        Ok(Self { source, signal_names, backdrop, options, planes, digests: loader.digests })
+        Ok(Self {
+            source,
+            signal_names,
+            region_names,
+            references,
+            backdrop,
+            options,
+            planes,
+            digests: loader.digests,
+        })
     }
 }
 
@@ -127,14 +141,22 @@ impl Loader<'_> {
         let drawing = drawing.transpose().blame(self.place("[feature]"), CHANGE_IT)?;
         let (signals, names) = if drawing.is_some() { self.offsets()? } else { self.signals()? };
         let base = self.locked_picture("task.base", settings.task.base.as_deref())?;
-        let task = match &settings.two_image {
-            Some(own) => self.two_image(own)?,
-            None => Task::new(self.noise()?, settings.categories.len(), signals, base)
-                .blame(self.place("task"), CHANGE_IT)?,
+        let (task, rated) = match (&settings.two_image, &settings.rating) {
+            (Some(format), Some(own)) => self.rated(own, format).map(|(task, rated)| (task, Some(rated)))?,
+            (Some(own), None) => (self.two_image(own)?, None),
+            (None, _) => (
+                Task::new(self.noise()?, settings.categories.len(), signals, base)
+                    .blame(self.place("task"), CHANGE_IT)?,
+                None,
+            ),
         };
+        self.check_run(&task)?;
         let staircase =
             level::staircase(&settings.staircase, task.noise()).blame(self.place("staircase"), CHANGE_IT)?;
-        let (order, trials) = (settings.task.order.unwrap_or_default(), settings.task.trials.unwrap_or(1000));
+        let (order, trials) = (
+            settings.task.order.unwrap_or_default(),
+            rated.as_ref().map_or(settings.task.trials.unwrap_or(1000), |rated| rated.dealt.most()),
+        );
         let chance = 1.0 / task.categories() as f64;
         let weighted = if let Rule::Weighted { target } = staircase.rule() { Some(target) } else { None };
         for (table, target) in
@@ -156,8 +178,7 @@ impl Loader<'_> {
                 "Remove it, or set `methods` under [task]",
             ));
         }
-        self.check_run(&task)?;
-        let stimuli = Stimuli { task, staircase, order, trials, schedule, drawing, screen };
+        let stimuli = Stimuli { rated, task, staircase, order, trials, schedule, drawing, screen };
         stimuli.most_trials().blame(self.place("task"), CHANGE_IT)?;
         Ok((Source::Own(Box::new(stimuli)), names))
     }

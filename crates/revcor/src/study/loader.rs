@@ -9,7 +9,8 @@ use super::SETTINGS_FILE;
 use super::noise::NoiseFiles;
 use super::recording::{RecordedNoise, sample_shape};
 use super::settings::Settings;
-use crate::files::{Array, pictures};
+use crate::error::refuse_if;
+use crate::files::{Array, FileNames, pictures, stem};
 use crate::{Error, Place, Result};
 
 pub(super) const CHANGE_IT: &str = "Change that setting";
@@ -94,9 +95,31 @@ impl Loader<'_> {
         Ok(Picture::new(stack, self.on_each_frame(name, picture.shape(), picture.grey().to_vec())?))
     }
 
-    pub(super) fn mask(&mut self, name: &str) -> Result<Vec<bool>> {
+    /// The weight of each sample, from 0 for black to 1 for white.
+    pub(super) fn weights(&mut self, name: &str) -> Result<Vec<f32>> {
         let (shape, weights) = pictures::read_mask(&self.path(name)?)?;
-        let weights = self.on_each_frame(name, shape, weights)?;
+        self.on_each_frame(name, shape, weights)
+    }
+
+    /// Some files, or those of folders, each by its name without the ending.
+    pub(super) fn named(
+        &mut self,
+        names: Option<&[toml::Value]>,
+        read: impl Fn(&mut Self, &str) -> Result<Vec<f32>>,
+    ) -> Result<Vec<(String, Vec<f32>)>> {
+        const MOST: usize = 100;
+        let (files, mut stems) = (self.member_names(names.unwrap_or_default())?, FileNames::default());
+        refuse_if(
+            files.len() > MOST,
+            self.place("analysis"),
+            format!("a list names over {MOST} pictures"),
+            "Name fewer",
+        )?;
+        files.iter().map(|file| Ok((stems.distinct(&stem(Path::new(file))), read(self, file)?))).collect()
+    }
+
+    pub(super) fn mask(&mut self, name: &str) -> Result<Vec<bool>> {
+        let weights = self.weights(name)?;
         let brightest = weights.iter().copied().fold(0.0, f32::max);
         Ok(weights.iter().map(|&weight| weight >= brightest / 2.0).collect())
     }

@@ -47,7 +47,7 @@ impl Loader<'_> {
                 return Err(Error::input(
                     path.display(),
                     "the folder has no images",
-                    "Put the category's images in it",
+                    "Put the images in it, or do not name it",
                 ));
             }
             let files = files.iter().filter_map(|file| file.file_name());

@@ -15,6 +15,7 @@ mod members;
 mod noise;
 mod open;
 mod parse;
+mod rating;
 mod rcicr;
 mod recording;
 mod run;
@@ -27,16 +28,17 @@ mod two_image;
 
 pub use as_shown::restore;
 pub(crate) use describe::{
-    describe_display, describe_episodes, describe_lineups, describe_noise, describe_practice,
-    describe_schedule,
+    describe_blocks, describe_display, describe_episodes, describe_lineups, describe_noise,
+    describe_practice, describe_schedule,
 };
 pub(crate) use design::{Design, Stimuli};
 pub use exclude::Exclusions;
 pub(crate) use image_names::ImageNames;
 pub(crate) use level::usual_bubbles;
+pub(crate) use rating::{Rated, RatingKey, SCALE, SCORES_ROW};
 pub(crate) use rcicr::check_drawable;
 pub(crate) use recording::sample_shape;
-pub(crate) use run::{CONDITION, Condition, Feedback, Question, When, key_label};
+pub(crate) use run::{CONDITION, Condition, Feedback, Level, Question, When, key_label};
 pub(crate) use schedule::Terms;
 pub use settings::TrialFormat;
 pub(crate) use staging::Staging;

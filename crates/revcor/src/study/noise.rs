@@ -10,9 +10,10 @@ use crate::files::settings_text::given;
 use crate::wording::{Tense, count, list, rounded, thousands};
 use crate::{Error, Place, Result};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum NoiseKind {
+    #[default]
     White,
     Filtered,
     Subspace,
@@ -23,7 +24,7 @@ pub(crate) enum NoiseKind {
     Recorded,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct NoiseSettings {
     pub kind: NoiseKind,

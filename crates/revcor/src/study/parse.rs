@@ -3,6 +3,7 @@
 use std::io::Read;
 use std::path::Path;
 
+use super::rating::RatingFile;
 use super::settings::{FORMAT, Settings};
 use crate::error::{AtPath, suggest};
 use crate::{Error, Place, Result};
@@ -31,14 +32,16 @@ fn parse(text: &str, path: &Path) -> Result<Settings> {
     #[derive(serde::Deserialize)]
     struct Version {
         format: u32,
+        rating: Option<toml::Value>,
     }
     let explain = |error| explain(&error, text, path);
-    let Version { format } = toml::from_str(text).map_err(explain)?;
+    let Version { format, rating } = toml::from_str(text).map_err(explain)?;
     if format != FORMAT {
         let cause = format!("`format` is {format}, and this revcor reads format {FORMAT}");
         return Err(Error::input(path.display(), cause, "Install a newer revcor"));
     }
-    toml::from_str(text).map_err(explain)
+    if rating.is_some() { toml::from_str(text).map(RatingFile::settings) } else { toml::from_str(text) }
+        .map_err(explain)
 }
 
 fn explain(error: &toml::de::Error, text: &str, path: &Path) -> Error {

@@ -9,7 +9,7 @@ use super::run::Feedback;
 /// The version of `study.toml` that this release writes.
 pub(crate) const FORMAT: u32 = 1;
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Settings {
     pub format: u32,
@@ -25,6 +25,9 @@ pub(crate) struct Settings {
     #[serde(default, rename = "base")]
     pub bases: Vec<BaseSettings>,
     pub rcicr: Option<RcicrSettings>,
+    /// A rating phase has a file of its own form, which gives these settings.
+    #[serde(skip_deserializing)]
+    pub rating: Option<super::rating::RatingSettings>,
     pub noise: NoiseSettings,
     #[serde(default, rename = "feature")]
     pub features: Vec<FeatureSettings>,
@@ -50,6 +53,7 @@ pub(crate) struct TaskSettings {
     pub seconds_per_trial: Option<f64>,
     pub methods: Option<Vec<SamplingMethod>>,
     pub td_trials: Option<usize>,
+    pub repeats: Option<f64>,
     pub practice: Option<usize>,
     pub practice_accuracy: Option<f64>,
     pub order: Option<Order>,
@@ -97,6 +101,8 @@ pub(crate) struct AnalysisSettings {
     pub smoothing: Option<Vec<f64>>,
     pub two_sided: Option<bool>,
     pub backdrop: Option<String>,
+    pub regions: Option<Vec<toml::Value>>,
+    pub references: Option<Vec<toml::Value>>,
     pub face: Option<bool>,
     pub several_templates: Option<SeveralTemplates>,
     pub templates_for_each: Option<bool>,

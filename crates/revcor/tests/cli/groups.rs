@@ -31,7 +31,7 @@ fn lapses_make_an_image_weaker_and_not_different() {
     assert!(printed.contains("the image of “controls” is stronger than that of “patients”"), "{printed}");
     assert!(printed.contains("no evidence of a difference in shape"), "{printed}");
     let results = lab.results("s");
-    assert!(p(&results, "contrast_strength") <= 0.05 && p(&results, "contrast_shape") > 0.05);
+    assert!(p(&results, "strength_difference") <= 0.05 && p(&results, "shape_difference") > 0.05);
     assert!(!any_significant(&results, "difference_significant"));
 }
 

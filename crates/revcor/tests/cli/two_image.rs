@@ -186,7 +186,7 @@ fn images_for_rating_are_plain_and_share_one_scale() {
     lab.run("simulate s --participants 4 --group b");
     lab.run("export s --to ratings --out each --anti");
     lab.run("export s --to ratings --out some --by group --subgroups 2");
-    assert_eq!([lab.files("each").len(), lab.files("some").len()], [2 + 16, 2 + 4]);
+    assert_eq!([lab.files("each").len(), lab.files("some").len()], [3 + 16, 3 + 4]);
     assert_eq!(lab.read("some/key.csv").lines().count(), 1 + 8);
 
     lab.run("analyze s");

@@ -16,6 +16,8 @@ import { Pictures, decode } from "./pictures.js";
 export class Sitting {
   /** When the fixation before the next stimulus ends. */
   #readyAt = 0;
+  /** The block whose instructions were last read. */
+  #block = 0;
 
   /**
    * @param {Study} study
@@ -94,16 +96,24 @@ export class Sitting {
   }
 
   async #introduce() {
-    const { study, brief, outbox, screens, stage } = this;
+    const { study, outbox, screens, stage } = this;
     screens.onLeave = () => {
       if (outbox.trials.some(({ feedback }) => feedback === "beeps")) allowSound();
       if (study.fullscreen) goFullscreen();
     };
     if (study.has_mark) stage.blank = await screens.patiently(decode(outbox.server, "blank"));
     if (this.size) await screens.read(screens.text("distance", { cm: this.size.distance_cm }));
-    stage.furnish(brief.question, brief.options);
-    const welcome = this.#state.answered > 0 ? screens.text("welcome_back") : "";
-    await this.#pause(`${welcome}\n\n${brief.instructions}`);
+    await this.#instruct(outbox.trials[0]?.block ?? 0, this.#state.answered > 0 ? screens.text("welcome_back") : "");
+  }
+
+  /**
+   * @param {number} block
+   * @param {string} opening
+   */
+  async #instruct(block, opening) {
+    const { instructions, question, options } = this.brief.blocks[(this.#block = block)];
+    this.stage.furnish(question, options);
+    await this.#pause(`${opening}\n\n${instructions}`);
   }
 
   /** @param {string} text */
@@ -137,6 +147,10 @@ export class Sitting {
         }
         await this.#pause(text);
         paused = trial.trial;
+      }
+      if (trial.block !== this.#block) {
+        const parts = { part: trial.block + 1, parts: this.brief.blocks.length };
+        await this.#instruct(trial.block, screens.text("next_block", parts));
       }
       await this.#runTrial(trial);
     }

@@ -34,11 +34,16 @@
  * What is one participant's own.
  * @typedef {object} Brief
  * @property {string} participant
+ * @property {Block[]} blocks In this participant's order.
+ * @property {Question[]} before
+ * @property {Question[]} after
+ */
+
+/**
+ * @typedef {object} Block
  * @property {string} instructions
  * @property {string} question
  * @property {Option[]} options One for each image, if there are several.
- * @property {Question[]} before
- * @property {Question[]} after
  */
 
 /** @typedef {{ label: string, note: string | null, key: string | null, response: number }} Option */
@@ -55,6 +60,7 @@
 /**
  * @typedef {object} Trial
  * @property {number} trial From 1.
+ * @property {number} block Its place among the blocks, from 0.
  * @property {string} tag Ties an answer to the stimulus that was shown.
  * @property {string | null} pause The name of the text that comes before it.
  * @property {"none" | "beeps" | "visual"} feedback

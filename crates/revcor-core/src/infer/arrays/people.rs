@@ -3,8 +3,7 @@
 //! An effect whose sign, place or time differs between people cancels in the pool, so their own peaks are tested too.
 //! And one person can carry the pool, so a claim about people in general needs a test across them.
 
-use statrs::function::erf::erfc_inv;
-use std::f64::consts::SQRT_2;
+use crate::math::normal_quantile;
 
 use rayon::prelude::*;
 
@@ -85,7 +84,7 @@ impl PersonPeaks {
     /// beyond doubt.
     pub fn clearest(&self, pooled: &ArrayMaps, times: usize) -> Vec<usize> {
         let (cells, people) = (pooled.z.len() / pooled.allowances.len(), self.count as f32);
-        let sure = (SQRT_2 * erfc_inv(2.0 * SURE / pooled.z.len() as f64)) as f32;
+        let sure = -normal_quantile(SURE / pooled.z.len() as f64) as f32;
         let score = |place: usize| {
             // The cube root of a χ² is nearly normal (Wilson & Hilferty 1931).
             let variance = 2.0 / (9.0 * people);

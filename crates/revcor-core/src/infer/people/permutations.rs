@@ -1,14 +1,16 @@
 //! Tests across people, which say whether a finding holds for other people who see other stimuli.
 //!
-//! Person `i` has an image `R_i` and a score `v_i`. One group, and a comparison within people, has `v = 1`, and
-//! replicates flip signs. Between people, `v` is the centred label, and replicates shuffle it. That is not enough
-//! where a few people vary far more than the rest, so a comparison between people must also pass flips of the signs of
-//! `v`, with the images centred on a mean in which such people count for little.
+//! Person `i` has an image `R_i` and a score `v_i`, both less what the model's other terms explain. One group, and a
+//! term within people, has `v = 1` to begin with, and replicates flip signs. Between people, `v` comes from the label,
+//! and replicates shuffle it. That is not enough where a few people vary far more than the rest, so such a term must
+//! also pass flips of the signs of `v`, after a fit in which those people count for little.
 
+use super::regression::{BetweenPeople, Fit};
 use super::sample::Sample;
 use super::statistics::{Scored, Statistics};
 use crate::infer::null::{ALPHA, Null, Scores};
-use crate::math::{dot, weighted_quantile};
+use crate::math::algebra::scaled;
+use crate::math::weighted_quantile;
 use crate::random::Key;
 
 /// The most people in such a test.
@@ -54,27 +56,30 @@ pub(crate) struct Permutations {
 }
 
 impl Permutations {
-    /// The scores as they are, and then with random signs.
-    fn flips(self, scores: &[f32]) -> Vec<f32> {
+    /// The scores as they are, and then with random signs. A residual has lost some of its variance to the fit, which
+    /// a replicate must get back (Davidson & Flachaire 2008).
+    fn flips(self, scores: &[f32], fit: Option<&Fit>) -> Vec<f32> {
+        let mut grown = scores.to_vec();
+        grown
+            .iter_mut()
+            .zip(fit.map(Fit::kept).unwrap_or_default())
+            .for_each(|(score, kept)| *score /= kept.max(0.05).sqrt());
         let replicate = |number: usize| {
             let mut generator = self.key.at(number as u32).generator();
-            scores
-                .iter()
-                .map(move |&score| if number > 0 && generator.below(2) == 0 { -score } else { score })
+            grown.iter().map(move |&score| if generator.below(2) == 0 { -score } else { score })
         };
-        (0..=self.count).flat_map(replicate).collect()
+        scores.iter().copied().chain((1..=self.count).flat_map(replicate)).collect()
     }
 
-    /// The centred scores as they are, and then in random orders.
-    fn shuffles(self, scores: &[f32], shares: &[f32]) -> Vec<f32> {
+    /// The scores as they are, and then in random orders, each time less what the other terms explain.
+    fn shuffles(self, term: &BetweenPeople) -> Vec<f32> {
         let key = self.key.branch("labels");
         let replicate = |number: usize| {
-            let mut scores = scores.to_vec();
+            let mut scores = scaled(&term.scores, 1.0);
             if number > 0 {
                 key.at(number as u32).generator().shuffle(&mut scores);
             }
-            let mean = dot(&scores, shares);
-            scores.into_iter().map(move |score| score - mean)
+            term.adjusted(&scores)
         };
         (0..=self.count).flat_map(replicate).collect()
     }
@@ -96,23 +101,35 @@ impl Permutations {
 impl Sample<'_> {
     /// Whether the mean of these people's images differs from 0.
     pub fn test_mean(&self, how: Permutations) -> PeopleMap {
-        how.rank(Statistics::new(self, None).of(&how.flips(&vec![1.0; self.len()]), true))
+        self.test_term(&BetweenPeople::mean(self.len()), how)
     }
 
-    /// Whether the images change with people's scores. Each has grown in proportion to its share, and those sum to 1.
-    pub fn test_slope(&self, scores: &[f32], shares: &[f32], how: Permutations) -> PeopleMap {
-        let (shuffles, mut trust) = (how.shuffles(scores, shares), vec![1.0; self.len()]);
-        let mut found = how.rank(Statistics::new(self, Some((shares, &trust))).of(&shuffles, false));
+    /// The fit of the other terms in which people who vary much count for little.
+    fn robust_fit(&self, term: &BetweenPeople) -> Option<Fit> {
+        let mut fit = term.fit(None)?;
         for _ in 0..REWEIGHTINGS {
-            let energies = self.centred_energies(shares, &trust);
-            let variances: Vec<f32> = energies.iter().zip(shares).map(|(own, share)| own / share).collect();
+            let variances = Vec::from_iter(
+                fit.energies(&self.products).iter().zip(term.shares()).map(|(own, share)| own / share),
+            );
             // Someone who never varied their answer has next to no variance, and no information either.
-            let usual = weighted_quantile(variances.iter().copied().zip(shares.iter().copied()), 0.5);
+            let usual = weighted_quantile(variances.iter().copied().zip(term.shares()), 0.5);
             let usual = usual.unwrap_or(0.0).max(f32::MIN_POSITIVE);
-            trust = variances.iter().map(|&variance| usual / variance.max(usual / 4.0)).collect();
+            let trust = variances.iter().map(|&variance| (usual / variance.max(usual / 4.0)).max(1e-6));
+            fit = term.fit(Some(&Vec::from_iter(trust)))?;
         }
-        let flips = how.flips(&shuffles[..self.len()]);
-        let by_flips = how.rank(Statistics::new(self, Some((shares, &trust))).of(&flips, true));
+        Some(fit)
+    }
+
+    /// Whether the images go with people's scores, beyond the other terms.
+    pub fn test_term(&self, term: &BetweenPeople, how: Permutations) -> PeopleMap {
+        let fit = self.robust_fit(term);
+        let by_flips =
+            how.rank(Statistics::new(self, fit.as_ref()).of(&how.flips(&term.scores, fit.as_ref()), true));
+        if !term.varies {
+            return by_flips;
+        }
+        let mut found =
+            how.rank(Statistics::new(self, term.fit(None).as_ref()).of(&how.shuffles(term), false));
         found.test.p = found.test.p.max(by_flips.test.p);
         found.cells.iter_mut().zip(by_flips.cells).for_each(|(cell, (_, p))| cell.1 = cell.1.max(p));
         found

@@ -4,9 +4,10 @@
 //! whatever reason, the chance noise in their images covaries by `Kᵢⱼ = Σ eᵢₛ eⱼₛ`. Their product is therefore taken
 //! as `<Rᵢ, Rⱼ> − Kᵢⱼ E‖N‖²`, which leaves out each stimulus's product with itself.
 
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView2};
 use rayon::prelude::*;
 
+use super::regression::Fit;
 use crate::infer::reduced_map::ReducedMap;
 use crate::math::{add_scaled, dot, products};
 
@@ -190,27 +191,18 @@ impl<'a> Sample<'a> {
         })
     }
 
-    /// Takes each image's share of a mean out of it. In that mean, an image counts by the `trust` in it.
-    pub(super) fn centred(&self, shares: &[f32], trust: &[f32]) -> Self {
-        let total = dot(shares, trust);
-        self.mapped(self.variances.clone(), |rows| {
-            let (mut mean, mut rest) = (Array1::zeros(rows.ncols()), rows.to_owned());
-            rows.outer_iter().zip(trust).for_each(|(row, trust)| mean.scaled_add(trust / total, &row));
-            rest.axis_iter_mut(Axis(0))
-                .zip(shares)
-                .for_each(|(mut row, share)| row.scaled_add(-share, &mean));
-            rest
-        })
+    /// The residuals of a fit, or the images as they are, with only the products of different people.
+    pub(super) fn residuals(&self, fit: Option<&Fit>) -> Self {
+        let mut sample = self.clone();
+        if let Some(fit) = fit {
+            sample.matrices().for_each(|matrix| fit.remove_own(matrix));
+            sample = sample.mapped(self.variances.clone(), |rows| fit.rest(rows));
+        }
+        sample.matrices().for_each(|matrix| matrix.diag_mut().fill(0.0));
+        sample
     }
 
-    /// The energy that [`Self::centred`] would leave each image with.
-    pub(super) fn centred_energies(&self, shares: &[f32], trust: &[f32]) -> Vec<f32> {
-        let weights = Array1::from(trust.to_vec()) / dot(shares, trust);
-        let with_mean = self.products.dot(&weights);
-        let mean = with_mean.dot(&weights);
-        let energy = |(i, share): (usize, &f32)| {
-            self.products[[i, i]] - 2.0 * share * with_mean[i] + share * share * mean
-        };
-        shares.iter().enumerate().map(energy).collect()
+    fn matrices(&mut self) -> impl Iterator<Item = &mut Array2<f32>> {
+        [&mut self.products].into_iter().chain(self.sharing.as_mut().map(|sharing| &mut sharing.covariances))
     }
 }

@@ -6,6 +6,7 @@
 //! scores, and asks whether they differ even so.
 
 use super::permutations::{AcrossPeople, PeopleMap, Permutations};
+use super::regression::BetweenPeople;
 use super::sample::Sample;
 use super::statistics::Statistics;
 
@@ -22,40 +23,27 @@ pub(crate) struct GroupShare {
     pub size: f32,
 }
 
-impl GroupShare {
-    /// A part of the first side, which is 0, or of the second, before it has trials.
-    pub fn empty(side: usize) -> Self {
-        Self { score: [1.0, -1.0][side], size: 0.0 }
-    }
-}
-
-/// People with one image each, or with one for each side, in a row.
+/// People with one image each, or with two in a row: those of the cells that count positively within them, and of
+/// those that count negatively.
 pub(crate) struct Compared<'a> {
     pub sample: Sample<'a>,
     pub parts: Vec<GroupShare>,
     pub is_within: bool,
+    pub between: BetweenPeople,
 }
 
 impl<'a> Compared<'a> {
     /// One image for each person. The first side's gain is `1 + tilt`, and the second's `1 − tilt`.
     fn tilted(&self, tilt: f32) -> Sample<'a> {
-        let factor = |part: &GroupShare| {
-            (1.0 + tilt * part.score.signum()) * if self.is_within { part.score } else { 1.0 }
+        let each = 1 + usize::from(self.is_within);
+        let factor = |(image, part): (usize, &GroupShare)| {
+            (1.0 + tilt * part.score.signum()) * [1.0, -1.0][image % each]
         };
-        self.sample.combined(&Vec::from_iter(self.parts.iter().map(factor)), 1 + usize::from(self.is_within))
-    }
-
-    fn scores_and_shares(&self) -> (Vec<f32>, Vec<f32>) {
-        let total: f32 = self.parts.iter().map(|part| part.size).sum();
-        self.parts.iter().map(|part| (part.score, part.size / total)).unzip()
+        self.sample.combined(&Vec::from_iter(self.parts.iter().enumerate().map(factor)), each)
     }
 
     fn test(&self, tilt: f32, how: Permutations) -> PeopleMap {
-        if self.is_within {
-            return self.tilted(tilt).test_mean(how);
-        }
-        let (scores, shares) = self.scores_and_shares();
-        self.tilted(tilt).test_slope(&scores, &shares, how)
+        self.tilted(tilt).test_term(&self.between, how)
     }
 
     /// Whether the sides differ at all.
@@ -70,14 +58,10 @@ impl<'a> Compared<'a> {
 
     /// Whether they differ in shape. `difference` is what [`Self::test_difference`] found.
     pub fn test_shape(&self, difference: &PeopleMap, how: Permutations) -> AcrossPeople {
-        let (scores, shares) = self.scores_and_shares();
+        let (fit, critical) = (self.between.fit(None), difference.critical);
         let misfit = |tilt: f32| {
-            let sample = self.tilted(tilt);
-            let ones = vec![1.0; sample.len()];
-            let (centring, row) =
-                if self.is_within { (None, &ones) } else { (Some((&*shares, &*ones)), &scores) };
-            let (found, critical) =
-                (Statistics::new(&sample, centring).of(row, true).scores[0], difference.critical);
+            let found =
+                Statistics::new(&self.tilted(tilt), fit.as_ref()).of(&self.between.scores, true).scores[0];
             (tilt, (found.peak / critical.peak).max(found.global / critical.global.max(1.0)))
         };
         let least = |found: &mut dyn Iterator<Item = (f32, f32)>| {

@@ -13,6 +13,7 @@
 use ndarray::Array2;
 use rayon::prelude::*;
 
+use super::regression::Fit;
 use super::sample::Sample;
 use crate::infer::null::Scores;
 use crate::math::{add_scaled, dot, larger, peak, products, vectorised};
@@ -46,35 +47,17 @@ fn forms(rows: &[f32], matrix: &[f32], count: usize) -> Vec<f32> {
     products(rows, matrix, count).chunks(count).zip(rows.chunks(count)).map(|(a, b)| dot(a, b)).collect()
 }
 
-/// Leaves only the products of different people. Taking out a mean image made their noise anticorrelated, by the
-/// product of their shares, and that goes too.
-fn between_people(matrix: &mut Array2<f32>, centring: Option<(&[f32], &[f32])>) {
-    matrix.diag_mut().fill(0.0);
-    let Some((shares, trust)) = centring else { return };
-    let both: Vec<f32> = shares.iter().zip(trust).map(|(share, trust)| share * trust).collect();
-    let pairs = dot(shares, trust).powi(2) - dot(&both, &both);
-    let amount = forms(trust, values(matrix), trust.len())[0] / pairs.max(f32::MIN_POSITIVE);
-    for (row, share) in matrix.as_slice_mut().expect("owned").chunks_mut(shares.len()).zip(shares) {
-        add_scaled(row, -amount * share, shares);
-    }
-    matrix.diag_mut().fill(0.0);
-}
-
 impl<'a> Statistics<'a> {
-    /// `centring` has the shares and the trust of a mean image that is to be taken out.
-    pub fn new(sample: &Sample<'a>, centring: Option<(&[f32], &[f32])>) -> Self {
-        let mut sample =
-            centring.map_or_else(|| sample.clone(), |(shares, trust)| sample.centred(shares, trust));
-        between_people(&mut sample.products, centring);
-        sample.sharing.iter_mut().for_each(|sharing| between_people(&mut sharing.covariances, centring));
-        Self { sample }
+    /// `fit` is that of the other terms, which are taken out.
+    pub fn new(sample: &Sample<'a>, fit: Option<&Fit>) -> Self {
+        Self { sample: sample.residuals(fit) }
     }
 
-    /// `rows` has everyone's `v`, first for the data and then for each replicate. `are_flips` says that they differ
-    /// only in their signs.
+    /// `rows` has everyone's `v`, first for the data and then for each replicate. `are_flips` says that the
+    /// replicates differ only in their signs.
     pub fn of(&self, rows: &[f32], are_flips: bool) -> Scored {
         let count = self.sample.len();
-        let squares = squared(if are_flips { &rows[..count] } else { rows });
+        let squares = squared(if are_flips { &rows[rows.len() - count..] } else { rows });
         let (luck, fresh) = self.fresh_noise(rows);
         let (spreads, (cells, peaks)) = rayon::join(
             || self.spreads(rows, &squares, luck, &fresh),

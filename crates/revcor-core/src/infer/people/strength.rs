@@ -4,14 +4,14 @@
 //! the difference between the sides is the jackknife's over people, plus that of the luck of shared stimuli.
 
 use ndarray::Array1;
-use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::shape::Compared;
+use crate::infer::Effect;
 use crate::math::algebra::scaled;
 
 /// Along the template, a stimulus's part in the image is its noise times an answer that follows that noise. Such a
 /// product varies up to twice as much as one of independent factors.
-const LUCK_ALONG_TEMPLATE: f64 = 2.0;
+pub(crate) const LUCK_ALONG_TEMPLATE: f64 = 2.0;
 /// Gains are ruled out at this distance, which even six people miss by only once in a hundred.
 const STANDARD_ERRORS: f64 = 4.0;
 
@@ -88,8 +88,8 @@ impl Compared<'_> {
     pub fn test_strength(&self) -> Option<Strength> {
         let energies = self.energies()?;
         let ([first, second], (variance, freedom)) = (&energies.sides, energies.variance([1.0, 1.0]));
-        let t = Some((first.energy - second.energy) / variance.sqrt()).filter(|t| t.is_finite())?;
-        Some(Strength { p: 2.0 * StudentsT::new(0.0, 1.0, freedom).ok()?.sf(t.abs()), t: t as f32 })
+        let effect = Effect { value: first.energy - second.energy, se: variance.sqrt(), df: freedom };
+        effect.t().is_finite().then(|| Strength { p: effect.p(), t: effect.t() as f32 })
     }
 }
 

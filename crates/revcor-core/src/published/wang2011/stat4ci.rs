@@ -3,7 +3,9 @@
 //! They are one-sided, and assume white noise of unit variance smoothed by a Gaussian. The search region enters
 //! only through its area, as if it were a disc.
 
-use std::f64::consts::{LN_2, PI, SQRT_2, TAU};
+use std::f64::consts::{LN_2, PI, TAU};
+
+use crate::math::normal_share;
 
 /// A smooth Gaussian field.
 #[derive(Clone, Copy, Debug)]
@@ -12,10 +14,6 @@ pub struct RandomField {
     pub area: f64,
     /// The standard deviation of the smoothing, in pixels.
     pub sigma: f64,
-}
-
-fn upper_tail(t: f64) -> f64 {
-    0.5 * libm::erfc(t / SQRT_2)
 }
 
 impl RandomField {
@@ -32,7 +30,7 @@ impl RandomField {
     fn chance_above(self, t: f64) -> f64 {
         let edge =
             (PI * self.area).sqrt() / self.fwhm() * (4.0 * LN_2).sqrt() * libm::exp(-t * t / 2.0) / TAU;
-        (upper_tail(t) + edge + self.clusters(t)).min(self.area * upper_tail(t))
+        (normal_share(-t) + edge + self.clusters(t)).min(self.area * normal_share(-t))
     }
 
     /// The z that a pixel must pass at the level `p`.
@@ -47,7 +45,7 @@ impl RandomField {
 
     /// The mean size of a cluster above `threshold`.
     pub fn mean_cluster(self, threshold: f64) -> f64 {
-        self.area * upper_tail(threshold) / self.clusters(threshold)
+        self.area * normal_share(-threshold) / self.clusters(threshold)
     }
 
     /// The size that a cluster above `threshold` must exceed at the level `p`. It is negative where clusters

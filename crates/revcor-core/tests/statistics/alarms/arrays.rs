@@ -1,9 +1,9 @@
 //! Recordings of 4 channels × 16 times that ignore where the noise is.
 
 use revcor_core::{
-    ALPHA, Analysis, ArrayAgreement, ArrayCells, ArrayMaps, ArrayResponses, Bubbles, ContrastCell, Dataset,
-    Difference, Draw, Error, Gaussian, Generator, Key, Noise, NoiseModel, NoiseRows, Options, PersonPeaks,
-    Record, STRIP, Shape, Trial, relate,
+    ALPHA, Analysis, ArrayAgreement, ArrayCells, ArrayMaps, ArrayResponses, Bubbles, Dataset, Difference,
+    Draw, Error, Gaussian, Generator, Key, Noise, NoiseModel, NoiseRows, Options, PersonPeaks, Record, STRIP,
+    Shape, Trial, relate,
 };
 
 use super::regions::{self, EYES, HALVES, MIRRORED, Placing, Region, SIDE, TEN};
@@ -228,11 +228,8 @@ impl Study {
         let each = Vec::from_iter(peaks.clearest(&pooled, TIMES).into_iter().map(scored));
         let contrasts = each.iter().map(|parts| {
             let side = |part: usize| size.map_or(part.is_multiple_of(2), |size| part < size);
-            let cells = parts
-                .iter()
-                .enumerate()
-                .map(|(part, records)| ContrastCell { score: f64::from(side(part)), records });
-            Vec::from_iter(cells).chunks(parts.len() / self.people.len()).map(<[_]>::to_vec).collect()
+            let cells = parts.iter().enumerate().map(|(part, records)| (f64::from(side(part)), &records[..]));
+            super::one_way(Vec::from_iter(cells).chunks(parts.len() / self.people.len()).map(<[_]>::to_vec))
         });
         let dataset = Dataset { noise: &self.noise, categories: 0, participants: &slices(&each[0]) };
         let options = Options { two_sided: true, seed: seed(key), ..Options::default() };

@@ -1,6 +1,6 @@
 //! Groups and conditions that differ in nothing on average, or in one thing and not in another.
 
-use revcor_core::{Contrast, ContrastCell, Difference, Generator, Key, Record};
+use revcor_core::{Contrast, Difference, Generator, Key, Record};
 
 use super::people::{FACES, UNLIKE};
 use super::two_image::{in_world, rating};
@@ -45,10 +45,9 @@ type Scored = Vec<Vec<(f64, Vec<Record>)>>;
 fn contrasts(people: &Scored) -> Vec<Contrast<'_>> {
     let without = |left_out: f64| -> Contrast<'_> {
         let kept = people.iter().filter(|cells| cells[0].0 != left_out);
-        kept.map(|cells| {
-            cells.iter().map(|(score, records)| ContrastCell { score: *score, records }).collect()
-        })
-        .collect()
+        super::one_way(
+            kept.map(|cells| cells.iter().map(|(score, records)| (*score, &records[..])).collect()),
+        )
     };
     if people.iter().any(|cells| cells[0].0 == 2.0) {
         [0.0, 1.0, 2.0].map(without).into()
@@ -64,7 +63,11 @@ fn compared(
     people: impl Fn(&World, &mut Generator) -> Scored + Sync + 'static,
 ) -> Row {
     in_world(name, (kind, None), move |analysis, world, key| {
-        claim(&analysis.compare(&contrasts(&people(world, &mut key.generator()))).unwrap())
+        match analysis.compare(&contrasts(&people(world, &mut key.generator()))) {
+            // This refusal follows only a finding, and so is a false alarm too.
+            Err(revcor_core::Error::UnlikeNoise) => vec![Some(true); claim(&[]).len()],
+            found => claim(&found.unwrap()),
+        }
     })
 }
 

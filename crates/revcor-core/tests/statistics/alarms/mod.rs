@@ -6,16 +6,20 @@ pub mod arrays;
 mod borrowed;
 mod bubbles;
 mod comparisons;
+mod factorial;
 mod flags;
 mod marks;
 mod people;
+pub mod ratings;
 pub mod regions;
 mod stopping;
 mod templates;
 mod two_image;
 
 use rayon::prelude::*;
-use revcor_core::{Analysis, Dataset, Findings, Key, Noise, Options, Record};
+use revcor_core::{
+    Analysis, Cell, Contrast, Dataset, Factor, Factorial, Findings, Key, Noise, Options, Record,
+};
 
 use crate::models::{seed, slices};
 
@@ -66,6 +70,8 @@ pub fn sections() -> Vec<Section> {
         comparisons::shapes(),
         comparisons::strengths(),
         comparisons::small_groups(),
+        factorial::section(),
+        ratings::section(),
         stopping::section(),
         templates::section(),
         arrays::section(),
@@ -73,6 +79,9 @@ pub fn sections() -> Vec<Section> {
         flags::section(),
         borrowed::tests(),
         comparisons::power(),
+        factorial::power(),
+        ratings::power(),
+        ratings::intervals(),
         borrowed::pictures(),
     ]
 }
@@ -143,9 +152,17 @@ impl Study {
     }
 }
 
+/// The contrast of one number. Each person has some sets of trials, each with its value.
+fn one_way<'a>(people: impl IntoIterator<Item = Vec<(f64, &'a [Record])>>) -> Contrast<'a> {
+    let cell = |(value, records)| Cell { values: vec![value], records };
+    let people = Vec::from_iter(people.into_iter().map(|cells| Vec::from_iter(cells.into_iter().map(cell))));
+    let factor = Factor { levels: 0, is_within: people[0].len() > 1, is_covariate: false };
+    Factorial { factors: vec![factor], people }.contrasts(&[0]).remove(0)
+}
+
 /// Everyone's findings.
 fn pooled(analysis: &Analysis<'_>, people: &[Vec<Record>], key: Key) -> Findings {
-    analysis.pool(&slices(people), &seed(key).to_string()).unwrap()
+    analysis.pool(&slices(people), &seed(key).to_string()).unwrap().0
 }
 
 /// The signal test and the maps of studies that share nothing.

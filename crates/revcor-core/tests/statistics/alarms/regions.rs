@@ -1,8 +1,7 @@
 //! Bubbles, for observers who use one region. No place far from it may be marked.
 
 use revcor_core::{
-    Bubbles, Centre, ContrastCell, Draw, Findings, Generator, Key, MaskGrid, Noise, Options, Record, Trial,
-    dot,
+    Bubbles, Centre, Draw, Findings, Generator, Key, MaskGrid, Noise, Options, Record, Trial, dot,
 };
 
 use super::{Row, Section, Study, pooled};
@@ -148,8 +147,8 @@ fn difference(name: &str, region: Region) -> Row {
         let person =
             |who: u32| Observer { gain: f64::from(who % 2), ..observer }.session(key.at(who).branch("own"));
         let study = observer.study((0..16).map(person).collect());
-        let cell = |(who, records)| vec![ContrastCell { score: f64::from(who % 2), records }];
-        let contrast = (0..).zip(study.people.iter().map(Vec::as_slice)).map(cell).collect();
+        let cell = |(who, records)| vec![(f64::from(who % 2), records)];
+        let contrast = super::one_way((0..).zip(study.people.iter().map(Vec::as_slice)).map(cell));
         strays(&study.analysed(key, |analysis| analysis.compare(&[contrast]).unwrap())[0].findings, &unused)
     })
 }

@@ -1,7 +1,7 @@
 //! Sessions under the stopping rule. A run has one person who ignores the noise, and two groups with one template
 //! that are stopped at different precisions.
 
-use revcor_core::{ContrastCell, DecisionRule, Guesser, Key, PrecisionGauge, Record};
+use revcor_core::{DecisionRule, Guesser, Key, PrecisionGauge, Record};
 
 use super::{Row, Section, each, pooled};
 use crate::models::stopped::{DESIGNS, Design};
@@ -34,10 +34,9 @@ fn row(&(name, make, targets, most): &Design) -> Row {
         study.analysed(&first, |analysis| {
             let outcome = |([blind, early, late], run): (&[Vec<Vec<Record>>; 3], u32)| {
                 let cells = [early, late].into_iter().zip([0.0, 1.0]);
-                let cells = cells.flat_map(|(group, score)| {
-                    group.iter().map(move |records| vec![ContrastCell { score, records }])
-                });
-                let difference = analysis.compare(&[cells.collect()]).unwrap().remove(0);
+                let cells = cells
+                    .flat_map(|(group, score)| group.iter().map(move |records| vec![(score, &records[..])]));
+                let difference = analysis.compare(&[super::one_way(cells)]).unwrap().remove(0);
                 vec![
                     Some(blind[0].len() < BLIND_TRIALS),
                     Some(pooled(analysis, blind, key.at(run)).signal_test.found_signal()),

@@ -165,6 +165,11 @@ impl World {
         }
     }
 
+    /// What one template adds to the appeals.
+    pub fn template(&self, number: usize) -> &[f32] {
+        &self.templates[number]
+    }
+
     /// How much one person likes each stimulus, or with Bubbles is helped at each pixel.
     pub fn appeals(&self, person: Person, chance: &mut Generator) -> Vec<f64> {
         let mut appeals = vec![0.0; self.templates[0].len()];

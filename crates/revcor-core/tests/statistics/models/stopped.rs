@@ -164,7 +164,7 @@ impl Study {
         let is_fixed = self.task.noise().is_mask() || self.task.noise().rows() > 0;
         let long = self.session(observer, None, if is_fixed { 20_000 } else { most }, key.branch("long"));
         let accuracies: Vec<f64> = self.analysed(&[&long], |analysis| {
-            let whole = analysis.pool(&[&long], "long").unwrap();
+            let whole = analysis.pool(&[&long], "long").unwrap().0;
             let best = Estimator::new(analysis, &whole).unwrap();
             let estimate = |findings: &Findings| match &best {
                 Some(best) => best.estimates(&findings.sums).swap_remove(0),
@@ -172,7 +172,7 @@ impl Study {
             };
             let truth = if is_fixed { estimate(&whole) } else { self.observer.truth().swap_remove(0) };
             let accuracy = |records: &Vec<Record>| {
-                correlation(&estimate(&analysis.pool(&[records], "one").unwrap()), &truth)
+                correlation(&estimate(&analysis.pool(&[records], "one").unwrap().0), &truth)
             };
             people.par_iter().map(accuracy).collect()
         });

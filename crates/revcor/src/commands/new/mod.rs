@@ -2,6 +2,7 @@
 
 mod images;
 mod options;
+pub(crate) mod rating;
 mod ready;
 mod two_image;
 
@@ -38,13 +39,29 @@ pub fn create(kind: StudyKind, folder: &Path, options: &NewStudy, context: &Cont
         ("--size", options.size.is_some()),
         ("--sigma", options.sigma.is_some()),
         ("--bands", options.bands.is_some()),
+        ("--repeats", options.repeats.is_some()),
+        ("--from", options.from.is_some()),
+        ("--traits", !options.traits.is_empty()),
+        ("--each", options.each.is_some()),
+        ("--by", !options.ratings.by.is_empty()),
+        ("--subgroups", options.ratings.subgroups.is_some()),
+        ("--anti", options.ratings.anti),
+        ("--scale-groups", options.ratings.scale_groups),
+        ("--trials", options.trials.is_some() && usual_trials == 0),
     ];
     if let Some((option, _)) = given.iter().find(|(option, given)| *given && !taken.contains(option)) {
-        let takes = wording::list(taken.iter().chain(&["--trials", "--seed"]));
+        let takes =
+            wording::list(taken.iter().chain(&["--trials", "--seed"][usize::from(usual_trials == 0)..]));
         return Err(Error::input(*option, format!("this kind of study takes only {takes}"), "Leave it out"));
     }
     let cause = "only two-image studies have several bases";
     refuse_if(options.base.len() > 1 && kind != StudyKind::TwoImage, "--base", cause, "Give one")?;
+    let seed = options.seed.map_or_else(random_seed, Ok)?;
+    if kind == StudyKind::Rating {
+        return rating::create(folder, Staging::new(folder)?, seed, options, context.monitor);
+    }
+    within("repeats", options.repeats.unwrap_or(0.0), 0.0..=0.5)
+        .blame("--repeats", "Give a share, such as 0.2")?;
     let trials = options.trials.unwrap_or(if options.pairs.is_some_and(|pairs| pairs > 1) {
         BRIEF_TRIALS
     } else {
@@ -52,8 +69,7 @@ pub fn create(kind: StudyKind, folder: &Path, options: &NewStudy, context: &Cont
     });
     within("trials", trials, 1..=MAX_TRIALS).blame("--trials", "Choose another number")?;
     let staging = Staging::new(folder)?;
-    let heading =
-        Heading { title: quoted(&staging.title()), seed: options.seed.map_or_else(random_seed, Ok)?, trials };
+    let heading = Heading { title: quoted(&staging.title()), seed, trials, repeats: options.repeats };
     let mut summary = Vec::new();
     let settings = match kind {
         StudyKind::TwoImage => two_image::settings(&staging, heading, options, &mut summary)?,

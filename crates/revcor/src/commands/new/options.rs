@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use revcor_core::Shape;
 
+use crate::RatingImages;
 use crate::study::TrialFormat;
 
 /// The paper's 3,000 trials, and two uniform ones for every three of them.
@@ -14,6 +15,8 @@ pub(super) const TD_TRIALS: usize = 5000;
 pub enum StudyKind {
     /// People choose between noisy copies of a base image, or rate them
     TwoImage,
+    /// People rate the images that a two-image study gave
+    Rating,
     /// Signals in noise, sorted into categories. Yes/no is a case of it
     Categories,
     /// Images seen through random apertures
@@ -33,18 +36,41 @@ pub enum StudyKind {
 }
 
 impl StudyKind {
-    /// Its usual number of trials, and the options that it takes besides `--trials` and `--seed`.
+    /// Its usual number of trials, and the options that it takes besides `--seed` and, if it has such a number, `--trials`.
     pub(super) fn usual(self) -> (usize, &'static [&'static str]) {
         match self {
             Self::TwoImage => (
                 300,
-                &["--base", "--size", "--noise", "--format", "--pairs", "--scale", "--mask", "--colour"],
+                &[
+                    "--base",
+                    "--size",
+                    "--noise",
+                    "--format",
+                    "--pairs",
+                    "--scale",
+                    "--mask",
+                    "--colour",
+                    "--repeats",
+                ],
             ),
-            Self::Categories => (1000, &["--images", "--base", "--size"]),
+            Self::Rating => (
+                0,
+                &[
+                    "--from",
+                    "--traits",
+                    "--scale",
+                    "--each",
+                    "--by",
+                    "--subgroups",
+                    "--anti",
+                    "--scale-groups",
+                ],
+            ),
+            Self::Categories => (1000, &["--images", "--base", "--size", "--repeats"]),
             Self::Bubbles => (1500, &["--images", "--size", "--sigma", "--bands"]),
             Self::Wang2011 | Self::Wang2011Classic => (4500, &["--images", "--size", "--sigma"]),
             Self::Wang2011Td => (TD_TRIALS, &["--images", "--size", "--sigma"]),
-            Self::Features => (400, &[]),
+            Self::Features => (400, &["--repeats"]),
             Self::Gold2006Squares => (4000, &[]),
             Self::Gold2006Gabors => (15_000, &[]),
         }
@@ -82,7 +108,7 @@ pub struct NewStudy {
     /// For two-image: the pairs on one screen. Brief-RC has 6 or 10 [default: 1]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=12))]
     pub pairs: Option<u32>,
-    /// For two-image ratings: the points on the scale [default: 7]
+    /// For ratings: the points on the scale [default: 7]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..=101))]
     pub scale: Option<u32>,
     /// For two-image: an image that is white where the noise goes, or `oval`
@@ -91,9 +117,24 @@ pub struct NewStudy {
     /// For two-image: keep the bases' colour
     #[arg(long, alias = "color")]
     pub colour: bool,
+    /// The share of the trials that repeat earlier ones, for a double pass [default: 0]
+    #[arg(long, value_name = "SHARE")]
+    pub repeats: Option<f64>,
+    /// For rating: the study whose images are rated, or a folder of images with their key.csv
+    #[arg(long, value_name = "STUDY")]
+    pub from: Option<PathBuf>,
+    /// For rating: what is rated, with a scale for each [default: what that study asked for]
+    #[arg(long, value_name = "NAME,NAME", value_delimiter = ',')]
+    pub traits: Vec<String>,
+    /// For rating: each rater gets the images of so many people, or subgroups, from every group [default: about 60 images in all]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..))]
+    pub each: Option<u32>,
     /// The seed of all noise [default: a random one]
     #[arg(long, value_name = "S", value_parser = clap::value_parser!(u64).range(..=i64::MAX as u64))]
     pub seed: Option<u64>,
+    /// How the images of a rating phase are made.
+    #[command(flatten)]
+    pub ratings: RatingImages,
 }
 
 /// The start of every new `study.toml`.
@@ -102,6 +143,7 @@ pub(super) struct Heading {
     pub(super) title: String,
     pub(super) seed: u64,
     pub(super) trials: usize,
+    pub(super) repeats: Option<f64>,
 }
 
 /// The noise of a new two-image study.

@@ -154,6 +154,7 @@ impl PlanInputs {
             versus: self.versus.as_ref().map_or(Versus::Weaker(options.difference()), |other| {
                 Versus::Observer(other.as_pilot(&theirs))
             }),
+            is_factorial: options.factorial,
             trials: self.trials,
             pass: design.stimuli().and_then(pass_of).or(self.pass),
             key: key(study, options),

@@ -3,6 +3,7 @@
 mod inputs;
 mod options;
 mod output;
+mod raters;
 mod words;
 
 use rayon::prelude::*;
@@ -34,6 +35,10 @@ pub(crate) struct PlanJob {
 pub fn plan(study: &Study, options: &Planning, context: &Context<'_>) -> Result<Planned> {
     let Context { monitor, cluster, .. } = *context;
     options.check()?;
+    if study.rated().is_some() {
+        return raters::plan(study, options, monitor);
+    }
+    refuse_if(options.d.is_some(), "--d", "it is for a rating phase", "Leave it out, or give --difference")?;
     let inputs = PlanInputs::new(study, options, monitor)?;
     let plan = inputs.with_planner(study, options, |planner| {
         let batches = planner.batches(options.effort());
@@ -42,7 +47,8 @@ pub fn plan(study: &Study, options: &Planning, context: &Context<'_>) -> Result<
             Some(cluster) => run_on(cluster, options, &batches, monitor)?,
             None => run(planner, &batches, monitor),
         };
-        let curves = planner.curves(&batches.into_iter().zip(outcomes).collect::<Vec<_>>());
+        let mut curves = planner.curves(&batches.into_iter().zip(outcomes).collect::<Vec<_>>());
+        curves.retain(|curve| options.factorial || !curve.measure.is_factorial());
         Ok(Plan {
             options,
             inputs: &inputs,

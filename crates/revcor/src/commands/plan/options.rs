@@ -33,6 +33,12 @@ pub struct Planning {
     /// Or else: the share by which the second group's image is weaker [default: 0.5]
     #[arg(long, value_name = "SHARE", conflicts_with = "versus")]
     pub difference: Option<f64>,
+    /// Also plan a 2 x 2 between people: the people in each cell for a main effect of that size, and for an interaction
+    #[arg(long)]
+    pub factorial: bool,
+    /// For a rating phase: the difference to find, in standard deviations of single ratings [default: 0.4]
+    #[arg(long, value_name = "D", conflicts_with_all = ["observer", "accuracy", "correlation", "trials", "versus", "difference", "factorial"])]
+    pub d: Option<f64>,
     /// Multiplies the simulated studies. Four times as many halve the simulation's error [default: 1]
     #[arg(long, value_name = "FACTOR")]
     pub effort: Option<f64>,
@@ -67,6 +73,7 @@ impl Planning {
             ("power", self.power(), 0.1..=0.95),
             ("correlation", self.correlation(), 0.1..=0.99),
             ("difference", self.difference(), 0.01..=2.0),
+            ("d", self.d.unwrap_or(1.0), 0.01..=10.0),
             ("effort", self.effort(), 0.1..=1000.0),
             ("trials", self.trials.unwrap_or(20) as f64, 20.0..=100_000.0),
         ];

@@ -29,6 +29,8 @@ fn label(measure: PlanMeasure) -> &'static str {
         PlanMeasure::PersonAccuracy | PlanMeasure::GroupAccuracy => "correlation with the truth",
         PlanMeasure::AcrossPeople => "holds across people",
         PlanMeasure::Difference => "difference found",
+        PlanMeasure::MainEffect => "2 × 2: main effect found",
+        PlanMeasure::Interaction => "2 × 2: interaction found",
     }
 }
 
@@ -115,7 +117,16 @@ impl Plan<'_> {
         page.heading(format!("Groups, with {length} each"));
         self.answers(&mut page, &grouped);
         let (accuracy, powers) = grouped.split_last().expect("the group's accuracy is the last");
-        self.chart(&mut page, "group-power", "Participants in a group", powers)?;
+        self.chart(
+            &mut page,
+            "group-power",
+            if self.options.factorial {
+                "Participants in a group or cell"
+            } else {
+                "Participants in a group"
+            },
+            powers,
+        )?;
         self.chart(&mut page, "group-accuracy", "Participants", &[accuracy])?;
         self.table(&mut page, &grouped);
 

@@ -52,6 +52,12 @@ impl Plan<'_> {
             PlanMeasure::GroupPower => format!("Finding a group's signal {target} of the time"),
             PlanMeasure::AcrossPeople => format!("Showing {target} of the time that it holds across people"),
             PlanMeasure::GroupAccuracy => format!("A group's estimate that correlates {target} with {truth}"),
+            PlanMeasure::MainEffect => format!(
+                "In a 2 × 2 between people, finding that difference as a main effect, {target} of the time,"
+            ),
+            PlanMeasure::Interaction => format!(
+                "Finding the interaction if only one level of the other factor has that difference, {target} of the time,"
+            ),
             PlanMeasure::Difference => {
                 let other = match self.inputs.versus.as_ref().and_then(|other| other.model.as_ref()) {
                     Some((spec, _)) => format!("of the observer “{spec}”"),
@@ -70,7 +76,11 @@ impl Plan<'_> {
                 minutes(self.inputs.minutes(size))
             );
         }
-        let each = if measure == PlanMeasure::Difference { " in each group" } else { "" };
+        let each = match measure {
+            PlanMeasure::Difference => " in each group",
+            _ if measure.is_factorial() => " in each cell",
+            _ => "",
+        };
         format!(
             "{}{interval}{each}, at {} each",
             count(size, "participant"),

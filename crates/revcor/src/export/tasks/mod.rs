@@ -22,6 +22,7 @@ use material::Material;
 pub(crate) use material::{CONSENT_COLUMN, DESIGN_COLUMN, survey_screens};
 
 pub(super) fn write(study: &Study, options: &Export, folder: &Path, monitor: &dyn Monitor) -> Result<String> {
+    study.refuse_rating("export")?;
     check(study, options, monitor)?;
     fs::create_dir(folder).at(folder)?;
     let material = Material::write(study, options, folder, monitor)?;
@@ -75,6 +76,8 @@ fn check(study: &Study, options: &Export, monitor: &dyn Monitor) -> Result<()> {
             "Write rule = \"fixed\" under [staircase], with the level as `start`",
         ),
         (settings.stop.is_some(), "the stopping rule needs the answers as they come", "Remove [stop]"),
+        (!run.within.is_empty(), "each participant does several blocks", "Remove `within` under [run]"),
+        (stimuli.schedule.repeats > 0.0, "it repeats some trials", "Remove `repeats` under [task]"),
         (stimuli.schedule.practice > 0, "it starts with practice trials", "Remove `practice` under [task]"),
         (
             run.calibration.correction().is_some() || run.calibration.has_size(),
@@ -87,7 +90,7 @@ fn check(study: &Study, options: &Export, monitor: &dyn Monitor) -> Result<()> {
             "Remove `duration_ms` under [display], export to jsPsych",
         ),
         (
-            is_survey && !run.conditions.is_empty(),
+            is_survey && !run.levels.is_empty(),
             "it assigns people to conditions",
             "Export a survey for each condition from a study without [[run.condition]]",
         ),

@@ -64,7 +64,8 @@ fn numbered(choices: impl IntoIterator<Item = String>) -> impl Iterator<Item = (
 
 pub(super) fn survey(study: &Study, material: &Material, address: Option<&str>) -> String {
     let (run, mut ids) = (&study.settings.run, FileNames::default());
-    let (texts, prompt, offers) = (run.texts(), study.question(None), study.offers(None, false));
+    let (texts, prompt, offers) =
+        (run.texts(), study.question(&Default::default()), study.offers(&Default::default(), false));
     let mut survey = Survey(vec![
         "[[AdvancedFormat]]".to_owned(),
         format!("[[ED:{DESIGN_COLUMN}:{}]]", image_keys::design(study)),

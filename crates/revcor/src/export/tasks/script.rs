@@ -28,12 +28,7 @@ pub(super) fn unmarked(text: &str) -> String {
 }
 
 /// What one participant is told and offered. `shown` makes a text fit the program.
-fn version(
-    study: &Study,
-    condition: Option<&Condition>,
-    is_swapped: bool,
-    shown: fn(&str) -> String,
-) -> Value {
+fn version(study: &Study, condition: &Condition, is_swapped: bool, shown: fn(&str) -> String) -> Value {
     let offers = study.offers(condition, is_swapped);
     let is_choice = study.is_two_image() && study.scale().is_none();
     let instructions = shown(&study.instructions(condition, &offers));
@@ -54,7 +49,7 @@ fn version(
         json!({ "caption": caption, "label": label, "note": note, "key": offer.key, "response": response })
     });
     json!({
-        "condition": condition.map(|condition| &condition.name),
+        "condition": condition.own_name(),
         "instructions": instructions,
         "prompt": shown(&study.question(condition)),
         "offers": offers.collect::<Vec<_>>(),
@@ -65,10 +60,9 @@ fn version(
 pub(super) fn settings(study: &Study, material: &Material, options: &Export) -> String {
     let shown = if options.to == Format::Jspsych { str::to_owned } else { unmarked };
     let (run, display) = (&study.settings.run, &study.settings.display);
-    let conditions: Vec<Option<&Condition>> =
-        if run.conditions.is_empty() { vec![None] } else { run.conditions.iter().map(Some).collect() };
+    let conditions = run.conditions();
     let orders = &[false, true][..1 + usize::from(study.swaps_sides())];
-    let versions = conditions.iter().flat_map(|&condition| {
+    let versions = conditions.iter().flat_map(|condition| {
         orders.iter().map(move |&is_swapped| version(study, condition, is_swapped, shown))
     });
     let questions = run.questions.iter().map(|question| Question {

@@ -17,6 +17,7 @@ use crate::{Context, Error, Imported, Result, Study, wording};
 /// Fails if a file is wrong, if the rows do not fit the trials, or if the axes differ from other participants'.
 pub fn arrays(study: &Study, options: &ArraysImport, context: &Context<'_>) -> Result<Imported> {
     let monitor = context.monitor;
+    study.refuse_rating("relate recordings to")?;
     let array = Array::open(&options.file)?;
     let (store, axes) = (study.store(Access::Read)?, axes(&array, options)?);
     let mut participants = store.participants(&study.fingerprint)?;

@@ -106,6 +106,7 @@ pub(crate) fn add(
             return Err(Error::input(unsent, cause, "Import the two kinds one after the other"));
         }
     }
+    study.refuse_rating("match responses with")?;
     let (mappings, aliases) = (Mappings::find(&mapping.common, &study.folder)?, Aliases::default());
     let people: HashSet<String> =
         study.store(Access::Read)?.names()?.iter().map(|(name, _)| loosely(name)).collect();

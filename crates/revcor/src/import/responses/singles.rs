@@ -225,7 +225,10 @@ impl Singles<'_> {
                 .and_then(|_| among(&Vec::from_iter((1..=names.len()).map(|code| code.to_string()))))
         };
         let labels = Vec::from_iter(
-            self.study.offers(None, false).iter().map(|offer| plain(&offer.label).into_owned()),
+            self.study
+                .offers(&Default::default(), false)
+                .iter()
+                .map(|offer| plain(&offer.label).into_owned()),
         );
         among(names).or_else(recoded).or_else(|| among(&labels)).map(Meaning::Place).ok_or_else(|| {
             let example = match Vec::from_iter(codes.iter().map(|code| typed(code))).as_slice() {

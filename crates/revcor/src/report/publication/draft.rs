@@ -87,7 +87,7 @@ pub(crate) fn describe_marks(study: &StudyInfo, maps: &[&Map], rule: &str) -> St
 /// How these z maps were filtered, after a space, or nothing.
 pub(crate) fn describe_filter(study: &StudyInfo, maps: &[&Map]) -> String {
     if study.test == TestKind::FaceFilter {
-        return " z is band-passed between Gaussian widths of 1/64 and 1/8 of the image. Rings that a stronger region explains, through the noise's own correlations, are not outlined.".to_owned();
+        return " z is band-passed between Gaussian widths of 1/64 and 1/8 of the image. Places that a stronger region explains, through the noise's own correlations, are not outlined.".to_owned();
     }
     describe_smoothing(study, maps)
 }

@@ -7,9 +7,11 @@ use revcor_core::{Findings, Map};
 use super::Plate;
 use super::draft::{Draft, columns_for, describe_filter, describe_marks, most_panels};
 use crate::figure::{Paint, Panel};
-use crate::report::differences::{headline, reach};
+use crate::report::differences::{headlines, reach};
 use crate::report::estimate_checks::usual_limit;
-use crate::report::groups::{base_of, difference_reading, paint_over, title, verdict};
+use crate::report::groups::{
+    base_of, colours, difference_reading, introduce, paint_over, sides, title, verdict,
+};
 use crate::report::headline::marks_reach;
 use crate::results::{Cohort, Group, StudyInfo};
 use crate::wording::{count, p_is};
@@ -27,7 +29,7 @@ fn z_panel<'a>(map: &'a Map, paint: Paint<'a>) -> Panel<'a> {
 /// One condition's image.
 pub(super) fn condition<'a>(study: &'a StudyInfo, cohort: &'a Cohort, group: &'a Group) -> Draft<'a> {
     let Group { name, people, dropouts, pooled, .. } = group;
-    let mut draft = Draft::new(format!("{} {}", study.introduce(name), verdict(cohort, group)));
+    let mut draft = Draft::new(format!("{} {}", introduce(study, cohort, group), verdict(cohort, group)));
     let plain = pooled.plain.as_ref().filter(|_| pooled.findings.signal_test.found_signal());
     if let Some((base, plain)) = study.backdrops.common().zip(plain) {
         draft.add([("base".to_owned(), Panel::Picture(Cow::Borrowed(base)))], "The base image.");
@@ -50,7 +52,12 @@ pub(super) fn condition<'a>(study: &'a StudyInfo, cohort: &'a Cohort, group: &'a
     });
     draft.add(
         panels,
-        format!("The z map. {}{}", describe_marks(study, &maps, &rule), describe_filter(study, &maps)),
+        format!(
+            "The z map. {} {}{}",
+            colours(study),
+            describe_marks(study, &maps, &rule),
+            describe_filter(study, &maps)
+        ),
     );
     draft
 }
@@ -58,9 +65,9 @@ pub(super) fn condition<'a>(study: &'a StudyInfo, cohort: &'a Cohort, group: &'a
 pub(super) fn groups(study: &StudyInfo, cohort: &Cohort) -> Option<Plate> {
     let comparison = cohort.comparison.as_ref().filter(|_| study.drawing.is_none())?;
     let (groups, room) = (&comparison.groups, most_panels(study));
-    let mut draft = Draft::new(format!("Classification images by {}.", comparison.predictor.name));
+    let mut draft = Draft::new(format!("Classification images by {}.", comparison.factors().names()));
     let base = |group| base_of(study, comparison, group);
-    let sizes = groups.iter().map(|Group { name, people, dropouts, trials, pooled }| {
+    let sizes = groups.iter().map(|Group { name, people, dropouts, trials, pooled, .. }| {
         let (who, p) = (cohort.some(*people, *dropouts), p_is(pooled.findings.signal_test.p));
         format!("“{name}”, {} of {who}, {p}", count(*trials, "trial"))
     });
@@ -68,17 +75,17 @@ pub(super) fn groups(study: &StudyInfo, cohort: &Cohort) -> Option<Plate> {
 
     // A face is drawn only from a signal. A group without one gets its z map.
     let limit = usual_limit(groups.iter().filter_map(|group| group.pooled.plain.as_ref()));
-    let faces = groups.iter().map(|group| {
+    let faces = groups.iter().take(room * 2 / 3).map(|group| {
         let plain =
             group.pooled.plain.as_ref().filter(|_| group.pooled.findings.signal_test.found_signal())?;
         Some((group.name.clone(), Panel::Map(plain.into(), Paint::AddedTo(base(group)?), limit)))
     });
     let mut drawn: Vec<&Map> = Vec::new();
-    let mut left_out = 0;
+    let mut left_out = groups.len().saturating_sub(room * 2 / 3);
     let faces = Vec::from_iter(faces);
     let others =
         Vec::from_iter(groups.iter().zip(&faces).filter(|(_, face)| face.is_none()).map(|(group, _)| group));
-    let has_faces = others.len() < groups.len();
+    let has_faces = others.len() < faces.len();
     if has_faces {
         let sizes = if others.is_empty() { &sizes } else { "" };
         let caption =
@@ -90,7 +97,7 @@ pub(super) fn groups(study: &StudyInfo, cohort: &Cohort) -> Option<Plate> {
             .into_iter()
             .flat_map(|group| leading(&group.pooled.findings).map(move |map| (group, map)))
             .collect();
-        left_out += maps.split_off(maps.len().min(room * 2 / 3)).len();
+        left_out += maps.split_off(maps.len().min(room * 2 / 3 - draft.panels.len())).len();
         drawn.extend(maps.iter().map(|(_, map)| *map));
         let panels = maps.iter().map(|&(group, map)| {
             (title(study, &group.name, map), z_panel(map, paint_over(study, base(group), map)))
@@ -106,18 +113,21 @@ pub(super) fn groups(study: &StudyInfo, cohort: &Cohort) -> Option<Plate> {
         draft.add(
             panels,
             if has_faces {
-                format!("Without evidence of a signal, a z map stands in for the face. {sizes}")
+                format!(
+                    "Without evidence of a signal, a z map stands in for the face. {} {sizes}",
+                    colours(study)
+                )
             } else {
                 format!(
-                    "z maps, on one scale. {marks} A mark in one group alone is not a difference. {sizes}"
+                    "z maps, on one scale. {} {marks} A mark in one group alone is not a difference. {sizes}",
+                    colours(study)
                 )
             },
         );
     }
 
-    let contrasts = comparison.contrasts.iter().filter(|contrast| {
-        comparison.contrasts.len() <= 3 || contrast.difference.findings.signal_test.found_signal()
-    });
+    let contrasts =
+        comparison.contrasts().filter(|contrast| comparison.contrasts().count() <= 3 || contrast.is_found());
     let mut maps: Vec<_> = contrasts
         .flat_map(|contrast| leading(&contrast.difference.findings).map(move |map| (contrast, map)))
         .collect();
@@ -126,15 +136,15 @@ pub(super) fn groups(study: &StudyInfo, cohort: &Cohort) -> Option<Plate> {
     let panels = maps.iter().map(|&(contrast, map)| {
         (title(study, &contrast.name, map), z_panel(map, study.backdrops.paint(map.category)))
     });
-    let (what, more) = match &comparison.contrasts[..] {
-        _ if comparison.predictor.levels.is_empty() => {
-            ("the slope", format!("at higher {}", comparison.predictor.name))
-        }
-        [_] => (
-            "the difference",
-            format!("in “{}”", comparison.predictor.levels[comparison.contrasts[0].levels?[0]]),
+    let (what, more) = match Vec::from_iter(comparison.contrasts())[..] {
+        [only] => (
+            if only.factors[0].1.is_none() { "the slope" } else { "the difference" },
+            sides(comparison.factors(), only),
         ),
-        _ => ("each difference", "in the first of the two".to_owned()),
+        _ if comparison.terms.len() > 1 => {
+            ("each term", ["on the plus side of the title", "on the minus side"].map(str::to_owned))
+        }
+        _ => ("each difference", ["in the first of the two", "in the second"].map(str::to_owned)),
     };
     let drawn_contrasts: Vec<_> = maps.iter().map(|&(contrast, _)| contrast).collect();
     let marks = if drawn_contrasts.iter().any(|contrast| contrast.difference.differs_in_shape()) {
@@ -145,7 +155,8 @@ pub(super) fn groups(study: &StudyInfo, cohort: &Cohort) -> Option<Plate> {
     draft.add(panels, format!("The z map of {what}. {} {marks}", difference_reading(study, &more)));
     drawn.extend(differences);
     let filter = if drawn.is_empty() { String::new() } else { describe_filter(study, &drawn) };
-    draft.say(format!("{filter} {}", headline(comparison)).trim_start());
+    let answers = Vec::from_iter(headlines(comparison, &cohort.sizes).into_iter().map(|(text, _)| text));
+    draft.say(format!("{filter} {}", answers.join(" ")).trim_start());
     if left_out > 0 {
         draft.say(format!("There was no room for {}.", count(left_out, "further map")));
     }

@@ -10,7 +10,7 @@ use crate::figure::{Paint, Panel, Scene};
 use crate::report::axes;
 use crate::report::estimate_checks::{describe_prior, estimate_limit, usual_limit};
 use crate::report::headline::cohort_reach;
-use crate::report::maps::{classic_image, has_outlines, z_reading};
+use crate::report::maps::{classic_image, classic_title, has_outlines, z_reading};
 use crate::report::words::map_name;
 use crate::results::{Cohort, StudyInfo, out_of_range};
 use crate::wording::{list, p_is, rounded};
@@ -46,7 +46,7 @@ pub(super) fn image(study: &StudyInfo, cohort: &Cohort) -> Option<Plate> {
                 draft.add(
                     panels,
                     format!(
-                        "The estimated templates, on one arbitrary scale from blue to red.{}",
+                        "The estimates, on one arbitrary scale from blue (negative) to red (positive).{}",
                         prior(cohort)
                     ),
                 );
@@ -109,12 +109,7 @@ fn title(study: &StudyInfo, map: &Map) -> String {
 
 /// How the estimate was made, after a space.
 fn prior(cohort: &Cohort) -> String {
-    let text = cohort
-        .checks
-        .as_ref()
-        .map_or_else(String::new, |checks| format!(" {}", describe_prior(checks.prior)));
-    // A paper's readers know it by this name.
-    text.replace("plain image", "classification image")
+    cohort.checks.as_ref().map_or_else(String::new, |checks| format!(" {}", describe_prior(checks.prior)))
 }
 
 fn threshold(study: &StudyInfo, cohort: &Cohort) -> String {
@@ -238,13 +233,17 @@ fn one_map<'a>(draft: &mut Draft<'a>, study: &'a StudyInfo, cohort: &'a Cohort, 
         (Some(base), Some(estimate)) => draft.add(
             looks(study, base, estimate, estimate_limit([estimate], Some(base))),
             format!(
-                "The base with the estimated template added and subtracted, at an arbitrary contrast.{}",
+                "The base with the estimate added and subtracted, at an arbitrary contrast.{}",
                 prior(cohort)
             ),
         ),
         (None, Some(estimate)) => draft.add(
             [("estimate".to_owned(), Panel::Map(estimate.into(), Paint::Diverging, None))],
-            format!("The estimated template, in arbitrary units.{}", prior(cohort)),
+            format!(
+                "The estimate, in arbitrary units{}.{}",
+                if study.shape.is_line() { "" } else { ": red is positive, and blue negative" },
+                prior(cohort)
+            ),
         ),
         (_, None) => {}
     }
@@ -252,7 +251,7 @@ fn one_map<'a>(draft: &mut Draft<'a>, study: &'a StudyInfo, cohort: &'a Cohort, 
     let scale =
         if study.shape.is_line() { String::new() } else { format!(" Black and white are ±{extreme}.") };
     draft.add(
-        [("classic image".to_owned(), Panel::Map((&map.average).into(), Paint::Grey, None))],
+        [(classic_title(study).to_lowercase(), Panel::Map((&map.average).into(), Paint::Grey, None))],
         format!("{}{scale}", classic_image(study, cohort).1),
     );
     if has_outlines(study) || !map.tested.any_significant() {
@@ -278,7 +277,7 @@ pub(super) fn estimate(study: &StudyInfo, cohort: &Cohort) -> Option<Plate> {
     let checks =
         cohort.checks.as_ref().filter(|checks| study.is_two_image && checks.prior != EstimatorKind::None)?;
     let (base, estimate) = (base(study, cohort)?, cohort.everyone.findings.maps[0].estimate.as_ref()?);
-    let mut draft = Draft::new(format!("The template, as estimated from {}.", data(cohort)));
+    let mut draft = Draft::new(format!("The estimate from {}.", data(cohort)));
     let limit = estimate_limit([estimate], Some(base));
     draft.add(
         looks(study, base, estimate, limit),

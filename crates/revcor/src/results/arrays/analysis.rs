@@ -13,7 +13,7 @@ use crate::results::entrant::Entrant;
 use crate::results::folder::ResultsFolder;
 use crate::results::index::{Index, Scope};
 use crate::results::info::StudyInfo;
-use crate::results::predictor::Predictor;
+use crate::results::model::Model;
 use crate::store::{Source, Store, StoredArrays};
 use crate::{Monitor, Result, Silent, Study};
 
@@ -43,20 +43,15 @@ pub(crate) struct ArrayResults {
 
 /// The participants who have each kind of array, and what they are compared by. People and model observers stay apart.
 #[derive(Default)]
-pub(crate) struct ArrayMembers<'a>(Vec<(Vec<Member<'a>>, Option<Predictor>)>);
+pub(crate) struct ArrayMembers<'a>(Vec<(Vec<Member<'a>>, Option<Model>)>);
 
 impl<'a> ArrayMembers<'a> {
     /// Takes in the arrays of the trials that these participants of one source bring to the analysis, and says
     /// whether there are any.
-    pub fn gather(
-        &mut self,
-        store: &Store,
-        entrants: &[Entrant<'a>],
-        predictor: Option<&Predictor>,
-    ) -> Result<bool> {
+    pub fn gather(&mut self, store: &Store, entrants: &[Entrant<'a>], model: Option<&Model>) -> Result<bool> {
         let first = self.0.len();
         for (person, entrant) in entrants.iter().enumerate() {
-            let member = |arrays| Member::new(entrant, arrays, |trial| predictor?.value(person, trial));
+            let member = |arrays| Member::new(entrant, arrays, |trial| model?.value(person, trial));
             for member in store
                 .arrays(entrant.participant)?
                 .into_iter()
@@ -68,9 +63,7 @@ impl<'a> ArrayMembers<'a> {
                     .find(|(members, _)| members[0].arrays.name == member.arrays.name)
                 {
                     Some((members, _)) => members.push(member),
-                    None => {
-                        self.0.push((vec![member], predictor.map(|own| own.with_records([].into_iter()))))
-                    }
+                    None => self.0.push((vec![member], model.map(|own| own.with_records([].into_iter())))),
                 }
             }
         }
@@ -85,7 +78,7 @@ impl<'a> ArrayMembers<'a> {
         monitor: &dyn Monitor,
     ) -> Result<Vec<ArrayResults>> {
         let (store, mut names, options) = (Mutex::new(store), FileNames::default(), &study.design.options);
-        let each = self.0.iter().map(|(members, predictor)| {
+        let each = self.0.iter().map(|(members, model)| {
             let (StoredArrays { name, axes, .. }, source) =
                 (&*members[0].arrays, members[0].participant.source);
             let (noise, trials) =
@@ -130,18 +123,18 @@ impl<'a> ArrayMembers<'a> {
                 Result::Ok(agreement)
             });
             let agreement = agreement.transpose()?;
-            let comparison = predictor.as_ref().map(|predictor| {
-                let responses = clearest(&reader, members, predictor, people, &shown, monitor)?;
-                ArrayComparison::new(study, &reader, members, predictor, &responses, &mut files, monitor)
+            let comparison = model.as_ref().map(|model| {
+                let responses = clearest(&reader, members, model, people, &shown, monitor)?;
+                ArrayComparison::new(study, &reader, members, model, &responses, &mut files, monitor)
             });
             let comparison = comparison.transpose()?.flatten();
-            let not_compared =
-                predictor.as_ref().filter(|_| comparison.is_none()).map(|Predictor { name, .. }| {
-                    format!(
-                        "“{}” is not compared by {name}: the trials that have it do not differ in {name}.",
-                        layout.name
-                    )
-                });
+            let not_compared = model.as_ref().filter(|_| comparison.is_none()).map(|model| {
+                let name = model.factors.names();
+                format!(
+                    "“{}” is not compared by {name}: the trials that have it do not differ in {name}.",
+                    layout.name
+                )
+            });
             not_compared.iter().for_each(|why| files.output.index.note("array_difference", &scopes[0], why));
             let detected =
                 (0..each.len()).filter(|&one| each[one].p <= ALPHA && everyone.p <= ALPHA && !is_shared);

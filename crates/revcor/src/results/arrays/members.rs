@@ -15,13 +15,17 @@ pub(super) struct Member<'a> {
     /// The analysed trials that have an array, and each one's row.
     pub records: Vec<Record>,
     rows: Vec<usize>,
-    /// Each one's value of the column that is compared.
-    pub values: Vec<Option<f64>>,
+    /// Each one's values of the columns that are compared.
+    pub values: Vec<Option<Vec<f64>>>,
 }
 
 impl<'a> Member<'a> {
     /// `value` gives that of a record by its index.
-    pub fn new(entrant: &Entrant<'a>, arrays: StoredArrays, value: impl Fn(usize) -> Option<f64>) -> Self {
+    pub fn new(
+        entrant: &Entrant<'a>,
+        arrays: StoredArrays,
+        value: impl Fn(usize) -> Option<Vec<f64>>,
+    ) -> Self {
         let with_array = |(index, (record, trial)): (usize, (&Record, &u32))| {
             let (row, mut record) = (arrays.trials.binary_search(&(trial + 1)).ok()?, record.clone());
             record.trial.draw = record.trial.draw.only_image()?;
@@ -33,10 +37,11 @@ impl<'a> Member<'a> {
     }
 
     /// The trials whose value passes, unless there are none.
-    pub fn part(&self, takes: impl Fn(f64) -> bool) -> Option<Self> {
-        let trials = (0..self.rows.len()).filter(|&trial| self.values[trial].is_some_and(&takes));
-        let (records, rows, values) =
-            trials.map(|trial| (self.records[trial].clone(), self.rows[trial], self.values[trial])).collect();
+    pub fn part(&self, takes: impl Fn(&[f64]) -> bool) -> Option<Self> {
+        let trials = (0..self.rows.len()).filter(|&trial| self.values[trial].as_deref().is_some_and(&takes));
+        let (records, rows, values) = trials
+            .map(|trial| (self.records[trial].clone(), self.rows[trial], self.values[trial].clone()))
+            .collect();
         Some(Self { records, rows, values, arrays: self.arrays.clone(), ..*self })
             .filter(|part| !part.rows.is_empty())
     }

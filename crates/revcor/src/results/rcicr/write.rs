@@ -26,10 +26,8 @@ pub(crate) fn write(
     let (Output { study: info, folder, index }, region) = (output, study.design.options.region.as_deref());
     let files = RcicrFiles { study: info, region, fields, source: cohort.source, options, folder };
     let responders = Vec::from_iter(cohort.people.iter().enumerate().map(|(number, person)| {
-        let levels = cohort
-            .comparison
-            .as_ref()
-            .map_or(Vec::new(), |comparison| comparison.predictor.levels_of(number));
+        let levels =
+            cohort.comparison.as_ref().map_or(Vec::new(), |comparison| comparison.model.levels_of(number));
         Responder { person, levels, rows: Choice::all(&person.records) }
     }));
     let root = folder.path(&files.file(""));

@@ -38,6 +38,8 @@ impl<'a> NetworkObserver<'a> {
         let cause = "a network's threshold is not known in advance";
         let fix = "Leave it out, and set the staircase's `target` instead";
         refuse_if(roster.options.accuracy.is_some(), "--accuracy", cause, fix)?;
+        let cause = "a network cannot be asked the different questions of blocks";
+        refuse_if(!roster.stimuli.schedule.blocks.is_empty(), PLACE, cause, "Remove `within` under [run]")?;
         let categories = roster.study.categories();
         let (kind, mut settings) = (spec.kind(), spec.settings(&categories)?);
         let source = if kind == "onnx" {

@@ -5,12 +5,16 @@ use std::collections::HashSet;
 use revcor_core::{Task, TwoImageFormat, within};
 
 use super::options::{count, key_name};
-use super::{CONDITION, RunSettings, usual_texts};
-use crate::error::{Blame, suggest};
+use super::{CONDITION, Condition, Level, RunSettings, usual_texts};
+use crate::error::{Blame, refuse_if, suggest};
 use crate::study::MAX_TRIALS;
 use crate::study::loader::{CHANGE_IT, Loader};
+use crate::study::settings::Settings;
 use crate::{Error, Result};
 
+const MOST_CONDITIONS: usize = 500;
+/// Names that tables of trials and texts have already.
+const COLUMNS: &str = "participant source trial block base response rt_s prompt keys";
 const LONGEST_LAG: usize = 50;
 
 /// The first name that is empty or has come before.
@@ -48,13 +52,10 @@ impl Loader<'_> {
             let fix = suggest(name, usual.keys().map(String::as_str));
             return refuse("run.text", format!("there is no text `{name}`"), &fix);
         }
-        if let Some(name) = repeated(run.conditions.iter().map(|condition| condition.name.as_str())) {
-            let cause = format!("the name `{name}` is empty or used twice");
-            return refuse("[run.condition]", cause, "Give each condition its own name");
-        }
+        self.check_conditions()?;
         let recruitment = &run.recruitment;
-        if recruitment.condition_from_link && run.conditions.is_empty() {
-            let cause = "`condition_from_link` is set, but there are no conditions".to_owned();
+        if recruitment.condition_from_link && run.groups()[0].0.is_empty() {
+            let cause = "`condition_from_link` is set, but there are no conditions between people".to_owned();
             return refuse("run.recruitment", cause, "Add each under [[run.condition]]");
         }
         let urls = [&recruitment.completion_url, &recruitment.failed_url, &recruitment.declined_url];
@@ -70,13 +71,87 @@ impl Loader<'_> {
         self.check_answers(task)
     }
 
+    fn check_conditions(&self) -> Result<()> {
+        let (Settings { run, task, stop, .. }, place) = (self.settings, self.place("[run.condition]"));
+        let factors = run.factors();
+        if let Some(name) = repeated(COLUMNS.split(' ').chain(factors.iter().copied())) {
+            return Err(Error::input(
+                place,
+                format!(
+                    "the factor `{name}` is empty, is spelled in two ways, or is a column of revcor's own"
+                ),
+                "Give it one name of its own",
+            ));
+        }
+        let cells = factors.iter().map(|factor| run.levels_of(factor).count()).fold(1, usize::saturating_mul);
+        refuse_if(
+            cells > MOST_CONDITIONS,
+            &place,
+            format!("the factors make {cells} conditions, and the limit is {MOST_CONDITIONS}"),
+            "Split the study",
+        )?;
+        let each = factors
+            .iter()
+            .map(|factor| Vec::from_iter(run.levels_of(factor).map(|level| level.name.clone())));
+        for names in
+            each.chain(factors.first().map(|_| run.conditions().iter().map(Condition::name).collect()))
+        {
+            if let Some(name) = repeated(names.iter().map(String::as_str)) {
+                return Err(Error::input(
+                    place,
+                    format!("the name `{name}` is empty or used twice"),
+                    "Give each condition its own name",
+                ));
+            }
+        }
+        let givers = |gives: fn(&Level) -> bool| {
+            Vec::from_iter(factors.iter().filter(|factor| run.levels_of(factor).any(gives)))
+        };
+        for (setting, givers) in [
+            ("prompt", givers(|level| level.prompt.is_some())),
+            ("labels", givers(|level| level.labels.is_some())),
+        ] {
+            if let [first, second, ..] = givers[..] {
+                let fix = format!(
+                    "Give it in one of them, and write {{{second}}} where the other's name or `words` go"
+                );
+                return Err(Error::input(
+                    place,
+                    format!("the factors `{first}` and `{second}` both have `{setting}`"),
+                    fix,
+                ));
+            }
+        }
+        if let Some(name) = run.within.iter().find(|name| !factors.contains(&name.as_str())) {
+            let fix = if factors.is_empty() {
+                "Add its levels under [[run.condition]]".to_owned()
+            } else {
+                suggest(name, factors)
+            };
+            return Err(Error::input(
+                self.place("run"),
+                format!("`within` names `{name}`, which is no condition's `factor`"),
+                fix,
+            ));
+        }
+        let cause = "blocks have a fixed length, so they go with neither [stop] nor `methods`";
+        refuse_if(
+            !run.within.is_empty() && (stop.is_some() || task.methods.is_some()),
+            self.place("run"),
+            cause,
+            "Remove those, or `within`",
+        )
+    }
+
     fn check_questions(&self) -> Result<()> {
         let (run, place) = (&self.settings.run, self.place("[run.question]"));
         // All of these become columns of one table.
-        let own = ["participant", CONDITION].into_iter().chain(run.recruitment.kept());
+        let factors = run.factors().into_iter().filter(|&factor| factor != CONDITION);
+        let own = ["participant", CONDITION].into_iter().chain(factors).chain(run.recruitment.kept());
         if let Some(name) = repeated(own.chain(run.questions.iter().map(|question| question.name.as_str()))) {
-            let cause =
-                format!("the name `{name}` is empty, or is already that of a question or a part of the link");
+            let cause = format!(
+                "the name `{name}` is empty, or is already that of a factor, a question or a part of the link"
+            );
             return Err(Error::input(place, cause, "Choose another"));
         }
         for question in &run.questions {
@@ -104,7 +179,7 @@ impl Loader<'_> {
         }
         let is_scale =
             task.two_image().is_some_and(|lineups| matches!(lineups.format, TwoImageFormat::Rating(_)));
-        let mut labels = run.conditions.iter().flat_map(|condition| &condition.labels).chain(&run.labels);
+        let mut labels = run.levels.iter().flat_map(|level| &level.labels).chain(&run.labels);
         if let Some(odd) = labels.find(|labels| labels.len() != count && !(is_scale && labels.len() == 2)) {
             let cause = format!("`labels` has {} names for {count} answers", odd.len());
             return refuse(cause, "Give one for each answer, or the two ends of a scale");

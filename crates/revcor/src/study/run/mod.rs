@@ -6,13 +6,12 @@ use serde::{Deserialize, Serialize};
 
 mod calibration;
 mod check;
+mod conditions;
 pub(crate) mod options;
 
 pub(crate) use calibration::Calibration;
+pub(crate) use conditions::{CONDITION, Condition, Level};
 pub(crate) use options::key_label;
-
-/// The attribute that holds a participant's condition.
-pub(crate) const CONDITION: &str = "condition";
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default, deny_unknown_fields)]
@@ -32,20 +31,13 @@ pub(crate) struct RunSettings {
     pub language: Option<String>,
     pub text: BTreeMap<String, String>,
     #[serde(rename = "condition")]
-    pub conditions: Vec<Condition>,
+    pub levels: Vec<Level>,
+    /// The factors whose levels everyone does, in blocks.
+    pub within: Vec<String>,
     #[serde(rename = "question")]
     pub questions: Vec<Question>,
     pub recruitment: Recruitment,
     pub calibration: Calibration,
-}
-
-#[derive(Clone, Debug, Deserialize, Serialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Condition {
-    pub name: String,
-    pub prompt: Option<String>,
-    pub instructions: Option<String>,
-    pub labels: Option<Vec<String>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, Serialize)]
@@ -129,18 +121,17 @@ impl RunSettings {
     pub fn untranslated(&self) -> Vec<String> {
         let is_english =
             self.language.as_ref().is_none_or(|tag| tag.to_lowercase().split('-').next() == Some("en"));
-        let has_prompts =
-            !self.conditions.is_empty() && self.conditions.iter().all(|own| own.prompt.is_some());
-        let is_shown = |name: &str| name != "consent" && !(name == "prompt" && has_prompts);
+        let has_prompts = self.conditions().iter().all(|own| own.prompt().is_some());
+        let is_shown = |name: &str| {
+            name != "consent"
+                && (name != "next_block" || self.blocks().len() > 1)
+                && !(name == "prompt" && has_prompts)
+        };
         Vec::from_iter(
             usual_texts()
                 .into_keys()
                 .filter(|name| !is_english && is_shown(name) && self.own_text(name).is_none()),
         )
-    }
-
-    pub fn condition(&self, name: Option<&str>) -> Option<&Condition> {
-        self.conditions.iter().find(|condition| Some(condition.name.as_str()) == name)
     }
 }
 

@@ -67,10 +67,10 @@ impl Study {
         !self.is_two_image() && run.swap_sides.unwrap_or(run.keys.is_none() && self.categories().len() == 2)
     }
 
-    pub(crate) fn offers(&self, condition: Option<&Condition>, is_swapped: bool) -> Vec<Offer> {
+    pub(crate) fn offers(&self, condition: &Condition, is_swapped: bool) -> Vec<Offer> {
         let (run, scale, texts) = (&self.settings.run, self.scale(), self.settings.run.texts());
         let count = count(self.design.two_image(), self.categories().len());
-        let labels = condition.and_then(|condition| condition.labels.as_ref()).or(run.labels.as_ref());
+        let labels = condition.labels().or(run.labels.as_ref());
         let offer = |place: usize| {
             let index = if is_swapped { count - 1 - place } else { place };
             let given = labels.and_then(|labels| match labels.len() {
@@ -84,8 +84,8 @@ impl Study {
                 Some(_) => (index + 1).to_string(),
             };
             Offer {
-                label: given.filter(|_| scale.is_none()).cloned().unwrap_or(usual),
-                note: given.filter(|_| scale.is_some()).cloned(),
+                label: given.filter(|_| scale.is_none()).map_or(usual, |text| condition.fill(text)),
+                note: given.filter(|_| scale.is_some()).map(|text| condition.fill(text)),
                 key: match &run.keys {
                     Some(keys) => key_name(&keys[place]),
                     None => usual_keys(count, scale.is_some()).get(place..=place).map(str::to_owned),
@@ -97,7 +97,7 @@ impl Study {
     }
 
     /// The question above the stimuli.
-    pub(crate) fn question(&self, condition: Option<&Condition>) -> String {
+    pub(crate) fn question(&self, condition: &Condition) -> String {
         let unasked = if self.scale().is_some() {
             "How well does this picture fit?"
         } else {
@@ -107,7 +107,7 @@ impl Study {
     }
 
     /// With the question and the keys of these offers filled in.
-    pub(crate) fn instructions(&self, condition: Option<&Condition>, offers: &[Offer]) -> String {
+    pub(crate) fn instructions(&self, condition: &Condition, offers: &[Offer]) -> String {
         let keys = offers.iter().filter(|_| !self.is_two_image() || offers.len() == 2).filter_map(|offer| {
             Some(format!(
                 "**{}**: {}",
@@ -115,24 +115,23 @@ impl Study {
                 offer.note.as_ref().unwrap_or(&offer.label)
             ))
         });
-        let given = condition.and_then(|condition| condition.instructions.clone());
-        (given.unwrap_or_else(|| self.settings.run.texts()["instructions"].clone()))
+        let text =
+            condition.instructions().unwrap_or_else(|| self.settings.run.texts()["instructions"].clone());
+        condition
+            .fill(&text)
             .replace("{prompt}", &self.question(condition))
             .replace("{keys}", &Vec::from_iter(keys).join("\n"))
     }
 
     /// The question above the stimuli, if the settings give one or imply it.
-    pub(crate) fn prompt(&self, condition: Option<&Condition>) -> Option<String> {
-        let given = condition.and_then(|condition| condition.prompt.as_ref());
-        given
-            .filter(|text| !text.trim().is_empty())
-            .or(self.settings.run.own_text("prompt"))
-            .cloned()
-            .or_else(|| match (self.is_two_image(), self.scale(), self.categories()[0]) {
-                (false, ..) => Some("Which answer fits the picture?".to_owned()),
-                (_, _, "chosen" | "rated high") => None,
-                (_, Some(_), quality) => Some(format!("How {quality} does this picture look?")),
-                (_, None, quality) => Some(format!("Which picture looks more {quality}?")),
-            })
+    pub(crate) fn prompt(&self, condition: &Condition) -> Option<String> {
+        condition.prompt().or(self.settings.run.own_text("prompt")).map(|text| condition.fill(text)).or_else(
+            || match (self.is_two_image(), self.scale(), self.categories().first().copied()) {
+ (false, ..) => Some("Which answer fits the picture?".to_owned()),
+ (_, _, None | Some("chosen" | "rated high")) => None,
+ (_, Some(_), Some(quality)) => Some(format!("How {quality} does this picture look?")),
+ (_, None, Some(quality)) => Some(format!("Which picture looks more {quality}?")),
+            },
+        )
     }
 }
