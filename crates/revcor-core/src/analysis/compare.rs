@@ -147,8 +147,9 @@ impl Analysis<'_> {
     /// An image is the template as the noise's correlations show it. So with imported noise, a difference in shape
     /// stands only if a model observer with one template does not show as clear a one.
     fn check_noise(&self, people: &Contrast<'_>, found: &Difference, how: Permutations) -> Result<(), Error> {
-        /// A p at which the model's difference counts, however clear the people's is.
-        const CLEAR: f64 = 0.01;
+        /// A p at which the model's difference counts, however clear the people's is. It is also the share of true
+        /// findings that are refused by chance.
+        const CLEAR: f64 = 0.001;
         let is_imported = self.noise.is_imported();
         let Some(shape) = found.shape.filter(|_| is_imported && found.differs_in_shape()) else {
             return Ok(());

@@ -98,7 +98,7 @@ pub(crate) fn describe_rating(study: &Study, monitor: &dyn Monitor) -> Result<Ve
     let (images, sizes) = (rated.key.files.len(), Vec::from_iter(rated.dealt.groups.iter().map(Vec::len)));
     let factors = if settings.factors.is_empty() { "no factor".to_owned() } else { list(&settings.factors) };
     let mut lines = vec![format!(
-        "Images: {}, of {} people or subgroups, by {factors}.",
+        "The key has {} images, of {} people or subgroups, by {factors}.",
         thousands(images),
         list(sizes.iter().map(|&size| thousands(size)))
     )];

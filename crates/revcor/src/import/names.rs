@@ -239,6 +239,9 @@ pub(super) fn is_known(name: &Words) -> bool {
             .any(|list| name.has(list))
 }
 
+/// Names that mark a part of an experiment or a property of its participant, but are also what faces are rated on.
+pub(super) const ALSO_RATED: &str = "kind age sex gender race ethnicity status value";
+
 /// Whether a column's name, or the question above it, asks for something that identifies a person.
 pub(super) fn is_private(name: &Words) -> bool {
     const PRIVATE: &str = "ip ipaddress email mail address latitude longitude lat lon lng geo gps phone telephone \

@@ -121,8 +121,8 @@ fn enough(factors: &Factors) -> String {
     list(needs.iter().flatten())
 }
 
-/// A term's answer in a few sentences.
-fn headline(factors: &Factors, sizes: &Sizes, term: &Term) -> String {
+/// A term's answer in a few sentences. `is_explained` if the lack of people is said once for all terms.
+fn headline(factors: &Factors, sizes: &Sizes, term: &Term, is_explained: bool) -> String {
     let contrasts = || term.contrasts.iter();
     let mut found = Vec::from_iter(contrasts().filter(|contrast| contrast.is_found()));
     found.sort_by_key(|contrast| (!contrast.is_general(), !contrast.difference.differs_in_shape()));
@@ -148,9 +148,9 @@ fn headline(factors: &Factors, sizes: &Sizes, term: &Term) -> String {
         };
         sentences.push(format!("No evidence that {claim} ({}{size}).", p_is(term.p())));
     }
-    if !contrasts().any(Contrasted::is_general) {
-        sentences.insert(0, format!("There are too few people to compare more than these individuals: a claim about people in general takes {}.", enough(factors)));
-    } else if found.iter().any(|contrast| !contrast.is_general()) {
+    if !is_explained
+        && (found.iter().any(|contrast| !contrast.is_general()) || !contrasts().any(Contrasted::is_general))
+    {
         sentences.push(format!("A claim about people in general takes {}.", enough(factors)));
     }
     if factors.0.len() > 1 {
@@ -161,11 +161,17 @@ fn headline(factors: &Factors, sizes: &Sizes, term: &Term) -> String {
 
 /// Each term's answer, and whether it is a finding.
 pub(super) fn headlines(comparison: &Comparison, sizes: &Sizes) -> Vec<(String, bool)> {
-    comparison
-        .terms
-        .iter()
-        .map(|term| (headline(comparison.factors(), sizes, term), term.is_found()))
-        .collect()
+    let (factors, terms) = (comparison.factors(), &comparison.terms);
+    let are_few = !terms.iter().flat_map(|term| &term.contrasts).any(Contrasted::is_general);
+    let mut all =
+        Vec::from_iter(terms.iter().map(|term| (headline(factors, sizes, term, are_few), term.is_found())));
+    if let Some((first, _)) = all.first_mut().filter(|_| are_few) {
+        *first = format!(
+            "There are too few people to compare more than these individuals: a claim about people in general takes {}. {first}",
+            enough(factors)
+        );
+    }
+    all
 }
 
 /// How to read the tests, and their table.

@@ -57,7 +57,7 @@ pub(super) fn key(study: &StudyInfo, cohort: &Cohort) -> Vec<(&'static str, Stri
         (true, "Classification image", image.to_owned()),
         (true, "z map", format!("The evidence at each place, in standard errors. Where it is marked as significant, the chance of any false mark in the whole map is at most 5% (the family-wise error).{}", if study.shape.is_line() { "" } else { " Red is above zero, and blue below." })),
         (has_estimate, "Estimate", "The classification image with its grain taken out by a model. It is the best picture of what was looked for, and is not a test.".to_owned()),
-        (true, "Strength", format!("The effect size: how closely {cause} goes with the answers, as a correlation, over the whole image. It is small by nature, and smaller still if only a small region counts. Compare it only between images of the same stimuli.")),
+        (true, "Strength", format!("The effect size: how closely {cause} goes with the answers, as a correlation, over the whole image. It is small by nature, and smaller still if only a small region counts. Compare it only between images of the same stimuli. A test singles out the places that count, so it can be significant while this interval still reaches 0.")),
         (has_similarity, "Similarity", "The correlation between two images, corrected for their noise. At 1 they have the same shape.".to_owned()),
         (is_compared, "Shape", "Which places count, and in what proportions. Images that differ only in strength show the same thing more or less clearly.".to_owned()),
     ];

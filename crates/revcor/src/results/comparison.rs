@@ -34,10 +34,15 @@ impl Contrasted {
     pub fn new(
         all: &Factors,
         factors: Vec<ContrastFactor>,
-        difference: Difference,
+        mut difference: Difference,
         scope: &Scope,
         whose: &str,
     ) -> Self {
+        // An interaction sets diagonals of cells against each other. A mixture of shapes is weaker than any of its cells.
+        if factors.len() > 1 && difference.differs_in_shape() {
+            difference.strength = None;
+        }
+
         let (name, stem) = (all.contrast_name(&factors), format!("{whose}-{}", all.contrast_stem(&factors)));
         Self {
             scope: scope.of_comparison(Some(&name)),

@@ -54,7 +54,7 @@ fn different_questions_are_never_pooled() {
 
     // The question is a factor of the model, so another column is tested beside it and not across it.
     lab.run("analyze s --by age");
-    assert!(lab.read("s/results/tables/tests.csv").contains("condition × age") || lab.read("s/results/tables/tests.csv").contains("age × condition"));
+    assert!(lab.read("s/results/tables/tests.csv").contains("age:condition"));
     lab.refuses("analyze s --condition les", &["`less`"]);
     assert!(lab.run("analyze s --condition less").contains("in 1,200 trials of 6 participants"));
     let figure = lab.read("s/results/publication/image.svg");

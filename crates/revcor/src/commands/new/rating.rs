@@ -44,11 +44,15 @@ pub(crate) fn copy_key(key: &Path, staging: &Staging) -> Result<bool> {
     if has_scores { copy(&scores, SCORES_FILE).map(|()| true) } else { Ok(false) }
 }
 
-/// The trait in a question such as "Which face looks more trustworthy?".
+/// The trait in a question such as "Which face is more trustworthy?" or "How kind does this face look?".
 fn trait_in(question: &str) -> Option<String> {
-    let (_, words) = question.split_once(" looks more ").or(question.split_once(" look more "))?;
-    let words = words.trim_end_matches(['?', ' ']);
-    (words.split(' ').count() == 1).then(|| words.to_owned())
+    let words = Vec::from_iter(question.trim_end_matches(['?', ' ']).split(' '));
+    match words[..] {
+        [.., "more" | "most" | "less" | "least", word] | ["How", word, "does" | "is", ..] => {
+            Some(word.to_owned())
+        }
+        _ => None,
+    }
 }
 
 pub(super) fn create(
@@ -109,6 +113,8 @@ pub(super) fn create(
     if !options.traits.is_empty() {
         traits = options.traits.clone();
     }
+    let mut seen = BTreeSet::new();
+    traits.retain(|name| !name.trim().is_empty() && seen.insert(name.trim().to_lowercase()));
     let mut scales = Vec::from_iter(traits.iter().map(|name| {
         (quoted(name.trim()), Some(quoted(&format!("How {} does this face look?", name.trim()))))
     }));

@@ -271,7 +271,7 @@ fn likely_scales<'f>(
         let steps = || cells.windows(2).filter(|pair| pair[0].0 == pair[1].0);
         let rises = 10 * steps().filter(|pair| number_in(pair[0].1) <= number_in(pair[1].1)).count()
             > 9 * steps().count();
-        let is_other = names::is_known(&field.words) || field.words.has("time times elapsed index order position number n thisn thistrialn thisindex thisrepn id started stopped date ms");
+        let is_other = names::is_known(&field.words) && !field.words.is(names::ALSO_RATED) || field.words.has("time times elapsed index order position number n thisn thistrialn thisindex thisrepn id started stopped date ms");
         let is_response = Role::Response.rank(&field.words).is_some();
         different > raters && !rises && (is_response || !is_other)
     };

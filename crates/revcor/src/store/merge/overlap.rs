@@ -25,6 +25,7 @@ pub struct Entry {
     outcome: u64,
     /// The answer alone, in three ways in which people can repeat themselves: by its meaning, its key, and being right.
     answer: [u32; 3],
+    is_rating: bool,
     /// The images in the order of the screen, if that is known.
     layout: Option<u64>,
     seconds: Option<f32>,
@@ -75,7 +76,15 @@ impl Entry {
             if layout.is_some() && value.is_none() { response } else { meaning },
             correct.unwrap_or(meaning),
         ];
-        Self { stimulus, outcome, answer, layout, seconds: record.seconds, session }
+        Self {
+            stimulus,
+            outcome,
+            answer,
+            is_rating: value.is_some(),
+            layout,
+            seconds: record.seconds,
+            session,
+        }
     }
 
     /// Whether nothing but the answer sets the two apart.
@@ -166,6 +175,8 @@ pub fn same_session(incoming: &[Entry], stored: &[Entry], pairs: f64) -> Option<
     let same = || incoming.iter().zip(&is_known).filter(|(_, is_known)| **is_known).map(|(entry, _)| entry);
     let count = same().count();
     let of_answers = (0..3).map(|way| bits(same().map(|entry| entry.answer[way]))).fold(f64::MAX, f64::min);
+    // Raters may well agree on whether each image is high or low, so that much of a rating proves nothing.
+    let of_answers = (of_answers - same().filter(|entry| entry.is_rating).count() as f64).max(0.0);
     let of_times = |entries: &[Entry]| {
         bits(entries.iter().take(count).filter_map(|entry| Some(entry.seconds?.to_bits())))
     };

@@ -127,10 +127,10 @@ impl Study {
     pub(crate) fn prompt(&self, condition: &Condition) -> Option<String> {
         condition.prompt().or(self.settings.run.own_text("prompt")).map(|text| condition.fill(text)).or_else(
             || match (self.is_two_image(), self.scale(), self.categories().first().copied()) {
- (false, ..) => Some("Which answer fits the picture?".to_owned()),
- (_, _, None | Some("chosen" | "rated high")) => None,
- (_, Some(_), Some(quality)) => Some(format!("How {quality} does this picture look?")),
- (_, None, Some(quality)) => Some(format!("Which picture looks more {quality}?")),
+                (false, ..) => Some("Which answer fits the picture?".to_owned()),
+                (_, _, None | Some("chosen" | "rated high")) => None,
+                (_, Some(_), Some(quality)) => Some(format!("How {quality} does this picture look?")),
+                (_, None, Some(quality)) => Some(format!("Which picture looks more {quality}?")),
             },
         )
     }

@@ -134,7 +134,10 @@ fn nothing_tells_the_right_answer_or_the_code_before_its_time() {
     for number in 1..=8 {
         let mut trial = state["trials"][0].clone();
         assert_eq!((trial["tag"].take().as_str().unwrap().len(), &state["completion"]), (16, &Value::Null));
-        assert_eq!(trial, json!({ "trial": number, "block": 0, "tag": null, "pause": null, "feedback": "none" }));
+        assert_eq!(
+            trial,
+            json!({ "trial": number, "block": 0, "tag": null, "pause": null, "feedback": "none" })
+        );
         state = client.sync(&answers(&state));
         assert_eq!(state["receipts"], json!([{ "trial": number, "correct": null, "is_apart": false }]));
     }

@@ -7,9 +7,9 @@ import { createInterface } from "node:readline";
 import { PNG } from "pngjs";
 import { Lab, REVCOR } from "./lab.js";
 
-// Serves the study `s` until the test `t` ends.
-export async function serve(t, lab, options = "--port 0") {
-  const child = spawn(REVCOR, ["serve", "s", ...options.split(" ")], { cwd: lab.folder });
+// Serves a study until the test `t` ends.
+export async function serve(t, lab, options = "--port 0", study = "s") {
+  const child = spawn(REVCOR, ["serve", study, ...options.split(" ")], { cwd: lab.folder });
   const exited = once(child, "exit");
   const kill = () => (child.kill("SIGKILL"), exited);
   t.after(kill);
