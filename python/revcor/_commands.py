@@ -267,6 +267,7 @@ def import_ratings(
     stimulus: str | None = None,
     scales: Names | None = None,
     scale_column: str | None = None,
+    labels: Names | None = None,
     no_answer: Codes | None = None,
     mapping: Place | None = None,
     participant: str | None = None,

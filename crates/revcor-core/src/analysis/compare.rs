@@ -162,13 +162,16 @@ impl Analysis<'_> {
                 .map(|&(_, records)| (records, self.weights(records))),
         );
         let trials = Vec::from_iter(cells.iter().map(|(records, weights)| (*records, weights)));
-        let template = self.z_of(&self.merged(&trials))?.swap_remove(0);
+        // A trial is matched with the image of the other half. Its own answer would leak through an image that holds it.
+        let all = self.merged(&trials);
+        let of_half = |half| self.z_of(&all.times(|draw| f32::from(all.draws[draw].0.half() != half)));
+        let templates = [of_half(0)?.swap_remove(0), of_half(1)?.swap_remove(0)];
         let model = |records: &[Record]| {
-            let (mut matches, mut field) = (vec![0.0; records.len()], vec![0.0; template.len()]);
+            let (mut matches, mut field) = (vec![0.0; records.len()], vec![0.0; templates[0].len()]);
             for (own, record) in matches.iter_mut().zip(records) {
                 for (draw, sign) in record.probes() {
                     self.test.centred(self.noise, &draw, &mut field)?;
-                    *own += sign * dot(&field, &template);
+                    *own += sign * dot(&field, &templates[draw.half()]);
                 }
             }
             Ok(Weights::of_numbers(&matches, self.layout.columns))

@@ -256,13 +256,12 @@ impl ImageSizes {
         });
         let of_noise = self.chance[measure as usize] * each.sum::<f64>() / 2.0;
         let of_signal = (own + luck - 2.0 * of_noise).max(0.0);
-        let stimuli = match measure {
-            Measure::Whole => {
-                of_noise + of_signal * (1.0 + (LUCK_ALONG_TEMPLATE - 1.0) * (luck / (own + luck)).max(0.0))
-            }
+        let plain = match measure {
+            Measure::Whole => of_noise + of_signal,
             // A ratio of such estimates has longer tails than a straight line gives it, and needs that margin.
             Measure::Centred => (own + luck).max(0.0),
         };
+        let stimuli = plain + of_signal * (LUCK_ALONG_TEMPLATE - 1.0) * (luck / (own + luck)).max(0.0);
         let mut kinds = BTreeMap::<Vec<bool>, Vec<f64>>::new();
         for (person, change) in changes {
             kinds
@@ -295,7 +294,11 @@ impl ImageSizes {
     /// The strength of a weighted sum of images: the root mean square, over the mask, of the correlation between the
     /// noise and the answers.
     pub fn strength(&self, parts: &[(f64, &MeasuredImage<'_>)]) -> Interval {
-        self.energy(Measure::Whole, parts).map(|energy| (energy.max(0.0) / self.unit).sqrt())
+        let Interval { value, low, high } = self.energy(Measure::Whole, parts);
+        // An energy's variance grows with it, so one that came out too low also gets too short an interval. That of its root does not.
+        let margin = (high - value).max(f64::MIN_POSITIVE);
+        let high = high + margin * margin / (4.0 * value.max(margin));
+        Interval { value, low, high }.map(|energy| (energy.max(0.0) / self.unit).sqrt())
     }
 
     /// The image, if it is shown to have a pattern, as its correlation with another requires.

@@ -175,6 +175,7 @@ fn intervals_cover_strengths_and_similarities() {
         Design { kind: Kind::Imported, ..two },
         Design { kind: Kind::Imported, people: 8, is_within: true, ..two },
     ];
+    let mut missed = Vec::new();
     for design in designs {
         let ((filters, images), mut chance) = (filters(design.kind), Key::named(0, "population").generator());
         let gain = (0..100_000).map(|_| design.gain(design.quirks(&mut chance))).sum::<f64>() / 100_000.0;
@@ -213,14 +214,14 @@ fn intervals_cover_strengths_and_similarities() {
                 median(|own| own.high - own.low)
             );
             // Three standard errors below 95%, which is 93% in 1,000 runs.
-            assert!(
-                given.is_empty() || share >= 0.95 - 3.0 * (0.95 * 0.05 / given.len() as f64).sqrt(),
-                "{design:?}, {name}"
-            );
+            if share < 0.95 - 3.0 * (0.95 * 0.05 / given.len() as f64).sqrt() {
+                missed.push(format!("{design:?}, {name}"));
+            }
             // An endless interval would cover too.
             assert!(design.people == 1 || which != 0 || median(|own| own.low) > 0.0);
         }
     }
+    assert!(missed.is_empty(), "{missed:?}");
 }
 
 #[test]

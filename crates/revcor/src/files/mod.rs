@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 
 use crate::error::{AtPath, Result, refuse_if};
 
-pub(crate) use names::{FileNames, loosely};
+pub(crate) use names::{FileNames, level_key, loosely};
 pub(crate) use npy::{Array, ArrayWriter};
 pub(crate) use numbers::{parse_real, parse_size, parse_whole, plain_number, spreadsheet_text};
 pub(crate) use png::encode_png;

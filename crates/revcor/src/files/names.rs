@@ -47,6 +47,12 @@ impl FileNames {
     }
 }
 
+/// What tells a factor's levels apart. Letter case, letter width or a full stop does not, and neither does `1.0` for `1`.
+pub(crate) fn level_key(text: &str) -> String {
+    super::numbers::plain_number(text)
+        .map_or_else(|| String::from_iter(text.trim_end_matches('.').nfkc()).to_lowercase(), String::from)
+}
+
 /// An identifier or a code as a spreadsheet or a typist may have changed it: `007`, `7` and `7.0` are alike, and so are
 /// `P1` and `p1`.
 pub fn loosely(name: &str) -> String {

@@ -51,7 +51,7 @@ pub(super) const TRAITS: &str =
     "age sex gender handedness race ethnicity nationality group diagnosis cohort prolificpid workerid sonaid";
 /// Words for what people are compared by.
 pub(super) const FACTORS: &str = "group condition cond sex gender handedness race ethnicity diagnosis cohort block session order version category";
-const TIMING: &str = "rt time latency duration started stopped onset date timestamp";
+pub(super) const TIMING: &str = "rt time latency duration started stopped onset date timestamp";
 
 impl Words {
     pub fn new(text: &str) -> Self {

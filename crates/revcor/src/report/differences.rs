@@ -52,18 +52,27 @@ fn any_difference(factors: &Factors, contrast: &Contrasted, how: &str) -> String
 }
 
 /// A contrast's effect size, to follow its p value.
-fn size(sizes: &Sizes, contrast: &Contrasted) -> String {
+fn size(factors: &Factors, sizes: &Sizes, contrast: &Contrasted) -> String {
     let name = match contrast.factors[..] {
         [(_, Some(_))] => "strength of the difference",
         [_] => "strength of the difference between those above and below the mean",
         _ => "strength of the interaction",
     };
-    clause(sizes, SizeKind::Strength, &contrast.scope, name)
+    // Sizes are those of the groups' own images, which a covariate does not change.
+    let is_other = |own: usize| {
+        (factors.0[own].is_covariate || factors.0[own].levels.is_empty())
+            && contrast.factors.iter().all(|factor| factor.0 != own)
+    };
+    let others =
+        Vec::from_iter((0..factors.0.len()).filter(|&own| is_other(own)).map(|own| &factors.0[own].name));
+    let name =
+        others.first().map_or(name.to_owned(), |_| format!("before allowing for {}, {name}", list(&others)));
+    clause(sizes, SizeKind::Strength, &contrast.scope, &name)
 }
 
 /// One contrast that has passed: whether in shape or in strength.
 fn finding(factors: &Factors, sizes: &Sizes, contrast: &Contrasted) -> String {
-    let (found, size) = (&contrast.difference, size(sizes, contrast));
+    let (found, size) = (&contrast.difference, size(factors, sizes, contrast));
     let opening = match (contrast.is_general(), found.people) {
         (true, _) => "There is evidence that".to_owned(),
         (_, 1) => "For this participant,".to_owned(),
@@ -140,7 +149,7 @@ fn headline(factors: &Factors, sizes: &Sizes, term: &Term, is_explained: bool) -
             format!("the image differs by {names}")
         };
         let (claim, size) = match &term.contrasts[..] {
-            [only] => (any_difference(factors, only, ""), size(sizes, only)),
+            [only] => (any_difference(factors, only, ""), size(factors, sizes, only)),
             [first, ..] if !first.subject.is_empty() => {
                 (format!("{any} at the channels and times tested"), String::new())
             }
@@ -169,6 +178,12 @@ pub(super) fn headlines(comparison: &Comparison, sizes: &Sizes) -> Vec<(String, 
         *first = format!(
             "There are too few people to compare more than these individuals: a claim about people in general takes {}. {first}",
             enough(factors)
+        );
+    }
+    if let (Some((last, _)), people @ 1..) = (all.last_mut(), comparison.model.left_out()) {
+        *last += &format!(
+            " The comparisons leave out {}, for whom a value is lacking.",
+            count(people, "participant")
         );
     }
     all

@@ -166,10 +166,7 @@ pub(super) fn introduce(study: &StudyInfo, cohort: &Cohort, group: &Group) -> St
     let levels = cohort.comparison.iter().flat_map(|own| {
         group.levels.iter().map(|&(factor, level)| own.factors().0[factor].levels[level].as_str())
     });
-    match Vec::from_iter(levels)[..] {
-        [only] => study.introduce(only),
-        ref several => study.introduce_cell(&group.name, several),
-    }
+    study.introduce_cell(&group.name, &Vec::from_iter(levels))
 }
 
 /// Whether a group has a signal of its own.

@@ -38,8 +38,8 @@ impl Contrasted {
         scope: &Scope,
         whose: &str,
     ) -> Self {
-        // An interaction sets diagonals of cells against each other. A mixture of shapes is weaker than any of its cells.
-        if factors.len() > 1 && difference.differs_in_shape() {
+        // Each side of a term mixes several cells, and a mixture of shapes is weaker than any of its cells.
+        if all.0.iter().filter(|own| !own.is_covariate).count() > 1 && difference.differs_in_shape() {
             difference.strength = None;
         }
 

@@ -111,6 +111,7 @@ impl Results {
             let conditions = Conditions::of(study, &store, &entrants)?;
             let mut info = StudyInfo::new(study, &trials_of(&entrants));
             info.categories = conditions.relabelled(study).map_or(info.categories, Vec::from);
+            info.keep_questions(&conditions.present);
             info.two_sided |= options.response.is_some();
             let model =
                 Model::read(study, &store, &entrants, &conditions.wanted(options)?, &conditions.apart)?;

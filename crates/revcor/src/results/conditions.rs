@@ -89,7 +89,7 @@ pub(crate) fn choose(
 /// The conditions that have trials, in the order of the settings.
 #[derive(Clone, Default)]
 pub(crate) struct Conditions {
-    present: Vec<Condition>,
+    pub present: Vec<Condition>,
     /// The factors that have several levels among them, with their number.
     factors: Vec<(String, usize)>,
     /// Those whose levels differ in their question or their answers, so that an image of all would mean nothing.

@@ -1,11 +1,13 @@
 //! What results and their report may know of a study: its words, labels and pictures, and never its noise.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use revcor_core::{Drawing, Outcome, Picture, Record, SamplingMethod, Shape, Space, TestKind};
 
 use super::backdrops::Backdrops;
 use crate::Study;
+use crate::study::Condition;
 
 pub(crate) struct StudyInfo {
     pub folder: PathBuf,
@@ -88,27 +90,33 @@ impl StudyInfo {
         signal.map_or("no signal".to_owned(), name)
     }
 
-    /// A sentence on what a cell with these levels was asked. It may have levels of other columns too.
-    pub fn introduce_cell(&self, name: &str, levels: &[&str]) -> String {
-        let has_all = |condition: &str| {
-            levels.iter().any(|level| level.to_lowercase() == condition)
-                || condition.split(", ").all(|own| levels.iter().any(|level| level.to_lowercase() == own))
-        };
-        let known = self
-            .questions
-            .iter()
-            .find(|(condition, _)| *condition == name.to_lowercase())
-            .or(self.questions.iter().find(|(condition, _)| has_all(condition)));
-        known.map_or(format!("Condition “{name}”:"), |(_, question)| {
-            format!("Condition “{name}” was asked “{question}”")
-        })
+    /// Keeps the questions of these conditions alone.
+    pub fn keep_questions(&mut self, present: &[Condition]) {
+        self.questions.retain(|(name, _)| present.iter().any(|own| own.name().to_lowercase() == *name));
     }
 
-    /// A sentence on what a condition was asked.
-    pub fn introduce(&self, condition: &str) -> String {
-        match self.questions.iter().find(|(name, _)| *name == condition.to_lowercase()) {
-            Some((_, question)) => format!("Condition “{condition}” was asked “{question}”"),
-            None => format!("Condition “{condition}” is no longer in study.toml."),
+    /// A sentence on what a cell with these levels was asked. It may have levels of other columns too, or lack some.
+    pub fn introduce_cell(&self, name: &str, levels: &[&str]) -> String {
+        let shared = |condition: &str| {
+            let has = |level: &&&str| {
+                level.to_lowercase() == condition
+                    || condition.split(", ").any(|own| level.to_lowercase() == own)
+            };
+            levels.iter().filter(has).count()
+        };
+        let most = self.questions.iter().map(|own| shared(&own.0)).max().filter(|&most| most > 0);
+        let asked = BTreeSet::from_iter(
+            self.questions.iter().filter(|own| Some(shared(&own.0)) == most).map(|own| &own.1),
+        );
+        match Vec::from_iter(asked)[..] {
+            [] => format!("Condition “{name}” is no longer in study.toml."),
+            [question] => format!("Condition “{name}” was asked “{question}”"),
+            _ => format!("Condition “{name}”:"),
         }
+    }
+
+    /// The same for one condition.
+    pub fn introduce(&self, condition: &str) -> String {
+        self.introduce_cell(condition, &[condition])
     }
 }

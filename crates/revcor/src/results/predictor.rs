@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use revcor_core::Factor;
-use unicode_normalization::UnicodeNormalization;
 
-use crate::files::{parse_real, plain_number};
+use crate::files::{level_key, parse_real};
 use crate::wording::{count, list};
 use crate::{Error, Result};
 
@@ -45,13 +44,7 @@ impl Wanted {
         cells: &[Vec<Option<String>>],
         name_of: impl Fn(usize) -> String,
     ) -> Result<(Predictor, Vec<Vec<Option<f64>>>)> {
-        // Letter case, letter width or a full stop does not make a new level, and neither does `1.0` for `1`.
-        let key = |text: &String| {
-            plain_number(text).map_or_else(
-                || String::from_iter(text.trim_end_matches('.').nfkc()).to_lowercase(),
-                String::from,
-            )
-        };
+        let key = |text: &String| level_key(text);
         let (name, mut spellings) = (&self.name, BTreeMap::new());
         for text in cells.iter().flatten().flatten() {
             spellings.entry(key(text)).or_insert(text);

@@ -27,6 +27,8 @@ pub(crate) fn entrants<'a>(
         .map(|trials| trials as usize);
     let planned = match study.design.stimuli() {
         _ if participants[0].source == Source::Simulated => None,
+        // Elsewhere, raters may have been given sets of different sizes.
+        Some(_) if study.rated().is_some_and(|rated| rated.folder.is_none()) => usual.map(|usual| usual / 2),
         Some(_) if study.settings.rcicr.is_some() || study.rated().is_some() => usual,
         Some(stimuli) => (!stimuli.schedule.has_episodes()).then(|| {
             stimuli

@@ -71,6 +71,31 @@ fn each_term_of_a_mixed_design_marks_its_own_place() {
 }
 
 #[test]
+fn opposite_templates_in_imported_noise_differ() {
+    let lab = Lab::new();
+    let mut noise = vec![0.0; 12 * TRIALS * SIDE * SIDE];
+    Key::named(1, "opposite").fill_normal(1.0, &mut noise);
+    let row = |(trial, own): (usize, &[f32])| {
+        let (person, evidence) = (trial / TRIALS, square(6).iter().zip(own).map(|(a, b)| a * b).sum::<f32>());
+        format!(
+            "p{person},{},{}\n",
+            ["trust", "distrust"][person % 2],
+            u8::from((evidence > 0.0) == (person % 2 == 0))
+        )
+    };
+    lab.write_array("noise.npy", &[12 * TRIALS, SIDE, SIDE].map(|length| length as u64), &noise);
+    lab.write(
+        "in.csv",
+        format!(
+            "participant,group,response\n{}",
+            String::from_iter(noise.chunks(SIDE * SIDE).enumerate().map(row))
+        ),
+    );
+    lab.run("import matrix s --noise noise.npy --responses in.csv");
+    assert!(lab.run("analyze s --by group").contains("differ in shape"));
+}
+
+#[test]
 fn named_regions_and_a_reference_picture_are_measured() {
     let lab = crossover();
     for (name, corner) in [("common", 1), ("crossed", 6)] {

@@ -62,7 +62,8 @@ fn check(fixture: &str) {
             found.len() == average.len() && average.iter().zip(&found).all(is_near),
             "{fixture}: {found:?}"
         );
-    } else {
+    } else if !lab.path("s/key.csv").exists() {
+        // A rating phase opens only if its images are those that were rated.
         assert_eq!(digest_of_stimuli(&lab), expected["stimuli"], "{fixture}");
     }
 }

@@ -50,10 +50,14 @@ fn rating(rater: usize, image: usize, scale: usize) -> usize {
 
 fn lab_with_key() -> Lab {
     let lab = Lab::new();
-    let key = String::from_iter(
-        (0..IMAGES).map(|image| format!("ci_{image}.png,g{image},{}\n", ["a", "b"][image / 6])),
-    );
-    lab.write("key.csv", format!("file,participant,group\n{key}"));
+    let key = String::from_iter((0..IMAGES).map(|image| {
+        format!(
+            "ci_{image}.png,{},g{image},{}\n",
+            ["m", "f"][usize::from(image > 1)],
+            if image == 1 { "A." } else { ["a", "b"][image / 6] }
+        )
+    }));
+    lab.write("key.csv", format!("file,sex,participant,group\n{key}"));
     lab
 }
 
@@ -99,6 +103,26 @@ fn every_layout_gives_the_same_tests() {
                 }),
         ),
         (
+            "words",
+            "rater,file,trait,rating\n".to_owned()
+                + &each_rating(|rater, image| {
+                    let word = |scale| {
+                        ["Hardly", "2", "3", "\"Fairly\n4\"", "5 - much", "Very"]
+                            [rating(rater, image, scale) - 1]
+                    };
+                    format!("r{rater},ci_{image},kind,{}\nr{rater},ci_{image},bold,{}\n", word(0), word(1))
+                }),
+        ),
+        (
+            "matrix",
+            format!(
+                "StartDate,ResponseId{}\nStart Date,Response ID{}\n{}",
+                headings(&|image, scale, _| format!(",ci_{image}_{}", scale + 1)),
+                headings(&|_, _, name| format!(",Rate this face - {name}")),
+                wide(&|rater| format!("2025-01-01 10:0{rater}:00,R_{rater}")),
+            ),
+        ),
+        (
             "wide",
             format!(
                 "id{}\n{}",
@@ -119,7 +143,7 @@ fn every_layout_gives_the_same_tests() {
     ];
     let tests = layouts.map(|(name, content)| {
         lab.write(&format!("{name}.csv"), content);
-        lab.run(&format!("import ratings {name} {name}.csv --key key.csv"));
+        lab.run(&format!("import ratings {name} {name}.csv --key key.csv --labels hardly,very=6"));
         let printed = lab.run(&format!("analyze {name}"));
         let row = |row: Row| {
             (
@@ -154,6 +178,13 @@ fn ratings_that_cannot_be_placed_are_refused() {
         lab.refuses("import ratings s in.csv --key key.csv", &words);
     }
     lab.refuses("import ratings s in.csv", &["--key"]);
+    lab.write("in.csv", "id,ci_1_kind,ci_2_kind,ci_033_kind\nr1,1,2,3\nr2,2,3,4\n");
+    lab.refuses("import ratings s in.csv --key key.csv", &["ci_033_kind", "key lacks"]);
+    let lines = each_rating(|rater, image| {
+        format!("r{rater},ci_{image},{},{}\n", ["kind", "bold"][rater % 2], rating(rater, image, rater % 2))
+    });
+    lab.write("in.csv", format!("rater,file,condition,rating\n{lines}"));
+    lab.refuses("import ratings s in.csv --key key.csv", &["--scale-column condition"]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Finds the key's images in cells and headings: as bare names, without their endings, or inside paths, addresses and HTML.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::path::Path;
 
@@ -16,7 +16,17 @@ pub(super) struct Files {
     /// Each image by its name in lower case, with and without its ending.
     images: HashMap<String, usize>,
     longest: usize,
+    /// The names that have a number, with their numbers blanked.
+    patterns: BTreeSet<String>,
     known: Memo<Vec<usize>>,
+}
+
+fn without_numbers(text: &str) -> String {
+    let mut letters = Vec::from_iter(
+        text.to_lowercase().chars().map(|letter| if letter.is_numeric() { '#' } else { letter }),
+    );
+    letters.dedup_by(|a, b| *a == '#' && *b == '#');
+    String::from_iter(letters)
 }
 
 impl Files {
@@ -25,7 +35,17 @@ impl Files {
         let images = HashMap::from_iter(
             names.clone().map(|(file, image)| (stem(Path::new(&file)), image)).chain(names),
         );
-        Self { longest: key.files.iter().map(String::len).max().unwrap_or(0), images, known: Memo::new() }
+        let patterns = key.files.iter().map(|file| without_numbers(&stem(Path::new(file))));
+        let patterns = patterns
+            .filter(|own| own.contains('#') && own.matches(char::is_alphabetic).count() > 1)
+            .take(100)
+            .collect();
+        Self {
+            patterns,
+            longest: key.files.iter().map(String::len).max().unwrap_or(0),
+            images,
+            known: Memo::new(),
+        }
     }
 
     /// The images that a text names, each with its place there. A name is no part of a longer word or number, and a bare
@@ -49,6 +69,11 @@ impl Files {
             );
         }
         found
+    }
+
+    /// Whether a heading starts like the key's names, but for their numbers.
+    pub fn resembles(&self, heading: &str) -> bool {
+        self.patterns.iter().any(|pattern| without_numbers(heading).starts_with(pattern))
     }
 
     /// The different images that a cell names.

@@ -15,6 +15,7 @@ use crate::study::SCALE;
 use crate::wording::{count, names as quoted};
 
 const MOST_SCALES: usize = 50;
+const NO_RATING: &str = "time times elapsed index order position number n thisn thistrialn thisindex thisrepn id started stopped date ms";
 
 pub(super) struct Layout<'a> {
     /// The rating, the image and the scale, and then the other columns.
@@ -64,6 +65,18 @@ impl<'a> Layout<'a> {
             Vec::from_iter(fields.all.iter().filter_map(|field| Some((field, question(field, files)?))));
         match image {
             _ if questions.len() > 1 && mapping.stimulus.is_none() => {
+                let is_stray = |field: &&Field| {
+                    question(field, files).is_none()
+                        && files.resembles(&field.name)
+                        && field.values(&lines).next().is_some()
+                };
+                if let Some(field) = fields.all.iter().find(is_stray) {
+                    let fix = "Mend its heading, or take out the column if its picture is not in this study";
+                    return Err(fields.error(
+                        format!("the column {} seems to rate an image that the key lacks", field.shown()),
+                        fix,
+                    ));
+                }
                 Self::wide(fields, &lines, &questions).map(Some)
             }
             Some(image) => Self::long(fields, &lines, rows, image, mapping).map(Some),
@@ -130,6 +143,21 @@ impl<'a> Layout<'a> {
             }),
         };
         let named = named.filter(|_| columns.len() == 1);
+        let varies = |field: &Field| {
+            let pairs =
+                BTreeSet::from_iter(lines.iter().filter_map(|line| image.value(line).zip(field.value(line))));
+            pairs.len() > BTreeSet::from_iter(pairs.iter().map(|pair| pair.0)).len()
+        };
+        let doubtful = fields.all.iter().find(|field| field.words.is("condition cond task") && varies(field));
+        if let Some(field) =
+            doubtful.filter(|_| named.is_none() && columns.len() == 1 && mapping.scales.is_empty())
+        {
+            let fix = format!(
+                "If it does, add --scale-column {}. If all ratings are on one scale, add --scales {}",
+                field.name, columns[0].name
+            );
+            return Err(fields.error(format!("{} may say what was rated", field.shown()), fix));
+        }
         reading.note([("stimulus", Some(image))]);
         reading.settings.set("scales", Vec::from_iter(columns.iter().map(|field| &field.name)));
         reading.settings.set_column("scale_column", named);
@@ -231,7 +259,9 @@ fn question(field: &Field, files: &Files) -> Option<Question> {
         .split_once('_')
         .filter(|(turn, _)| turn.parse::<u32>().is_ok() && *text == field.label)
         .map(|(_, name)| name);
-    let scale = [rest.trim_matches(['.', '-']), of_loop.unwrap_or_default(), "rating"]
+    // A row of a matrix question has its own words after the question's.
+    let of_row = field.label.rsplit_once(" - ").filter(|_| *text == field.name).map(|(_, row)| row.trim());
+    let scale = [rest.trim_matches(['.', '-']), of_loop.or(of_row).unwrap_or_default(), "rating"]
         .into_iter()
         .find(|name| !name.is_empty())?;
     let is_aside = Words::new(&format!("{} {rest}", field.name)).has("rt click submit timing latency")
@@ -256,8 +286,13 @@ fn likely_scales<'f>(
         .ranked(Role::Response)
         .into_iter()
         .find(|(rank, field)| *rank < PARTIAL && field.values(lines).next().is_some());
-    if let Some((_, field)) = called {
-        return Ok(vec![field]);
+    if let Some((_, called)) = called {
+        let is_sibling = |field: &&Field| {
+            field.words.has("rating") && !field.words.has(NO_RATING) && !field.words.has(names::TIMING)
+        };
+        let siblings =
+            fields.all.iter().filter(is_numeric).filter(is_sibling).filter(|field| field.name != called.name);
+        return Ok([called].into_iter().chain(siblings).collect());
     }
     let people = People::find(fields, lines, rows, &mapping.common)?.names;
     let is_rating = |field: &&Field| {
@@ -271,7 +306,8 @@ fn likely_scales<'f>(
         let steps = || cells.windows(2).filter(|pair| pair[0].0 == pair[1].0);
         let rises = 10 * steps().filter(|pair| number_in(pair[0].1) <= number_in(pair[1].1)).count()
             > 9 * steps().count();
-        let is_other = names::is_known(&field.words) && !field.words.is(names::ALSO_RATED) || field.words.has("time times elapsed index order position number n thisn thistrialn thisindex thisrepn id started stopped date ms");
+        let is_other =
+            names::is_known(&field.words) && !field.words.is(names::ALSO_RATED) || field.words.has(NO_RATING);
         let is_response = Role::Response.rank(&field.words).is_some();
         different > raters && !rises && (is_response || !is_other)
     };

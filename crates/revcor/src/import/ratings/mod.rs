@@ -19,7 +19,7 @@ use super::{loading, new_study};
 use crate::commands::check::describe_rating;
 use crate::commands::new::rating::{RatingText, copy_key};
 use crate::error::{OrRefuse, refuse_if};
-use crate::files::{parse_real, quoted, shown};
+use crate::files::{loosely, parse_real, quoted, shown};
 use crate::study::{RatingKey, SCALE, SETTINGS_FILE, Staging};
 use crate::wording::list;
 use crate::{Context, Error, Imported, Monitor, Result, Study};
@@ -55,6 +55,9 @@ pub struct RatingsMapping {
     /// With one column of ratings: the column that says which scale each is on [default: `scale` or `trait`]
     #[arg(long, value_name = "COLUMN")]
     pub scale_column: Option<String>,
+    /// For ratings in words: the words from the lowest point on, or each as WORDS=NUMBER
+    #[arg(long, value_name = "WORDS,WORDS", value_delimiter = ',')]
+    pub labels: Vec<String>,
     /// Codes that stand for no answer
     #[arg(long, value_name = "CODE,CODE", value_delimiter = ',', allow_hyphen_values = true)]
     pub no_answer: Vec<String>,
@@ -64,17 +67,30 @@ pub struct RatingsMapping {
     pub common: CommonMapping,
 }
 
-/// A rating as a number. A survey may write its label after it, as in `7 - very much`.
+/// A rating as a number. A survey may write its label after it, as in `7 - very much`, or on a line above it.
 fn number_in(cell: &str) -> Option<f64> {
-    let (first, label) = cell.split_once([' ', '=', ':', '(']).unwrap_or((cell, ""));
-    parse_real(first).filter(|_| !label.trim_start().starts_with(char::is_numeric))
+    let (first, label) = cell.split_once([' ', '=', ':', '(', '\n']).unwrap_or((cell, ""));
+    let below = || parse_real(cell.rsplit_once('\n')?.1.trim());
+    parse_real(first).filter(|_| !label.trim_start().starts_with(char::is_numeric)).or_else(below)
 }
 
-fn rating(field: &Field, line: &GridLine<'_>, silent: &Codes) -> Result<Option<f32>> {
+fn labelled(cell: &str, labels: &[String]) -> Option<f64> {
+    labels.iter().zip(1..).find_map(|(label, point)| {
+        let numbered =
+            label.rsplit_once('=').and_then(|(words, number)| Some((words, parse_real(number.trim())?)));
+        let (words, number) = numbered.unwrap_or((label, point.into()));
+        (loosely(words) == loosely(cell)).then_some(number)
+    })
+}
+
+fn rating(field: &Field, line: &GridLine<'_>, silent: &Codes, labels: &[String]) -> Result<Option<f32>> {
     match field.value(line).filter(|cell| silent.find(cell).is_none()) {
         Some(cell) if cell.contains(char::is_alphabetic) && parse_real(cell).is_none() => {
-            let fix = "Export the survey with numeric values. If this stands for no answer, name it with --no-answer";
-            let number = number_in(cell).map(|number| number as f32).filter(|number| number.is_finite());
+            let fix = "Give the scale's words their numbers, as in --labels \"Not at all=1,Very=7\". Name only what is no point of the scale with --no-answer";
+            let number = labelled(cell, labels)
+                .or_else(|| number_in(cell))
+                .map(|number| number as f32)
+                .filter(|number| number.is_finite());
             number
                 .map(Some)
                 .ok_or_else(|| field.error(line, format!("the rating {} is not a number", shown(cell)), fix))
@@ -133,7 +149,7 @@ fn read(
         for line in lines {
             match files
                 .of_line(image, &line, || value.value(&line).is_some())?
-                .map(|image| Result::Ok((image, rating(value, &line, &silent)?)))
+                .map(|image| Result::Ok((image, rating(value, &line, &silent, &mapping.labels)?)))
                 .transpose()?
             {
                 None => reading.dropped.count(Reason::NoStimulus, 1),
@@ -201,8 +217,8 @@ pub fn ratings(folder: &Path, options: &RatingsImport, context: &Context<'_>) ->
     let design = describe_rating(&study, monitor)?;
     let mut imported = new_study::finish(staging, study, report, monitor)?;
     imported.summary.extend(design);
-    let others =
-        Vec::from_iter(key.design_columns().map(|(name, _)| name).filter(|name| !factors.contains(name)));
+    let varying = key.design_columns().filter(|(_, cells)| cells.iter().any(|cell| *cell != cells[0]));
+    let others = Vec::from_iter(varying.map(|(name, _)| name).filter(|name| !factors.contains(name)));
     imported.summary.extend((!others.is_empty()).then(|| {
         format!("Not taken for factors: {}. `factors` in {SETTINGS_FILE} says which are.", list(others))
     }));

@@ -99,8 +99,14 @@ pub(super) fn groups(study: &StudyInfo, cohort: &Cohort) -> Option<Plate> {
             .collect();
         left_out += maps.split_off(maps.len().min(room * 2 / 3 - draft.panels.len())).len();
         drawn.extend(maps.iter().map(|(_, map)| *map));
+        let sigma = |map: &Map| map.tested.smoothed.as_ref().map_or(0.0, |own| own.sigma);
+        let are_unlike = drawn.iter().any(|map| sigma(map) != sigma(drawn[0]));
+        if are_unlike {
+            draft.say("Each z map is smoothed by the σ, in pixels, that shows it best, so their colours do not compare.");
+        }
         let panels = maps.iter().map(|&(group, map)| {
-            (title(study, &group.name, map), z_panel(map, paint_over(study, base(group), map)))
+            let width = if are_unlike { format!(" (σ = {})", sigma(map)) } else { String::new() };
+            (title(study, &group.name, map) + &width, z_panel(map, paint_over(study, base(group), map)))
         });
         let mut reaches: Vec<&str> = groups
             .iter()

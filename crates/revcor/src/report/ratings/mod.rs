@@ -30,7 +30,12 @@ fn bracketed(interval: Option<Interval>) -> String {
 fn numbers(scale: &Scale, effect: &Effect, p: f64) -> String {
     let points = with_interval(effect.interval(), two).replacen(',', " points,", 1);
     let d = scale.d(effect).map_or_else(String::new, |d| format!(", d = {}", with_interval(d, two)));
-    format!("{points}, t({:.1}) = {}, {}{d}", effect.df, two(effect.t()), p_is(p))
+    let adjusted = if p_is(p) == p_is(effect.p()) {
+        String::new()
+    } else {
+        format!(" alone and {} after Holm's adjustment", p_is(p))
+    };
+    format!("{points}, t({:.1}) = {}, {}{adjusted}{d}", effect.df, two(effect.t()), p_is(effect.p()))
 }
 
 fn sentence(results: &RatingResults, scale: &Scale, contrast: &RatedContrast) -> String {
@@ -40,6 +45,14 @@ fn sentence(results: &RatingResults, scale: &Scale, contrast: &RatedContrast) ->
         Err(reason) => return format!("The ratings on {name} cannot be tested: {reason}."),
     };
     match (&contrast.factors[..], quoted(&results.factors, contrast.factors[0])) {
+        ([(own, _)], Some([first, second])) if results.of_raters.contains(&results.factors.0[*own].name) => {
+            format!(
+                "{} that raters whose {} is {first} and {second} rate the images differently on {name} (the first less the second: {}).",
+                if is_found { "There is evidence" } else { "No evidence" },
+                results.factors.0[*own].name,
+                numbers(scale, &effect, contrast.p)
+            )
+        }
         ([_], Some(pair)) if is_found => {
             let [higher, lower] =
                 [effect.value < 0.0, effect.value >= 0.0].map(|place| &pair[usize::from(place)]);
@@ -73,9 +86,8 @@ fn verdict(results: &RatingResults, scale: &Scale, term: &RatedTerm) -> (String,
         (results.factors.0.len() > 1).then(|| format!("{}:", term_title(&results.factors, &term.factors))),
     );
     sentences.extend(contrasts[..found.clamp(1, MOST_NAMED)].iter().map(|own| sentence(results, scale, own)));
-    sentences.extend(
-        (found == 0 && contrasts.len() > 1).then(|| "No other pair differs more clearly.".to_owned()),
-    );
+    let others = contrasts[found.max(1)..].iter().filter(|own| own.effect.is_ok()).map(|own| &own.name);
+    sentences.extend(others.clone().next().map(|_| format!("There is no evidence for {}.", list(others))));
     sentences.extend(
         (found > MOST_NAMED)
             .then(|| format!("The report's table has {}.", count(found - MOST_NAMED, "further finding"))),

@@ -60,6 +60,8 @@ impl Scale {
 
 pub(crate) struct RatingResults {
     pub factors: Factors,
+    /// The names of those that are the raters' own, and not the images'.
+    pub of_raters: Vec<String>,
     pub scales: Vec<Scale>,
     pub raters: Vec<(String, Quality)>,
     pub exclusions: Vec<Exclusion>,
@@ -197,7 +199,11 @@ impl RatingResults {
             family.into_iter().zip(adjusted).for_each(|(own, p)| own.p = p);
         }
         let is_served = store.enrolments()?.iter().any(|own| own.participant.trials > 0);
+        let names = design.factors.0.iter().map(|own| own.name.clone());
         Ok(Self {
+            of_raters: names
+                .filter(|name| study.rated().is_some_and(|rated| rated.key.column(name).is_none()))
+                .collect(),
             factors: design.factors,
             scales,
             raters: entrants

@@ -7,7 +7,7 @@ use revcor_core::MAX_STIMULI;
 
 use crate::Result;
 use crate::error::{OrRefuse, refuse_if, suggest};
-use crate::files::{Table, key, loosely};
+use crate::files::{Table, key, level_key, loosely};
 use crate::wording::thousands;
 
 /// The column with each image's row in the array of its scores, from 1.
@@ -16,6 +16,8 @@ pub(crate) const SCORES_ROW: &str = "scores_row";
 const GENERATORS: [&str; 6] = ["participant", "generator", "subgroup", "subject", "participant_id", "id"];
 /// The other columns of an exported key that are no factor unless they are named.
 const BOOKKEEPING: [&str; 4] = ["base", "trials", "scaling_constant", SCORES_ROW];
+/// What is noted of people whatever the design. These are factors only where nothing else is.
+const DEMOGRAPHICS: [&str; 7] = ["sex", "gender", "age", "race", "ethnicity", "handedness", "nationality"];
 const MOST_FACTORS: usize = 3;
 const MOST_LEVELS: usize = 8;
 
@@ -64,7 +66,7 @@ impl RatingKey {
                 images.entry(name.to_owned()).or_insert_with(|| (Vec::new(), cells.clone()));
             people.push(row.text(whose).to_owned());
             varies.iter_mut().zip(first.iter().zip(&cells)).for_each(|(varies, (first, own))| {
-                *varies |= first.as_deref().map(loosely) != own.as_deref().map(loosely)
+                *varies |= first.as_deref().map(level_key) != own.as_deref().map(level_key)
             });
             refuse_if(
                 images.len() > MAX_STIMULI,
@@ -104,7 +106,7 @@ impl RatingKey {
     }
 
     fn levels(&self, factors: &[&str], image: usize) -> Vec<Option<String>> {
-        factors.iter().map(|name| self.column(name)?[image].as_deref().map(loosely)).collect()
+        factors.iter().map(|name| self.column(name)?[image].as_deref().map(level_key)).collect()
     }
 
     /// The columns that look like the design of these images: those with a few levels, as far as they are crossed.
@@ -115,6 +117,10 @@ impl RatingKey {
             (2..=MOST_LEVELS).contains(&cells(&[name]).len()) && !cells(&[name]).contains(&vec![None])
         };
         let mut all = Vec::from_iter(self.design_columns().map(|(name, _)| name.as_str()).filter(is_factor));
+        let is_design = |name: &&str| !DEMOGRAPHICS.iter().any(|known| is_named(known, name));
+        if all.iter().any(is_design) {
+            all.retain(is_design);
+        }
         let mut simplest = all.clone();
         // An exported key has each factor under its own name, and all of them together under `group`.
         simplest.sort_by_key(|name| {

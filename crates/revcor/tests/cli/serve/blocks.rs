@@ -42,6 +42,8 @@ fn people_fill_the_cells_evenly_and_do_their_blocks_in_balanced_orders() {
     let printed = lab.run("analyze s");
     assert_eq!(printed.matches("too few people").count(), 1, "{printed}");
     assert!(lab.results("s").report().contains("Which elderly woman looks more bold?"));
+    let printed = lab.run("analyze s --condition kind --condition man");
+    assert!(printed.contains("Condition “old” was asked “Which elderly man looks more kind?”"), "{printed}");
 }
 
 #[test]
