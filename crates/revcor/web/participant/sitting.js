@@ -103,7 +103,10 @@ export class Sitting {
     };
     if (study.has_mark) stage.blank = await screens.patiently(decode(outbox.server, "blank"));
     if (this.size) await screens.read(screens.text("distance", { cm: this.size.distance_cm }));
-    await this.#instruct(outbox.trials[0]?.block ?? 0, this.#state.answered > 0 ? screens.text("welcome_back") : "");
+    await this.#instruct(
+      outbox.trials[0]?.block ?? 0,
+      this.#state.answered > 0 ? screens.text("welcome_back") : "",
+    );
   }
 
   /**

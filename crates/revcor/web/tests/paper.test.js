@@ -33,7 +33,10 @@ async function everyone(t, browser, url, count, decide) {
     const one = async (_, place) => {
       const page = await visit(t, browser, `${url}?participant=p${first + place}`);
       const see = async () => [await seeCanvases(page), await page.locator("#stage").innerText()];
-      const { texts } = await takePart(page, { see, decide: (seen, trial) => decide(...seen, trial + place) });
+      const { texts } = await takePart(page, {
+        see,
+        decide: (seen, trial) => decide(...seen, trial + place),
+      });
       assert.match(texts.at(-1), /You have finished/);
       await page.close();
     };
