@@ -43,8 +43,8 @@ pub use infer::{
 };
 pub use math::{algebra, confine, correlation, dot, median};
 pub use noise::{
-    Bubbles, Centre, Draw, Gaussian, Lineup, MAX_BUBBLES, MAX_STIMULI, MaskGrid, Noise, NoiseModel,
-    NoiseRows, Patches, Shown, Spectrum, Supply,
+    Bubbles, Centre, Draw, Eyes, Gaussian, Lineup, MAX_BUBBLES, MAX_STIMULI, MaskGrid, Morph, MorphBasis,
+    Noise, NoiseModel, NoiseRows, OWN_ROWS, Patches, Shown, Spectrum, Subject, Supply, find_eyes,
 };
 pub use observer::{
     Correlator, DecisionRule, ExemplarObserver, Guesser, MaskedMatcher, Matching, Observer,
@@ -57,9 +57,9 @@ pub use power::{
 };
 pub use published::{
     BaseBounds, CategoryTrials, ImageNorms, ImageSquares, LatticeCorrelator, LatticeTruth,
-    MAX_MEASURED_STIMULI, OLD_COLUMNS, OLD_PARAMETERS, PatchSet, Plane, PlaneKind, PlaneSettings, PlaneTest,
-    RandomField, RcicrParameters, Scaling, Twister, ValueRange, crossing, essential_trials, measure,
-    patch_pixel, quick_z, run,
+    MAX_MEASURED_STIMULI, OLD_COLUMNS, OLD_PARAMETERS, PatchSet, Plane, PlaneKind, PlaneReference,
+    PlaneSettings, PlaneTest, RandomField, RcicrParameters, Scaling, Twister, ValueRange, background,
+    crossing, essential_trials, measure, patch_pixel, quick_z, run,
 };
 pub use random::{Generator, Key};
 pub use render::{Drawing, FEATURE_SD, Feature, Fixation, Screen, TwoImageDesign, TwoImageFormat, Variation};

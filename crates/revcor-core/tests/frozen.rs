@@ -2,9 +2,9 @@
 //! mend the code, not the hash.
 
 use revcor_core::{
-    Bubbles, Drawing, Error, Feature, Fixation, Gaussian, Key, Noise, NoiseModel, Order, Patches, Picture,
-    Sampler, Screen, Shape, Signal, Spectrum, Staircase, Supply, Task, TwoImageDesign, TwoImageFormat,
-    TwoImageSampler, UniformSampler,
+    Bubbles, Drawing, Error, Feature, Fixation, Gaussian, Key, Morph, MorphBasis, Noise, NoiseModel, Order,
+    Patches, Picture, Sampler, Screen, Shape, Signal, Spectrum, Staircase, Supply, Task, TwoImageDesign,
+    TwoImageFormat, TwoImageSampler, UniformSampler,
 };
 
 /// FNV-1a over the bits of three trials' fields and over their 8-bit colour stimuli.
@@ -97,6 +97,7 @@ fn two_image_stimuli_stay_the_same_bit_for_bit() -> Result<(), Error> {
             mask,
             stimuli: 9,
             is_shared: false,
+            has_own_noise: false,
             rcicr_bases: None,
         };
         let task = Task::of_two_image(noise.supplied(Supply::Seeded(key, 18))?, lineups.clone())?;
@@ -113,5 +114,18 @@ fn two_image_stimuli_stay_the_same_bit_for_bit() -> Result<(), Error> {
         hash(Gaussian::white(shape, 0.2)?.into(), TwoImageFormat::Intervals, None)?,
     ];
     assert_eq!(hashes, ["472fe0e74e8fd82a", "59605875f2e789d7", "e5022e13cf9e7439"]);
+
+    let mut values = vec![0.0; 5 * 6 * 8 * 8];
+    key.fill_normal(0.5, &mut values);
+    let morph = Morph::new(
+        MorphBasis { values, shape: Shape::of(&[6, 8, 8])?, area: [-3.5, 2.0, 40.0, 33.3] },
+        shape,
+        2,
+        1.5,
+    )?;
+    assert_eq!(
+        hash(Noise::new(NoiseModel::Morph(morph.into())), TwoImageFormat::Pairs(2), None)?,
+        "951e0e67051d4b33"
+    );
     Ok(())
 }

@@ -9,7 +9,9 @@ use crate::Error;
 use crate::estimate::{
     BayesianEstimator, Distribution, FaceEstimator, FaceFit, Wiener, faint_ones_count, has_faint, has_step,
 };
-use crate::math::{add_scaled, algebra, confined, correlation, dot, inverse_sd, scale};
+use crate::math::{
+    add_scaled, algebra, confined, correlation, dot, inverse_sd, plus_scaled, rescaled, scale,
+};
 use crate::random::Key;
 use crate::sums::{DrawWeights, Sums, WeightedSums, Weights, weighted_sums};
 
@@ -170,6 +172,8 @@ impl<'a> Estimator<'a> {
             Fit::Face(face, _) => face.image(&face.fit(&z, None)),
             Fit::Fitted(estimator) => estimator.fit(&self.evened(z)),
             Fit::Wiener(wiener) => self.confined(wiener.template(&self.confined(z))),
+            // A morph must fade out as its basis does.
+            Fit::Plain if self.analysis.noise.morph().is_some() => z,
             Fit::Plain => self.confined(self.evened(z)),
         }
     }
@@ -217,6 +221,42 @@ impl<'a> Estimator<'a> {
             .zip(others.z(noise))
             .map(|(own, others)| estimator.fit_with(&self.evened(own), &self.evened(others)))
             .collect()
+    }
+
+    /// The estimates of one participant as a member of their group: the group's, and whatever their own trials show beyond
+    /// it. `shared` are the group's, from the sums `group`. Without a prior, `spread` is the share of that rest which is real.
+    pub fn borrowed_estimates(
+        &self,
+        own: &WeightedSums,
+        (group, shared): (&WeightedSums, &[Vec<f32>]),
+        spread: f32,
+    ) -> Vec<Vec<f32>> {
+        // Someone who clearly differs from the rest keeps more of their own. Chance alone seldom gives half.
+        let (spread, (rest, shares)) =
+            (spread.max(2.0 * self.spread([own].into_iter(), group) - 1.0), own.beyond(group));
+        let each =
+            rest.z(self.analysis.noise).into_iter().zip(shares).zip(shared).map(|((z, share), shared)| {
+                let own = match &self.fit {
+                    Fit::Face(face, everyone) => face.image(&face.fit(&z, Some(everyone))),
+                    Fit::Plain => rescaled(self.fit(z), spread),
+                    _ => self.fit_quickly(z),
+                };
+                plus_scaled(own, share, shared)
+            });
+        each.collect()
+    }
+
+    /// The `spread` of a group's members, for [`Self::borrowed_estimates`].
+    pub fn spread<'s>(&self, members: impl Iterator<Item = &'s WeightedSums>, group: &WeightedSums) -> f32 {
+        let (mut found, mut chance, Analysis { noise, test, .. }) = (0.0, 0.0, self.analysis);
+        for (rest, shares) in members.filter(|_| matches!(self.fit, Fit::Plain)).map(|own| own.beyond(group))
+        {
+            for (z, share) in rest.z(noise).iter().zip(shares) {
+                let z = test.evened(z.clone());
+                (found, chance) = (found + dot(&z, &z), chance + (1.0 - share * share) * z.len() as f32);
+            }
+        }
+        (1.0 - chance / found).max(0.0)
     }
 
     /// An even sample of the draws, of at most `most` and of bounded cost.

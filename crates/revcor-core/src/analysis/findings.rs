@@ -20,6 +20,10 @@ pub struct Map {
     pub average: Vec<f32>,
     /// The z maps and the marks.
     pub tested: TestedMap,
+    /// For Bubbles whose z also uses the speed of answers: that of accuracy alone.
+    pub z_accuracy: Option<Vec<f32>>,
+    /// The places that passed through speed, but did next to nothing for accuracy.
+    pub hurries: Vec<usize>,
     /// Where the marks had to pass across people: those that hold for these participants.
     pub in_sample: Option<Vec<i8>>,
 }

@@ -21,6 +21,8 @@ use crate::{Error, Progress};
 pub enum TestKind {
     /// A Bayes factor and the peak, among fresh fields of the noise.
     FreshFields,
+    /// The energy and the peak of a morph's changes, among fresh fields.
+    Changes,
     /// A Bayes factor and the peak, among permutations of the responses.
     Permutations,
     /// The filtered image's product with the plain one and the peak of a band, among fresh fields.
@@ -72,7 +74,7 @@ impl<'a> SignalTest<'a> {
             }
             NoiseModel::Patches(patches) => {
                 let rows = BTreeSet::from_iter(owners(dataset)?.into_keys());
-                if rows.last().is_some_and(|&row| row as usize >= dataset.noise.rows()) {
+                if !rows.iter().all(|&row| dataset.noise.has_row(row)) {
                     return Err(Error::ForeignDraw);
                 }
                 let test = PatchTest::new(
@@ -105,7 +107,12 @@ impl<'a> SignalTest<'a> {
                 key,
             )?,
         };
-        let reducer = MapReducer::new(dataset.noise.shape(), 0.0, &fields.sigmas());
+        let shape = dataset.noise.shape();
+        let reducer = if search.is_literal {
+            MapReducer::whole(shape)
+        } else {
+            MapReducer::new(shape, 0.0, &fields.sigmas())
+        };
         Ok(Self::Fields(Box::new(fields), reducer))
     }
 
@@ -210,6 +217,11 @@ impl<'a> SignalTest<'a> {
         if let Self::Bubbles(test, ..) = self { Some(test.z_maps(weights)) } else { None }
     }
 
+    /// The z maps of masks at their zeros, without a test.
+    pub fn levelled(&self, weights: &DrawWeights<'_>) -> Option<Vec<Vec<f32>>> {
+        if let Self::Bubbles(test, ..) = self { Some(test.levelled(weights)) } else { None }
+    }
+
     /// Gives a z map of imported noise one variance at every sample.
     pub fn evened(&self, z: Vec<f32>) -> Vec<f32> {
         match self {
@@ -270,6 +282,7 @@ impl EstimatorKind {
     pub(crate) fn of(noise: &Noise, options: &Options) -> Option<Self> {
         Some(match (noise.model(), &options.face) {
             (NoiseModel::Bubbles(_), _) => return None,
+            (NoiseModel::Morph(_), _) => Self::None,
             // Gabor noise is strongest in the middle, and the texture of faces was not chosen for it.
             (NoiseModel::Patches(patches), Some(base)) if patches.window().is_none() => {
                 if is_symmetric(noise.shape(), base) { Self::Face } else { Self::UnevenFace }
@@ -296,6 +309,7 @@ impl TestKind {
         match noise.model() {
             NoiseModel::Imported(_) => Self::Permutations,
             NoiseModel::Patches(_) => Self::FaceFilter,
+            NoiseModel::Morph(_) => Self::Changes,
             NoiseModel::Bubbles(_) => Self::LikeTrials,
             _ => Self::FreshFields,
         }

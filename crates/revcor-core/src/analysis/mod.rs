@@ -11,6 +11,7 @@ mod method;
 mod options;
 mod passes;
 mod people;
+mod speed;
 
 pub use compare::Difference;
 pub use dataset::Dataset;

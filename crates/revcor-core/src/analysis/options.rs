@@ -64,6 +64,8 @@ pub struct Options {
     pub two_sided: bool,
     /// Whether the number of bubbles was varied at random, so that its effect gives the zero of the maps.
     pub random_count: bool,
+    /// Whether response times are used, where there are any.
+    pub uses_speed: bool,
     /// For sinusoid and Gabor noise: the base in grey, if it is a face.
     pub face: Option<Vec<f32>>,
     /// A model observer's truth for each category, to score the image against; empty for people.

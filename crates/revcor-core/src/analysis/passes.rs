@@ -52,12 +52,17 @@ impl<'a> Analysis<'a> {
             return Err(Error::Untestable);
         }
         options.check(noise.shape())?;
-        let layout = SumLayout::new(noise, categories, given);
+        let layout = SumLayout::new(noise, categories, given).with_speed(options.uses_speed, given);
         let region = options.region_of(noise.shape());
-        let search = Search { region: &region, sigmas: options.smoothing.as_deref(), maps: layout.columns };
+        let search = Search {
+            region: &region,
+            sigmas: options.smoothing.as_deref(),
+            maps: layout.columns,
+            is_literal: noise.morph().is_some(),
+        };
         let test = SignalTest::new(dataset, &search, options, progress)?;
         let regressions = test.regressions();
-        Ok(Self {
+        let mut analysis = Self {
             noise,
             categories,
             given,
@@ -68,7 +73,19 @@ impl<'a> Analysis<'a> {
             regressions,
             null_maps: Default::default(),
             blocks: OnceLock::new(),
-        })
+        };
+        if options.uses_speed && !noise.is_mask() && analysis.layout.outcome != Outcome::Number {
+            analysis.layout.emphasis = analysis.emphasis_on_speed()?;
+        }
+        if analysis.layout.outcome == Outcome::Accuracy && analysis.speed_hides_accuracy() {
+            analysis.layout = analysis.layout.with_speed(false, given);
+        }
+        Ok(analysis)
+    }
+
+    /// In additive noise: how much more, in logarithms, an answer counts for each standard deviation of its speed.
+    pub fn emphasis(&self) -> f64 {
+        self.layout.emphasis
     }
 
     /// Analyses each participant, and then everyone. Each participant's findings go to `keep` as they are
@@ -176,7 +193,7 @@ impl<'a> Analysis<'a> {
 
     /// How many participants' sums are in memory together.
     pub(super) fn at_once(&self) -> usize {
-        if self.layout.shares_fields() {
+        if self.layout.shares_fields {
             return ((1 << 23) / self.noise.field_length()).clamp(8, 256);
         }
         rayon::current_num_threads()
@@ -217,6 +234,8 @@ impl<'a> Analysis<'a> {
             average: Vec::new(),
             tested,
             in_sample: None,
+            z_accuracy: None,
+            hurries: Vec::new(),
         });
         Ok((
             Findings {
@@ -243,16 +262,21 @@ impl<'a> Analysis<'a> {
         let (samples, used) =
             (self.region.len(), trials.iter().map(|&(records, _)| records).collect::<Vec<_>>());
         let weights = self.options.trial_weights(&used);
+        self.confirm_by_accuracy(&mut findings.maps, trials);
+        let outcomes = |records: &[Record]| self.layout.outcomes(records);
         let mut estimates = self
             .regressions
             .iter()
-            .flat_map(|regression| regression.maps(&used, &weights, self.layout.columns));
+            .flat_map(|regression| regression.maps_of(&used, &outcomes, &weights, self.layout.columns));
         for map in &mut findings.maps {
             map.average = choice.take().unwrap_or_else(|| {
                 let bands = images.average(map.category.map(|category| category as usize));
                 bands[usize::from(map.band.unwrap_or(0)) * samples..][..samples].to_vec()
             });
             map.estimate = estimates.next();
+            map.estimate
+                .iter_mut()
+                .for_each(|estimate| map.hurries.iter().for_each(|&place| estimate[place] = 0.0));
             if self.layout.outcome == Outcome::Accuracy {
                 map.range = usual_range(given, map.category, self.categories);
             }

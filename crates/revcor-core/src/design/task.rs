@@ -2,7 +2,7 @@
 
 use crate::Error;
 use crate::math::add_scaled;
-use crate::noise::Noise;
+use crate::noise::{Draw, Noise};
 use crate::render::{Content, Renderer, TwoImageDesign};
 use crate::space::{Picture, Shape};
 use crate::trial::Trial;
@@ -53,7 +53,7 @@ impl Task {
         if base.is_some() && noise.is_mask() {
             return Err(Error::setting("base", "set", "left out for Bubbles, which fade to grey"));
         }
-        let shape = noise.shape();
+        let shape = noise.size();
         let base = base.unwrap_or_else(|| Picture::new(shape, vec![0.0; shape.samples()]));
         let pictures = || signals.iter().map(|signal| &signal.picture).chain([&base]);
         Picture::check_sizes(pictures(), shape)?;
@@ -83,9 +83,7 @@ impl Task {
     /// # Errors
     /// Fails unless the task is such a study, with this base and row.
     pub fn pair(&self, base: u32, row: u32) -> Result<[Vec<u8>; 2], Error> {
-        let has = |design: &&TwoImageDesign| {
-            (base as usize) < design.bases.len() && (row as usize) < self.noise.rows()
-        };
+        let has = |design: &&TwoImageDesign| (base as usize) < design.bases.len() && self.noise.has_row(row);
         self.two_image().filter(has).ok_or(Error::ForeignDraw)?.pair(&self.noise, base, row)
     }
 
@@ -102,7 +100,7 @@ impl Task {
             }
         }
         let levels = lineup.images.iter().map(|image| &pairs[&image.row][usize::from(image.negated)]);
-        Ok(levels.map(|levels| Picture::from_levels(self.shape(), levels)).collect())
+        Ok(levels.map(|levels| Picture::from_levels(self.size(), levels)).collect())
     }
 
     /// What perturbs the stimuli.
@@ -111,6 +109,11 @@ impl Task {
     }
 
     /// The size of a stimulus.
+    pub fn size(&self) -> Shape {
+        self.noise.size()
+    }
+
+    /// The shape of a field of its noise, which is that size unless the noise is a morph.
     pub fn shape(&self) -> Shape {
         self.noise.shape()
     }
@@ -153,6 +156,12 @@ impl Task {
     /// # Errors
     /// Fails if the trial's draw is not of this task's noise.
     pub fn stimulus(&self, trial: &Trial) -> Result<Picture, Error> {
+        if let (Some(_), &Draw::Row { index, negated }) = (self.noise.morph(), &trial.draw) {
+            return Ok(Picture::from_levels(
+                self.size(),
+                &self.pair(trial.signal.unwrap_or(0), index)?[usize::from(negated)],
+            ));
+        }
         let samples = self.shape().samples();
         let (field, mut values) = (self.noise.fields([&trial.draw])?, vec![0.0; samples * self.channels]);
         for (channel, plane) in values.chunks_mut(samples).enumerate() {
@@ -166,6 +175,9 @@ impl Task {
     /// # Errors
     /// Fails if the trial's draw is not of this task's noise.
     pub fn clipped_share(&self, trial: &Trial) -> Result<f64, Error> {
+        if self.noise.morph().is_some() {
+            return Ok(0.0);
+        }
         let first = trial.draw.lineup().map(|lineup| lineup.images[0].draw());
         let field = self.noise.fields([first.as_ref().unwrap_or(&trial.draw)])?;
         let clipped =

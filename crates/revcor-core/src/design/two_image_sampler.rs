@@ -1,7 +1,7 @@
 //! Chooses one participant's trials of a two-image study.
 
 use super::sampler::Sampler;
-use crate::noise::{Draw, Lineup, Shown};
+use crate::noise::{Draw, Lineup, OWN_ROWS, Shown};
 use crate::random::{Generator, Key};
 use crate::render::{TwoImageDesign, TwoImageFormat};
 use crate::trial::{Record, Trial};
@@ -16,13 +16,24 @@ pub struct TwoImageSampler<'a> {
     bases: Pile,
     sides: Pile,
     stimuli: Vec<Pile>,
+    /// The first row of the set that is shown.
+    first: u32,
 }
 
 impl<'a> TwoImageSampler<'a> {
-    /// `participant` names the stream of this participant's order.
+    /// With noise of the participant's own, if the design has that. Two people have the same only by rare chance.
+    pub fn of_participant(design: &'a TwoImageDesign, participant: Key) -> Self {
+        let sets = (u32::MAX - OWN_ROWS) as usize / design.rows();
+        let first =
+            OWN_ROWS + (participant.branch("own noise").generator().below(sets) * design.rows()) as u32;
+        Self { first: if design.has_own_noise { first } else { 0 }, ..Self::new(design, participant) }
+    }
+
+    /// With the numbered set. `participant` names the stream of this participant's order.
     pub fn new(design: &'a TwoImageDesign, participant: Key) -> Self {
         Self {
             design,
+            first: 0,
             generator: participant.branch("order").generator(),
             bases: Pile::new(design.bases.len() as u32),
             sides: Pile::new(SIDE_BLOCK),
@@ -36,7 +47,7 @@ impl Sampler for TwoImageSampler<'_> {
         let (format, generator) = (self.design.format, &mut self.generator);
         let base = self.bases.take(1, generator)[0];
         let stimuli = self.stimuli[base as usize].take(format.stimuli(), generator);
-        let rows = stimuli.into_iter().map(|stimulus| self.design.row(base, stimulus));
+        let rows = stimuli.into_iter().map(|stimulus| self.first + self.design.row(base, stimulus));
         let mut images: Vec<Shown> = match format {
             TwoImageFormat::Pairs(_) => {
                 rows.flat_map(|row| [false, true].map(|negated| Shown { row, negated })).collect()

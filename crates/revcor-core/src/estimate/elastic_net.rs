@@ -112,10 +112,27 @@ impl ElasticNet {
     /// A map for each of `columns` categories and, if there are several, one for all trials. Each estimates
     /// the classic image, in its units. `weights` says what a trial of each participant counts for.
     pub fn maps(&self, participants: &[&[Record]], weights: &[f32], columns: usize) -> Vec<Vec<f32>> {
-        self.fits(participants, weights, columns).par_iter().map(|fit| self.plane(fit)).collect()
+        self.maps_of(participants, &outcomes, weights, columns)
     }
 
-    fn fits(&self, participants: &[&[Record]], weights: &[f32], columns: usize) -> Vec<Fit> {
+    /// The same for other outcomes of each participant's trials.
+    pub(crate) fn maps_of(
+        &self,
+        participants: &[&[Record]],
+        outcomes: &dyn Fn(&[Record]) -> Vec<f64>,
+        weights: &[f32],
+        columns: usize,
+    ) -> Vec<Vec<f32>> {
+        self.fits(participants, outcomes, weights, columns).par_iter().map(|fit| self.plane(fit)).collect()
+    }
+
+    fn fits(
+        &self,
+        participants: &[&[Record]],
+        outcomes: &dyn Fn(&[Record]) -> Vec<f64>,
+        weights: &[f32],
+        columns: usize,
+    ) -> Vec<Fit> {
         let (features, mut fits) =
             (self.features(), vec![Fit::default(); columns + usize::from(columns > 1)]);
         let mut groups: Vec<(Vec<usize>, Trials<'_>)> = Vec::new();

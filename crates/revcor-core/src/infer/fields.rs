@@ -39,6 +39,9 @@ pub(crate) struct Search<'a> {
     pub sigmas: Option<&'a [f64]>,
     /// The maps in one family.
     pub maps: usize,
+    /// Whether the image itself is wanted, and not a template behind it. It then has no echoes, and any pattern is as
+    /// likely as another.
+    pub is_literal: bool,
 }
 
 impl Search<'_> {
@@ -50,8 +53,7 @@ impl Search<'_> {
         count: usize,
     ) -> Result<Option<Detector>, Error> {
         let is_outside = Vec::from_iter(self.region.iter().map(|inside| !inside));
-        is_outside
-            .contains(&true)
+        (is_outside.contains(&true) && !self.is_literal)
             .then(|| Detector::for_sources(shape, self.sigmas, &is_outside, field, count))
             .transpose()
     }
@@ -69,7 +71,8 @@ impl<'a> FieldTest<'a> {
             noise.fill(key, out);
             scale(out, noise.sd().recip());
         };
-        let grid = SearchGrid::new(noise.shape(), search.region, search.sigmas, search.maps);
+        let mut grid = SearchGrid::new(noise.shape(), search.region, search.sigmas, search.maps);
+        grid.is_literal = search.is_literal;
         let (moments, outside) = if noise.is_white() {
             (grid.white_moments(), None)
         } else {
@@ -257,7 +260,7 @@ impl<'a> FieldTest<'a> {
             echoes.marks(image)
         };
         match &self.replicates {
-            Replicates::Known { noise, .. } if !noise.is_white() => {
+            Replicates::Known { noise, .. } if !noise.is_white() && !self.detector.grid.is_literal => {
                 let covariance = |templates: &[f32]| {
                     let images =
                         templates.chunks(image.len()).flat_map(|template| noise.covariance_with(template));

@@ -40,6 +40,11 @@ impl MapReducer {
         Self(widths.into_iter().map(view).collect())
     }
 
+    /// Keeps every sample, where neighbouring planes are of different things.
+    pub fn whole(shape: Shape) -> Self {
+        Self(vec![(Grid::new(shape, 1), Blur::new(0.0))])
+    }
+
     pub fn reduced<'a>(&self, maps: impl Iterator<Item = &'a [f32]>) -> ReducedMap {
         let mut cells = Vec::new();
         for map in maps {

@@ -104,6 +104,15 @@ impl Gaussian {
         }
     }
 
+    /// For noise in a subspace: the field that has these weights.
+    pub(super) fn mixed(&self, weights: &[f32]) -> Vec<f32> {
+        let mut field = vec![0.0; self.shape.samples()];
+        if let Structure::Subspace(basis) = &self.structure {
+            convolve(basis, weights, field.len(), &mut field);
+        }
+        field
+    }
+
     /// How a field's dot product with `template` depends on the independent deviates behind the field. The
     /// dot product of two templates' loadings is their covariance.
     pub(crate) fn loadings(&self, template: &[f32]) -> Vec<f32> {

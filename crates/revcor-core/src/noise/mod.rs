@@ -7,6 +7,7 @@ mod fourier;
 mod gaussian;
 mod mask_grid;
 mod model;
+mod morph;
 mod patches;
 mod spectrum;
 
@@ -15,7 +16,8 @@ pub use draw::{Draw, Lineup, Shown};
 pub use gaussian::Gaussian;
 pub use mask_grid::MaskGrid;
 pub(crate) use model::PATCH_GAIN;
-pub use model::{MAX_STIMULI, Noise, NoiseModel, NoiseRows, Supply};
+pub use model::{MAX_STIMULI, Noise, NoiseModel, NoiseRows, OWN_ROWS, Supply};
+pub use morph::{Eyes, Morph, MorphBasis, Subject, find_eyes};
 pub use patches::Patches;
 pub(crate) use patches::{PATCHES, PatchMixture, PatchStrip, TERMS, weight_index};
 pub use spectrum::Spectrum;

@@ -1,12 +1,13 @@
 //! Every kind of noise, and what the rest of the pipeline may ask of it.
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use super::bubbles::{Bubbles, Centre};
 use super::draw::Draw;
 use super::gaussian::Gaussian;
 use super::mask_grid::MaskGrid;
+use super::morph::Morph;
 use super::patches::Patches;
 use crate::math::{narrow, scale};
 use crate::random::Key;
@@ -15,6 +16,8 @@ use crate::{Error, within};
 
 /// The most noise fields in a set.
 pub const MAX_STIMULI: usize = 1_000_000;
+/// Seeded rows from here on are in no shared set. Each participant who has noise of their own gets a stretch of them.
+pub const OWN_ROWS: u32 = 1_000_000_000;
 /// The most seeded weights that are kept for the next participant: 32 MB.
 const KEPT_WEIGHTS: usize = 1 << 22;
 /// Sinusoid and Gabor noise fill the display's range from −0.3 to 0.3, at half weight (Dotsch & Todorov 2012).
@@ -38,6 +41,8 @@ pub enum NoiseModel {
     Gaussian(Gaussian),
     /// Sinusoid or Gabor noise, whose weights are uniform from −1 to 1. It is always numbered.
     Patches(Patches),
+    /// Changes of a photograph. It is always numbered.
+    Morph(Arc<Morph>),
     /// A mask of Gaussian apertures.
     Bubbles(Bubbles),
     /// Noise that was made elsewhere.
@@ -116,11 +121,27 @@ impl Noise {
         }
     }
 
+    /// Whether there is a field of this number, shared or somebody's own.
+    pub fn has_row(&self, row: u32) -> bool {
+        (row as usize) < self.rows() || row >= OWN_ROWS && matches!(self.supply, Supply::Seeded(..))
+    }
+
     /// The size of the stimuli that it perturbs.
+    pub fn size(&self) -> Shape {
+        self.morph().map_or(self.shape(), |morph| morph.size())
+    }
+
+    /// The basis, if this noise changes a photograph and is not laid over it.
+    pub fn morph(&self) -> Option<&Arc<Morph>> {
+        if let NoiseModel::Morph(morph) = &self.model { Some(morph) } else { None }
+    }
+
+    /// The shape of a field, and so of a map.
     pub fn shape(&self) -> Shape {
         match &self.model {
             NoiseModel::Gaussian(noise) => noise.shape(),
             NoiseModel::Patches(patches) => patches.shape(),
+            NoiseModel::Morph(morph) => morph.shape(),
             NoiseModel::Bubbles(bubbles) => bubbles.shape(),
             NoiseModel::Imported(rows) => rows.shape(),
         }
@@ -131,7 +152,7 @@ impl Noise {
     /// # Errors
     /// Fails if the draw belongs to another kind of noise, or imported noise cannot be read.
     pub fn field(&self, draw: &Draw, out: &mut [f32]) -> Result<(), Error> {
-        let is_numbered = matches!(*draw, Draw::Row { index, .. } if (index as usize) < self.rows());
+        let is_numbered = matches!(*draw, Draw::Row { index, .. } if self.has_row(index));
         let key = match (draw, &self.supply) {
             (Draw::Seeded(key), Supply::Fresh) => Some(*key),
             (Draw::Row { index, .. }, Supply::Seeded(key, _)) if is_numbered => Some(key.at(*index)),
@@ -139,6 +160,7 @@ impl Noise {
         };
         match (&self.model, draw, key) {
             (NoiseModel::Gaussian(noise), _, Some(key)) => noise.fill(key, out),
+            (NoiseModel::Morph(morph), _, Some(key)) => morph.gaussian().fill(key, out),
             (NoiseModel::Patches(patches), Draw::Row { index, .. }, _) if is_numbered => {
                 patches.fill(&self.weights(*index), out)
             }
@@ -168,6 +190,7 @@ impl Noise {
     pub fn gaussian(&self) -> Option<&Gaussian> {
         match &self.model {
             NoiseModel::Gaussian(noise) => Some(noise),
+            NoiseModel::Morph(morph) => Some(morph.gaussian()),
             NoiseModel::Patches(_) | NoiseModel::Bubbles(_) | NoiseModel::Imported(_) => None,
         }
     }
@@ -236,14 +259,17 @@ impl Noise {
         self.bands() * self.shape().samples()
     }
 
-    /// Whether sums are kept as the weights of patches, which are far fewer than the samples.
+    /// Whether sums are kept as the weights of patches or of a basis, which are far fewer than the samples.
     pub fn is_compact(&self) -> bool {
-        self.patches().is_some()
+        self.patches().is_some() || self.morph().is_some()
     }
 
-    /// How many numbers a sum of fields is kept in: the patches' weights, or else the field itself.
+    /// How many numbers a sum of fields is kept in: such weights, or else the field itself.
     pub fn coefficient_count(&self) -> usize {
-        self.patches().map_or(self.field_length(), Patches::weights)
+        self.patches()
+            .map(Patches::weights)
+            .or(self.morph().map(|morph| morph.weights()))
+            .unwrap_or(self.field_length())
     }
 
     pub(crate) fn coefficients(&self, draw: &Draw, out: &mut [f32]) -> Result<(), Error> {
@@ -263,6 +289,9 @@ impl Noise {
         if let Some(patches) = self.patches() {
             return Some(patches.normal_weights(key));
         }
+        if let Some(morph) = self.morph() {
+            return Some(key.normals(1.0, morph.weights()));
+        }
         let mut field = vec![0.0; self.field_length()];
         self.gaussian()?.fill(key, &mut field);
         Some(field)
@@ -270,22 +299,31 @@ impl Noise {
 
     /// The field that has these coefficients.
     pub(crate) fn render(&self, coefficients: Vec<f32>) -> Vec<f32> {
-        let Some(patches) = self.patches() else { return coefficients };
-        patches.render(&coefficients)
+        match &self.model {
+            NoiseModel::Patches(patches) => patches.render(&coefficients),
+            NoiseModel::Morph(morph) => morph.gaussian().mixed(&coefficients),
+            _ => coefficients,
+        }
     }
 
     /// What a field's coefficients are multiplied by, to give its dot product with this image.
     pub(crate) fn loadings(&self, image: Vec<f32>) -> Vec<f32> {
-        let Some(patches) = self.patches() else { return image };
-        patches.loadings(&image)
+        match &self.model {
+            NoiseModel::Patches(patches) => patches.loadings(&image),
+            NoiseModel::Morph(morph) => morph.gaussian().loadings(&image),
+            _ => image,
+        }
     }
 
-    /// The patches' weights in one numbered field.
+    /// The weights of one numbered field of a compact noise.
     pub fn weights(&self, row: u32) -> Cow<'_, [f64]> {
         let count = self.coefficient_count();
         match &self.supply {
             Supply::Fresh => Cow::Borrowed(&[]),
             Supply::Given(table) => Cow::Borrowed(&table[row as usize * count..][..count]),
+            Supply::Seeded(key, _) if self.morph().is_some() => {
+                key.at(row).normals(1.0, count).into_iter().map(f64::from).collect()
+            }
             Supply::Seeded(key, _) => {
                 let mut weights = vec![0.0; count];
                 key.at(row).fill_symmetric(&mut weights);

@@ -70,7 +70,7 @@ pub trait Observer: Sync {
     fn truth(&self) -> Vec<Vec<f32>>;
 
     /// The appeal of an image of a two-image study, if the observer knows it without being shown it.
-    fn appeal(&self, _image: Shown) -> Option<f64> {
+    fn appeal(&self, _task: &Task, _image: Shown) -> Option<f64> {
         None
     }
 }

@@ -59,6 +59,15 @@ impl DecisionRule {
         self.choose(evidence.iter().map(|evidence| gain * evidence), bias, deviates)
     }
 
+    /// A response time in seconds. It is shorter the further the evidence for the answer leads, and varies by a third or so.
+    pub(super) fn seconds(&self, evidence: &[f64], answer: u32, chance: &mut Generator) -> f32 {
+        let others =
+            (0..).zip(evidence).filter(|(category, _)| *category != answer).map(|(_, &evidence)| evidence);
+        let lead = evidence[answer as usize] - others.fold(f64::MIN, f64::max);
+        let lead = (lead / self.internal_noise.max(1.0)).clamp(-1.0, 3.0);
+        ((1000.0 * (0.35 + 0.6 * libm::exp(0.35 * chance.normal() - 0.15 * lead))).round() / 1000.0) as f32
+    }
+
     /// The category that feels best, given a standard normal deviate for each.
     pub(super) fn choose(
         &self,

@@ -65,9 +65,16 @@ impl Run<'_> {
         let progress = (number as f64 + 0.5) / self.trials as f64;
         let response =
             self.rule.answer(evidence, last, progress, &mut self.chance.at(number as u32).generator());
-        self.records.push(match self.task.two_image().map(|design| design.format) {
+        let record = match self.task.two_image().map(|design| design.format) {
             Some(TwoImageFormat::Rating(_)) => Record::of_value(trial, response as f32 + 1.0),
             _ => Record::new(trial, response),
+        };
+        // Only behind masks is it known how people's times follow the evidence.
+        let timing =
+            self.task.noise().is_mask().then(|| self.chance.branch("time").at(number as u32).generator());
+        self.records.push(Record {
+            seconds: timing.map(|mut chance| self.rule.seconds(evidence, response, &mut chance)),
+            ..record
         });
         self.sampler.observe(&self.records[number]);
     }

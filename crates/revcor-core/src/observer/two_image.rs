@@ -15,7 +15,10 @@ use crate::trial::Trial;
 /// Likes noise that matches its template. An internal noise of 1 equals the external noise in its decision.
 pub struct TwoImageObserver {
     template: Vec<f32>,
-    /// The appeal of each row's original.
+    /// What a field's coefficients are multiplied by, to give its appeal.
+    loadings: Vec<f32>,
+    unit: f64,
+    /// The appeal of each original of the numbered set.
     appeals: Vec<f64>,
 }
 
@@ -29,9 +32,17 @@ impl TwoImageObserver {
         let mut seen = template.clone();
         multiply(&mut seen, design.mask.as_deref().unwrap_or_default());
         if seen.iter().all(|&weight| weight == 0.0) {
-            return Ok(Self { template: Vec::new(), appeals: vec![0.0; set.rows()] });
+            return Ok(Self {
+                template: Vec::new(),
+                loadings: Vec::new(),
+                unit: 1.0,
+                appeals: vec![0.0; set.rows()],
+            });
         }
-        let seen = task.noise().loadings(seen);
+        let (seen, template) = match set.morph().map(|morph| morph.seen(&design.bases[0], &seen)) {
+            Some(seen) => (seen.clone(), set.render(seen)),
+            None => (set.loadings(seen), template),
+        };
         let matches = (0..set.rows() as u32).into_par_iter().map_init(
             || vec![0.0; seen.len()],
             |coefficients, index| {
@@ -47,8 +58,9 @@ impl TwoImageObserver {
             TwoImageFormat::Pairs(_) | TwoImageFormat::Intervals => 2.0,
             TwoImageFormat::Rating(_) => 1.0,
         };
-        appeals.iter_mut().for_each(|appeal| *appeal /= (spread * variance).sqrt().max(f64::MIN_POSITIVE));
-        Ok(Self { template, appeals })
+        let unit = (spread * variance).sqrt().max(f64::MIN_POSITIVE);
+        appeals.iter_mut().for_each(|appeal| *appeal /= unit);
+        Ok(Self { template, loadings: seen, unit, appeals })
     }
 }
 
@@ -56,7 +68,7 @@ impl Observer for TwoImageObserver {
     fn viewer(&self) -> Box<dyn Viewer + '_> {
         Box::new(|batch: &Batch<'_>| {
             let appeal = |trial: &Trial| match trial.draw {
-                Draw::Row { index, negated } => self.appeal(Shown { row: index, negated }),
+                Draw::Row { index, negated } => self.appeal(batch.task, Shown { row: index, negated }),
                 _ => None,
             };
             batch.trials.iter().flat_map(|trial| [appeal(trial).unwrap_or(0.0), 0.0]).collect::<Vec<_>>()
@@ -67,8 +79,14 @@ impl Observer for TwoImageObserver {
         [1.0, -1.0].map(|sign| self.template.iter().map(|weight| sign * weight).collect()).into()
     }
 
-    fn appeal(&self, image: Shown) -> Option<f64> {
-        Some(f64::from(image.sign()) * self.appeals[image.row as usize])
+    fn appeal(&self, task: &Task, image: Shown) -> Option<f64> {
+        if let Some(known) = self.appeals.get(image.row as usize).or(self.loadings.is_empty().then_some(&0.0))
+        {
+            return Some(f64::from(image.sign()) * known);
+        }
+        let mut coefficients = vec![0.0; self.loadings.len()];
+        task.noise().coefficients(&image.draw(), &mut coefficients).ok()?;
+        Some(f64::from(dot(&coefficients, &self.loadings)) / self.unit)
     }
 }
 
@@ -81,7 +99,7 @@ pub(super) fn appeals(
     chance: Key,
 ) -> Result<Vec<f64>, Error> {
     let images = &trial.draw.lineup().ok_or(Error::ForeignDraw)?.images;
-    if let Some(known) = images.iter().map(|&image| observer.appeal(image)).collect() {
+    if let Some(known) = images.iter().map(|&image| observer.appeal(task, image)).collect() {
         return Ok(known);
     }
     let trials: Vec<Trial> =

@@ -8,6 +8,6 @@ pub use rcicr::{
     RcicrParameters, Scaling, Twister, ValueRange, measure, patch_pixel, quick_z,
 };
 pub use wang2011::{
-    CategoryTrials, LatticeCorrelator, LatticeTruth, Plane, PlaneKind, PlaneSettings, PlaneTest, RandomField,
-    crossing, essential_trials, run,
+    CategoryTrials, LatticeCorrelator, LatticeTruth, Plane, PlaneKind, PlaneReference, PlaneSettings,
+    PlaneTest, RandomField, background, crossing, essential_trials, run,
 };

@@ -1,8 +1,8 @@
 //! Two-image studies and their kin. In contrast units, an image is `base_contrast · base ± gain · mask · noise`,
 //! clamped and rounded to 8 bits. The way from a row to its images is frozen.
 
-use crate::math::{narrow, vectorised};
-use crate::noise::{Draw, Noise, PATCH_GAIN};
+use crate::math::{narrow, narrowed, vectorised};
+use crate::noise::{Draw, Noise, OWN_ROWS, PATCH_GAIN};
 use crate::space::{Picture, clamped_levels, wrapped_level};
 use crate::{Error, within};
 
@@ -50,6 +50,8 @@ pub struct TwoImageDesign {
     pub stimuli: u32,
     /// Whether all bases have the same noise.
     pub is_shared: bool,
+    /// Whether each participant who is run here gets noise of their own, in place of the numbered set.
+    pub has_own_noise: bool,
     /// For a study that rcicr made: its bases, from 0 to 1. Its arithmetic then applies, which wraps and does not clamp.
     pub rcicr_bases: Option<Vec<Vec<f64>>>,
 }
@@ -65,7 +67,7 @@ impl TwoImageDesign {
         within("base_contrast", self.base_contrast, 0.0..=1.0)?;
         within("strength", self.strength, 0.01..=10.0)?;
         within("stimuli", self.stimuli as usize, self.format.stimuli()..=set.rows())?;
-        Picture::check_sizes(self.bases.iter(), set.shape())
+        Picture::check_sizes(self.bases.iter(), set.size())
     }
 
     /// How many noise fields the design needs.
@@ -75,12 +77,12 @@ impl TwoImageDesign {
 
     /// The row of the noise that a base's stimulus has. Both count from 0.
     pub fn row(&self, base: u32, stimulus: u32) -> u32 {
-        if self.is_shared { stimulus } else { base * self.stimuli + stimulus }
+        if self.is_shared || stimulus >= OWN_ROWS { stimulus } else { base * self.stimuli + stimulus }
     }
 
-    /// The stimulus, from 0, that has this row.
+    /// The stimulus, from 0, that has this row. One of somebody's own has the number of its row.
     pub fn stimulus(&self, row: u32) -> u32 {
-        row % self.stimuli
+        if row >= OWN_ROWS { row } else { row % self.stimuli }
     }
 
     /// One channel of an original before it is clamped.
@@ -98,6 +100,9 @@ impl TwoImageDesign {
 
     /// The original and the inverse, as planes of 8-bit levels.
     pub(crate) fn pair(&self, noise: &Noise, base: u32, row: u32) -> Result<[Vec<u8>; 2], Error> {
+        if let Some(morph) = noise.morph() {
+            return Ok(morph.pair(base as usize, &self.bases[base as usize], &narrowed(&noise.weights(row))));
+        }
         let (picture, width, samples) =
             (&self.bases[base as usize], noise.shape().width(), noise.shape().samples());
         let mut images = [(); 2].map(|()| vec![0; picture.values().len()]);

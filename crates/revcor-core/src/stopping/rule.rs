@@ -123,7 +123,8 @@ impl<'a> Stopping<'a> {
     fn look(&mut self) {
         let noise = self.task.noise();
         let model = self.gauge.model.get_or_init(|| PrecisionModel::new(noise, &self.gauge.options));
-        let layout = SumLayout::new(noise, self.task.categories(), &[&self.records]);
+        let layout = SumLayout::new(noise, self.task.categories(), &[&self.records])
+            .with_speed(self.gauge.options.uses_speed, &[&self.records]);
         let weights = layout.weights(&self.records);
         self.sums.resize(layout.columns, (vec![0.0; model.length()], 0.0));
         let mut agreements = Vec::new();

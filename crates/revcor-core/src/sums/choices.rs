@@ -41,7 +41,10 @@ pub fn plain_image(noise: &Noise, participants: &[&[Record]], weights: &[f32]) -
 /// The weight that each of a set's `rows` has in the plain image.
 pub fn plain_weights(rows: usize, participants: &[&[Record]], weights: &[f32]) -> Vec<f32> {
     let mut all = vec![0.0; rows];
-    plain_rows(participants, weights).iter().for_each(|(row, weight)| all[row as usize] = weight as f32);
+    let own = plain_rows(participants, weights);
+    own.iter()
+        .filter(|&(row, _)| (row as usize) < rows)
+        .for_each(|(row, weight)| all[row as usize] = weight as f32);
     all
 }
 

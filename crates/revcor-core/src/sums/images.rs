@@ -9,8 +9,10 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
+use super::clipping::outcomes;
 use super::outcome::Outcome;
 use super::rows::{Choice, RowWeights, row_sums};
+use super::speed::{Performance, speeds};
 use super::streaming::{Sums, weighted_sums};
 use super::weights::Weights;
 use crate::math::{plus_scaled, rescaled};
@@ -49,8 +51,14 @@ pub(crate) struct SumLayout<'a> {
     /// Whether the parts are the two categories shown. Otherwise they are the columns.
     splits_by_shown: bool,
     pub outcome: Outcome,
+    /// Behind masks, if the speed of answers and the ease of images are used.
+    performance: Option<Performance>,
+    /// In additive noise, how much more a fast answer counts.
+    pub emphasis: f64,
     /// The most parts that a trial's noise has: two for intervals.
     probes: usize,
+    /// Whether everyone's noise comes from one set of fields, which cost more to make than to add.
+    pub shares_fields: bool,
     bins_by_signal: bool,
     bins: BTreeMap<BinKey, usize>,
 }
@@ -63,7 +71,14 @@ impl<'a> SumLayout<'a> {
         let (columns, has_bins) = (outcome.columns(categories), outcome == Outcome::Category);
         let splits_by_shown = categories == 2 && has_bins;
         let stages = (MOST_VALUES / (2 * categories.max(1) * samples)).clamp(1, 8);
+        let is_shared = |record: &Record| record.probes().all(|(draw, _)| draw.row() < noise.rows());
+        let shares_fields = outcome == Outcome::ChosenImage
+            && !noise.is_compact()
+            && participants.iter().copied().flatten().all(is_shared);
         let mut layout = Self {
+            performance: None,
+            emphasis: 0.0,
+            shares_fields,
             noise,
             columns,
             stages,
@@ -122,11 +137,6 @@ impl<'a> SumLayout<'a> {
         trial * self.stages / records.len()
     }
 
-    /// Whether everyone's noise comes from one set of fields, which cost more to make than to add.
-    pub fn shares_fields(&self) -> bool {
-        self.outcome == Outcome::ChosenImage && self.noise.rows() > 0 && !self.noise.is_compact()
-    }
-
     fn output(&self, stage: usize, half: usize, part: usize) -> usize {
         (stage * 2 + half) * self.parts() + part
     }
@@ -137,7 +147,29 @@ impl<'a> SumLayout<'a> {
 
     /// The weights of one participant's trials.
     pub fn weights(&self, records: &[Record]) -> Weights {
-        self.outcome.weights(records, self.columns)
+        if let Some(performance) = &self.performance {
+            return Weights::of_performance(records, performance.of(records), self.columns);
+        }
+        let weights = self.outcome.weights(records, self.columns);
+        match (self.emphasis > 0.0).then(|| speeds(records, |_| true)).flatten() {
+            Some(speeds) => weights.emphasising(&speeds, self.emphasis),
+            None => weights,
+        }
+    }
+
+    /// Has the weights of masks use the speed of answers, and allow for each image, if that is `wanted`.
+    pub fn with_speed(self, wanted: bool, participants: &[&[Record]]) -> Self {
+        Self {
+            performance: (wanted && self.outcome == Outcome::Accuracy)
+                .then(|| Performance::new(participants)),
+            ..self
+        }
+    }
+
+    /// What one participant's masks are related to.
+    pub fn outcomes(&self, records: &[Record]) -> Vec<f64> {
+        let performance = self.performance.as_ref().map(|performance| performance.of(records));
+        performance.map_or_else(|| outcomes(records), |(accuracy, both)| both.unwrap_or(accuracy))
     }
 }
 
@@ -190,6 +222,8 @@ impl<'a> ImageSums<'a> {
         weights: &Weights,
         progress: Progress<'_>,
     ) -> Result<Self, Error> {
+        // The image of masks stays that of right answers and errors.
+        let weights = weights.without_speed();
         let mut images = Self::counted(layout, records, weights);
         let probe = |item: usize| records[item / layout.probes].probes().nth(item % layout.probes);
         let field = |item: usize, out: &mut [f32]| {
@@ -217,7 +251,7 @@ impl<'a> ImageSums<'a> {
         progress: Progress<'_>,
     ) -> Result<Vec<Self>, Error> {
         let layout = self.layout;
-        if layout.shares_fields() {
+        if layout.shares_fields {
             progress(people.iter().map(|(records, _)| records.len()).sum());
             return self.add_shared(people);
         }
@@ -325,6 +359,19 @@ pub struct WeightedSums {
 }
 
 impl WeightedSums {
+    /// What is left of one participant's sums without their share of a group's, and the share of the group's z in their own.
+    pub(crate) fn beyond(&self, group: &Self) -> (Self, Vec<f32>) {
+        let share = |(own, all): (&f32, &f32)| if *own > 0.0 { (all / own).min(1.0) } else { 0.0 };
+        let shares = Vec::from_iter(self.standardisers.iter().zip(&group.standardisers).map(share));
+        let sums = self
+            .sums
+            .iter()
+            .zip(&group.sums)
+            .zip(&shares)
+            .map(|((own, all), share)| plus_scaled(&own[..], -share * share, all));
+        (Self { sums: sums.collect(), standardisers: self.standardisers.clone() }, shares)
+    }
+
     pub(crate) fn z(&self, noise: &Noise) -> Vec<Vec<f32>> {
         let each = self.sums.iter().zip(&self.standardisers);
         each.map(|(sum, &factor)| noise.render(rescaled(sum.clone(), factor))).collect()

@@ -9,6 +9,7 @@ mod means;
 mod outcome;
 mod rows;
 mod running_image;
+mod speed;
 mod streaming;
 mod weights;
 
@@ -25,5 +26,6 @@ pub(crate) use means::{evenly, exact_mean, mean_over, mean_squares_over};
 pub use outcome::Outcome;
 pub use rows::{Choice, RowWeights};
 pub use running_image::RunningImage;
+pub(crate) use speed::speeds;
 pub(crate) use streaming::{Sums, weighted_sums};
 pub(crate) use weights::{CountRemoval, Weights};

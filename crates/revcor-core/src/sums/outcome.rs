@@ -1,5 +1,6 @@
 //! What a trial's noise is related to.
 
+use super::clipping::outcomes;
 use super::weights::Weights;
 use crate::noise::Noise;
 use crate::trial::Record;
@@ -48,7 +49,7 @@ impl Outcome {
         match self {
             Self::Category => Weights::of_answers(records, columns),
             Self::ChosenImage | Self::Number => Weights::of_outcomes(records),
-            Self::Accuracy | Self::Score => Weights::of_accuracy(records, columns),
+            Self::Accuracy | Self::Score => Weights::of_accuracy(records, &outcomes(records), columns),
         }
     }
 

@@ -21,11 +21,13 @@ pub(crate) struct Weights {
     pub(super) by_count: Vec<f32>,
     /// What each trial [counts for](Self::counting_for) in a mean.
     pub counts_for: f32,
+    /// For Bubbles whose weights also hold the speed of answers: those of accuracy alone.
+    accuracy: Option<Box<Self>>,
 }
 
 impl Weights {
     fn new(columns: usize, values: Vec<f32>) -> Self {
-        Self { columns, values, by_count: Vec::new(), counts_for: 1.0 }
+        Self { columns, values, by_count: Vec::new(), counts_for: 1.0, accuracy: None }
     }
 
     pub fn zero(trials: usize) -> Self {
@@ -90,11 +92,13 @@ impl Weights {
     pub fn scale(&mut self, factor: f32) {
         scale(&mut self.values, factor);
         scale(&mut self.by_count, factor);
+        self.accuracy.iter_mut().for_each(|own| own.scale(factor));
     }
 
     /// These weights, with each trial counted as this share of one.
     pub fn counting_for(mut self, share: f32) -> Self {
         self.scale(share);
+        self.accuracy.iter_mut().for_each(|own| own.counts_for = share);
         Self { counts_for: share, ..self }
     }
 
@@ -105,9 +109,34 @@ impl Weights {
         self
     }
 
-    pub fn of_accuracy(records: &[Record], columns: usize) -> Self {
+    /// `both` has the speed of answers added to their `accuracy`.
+    pub fn of_performance(
+        records: &[Record],
+        (accuracy, both): (Vec<f64>, Option<Vec<f64>>),
+        columns: usize,
+    ) -> Self {
+        let accuracy = Self::of_accuracy(records, &accuracy, columns);
+        let Some(both) = both else { return accuracy };
+        Self { accuracy: Some(accuracy.into()), ..Self::of_accuracy(records, &both, columns) }
+    }
+
+    pub fn has_speed(&self) -> bool {
+        self.accuracy.is_some()
+    }
+
+    pub fn without_speed(&self) -> &Self {
+        self.accuracy.as_deref().unwrap_or(self)
+    }
+
+    /// One column of weights, with each trial's multiplied by `exp(emphasis · speed)`, whose mean is then 1.
+    pub fn emphasising(mut self, speeds: &[f64], emphasis: f64) -> Self {
+        let factor = |speed: &f64| libm::exp(emphasis * (speed - emphasis / 2.0)) as f32;
+        self.values.iter_mut().zip(speeds).for_each(|(weight, speed)| *weight *= factor(speed));
+        self
+    }
+
+    pub fn of_accuracy(records: &[Record], outcomes: &[f64], columns: usize) -> Self {
         let [mut values, mut by_count] = [(); 2].map(|()| vec![0.0; records.len() * columns]);
-        let outcomes = outcomes(records);
         for group in groups_by(records, |record| record.trial.category) {
             let removal = CountRemoval::new(group.iter().map(|&trial| &records[trial]));
             let residuals = removal.residuals(group.iter().map(|&trial| outcomes[trial]));

@@ -80,7 +80,7 @@ fn describe_design(study: &Study, checked: &mut Checked) {
         study.design.size(),
         describe_noise(study, Tense::Present)
     ));
-    if let Some(lineups) = describe_lineups(study, Tense::Present) {
+    if let Some(lineups) = describe_lineups(study, false, Tense::Present) {
         checked.summary.push(lineups);
     } else if !study.categories().is_empty() {
         checked.summary.push(format!("Categories: {}.", list(study.categories())));
@@ -166,7 +166,7 @@ fn describe_stimuli(
             "{first} and {second} are the same image in different categories, so nobody can tell them apart."
         ));
     }
-    if !study.design.noise().is_mask() {
+    if !study.design.noise().is_mask() && study.design.noise().morph().is_none() {
         let clipped = clipping(task, &samples.iter().collect::<Vec<_>>())?;
         checked.summary.push(format!("Clipping: {} of the values at the start.", percent(clipped)));
         checked.clipping = Some(clipped);

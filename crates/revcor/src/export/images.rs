@@ -16,6 +16,16 @@ use crate::{Monitor, Result, Study, wording};
 
 pub(super) fn write(study: &Study, options: &Export, folder: &Path, monitor: &dyn Monitor) -> Result<String> {
     let written = if let Some(lineups) = study.design.two_image() {
+        let (cause, fix) = (
+            "this writes the numbered set, and people had noise of their own",
+            "Leave it out, or use `study.stimuli` in Python",
+        );
+        crate::error::refuse_if(
+            lineups.has_own_noise && options.participant.is_some(),
+            "--participant",
+            cause,
+            fix,
+        )?;
         super::set::write(study, lineups, options.trials, folder, monitor)?
     } else {
         write_sets(study, &trials_by_participant(study, options, monitor)?, folder, monitor)?.len()

@@ -127,9 +127,14 @@ pub(crate) fn write(
     let image = |subgroup: &Subgroup<'_>| {
         plain(study, &subgroup.members.iter().map(|(_, records)| records.as_slice()).collect::<Vec<_>>())
     };
-    let peaks = subgroups
-        .par_iter()
-        .map(|subgroup| Ok(image(subgroup)?.into_iter().map(f32::abs).fold(f32::MIN_POSITIVE, f32::max)));
+    let morph = study.design.noise().morph();
+    let peak = |image: Vec<f32>| {
+        morph.map_or_else(
+            || image.iter().map(|value| value.abs()).fold(f32::MIN_POSITIVE, f32::max),
+            |morph| morph.extent(&image),
+        )
+    };
+    let peaks = subgroups.par_iter().map(|subgroup| image(subgroup).map(peak));
     let mut limits = BTreeMap::<usize, f32>::new();
     for (subgroup, peak) in subgroups.iter().zip(peaks.collect::<Result<Vec<f32>>>()?) {
         limits.entry(subgroup.group).and_modify(|limit| *limit = limit.max(peak)).or_insert(peak);
@@ -147,12 +152,13 @@ pub(crate) fn write(
     files.par_iter().enumerate().try_for_each(|(index, &(subgroup, sign))| {
         let base: &Picture = &lineups.bases[subgroup.base as usize];
         let (noise, limit) = (image(subgroup)?, limit(subgroup));
-        let levels: Vec<u8> = base
+        let added = base
             .values()
             .iter()
             .zip(noise.iter().cycle())
-            .map(|(base, noise)| to_level((base + sign * noise / limit) / 2.0) as u8)
-            .collect();
+            .map(|(base, noise)| to_level((base + sign * noise / limit) / 2.0) as u8);
+        let levels =
+            morph.map_or_else(|| added.collect(), |morph| morph.picture(base, &noise, sign / limit).levels());
         std::fs::write(folder.join(name(index)), encode_png(base.shape(), base.channels(), &levels))
             .at(folder)
     })?;

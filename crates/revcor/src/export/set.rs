@@ -20,7 +20,7 @@ pub(super) fn write(
 ) -> Result<usize> {
     let (stimuli, names) = (study.stimuli("export")?, ImageNames::new(study));
     let (shape, each) =
-        (stimuli.task.shape(), most.map_or(lineups.stimuli, |most| lineups.stimuli.min(most as u32)));
+        (stimuli.task.size(), most.map_or(lineups.stimuli, |most| lineups.stimuli.min(most as u32)));
     let all: Vec<(u32, u32)> = (0..lineups.bases.len() as u32)
         .flat_map(|base| (0..each).map(move |stimulus| (base, stimulus)))
         .collect();

@@ -87,6 +87,10 @@ impl<'a> MapFigure<'a> {
 
     /// Gives `draw` this map as one picture, in which any frames lie side by side.
     pub(super) fn flat<T>(&self, draw: impl FnOnce(MapFigure<'_>) -> T) -> T {
+        let draw = match self.on_photograph(draw) {
+            Ok(drawn) => return drawn,
+            Err(draw) => draw,
+        };
         let Some(frames) = Frames::of(self.shape) else { return draw(*self) };
         let ((shape, values), marks) =
             (frames.tiled(self.values), self.marks.map(|marks| frames.tiled(marks).1));
@@ -99,13 +103,13 @@ impl<'a> MapFigure<'a> {
     }
 
     fn scene_with(&self, ruler: Ruler<'_>) -> Scene {
-        let frames = Frames::of(self.shape);
+        let frames = Frames::of(self.shape).filter(|_| self.paint.photograph().is_none());
         let ruler =
             frames.as_ref().map_or(ruler, |Frames { labels: [across, down], .. }| Ruler::Tiles(across, down));
-        self.flat(|flat| flat.flat_scene(ruler, frames.as_ref()))
+        self.flat(|flat| flat.flat_scene(ruler, frames.as_ref(), self))
     }
 
-    fn flat_scene(&self, ruler: Ruler<'_>, frames: Option<&Frames>) -> Scene {
+    fn flat_scene(&self, ruler: Ruler<'_>, frames: Option<&Frames>, whole: &MapFigure<'_>) -> Scene {
         let limit = self.limit();
         if self.shape.is_line() {
             let range = self.limit.map(|_| line::padded(limit));
@@ -125,6 +129,7 @@ impl<'a> MapFigure<'a> {
             frame(self.title, self.shape, ruler, BAR_GAP + bar::THICKNESS + scale.thickness());
         scene.image(raster, area, INK);
         frames.iter().for_each(|frames| frames.draw(&mut scene, area));
+        whole.draw_arrows(&mut scene, area);
         if let Some(marks) = self.marks {
             outline::draw(&mut scene, marks, self.shape, area, 1.2, outline::MOST_CORNERS);
         }

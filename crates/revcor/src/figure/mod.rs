@@ -9,6 +9,7 @@ mod colour;
 mod legend;
 mod line;
 mod map;
+mod morph;
 mod outline;
 mod paint;
 mod pdf;

@@ -1,6 +1,6 @@
 //! Turning a signed map into pixels.
 
-use revcor_core::{Picture, Shape, to_level};
+use revcor_core::{Morph, Picture, Shape, to_level};
 
 use super::colour::{DIVERGING, GREY, OVERLAY};
 use super::raster::{Raster, resample};
@@ -22,9 +22,19 @@ pub(crate) enum Paint<'a> {
     Over(&'a Picture),
     /// The base plus the map: what the category looks like.
     AddedTo(&'a Picture),
+    /// The base, changed by a map of morph noise.
+    Morphed(&'a Morph, &'a Picture),
+    /// One plane of such a map over the base: movement as arrows, and any other in blue and red. Without a plane, both
+    /// movement and lightness.
+    Changes(&'a Morph, &'a Picture, Option<usize>),
 }
 
 impl Paint<'_> {
+    /// The size that a map is drawn at, if that is not its own.
+    pub(super) fn photograph(self) -> Option<Shape> {
+        if let Self::Morphed(morph, _) | Self::Changes(morph, ..) = self { Some(morph.size()) } else { None }
+    }
+
     /// The bottom of the scale, whose top is 1.
     pub(super) fn lowest(self) -> f32 {
         if matches!(self, Self::Amount) { 0.0 } else { -1.0 }
@@ -48,7 +58,7 @@ impl Paint<'_> {
                 let table = &*GREY;
                 planes.extend(fractions.iter().map(|&fraction| table.at(fraction)));
             }
-            Self::Over(base) => {
+            Self::Over(base) | Self::Changes(_, base, _) => {
                 let (table, grey) = (&*OVERLAY, base.grey());
                 let grey = resample(&grey, base.shape(), shape);
                 for channel in 0..3 {
@@ -60,7 +70,7 @@ impl Paint<'_> {
                     }));
                 }
             }
-            Self::AddedTo(base) => {
+            Self::AddedTo(base) | Self::Morphed(_, base) => {
                 for channel in 0..base.channels() {
                     let plane = resample(base.plane(channel), base.shape(), shape);
                     let sums =

@@ -58,18 +58,29 @@ impl Panel<'_> {
 
 impl Scene {
     /// Titled panels of one `shape` in rows of `columns`, with one bar for the z maps. Lines become charts.
-    pub fn plate(shape: Shape, panels: &[(String, Panel<'_>)], columns: usize, z_limit: f32) -> Self {
+    /// Maps of morph noise are drawn at the size of their `photograph`.
+    pub fn plate(
+        shape: Shape,
+        photograph: Option<Shape>,
+        panels: &[(String, Panel<'_>)],
+        columns: usize,
+        (unit, z_limit): (&str, f32),
+    ) -> Self {
         let figures = panels.par_iter().map(|(title, panel)| panel.figure(title, shape, z_limit));
         if shape.is_line() {
             return Self::of_figures(figures.filter_map(|figure| Some(figure.ok()?.scene())).collect());
         }
-        let frames = Frames::of(shape);
-        let shape = frames.as_ref().map_or(shape, |frames| frames.tiled(&vec![(); shape.samples()]).0);
+        let (frames, whole) = (Frames::of(shape), shape);
+
+        let frames = frames.filter(|_| photograph.is_none());
+        let shape = frames
+            .as_ref()
+            .map_or(photograph.unwrap_or(shape), |frames| frames.tiled(&vec![(); shape.samples()]).0);
         let z_panel = panels.iter().enumerate().find_map(|(index, (_, panel))| match panel {
             Panel::Z(.., paint) => Some((index, *paint)),
             _ => None,
         });
-        let scale = bar::upright_axis(Paint::Diverging, "z", z_limit);
+        let scale = bar::upright_axis(Paint::Diverging, unit, z_limit);
         let bar_room = z_panel.map_or(0.0, |_| GAP + bar::THICKNESS + scale.thickness() - 6.0);
         let (columns, rows) = (columns.min(panels.len()), panels.len().div_ceil(columns));
         let most_width =
@@ -118,6 +129,11 @@ impl Scene {
             }
             scene.image(raster, area, INK);
             frames.iter().for_each(|frames| frames.draw(&mut scene, area));
+            panels[index]
+                .1
+                .figure("", whole, z_limit)
+                .iter()
+                .for_each(|map| map.draw_arrows(&mut scene, area));
             outline::draw(&mut scene, &marks.unwrap_or_default(), shape, area, 1.1, outline::MOST_CORNERS);
         }
         if let (Some((_, paint)), Some(area)) = (z_panel, bar_area) {

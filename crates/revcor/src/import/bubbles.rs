@@ -1,6 +1,6 @@
 //! `revcor import bubbles`: where the bubbles were on each trial, and whether the answer was right.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use revcor_core::{Bubbles, Centre, Draw, MAX_BUBBLES, Record, Shape, Trial};
@@ -67,6 +67,9 @@ pub struct BubblesMapping {
     /// The column of the categories that were shown
     #[arg(long, value_name = "COLUMN")]
     pub category: Option<String>,
+    /// The column that names the image behind the bubbles, so that its difficulty is allowed for [default: one such as `image` or `face`]
+    #[arg(long, value_name = "COLUMN")]
+    pub image: Option<String>,
     /// The column of the categories that were answered
     #[arg(long, value_name = "COLUMN")]
     pub response: Option<String>,
@@ -77,6 +80,28 @@ pub struct BubblesMapping {
     #[command(flatten)]
     #[serde(flatten)]
     pub common: CommonMapping,
+}
+
+/// Gives each trial the number of its image, if a column names those.
+fn number_images(fields: &Fields, mapping: &BubblesMapping, reading: &mut TrialsRead<'_>) -> Result<()> {
+    let different = |field: &Field| BTreeSet::from_iter(field.values(&reading.lines)).len();
+    // A column that names whole stimuli would take the bubbles' effect out with the image's.
+    let masks = HashSet::<_>::from_iter(reading.records.iter().map(|record| &record.trial.draw)).len();
+    let likely = fields.all.iter().filter(|field| {
+        field.words.has("image signal face picture photo identity item") && 3 * different(field) < masks
+    });
+    let field = match &mapping.image {
+        Some(name) => Some(fields.named("--image", name)?),
+        None => likely.max_by_key(|field| different(field)),
+    };
+    let (Some(field), mut numbers) = (field, HashMap::new()) else { return Ok(()) };
+    for (record, line) in reading.records.iter_mut().zip(&reading.lines) {
+        let next = numbers.len() as u32;
+        record.trial.signal = field.value(line).map(|name| *numbers.entry(name).or_insert(next));
+    }
+    reading.settings.set_column("image", Some(field));
+    reading.notes.push(format!("image: {}", field.shown()));
+    Ok(())
 }
 
 /// Makes a study of Bubbles data in `folder`.
@@ -277,6 +302,9 @@ fn read<'l>(
         reading.lines.push(line);
     }
     reading.used.extend(varying.into_iter().cloned());
+    if value.is_none() {
+        number_images(fields, mapping, &mut reading)?;
+    }
     // Answers show what people say when unsure. Unless they agree with `correct` they are something else, such as keys.
     let answers = Vec::from_iter(reading.lines.iter().map(|line| codes.find(response?.value(line)?)));
     let agrees =

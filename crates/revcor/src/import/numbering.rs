@@ -37,7 +37,8 @@ impl Numbering {
     pub fn note(&mut self, number: i64, last: i64, place: impl FnOnce() -> Place) {
         self.place.get_or_insert_with(place);
         self.seen.insert(number);
-        self.has_last |= number == last;
+        // Only revcor writes the numbers of people's own stimuli, and it counts from 1.
+        self.has_last |= number == last || number > revcor_core::OWN_ROWS.into();
         self.has_next_to_last |= number == last - 1;
     }
 

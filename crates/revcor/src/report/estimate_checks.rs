@@ -38,7 +38,8 @@ pub(super) fn look(
     limit: Option<f32>,
 ) -> String {
     let values: Vec<f32> = values.iter().map(|value| sign * value).collect();
-    let (paint, unit) = base.map_or((Paint::Diverging, "weight"), |base| (Paint::AddedTo(base), "added"));
+    let (paint, unit) =
+        base.map_or((Paint::Diverging, "weight"), |base| (study.backdrops.applied_to(base), "added"));
     MapFigure::new(study.shape, &values, paint).titled(title, unit).up_to(limit).svg()
 }
 

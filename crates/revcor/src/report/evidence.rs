@@ -38,6 +38,7 @@ pub(super) fn describe_tests(page: &mut Page<'_>, study: &StudyInfo, cohort: &Co
     let spread = match study.test {
         TestKind::LikeTrials => "mean z²",
         TestKind::FaceFilter => "z",
+        TestKind::Changes => "energy",
         TestKind::FreshFields | TestKind::Permutations => "log Bayes factor",
     };
     let test = |name: String, statistic: String, p: f64| {
@@ -89,7 +90,11 @@ pub(super) fn describe_tests(page: &mut Page<'_>, study: &StudyInfo, cohort: &Co
             ));
         }
         let (place, size) = (
-            ["Peak sample", "Peak x, y", "Peak x, y, frame"][shape.axes().min(3) - 1],
+            &if shape.is_line() {
+                "Peak sample".to_owned()
+            } else {
+                format!("Peak {}", Vec::from_iter(study.space.names().into_iter().rev()).join(", "))
+            },
             format!("Size ({}s)", sample_word(study)),
         );
         page.table(&["Map", place, "Peak z", &size], rows);

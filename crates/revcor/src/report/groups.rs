@@ -102,11 +102,13 @@ pub(super) fn sides(factors: &Factors, contrast: &Contrasted) -> [String; 2] {
 pub(super) fn difference_reading(study: &StudyInfo, [more, less]: &[String; 2]) -> String {
     let [positive, negative] = if study.shape.is_line() { ["Above zero", "Below"] } else { ["Red", "Blue"] };
     let reading = match (study.outcome.is_masked(), study.shape.is_line()) {
+        (true, _) if study.uses_speed => "this part counted for more, in accuracy or in speed,",
         (true, _) => "this part counted for more",
         (_, true) => "the image is higher here",
         _ => "the image is lighter here",
     };
-    format!("{positive}: {reading} {more}. {negative}: {less}.")
+    let arrows = study.backdrops.morph.as_ref().map(|_| format!(" Arrows point to where a part lies {more}, and bold ones are significant. Changes of contrast and colour are in maps/."));
+    format!("{positive}: {reading} {more}. {negative}: {less}.{}", arrows.unwrap_or_default())
 }
 
 /// What the colours of a group's z map mean.
@@ -115,8 +117,14 @@ pub(super) fn colours(study: &StudyInfo) -> &'static str {
         (true, true) => {
             "Seeing a part helped where the curve is above zero, and did less than usual where it is below."
         }
+        (true, false) if study.uses_speed => {
+            "Seeing the red parts made right answers more likely or faster, and the blue ones did less than usual."
+        }
         (true, false) => "Seeing the red parts helped, and the blue ones did less than usual.",
         (false, true) => "The image is high where the curve is above zero, and low where it is below.",
+        _ if study.backdrops.morph.is_some() => {
+            "The image is lightened where this is red, darkened where it is blue, and moved along any arrows."
+        }
         (false, false) => "The image is light where this is red, and dark where it is blue.",
     }
 }
@@ -138,7 +146,8 @@ pub(super) fn base_of<'a>(
 }
 
 pub(super) fn paint_over<'a>(study: &'a StudyInfo, base: Option<&'a Picture>, map: &Map) -> Paint<'a> {
-    base.filter(|_| !study.outcome.is_masked()).map_or(study.backdrops.paint(map.category), Paint::Over)
+    base.filter(|_| !study.outcome.is_masked())
+        .map_or(study.backdrops.paint(map.category), |base| study.backdrops.over(base))
 }
 
 /// The maps that are worth a figure, with their numbers.
@@ -217,7 +226,11 @@ fn side_by_side(
                 caption,
             )?;
             let images = [
-                ("estimate", map.estimate.as_ref(), estimate_limit),
+                (
+                    "estimate",
+                    map.estimate.as_ref().filter(|_| study.backdrops.morph.is_none()),
+                    estimate_limit,
+                ),
                 ("classification image", pooled.plain.as_ref(), plain_limit),
             ];
             for (kind, image, limit) in images.into_iter().filter(|_| found && !study.outcome.is_masked()) {

@@ -26,6 +26,7 @@ fn plain_answer(study: &StudyInfo, cohort: &Cohort) -> String {
     let data = format!("{} of {}", count(cohort.trials(), "trial"), cohort.who());
     let outcome = match (&cohort.number, study.outcome.is_masked()) {
         (Some(number), _) => format!("the {number} depends"),
+        (_, true) if study.uses_speed => "accuracy or speed depends".to_owned(),
         (_, true) => "accuracy depends".to_owned(),
         (_, false) => "the answers depend".to_owned(),
     };
@@ -66,7 +67,8 @@ fn plain_answer(study: &StudyInfo, cohort: &Cohort) -> String {
         None if findings.maps.iter().flat_map(|map| &map.in_sample).flatten().any(|&mark| mark != 0) => {
             "No one place does so, and none is marked.".to_owned()
         }
-        None => why_unmarked(study, findings).to_owned(),
+        None if findings.maps.iter().any(|map| !map.hurries.is_empty()) => "Some places made answers faster, but are not shown to make them more accurate, and none is marked.".to_owned(),
+ None => why_unmarked(study, findings).to_owned(),
         Some(_) if let Some(drawing) = study.drawing.as_ref() => {
             let features = super::axes::marked_features(&marked().collect::<Vec<_>>(), drawing);
             format!("Significant features{reach}: {}.", list(features))

@@ -55,9 +55,15 @@ pub(super) fn z_reading(study: &StudyInfo, cohort: &Cohort, map: Option<&Map>) -
         (Some(number), false) => {
             format!("{place}: higher noise here raised the {number}. {other}: it lowered it.")
         }
+        (None, true) if study.uses_speed => format!(
+            "{place}: seeing this part made right answers more likely or faster. {other}: {less}. A place is marked only if it also did so for accuracy alone."
+        ),
         (None, true) => format!("{place}: seeing this part made right answers more likely. {other}: {less}."),
         _ if is_line => format!(
             "Higher noise where the curve is above zero, and lower where it is below, led to {answer}."
+        ),
+        _ if study.backdrops.morph.is_some() => format!(
+            "Movement along the arrows, lightening of the red parts and darkening of the blue led to {answer}. Bold arrows are significant."
         ),
         _ => format!("Lighter noise in the red parts, and darker noise in the blue, led to {answer}."),
     }
@@ -209,10 +215,18 @@ impl<'a> Panel<'a> {
             );
         }
         let outlines = has_outlines(self.study);
+        if self.study.backdrops.morph.is_some() {
+            return self.z_map(page, found, z_limit).and_then(|()| self.truth(page));
+        }
         if found {
             self.looks(page)?;
         }
         self.z_map(page, found, z_limit)?;
+        if let Some(z) = &self.map.z_accuracy {
+            let figure =
+                self.figure("From accuracy alone", "z", z, self.study.backdrops.paint(self.map.category));
+            self.add(page, "z-accuracy", figure.up_to(z_limit), "The same without the response times. Red: seeing this part made right answers more likely. Blue: it did less than most parts.")?;
+        }
         self.estimate(page)?;
         self.truth(page)?;
         if found {

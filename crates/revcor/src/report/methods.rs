@@ -34,6 +34,8 @@ fn analyses(study: &StudyInfo, cohort: &Cohort, conduct: &Conduct) -> Vec<String
     } else {
         noise_analysis(study, cohort)
     });
+    sentences.extend(study.uses_speed.then(|| "Response times were used too: those of right answers were set against their running median, turned into normal scores within each participant, and added to accuracy with a weight of 0.35, after each image's own mean was taken out. A place was marked only if accuracy alone also passed there, corrected for the marked area.".to_owned()));
+    sentences.extend((cohort.emphasis > 0.0).then(|| format!("Fast answers followed the noise more closely, so each was weighted by exp({:.2} × s), where s is the normal score of its speed within the participant.", cohort.emphasis)));
     let threshold = match cohort.everyone.findings.signal_test.threshold {
         _ if conduct.conditions.are_apart() => " in each condition".to_owned(),
         threshold => format!(" (threshold for the pooled trials: z = {threshold:.2})"),
@@ -44,7 +46,7 @@ fn analyses(study: &StudyInfo, cohort: &Cohort, conduct: &Conduct) -> Vec<String
         if cohort.everyone.findings.maps.len() > 1 { " and all maps" } else { "" },
     ));
     sentences.extend(super::maps::describe_marking(cohort));
-    if let Some(checks) = &cohort.checks {
+    if let Some(checks) = cohort.checks.as_ref().filter(|_| study.test != TestKind::Changes) {
         sentences.push(super::estimate_checks::describe_prior(checks.prior).to_owned());
         sentences.extend(checks.borrows.then(|| "Each participant's estimate drew on the others' as far as the two agreed, so these estimates are not independent; no test uses them.".to_owned()));
     }
@@ -76,6 +78,12 @@ fn noise_analysis(study: &StudyInfo, cohort: &Cohort) -> String {
     } else {
         "participant and signal"
     };
+    if study.test == TestKind::Changes {
+        return format!(
+            "Each stimulus's changes were weighted by the response to it, centred within {centred}, and scaled to z at each place. The presence of a signal was tested with their energy and with the peak |z|, calibrated together on {} fresh draws of the same noise.",
+            thousands(cohort.everyone.findings.signal_test.replicates)
+        );
+    }
     if study.test == TestKind::FaceFilter {
         let filter = if study.is_face { "its face-filtered form" } else { "itself" };
         return format!(

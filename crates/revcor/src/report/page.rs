@@ -14,6 +14,7 @@ pub(crate) struct Figure {
     caption: String,
     file: String,
     is_chart: bool,
+    is_wide: bool,
 }
 
 pub(crate) enum Cell {
@@ -157,12 +158,30 @@ impl<'a> Page<'a> {
     /// Saves a figure, and shows it beside the figures just before it.
     pub fn figure(&mut self, name: &str, svg: &str, caption: impl Into<String>) -> Result<()> {
         let file = self.save_figure(name, svg)?;
-        let figure =
-            Figure { uri: data_uri(svg), caption: caption.into(), file, is_chart: !svg.contains("<image") };
+        let figure = Figure {
+            uri: data_uri(svg),
+            caption: caption.into(),
+            file,
+            is_chart: !svg.contains("<image"),
+            is_wide: false,
+        };
         match self.blocks.last_mut() {
             Some(Block::Figures(row)) => row.push(figure),
             _ => self.add(Block::Figures(vec![figure])),
         }
+        Ok(())
+    }
+
+    /// The same across the whole page.
+    pub fn wide_figure(&mut self, name: &str, svg: &str, caption: String) -> Result<()> {
+        let figure = Figure {
+            uri: data_uri(svg),
+            caption,
+            file: self.save_figure(name, svg)?,
+            is_chart: false,
+            is_wide: true,
+        };
+        self.add(Block::Figures(vec![figure]));
         Ok(())
     }
 

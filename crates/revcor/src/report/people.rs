@@ -7,7 +7,7 @@ use revcor_core::{ALPHA, Findings, TestKind};
 use super::page::{Cell, Page, data_uri};
 use super::words::{map_name, sample_word};
 use crate::Result;
-use crate::figure::{MapFigure, Paint, colour_bar};
+use crate::figure::{MapFigure, colour_bar};
 use crate::results::{Cohort, Person, Scope, Size, SizeKind, StudyInfo, Summary, Z_LIMIT};
 use crate::wording::{count, list, p_value, percent, rounded, thousands};
 
@@ -26,7 +26,8 @@ pub(crate) fn thumbnails(study: &StudyInfo, findings: &Findings, number: usize) 
         .backdrops
         .common()
         .filter(|_| study.is_two_image && findings.signal_test.found_signal() && number < MOST_THUMBNAILS);
-    let face = base.map(|base| MapFigure::new(study.shape, &findings.maps[0].average, Paint::AddedTo(base)));
+    let face = base
+        .map(|base| MapFigure::new(study.shape, &findings.maps[0].average, study.backdrops.applied_to(base)));
     maps.map(|map| {
         MapFigure::new(study.shape, map.tested.tested_z(), study.backdrops.paint(map.category))
             .titled("", "z")
@@ -49,6 +50,10 @@ pub(super) fn describe(page: &mut Page<'_>, study: &StudyInfo, cohort: &Cohort) 
             cohort.who(),
             rounded(ALPHA * people.len() as f64),
         ));
+    }
+    if people.iter().any(|person| person.summary.index.maps.iter().any(|map| map.name == "estimate_borrowed"))
+    {
+        page.text("maps/ also has an `estimate_borrowed` of each: their group's estimate, and whatever their own trials add. It is the best guess at their image, but no evidence about them, and must not be rated or tested.");
     }
     let maps = &cohort.everyone.findings.maps;
     let order = if maps.len() > 1 {

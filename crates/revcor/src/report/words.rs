@@ -28,6 +28,7 @@ pub(crate) fn sample_word(study: &StudyInfo) -> &'static str {
     match (study.drawing.as_ref(), study.shape.is_line()) {
         (Some(_), _) => "feature",
         (_, true) => "sample",
+        _ if study.backdrops.morph.is_some() => "place",
         (_, false) => "pixel",
     }
 }
@@ -40,12 +41,18 @@ pub(super) fn speaks_of(is_general: bool) -> &'static str {
 /// The words that the report uses, each for one thing.
 pub(super) fn key(study: &StudyInfo, cohort: &Cohort) -> Vec<(&'static str, String)> {
     let (is_masked, is_compared) = (study.outcome.is_masked(), cohort.comparison.is_some());
-    let has_estimate = cohort.checks.is_some() || is_masked || is_compared;
+    let is_morph = study.backdrops.morph.is_some();
+    let has_estimate = !is_morph && (cohort.checks.is_some() || is_masked || is_compared);
     let has_similarity = cohort.sizes.pooled.iter().any(|size| size.kind != SizeKind::Strength);
     let (cause, image) = if is_masked {
         (
             "seeing a place",
             "How much more each place was visible when answers were right than when they were wrong.",
+        )
+    } else if is_morph {
+        (
+            "the change at a place",
+            "The random changes of the photograph, averaged by the answers that they got. It shows what led to an answer.",
         )
     } else {
         (

@@ -1,6 +1,5 @@
 //! The analysis of all people, or of all model observers, of a study.
 
-use rayon::prelude::*;
 use revcor_core::{
     Analysis, ConvergenceStep, Dataset, Estimator, Examination, Findings, Options, Outcome, Overall, Quality,
     Record,
@@ -14,14 +13,14 @@ use super::groups::{self, Group};
 use super::index::{Exclusion, Scope};
 use super::info::StudyInfo;
 use super::job::Job;
-use super::maps::Output;
+
 use super::model::Model;
 use super::person::Person;
 use super::pooled::{Pooled, Pooler, count_dropouts};
 use super::sizes::Sizes;
 use super::truth::observers;
-use super::{Analyze, rcicr, templates, weights};
-use crate::figure::Paint;
+use super::{Analyze, estimates, rcicr, templates, weights};
+
 use crate::results::rcicr::measures::PersonNorms;
 use crate::store::{Participant, Source};
 use crate::{Result, wording};
@@ -39,6 +38,8 @@ pub(crate) struct Cohort {
     pub region: Vec<bool>,
     pub smoothing: Vec<f64>,
     pub checks: Option<Checks>,
+    /// In additive noise, how much more a fast answer counted.
+    pub emphasis: f64,
     pub comparison: Option<Comparison>,
     pub sizes: Sizes,
     /// Each base's index and findings, where there are several.
@@ -86,8 +87,12 @@ impl Cohort {
         let number = has_values.then(|| asked.response.clone().unwrap_or_else(|| "score".to_owned()));
         // A part may raise the user's number or lower it, and it has no known truth.
         let options = match asked.response {
-            Some(_) => Options { two_sided: true, ..study.design.options.clone() },
-            None => Options { truth, ..study.design.options.clone() },
+            Some(_) => Options { two_sided: true, uses_speed: false, ..study.design.options.clone() },
+            None => Options {
+                truth,
+                uses_speed: study.design.options.uses_speed && !asked.no_speed,
+                ..study.design.options.clone()
+            },
         };
 
         monitor.start("Analysing", dataset.work());
@@ -101,33 +106,12 @@ impl Cohort {
         let is_wanted = found
             || model.is_some()
             || info.base_names.len() > 1
-            || summaries.iter().any(|summary| summary.sums.is_some());
+            || summaries.iter().any(|summary| summary.signal_test.found_signal());
         let estimator = if is_wanted { Estimator::new(&analysis, &findings)? } else { None };
         let pooler =
             Pooler { study, analysis: &analysis, estimator: estimator.as_ref(), scope: &scope, stem: &stem };
         let mut everyone = pooler.finish((findings, members), &slices, scope.clone(), stem.clone())?;
         let checks = estimator.as_ref().filter(|_| found).map(Checks::new).transpose()?;
-        if let Some(estimator) = &estimator {
-            monitor.start("Estimating", summaries.len());
-            let maps = &everyone.findings.maps;
-            summaries.par_iter_mut().zip(&entrants).with_max_len(1).try_for_each(|(summary, entrant)| {
-                monitor.advance(1);
-                let Some(sums) = summary.sums.take() else { return Ok(()) };
-                let alone = || maps.iter().filter_map(|map| map.estimate.clone()).collect();
-                let estimates = if slices.len() == 1 { alone() } else { estimator.personal_estimates(&sums) };
-                let mut output = Output::new(info, sink.folder);
-                for (map, estimate) in maps.iter().zip(estimates) {
-                    output.writer(&entrant.scope(), &entrant.stem).values(
-                        "estimate",
-                        map.category,
-                        &estimate,
-                        Paint::Diverging,
-                    )?;
-                }
-                summary.index.append(&output.index);
-                Result::Ok(())
-            })?;
-        }
 
         let unflagged: Vec<bool> = entrants.iter().map(|entrant| entrant.quality.flags.is_empty()).collect();
         let unflagged = Some(&unflagged[..])
@@ -143,6 +127,16 @@ impl Cohort {
         let mut comparison = model
             .map(|model| Comparison::new(&pooler, &dataset, &options, model, &apart, unflagged))
             .transpose()?;
+        if let Some(estimator) = &estimator {
+            estimates::write(
+                job,
+                info,
+                estimator,
+                (&entrants, &mut summaries),
+                &everyone,
+                comparison.as_ref(),
+            )?;
+        }
         let sizes = Sizes::new((study, info), &analysis, &entrants, &everyone, comparison.as_ref(), &apart)?;
         let groups = comparison.iter_mut().flat_map(|own| own.groups.iter_mut().chain(&mut own.marginals));
         groups
@@ -155,6 +149,7 @@ impl Cohort {
             (info.outcome == Outcome::Category).then(|| templates::examined(study, &dataset, monitor));
         let (norms, dropouts) = (rcicr::norms(study, &slices), count_dropouts(study, &slices));
 
+        let emphasis = analysis.emphasis();
         let people = entrants.into_iter().zip(summaries).enumerate().map(|(person, (entrant, summary))| {
             let Entrant { participant, stem, records, quality, .. } = entrant;
             Person {
@@ -179,6 +174,7 @@ impl Cohort {
             region,
             smoothing,
             checks,
+            emphasis,
             comparison,
             sizes,
             bases,

@@ -126,6 +126,8 @@ impl Results {
             let cohort = (!roster.entrants.is_empty())
                 .then(|| Cohort::analyse(job, &info, roster, options))
                 .transpose()?;
+            info.uses_speed =
+                cohort.iter().any(|cohort| cohort.everyone.findings.maps[0].z_accuracy.is_some());
             let conduct =
                 Conduct { has_arrays, ..Conduct::new(study, &info, cohort.as_ref(), conditions, &ran)? };
             parts.push(Part {

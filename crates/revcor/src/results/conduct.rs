@@ -59,7 +59,7 @@ impl Conduct {
                 ..Self::default()
             });
         };
-        let mut sentences = vec![sample(study, cohort), stimuli(study)];
+        let mut sentences = vec![sample(study, cohort), stimuli(study, cohort)];
         sentences.extend(
             conditions
                 .describe(study, info)
@@ -151,7 +151,7 @@ fn sample(study: &Study, cohort: &Cohort) -> String {
     )
 }
 
-fn stimuli(study: &Study) -> String {
+fn stimuli(study: &Study, cohort: &Cohort) -> String {
     let (signals, kind) =
         (study.design.signals().len(), if study.design.noise().is_mask() { "image" } else { "signal" });
     let shown = if signals == 0 {
@@ -159,8 +159,12 @@ fn stimuli(study: &Study) -> String {
     } else {
         format!("Stimuli were made from {} and", count(signals, kind))
     };
+    let saw_the_set = cohort
+        .records()
+        .flat_map(|record| record.trial.draw.lineup())
+        .all(|lineup| lineup.images[0].row < revcor_core::OWN_ROWS);
     let text = format!("{shown} had {}. {}", study.design.size(), describe_noise(study, Tense::Past));
-    [text].into_iter().chain(describe_lineups(study, Tense::Past)).collect::<Vec<_>>().join(" ")
+    [text].into_iter().chain(describe_lineups(study, saw_the_set, Tense::Past)).collect::<Vec<_>>().join(" ")
 }
 
 /// The order and the sides of a two-image study, as far as its trials show them.

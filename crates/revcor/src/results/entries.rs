@@ -54,6 +54,7 @@ pub(super) fn list_tests(study: &StudyInfo, scope: &Scope, findings: &Findings, 
         TestKind::Permutations => {
             ("log Bayes factor of a smooth or striped template", "permutations of the responses")
         }
+        TestKind::Changes => ("energy of the changes", "fresh noise fields"),
         TestKind::LikeTrials => ("mean square of z", "permutations of like trials"),
     };
     index.test(

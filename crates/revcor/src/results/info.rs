@@ -34,6 +34,8 @@ pub(crate) struct StudyInfo {
     pub two_sided: bool,
     pub random_count: bool,
     pub has_td: bool,
+    /// Whether the maps of masks also use response times. That is known once they are made.
+    pub uses_speed: bool,
     pub region_names: Vec<String>,
     /// Each condition's name in lower case, with its question.
     questions: Vec<(String, String)>,
@@ -73,6 +75,7 @@ impl StudyInfo {
             has_td: design
                 .stimuli()
                 .is_some_and(|stimuli| stimuli.schedule.methods.contains(&SamplingMethod::Td)),
+            uses_speed: false,
             region_names: design.region_names.clone(),
             questions: conditions.iter().map(|own| (own.name().to_lowercase(), question(own))).collect(),
         }

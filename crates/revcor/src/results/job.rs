@@ -38,7 +38,7 @@ impl MapSink<'_> {
             marked: tested().flat_map(|map| &map.significant).filter(|&&mark| mark != 0).count(),
             out_of_range: out_of_range(study, findings),
             thumbnails: (self.thumbnails)(study, findings, number),
-            sums: findings.signal_test.found_signal().then(|| findings.sums.clone()),
+            sums: findings.sums.clone(),
             index: output.index,
         })
     }

@@ -1,16 +1,21 @@
 //! Writes the maps of one participant, or of everyone, as arrays and pictures.
 
+use rayon::prelude::*;
 use revcor_core::{Bin, FEATURE_SD, Findings, Map};
 
 use super::folder::ResultsFolder;
 use super::index::{Index, MapEntry, Scope};
 use super::info::StudyInfo;
 use crate::Result;
+use crate::error::AtPath;
 use crate::figure::{MapFigure, Paint};
-use crate::files::{FileNames, npy};
+use crate::files::{FileNames, encode_png, npy};
 
 /// Pictures of z maps saturate here, so that pure noise looks as faint as it is.
 pub(crate) const Z_LIMIT: f32 = 6.0;
+
+/// A continuum has so many steps on either side of the base.
+pub(crate) const STEPS: i32 = 3;
 
 /// Where the results of one study are written, and what lists them.
 pub(crate) struct Output<'a> {
@@ -97,6 +102,7 @@ impl MapWriter<'_> {
         let signed = |values: &[f32]| -> Vec<f32> { values.iter().map(|value| sign * value).collect() };
         self.values("average", category, &signed(&self.in_units(&map.average)), Paint::Grey)?;
         self.z("z", category, &signed(&map.tested.z))?;
+        map.z_accuracy.iter().try_for_each(|z| self.z("z_accuracy", category, z).map(drop))?;
         if let Some(smoothed) = &map.tested.smoothed {
             self.z("z_smoothed", category, &signed(&smoothed.z))?.sigma = Some(smoothed.sigma);
         }
@@ -105,6 +111,28 @@ impl MapWriter<'_> {
             category,
             &map.tested.significant.iter().map(|mark| sign as i8 * mark).collect::<Vec<_>>(),
         )
+    }
+
+    /// With morph noise: the base at each step from the opposite of an image to that image, in `faces/`.
+    pub fn continuum(&self, image: &[f32]) -> Result<()> {
+        let Some(morph) = &self.study.backdrops.morph else { return Ok(()) };
+        let (study, mut names, faces) = (self.study, FileNames::default(), self.folder.path("faces"));
+        std::fs::create_dir_all(&faces).at(&faces)?;
+        let bases = study.base_names.iter().map(|name| names.make(name)).zip(&study.bases);
+        let steps = bases.flat_map(|base| (-STEPS..=STEPS).map(move |step| (base.clone(), step)));
+        Vec::from_iter(steps).into_par_iter().try_for_each(|((name, base), step)| {
+            let face = morph.picture(base, image, step as f32 / STEPS as f32 / morph.extent(image));
+            let which = if study.bases.len() > 1 { format!("-{name}") } else { String::new() };
+            let place = match step {
+                0 => "0".to_owned(),
+                1.. => format!("plus{step}"),
+                _ => format!("minus{}", -step),
+            };
+            self.folder.write(
+                &format!("faces/{}{which}-{place}.png", self.stem),
+                encode_png(face.shape(), face.channels(), &face.levels()),
+            )
+        })
     }
 
     /// Where any category is marked, with the sign of the strongest.

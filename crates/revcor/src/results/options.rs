@@ -28,6 +28,9 @@ pub struct Analyze {
     /// Relate the noise to this column of numbers, such as rt_s, in place of the answers
     #[arg(long, value_name = "COLUMN")]
     pub response: Option<String>,
+    /// Use the answers alone, without their response times
+    #[arg(long)]
+    pub no_speed: bool,
     /// What to write of rcicr's own results.
     #[command(flatten)]
     pub rcicr: RcicrResults,

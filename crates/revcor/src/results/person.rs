@@ -29,10 +29,10 @@ pub(crate) struct Summary {
     pub out_of_range: Vec<String>,
     /// Small figures of the maps; none for participants past the report's limit.
     pub thumbnails: Vec<String>,
-    /// Kept where there is a signal, until the estimate is made.
-    pub(super) sums: Option<WeightedSums>,
+    /// What their estimates are made from, until those are written.
+    pub(super) sums: WeightedSums,
     /// Their maps, tests and notes.
-    pub(super) index: Index,
+    pub index: Index,
 }
 
 impl Person {

@@ -25,6 +25,8 @@ pub(crate) fn plain(study: &Study, members: &[&[Record]]) -> Result<Vec<f32>> {
     let mut image = plain_image(study.design.noise(), members, &weights)?;
     match study.design.two_image().and_then(|lineups| lineups.mask.as_ref()) {
         Some(mask) => image.iter_mut().zip(mask).for_each(|(value, weight)| *value *= weight),
+        // A morph fades out by itself.
+        None if study.design.noise().morph().is_some() => {}
         None => study.design.options.region.iter().for_each(|region| confine(&mut image, region)),
     }
     Ok(image)
@@ -80,6 +82,10 @@ impl Pooled {
         let mut writer = output.writer(&self.scope, &self.stem);
         writer.findings(&self.findings)?;
         self.plain.iter().try_for_each(|plain| writer.values("plain", None, plain, Paint::Grey))?;
+        self.plain
+            .iter()
+            .filter(|_| self.findings.signal_test.found_signal())
+            .try_for_each(|plain| writer.continuum(plain))?;
         for map in &self.findings.maps {
             writer.enter_band(map);
             map.in_sample

@@ -92,6 +92,7 @@ struct Analyst<'a> {
     cells: MaskGrid,
     settings: PlaneSettings,
     region: Vec<bool>,
+    background: Vec<bool>,
 }
 
 impl Analyst<'_> {
@@ -103,7 +104,7 @@ impl Analyst<'_> {
         category: Option<u32>,
     ) -> Result<Plane> {
         let kind = if method == SamplingMethod::Td { PlaneKind::Difference } else { self.settings.kind };
-        let plane = self.settings.finish(self.bubbles.shape(), kind.of(sums), &self.region);
+        let plane = self.settings.finish(self.bubbles.shape(), kind.of(sums), &self.region, &self.background);
         writer.compare(method.name());
         writer.values("paper_plane", category, &plane.values, Paint::Grey)?;
         writer.z("paper_z", category, &plane.z)?;
@@ -135,7 +136,12 @@ impl Analyst<'_> {
             accuracy: mean(|record| f64::from(record.correct == Some(true))),
             bubbles: mean(|record| f64::from(record.trial.level)),
             trials_to_stop: course.trials_to_stop(),
-            essential_trials: essential_trials(&course.history(&self.cells), &self.cells, &self.settings),
+            essential_trials: essential_trials(
+                &course.history(&self.cells),
+                &self.cells,
+                &self.settings,
+                &self.background,
+            ),
             kept: self.plane(method, sums.clone(), writer, category)?.kept,
         };
         Ok((outcome, sums))
@@ -184,7 +190,14 @@ impl Procedure {
         let Some(settings) = settings else { return Ok(Some(procedure)) };
         let cells = study.design.noise().lattice().unwrap_or_else(|| MaskGrid::of_sigma(bubbles));
         let (region, info) = (study.design.options.region_of(bubbles.shape()), StudyInfo::new(study, &[]));
-        let analyst = Analyst { study, bubbles, cells, settings, region };
+        let analyst = Analyst {
+            study,
+            bubbles,
+            cells,
+            settings,
+            region,
+            background: revcor_core::background(&study.design.signals()),
+        };
         let mut totals = BTreeMap::<_, [Vec<f32>; 2]>::new();
         monitor.start("The paper's analysis", entrants.len());
         for (entrant, session) in entrants.iter().zip(&mut procedure.sessions) {

@@ -143,24 +143,36 @@ pub(crate) fn write(results: &Results, index: &Index, folder: &ResultsFolder) ->
             found.extend(
                 regions(study.shape, map.tested.tested_z(), &map.tested.significant).into_iter().map(
                     |region| {
-                        let ([_, frame, y, x], category) =
-                            (study.shape.position(region.peak), cell(study.category(map.category)));
+                        // Features go by their numbers here.
+                        let mut place = if study.shape.is_line() {
+                            vec![region.peak.to_string()]
+                        } else {
+                            study.space.locate(region.peak)
+                        };
+                        place.resize(place.len().max(2), "0".to_owned());
                         let cells = row![
                             source.name(),
-                            category,
+                            cell(study.category(map.category)),
                             cell(band_number(map)),
-                            x,
-                            y,
+                            place[0],
+                            place[1],
                             region.z,
                             region.size
                         ];
-                        cells.into_iter().chain((study.shape.axes() > 2).then(|| frame.to_string())).collect()
+                        cells.into_iter().chain(place.get(2).cloned()).collect()
                     },
                 ),
             );
         }
     }
-    let frame = if results.parts[0].study.shape.axes() > 2 { " peak_frame" } else { "" };
+    let frame = results.parts[0]
+        .study
+        .space
+        .names()
+        .into_iter()
+        .rev()
+        .nth(2)
+        .map_or_else(String::new, |name| format!(" peak_{name}"));
     write_table(folder, "regions", &format!("source category band peak_x peak_y peak_z size{frame}"), found)?;
 
     let stages = cohorts.iter().flat_map(|cohort| {

@@ -24,7 +24,7 @@ impl StimulusEncoder {
         let (stimuli, settings) = (study.still_stimuli("show")?, &study.settings);
         let size = stimuli.screen.size();
         let images = study.design.two_image().map_or(1, |lineups| lineups.format.images());
-        if stimuli.task.shape().is_line() && stimuli.drawing.is_none() {
+        if stimuli.task.size().is_line() && stimuli.drawing.is_none() {
             let (cause, fix) = ("its stimuli are lines of samples, not pictures", "Present them from Python");
             return Err(Error::input(&study.folder, cause, fix));
         }
@@ -38,7 +38,7 @@ impl StimulusEncoder {
         let calibration = &settings.run.calibration;
         let correction = calibration.correction().map(|_| calibration.levels(&settings.display));
         let is_plain = stimuli.rated.is_none()
-            && size == stimuli.task.shape()
+            && size == stimuli.task.size()
             && settings.display.fixation.unwrap_or_default() == Fixation::None;
         Ok(Self { study, size, images, is_plain, correction })
     }
@@ -68,7 +68,7 @@ impl StimulusEncoder {
     /// What stays between trials: the fixation mark on mid-grey.
     pub fn blank(&self) -> Result<Vec<u8>> {
         let stimuli = self.study.shown()?;
-        let shape = stimuli.drawing.as_ref().map_or(stimuli.task.shape(), |drawing| drawing.size());
+        let shape = stimuli.drawing.as_ref().map_or(stimuli.task.size(), |drawing| drawing.size());
         self.png(&vec![
             stimuli.screen.show(Picture::new(shape, vec![0.0; shape.samples()])).levels();
             self.images

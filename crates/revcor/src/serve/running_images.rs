@@ -93,7 +93,7 @@ impl RunningImages {
         let (task, backdrops) = (&study.shown()?.task, Backdrops::new(study));
         let is_smooth = study.is_two_image() || study.design.noise().is_mask() || task.shape().is_line();
         let sigma = if is_smooth { 0.0 } else { SMOOTHING * task.shape().extent() };
-        let base = Picture::new(task.shape(), task.base().values().iter().map(|value| value / 2.0).collect());
+        let base = Picture::new(task.size(), task.base().values().iter().map(|value| value / 2.0).collect());
         let features = study.design.drawing().map(|drawing| {
             let names = drawing.variations().iter().map(|variation| variation.feature.name());
             format!(" From the left: {}.", wording::list(names))
@@ -104,7 +104,9 @@ impl RunningImages {
             {
                 let mask = task.two_image().and_then(|lineups| lineups.mask.as_ref());
                 values.iter_mut().zip(mask.into_iter().flatten()).for_each(|(value, share)| *value *= share);
-                let paint = if study.is_two_image() {
+                let paint = if backdrops.morph.is_some() {
+                    backdrops.applied_to(task.base())
+                } else if study.is_two_image() {
                     Paint::AddedTo(&base)
                 } else {
                     backdrops.paint(Some(category))

@@ -78,6 +78,13 @@ impl Model {
                 let template = preferred(kind, &mut settings, &stimuli.task)?;
                 (Box::new(TwoImageObserver::new(&stimuli.task, template)?) as Box<dyn Observer>, None)
             }
+            _ if stimuli.task.noise().morph().is_some() => {
+                return Err(Error::input(
+                    PLACE,
+                    format!("`{kind}` cannot see morph noise"),
+                    "Choose `template`, `region` or a network",
+                ));
+            }
             ("template" | "region", Some(noise)) => {
                 let observer = template_observer(kind, &mut settings, &stimuli.task, noise)?;
                 let (observer, threshold) = calibrated(observer, stimuli, noise, &habits, accuracy)?;
@@ -166,7 +173,7 @@ fn template_observer(
 
 /// The template of an observer in a two-image study. By default it likes dark eyes and a light mouth.
 fn preferred(kind: &str, settings: &mut SpecSettings<'_>, task: &Task) -> Result<Vec<f32>> {
-    let shape = task.shape();
+    let shape = task.size();
     if kind == "blind" {
         return Ok(vec![0.0; shape.samples()]);
     }
@@ -231,7 +238,7 @@ fn read_map(file: &str, shape: Shape, read: impl Fn(&Path) -> Result<(Shape, Vec
 
 /// The regions that `file` or `at` gives, or else those where the categories differ most.
 fn regions(settings: &mut SpecSettings<'_>, task: &Task) -> Result<Vec<Vec<f32>>> {
-    let shape = task.shape();
+    let shape = task.size();
     let radius = settings.number("radius", (shape.extent() / 25.0).max(1.0))?;
     within("radius", radius, 0.25..=shape.longest() as f64).blame(PLACE, "Change it")?;
     let (files, places) = (settings.for_categories("file")?, settings.for_categories("at")?);
@@ -243,6 +250,12 @@ fn regions(settings: &mut SpecSettings<'_>, task: &Task) -> Result<Vec<Vec<f32>>
     if regions.len() == 1 && !task.signals().is_empty() {
         regions = vec![regions.remove(0); task.categories()];
     }
+    refuse_if(
+        regions.is_empty() && task.noise().morph().is_some(),
+        PLACE,
+        "the region is not given",
+        "Add `at` or `file`",
+    )?;
     Ok(if regions.is_empty() { telling_spots(task, radius) } else { regions })
 }
 

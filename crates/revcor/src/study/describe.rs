@@ -8,7 +8,7 @@ use crate::study::Stimuli;
 use crate::wording::{Tense, count, list, percent, rounded};
 
 /// What a trial of a two-image study shows.
-pub(crate) fn describe_lineups(study: &Study, tense: Tense) -> Option<String> {
+pub(crate) fn describe_lineups(study: &Study, saw_the_set: bool, tense: Tense) -> Option<String> {
     let [is, ..] = tense.verbs();
     let trial = match study.settings.two_image.as_ref()?.format() {
         TwoImageFormat::Pairs(1) => {
@@ -29,16 +29,25 @@ pub(crate) fn describe_lineups(study: &Study, tense: Tense) -> Option<String> {
                 rcicr.seed.map_or_else(String::new, |seed| format!(" with seed {seed}"))
             ),
             // Once the study has run, perhaps in other software, only its trials can tell their order and sides.
+            None if lineups.base_contrast == 1.0 => tense
+                .of("in an order and on sides that are random for each participant", "at its full contrast")
+                .to_owned(),
             None => format!(
                 "at {} of its contrast{}",
                 percent(lineups.base_contrast.into()),
                 tense.of(", in an order and on sides that are random for each participant", "")
             ),
         };
+        let is_own = lineups.has_own_noise && !saw_the_set;
         let mask = if lineups.mask.is_some() { &format!(" The noise {is} confined to a mask.") } else { "" };
         format!(
-            " Everyone {} on the same {} on each of {}, {origin}.{mask}",
-            tense.of("draws", "drew"),
+            " {} on {} {} on each of {}, {origin}.{mask}",
+            if is_own {
+                format!("Each participant {}", tense.of("draws", "drew"))
+            } else {
+                format!("Everyone {}", tense.of("draws", "drew"))
+            },
+            if is_own { "their own" } else { "the same" },
             count(lineups.stimuli as usize, "noise field"),
             count(lineups.bases.len(), "base")
         )

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use revcor_core::{
-    Drawing, Key, Noise, Options, Order, Picture, PlaneSettings, Sampler, Screen, Shape, Space, Staircase,
-    Task, Trial, TwoImageDesign, TwoImageSampler, UniformSampler,
+    Axis, Drawing, Key, Noise, Options, Order, Picture, Places, PlaneSettings, Sampler, Screen, Shape, Space,
+    Staircase, Task, Trial, TwoImageDesign, TwoImageSampler, UniformSampler,
 };
 
 use super::rating::Rated;
@@ -121,13 +121,24 @@ impl Design {
     /// The size of what the noise acts on, in words.
     pub fn size(&self) -> String {
         self.drawing().map_or_else(
-            || self.shape().to_string(),
+            || self.noise().size().to_string(),
             |drawing| crate::wording::count(drawing.variations().len(), "feature"),
         )
     }
 
     /// What the samples of the noise stand for.
     pub fn space(&self) -> Space {
+        if let Some(morph) = self.noise().morph() {
+            let (side, names) =
+                (self.shape().width(), morph.changes().iter().map(|&name| name.to_owned()).collect());
+            let along = |name: &str, axis: usize, step: usize| {
+                let places = (0..side).map(|cell| f64::from(morph.place(cell * step)[axis].round()));
+                Axis { name: name.to_owned(), places: Places::Ordered(places.collect(), "pixels") }
+            };
+            return Space(
+                [Space::of_names("change", names).0, vec![along("y", 1, side), along("x", 0, 1)]].concat(),
+            );
+        }
         let names = |drawing: &Drawing| {
             drawing.variations().iter().map(|own| own.feature.name().to_owned()).collect()
         };

@@ -91,6 +91,6 @@ impl Study {
                 "Run model observers, or show the frames in other software",
             )
         };
-        Some(self.own_stimuli(wanted)?).filter(|stimuli| stimuli.task.shape().axes() <= 2).ok_or_else(refusal)
+        Some(self.own_stimuli(wanted)?).filter(|stimuli| stimuli.task.size().axes() <= 2).ok_or_else(refusal)
     }
 }

@@ -33,9 +33,15 @@ impl Design {
             smoothing: analysis.smoothing.clone().or((!settings.features.is_empty()).then(|| vec![0.0])),
             two_sided: analysis.two_sided.unwrap_or(false),
             random_count: matches!(&source, Source::Own(stimuli) if stimuli.staircase.is_random()),
+            uses_speed: analysis.speed.unwrap_or(true),
             face: face(&source, settings),
             ..Options::default()
         };
+        if let Source::Own(stimuli) = &source
+            && let Some(morph) = stimuli.task.noise().morph()
+        {
+            (options.region, options.smoothing) = (Some(morph.region()), Some(vec![0.0]));
+        }
         options.check(loader.shape()?).blame(loader.place("analysis"), CHANGE_IT)?;
         loader.stop(&mut source, &mut options)?;
         let backdrop = analysis.backdrop.as_deref().map(|name| loader.backdrop(name)).transpose()?;
@@ -167,7 +173,7 @@ impl Loader<'_> {
                 return Err(Error::input(self.place(table), cause, "Raise it"));
             }
         }
-        let picture = drawing.as_ref().map_or(task.shape(), |drawing| drawing.size());
+        let picture = drawing.as_ref().map_or(task.size(), |drawing| drawing.size());
         let screen = features::screen(settings, picture).blame(self.place("display"), CHANGE_IT)?;
         let schedule = Schedule::new(settings, &task).blame(self.place("task"), CHANGE_IT)?;
         schedule.episodes.check().blame(self.place("episodes"), CHANGE_IT)?;

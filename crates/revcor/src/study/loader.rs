@@ -154,11 +154,30 @@ impl Loader<'_> {
             .extend(region.iter().map(|region| ("noise.region".to_owned(), digest(&as_values(region)))));
         let files = NoiseFiles {
             amplitudes: self.locked_picture("noise.amplitudes", noise.amplitudes.as_deref())?,
-            basis: noise.basis.as_deref().map(|name| self.stack("noise.basis", name)).transpose()?,
+            basis: noise
+                .basis
+                .as_deref()
+                .filter(|_| !noise.kind.is_morph())
+                .map(|name| self.stack("noise.basis", name))
+                .transpose()?,
+            morph: noise
+                .basis
+                .as_deref()
+                .filter(|_| noise.kind.is_morph())
+                .map(|name| self.morph_basis(name))
+                .transpose()?,
             file: noise.file.as_deref().map(|name| self.recording(name)).transpose()?,
             region,
         };
         noise.noise(self.shape()?, files, &self.place("noise"))
+    }
+
+    fn morph_basis(&mut self, name: &str) -> Result<(Vec<f32>, Shape, usize)> {
+        let path = self.path(name)?;
+        let array = Array::open(&path)?;
+        let (shape, values) = (sample_shape(&array, &path)?, array.read_all()?);
+        self.digests.insert("noise.basis".to_owned(), digest(&values));
+        Ok((values, shape, self.settings.bases.len().max(1)))
     }
 
     fn recording(&mut self, name: &str) -> Result<Box<dyn NoiseRows>> {

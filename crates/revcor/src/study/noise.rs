@@ -1,7 +1,8 @@
 //! `[noise]`: the settings of each kind of noise, the noise that they give, and how it is described.
 
 use revcor_core::{
-    Bubbles, Drawing, FEATURE_SD, Gaussian, Noise, NoiseModel, NoiseRows, Patches, Picture, Shape, Spectrum,
+    Bubbles, Drawing, FEATURE_SD, Gaussian, Morph, MorphBasis, Noise, NoiseModel, NoiseRows, Patches,
+    Picture, Shape, Spectrum,
 };
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +20,7 @@ pub(crate) enum NoiseKind {
     Subspace,
     Sinusoid,
     Gabor,
+    Morph,
     Features,
     Bubbles,
     Recorded,
@@ -35,6 +37,7 @@ pub(crate) struct NoiseSettings {
     pub curve: Option<Vec<[f64; 2]>>,
     pub amplitudes: Option<String>,
     pub basis: Option<String>,
+    pub area: Option<[f32; 4]>,
     pub scales: Option<usize>,
     pub strength: Option<f64>,
     pub sigma: Option<f64>,
@@ -48,6 +51,8 @@ pub(crate) struct NoiseSettings {
 pub(super) struct NoiseFiles {
     pub amplitudes: Option<Picture>,
     pub basis: Option<Vec<f32>>,
+    /// A morph's basis, the shape of its fields, and the number of bases.
+    pub morph: Option<(Vec<f32>, Shape, usize)>,
     pub region: Option<Vec<bool>>,
     pub file: Option<Box<dyn NoiseRows>>,
 }
@@ -61,6 +66,7 @@ impl NoiseKind {
             Self::Subspace => &["sd", "basis"],
             Self::Sinusoid => &["scales", "strength"],
             Self::Gabor => &["scales", "strength", "sigma"],
+            Self::Morph => &["basis", "area", "strength"],
             Self::Features => &[],
             Self::Bubbles => &["sigma", "bands", "spacing", "region"],
             Self::Recorded => &["file"],
@@ -75,6 +81,11 @@ impl NoiseKind {
     /// Whether it lies on the features of a drawn shape.
     pub fn is_drawn(self) -> bool {
         self == Self::Features
+    }
+
+    /// Whether it changes a photograph, and is not laid over it.
+    pub fn is_morph(self) -> bool {
+        self == Self::Morph
     }
 
     /// Whether rcicr has it. Such noise is always a numbered set.
@@ -101,7 +112,7 @@ impl NoiseSettings {
             NoiseKind::Recorded if !is_imported => {
                 ("recorded noise comes with its trials", "Use `revcor import matrix`")
             }
-            kind if kind.is_rcicrs() && is_imported => {
+            kind if (kind.is_rcicrs() || kind.is_morph()) && is_imported => {
                 ("an imported array cannot have this kind of noise", "Use `revcor import rcicr`")
             }
             _ => return Ok(()),
@@ -124,6 +135,13 @@ impl NoiseSettings {
             }
             NoiseKind::Subspace => {
                 Gaussian::subspace(shape, sd, &files.basis.ok_or_else(|| missing("basis"))?).map(Noise::from)
+            }
+            NoiseKind::Morph => {
+                let (values, fields, bases) = files.morph.ok_or_else(|| missing("basis"))?;
+                let basis =
+                    MorphBasis { values, shape: fields, area: self.area.ok_or_else(|| missing("area"))? };
+                Morph::new(basis, shape, bases, self.strength.unwrap_or(1.0) as f32)
+                    .map(|morph| Noise::new(NoiseModel::Morph(morph.into())))
             }
             NoiseKind::Sinusoid => patches(None),
             NoiseKind::Gabor => patches(Some(self.sigma.unwrap_or(25.0))),
@@ -148,6 +166,10 @@ impl NoiseSettings {
             format!("Each {has} {name} with a standard deviation of {sd} in contrast ({levels} grey levels).")
         };
         let sigma = self.sigma.unwrap_or(25.0);
+        let strength = self
+            .strength
+            .filter(|&strength| strength != 1.0)
+            .map_or_else(String::new, |strength| format!(", at {strength} times the usual strength"));
         match self.kind {
             NoiseKind::White => with_sd("white Gaussian noise"),
             NoiseKind::Filtered => {
@@ -173,9 +195,17 @@ impl NoiseSettings {
                     "sinusoids".to_owned()
                 },
                 count(self.scales.unwrap_or(5), "scale"),
-                self.strength
-                    .filter(|&strength| strength != 1.0)
-                    .map_or_else(String::new, |strength| format!(", at {strength} times the usual strength")),
+                strength,
+            ),
+            NoiseKind::Morph => format!(
+                "The noise {is} a smooth change of the photograph's shape, lightness{}, with standard normal weights on {} fixed changes (noise in a subspace; Gold et al., 2006){}.",
+                if noise.morph().is_some_and(|morph| morph.changes().len() > 4) {
+                    ", contrast and colour"
+                } else {
+                    " and contrast"
+                },
+                noise.coefficient_count(),
+                strength,
             ),
             NoiseKind::Features => {
                 let features = drawing.into_iter().flat_map(Drawing::variations);

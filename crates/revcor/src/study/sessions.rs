@@ -56,7 +56,7 @@ impl Stimuli {
         let plain = |key, staircase| -> Result<Box<dyn Sampler>, Error> {
             Ok(match self.task.two_image() {
                 _ if self.rated.is_some() => Box::new(RatingSampler::new(terms.images.clone(), key)),
-                Some(lineups) => Box::new(TwoImageSampler::new(lineups, key)),
+                Some(lineups) => Box::new(TwoImageSampler::of_participant(lineups, key)),
                 None => Box::new(uniform(key, staircase)?),
             })
         };

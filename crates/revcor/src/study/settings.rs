@@ -104,6 +104,7 @@ pub(crate) struct AnalysisSettings {
     pub regions: Option<Vec<toml::Value>>,
     pub references: Option<Vec<toml::Value>>,
     pub face: Option<bool>,
+    pub speed: Option<bool>,
     pub several_templates: Option<SeveralTemplates>,
     pub templates_for_each: Option<bool>,
 }
@@ -170,6 +171,7 @@ pub(crate) struct TwoImageSettings {
     pub pairs: Option<u32>,
     pub scale: Option<u32>,
     pub stimuli: Option<u32>,
+    pub shared: Option<bool>,
     pub base_contrast: Option<f64>,
     pub mask: Option<String>,
 }

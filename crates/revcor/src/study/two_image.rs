@@ -16,15 +16,32 @@ impl Loader<'_> {
     pub fn check_two_image(&self) -> Result<()> {
         let settings = self.settings;
         let Some(own) = &settings.two_image else {
-            let has_patches = settings.noise.kind.is_rcicrs();
+            let has_patches = settings.noise.kind.is_rcicrs() || settings.noise.kind.is_morph();
             if has_patches || !settings.bases.is_empty() || settings.rcicr.is_some() {
-                let cause = "sinusoid and Gabor noise, [[base]] and [rcicr] are for two-image studies";
+                let cause = "sinusoid, Gabor and morph noise, [[base]] and [rcicr] are for two-image studies";
                 return Err(Error::input(self.place("noise"), cause, "Start from `revcor new two-image`"));
             }
             return Ok(());
         };
         let format = own.format.unwrap_or_default();
+        let (is_morph, analysis) = (settings.noise.kind.is_morph(), &settings.analysis);
+        let has_pictures = analysis.mask.is_some()
+            || analysis.backdrop.is_some()
+            || analysis.regions.is_some()
+            || analysis.references.is_some();
         let strays = [
+            (
+                "with morph noise, `mask` or `base_contrast`",
+                is_morph && (own.mask.is_some() || own.base_contrast.is_some()),
+            ),
+            (
+                "with morph noise, a picture or `smoothing` under [analysis]",
+                is_morph && (has_pictures || analysis.smoothing.is_some()),
+            ),
+            (
+                "`shared = false`",
+                own.shared == Some(false) && (settings.rcicr.is_some() || settings.imported.is_some()),
+            ),
             ("`pairs`", own.pairs.is_some() && format != TrialFormat::Pairs),
             ("`scale`", own.scale.is_some() && format != TrialFormat::Rating),
             ("`base` under [task]", settings.task.base.is_some()),
@@ -72,11 +89,13 @@ impl Loader<'_> {
         let lineups = TwoImageDesign {
             format: own.format(),
             bases,
-            base_contrast: own.base_contrast.unwrap_or(0.5) as f32,
+            base_contrast: own.base_contrast.unwrap_or(if settings.noise.kind.is_morph() { 1.0 } else { 0.5 })
+                as f32,
             strength: settings.noise.strength.unwrap_or(1.0) as f32,
             mask: own.mask.as_deref().map(|name| self.noise_mask(name)).transpose()?,
             stimuli: own.stimuli.ok_or_else(missing)?,
             is_shared: settings.rcicr.as_ref().is_some_and(|rcicr| rcicr.is_shared()),
+            has_own_noise: own.shared == Some(false),
             rcicr_bases,
         };
         within("stimuli", lineups.rows(), 1..=MAX_STIMULI).blame(&place, CHANGE_IT)?;

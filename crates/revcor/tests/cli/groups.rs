@@ -92,3 +92,28 @@ fn those_who_run_longest_under_the_stopping_rule_do_not_decide_the_image() {
     let (fixed, stopped) = (heights(false), heights(true));
     assert!((stopped / fixed).ln().abs() < 0.6, "{stopped} for {fixed}");
 }
+
+#[test]
+fn everyone_in_a_group_with_a_signal_gets_an_estimate_that_borrows_from_it() {
+    let lab = Lab::new();
+    lab.run("new two-image s --size 64x64 --trials 100 --seed 3");
+    lab.run("simulate s --participants 12 --observer template:internal_noise=4");
+    lab.run("analyze s");
+    let results = lab.results("s");
+    let truth = results.maps("truth").swap_remove(0);
+    let scores = |name: &str| {
+        let own = results
+            .entries("maps")
+            .iter()
+            .filter(|entry| entry["name"] == name && !entry["participant"].is_null());
+        Vec::from_iter(own.map(|entry| {
+            correlation(
+                &crate::lab::read_array(&lab.path(&format!("s/results/{}", entry["file"].as_str().unwrap()))),
+                &truth,
+            )
+        }))
+    };
+    let [alone, borrowed] = ["average", "estimate_borrowed"].map(scores);
+    assert!(scores("estimate").len() < 12 && borrowed.len() == 12);
+    assert!(alone.iter().zip(&borrowed).all(|(alone, borrowed)| borrowed > alone), "{alone:?} {borrowed:?}");
+}

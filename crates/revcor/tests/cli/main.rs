@@ -17,6 +17,7 @@ mod layouts;
 mod limits;
 mod manual;
 mod misreads;
+mod morph;
 mod mutations;
 mod networks;
 mod old_studies;

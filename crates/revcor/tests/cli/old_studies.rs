@@ -186,7 +186,7 @@ fn a_row_for_each_bubble_gives_the_trials_of_a_row_for_each_trial() {
 #[test]
 fn pairs_of_pictures_give_the_image_that_their_seed_does() {
     let lab = Lab::new();
-    lab.run("new two-image own --size 32x32 --trials 150 --seed 3");
+    lab.run("new two-image own --size 32x32 --trials 150 --seed 3 --shared");
     lab.run("simulate own --participants 4");
     lab.run("export own --to images --out shown");
     for (path, bytes) in

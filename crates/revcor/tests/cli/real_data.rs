@@ -39,7 +39,8 @@ fn people_use_both_eyes_to_tell_the_sex_of_a_face() {
     lab.run(&format!("import bubbles s {folder}/trials_140x300.csv.gz --size 128x128 --sigma 3 --mask {folder}/search_mask.png"));
     lab.run("analyze s");
     let results = lab.results("s");
-    let (z, marks) = (results.map("z", None), results.map("significant", None));
+    let (z, marks) = (results.map("z_accuracy", None), results.map("significant", None));
+    assert!([52 * 128 + 48, 53 * 128 + 88].iter().all(|&eye| results.map("z", None)[eye] > z[eye]));
     assert_eq!([marks[52 * 128 + 48], marks[53 * 128 + 88]], [1.0; 2]);
     assert!(marks.iter().sum::<f32>() < 0.05 * 11_429.0);
 
@@ -50,7 +51,8 @@ fn people_use_both_eyes_to_tell_the_sex_of_a_face() {
     // With the bubble count left in, the median is 3.7.
     assert!(median(on_face(&z)).unwrap().abs() < 0.5);
     let expected = read_array(&lab.path(&format!("{folder}/z_bubble_count_removed.npy")));
-    assert!(correlation(&on_face(&z), &on_face(&expected)) > 0.97);
+    lab.run("analyze s --no-speed");
+    assert!(correlation(&on_face(&lab.results("s").map("z", None)), &on_face(&expected)) > 0.97);
 }
 
 #[test]

@@ -56,6 +56,18 @@ impl BubbleTest {
         maps.collect()
     }
 
+    /// The z maps of [`Self::test`], without the test.
+    pub fn levelled(&self, weights: &DrawWeights<'_>) -> Vec<Vec<f32>> {
+        let maps = (0..).zip(&self.bands).flat_map(|(number, band)| {
+            let strata = Strata::new(weights, number, &band.dependence);
+            let mut nodes = Vec::from_iter(
+                band.lattice.observed(&strata.all, &strata.norms).into_iter().map(|own| own.1),
+            );
+            band.z_maps(&strata, &band.zeros(&strata, &mut nodes, SHOWS))
+        });
+        maps.collect()
+    }
+
     /// Tests one family. Each band has a map for each column of `weights` and, if there are several, one for
     /// all together.
     pub fn test(&self, weights: &DrawWeights<'_>, key: Key) -> (TestResult, Vec<TestedMap>) {

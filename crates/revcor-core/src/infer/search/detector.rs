@@ -9,13 +9,15 @@ use super::bayes_factor::BayesFactor;
 use super::views::{View, clearest};
 use crate::Error;
 use crate::infer::null::Scores;
-use crate::math::{accumulate, confined, inverse_sd, multiply, peak};
+use crate::math::{accumulate, confined, dot, inverse_sd, multiply, peak};
 use crate::space::{Blur, Grid, Periodogram, Shape};
 
 /// Where fields are tested: the region, the blocks that they are summed in, and the smoothing widths.
 pub(crate) struct SearchGrid {
     pub shape: Shape,
     pub region: Vec<bool>,
+    /// Whether a field is scored by its energy, in place of a Bayes factor.
+    pub is_literal: bool,
     is_whole: bool,
     blocks: Grid,
     scales: Vec<Scale>,
@@ -55,7 +57,14 @@ impl SearchGrid {
             Scale { sigma, blocks: own, blur: Blur::new(width / side as f64), samples }
         };
         let scales = sigmas.into_iter().map(scale).collect();
-        Self { shape, region: region.to_vec(), is_whole: !region.contains(&false), blocks, scales }
+        Self {
+            shape,
+            is_literal: false,
+            region: region.to_vec(),
+            is_whole: !region.contains(&false),
+            blocks,
+            scales,
+        }
     }
 
     pub fn length(&self) -> usize {
@@ -168,7 +177,12 @@ impl Detector {
 
     /// `reduced` comes from [`SearchGrid::reduce`], of a sum that is scaled like one field of the moments.
     pub fn scores(&self, reduced: &[f32]) -> Scores {
-        Scores { peak: self.peak(reduced), global: self.bayes_factor.log_bayes_factor(reduced) }
+        let global = if self.grid.is_literal {
+            dot(reduced, reduced) / reduced.len() as f32
+        } else {
+            self.bayes_factor.log_bayes_factor(reduced)
+        };
+        Scores { peak: self.peak(reduced), global }
     }
 
     /// The highest |z| of such a sum.

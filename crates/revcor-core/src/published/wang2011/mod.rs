@@ -6,6 +6,8 @@ mod stat4ci;
 mod truth;
 
 pub use lattice::{LatticeCorrelator, run};
-pub use planes::{CategoryTrials, Plane, PlaneKind, PlaneSettings, PlaneTest, essential_trials};
+pub use planes::{
+    CategoryTrials, Plane, PlaneKind, PlaneReference, PlaneSettings, PlaneTest, background, essential_trials,
+};
 pub use stat4ci::RandomField;
 pub use truth::{LatticeTruth, crossing};

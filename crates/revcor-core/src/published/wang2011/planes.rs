@@ -1,15 +1,15 @@
 //! The result planes of Wang et al. (2011), their regions, and essential trials.
 //!
-//! This is the paper's analysis. Its z is taken against the plane's own mean and standard deviation, and TD's
+//! This is the paper's analysis. Its z is taken against a few independent places of the plane itself, and TD's
 //! bubbles are not uniform, so its regions have no known error rate.
 
 use serde::{Deserialize, Serialize};
 
 use super::stat4ci::RandomField;
 use crate::design::Episodes;
-use crate::math::{add_scaled, confined, correlation, inverse_sd, mean_and_squares, scale, selected};
+use crate::math::{add_scaled, confined, correlation, inverse_sd, mean_and_squares, median, scale, selected};
 use crate::noise::{Bubbles, MaskGrid};
-use crate::space::{Blur, Shape, without_small_regions};
+use crate::space::{Blur, Picture, Shape, without_small_regions};
 use crate::sums::{Sums, weighted_sums};
 use crate::trial::{Mode, Record};
 use crate::{Error, within};
@@ -36,6 +36,40 @@ pub enum PlaneTest {
     Cluster,
 }
 
+/// What a plane's z is taken against. The paper does not say.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum PlaneReference {
+    /// The mean and standard deviation of a part without signal. Where the images
+    /// have no background, the median stands in.
+    #[default]
+    Background,
+    /// The plane's median and its deviation.
+    Median,
+    /// The mean and standard deviation of the whole plane, in which a broad region hides itself.
+    Image,
+}
+
+/// The pixels that are the same in all these images, and so say nothing of them. It is empty unless they are a twentieth or more.
+pub fn background(images: &[&Picture]) -> Vec<bool> {
+    let (mut low, mut high) = (Vec::<f32>::new(), Vec::<f32>::new());
+    for grey in images.iter().map(|image| image.grey()) {
+        if low.is_empty() {
+            (low, high) = (grey.clone(), grey.clone());
+        }
+        low.iter_mut()
+            .zip(&mut high)
+            .zip(grey)
+            .for_each(|((low, high), value)| (*low, *high) = (low.min(value), high.max(value)));
+    }
+    let same = Vec::from_iter(low.iter().zip(high).map(|(low, high)| high - low < 0.02));
+    if same.contains(&false) && 20 * same.iter().filter(|&&is| is).count() >= same.len() {
+        same
+    } else {
+        Vec::new()
+    }
+}
+
 /// The choices in the paper's analysis.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -44,6 +78,8 @@ pub struct PlaneSettings {
     pub kind: PlaneKind,
     /// The standard deviation of the smoothing, in pixels.
     pub smoothing: f64,
+    /// What z is taken against.
+    pub reference: PlaneReference,
     /// The test.
     pub test: PlaneTest,
     /// Its nominal level.
@@ -52,9 +88,9 @@ pub struct PlaneSettings {
     pub cluster_threshold: f64,
     /// The fewest pixels in a region.
     pub min_cluster: usize,
-    /// For essential trials: the share of an image that counts as its top,
-    pub top_share: f64,
-    /// and the correlation of that top with the final one that is enough.
+    /// For essential trials: the share of an image that stands in for its regions, if they are not to be used,
+    pub top_share: Option<f64>,
+    /// and the correlation of those with the final one that is enough.
     pub essential_r: f64,
 }
 
@@ -68,7 +104,8 @@ impl Default for PlaneSettings {
             p: 0.05,
             cluster_threshold: 2.7,
             min_cluster: 81,
-            top_share: 0.05,
+            top_share: None,
+            reference: PlaneReference::default(),
             essential_r: 0.75,
         }
     }
@@ -93,7 +130,7 @@ impl PlaneSettings {
         within("smoothing", self.smoothing, 0.5..=shape.extent())?;
         within("p", self.p, 1e-9..=0.5)?;
         within("cluster_threshold", self.cluster_threshold, 1.5..=6.0)?;
-        within("top_share", self.top_share, 0.001..=0.9)?;
+        within("top_share", self.top_share.unwrap_or(0.05), 0.001..=0.9)?;
         within("essential_r", self.essential_r, 0.0..=1.0).map(drop)
     }
 
@@ -111,14 +148,31 @@ impl PlaneSettings {
         without_small_regions(shape, above.collect(), fewest.max(self.min_cluster))
     }
 
-    /// Smooths a plane, scores it against its own mean and standard deviation, and cuts its regions.
-    pub fn finish(&self, shape: Shape, values: Vec<f32>, region: &[bool]) -> Plane {
+    /// A smoothed plane as z scores, within `region`.
+    fn scored(&self, plane: &[f32], region: &[bool], background: &[bool]) -> Vec<f32> {
+        let spread = |part: &[bool]| {
+            let inside = selected(plane, part);
+            let (mean, squares) = mean_and_squares(&inside);
+            (mean as f32, inverse_sd(squares / inside.len() as f64))
+        };
+        let (middle, factor) = match self.reference {
+            PlaneReference::Image => spread(region),
+            PlaneReference::Background if background.contains(&true) => spread(background),
+            _ => {
+                let inside = selected(plane, region);
+                let middle = median(inside.iter().copied()).unwrap_or(0.0);
+                let deviation =
+                    1.4826 * median(inside.iter().map(|value| (value - middle).abs())).unwrap_or(0.0);
+                (middle, inverse_sd(f64::from(deviation).powi(2)))
+            }
+        };
+        confined(plane.iter().map(|value| (value - middle) * factor).collect(), region)
+    }
+
+    /// Smooths a plane, scores it, and cuts its regions. `background` is that of the images, or is empty.
+    pub fn finish(&self, shape: Shape, values: Vec<f32>, region: &[bool], background: &[bool]) -> Plane {
         // Counting the outside as 0 would make a rim of any plane that does not hover around 0.
-        let z = Blur::new(self.smoothing).local_means(shape, &values);
-        let inside = selected(&z, region);
-        let (mean, squares) = mean_and_squares(&inside);
-        let factor = inverse_sd(squares / inside.len() as f64);
-        let z = confined(z.iter().map(|value| (value - mean as f32) * factor).collect(), region);
+        let z = self.scored(&Blur::new(self.smoothing).local_means(shape, &values), region, background);
         Plane { kept: self.regions(shape, &z, region), values, z }
     }
 }
@@ -224,20 +278,28 @@ impl PlaneKind {
 }
 
 /// The trials from which on every image of a [`CategoryTrials::history`] is like its last one. That measures how soon
-/// a run resembles its own end, which a shorter run does sooner whatever it has found.
+/// a run resembles its own end, which a shorter run does sooner whatever it has found. `None` if it ends without a region.
 pub fn essential_trials(
     history: &[(usize, Vec<f32>)],
     cells: &MaskGrid,
     settings: &PlaneSettings,
+    background: &[bool],
 ) -> Option<usize> {
+    let (background, all) = (
+        if background.is_empty() { Vec::new() } else { cells.sample(background) },
+        vec![true; cells.count()],
+    );
+    let field = RandomField { area: cells.area() * cells.count() as f64, sigma: settings.smoothing };
+    let threshold = field.pixel_threshold(settings.p) as f32;
     let top = |plane: &[f32]| -> Vec<f32> {
-        let smoothed = cells.smooth(plane, settings.smoothing);
-        let rank =
-            ((settings.top_share * smoothed.len() as f64).round() as usize).clamp(1, smoothed.len()) - 1;
-        let cut = *smoothed.clone().select_nth_unstable_by(rank, |a, b| b.total_cmp(a)).1;
-        smoothed.iter().map(|&value| f32::from(value >= cut)).collect()
+        let z = settings.scored(&cells.smooth(plane, settings.smoothing), &all, &background);
+        let cut = settings.top_share.map_or(threshold, |share| {
+            let rank = ((share * z.len() as f64).round() as usize).clamp(1, z.len()) - 1;
+            *z.clone().select_nth_unstable_by(rank, |a, b| b.total_cmp(a)).1
+        });
+        z.iter().map(|&value| f32::from(value >= cut)).collect()
     };
-    let target = top(&history.last()?.1);
+    let target = Some(top(&history.last()?.1)).filter(|top| top.contains(&1.0))?;
     let is_alike = |plane: &[f32]| correlation(&top(plane), &target) >= settings.essential_r;
     history.iter().rev().take_while(|(_, plane)| is_alike(plane)).last().map(|(trials, _)| *trials)
 }

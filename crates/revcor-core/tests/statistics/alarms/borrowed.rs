@@ -103,7 +103,19 @@ fn papers_regions(name: &str, method: SamplingMethod, test: PlaneTest) -> Row {
         );
         let settings = PlaneSettings { test, smoothing: 3.0, min_cluster: 8, ..PlaneSettings::default() };
         let (values, shape) = (PlaneKind::Difference.of(course.sums(&bubbles).unwrap()), bubbles.shape());
-        vec![Some(settings.finish(shape, values, &vec![true; shape.samples()]).kept.contains(&1))]
+        vec![Some(
+            settings
+                .finish(
+                    shape,
+                    values,
+                    &vec![true; shape.samples()],
+                    &Vec::from_iter(
+                        (0..shape.samples()).map(|pixel| pixel / shape.width() < shape.height() / 4),
+                    ),
+                )
+                .kept
+                .contains(&1),
+        )]
     })
 }
 

@@ -140,6 +140,7 @@ pub fn differences() -> Section {
                 (0..40).map(&mut person).collect()
             },
         ),
+        two("Morph noise: 8 and 8 who vary", Kind::Morph, [(8, UNLIKE); 2]),
         groups("Three groups of 6", FACES, [(6, SEEING); 3], any),
         two("6 and 15: the six stop early", FACES, [(6, Person { done: 0.3, ..SEEING }), (15, SEEING)]),
         two("6 and 15: the six vary more", FACES, [(6, UNLIKE), (15, Person { own: 0.2, ..UNLIKE })]),

@@ -12,6 +12,7 @@ mod marks;
 mod people;
 pub mod ratings;
 pub mod regions;
+mod speed;
 mod stopping;
 mod templates;
 mod two_image;
@@ -63,6 +64,7 @@ pub fn sections() -> Vec<Section> {
         two_image::section(),
         marks::section(),
         bubbles::section(),
+        speed::section(),
         regions::section(),
         people::across(),
         people::marks(),

@@ -116,6 +116,13 @@ pub fn section() -> Section {
         row("Ratings: skewed and drifting, each image twice", FACES, |world, chance| {
             vec![skewed_ratings(world, chance)]
         }),
+        row("Morph noise: a favourite key, and runs", Kind::Morph, |world, chance| {
+            vec![world.session(Person { repeat: 0.4, ..BLIND }, chance)]
+        }),
+        row("Morph noise: Brief-RC", Kind::Morph, |world, chance| vec![brief(world, 0.5, chance)]),
+        row("Morph noise, 12 people: a shared key bias, sides not logged", Kind::Morph, |world, chance| {
+            world.sessions(&[(12, UNLOGGED)], chance)
+        }),
         row("Two intervals: a favourite interval", FACES, |world, chance| vec![intervals(world, chance)]),
         row(
             "Two intervals, 12 people: vectors of seven, a shared favourite",

@@ -1,13 +1,19 @@
 //! People who share a set of stimuli, with a template in common and others of their own.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use revcor_core::{
-    Bubbles, Draw, Gaussian, Generator, Key, Lineup, Noise, NoiseModel, Options, Patches, Record, Shape,
-    Spectrum, Supply, dot, spots,
+    Bubbles, Draw, Expression, Gaussian, Generator, Identity, Key, Lineup, Morph, MorphBasis, Noise,
+    NoiseModel, Options, Patches, Record, Shape, Spectrum, Subject, Supply, dot, draw_face, find_eyes, spots,
 };
 
 use super::{Rows, bare, square};
+
+static MORPH: LazyLock<Arc<Morph>> = LazyLock::new(|| {
+    let face = draw_face(Identity::ALL[0], Expression::Neutral, Shape::new(64, 100).unwrap());
+    let basis = MorphBasis::new(&face, &Subject::Face(find_eyes(&face).unwrap()), 0.05).unwrap();
+    Morph::new(basis, face.shape(), 1, 1.0).unwrap().into()
+});
 
 pub const STIMULI: u32 = 120;
 /// On 32 pixels: the shared template, which is symmetric, and those in which individuals differ.
@@ -23,6 +29,8 @@ pub enum Kind {
     /// Seven unrelated numbers.
     Features,
     Bubbles(usize),
+    /// Changes of a drawn face.
+    Morph,
     /// A line of so many samples of uniform noise, with yes or no as the answer.
     Imported(usize),
 }
@@ -82,6 +90,7 @@ impl World {
     pub fn new(kind: Kind, key: Key) -> Self {
         let shape = match kind {
             Kind::Features => Shape::new(7, 1).unwrap(),
+            Kind::Morph => MORPH.shape(),
             Kind::Imported(samples) => Shape::new(samples, 1).unwrap(),
             Kind::Sinusoid(side)
             | Kind::Gabor(side)
@@ -92,6 +101,7 @@ impl World {
         let (zoom, order) = (shape.width() as f64 / 32.0, (0..STIMULI).collect());
         let template = |(number, place): (usize, [f64; 2])| match kind {
             Kind::Features => (0..7).map(|feature| f32::from(feature == number)).collect(),
+            Kind::Morph => spots(shape, &[[place[0], place[1], (number % 3) as f64]], 2.0),
             Kind::Imported(samples) => {
                 (0..samples).map(|sample| f32::from(sample == (2 * number + 1) * samples / 10)).collect()
             }
@@ -118,6 +128,7 @@ impl World {
                 let pink = Spectrum { exponent: Some(1.0), ..Spectrum::default() };
                 set(Gaussian::filtered(shape, 0.2, &pink).unwrap().into())
             }
+            Kind::Morph => set(Noise::new(NoiseModel::Morph(MORPH.clone()))),
             Kind::Sinusoid(_) => set(patches(None)),
             Kind::Gabor(_) => set(patches(Some(3.0 * zoom))),
         };
@@ -147,8 +158,13 @@ impl World {
     /// Those of a study with a face as its base.
     pub fn options(&self, seed: u64) -> Options {
         let (shape, side) = (self.noise.shape(), self.noise.shape().width() as f64);
-        if shape.is_line() {
-            return Options { seed, smoothing: Some(vec![0.0]), ..Options::default() };
+        if shape.is_line() || self.noise.morph().is_some() {
+            return Options {
+                seed,
+                smoothing: Some(vec![0.0]),
+                region: self.noise.morph().map(|morph| morph.region()),
+                ..Options::default()
+            };
         }
         let eyes = [0.34, 0.66].map(|x| [x * side - 0.5, 0.4 * side]);
         Options { seed, face: Some(spots(shape, &eyes, side / 16.0)), two_sided: true, ..Options::default() }

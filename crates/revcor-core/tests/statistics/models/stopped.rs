@@ -80,6 +80,7 @@ pub fn faces_in((side, window): (usize, Option<f64>), template: Vec<f32>, stimul
         mask: None,
         stimuli,
         is_shared: false,
+        has_own_noise: false,
         rcicr_bases: None,
     };
     let task = Task::of_two_image(

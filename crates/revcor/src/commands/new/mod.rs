@@ -1,6 +1,7 @@
 //! `revcor new`: a study that runs as it is.
 
 mod images;
+mod morph;
 mod options;
 pub(crate) mod rating;
 mod ready;
@@ -36,6 +37,9 @@ pub fn create(kind: StudyKind, folder: &Path, options: &NewStudy, context: &Cont
         ("--scale", options.scale.is_some()),
         ("--mask", options.mask.is_some()),
         ("--colour", options.colour),
+        ("--eyes", !options.eyes.is_empty()),
+        ("--asymmetry", options.asymmetry.is_some()),
+        ("--shared", options.shared),
         ("--size", options.size.is_some()),
         ("--sigma", options.sigma.is_some()),
         ("--bands", options.bands.is_some()),
@@ -64,6 +68,8 @@ pub fn create(kind: StudyKind, folder: &Path, options: &NewStudy, context: &Cont
         .blame("--repeats", "Give a share, such as 0.2")?;
     let trials = options.trials.unwrap_or(if options.pairs.is_some_and(|pairs| pairs > 1) {
         BRIEF_TRIALS
+    } else if options.noise == Some(options::NewNoise::Morph) {
+        morph::TRIALS
     } else {
         usual_trials
     });

@@ -50,6 +50,9 @@ impl StudyKind {
                     "--scale",
                     "--mask",
                     "--colour",
+                    "--eyes",
+                    "--asymmetry",
+                    "--shared",
                     "--repeats",
                 ],
             ),
@@ -117,6 +120,15 @@ pub struct NewStudy {
     /// For two-image: keep the bases' colour
     #[arg(long, alias = "color")]
     pub colour: bool,
+    /// For morph noise: the pupils' places in the prepared base, if the face is not found rightly
+    #[arg(long, value_name = "X,Y,X,Y", value_delimiter = ',')]
+    pub eyes: Vec<f32>,
+    /// For morph noise: the share of the change that differs between left and right, up to 0.5 [default: 0.05, or 0.5 with a mask]
+    #[arg(long, value_name = "SHARE")]
+    pub asymmetry: Option<f32>,
+    /// For two-image: give everyone the same stimuli [default: each person has their own, except in exported tasks]
+    #[arg(long)]
+    pub shared: bool,
     /// The share of the trials that repeat earlier ones, for a double pass [default: 0]
     #[arg(long, value_name = "SHARE")]
     pub repeats: Option<f64>,
@@ -153,6 +165,8 @@ pub enum NewNoise {
     Sinusoid,
     /// Gabor patches at five scales
     Gabor,
+    /// Smooth changes of the photograph's shape and shading, so that every stimulus is a photograph
+    Morph,
     /// Independent pixels
     White,
     /// Amplitude falls as 1/f

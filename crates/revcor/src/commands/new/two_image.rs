@@ -5,6 +5,7 @@ use std::path::Path;
 use askama::Template;
 use revcor_core::{Expression, Identity, Picture, Shape, draw_face};
 
+use super::morph;
 use super::options::{Heading, NewNoise, NewStudy};
 use crate::files::{FileNames, pictures, quoted, stem};
 use crate::study::{Staging, TrialFormat};
@@ -24,7 +25,10 @@ struct SettingsText {
     pairs: u32,
     scale: u32,
     stimuli: usize,
+    is_shared: bool,
     has_mask: bool,
+    /// That of a morph.
+    area: [f32; 4],
     /// Each name and file, quoted.
     bases: Vec<(String, String)>,
     noise: NewNoise,
@@ -49,7 +53,11 @@ pub(super) fn settings(
     if let Some((option, ..)) = strays.iter().find(|(_, given, own)| given.is_some() && format != *own) {
         return Err(Error::input(*option, "it does not apply to this format of trial", "Leave it out"));
     }
-    let pairs = options.pairs.unwrap_or(1);
+    let (pairs, is_morph) = (options.pairs.unwrap_or(1), options.noise == Some(NewNoise::Morph));
+    let strays = [("--eyes", !options.eyes.is_empty()), ("--asymmetry", options.asymmetry.is_some())];
+    if let Some((option, _)) = strays.iter().find(|(_, is_given)| *is_given && !is_morph) {
+        return Err(Error::input(*option, "it is for morph noise", "Add --noise morph, or leave it out"));
+    }
     let (shape, bases) = bases(options, if pairs > 1 { LONGEST_BRIEF_SIDE } else { LONGEST_SIDE }, summary)?;
     let mut names = FileNames::default();
     names.make("mask");
@@ -58,10 +66,21 @@ pub(super) fn settings(
         let file = format!("images/{name}.{}", if shape.is_line() { "npy" } else { "png" });
         staging.add_picture(&file, picture).map(|()| (quoted(&name), quoted(&file)))
     });
-    if let Some(mask) = &options.mask {
-        let picture =
-            if mask == Path::new("oval") { oval(shape) } else { pictures::read_mask_resized(mask, shape)? };
-        staging.add_picture("images/mask.png", &picture)?;
+    let stored = stored.collect::<Result<_>>()?;
+    let read = |mask: &Path| {
+        if mask == Path::new("oval") { Ok(oval(shape)) } else { pictures::read_mask_resized(mask, shape) }
+    };
+    let (mask, mut area) = (options.mask.as_deref().map(read).transpose()?, [0.0; 4]);
+    if is_morph {
+        area = morph::store(
+            staging,
+            &Vec::from_iter(bases.iter().map(|base| &base.1)),
+            mask.as_ref(),
+            options,
+            summary,
+        )?;
+    } else if let Some(mask) = &mask {
+        staging.add_picture("images/mask.png", mask)?;
     }
     let (longest, each) =
         (shape.longest(), if format == TrialFormat::Intervals { 2 } else { pairs as usize });
@@ -73,7 +92,9 @@ pub(super) fn settings(
         pairs,
         scale: options.scale.unwrap_or(7),
         has_mask: options.mask.is_some(),
-        bases: stored.collect::<Result<_>>()?,
+        bases: stored,
+        area,
+        is_shared: options.shared,
         noise: options.noise.unwrap_or(if shape.is_line() { NewNoise::White } else { NewNoise::Sinusoid }),
         // Finer tiles than 4 pixels cannot hold their two cycles.
         scales: longest.ilog2().saturating_sub(1).clamp(1, 5),
@@ -95,11 +116,21 @@ fn bases(
         return Ok((shape, (!shape.is_line()).then(face).into_iter().collect()));
     };
     let shape = options.size.map_or_else(|| pictures::size_within(first, longest), Ok)?;
+    // A morph stays the photograph that it was.
+    let is_morph = options.noise == Some(NewNoise::Morph);
     let read = |path: &std::path::PathBuf| {
-        Ok((stem(path), prepared(&pictures::read_resized(path, shape)?, options.colour)))
+        let picture = pictures::read_resized(path, shape)?;
+        Ok((
+            stem(path),
+            if is_morph {
+                Picture::from_levels(shape, &picture.levels())
+            } else {
+                prepared(&picture, options.colour)
+            },
+        ))
     };
     let bases = options.base.iter().map(read).collect::<Result<Vec<_>>>()?;
-    if !shape.is_line() {
+    if !shape.is_line() && !is_morph {
         let (count, grey) =
             (wording::count(bases.len(), "base"), if options.colour { "" } else { "in grey, " });
         summary.push(format!(

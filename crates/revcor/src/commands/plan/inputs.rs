@@ -55,6 +55,11 @@ fn pass_of(stimuli: &Stimuli) -> Option<usize> {
     stimuli.task.two_image().map(|lineups| (lineups.rows() / lineups.format.stimuli()).max(stimuli.trials))
 }
 
+/// The same, if everyone sees the one set.
+fn shared_pass(stimuli: &Stimuli) -> Option<usize> {
+    pass_of(stimuli).filter(|_| stimuli.task.two_image().is_some_and(|lineups| !lineups.has_own_noise))
+}
+
 impl PlanInputs {
     pub fn new(study: &Study, options: &Planning, monitor: &dyn Monitor) -> Result<Self> {
         let names_a_model =
@@ -103,7 +108,7 @@ impl PlanInputs {
                 let rows = draws().map(|(draw, _)| draw.row()).collect::<BTreeSet<_>>().len();
                 (pilot.records.len() > 1 && 3 * rows < 2 * draws().count()).then_some(rows.max(pilot.trials))
             }
-            _ => stimuli.and_then(pass_of),
+            _ => stimuli.and_then(shared_pass),
         };
         let trials = options.trials.unwrap_or(stimuli.map_or(pilot.trials, |stimuli| stimuli.trials));
         Ok(Self { pilot, trials, pass, too_short: short.len(), ..Self::default() })
@@ -127,7 +132,7 @@ impl PlanInputs {
         };
         let pilot = run(options.observer.as_ref(), "pilot")?;
         let versus = options.versus.as_ref().map(|spec| run(Some(spec), "versus")).transpose()?;
-        Ok(Self { adjusted, pilot, versus, trials, pass, ..Self::default() })
+        Ok(Self { adjusted, pilot, versus, trials, pass: shared_pass(own), ..Self::default() })
     }
 
     /// The minutes that a session of so many trials takes.
@@ -156,7 +161,7 @@ impl PlanInputs {
             }),
             is_factorial: options.factorial,
             trials: self.trials,
-            pass: design.stimuli().and_then(pass_of).or(self.pass),
+            pass: design.stimuli().and_then(shared_pass).or(self.pass),
             key: key(study, options),
         };
         let planned = question.with_planner(work).blame(&study.folder, "Plan for a simpler study")?;

@@ -96,7 +96,7 @@ impl Material {
         // The folder goes on a web server, and the key has the right answers.
         fs::remove_file(folder.join(image_keys::KEY)).at(&folder)?;
         if study.settings.display.fixation.is_some_and(|mark| mark != Default::default()) {
-            let shape = stimuli.drawing.as_ref().map_or(stimuli.task.shape(), |drawing| drawing.size());
+            let shape = stimuli.drawing.as_ref().map_or(stimuli.task.size(), |drawing| drawing.size());
             let name = material.blank.insert("blank.png");
             pictures::write(
                 &folder.join(name),

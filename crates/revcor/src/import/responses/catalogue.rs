@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cell::RefCell;
 use std::collections::HashMap;
 
-use revcor_core::{Picture, Shape, TwoImageDesign};
+use revcor_core::{OWN_ROWS, Picture, Shape, TwoImageDesign};
 
 use super::options::Mapping;
 use crate::error::suggest;
@@ -44,6 +44,7 @@ pub(super) fn lineups(study: &Study) -> Option<Cow<'_, TwoImageDesign>> {
             mask: None,
             stimuli: own.stimuli?,
             is_shared: true,
+            has_own_noise: false,
             rcicr_bases: None,
         }))
     })
@@ -134,7 +135,9 @@ impl<'a> Catalogue<'a> {
         let (stimulus, count) = (number.saturating_sub(i64::from(!from_zero)), self.lineups.stimuli);
         let fix = match stimulus {
             ..0 => "If the task counted from 0, add --from-zero, which adds 1 to every number",
-            _ if stimulus < i64::from(count) => {
+            _ if stimulus < i64::from(count)
+                || self.lineups.has_own_noise && (OWN_ROWS.into()..u32::MAX.into()).contains(&stimulus) =>
+            {
                 return Ok(Image { base, stimulus: stimulus as u32, negated: mention.negated });
             }
             _ if from_zero && number == i64::from(count) => {

@@ -46,8 +46,14 @@ impl<'a> Draft<'a> {
             Panel::Z(values, ..) => Some(*values),
             _ => None,
         });
-        let scene = Scene::plate(study.shape, &self.panels, columns, z_limit(z_maps));
-        let frames = if study.shape.axes() > 2 {
+        let scene = Scene::plate(
+            study.shape,
+            study.backdrops.morph.as_ref().map(|morph| morph.size()),
+            &self.panels,
+            columns,
+            ("z", z_limit(z_maps)),
+        );
+        let frames = if study.shape.axes() > 2 && study.backdrops.morph.is_none() {
             " Frames follow each other in rows, from 0 at the top left."
         } else {
             ""

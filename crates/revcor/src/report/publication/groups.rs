@@ -35,11 +35,15 @@ pub(super) fn condition<'a>(study: &'a StudyInfo, cohort: &'a Cohort, group: &'a
         draft.add([("base".to_owned(), Panel::Picture(Cow::Borrowed(base)))], "The base image.");
         let faces = [(name.clone(), 1.0), ("opposite".to_owned(), -1.0)].map(|(title, sign)| {
             let values = plain.iter().map(|value| sign * value).collect();
-            (title, Panel::Map(values, Paint::AddedTo(base), usual_limit([plain])))
+            (title, Panel::Map(values, study.backdrops.applied_to(base), usual_limit([plain])))
         });
         draft.add(
             faces,
-            "The base with the classification image added and subtracted, at an arbitrary contrast.",
+            if study.backdrops.morph.is_some() {
+                "The base changed by the classification image and by its opposite, as strongly as a stimulus."
+            } else {
+                "The base with the classification image added and subtracted, at an arbitrary contrast."
+            },
         );
     }
     let maps = Vec::from_iter(leading(&pooled.findings).take(most_panels(study) / 2));
@@ -78,7 +82,7 @@ pub(super) fn groups(study: &StudyInfo, cohort: &Cohort) -> Option<Plate> {
     let faces = groups.iter().take(room * 2 / 3).map(|group| {
         let plain =
             group.pooled.plain.as_ref().filter(|_| group.pooled.findings.signal_test.found_signal())?;
-        Some((group.name.clone(), Panel::Map(plain.into(), Paint::AddedTo(base(group)?), limit)))
+        Some((group.name.clone(), Panel::Map(plain.into(), study.backdrops.applied_to(base(group)?), limit)))
     });
     let mut drawn: Vec<&Map> = Vec::new();
     let mut left_out = groups.len().saturating_sub(room * 2 / 3);
@@ -88,8 +92,14 @@ pub(super) fn groups(study: &StudyInfo, cohort: &Cohort) -> Option<Plate> {
     let has_faces = others.len() < faces.len();
     if has_faces {
         let sizes = if others.is_empty() { &sizes } else { "" };
-        let caption =
-            format!("The base with each classification image added, at one arbitrary contrast. {sizes}");
+        let caption = format!(
+            "The base with each classification image {}. {sizes}",
+            if study.backdrops.morph.is_some() {
+                "applied, on one scale"
+            } else {
+                "added, at one arbitrary contrast"
+            }
+        );
         draft.add(faces.into_iter().flatten(), caption.trim_end());
     }
     if !others.is_empty() {

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use revcor_core::{EstimatorKind, Map, Picture};
 
-use super::Plate;
 use super::draft::{Draft, columns_for, data, describe_filter, describe_marks, most_panels};
+use super::{Plate, morph};
 use crate::figure::{Paint, Panel, Scene};
 use crate::report::axes;
 use crate::report::estimate_checks::{describe_prior, estimate_limit, usual_limit};
@@ -34,6 +34,13 @@ pub(super) fn image(study: &StudyInfo, cohort: &Cohort) -> Option<Plate> {
     match &maps[..] {
         _ if study.drawing.is_some() => {}
         _ if found && is_bubbles => columns = bubbles(&mut draft, study, cohort, &maps),
+        [map]
+            if found
+                && let Some(own) =
+                    morph::panels(&mut draft, study, cohort, map, &threshold(study, cohort)) =>
+        {
+            columns = Some(own)
+        }
         [map] if found => one_map(&mut draft, study, cohort, map),
         _ => {
             z_maps(&mut draft, study, cohort, &maps);
@@ -134,7 +141,9 @@ fn z_maps<'a>(draft: &mut Draft<'a>, study: &'a StudyInfo, cohort: &'a Cohort, m
         (title(study, map), Panel::Z(map.tested.tested_z(), Some(&map.tested.significant), paint))
     };
     let reading = match maps {
-        _ if !cohort.everyone.findings.signal_test.found_signal() => "Any pattern may be chance.".to_owned(),
+        _ if !cohort.everyone.findings.signal_test.found_signal() => {
+            format!("{} Any pattern may be chance.", crate::report::groups::colours(study))
+        }
         [map] => z_reading(study, cohort, Some(map)),
         _ => z_reading(study, cohort, None),
     };
@@ -172,6 +181,10 @@ fn bubbles<'a>(
         );
         z_maps(draft, study, cohort, maps);
         draft.panels[2].0 = "z map".to_owned();
+        let accuracy = maps[0].z_accuracy.iter().map(|z| {
+            ("accuracy alone".to_owned(), Panel::Z(z, None, study.backdrops.paint(maps[0].category)))
+        });
+        draft.add(accuracy, "The same without the response times.");
         return None;
     }
     z_maps(draft, study, cohort, maps);
@@ -198,7 +211,7 @@ fn revealed(image: &Picture, map: &Map) -> Panel<'static> {
 
 /// The base as the first of two answers would have it, and as the second would.
 fn looks<'a>(
-    study: &StudyInfo,
+    study: &'a StudyInfo,
     base: &'a Picture,
     image: &'a [f32],
     limit: Option<f32>,
@@ -206,7 +219,7 @@ fn looks<'a>(
     let names = &study.categories;
     let opposite = image.iter().map(|value| -value).collect();
     [(&names[0], Cow::Borrowed(image)), (&names[1], Cow::Owned(opposite))]
-        .map(|(name, values)| (name.to_owned(), Panel::Map(values, Paint::AddedTo(base), limit)))
+        .map(|(name, values)| (name.to_owned(), Panel::Map(values, study.backdrops.applied_to(base), limit)))
 }
 
 /// The image that two answers can be drawn on.
@@ -286,7 +299,9 @@ pub(super) fn estimate(study: &StudyInfo, cohort: &Cohort) -> Option<Plate> {
             prior(cohort)
         ),
     );
-    let decoy = |values| ("shuffled".to_owned(), Panel::Map(Cow::from(values), Paint::AddedTo(base), limit));
+    let decoy = |values| {
+        ("shuffled".to_owned(), Panel::Map(Cow::from(values), study.backdrops.applied_to(base), limit))
+    };
     draft.add(
         checks.decoys.iter().take(2).map(decoy),
         "What the same method makes of shuffled responses, at the same contrast.",

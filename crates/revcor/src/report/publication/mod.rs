@@ -4,6 +4,7 @@ mod draft;
 mod files;
 mod groups;
 mod image;
+mod morph;
 
 use rayon::prelude::*;
 
@@ -15,7 +16,7 @@ use crate::results::{Cohort, StudyInfo};
 
 /// The main figure and the key to the report's words. All that follows is folded away.
 pub(super) fn describe(page: &mut Page<'_>, study: &StudyInfo, cohort: &Cohort) -> Result<()> {
-    let makers = [groups::groups, image::image, image::estimate];
+    let makers = [groups::groups, image::image, image::estimate, morph::continuum];
     let mut plates: Vec<Plate> = makers.par_iter().filter_map(|make| make(study, cohort)).collect();
     let further = plates.split_off(1);
     publish(page, cohort.source, plates)?;

@@ -168,6 +168,7 @@ impl Loader<'_> {
             mask: None,
             stimuli: images as u32,
             is_shared: true,
+            has_own_noise: false,
             rcicr_bases: None,
         };
         let seed = Key::named(self.settings.seed, "deal");

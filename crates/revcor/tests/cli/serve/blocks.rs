@@ -31,7 +31,7 @@ fn people_fill_the_cells_evenly_and_do_their_blocks_in_balanced_orders() {
         let (traits, stimuli) = (column(&rows, "trait"), column(&rows, "stimulus"));
         assert_eq!(column(&rows, "block"), [["1"; 6], ["2"; 6]].concat());
         assert!(traits[..6] == [traits[0]; 6] && traits[6..] == [traits[6]; 6] && traits[0] != traits[6]);
-        assert_eq!(BTreeSet::from_iter(&stimuli[..6]), BTreeSet::from_iter(&stimuli[6..]));
+        assert_eq!(BTreeSet::from_iter(&stimuli).len(), 12);
         orders
             .entry((rows[0]["age"].clone(), rows[0]["sex"].clone()))
             .or_default()

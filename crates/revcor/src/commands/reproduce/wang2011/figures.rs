@@ -5,7 +5,7 @@ use revcor_core::{Centre, Key, Mode, Picture, PlaneSettings, PlaneTest, Sampler,
 
 use super::runs::{Lab, Run};
 use crate::Result;
-use crate::figure::{MapFigure, Paint, Ruler, mosaic, picture_figure};
+use crate::figure::{MOST_PANELS, MapFigure, Paint, Panel, Scene, picture_figure};
 use crate::report::Page;
 use crate::results::Backdrops;
 
@@ -131,7 +131,7 @@ pub(super) fn regions(
         let mut sums = [(); 3].map(|()| vec![0.0; shape.samples()]);
         for run in runs {
             let learned = lab.cells.interpolate(run.categories[category].plane());
-            let plane = lab.planes.finish(shape, learned, &everywhere);
+            let plane = lab.planes.finish(shape, learned, &everywhere, &lab.background);
             let clusters = by_clusters.regions(shape, &plane.z, &everywhere);
             let [pixels, clusters] =
                 [plane.kept, clusters].map(|kept| kept.into_iter().map(f32::from).collect::<Vec<_>>());
@@ -142,29 +142,28 @@ pub(super) fn regions(
         sums
     };
     let maps: Vec<[Vec<f32>; 3]> = categories.par_iter().map(means).collect();
-    let names: Vec<String> =
-        categories.iter().map(|&category| lab.study.categories()[category].to_owned()).collect();
-    let faces: Vec<_> =
-        categories.iter().map(|&category| backdrops.of(Some(category as u32)).map(Picture::values)).collect();
-    let Some((whole, faces)) = mosaic(shape, &[faces]) else { return Ok(()) };
-    let faces = Picture::new(whole, faces);
-    page.new_row();
     let kinds = [
-        ("share of runs", 1.0, "The share of runs in which the paper's test keeps each pixel."),
-        ("share of runs", 1.0, "The same for Stat4Ci's cluster test."),
-        ("the paper's z", 4.0, "The mean of the runs' smoothed planes."),
+        (
+            "regions",
+            "share of runs",
+            "The share of runs in which the paper's test keeps each pixel. Those kept in half of the runs or more are outlined.",
+        ),
+        ("clusters", "share of runs", "The same for Stat4Ci's cluster test."),
+        ("z", "the paper's z", "The mean of the runs' smoothed planes."),
     ];
-    for (kind, (unit, limit, caption)) in kinds.into_iter().enumerate() {
-        let Some((_, values)) = mosaic(shape, &[maps.iter().map(|maps| Some(&maps[kind][..])).collect()])
-        else {
-            continue;
-        };
-        let figure = MapFigure::new(whole, &values, Paint::Over(&faces)).titled(title, unit).up_to(limit);
-        page.figure(
-            &format!("{name}-{}", ["regions", "clusters", "z"][kind]),
-            &figure.svg_with(Ruler::Tiles(&names, &[String::new()])),
-            caption,
-        )?;
+    for (kind, (file, unit, caption)) in kinds.into_iter().enumerate() {
+        let marks = Vec::from_iter(maps.iter().map(|maps| {
+            Vec::from_iter(maps[kind].iter().map(|&share| i8::from(kind < 2 && share >= 0.499)))
+        }));
+        let panels = categories.iter().zip(&maps).zip(&marks).map(|((&category, maps), marks)| {
+            (
+                lab.study.categories()[category].to_owned(),
+                Panel::Z(&maps[kind], Some(marks), backdrops.paint(Some(category as u32))),
+            )
+        });
+        let limit = maps.iter().flat_map(|maps| &maps[kind]).fold(1.0, |most, value| value.abs().max(most));
+        let scene = Scene::plate(shape, None, &Vec::from_iter(panels.take(MOST_PANELS)), 4, (unit, limit));
+        page.wide_figure(&format!("{name}-{file}"), &scene.svg(), format!("{title}. {caption}"))?;
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! Wang, Friel, Gosselin & Schyns (2011): classic and TD Bubbles on the paper's measure, and against the truth.
 
 mod figures;
+mod readings;
 mod runs;
 
 use rayon::prelude::*;
@@ -101,8 +102,13 @@ impl Simulations<'_> {
         let stop = self.stop(&self.td[0]).map_or(CLASSIC_TRIALS as f64, |stop| stop.value);
         let cut = Self::over(&self.classic, &self.reported, |_, learned| {
             let episodes = learned.history.partition_point(|(trials, _)| *trials as f64 <= stop);
-            essential_trials(&learned.history[..episodes], &self.lab.cells, &self.lab.planes)
-                .map(|trials| trials as f64)
+            essential_trials(
+                &learned.history[..episodes],
+                &self.lab.cells,
+                &self.lab.planes,
+                &self.lab.background,
+            )
+            .map(|trials| trials as f64)
         });
         note(index, "essential_trials.classic_cut_at_td_stop".to_owned(), None, cut);
         page.text(format!("A shorter run resembles its own end sooner, whatever the method. Cut off where TD stops, classic has {} essential trials. The paper's figures are for its own photographs, and its figure for TD also serves as its trials to stop.", trials(cut)));
@@ -254,7 +260,7 @@ impl Simulations<'_> {
 /// Makes the study in `folder`, writes the report, and gives its headline.
 pub(super) fn reproduce(setup: &Setup<'_>, index: &mut Index) -> Result<String> {
     let Setup { options, results, monitor, .. } = *setup;
-    let (study, runs) = (setup.study(StudyKind::Wang2011, "study")?, options.runs.unwrap_or(5));
+    let (study, runs) = (setup.study(StudyKind::Wang2011, "study")?, options.runs.unwrap_or(20));
     monitor.start("Simulating", 5 * runs as usize + 2 * SWEEP_RUNS as usize * ACCURACIES.len() + 10);
     let lab = Lab::new(&study, monitor)?;
     let td = || LEARNING_RATES.par_iter().map(|&alpha| lab.td_runs(alpha, runs)).collect::<Result<_>>();
@@ -272,7 +278,7 @@ pub(super) fn reproduce(setup: &Setup<'_>, index: &mut Index) -> Result<String> 
     page.heading("How TD moves its bubbles");
     figures::paths(&mut page, lab, &td[0][0], reported)?;
     page.heading("Diagnostic regions");
-    page.text("These are the paper's regions, and are not called significant. The paper does not say what its z scores are taken against. Against the whole image, as here, a broad region raises the standard deviation and often hides itself, so each plane's z is shown too.");
+    page.text("These are the paper's regions, and are not called significant. Their z is taken against the images' background, which holds no signal. The table of readings below has other choices.");
     figures::regions(&mut page, lab, "classic", "Classic", classic, reported)?;
     for (alpha, runs) in LEARNING_RATES.iter().zip(td) {
         figures::regions(
@@ -285,6 +291,7 @@ pub(super) fn reproduce(setup: &Setup<'_>, index: &mut Index) -> Result<String> 
         )?;
     }
     simulations.describe_papers_measure(&mut page, index, &truth);
+    let ratio = readings::describe(&mut page, index, lab, [classic, &td[0]], reported);
     let reached = simulations
         .describe_truth(&mut page, index, &truth)?
         .map(|value| value.map_or("more than were run".to_owned(), |value| trials(Some(exact(value)))));
@@ -297,13 +304,13 @@ pub(super) fn reproduce(setup: &Setup<'_>, index: &mut Index) -> Result<String> 
         count(runs as usize, "time"), env!("CARGO_PKG_VERSION"), options.seed, rounded(f64::from(lab.noise)), lab.episodes.start,
     )));
     page.text("Every simulation here uses the lattice shortcut: the mask is held constant within each cell, and the noise's products with the masked images are drawn jointly. Planes are kept on the lattice and spread to pixels for the figures. Only the figures of the stimuli use whole masks. `revcor simulate --observer correlator` runs the same observer on whole images.");
-    page.text("The paper gives no noise level, staircase step, discount, rule for the falling learning rate, or thresholds for exploitation, and is unclear on whether images are cut before they are correlated. Our choices are the settings in study/study.toml, but for the starting count and the learning rate, which are the paper's for its model, and the extra uniform trials, which are left out.");
+    page.text("The paper gives no noise level, staircase step, discount, rule for the falling learning rate, or thresholds for exploitation, and is unclear on what z is taken against and whether images are cut before they are correlated. Our choices are the settings in study/study.toml, but for the starting count and the learning rate, which are the paper's for its model, and the extra uniform trials, which are left out.");
     page.add(Block::References(vec![WANG_2011]));
 
     let essential = [classic, &td[0]]
         .map(|runs| trials(Simulations::essential(runs, reported).map(|estimate| exact(estimate.value))));
     let headline = format!(
-        "On the paper's measure, classic Bubbles needs {} trials and TD {} (the paper: 20,190 and 7,954). To correlate .90 with the truth, classic needs {}, TD {}, and revcor's default {}.",
+        "On the paper's measure, classic Bubbles needs {} trials and TD {} (the paper: 20,190 and 7,954). Their ratio is {ratio} (the paper: 2.54). To correlate .90 with the truth, classic needs {}, TD {}, and revcor's default {}.",
         essential[0], essential[1], reached[0], reached[1], reached[2],
     );
     page.lead_with(Block::Verdict(headline.clone(), true));

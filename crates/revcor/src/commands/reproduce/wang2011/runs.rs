@@ -51,6 +51,7 @@ pub(super) struct Lab<'a> {
     pub bubbles: &'a Bubbles,
     pub cells: MaskGrid,
     pub planes: PlaneSettings,
+    pub background: Vec<bool>,
     /// The paper's constants for its model, with no extra uniform trials.
     pub episodes: Episodes,
     pub noise: f32,
@@ -76,8 +77,18 @@ impl<'a> Lab<'a> {
         };
         let (observer, planes) =
             (LatticeCorrelator::new(&stimuli.task, &cells), study.design.planes.unwrap_or_default());
-        let mut lab =
-            Self { study, stimuli, bubbles, cells, planes, episodes, noise: 1.0, observer, monitor };
+        let mut lab = Self {
+            study,
+            stimuli,
+            bubbles,
+            cells,
+            planes,
+            background: revcor_core::background(&study.design.signals()),
+            episodes,
+            noise: 1.0,
+            observer,
+            monitor,
+        };
         let (mut low, mut high) = (0.01, 300.0);
         for _ in 0..10 {
             lab.noise = f32::sqrt(low * high);
@@ -138,7 +149,12 @@ impl<'a> Lab<'a> {
                 let episodes = trials_to_stop.map_or(history.len(), |trials| trials / length);
                 Learned {
                     trials_to_stop,
-                    essential: essential_trials(&history[..episodes], &self.cells, &self.planes),
+                    essential: essential_trials(
+                        &history[..episodes],
+                        &self.cells,
+                        &self.planes,
+                        &self.background,
+                    ),
                     history,
                     episodes,
                 }
