@@ -1,4 +1,4 @@
-"""How many trials of morph noise do what 300 of rcicr's do, for two networks as observers. docs/morph.md has the method.
+"""How many trials of morph noise do what 300 of rcicr's do for two networks. docs/morph.md has the method.
 
 `python benches/morph.py REVCOR FACES` needs torch and transformers, and downloads both networks. REVCOR is the program.
 FACES has `base/f_multi_512.png`, `photos/neutral/` and `expressions/` with a folder for each expression.
@@ -40,7 +40,7 @@ def read(path: Path) -> Array:
     picture, square = Image.open(path).convert("L"), Image.new("L", (SIDE, SIDE), 128)
     picture.thumbnail((SIDE, SIDE))
     square.paste(picture, ((SIDE - picture.width) // 2, (SIDE - picture.height) // 2))
-    return np.asarray(square) / 255.0
+    return np.array(np.asarray(square) / 255, dtype=np.float64)
 
 
 def embedder(model: torch.nn.Module, mean: float, sd: float) -> Observer:
@@ -65,7 +65,7 @@ def siglip() -> Observer:
 
 
 def dino(faces: Path) -> Observer:
-    """Learnt without words. A trait is the difference of two sets of pictures: an expression and none, or women and men."""
+    """Learnt without words. A trait is the difference of two sets of pictures."""
     embed = embedder(AutoModel.from_pretrained("facebook/dinov2-small"), 0.45, 0.225)
 
     def mean(pattern: str) -> Array:
@@ -84,7 +84,22 @@ def pairs(folder: Path, base: Path, noise: str, trials: int) -> list[Array]:
     """Makes a study, and gives each original and then its inverse."""
     width, height = Image.open(base).size
     size = f"{round(SIDE * width / height)}x{SIDE}"
-    revcor(folder, "new", "two-image", noise, "--base", base, "--size", size, "--noise", noise, "--trials", trials, "--seed", 1)
+    revcor(
+        folder,
+        "new",
+        "two-image",
+        noise,
+        "--base",
+        base,
+        "--size",
+        size,
+        "--noise",
+        noise,
+        "--trials",
+        trials,
+        "--seed",
+        1,
+    )
     revcor(folder, "export", noise, "--to", "images", "--out", f"{noise}-set")
     names = sorted((folder / f"{noise}-set").glob("*_ori.png"))
     return [read(path) for name in names for path in (name, name.with_name(name.name.replace("_ori", "_inv")))]
@@ -98,7 +113,7 @@ def lead(observer: Observer, images: list[Array]) -> Array:
 
 def answers(leads: Array, chance: np.random.Generator) -> Array:
     """With as much internal noise as external."""
-    return np.sign(leads + leads.std(0) * chance.standard_normal(leads.shape))
+    return np.where(leads + leads.std(0) * chance.standard_normal(leads.shape) > 0, 1.0, -1.0)
 
 
 def scores(observer: Observer, base: Path, chance: np.random.Generator) -> tuple[Array, Array]:
@@ -114,7 +129,10 @@ def scores(observer: Observer, base: Path, chance: np.random.Generator) -> tuple
             results += [(plain + image).clip(0, 1), (plain - image).clip(0, 1)]
 
         given = answers(lead(observer, pairs(folder, base, "morph", DRAWS * MORPH_TRIALS)), chance)
-        rows = [f"{trial // MORPH_TRIALS}-{trait},{trial + 1},{answer:.0f}\n" for (trial, trait), answer in np.ndenumerate(given)]
+        rows = [
+            f"{trial // MORPH_TRIALS}-{trait},{trial + 1},{answer:.0f}\n"
+            for (trial, trait), answer in np.ndenumerate(given)
+        ]
         (folder / "in.csv").write_text("participant,stimulus,response\n" + "".join(rows))
         revcor(folder, "import", "responses", "morph", "in.csv", "--same-id", "several-people")
         for person in (f"{draw}-{trait}" for draw in range(DRAWS) for trait in range(traits)):
@@ -129,7 +147,8 @@ def main() -> None:
     faces, chance = Path(sys.argv[2]).resolve(), np.random.default_rng(0)
     photos = sorted((faces / "photos/neutral").glob("*.png"))
     bases = [faces / "base/f_multi_512.png", photos[0], photos[-2]]
-    print(f"| Observer | Base | rcicr's image, {RCICR_TRIALS} trials | Morph, {MORPH_TRIALS} trials |\n|---|---|---|---|")
+    print(f"| Observer | Base | rcicr's image, {RCICR_TRIALS} trials | Morph, {MORPH_TRIALS} trials |")
+    print("|---|---|---|---|")
     for name, observer in (("SigLIP", siglip()), ("DINOv2", dino(faces))):
         for base in bases:
             both = scores(observer, base, chance)

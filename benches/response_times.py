@@ -1,6 +1,7 @@
 """How many real people response times save in Bubbles. docs/bubbles.md has the figures.
 
-Each draw splits the people of the face-sex data in two. Maps from one half are correlated with the other half's map of accuracy.
+Each draw splits the people of the face-sex data in two. Maps from one half are correlated with the other
+half's map of accuracy.
 """
 
 from __future__ import annotations
@@ -10,13 +11,14 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import SHARED, build, print_table, revcor
 from numpy.typing import NDArray
 from PIL import Image
 
+from harness import SHARED, build, print_table, revcor
+
 DATA = SHARED / "human" / "face_sex_bubbles"
 MASK = DATA / "search_mask.png"
-DRAWS = 60
+DRAWS = 30
 
 
 def z_map(trials: pd.DataFrame, people: NDArray[np.int64], *options: str) -> NDArray[np.float32]:
@@ -31,7 +33,10 @@ def z_map(trials: pd.DataFrame, people: NDArray[np.int64], *options: str) -> NDA
 
 def main() -> None:
     # s103 is a copy of s086, and must not be in the other half.
-    trials, chance = pd.read_csv(DATA / "trials_140x300.csv.gz").query("participant != 's103'"), np.random.default_rng(0)
+    trials, chance = (
+        pd.read_csv(DATA / "trials_140x300.csv.gz").query("participant != 's103'"),
+        np.random.default_rng(0),
+    )
     found = []
     for _ in range(DRAWS):
         people = chance.permutation(trials.participant.unique())

@@ -28,6 +28,7 @@ from speed_studies import photo
 CASES = [
     ("Two images", ["two-image"], "", 256, 200),
     ("Two images", ["two-image"], "", 512, 50),
+    ("Two images in morph noise", ["two-image", "--noise", "morph"], "", 512, 50),
     ("Two images, stopping rule", ["two-image"], "\n[stop]\nprecision = 0.9\n", 512, 50),
     ("Two images in colour", ["two-image", "--colour", "--base", "photo.png"], "", 1024, 10),
     ("Categories, staircase", ["categories"], "", 256, 200),

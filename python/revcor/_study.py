@@ -269,9 +269,8 @@ class Study:
         by: Names | None = None,
         as_: Names | None = None,
         covariate: Names | None = None,
-                condition: Names | None = None,
+        condition: Names | None = None,
         no_speed: bool = False,
-
         response: str | None = None,
         scaling: Names | None = None,
         scaling_constant: float | None = None,

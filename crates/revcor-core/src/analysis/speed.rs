@@ -31,7 +31,10 @@ impl Analysis<'_> {
         let (accuracy, both) = rayon::join(|| z(Weights::without_speed), || z(|weights| weights));
         let places = accuracy.len() as f64 / self.noise.apertures()[0].powi(self.noise.shape().axes() as i32);
         let clear = -normal_quantile(CLEAR_EFFECT / (1.0 + places)) as f32;
-        accuracy.iter().zip(both).any(|(&accuracy, both)| accuracy > clear && both < 0.7 * accuracy)
+        // Times that say nothing leave about 0.8 of z. One place may fall further by chance than all together.
+        let shown = Vec::from_iter(accuracy.into_iter().zip(both).filter(|own| own.0 > clear));
+        shown.iter().map(|(accuracy, both)| both - 0.7 * accuracy).sum::<f32>() < 0.0
+            || shown.iter().any(|&(accuracy, both)| both < 0.4 * accuracy)
     }
 
     /// Gives maps that use speed their z from accuracy alone, and unmarks the places where that shows no effect. Speed has

@@ -67,9 +67,9 @@ pub struct BubblesMapping {
     /// The column of the categories that were shown
     #[arg(long, value_name = "COLUMN")]
     pub category: Option<String>,
-    /// The column that names the image behind the bubbles, so that its difficulty is allowed for [default: one such as `image` or `face`]
-    #[arg(long, value_name = "COLUMN")]
-    pub image: Option<String>,
+    /// The columns that together name the image behind the bubbles, so that its difficulty is allowed for [default: those such as `image` or `face`]
+    #[arg(long, value_name = "COLUMN,COLUMN", value_delimiter = ',')]
+    pub image: Vec<String>,
     /// The column of the categories that were answered
     #[arg(long, value_name = "COLUMN")]
     pub response: Option<String>,
@@ -82,7 +82,7 @@ pub struct BubblesMapping {
     pub common: CommonMapping,
 }
 
-/// Gives each trial the number of its image, if a column names those.
+/// Gives each trial the number of its image, if some columns name those.
 fn number_images(fields: &Fields, mapping: &BubblesMapping, reading: &mut TrialsRead<'_>) -> Result<()> {
     let different = |field: &Field| BTreeSet::from_iter(field.values(&reading.lines)).len();
     // A column that names whole stimuli would take the bubbles' effect out with the image's.
@@ -90,17 +90,22 @@ fn number_images(fields: &Fields, mapping: &BubblesMapping, reading: &mut Trials
     let likely = fields.all.iter().filter(|field| {
         field.words.has("image signal face picture photo identity item") && 3 * different(field) < masks
     });
-    let field = match &mapping.image {
-        Some(name) => Some(fields.named("--image", name)?),
-        None => likely.max_by_key(|field| different(field)),
+    let columns = if mapping.image.is_empty() {
+        likely.collect()
+    } else {
+        fields.all_named("--image", &mapping.image)?
     };
-    let (Some(field), mut numbers) = (field, HashMap::new()) else { return Ok(()) };
-    for (record, line) in reading.records.iter_mut().zip(&reading.lines) {
-        let next = numbers.len() as u32;
-        record.trial.signal = field.value(line).map(|name| *numbers.entry(name).or_insert(next));
+    if columns.is_empty() {
+        return Ok(());
     }
-    reading.settings.set_column("image", Some(field));
-    reading.notes.push(format!("image: {}", field.shown()));
+    let mut numbers = HashMap::new();
+    for (record, line) in reading.records.iter_mut().zip(&reading.lines) {
+        let (name, next) =
+            (Vec::from_iter(columns.iter().map(|field| field.value(line))), numbers.len() as u32);
+        record.trial.signal = Some(*numbers.entry(name).or_insert(next));
+    }
+    reading.settings.set("image", Vec::from_iter(columns.iter().map(|field| &field.name)));
+    reading.notes.push(format!("image: {}", super::grid::listed(&columns)));
     Ok(())
 }
 

@@ -36,22 +36,28 @@ pub(crate) struct TrialRange {
     pub(super) trials: Range<usize>,
 }
 
-/// A choice, a number, or both. The number is kept as its bits, so that text carries it exactly.
+/// A choice, a number, or both, and any response time. Numbers are kept as their bits, so that text carries them exactly.
 #[derive(Clone, Copy, Deserialize, Serialize)]
-pub(super) struct ObserverAnswer(Option<u32>, Option<u32>);
+pub(super) struct ObserverAnswer(Option<u32>, Option<u32>, Option<u32>);
 
 impl ObserverAnswer {
     pub fn new(response: Option<u32>, value: Option<f32>) -> Self {
-        Self(response, value.map(f32::to_bits))
+        Self(response, value.map(f32::to_bits), None)
     }
 
     pub fn of(record: &Record) -> Self {
-        Self::new(record.response, record.value)
+        Self(record.response, record.value.map(f32::to_bits), record.seconds.map(f32::to_bits))
     }
 
     pub fn to(self, trial: Trial) -> Record {
         let correct = trial.category.zip(self.0).map(|(category, response)| category == response);
-        Record { trial, response: self.0, value: self.1.map(f32::from_bits), correct, seconds: None }
+        Record {
+            trial,
+            response: self.0,
+            value: self.1.map(f32::from_bits),
+            correct,
+            seconds: self.2.map(f32::from_bits),
+        }
     }
 }
 

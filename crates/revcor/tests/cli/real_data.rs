@@ -20,6 +20,7 @@ fn bubbles_on_real_faces_mark_the_regions_that_the_observer_used() {
     lab.run("new bubbles s --images data/faces/expressions --seed 1");
     lab.run(&format!("simulate s --observer region:{places}"));
     lab.run("analyze s");
+    assert_eq!(lab.results("s").maps("z_accuracy").len(), 1 + used.len());
     let mut strays = 0;
     for (name, [x, y]) in used {
         let marks = lab.results("s").map("significant", Some(name));

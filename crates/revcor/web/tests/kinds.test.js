@@ -95,7 +95,7 @@ describe("each kind of study", { concurrency: 4 }, () => {
   });
 
   test("two images, by screenshots", async (t) => {
-    const lab = study(t, "two-image --size 16x16 --trials 80");
+    const lab = study(t, "two-image --size 16x16 --trials 160");
     await run(t, lab, { ...chooser, see: seeScreen });
     // Sinusoid noise blurs the template, so the limit is also how well any mirrored template does.
     const average = readMap(lab, result(lab, "maps", "average")[0]);

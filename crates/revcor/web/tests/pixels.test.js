@@ -31,7 +31,7 @@ function exported(lab) {
 for (const scale of [1, 1.25, 1.5, 2]) {
   test(`screenshots equal the stimuli at a scale factor of ${scale}`, async (t) => {
     const browser = await launch([`--force-device-scale-factor=${scale}`, "--window-size=1200,1000"]);
-    for (const kind of ["categories", "two-image --noise white --colour"]) {
+    for (const kind of ["categories", "two-image --noise white --colour --shared"]) {
       await t.test(kind, async (t) => {
         const lab = new Lab(t);
         writeImage(lab, "base.png", SIZE, (x, y) => [60 + x, 70 + 2 * y, 190 - x]);
