@@ -145,7 +145,7 @@ def rows() -> Iterator[list[str]]:
             photo(Path(), (side, side))
             revcor("new", *options[:1], "study", *options[1:], "--size", f"{side}x{side}", "--seed", 1)
             settings = Path("study", "study.toml")
-            settings.write_text(settings.read_text().replace("# prompt", "prompt") + added)
+            settings.write_text(settings.read_text().replace("# prompt", "prompt", 1) + added)
             yield [name, f"{side:,} px", str(participants), *measure(settings.parent, participants, SECONDS)]
 
 
