@@ -71,6 +71,6 @@ fn imported_frames_take_a_flat_mask_and_recordings_name_the_frames_that_they_poo
     assert!(
         lab.read("s/results/tables/tests.csv")
             .lines()
-            .any(|row| row.starts_with("array,") && row.contains(",eeg,"))
+            .any(|row| row.starts_with("array,") && row.ends_with(",eeg,"))
     );
 }
